@@ -1,0 +1,1 @@
+"""Deciding what is true: hypotheses, checks, audit rules and incidents."""

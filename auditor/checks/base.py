@@ -1,0 +1,67 @@
+"""What a check is, and what it is given to work with."""
+
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, Self, TypeVar
+
+from leadline.auditor.checks.settings import CommandSettings, UrlSettings
+from leadline.auditor.evidence import Evidence, Origin, Outcome
+from leadline.bridges.clock import Clock, system_clock
+from leadline.bridges.privacy import PrivatePaths
+
+E = TypeVar("E", bound=Evidence)
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Environment:
+    """What stays the same from one check to the next."""
+
+    private: PrivatePaths
+    cache_dir: Path
+    """For results that cannot change. Safe to delete; may not exist yet."""
+    commands: CommandSettings = field(default_factory=CommandSettings)
+    urls: UrlSettings = field(default_factory=UrlSettings)
+    clock: Clock = system_clock
+    command_refusal: Callable[[str], str | None] = lambda agent: None
+    """Why the gateway would not let this agent run commands today, if it would not."""
+
+
+class Session:
+    """One round of checks, which share open repositories and connections. Nothing in it outlives the round."""
+
+    def __init__(self, environment: Environment) -> None:
+        self.environment = environment
+        self._resources: dict[object, Any] = {}
+        self._stack = ExitStack()
+        self._lock = threading.Lock()
+
+    def shared(self, key: object, open_resource: Callable[[], AbstractContextManager[R]]) -> R:
+        with self._lock:
+            if key not in self._resources:
+                self._resources[key] = self._stack.enter_context(open_resource())
+            resource: R = self._resources[key]
+            return resource
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stack.close()
+
+
+@dataclass(frozen=True)
+class Check(Generic[E]):
+    """A module of `checks` exports one of these as `CHECK`."""
+
+    model: type[E]
+    pin: Callable[[E, Origin, Session], E]
+    """Called once, on recording: make paths absolute and names that can move into hashes.
+
+    Raises LeadlineError, saying what to send, for evidence that is malformed whatever the state of the world.
+    """
+    run: Callable[[E, Origin, Session], Outcome]
+    """Look at the world. Takes pinned evidence, may block for a bounded time, and runs beside other checks."""

@@ -1,0 +1,1 @@
+"""The outside world. Nothing here knows of hypotheses."""

@@ -1,0 +1,61 @@
+"""Which paths a check may not look at."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+_CREDENTIALS_IN_HOME = (
+    ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".git-credentials", ".npmrc", ".pypirc",
+    ".pgpass", ".vault-token", ".password-store", ".terraform.d", ".cargo/credentials", ".cargo/credentials.toml",
+    ".gem/credentials", ".config/gcloud", ".config/gh", ".config/op", ".config/rclone", ".config/git/credentials",
+    ".cache/huggingface/token", ".local/share/keyrings", ".claude", ".claude.json", ".codex",
+    ".bash_history", ".zsh_history", ".mozilla", ".config/google-chrome", ".config/chromium", "Library/Keychains",
+)  # fmt: skip
+_SYSTEM_CREDENTIALS = (
+    "/etc/shadow",
+    "/etc/shadow-",
+    "/etc/gshadow",
+    "/etc/gshadow-",
+    "/etc/ssl/private",
+    "/run/secrets",
+)
+
+
+def real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+@dataclass(frozen=True)
+class PrivatePaths:
+    """Real paths, which need not exist."""
+
+    sealed: tuple[Path, ...]
+    """Leadline's home and credentials: hidden from everyone."""
+    gateway: tuple[Path, ...]
+    """The gateway's state: hidden, but for an agent's own workspace inside it."""
+
+    @classmethod
+    def of(cls, home: Path, gateway_state: Path, extra: Iterable[Path] = ()) -> "PrivatePaths":
+        credentials = [Path.home() / name for name in _CREDENTIALS_IN_HOME]
+        states = dict.fromkeys(real(state) for state in (gateway_state, Path.home() / ".openclaw"))
+        credentials += [state / "credentials" for state in states]
+        sealed = (home, *credentials, *map(Path, _SYSTEM_CREDENTIALS), *extra)
+        return cls(tuple(dict.fromkeys(map(real, sealed))), tuple(states))
+
+    def opening(self, workspace: Path) -> Path | None:
+        """The workspace, if it lies strictly inside the gateway's state and so must be let through."""
+        folder = real(workspace)
+        if any(folder.is_relative_to(path) for path in self.sealed):
+            return None
+        return folder if any(state in folder.parents for state in self.gateway) else None
+
+    def hides(self, path: Path, workspace: Path) -> bool:
+        # Compared as text: this runs for every file of every audit, and pathlib's comparisons are slow.
+        target = os.path.realpath(path) + "/"
+        if any(target.startswith(f"{hidden}/") for hidden in self.sealed):
+            return True
+        if not any(target.startswith(f"{state}/") for state in self.gateway):
+            return False
+        opening = self.opening(workspace)
+        return opening is None or not target.startswith(f"{opening}/")

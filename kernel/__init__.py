@@ -1,0 +1,1 @@
+"""Doing work and learning from it."""

@@ -1,0 +1,22 @@
+"""Running one check as the auditor does."""
+
+import os
+from pathlib import Path
+
+from leadline.auditor.checks.base import Environment, Session
+from leadline.auditor.checks.registry import KINDS
+from leadline.auditor.evidence import Origin
+from leadline.bridges.privacy import PrivatePaths
+
+
+def environment(**changes):
+    home, state = Path(os.environ["LEADLINE_HOME"]), Path(os.environ["OPENCLAW_STATE_DIR"])
+    return Environment(**{"private": PrivatePaths.of(home, state), "cache_dir": home / "cache", **changes})
+
+
+def check(evidence, workspace, origin=None, **changes):
+    """`changes` replace fields of the Environment, and `origin` fields of the Origin."""
+    who = Origin(workspace=str(workspace), **(origin or {}))
+    kind = KINDS[evidence["kind"]].check
+    with Session(environment(**changes)) as session:
+        return kind.run(kind.pin(kind.model.model_validate(evidence), who, session), who, session)
