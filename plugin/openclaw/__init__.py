@@ -1,0 +1,1 @@
+"""The OpenClaw gateway as Leadline sees it: its config, its command policy, and installing into it."""
