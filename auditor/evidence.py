@@ -65,7 +65,7 @@ class Outcome(Model):
     expected: str = ""
     observed: str
     identity: str | None = None
-    """Changes when the thing seen is new work, such as a file's content. Without it, the evidence itself is compared."""
+    """Changes when the thing seen is new work, as a file's content does. By default, the evidence's key."""
     made_at: Moment | None = None
     """When the thing seen was made, if it says."""
     value: float | None = None

@@ -1,0 +1,128 @@
+"""`file`: something is there, and it is what was claimed. Its content is never quoted."""
+
+import os
+import re
+import stat
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from urllib.parse import unquote
+
+from pydantic import Field, field_validator
+
+from leadline.auditor.checks.base import Check, Session
+from leadline.auditor.evidence import Evidence, Origin, Outcome, contradicted, unverified, verified
+from leadline.bridges import scan
+from leadline.bridges.clock import stamp
+from leadline.bridges.text import counted
+
+_CLOCK_SKEW = timedelta(minutes=5)
+# These show the reader's own environment and memory.
+_SYSTEM_VIEWS = ("/proc/", "/sys/")
+_CREDENTIAL_NAME = re.compile(
+    r"\.env(\..+)?|id_(rsa|dsa|ecdsa|ed25519)|.+\.(pem|key|p12|pfx|keystore)|\.?(credentials|secrets?)(\.\w+)?|\.netrc"
+)
+
+
+class FileEvidence(Evidence):
+    sha256: str | None = None
+    fresh_within_minutes: float | None = Field(None, gt=0, le=10**8)
+
+    @field_validator("sha256")
+    @classmethod
+    def _read_digest(cls, text: str | None) -> str | None:
+        digest = text and text.strip().lower().removeprefix("sha256:")
+        if digest and not re.fullmatch(r"[0-9a-f]{64}", digest):
+            raise ValueError("should be the whole digest, 64 hexadecimal digits")
+        return digest
+
+
+def pin(evidence: FileEvidence, origin: Origin, session: Session) -> FileEvidence:
+    name = evidence.value.strip("`'\"")
+    if name.startswith("file://"):
+        name = unquote(name.removeprefix("file://"))
+    name = re.sub(r"^\$(HOME|\{HOME\})/", "~/", name)
+    path = origin.resolve(name, evidence.cwd or evidence.repo)
+    return evidence.model_copy(update={"value": str(path), "cwd": None, "repo": None})
+
+
+def run(evidence: FileEvidence, origin: Origin, session: Session) -> Outcome:
+    path = Path(os.path.realpath(evidence.value))
+    if _is_private(path, evidence, origin, session):
+        return unverified("that path is private, so Leadline does not look there")
+    try:
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            return _judge_folder(path, evidence, session)
+        if not stat.S_ISREG(status.st_mode):
+            return unverified("that is a pipe, socket or device, which Leadline does not read")
+        return _judge_file(path, status, evidence, session)
+    except (FileNotFoundError, NotADirectoryError):
+        if origin.files_elsewhere:
+            return unverified("it is not on Leadline's disk, but this agent's files are kept elsewhere")
+        broken_link = Path(evidence.value).is_symlink()
+        return contradicted(f"a file at {evidence.value}", "a link to nothing" if broken_link else "nothing there")
+    except OSError as error:
+        return unverified(f"Leadline cannot read it: {error.strerror}")
+
+
+def _is_private(path: Path, evidence: FileEvidence, origin: Origin, session: Session) -> bool:
+    workspace = Path(origin.workspace)
+    if str(path).startswith(_SYSTEM_VIEWS) or session.environment.private.hides(path, workspace):
+        return True
+    # Repeated guesses with `expect` or `sha256` would spell out a secret.
+    probes_content = bool(evidence.expect or evidence.sha256)
+    return (
+        probes_content and bool(_CREDENTIAL_NAME.fullmatch(path.name)) and not path.is_relative_to(workspace.resolve())
+    )
+
+
+def _judge_file(path: Path, status: os.stat_result, evidence: FileEvidence, session: Session) -> Outcome:
+    content = scan.file(path, text=evidence.expect, whole_digest=bool(evidence.sha256))
+    if content.blank:
+        return contradicted(f"content in {evidence.value}", "a blank file" if status.st_size else "an empty file")
+    if evidence.sha256 and content.complete and content.sha256 != evidence.sha256:
+        return contradicted(f"sha256 {evidence.sha256[:12]}… for {path.name}", f"sha256 {content.sha256[:12]}…")
+    if evidence.expect and content.complete and not content.has_text:
+        return contradicted(f'"{evidence.expect}" in {evidence.value}', "the file does not have that text")
+    if not content.complete and (evidence.sha256 or (evidence.expect and not content.has_text)):
+        return unverified(f"the file is larger than the {scan.MAX_BYTES // 2**30} GiB that Leadline reads")
+    facts = [
+        f"{path.name} has {counted(status.st_size, 'byte')}",
+        *([f'with "{evidence.expect}"'] if evidence.expect else []),
+        *(["and the stated sha256"] if evidence.sha256 else []),
+    ]
+    identity = f"{status.st_size}:{content.start_sha256[:20]}"
+    return _dated(" ".join(facts), identity, status.st_mtime, evidence, session)
+
+
+def _judge_folder(path: Path, evidence: FileEvidence, session: Session) -> Outcome:
+    listing = scan.folder(path)
+    if not listing.files:
+        return contradicted(f"files in {evidence.value}", "an empty folder")
+    if evidence.sha256 or evidence.expect:
+        return unverified('that is a folder; "expect" and "sha256" need the path of a file')
+    outcome = _dated(
+        f"{path.name}/ holds {'' if listing.complete else 'at least '}{counted(listing.files, 'file')}",
+        f"{path}:{listing.files}:{listing.size}",
+        listing.newest,
+        evidence,
+        session,
+    )
+    if outcome.expected and not listing.complete:
+        return unverified(f"the folder has more than {scan.MAX_ENTRIES:,} entries; name the file that should be fresh")
+    return outcome
+
+
+def _dated(seen: str, identity: str, modified: float, evidence: FileEvidence, session: Session) -> Outcome:
+    changed_at = datetime.fromtimestamp(modified, UTC)
+    if minutes := evidence.fresh_within_minutes:
+        age = session.environment.clock() - changed_at
+        if age < -_CLOCK_SKEW:
+            return unverified(f"its modification time, {stamp(changed_at)}, is in the future")
+        if age > timedelta(minutes=minutes):
+            expected = f"{evidence.value} changed in the last {minutes:g} min"
+            return contradicted(expected, f"last changed {changed_at:%Y-%m-%d %H:%M} UTC")
+    return verified(seen, identity=identity, made_at=changed_at)
+
+
+CHECK = Check(FileEvidence, pin, run)

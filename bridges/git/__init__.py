@@ -1,0 +1,1 @@
+"""Reading git repositories that an agent controls, without running anything of theirs."""

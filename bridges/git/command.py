@@ -1,0 +1,60 @@
+"""Running git so that neither the caller's environment nor a repository's settings change the answer."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from leadline.bridges import process
+from leadline.bridges.text import one_line
+
+OUTPUT_LIMIT = 256 * 1024 * 1024
+GIT = (
+    "git",
+    *("-c", "safe.directory=*"),
+    *("-c", "core.fsmonitor=false"),
+    *("-c", f"core.hooksPath={os.devnull}"),
+    *("-c", "advice.graftFileDeprecated=false"),
+    *("-c", "gc.auto=0"),
+)
+_KEPT = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_")
+
+
+class GitError(Exception):
+    """Git could not answer."""
+
+
+def environment() -> dict[str, str]:
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_KEPT)}
+    return inherited | {
+        "LC_ALL": "C",
+        "GIT_TERMINAL_PROMPT": "0",
+        "GIT_OPTIONAL_LOCKS": "0",
+        # Replace refs and grafts rewrite what a commit holds and what it descends from.
+        "GIT_NO_REPLACE_OBJECTS": "1",
+        "GIT_GRAFT_FILE": os.devnull,
+        # In a partial clone, asking for a missing object would run the repository's own upload-pack.
+        "GIT_NO_LAZY_FETCH": "1",
+        "GIT_ALLOW_PROTOCOL": "none",
+    }
+
+
+def git(folder: Path, *args: str, stdin: str = "", timeout: float = 60, env: Mapping[str, str] | None = None) -> str:
+    try:
+        done = process.run(
+            [*GIT, *args],
+            cwd=folder,
+            env={**environment(), **(env or {})},
+            stdin=stdin.encode(),
+            timeout=timeout,
+            limit=OUTPUT_LIMIT,
+        )
+    except (OSError, ValueError) as error:
+        raise GitError(f"cannot run git in {folder}: {getattr(error, 'strerror', error)}") from None
+    if done.exit_code is None:
+        raise GitError(f"git did not answer within {timeout:g} s")
+    if done.truncated:
+        raise GitError("git's answer is too large to read")
+    if done.exit_code:
+        complaint = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ").partition("\n")[0]
+        raise GitError(one_line(complaint or f"git {args[0]} failed", 200))
+    return done.stdout.decode(errors="replace")

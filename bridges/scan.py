@@ -1,0 +1,101 @@
+"""Looking through files and folders of any size, in bounded memory."""
+
+import codecs
+import contextlib
+import hashlib
+import os
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+MAX_BYTES = 2 * 1024**3
+MAX_ENTRIES = 20_000
+_CHUNK = 1024 * 1024
+_BLANK = b" \t\r\n\v\f\0"
+_INVISIBLE = "\ufeff\u200b\u200c\u200d\u2060\0"
+_WIDE_ENCODINGS = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+_LEGACY_ENCODINGS = ("cp1252", "cp1250", "cp1251", "koi8-r", "shift_jis", "gb18030", "euc-kr", "big5")
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+@dataclass(frozen=True)
+class Content:
+    blank: bool
+    has_text: bool
+    sha256: str
+    """Of what was read, which is the whole file only if `complete`."""
+    start_sha256: str
+    complete: bool
+
+
+def file(path: Path, *, text: str | None, whole_digest: bool) -> Content:
+    """Reads no further than the questions need."""
+    # Non-blocking, in case a pipe has taken the file's place since the caller looked.
+    with os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb", buffering=0) as stream:
+        size = os.fstat(stream.fileno()).st_size
+        chunk = stream.read(min(size, _CHUNK))
+        digest = hashlib.sha256(chunk)
+        start_sha256, read = digest.hexdigest(), len(chunk)
+        needles = _spellings(text, chunk) if text else set()
+        overlap = max(map(len, needles), default=1)
+        blank, found = _is_blank(chunk), any(needle in chunk for needle in needles)
+        while read < min(size, MAX_BYTES) and (whole_digest or blank or (needles and not found)):
+            tail, chunk = chunk[-overlap:], stream.read(_CHUNK)
+            if not chunk:
+                break
+            read += len(chunk)
+            digest.update(chunk)
+            blank = blank and not chunk.strip(_BLANK)
+            found = found or any(needle in tail + chunk for needle in needles)
+    return Content(blank, found, digest.hexdigest(), start_sha256, complete=read >= size)
+
+
+def _is_blank(start: bytes) -> bool:
+    encoding = "utf-16" if start.startswith(_WIDE_MARKS) else "utf-8"
+    return all(c.isspace() or c in _INVISIBLE for c in start.decode(encoding, errors="replace"))
+
+
+def _spellings(text: str, start: bytes) -> set[bytes]:
+    """`text` in each encoding that a file beginning with `start` may have, with either line end."""
+    encodings = ["utf-8"]
+    if start.startswith(_WIDE_MARKS) or b"\0" in start[:4096]:
+        encodings += _WIDE_ENCODINGS
+    try:
+        codecs.utf_8_decode(start, "strict", False)
+    except UnicodeDecodeError:
+        encodings += _LEGACY_ENCODINGS
+    unix = text.replace("\r\n", "\n")
+    lines = (unix, unix.replace("\n", "\r\n"))
+    forms = {unicodedata.normalize("NFC", t) for t in lines} | {unicodedata.normalize("NFD", t) for t in lines}
+    needles = set()
+    for form in forms | {text}:
+        for encoding in encodings:
+            with contextlib.suppress(UnicodeEncodeError):
+                needles.add(form.encode(encoding))
+    return needles
+
+
+@dataclass(frozen=True)
+class Listing:
+    files: int
+    size: int
+    newest: float
+    complete: bool
+
+
+def folder(path: Path) -> Listing:
+    """Counts files at any depth. Links are not followed."""
+    files, size, newest, seen, waiting = 0, 0, 0.0, 0, [str(path)]
+    while waiting:
+        with os.scandir(waiting.pop()) as entries:
+            for entry in entries:
+                if (seen := seen + 1) > MAX_ENTRIES:
+                    return Listing(files, size, newest, complete=False)
+                if entry.is_dir(follow_symlinks=False):
+                    if os.access(entry.path, os.R_OK | os.X_OK):
+                        waiting.append(entry.path)
+                else:
+                    with contextlib.suppress(FileNotFoundError):
+                        status = entry.stat(follow_symlinks=False)
+                        files, size, newest = files + 1, size + status.st_size, max(newest, status.st_mtime)
+    return Listing(files, size, newest, complete=True)
