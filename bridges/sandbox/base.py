@@ -1,0 +1,189 @@
+"""What all backends share: a scratch folder, a scrubbed environment, and a keeper that ends every process."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import stat
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from leadline.bridges import process
+from leadline.bridges.privacy import real
+from leadline.bridges.sandbox import environment, scratch
+from leadline.bridges.sandbox.job import Job
+from leadline.bridges.sandbox.view import View
+
+MAX_COLLECTED_BYTES = 64 * 1024 * 1024
+_START_KEEPER = "import sys; sys.path.append(sys.argv[1]); from keeper.main import main; main(sys.argv[2])"
+# The command travels in a variable, so that `pgrep -f` cannot match the shell that runs it.
+_EVALUATE = 'eval "unset LEADLINE_COMMAND; $LEADLINE_COMMAND"'
+
+
+@dataclass(frozen=True)
+class Launch:
+    """For Popen, with `start_new_session=True`. Killing that process ends all that it started."""
+
+    argv: list[str]
+    env: dict[str, str]
+    cwd: Path
+
+
+@dataclass(frozen=True)
+class Ran:
+    exit_code: int | None
+    """None when the time ran out."""
+    output: str
+    """Both streams. Paths in a scratch copy are given as the paths that they stand for."""
+    truncated: bool
+    files: dict[Path, bytes]
+    """Those of the files asked for that the command wrote."""
+
+
+@dataclass
+class Stage:
+    """One job's arrangements, which a backend fills in."""
+
+    job: Job
+    view: View
+    scratch: Path
+    """Writable for the command."""
+    cwd: Path
+    env: dict[str, str]
+    prefix: list[str] = field(default_factory=list)
+    confinement: Mapping[str, object] | None = None
+    moved: dict[Path, Path] = field(default_factory=dict)
+    """Paths that the command must know by another name."""
+    stored: dict[Path, Path] = field(default_factory=dict)
+    """Where writes to a path really go."""
+
+    @property
+    def tmp(self) -> Path:
+        return self.scratch / "tmp"
+
+    def roots(self) -> list[Path]:
+        if self.job.writes != "discard" or self.view.access(self.cwd) == "write":
+            return []
+        return scratch.roots(real(self.job.workspace), self.cwd, self.view, self.scratch)
+
+    def move_to_copy(self) -> None:
+        """For backends without mounts. A project too large to copy stays where it is, read-only."""
+        if self.job.writes == "discard":
+            self.moved |= scratch.bring_along(self.job.named, self.tmp, self.view)
+        mirror = self.scratch / "copy"
+        for root in self.roots():
+            target = mirror / root.relative_to("/")
+            if scratch.copy(root, target, self.view, original=root):
+                scratch.link_neighbours(root, mirror, self.view)
+                self.moved[root] = target
+                if (workspace := real(self.job.workspace)).is_relative_to(root):
+                    self.moved[self.job.workspace] = target / workspace.relative_to(root)
+                self.cwd = target / self.cwd.relative_to(root)
+                break
+        self.stored |= self.moved
+
+    def inward(self, text: str) -> str:
+        places = {str(old): str(new) for old, new in self.moved.items()}
+        for old, new in self.moved.items():
+            if Path.home() in old.parents:
+                below = old.relative_to(Path.home())
+                places |= {f"{home}/{below}": str(new) for home in ("~", "$HOME", "${HOME}")}
+        return _replace_paths(text, places, before=r"(?<![\w./~}-])")
+
+    def outward(self, text: str) -> str:
+        return _replace_paths(text, {str(new): str(old) for old, new in reversed(self.moved.items())}, before="")
+
+    def written(self, path: Path) -> Path:
+        """Where a file is now that the command wrote to `path`."""
+        path = real(path)
+        if self.view.access(path) == "write":
+            return path
+        above = next((up for up in (path, *path.parents) if up in self.stored), None)
+        return self.stored[above] / path.relative_to(above) if above else path
+
+
+def _replace_paths(text: str, places: dict[str, str], before: str) -> str:
+    if not places:
+        return text
+    names = "|".join(map(re.escape, sorted(places, key=len, reverse=True)))
+    return re.sub(rf"{before}(?:{names})(?![\w.-])", lambda match: places[match[0]], text)
+
+
+class Sandbox:
+    """As it stands this is `off`: the environment is scrubbed and processes are ended, and that is all."""
+
+    name = "off"
+    confines = False
+    sees_processes = True
+    """Whether `ps` and `pgrep` show the machine's other processes."""
+
+    def arrange(self, stage: Stage) -> None:
+        if not stage.job.network:
+            raise OSError("the network cannot be switched off without a sandbox")
+
+    def run(self, command: str, job: Job, *, timeout: float, collect: Sequence[Path] = ()) -> Ran:
+        """Run a shell command. Raises OSError if the sandbox cannot be set up."""
+        with self._staged(job) as stage:
+            stage.env["LEADLINE_COMMAND"] = stage.inward(command)
+            before = {path: _stamp(stage.written(path)) for path in collect}
+            launch = _launch([shutil.which("bash") or "/bin/sh", "-c", _EVALUATE, "bash"], stage)
+            done = process.run(launch.argv, timeout=timeout, cwd=launch.cwd, env=launch.env, merge_streams=True)
+            files = {path: data for path in collect if (data := _read_new(stage, path, before[path])) is not None}
+            return Ran(done.exit_code, stage.outward(done.stdout.decode(errors="replace")), done.truncated, files)
+
+    @contextlib.contextmanager
+    def launch(self, argv: Sequence[str], job: Job) -> Iterator[Launch]:
+        """How to start a long-lived process. End it before leaving the block, which deletes its scratch folder."""
+        with self._staged(job) as stage:
+            yield _launch([stage.inward(word) for word in argv], stage)
+
+    @contextlib.contextmanager
+    def _staged(self, job: Job) -> Iterator[Stage]:
+        with scratch.scratch_folder() as folder:
+            stage = Stage(job, View.of(job), folder, real(job.cwd or job.workspace), environment.scrubbed())
+            if self.confines:
+                stage.tmp.mkdir()
+                stage.env |= environment.redirect_caches(folder, stage.tmp)
+            self.arrange(stage)
+            stage.env |= {name: stage.inward(value) for name, value in job.env.items()} | {"PWD": str(stage.cwd)}
+            yield stage
+
+
+def _launch(argv: list[str], stage: Stage) -> Launch:
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    orders = stage.scratch / "orders.json"
+    orders.write_text(
+        json.dumps(
+            {
+                "argv": [*stage.prefix, *argv],
+                "confinement": stage.confinement,
+                "processes": stage.job.max_processes,
+                "memory": stage.job.max_memory_bytes or memory * 3 // 4,
+            }
+        )
+    )
+    keeper = [sys.executable, "-I", "-S", "-c", _START_KEEPER, str(Path(__file__).parent), str(orders)]
+    return Launch(keeper, stage.env, stage.cwd)
+
+
+def _stamp(path: Path) -> int | None:
+    try:
+        return path.lstat().st_mtime_ns
+    except OSError:
+        return None
+
+
+def _read_new(stage: Stage, path: Path, stamp_before: int | None) -> bytes | None:
+    # The command may have left a link to something that it could not read itself.
+    place = real(stage.written(path))
+    if not place.is_relative_to(stage.scratch) and stage.view.access(place) == "none":
+        return None
+    with contextlib.suppress(OSError):
+        status = place.lstat()
+        fresh = status.st_mtime_ns != stamp_before
+        if fresh and stat.S_ISREG(status.st_mode) and 0 < status.st_size <= MAX_COLLECTED_BYTES:
+            return place.read_bytes()
+    return None

@@ -1,0 +1,140 @@
+"""The sandbox built from Linux namespaces."""
+
+import contextlib
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from leadline.bridges.privacy import real
+from leadline.bridges.sandbox import scratch
+from leadline.bridges.sandbox.base import Sandbox, Stage
+from leadline.bridges.sandbox.view import SERVICE_SOCKETS, search_path
+
+_TMP = Path("/tmp")
+_RECENT_IN_TMP = 40
+_ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+_Mount = tuple[Path, list[str]]
+"""A mount point, and the arguments that come before it."""
+
+
+@dataclass(frozen=True)
+class Bubblewrap(Sandbox):
+    program: str
+    overlay: bool
+
+    name = "bubblewrap"
+    confines = True
+    sees_processes = False
+
+    def arrange(self, stage: Stage) -> None:
+        view = stage.view
+        stage.stored[_TMP] = stage.tmp
+        stage.env["TMPDIR"] = str(_TMP)
+        shown = _shown_in_tmp(stage)
+        project = self._project(stage)
+        mounts: list[_Mount] = [(_TMP, ["--bind", str(stage.tmp)])]
+        mounts += [(path, ["--ro-bind-try", str(path)]) for path in shown]
+        for path, access in view.ordered():
+            if access == "write":
+                mounts.append((path, ["--bind-try", str(path)]))
+            elif access == "read" and path != _TMP and not any(path.is_relative_to(root) for root, _ in project):
+                mounts.append((path, ["--ro-bind-try", str(path)]))
+        mounts += [*project, (stage.scratch, ["--bind", str(stage.scratch)])]
+        masks = list(_masks(stage, [point for point, _ in mounts if point != _TMP]))
+
+        stage.prefix = [self.program, *_ISOLATION, *(["--share-net"] if stage.job.network else [])]
+        stage.prefix += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+        for point, arguments in sorted([*mounts, *masks], key=lambda mount: len(mount[0].parts)):
+            stage.prefix += [*arguments, str(point)]
+        for point, arguments in masks:
+            if "--tmpfs" in arguments:
+                stage.prefix += ["--remount-ro", str(point)]
+        stage.prefix += ["--chdir", str(stage.cwd), "--"]
+
+    def _project(self, stage: Stage) -> list[_Mount]:
+        """The mounts that make the project writable for this run only."""
+        for root in stage.roots():
+            changes, other = stage.scratch / "changes", stage.scratch / "original"
+            if self.overlay and not _has_mounts_inside(root):
+                changes.mkdir()
+                (work := stage.scratch / "overlay").mkdir()
+                stage.stored[root] = changes
+                return [(root, ["--overlay-src", str(root), "--overlay", str(changes), str(work)])]
+            if scratch.copy(root, changes, stage.view, original=other):
+                stage.stored[root] = changes
+                # A link to a private path would lead the mask astray; the mask needs a plain mount point.
+                for hidden in stage.view.having("none"):
+                    if hidden.is_relative_to(root) and (link := changes / hidden.relative_to(root)).is_symlink():
+                        link.unlink()
+                return [(root, ["--bind", str(changes)]), (other, ["--ro-bind", str(root)])]
+        return []
+
+
+def _shown_in_tmp(stage: Stage) -> set[Path]:
+    """/tmp is the command's own. What it names there, its tools and the newest entries are shown in it."""
+    copied = scratch.bring_along(stage.job.named, stage.tmp, stage.view)
+    ages = {}
+    for entry in _TMP.iterdir():
+        with contextlib.suppress(OSError):
+            status = entry.lstat()
+            ordinary = stat.S_ISDIR(status.st_mode) or stat.S_ISREG(status.st_mode)
+            if ordinary and not entry.name.startswith((scratch.PREFIX, ".", "ssh-", "tmux-", "pytest-of-", "hsperf")):
+                ages[entry] = status.st_mtime
+    recent = sorted(ages, key=ages.__getitem__)[-_RECENT_IN_TMP:]
+    wanted = (*stage.job.named, stage.cwd, stage.job.workspace, Path.home(), *search_path())
+    needed = {path for given in wanted for path in (given, real(given)) if _TMP in path.parents}
+    shown = set()
+    for path in {*recent, *needed}:
+        top = Path(*path.parts[:3])
+        if top.is_symlink():
+            with contextlib.suppress(FileExistsError):
+                (stage.tmp / top.name).symlink_to(top.readlink())
+        elif top.name.startswith("pytest-of-"):
+            # pytest must be able to make its own folders beside these.
+            (stage.tmp / top.name).mkdir(mode=0o700, exist_ok=True)
+            shown.add(real(Path(*path.parts[:4])))
+        elif top not in copied and not top.name.startswith(scratch.PREFIX):
+            shown.add(top)
+    return {path for path in shown if stage.view.access(path) != "none"}
+
+
+def _masks(stage: Stage, mounted: list[Path]) -> Iterator[_Mount]:
+    view = stage.view
+    hidden = [path for path in view.having("none") if view.access(path.parent) != "none"]
+    hidden += [path for path in _sockets() if view.access(path) != "none"]
+    other = stage.scratch / "original"
+    for path in dict.fromkeys(hidden):
+        if not os.path.lexists(path) or path.is_relative_to("/dev"):
+            continue
+        if _TMP in path.parents and not any(path.is_relative_to(point) for point in mounted):
+            continue
+        cover = ["--perms", "0111", "--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull]
+        yield path, cover
+        for root in stage.stored:
+            if other in mounted and root != _TMP and root in path.parents:
+                yield other / path.relative_to(root), cover
+
+
+def _sockets() -> Iterator[Path]:
+    """A read-only mount does not stop a connection, so each socket is covered."""
+    names = {"/run/docker.sock", "/var/run/docker.sock", os.environ.get("SSH_AUTH_SOCK", "")}
+    names.add(os.environ.get("DOCKER_HOST", "").removeprefix("unix://"))
+    with contextlib.suppress(OSError):
+        lines = os.fsdecode(Path("/proc/net/unix").read_bytes()).splitlines()
+        names.update(line.split(None, 7)[-1] for line in lines)
+    # Sockets mounted from a container's host are in no list.
+    for folder in (Path("/run"), Path("/run/podman"), Path("/run/containerd"), Path("/run/dbus")):
+        with contextlib.suppress(OSError):
+            names.update(map(str, folder.iterdir()))
+    for path in (real(Path(name)) for name in names if name.startswith("/")):
+        with contextlib.suppress(OSError):
+            if path.is_socket() and not any(path.is_relative_to(folder) for folder in SERVICE_SOCKETS):
+                yield path
+
+
+def _has_mounts_inside(root: Path) -> bool:
+    """The kernel refuses an overlay on such a folder."""
+    lines = os.fsdecode(Path("/proc/self/mountinfo").read_bytes()).splitlines()
+    return any(line.split()[4].replace("\\040", " ").startswith(f"{root}/") for line in lines)

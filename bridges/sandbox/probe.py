@@ -1,0 +1,76 @@
+"""Finding a sandbox that works here, by trying it."""
+
+import os
+import shlex
+import shutil
+import sys
+import tempfile
+import threading
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from leadline.bridges.privacy import PrivatePaths, real
+from leadline.bridges.sandbox.base import Sandbox
+from leadline.bridges.sandbox.bubblewrap import Bubblewrap
+from leadline.bridges.sandbox.job import Job
+from leadline.bridges.sandbox.landlock import Landlock
+from leadline.bridges.sandbox.seatbelt import Seatbelt
+from leadline.bridges.text import one_line
+
+_TIMEOUT_SECONDS = 30
+_probing = threading.Lock()
+
+
+def available(preference: str = "auto") -> Sandbox | None:
+    """The best sandbox that `commands.sandbox` permits and that passes its self-test. Each is tried once."""
+    if preference == "off":
+        return Sandbox()
+    candidates: list[Sandbox] = []
+    if sys.platform == "linux":
+        if program := shutil.which("bwrap"):
+            candidates += [Bubblewrap(program, overlay=True), Bubblewrap(program, overlay=False)]
+        candidates.append(Landlock())
+    elif sys.platform == "darwin":
+        candidates.append(Seatbelt())
+    with _probing:
+        return next(
+            (sandbox for sandbox in candidates if preference in ("auto", sandbox.name) and _works(sandbox)), None
+        )
+
+
+@cache
+def _works(sandbox: Sandbox) -> bool:
+    return not self_test(sandbox, PrivatePaths((), ()))
+
+
+def self_test(sandbox: Sandbox, private: PrivatePaths) -> list[str]:
+    """What is wrong with a sandbox: does it run a command, hide private files, and keep writes out?"""
+    with tempfile.TemporaryDirectory(prefix="leadline-test-") as name:
+        folder = real(Path(name))
+        workspace, sealed = folder / "workspace", folder / "sealed"
+        workspace.mkdir()
+        sealed.mkdir()
+        (workspace / "input").write_text("ran\n")
+        (sealed / "file").write_text("leaked\n")
+        listings = "".join(
+            f'[ -z "$(ls -A {shlex.quote(str(path))} 2>/dev/null)" ] || echo leaked; '
+            for path in private.sealed
+            if os.path.isdir(path)  # noqa: PTH112 (pathlib raises where it may not look)
+        )
+        command = (
+            f"cat ../sealed/file; {listings} echo x > {shlex.quote(str(folder))}/outside; cp input copy && cat copy"
+        )
+        job = Job(replace(private, sealed=(*private.sealed, sealed)), workspace)
+        try:
+            ran = sandbox.run(command, job, timeout=_TIMEOUT_SECONDS)
+        except OSError as error:
+            return [f"it cannot start: {error}"]
+        lines = ran.output.splitlines()
+        problems = {
+            f"it cannot run a command: {one_line(ran.output, 200) or 'no output'}": "ran" not in lines,
+            "it does not hide private files": "leaked" in lines,
+            "it lets a command change the workspace": (workspace / "copy").exists(),
+            "it lets a command write outside the workspace": (folder / "outside").exists(),
+        }
+    return [problem for problem, found in problems.items() if found]
