@@ -70,3 +70,17 @@ def _provider_scope(gateway: GatewayConfig, scope: Keys, model: str) -> Keys | N
     names = {name.lower(): name for name in gateway.section(*scope, "byProvider")}
     name = names.get(model.lower()) or names.get(model.lower().partition("/")[0])
     return (*scope, "byProvider", name) if name else None
+
+
+def sandbox_gate(gateway: GatewayConfig, agent: str) -> Keys | None:
+    """The list that must name Leadline before a sandboxed session sees it, if this agent has one that does not."""
+    if sandbox_mode(gateway, agent) == "off":
+        return None
+    scopes = [(*gateway.agent_paths[agent], "tools", "sandbox", "tools"), ("tools", "sandbox", "tools")]
+    lists = [next(((*s, key) for s in scopes if key in gateway.section(*s)), None) for key in ("allow", "alsoAllow")]
+    named = [keys for keys in lists if keys]
+    if any(
+        LEADLINE.is_in(dig(gateway.data, *keys)) or (keys[-1] == "allow" and not gateway.texts(*keys)) for keys in named
+    ):
+        return None
+    return named[0] if named else (*scopes[1], "alsoAllow")
