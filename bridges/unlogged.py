@@ -1,0 +1,28 @@
+"""Making requests whose address is a secret, which the HTTP libraries would otherwise log."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_LOGGERS = (
+    "httpx", "httpcore.http11", "httpcore.http2", "httpcore.proxy",
+    "telegram.Bot", "telegram.request.BaseRequest", "telegram.request.HTTPXRequest",
+)  # fmt: skip
+_silent = ContextVar("silent", default=False)
+
+
+def _allowed(_record: logging.LogRecord) -> bool:
+    return not _silent.get()
+
+
+@contextmanager
+def unlogged() -> Iterator[None]:
+    """Those libraries log nothing from this thread or task, whatever handlers are set. Others are not affected."""
+    for name in _LOGGERS:
+        logging.getLogger(name).addFilter(_allowed)
+    before = _silent.set(True)
+    try:
+        yield
+    finally:
+        _silent.reset(before)
