@@ -1,0 +1,1 @@
+"""Beads, the task tracker: through `bd`, or read-only from its export."""

@@ -1,0 +1,70 @@
+"""Reading `.beads/issues.jsonl`, and working out from it what `bd ready` would say."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+
+from leadline.bridges.beads.errors import BeadsError
+from leadline.bridges.beads.task import Dependency, Task, read_tasks
+from leadline.bridges.files import MAX_JSON_BYTES, decode
+from leadline.bridges.text import counted
+
+_NOT_WORK = frozenset({"gate", "merge-request", "molecule", "message", "agent", "role", "rig"})
+
+
+def _record(line: str) -> object:
+    try:
+        return json.loads(line, strict=False)
+    except (ValueError, RecursionError):
+        return None
+
+
+def read_export(path: Path) -> tuple[dict[str, Task], int, datetime]:
+    """The tasks by id, the number of lines that could not be read, and when the file was written."""
+    try:
+        status = path.stat()
+        if status.st_size > MAX_JSON_BYTES:
+            raise BeadsError(f"{path} is larger than the limit of {MAX_JSON_BYTES // 2**20} MiB.")
+        text = decode(path.read_bytes())
+    except OSError as error:
+        raise BeadsError(f"Cannot read {path}: {error.strerror}.") from None
+    # Not splitlines(), which also cuts at characters that JSON allows inside a string.
+    tasks, skipped = read_tasks(_record(line) for line in text.split("\n") if line.strip())
+    if not tasks:
+        raise BeadsError(f"{path} holds no tasks" + (f" ({counted(skipped, 'unreadable line')})." if skipped else "."))
+    return tasks, skipped, datetime.fromtimestamp(status.st_mtime, UTC)
+
+
+def _awaits_children(edge: Dependency, children: list[Task]) -> bool:
+    if edge.metadata.get("gate") == "any-children" and any(child.closed for child in children):
+        return False
+    return any(child.active for child in children)
+
+
+def ready_tasks(tasks: Mapping[str, Task], now: datetime) -> tuple[Task, ...]:
+    """The rules and order of bd 0.62, where a blocked or deferred task holds back its children but not theirs."""
+    children = defaultdict(list)
+    for task in tasks.values():
+        for parent in task.parents:
+            children[parent].append(task)
+
+    def blocked(task: Task) -> bool:
+        return any(other in tasks and tasks[other].active for other in task.blocked_by) or any(
+            edge.type == "waits-for" and _awaits_children(edge, children[edge.target]) for edge in task.dependencies
+        )
+
+    held = {
+        task.id
+        for task in tasks.values()
+        if (task.active and blocked(task)) or (task.defer_until and task.defer_until > now)
+    }
+    ready = [
+        task
+        for task in tasks.values()
+        if task.status == "open"
+        and not (task.ephemeral or task.pinned or task.type in _NOT_WORK)
+        and held.isdisjoint((task.id, *task.parents))
+    ]
+    return tuple(sorted(ready, key=lambda task: (task.priority, now - (task.created_at or now), task.id)))

@@ -1,0 +1,59 @@
+"""Finding a folder's tracker, without running anything."""
+
+from pathlib import Path
+
+from leadline.bridges.beads.errors import BeadsError
+from leadline.bridges.files import decode
+
+EXPORT = "issues.jsonl"
+# bd also keeps a `.beads` of its own in the home folder, which holds none of these.
+_SIGNS = ("metadata.json", EXPORT, "dolt", "embeddeddolt", "beads.db", "redirect")
+
+
+def _pointer(file: Path, base: Path, prefix: str = "") -> Path | None:
+    """The folder that a one-line file names."""
+    if not file.is_file():
+        return None
+    with file.open("rb") as stream:
+        lines = [line.strip() for line in decode(stream.read(8192)).splitlines()]
+    named = next((line for line in lines if line and not line.startswith("#")), None)
+    return (base / named.removeprefix(prefix).strip()).resolve() if named else None
+
+
+def _candidates(folder: Path) -> list[Path]:
+    """As bd does: upwards to the top of the repository, and a worktree uses its main checkout's tracker."""
+    upwards = [folder, *folder.parents]
+    top = next((place for place in upwards if (place / ".git").exists()), folder)
+    places = upwards[: upwards.index(top) + 1]
+    private = _pointer(top / ".git", top, "gitdir:")
+    if private and (shared := _pointer(private / "commondir", private)) and not (top / ".beads/redirect").exists():
+        places.insert(-1, shared.parent)
+    return [place / ".beads" for place in places]
+
+
+def project_folder(folder: Path | str) -> Path:
+    """People name either the project or its `.beads`."""
+    path = Path(folder).expanduser().absolute()
+    return (path.parent if path.name == ".beads" else path).resolve()
+
+
+def find_beads(folder: Path | str) -> Path | None:
+    """The `.beads` that bd would use there. Folders that share a tracker give the same answer."""
+    try:
+        for beads in _candidates(project_folder(folder)):
+            if any((beads / sign).exists() for sign in _SIGNS):
+                target = _pointer(beads / "redirect", beads.parent)
+                return target if target and target.is_dir() else beads.resolve()
+    except (OSError, ValueError, RuntimeError):
+        return None
+    return None
+
+
+def require_beads(folder: Path | str) -> Path:
+    if beads := find_beads(folder):
+        return beads
+    raise BeadsError(f"{folder} has no Beads tracker that can be read; run `bd init` there, or correct beads.dirs.")
+
+
+def has_beads(folder: Path | str) -> bool:
+    return find_beads(folder) is not None
