@@ -17,11 +17,8 @@ def read(text: str) -> Iterator[Run]:
     for totals in _TOTALS.finditer(text):
         counts = Counter({word: int(number) for word, number in _COUNT.findall(totals[0])})
         is_tap = totals[0][1] == "#"
-        # Other TAP producers print some of the same comments.
-        if is_tap and "cancelled" not in counts:
-            continue
-        # Passes mean nothing once `grep` has dropped the line with the failures.
-        if "fail" not in counts:
+        # Other TAP producers print some of these lines, and passes mean nothing once `grep` has dropped the failures.
+        if "fail" not in counts or (is_tap and "cancelled" not in counts):
             continue
         failures = (_TAP_NAME if is_tap else _SPEC_NAME).findall(text, previous, totals.start() + 1)
         summary = Summary(
@@ -36,8 +33,8 @@ def read(text: str) -> Iterator[Run]:
         yield Run(_start(text, previous, totals.start()) if is_tap else totals.start(), totals.end(), summary)
         previous, red = totals.end(), summary.red
     if not red and (cut := text.find("\n✖ failing tests:", previous)) >= 0:
-        failures = names(_SPEC_NAME.findall(text, cut))
-        yield Run(cut, cut + 1, Summary("node", failed=len(failures) or 1, failed_tests=failures, exact=False))
+        listed = names(_SPEC_NAME.findall(text, cut))
+        yield Run(cut, cut + 1, Summary("node", failed=len(listed) or 1, failed_tests=listed, exact=False))
 
 
 def _start(text: str, previous: int, end: int) -> int:

@@ -18,6 +18,7 @@ _LINE = re.compile(
     r"|(?P<verbose>[^\s:]+\.py::\S+) (?:FAILED|ERROR)(?: +\[[ \d]{3}%\])?"
     r"|(?P<dots>[.sxXFER]+) +\[(?P<percent>[ \d]{3})%\]"
     r"|!+ Interrupted: (?P<uncollected>\d{1,9}) errors? during collection !+"
+    r"|(?:=+ )?(?P<listed>[\d/]{1,19}|no) tests? collected.*"
     r"|ImportError while loading (?P<conftest>conftest) '.*"
     r")(?=\n)"
 )
@@ -32,6 +33,8 @@ class _Report:
     captured: bool = False
     nested: int = 0
     red: bool = False
+    known_green: bool = False
+    """Seen from its start to its list of passes, which comes after any failures."""
     uncollected: int = 0
     failures: list[str] = field(default_factory=list)
     dots: Counter[str] = field(default_factory=Counter)
@@ -41,6 +44,7 @@ class _Report:
         if heading := line["heading"]:
             self.section, self.captured = heading, False
             self.red |= heading in ("FAILURES", "ERRORS")
+            self.known_green |= heading == "PASSES" and not self.red and (self.start is not None or self.complete)
         elif (name := line["name"] or line["verbose"]) and not self.captured:
             self.failures.append(name)
         elif line["dots"] and not self.captured:
@@ -60,12 +64,14 @@ def read(text: str) -> Iterator[Run]:
         following = lines[index + 1] if index + 1 < len(lines) else None
         starts = line["heading"] == "test session starts"
         if report.nested or (starts and report.captured):
-            report.nested += starts - bool(line["counts"])
+            report.nested += starts - bool(line["counts"] or line["listed"])
         elif line["counts"]:
             summary = _summary(line["counts"], report)
             if not _is_quoted(summary, report, following):
                 yield Run(line.start() if report.start is None else report.start, line.end(), summary)
                 report = _Report()
+            elif report.known_green:
+                report = _Report(report.start, "PASSES", captured=True, known_green=True)
         elif line["conftest"] and report.start is None:
             yield Run(*line.span(), not_loaded("pytest"))
         else:
@@ -99,6 +105,8 @@ def _summary(phrase: str, report: _Report) -> Summary:
 
 def _is_quoted(summary: Summary, report: _Report, following: re.Match[str] | None) -> bool:
     """Whether a last line stands in captured output, and the same report goes on below it."""
+    if report.known_green and summary.red and following:
+        return True
     if not report.captured or following is None:
         return False
     if following["dots"] or following["heading"] == "test session starts":
