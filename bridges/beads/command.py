@@ -20,9 +20,10 @@ ACTOR = "leadline"
 _PASSED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "TZ", "TMPDIR", "SSL_CERT_FILE", "SSL_CERT_DIR")
 _PASSED_PREFIXES = ("BEADS_", "BD_", "DOLT_", "GIT_CONFIG_", "XDG_", "LC_")
 _POINTING_ELSEWHERE = ("BEADS_DIR", "BEADS_DB", "BD_DB")
+# Hooks are off: they are the agent's files, and would run outside any sandbox.
 _FIXED = {"BEADS_ACTOR": ACTOR, "BD_ACTOR": ACTOR, "BD_DISABLE_METRICS": "1", "BD_NO_HOOKS": "true"}
 _NOT_FOUND = re.compile(r"no issues? found matching|ambiguous ID|issue \S+ not found", re.IGNORECASE)
-_DOCUMENT_START = re.compile(r"^(?:[\[{]|null\s*$)", re.MULTILINE)
+_DOCUMENT_START = re.compile(r"^(?:\{|\[\s*[{\]]|null\s*$)", re.MULTILINE)
 _NO_JSON = object()
 
 

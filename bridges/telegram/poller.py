@@ -25,14 +25,10 @@ class Poller:
         self, api: Api, on_update: Callable[["Update"], None], on_problem: Callable[[str | None], None]
     ) -> None:
         self._api, self._on_update, self._on_problem = api, on_update, on_problem
-        self._username = ""
+        self.username = ""
+        """Known before the first update is handed over."""
         self._offset: int | None = None
         self._problem: str | None = None
-
-    @property
-    def username(self) -> str:
-        """Known before the first update is handed over."""
-        return self._username
 
     async def run(self) -> None:
         """Until it is cancelled."""
@@ -54,8 +50,8 @@ class Poller:
                 self._report(None)
 
     async def _fetch(self, seconds: int) -> None:
-        if not self._username:
-            self._username = (await self._api.call_async(lambda bot: bot.get_me())).username or ""
+        if not self.username:
+            self.username = (await self._api.call_async(lambda bot: bot.get_me())).username or ""
         # The kinds are always named, since Telegram otherwise keeps whatever the token's last user chose.
         updates = await self._api.call_async(
             lambda bot: bot.get_updates(self._offset, timeout=seconds, allowed_updates=("message", "callback_query")),
