@@ -98,7 +98,7 @@ class Bd:
         data = _unwrap(document)
         for layer in (document, data):
             pages = layer.get("pagination") if isinstance(layer, dict) else None
-            if isinstance(pages, dict) and (pages.get("truncated") or pages.get("has_more")):
+            if isinstance(pages, dict) and pages.get("truncated"):
                 raise BeadsError(f"`bd {command}` gave only part of its list, though asked for all.")
         if isinstance(data, dict):
             data = [data] if "id" in data else data.get("issues", _NO_JSON)

@@ -55,7 +55,11 @@ def failure(receiver, status, **headers):
     return caught.value
 
 
-@pytest.mark.parametrize(("secret", "key"), [(SECRET, KEY), (SECRET.rstrip("=") + "\n", KEY), ("a b c", b"a b c")])
+@pytest.mark.parametrize(
+    ("secret", "key"),
+    [(SECRET, KEY), (SECRET.rstrip("=") + "\n", KEY), ("a b c", b"a b c")],
+    ids=["standard", "unpadded", "text"],
+)
 def test_a_message_is_posted_as_signed_json(receiver, secret, key):
     message = Message("H-1 failed 😀", id="alert-7", kind="incident", details={"at": NOW, "value": float("nan")})
     path, headers, body = send(receiver, message, secret)

@@ -94,6 +94,6 @@ def test_a_missing_task_is_recognised_inside_the_envelope(tracker, script_bd):
 def test_bd_gets_its_own_settings_and_none_of_our_secrets(tracker, script_bd, monkeypatch):
     monkeypatch.setenv("TELEGRAM_BOT_TOKEN", "ours")
     monkeypatch.setenv("BEADS_DOLT_PASSWORD", "theirs")
-    script_bd("echo \"$TELEGRAM_BOT_TOKEN/$BEADS_DOLT_PASSWORD\" > seen; echo '[]'")
+    script_bd("echo \"$TELEGRAM_BOT_TOKEN/$BEADS_DOLT_PASSWORD/$BD_NO_HOOKS\" > seen; echo '[]'")
     tracker.snapshot()
-    assert (tracker.folder / "seen").read_text() == "/theirs\n"
+    assert (tracker.folder / "seen").read_text() == "/theirs/true\n"
