@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from leadline.bridges.errors import LeadlineError
-from leadline.bridges.files import decode, read_json
+from leadline.bridges.files import decode, parse_json
 
 INCLUDE = "$include"
 MAX_INCLUDE_DEPTH = 10
@@ -57,7 +58,7 @@ def environment() -> dict[str, str]:
 
 def read_config(path: Path) -> dict[str, Any]:
     """The file with its includes merged and its variables filled in."""
-    data = _included(read_json(path), path, 0)
+    data = _included(_parsed(path), path, 0)
     if not isinstance(data, dict):
         raise LeadlineError(f"{path} should hold a JSON object.")
     own = data.get("env") if isinstance(data.get("env"), dict) else {}
@@ -84,6 +85,19 @@ def merged(base: Any, over: Any) -> Any:
     return base + over if isinstance(base, list) and isinstance(over, list) else over
 
 
+def _parsed(path: Path) -> Any:
+    try:
+        return _parse_once(path.read_bytes(), str(path))
+    except OSError as error:
+        raise LeadlineError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+@lru_cache(maxsize=32)
+def _parse_once(raw: bytes, source: str) -> Any:
+    """The service reads the config before every tool call, and parsing JSON5 is slow."""
+    return parse_json(decode(raw), source)
+
+
 def _included(node: Any, source: Path, depth: int) -> Any:
     if isinstance(node, list):
         return [_included(item, source, depth) for item in node]
@@ -97,7 +111,7 @@ def _included(node: Any, source: Path, depth: int) -> Any:
     result: Any = {}
     for name in node[INCLUDE] if isinstance(node[INCLUDE], list) else [node[INCLUDE]]:
         part = source.parent / str(name)
-        result = merged(result, _included(read_json(part), part, depth + 1))
+        result = merged(result, _included(_parsed(part), part, depth + 1))
     return merged(result, own) if own else result
 
 

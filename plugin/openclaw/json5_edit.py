@@ -11,7 +11,7 @@ _TOKEN = re.compile(
     r"""(?P<blank>[\s\ufeff]+|//[^\r\n]*|/\*.*?\*/)|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[{}\[\]:,]|[^\s{}\[\]:,/]+""",
     re.S,
 )
-_REST_OF_LINE = re.compile(r"[ \t]*(?://[^\r\n]*)?(?=\r?\n)")
+_REST_OF_LINE = re.compile(r"(?:[ \t]|/\*(?:(?!\*/).)*+\*/)*+(?://[^\r\n]*)?(?=\r?\n)")
 
 
 @dataclass
@@ -41,11 +41,11 @@ def put(text: str, keys: Keys, value: object) -> str:
         return text[: node.end - 1].rstrip(" \t") + entry + text[node.end - 1 :]
     after = last.end if last.comma is None else last.comma + 1
     before, trailing = (",", "") if last.comma is None else ("", ",")
-    if "\n" not in text[node.start : last.key_start]:
+    rest_of_line = _REST_OF_LINE.match(text, after)
+    if not rest_of_line or "\n" not in text[node.start : last.key_start]:
         return f"{text[:after]}{before} {label}{json.dumps(value, ensure_ascii=False)}{trailing}{text[after:]}"
     # A comment at the end of the last entry's line stays with that entry.
-    line_end = found.end() if (found := _REST_OF_LINE.match(text, after)) else after
-    indent = _indent_at(text, last.key_start)
+    line_end, indent = rest_of_line.end(), _indent_at(text, last.key_start)
     entry = f"{_newline(text)}{indent}{label}{_rendered(text, value, indent)}{trailing}"
     return text[:after] + before + text[after:line_end] + entry + text[line_end:]
 

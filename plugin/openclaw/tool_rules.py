@@ -48,7 +48,7 @@ def blocking_keys(gateway: GatewayConfig, agent: str, tool: Tool, model: str | N
     for scopes in (general, by_provider):
         # The agent's profile and alsoAllow replace the global ones; allow and deny lists all apply.
         profile = next((scope for scope in scopes if gateway.section(*scope).get("profile")), None)
-        extra = next((rules["alsoAllow"] for scope in scopes if "alsoAllow" in (rules := gateway.section(*scope))), [])
+        extra = next((rules["alsoAllow"] for s in scopes if "alsoAllow" in (rules := gateway.section(*s))), None)
         if profile and gateway.section(*profile)["profile"] not in tool.profiles and not tool.is_in(extra):
             yield (*profile, "profile")
         for scope in scopes:
