@@ -11,7 +11,7 @@ import os
 import struct
 from typing import Any
 
-from .kernel import call
+from .kernel import call  # noqa: TID251
 
 # For each call: which argument is a descriptor, which is a path, and whether a final link is followed.
 # A pair for the last says that this argument's AT_SYMLINK_NOFOLLOW bit decides.

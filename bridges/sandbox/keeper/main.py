@@ -14,9 +14,9 @@ import sys
 import time
 from typing import Any, NoReturn
 
-from . import kernel
-from .confine import confine
-from .guard import Guard
+from . import kernel  # noqa: TID251
+from .confine import confine  # noqa: TID251
+from .guard import Guard  # noqa: TID251
 
 FAILED = 125
 _WATCH_SECONDS = 0.25

@@ -1,0 +1,102 @@
+"""`command` evidence: a shell command that succeeds, and could have failed."""
+
+import hashlib
+import re
+from pathlib import Path
+
+from leadline.auditor.checks import proof
+from leadline.auditor.checks.base import Check, Session
+from leadline.auditor.checks.execution import Execution, execute, permit, pinned_place
+from leadline.auditor.evidence import Evidence, Origin, Outcome, Verdict, shown, unverified, verified
+from leadline.auditor.runners import read_summaries, read_summary
+from leadline.bridges.git.command import GitError, git
+from leadline.bridges.secrets import mask
+from leadline.bridges.shell import UnreadableError, program_of, programs, simple_commands
+
+_QUOTE_WIDTH = 160
+# Error messages and traces repeat a command's own words.
+_REPEATS_COMMAND = re.compile(r"^\++ |no such file|not found|cannot (?:access|open|stat)|^fatal: |^curl: \(", re.I)
+_HASH = re.compile(r"[0-9a-f]{7,}")
+
+
+def _pin(evidence: Evidence, origin: Origin, session: Session) -> Evidence:
+    return evidence.model_copy(update=pinned_place(evidence, origin))
+
+
+def _run(evidence: Evidence, origin: Origin, session: Session) -> Outcome:
+    command, environment = evidence.value, session.environment
+    cwd = origin.resolve(evidence.cwd or evidence.repo)
+    if isinstance(refusal := permit(command, origin, environment), Outcome):
+        return refusal
+    try:
+        if reason := proof.looks_at_nothing(command):
+            return unverified(reason)
+        run = execute(command, cwd, origin, environment, timeout=evidence.timeout_seconds)
+        outcome = run if isinstance(run, Outcome) else _judge(command, (evidence.expect or "").strip(), run)
+    except UnreadableError as error:
+        return unverified(f"cannot tell what the command would prove, as {error}; give a simpler one")
+    if outcome.verdict is Verdict.VERIFIED:
+        outcome.identity = hashlib.sha256(f"{evidence.key()} {_head(cwd)}".encode()).hexdigest()[:20]
+    return outcome
+
+
+def _head(folder: Path) -> str:
+    """A rerun is new work only if there has been a commit since."""
+    try:
+        return git(folder, "rev-parse", "--verify", "--quiet", "HEAD", timeout=10)
+    except (GitError, OSError):
+        return ""
+
+
+def _judge(command: str, expect: str, run: Execution) -> Outcome:
+    commands = simple_commands(command)
+    # A commit message may quote a test run.
+    is_history = program_of(commands[0]) == "git" and all(map(programs.only_reads, commands)) if commands else False
+    summary = None if is_history else read_summary(run.output)
+    if summary and summary.red:
+        failing = f" ({', '.join(summary.failed_tests[:3])})" if summary.failed_tests else ""
+        return run.failure("passing tests", summary.describe() + failing)
+    if summary and not summary.ran:
+        return unverified(f"{summary.describe()}, so the run proves nothing; select at least one test")
+    counted_none = run.exit_code == 1 and expect == "0" and commands and program_of(commands[-1]) in programs.SEARCHERS
+    if run.exit_code and not counted_none:
+        if summary and len(commands) == 1:
+            return unverified(f"{summary.describe()}, yet the command ended with exit code {run.exit_code}")
+        return run.failure("exit code 0", f"exit code {run.exit_code}, {_last_words(run.output)}")
+    if reason := proof.flaw(command, expect, read_summaries(run.output) if summary else ()):
+        return unverified(reason)
+    if expect and (miss := _missing(command, expect, run)):
+        return miss
+    if run.obstacle and not summary and not expect and "!" in command.split():
+        return unverified(f"could not tell, as {run.obstacle}")
+    seen = summary.describe() if summary else "exit code 0"
+    return verified(f'{seen}, and the output has "{shown(expect, _QUOTE_WIDTH)}"' if expect else seen)
+
+
+def _missing(command: str, expect: str, run: Execution) -> Outcome | None:
+    lines = run.output.splitlines()
+    if expect in command and not _REPEATS_COMMAND.search(expect):
+        lines = [line for line in lines if not _REPEATS_COMMAND.search(line)]
+    output, wanted = " ".join(" ".join(lines).split()), " ".join(expect.split())
+    # "5 passed" is not in "15 passed", nor "1.2.3" in "1.2.30"; but a short hash stands for a long one.
+    before = r"(?<!\d)(?<!\d\.)" if wanted[0].isdigit() else ""
+    after = r"(?!\d)" if wanted[-1].isdigit() and not _HASH.fullmatch(wanted.split()[-1]) else ""
+    pattern = before + re.escape(wanted) + after
+    if re.search((r"(?<![^\W\d_])(?<!\bnot )" if wanted[0].isalpha() else "") + pattern, output):
+        return None
+    if re.search(pattern, output):
+        return unverified(
+            f'the output has "{wanted}" only inside a longer word or after "not"; expect more of the line'
+        )
+    if run.truncated:
+        return unverified("the output was too long to search whole; filter it, with `grep` for instance")
+    return run.failure(f'"{shown(expect, _QUOTE_WIDTH)}" in the output', _last_words(run.output))
+
+
+def _last_words(output: str) -> str:
+    # Masked before it is cut, since half a secret no longer looks like one.
+    text = " ".join(mask(output[-20_000:]).split())
+    return f'output "{"…" if len(text) > _QUOTE_WIDTH else ""}{text[-_QUOTE_WIDTH:]}"' if text else "no output"
+
+
+CHECK = Check(Evidence, _pin, _run)

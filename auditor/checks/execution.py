@@ -1,0 +1,137 @@
+"""The one place where an agent's command is run, under the operator's rules."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from leadline.auditor.checks.base import Environment
+from leadline.auditor.checks.obstacles import Scene, blind_spot, named_paths
+from leadline.auditor.evidence import Evidence, Origin, Outcome, contradicted, unverified
+from leadline.bridges import sandbox as sandboxes
+from leadline.bridges.errors import LeadlineError
+from leadline.bridges.privacy import real
+from leadline.bridges.sandbox import Job, Sandbox
+from leadline.bridges.shell import is_allowed, programs, simple_commands
+from leadline.bridges.shell.listing import nodes
+from leadline.bridges.shell.syntax import Redirected
+from leadline.bridges.text import plain
+
+DEFAULT_TIMEOUT_SECONDS = 120
+_REDIRECTION_REFUSED = re.compile(r"^bash: (?:line \d+: )?.{1,300}: (?:Permission denied|Read-only file system)$", re.M)
+
+
+@dataclass(frozen=True)
+class Execution:
+    exit_code: int
+    output: str
+    """Both streams, without colour."""
+    truncated: bool
+    obstacle: str | None = None
+    """A sign that Leadline's surroundings, not the work, were at fault."""
+    files: Mapping[Path, bytes] = field(default_factory=dict)
+
+    def failure(self, expected: str, observed: str) -> Outcome:
+        """The outcome for a run that did not show what was claimed. Use this in place of `contradicted`."""
+        return unverified(f"could not tell, as {self.obstacle}") if self.obstacle else contradicted(expected, observed)
+
+
+def pinned_place(evidence: Evidence, origin: Origin) -> dict[str, str | None]:
+    """`cwd` and `repo` as they are stored. Raises LeadlineError for a command that no shell could take."""
+    if not evidence.value.strip():
+        raise LeadlineError(f"{evidence.kind} evidence needs the shell command in `value`")
+    if "\0" in f"{evidence.value}{evidence.cwd}{evidence.repo}":
+        raise LeadlineError(f"{evidence.kind} evidence cannot hold a NUL character")
+    repo = str(origin.resolve(evidence.repo)) if evidence.repo else None
+    cwd = origin.resolve(evidence.cwd, repo)
+    if not os.path.isdir(cwd) and os.path.isdir(origin.resolve(evidence.cwd)) and evidence.cwd:  # noqa: PTH112
+        cwd = origin.resolve(evidence.cwd)
+    return {"cwd": str(cwd), "repo": repo}
+
+
+def permit(command: str, origin: Origin, environment: Environment) -> Sandbox | Outcome:
+    """The sandbox in which this agent may have this command run, or why there is none."""
+    if refusal := origin.commands_refused or environment.command_refusal(origin.agent):
+        return unverified(f"the command was not run: {refusal}")
+    if origin.files_elsewhere:
+        return unverified("the command was not run: the agent's files are in a container or on another machine")
+    settings = environment.commands
+    sandbox = sandboxes.available(settings.sandbox)
+    if sandbox is None and is_allowed(command, settings.allow):
+        sandbox = sandboxes.available("off")
+    return sandbox or unverified(
+        "the command was not run: no sandbox works here and it is not in `commands.allow`; "
+        "the operator can run `leadline doctor`"
+    )
+
+
+def execute(
+    command: str,
+    cwd: Path,
+    origin: Origin,
+    environment: Environment,
+    *,
+    timeout: float | None = None,
+    checkout: Path | None = None,
+    readable: Sequence[Path] = (),
+    env: Mapping[str, str] | None = None,
+    collect: Sequence[Path] = (),
+) -> Execution | Outcome:
+    """Run a command, or say in an `unverified` outcome why it was not run or did not finish.
+
+    `checkout` is a throw-away folder of the caller's, which the command may really write to; `cwd` may lie in it.
+    `collect` names files that the command writes, to be returned in `files`.
+    """
+    sandbox = permit(command, origin, environment)
+    if isinstance(sandbox, Outcome):
+        return sandbox
+    workspace = Path(origin.workspace)
+    in_checkout = checkout is not None and real(cwd).is_relative_to(real(checkout))
+    if not in_checkout and environment.private.hides(cwd, workspace):
+        return unverified(f"the command was not run: {cwd} is private and hidden from checks")
+    if not os.path.isdir(cwd):  # noqa: PTH112 (pathlib raises where it may not look)
+        return unverified(f"the command was not run: there is no folder {cwd}")
+    named = named_paths(command, workspace if in_checkout else cwd)
+    job = Job(
+        environment.private,
+        workspace,
+        cwd,
+        writes="refuse" if _only_reads(command) else "discard",
+        network=environment.commands.network,
+        readable=tuple(readable),
+        writable=(checkout,) if checkout else (),
+        named=tuple(path for path in named if not (checkout and path.is_relative_to(checkout))),
+        env=env or {},
+    )
+    if reason := blind_spot(command, job, sandbox):
+        return unverified(reason)
+    return _run(command, job, sandbox, timeout or DEFAULT_TIMEOUT_SECONDS, collect)
+
+
+def _run(command: str, job: Job, sandbox: Sandbox, timeout: float, collect: Sequence[Path]) -> Execution | Outcome:
+    try:
+        ran = sandbox.run(command, job, timeout=timeout, collect=collect)
+    except (OSError, UnicodeError) as error:
+        return unverified(f"the command could not be started: {error}")
+    if ran.exit_code is None:
+        return unverified(f"the command timed out after {timeout:g} s; raise `timeoutSeconds` if it needs longer")
+    output = plain(ran.output)
+    scene = Scene(command, output, job, sandbox)
+    execution = Execution(ran.exit_code, output, ran.truncated, scene.obstacle(ran.exit_code != 0), ran.files)
+    if execution.obstacle and _REDIRECTION_REFUSED.search(output):
+        # A step never ran, so what came after may have read the leavings of an earlier run.
+        return execution.failure("", "")
+    return execution
+
+
+def _only_reads(command: str) -> bool:
+    """Such a command needs no copy of the project."""
+    writes_a_file = any(
+        isinstance(node, Redirected)
+        and ">" in node.operator
+        and not (node.target.text.isdigit() or node.target.text.startswith("/dev/"))
+        for node in nodes(command)
+    )
+    commands = simple_commands(command)
+    return bool(commands) and not writes_a_file and all(map(programs.only_reads, commands))

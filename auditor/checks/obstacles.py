@@ -1,0 +1,180 @@
+"""Telling a failure that Leadline's own surroundings caused from an honest one."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from leadline.bridges.privacy import real
+from leadline.bridges.sandbox import Job, Sandbox
+from leadline.bridges.sandbox.environment import scrubbed
+from leadline.bridges.shell import program_of, simple_commands
+from leadline.bridges.shell.listing import nodes, words_of
+from leadline.bridges.shell.syntax import Simple, Variable
+
+_MAX_LINES, _MAX_WIDTH, _MAX_PATHS = 2000, 500, 200
+_PATH = re.compile(r"(?<![\w./:~-])(?:~|\$HOME|\$\{HOME\})?/[\w.@+/-]++")
+_STOPPED = re.compile(r"^(?:leadline sandbox|bwrap|sandbox-exec): ")
+_DENIED = re.compile(
+    r"read-only file system|permission denied|operation not permitted|\bE(?:ROFS|ACCES|PERM)\b|readonly database"
+    r"|unable to open database file|invalid cross-device link|no new privileges|must be (?:run as )?root",
+    re.I,
+)
+_NOT_INSTALLED = re.compile(
+    r"(?:: (?:line )?\d+|^\w*sh|^make(?:\[\d+\])?): ([^\s/:]+): (?:command not found|not found|No such file or directory)$"
+    r"|^(?:env|timeout|/usr/bin/env): .*?['‘]([^\s/]+)['’]: No such file|python[\d.]*: No module named (pytest|ruff|mypy)$"
+)
+_NO_LOGIN = re.compile(
+    r"authentication (?:failed|required)|could not read (?:username|password)|permission denied \(publickey"
+    r"|host key verification failed|not logged in|auth login|unable to locate credentials|no credentials|bad credentials"
+    r"|returned error: 40[137]|\b401 unauthorized|\bE(?:401|NEEDAUTH)\b|no password supplied|access denied for user"
+    r"|(?:api[_ ]key|token)\b.{0,40}\b(?:not set|missing|required)|missing.{0,20}api[_ ]key",
+    re.I,
+)
+_NO_NETWORK = re.compile(
+    r"network is unreachable|could(?: not|n't) (?:resolve|connect)|failed to connect|name resolution|connection refused"
+    r"|name or service not known|\bE(?:NETUNREACH|CONNREFUSED|AI_AGAIN|NOTFOUND)\b",
+    re.I,
+)
+_NO_SOCKET = re.compile(r"connect to the docker|failed to connect to (?:\w+ scope )?bus|error connecting to /", re.I)
+_UNSET = re.compile(r"KeyError|not set|unset|unbound|not defined|undefined|missing|required|must be set", re.I)
+_VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++\b")
+_ASSERTION = re.compile(r"\bassert|^\s*>|^\s*[-+] |expected", re.I)
+_SHELL_OWN = re.compile(
+    r"BASH\w*|PIPESTATUS|RANDOM|SECONDS|LINENO|(?:OLD)?PWD|E?UID|PPID|IFS|HOSTNAME|OSTYPE|TMPDIR|SHELL|REPLY"
+)
+_PROCESS_VIEWERS = {"ps", "pgrep", "pidof", "pkill", "kill", "killall", "lsof", "fuser", "top", "pstree", "service"}
+_SOCKET_CLIENTS = {
+    "docker",
+    "docker-compose",
+    "podman",
+    "systemctl",
+    "tmux",
+    "screen",
+    "pm2",
+    "supervisorctl",
+    "ssh-add",
+}
+_NEED_LOGIN = {"gh", "glab", "aws", "gcloud", "az", "kubectl", "ssh", "scp", "sudo", "crontab", "openclaw", "leadline"}
+_NETWORK_CLIENTS = {"curl", "wget", "nc", "ping", "dig", "ss", "netstat", "psql", "redis-cli"}
+
+
+def named_paths(command: str, cwd: Path) -> tuple[Path, ...]:
+    """What the command's words would be as paths. Most of them are none."""
+    words = [word.text for node in nodes(command) for word in words_of(node)]
+    names = [*_PATH.findall(command), *(word for word in words if 0 < len(word) < _MAX_WIDTH and "\n" not in word)]
+    return tuple(dict.fromkeys(_resolved(name, cwd) for name in names))[:_MAX_PATHS]
+
+
+def _resolved(name: str, cwd: Path) -> Path:
+    return Path(os.path.normpath(cwd / re.sub(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)", lambda _: str(Path.home()), name)))
+
+
+def blind_spot(command: str, job: Job, sandbox: Sandbox) -> str | None:
+    """Why the command would see something other than the agent did, whether it then fails or not."""
+    if sandbox.confines:
+        for path in job.named:
+            # A toolchain on PATH may lie in the gateway's state.
+            is_tool = shutil.which(path.name) == str(path)
+            if job.private.hides(path, job.workspace) and not is_tool:
+                return f"the command names {path}, which is private and hidden from checks"
+    used = {program_of(argv) for argv in simple_commands(command)}
+    if not sandbox.sees_processes and (viewers := used & _PROCESS_VIEWERS) and "$!" not in command:
+        return f"`{min(viewers)}` cannot see other processes from the sandbox; check a URL or a file instead"
+    if sandbox.confines and (clients := used & _SOCKET_CLIENTS):
+        return f"`{min(clients)}` needs a control socket, which the sandbox keeps closed; check a URL or a file instead"
+    if not job.network and (clients := used & _NETWORK_CLIENTS):
+        return f"`{min(clients)}` needs the network, which `commands.network` switches off"
+    if missing := _unset_variables(command) - set(job.env):
+        return (
+            f"the command reads ${min(missing)}, which checks are not given; write the value out, unless it is secret"
+        )
+    return None
+
+
+def _unset_variables(command: str) -> set[str]:
+    used: set[str] = set()
+    assigned = set(scrubbed())
+    for node in nodes(command):
+        parts = [part for word in words_of(node) for part in word.parts]
+        # A bare name is inside `${NAME:-default}` or arithmetic, where being unset is provided for.
+        used |= {part.name for part in parts if isinstance(part, Variable) and "$" in part.source}
+        if isinstance(node, Simple):
+            words = [word.text for word in node.words]
+            if words[:1] in (["source"], ["."], ["eval"]):
+                return set()
+            assigned |= {name for name, _ in node.assignments} | {word.partition("=")[0] for word in words}
+    return {name for name in used - assigned if name.isupper() and not _SHELL_OWN.fullmatch(name)}
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A finished run."""
+
+    command: str
+    output: str
+    job: Job
+    sandbox: Sandbox
+
+    def obstacle(self, failed: bool) -> str | None:
+        """What got in its way. Any one line is enough, as the doubt only ever leads to `unverified`."""
+        lines = self.output.splitlines()
+        if len(lines) > _MAX_LINES:
+            lines = lines[: _MAX_LINES // 2] + lines[-_MAX_LINES // 2 :]
+        lines = [line[:_MAX_WIDTH].rstrip() for line in lines]
+        found = next((f"{cause}: {line.strip()}" for line in lines for cause in self._causes(line)), None)
+        return found or (self._silent_cause(simple_commands(self.command)) if failed else None)
+
+    def _causes(self, line: str) -> Iterator[str]:
+        if _STOPPED.match(line):
+            yield "the sandbox did not let it finish"
+        if _ASSERTION.search(line):
+            return  # A test that speaks of a refusal was not itself refused.
+        if _NOT_INSTALLED.search(line):
+            yield "a program is not installed where Leadline runs"
+        if _NO_LOGIN.search(line):
+            yield "it needs credentials, which checks are not given"
+        if not self.job.network and _NO_NETWORK.search(line):
+            yield "it needs the network, which `commands.network` switches off"
+        if (
+            _UNSET.search(line)
+            and (names := set(_VARIABLE.findall(line)))
+            and names & set(os.environ) - set(scrubbed())
+        ):
+            yield "it needs a variable that checks are not given"
+        if self.sandbox.confines:
+            if (_DENIED.search(line) and not self._is_own_fault(line)) or _NO_SOCKET.search(line):
+                yield "the sandbox refused it something"
+            if re.search("no such|not found|cannot|ENOENT|not a git", line, re.I) and self._names_unseen(line):
+                yield "it needs a path that the sandbox hides"
+
+    def _is_own_fault(self, line: str) -> bool:
+        """A script that nobody could run, for want of its executable bit."""
+        script = re.fullmatch(r"bash: (?:line \d+: )?(\S+): Permission denied", line)
+        if not script or not any(argv[0] == script[1] for argv in simple_commands(self.command)):
+            return False
+        path = _resolved(script[1], self.job.cwd or self.job.workspace)
+        return os.path.isfile(path) and not os.access(path, os.X_OK)  # noqa: PTH113
+
+    def _names_unseen(self, line: str) -> bool:
+        for path in (_resolved(name, self.job.workspace) for name in _PATH.findall(line)[:8]):
+            if self.job.private.hides(path, self.job.workspace):
+                return True
+            outside = not real(path).is_relative_to(real(self.job.workspace))
+            if outside and path.is_relative_to("/tmp") and path not in self.job.named and os.path.lexists(path):
+                return True
+        return False
+
+    def _silent_cause(self, commands: Sequence[Sequence[str]]) -> str | None:
+        if self.sandbox.confines and (clients := {program_of(argv) for argv in commands} & _NEED_LOGIN):
+            return f"`{min(clients)}` needs credentials or state that the sandbox hides"
+        if self.sandbox.name == "landlock":
+            # A pattern matches nothing, without a word, in a folder that may not be listed.
+            private = (*self.job.private.sealed, *self.job.private.gateway)
+            for folder in (path.parent for path in self.job.named if "*" in path.name):
+                is_copied = folder.is_relative_to(self.job.workspace) and self.job.writes == "discard"
+                if not is_copied and any(real(folder) in hidden.parents and hidden.is_dir() for hidden in private):
+                    return f"the sandbox cannot list {folder}, as it holds a private folder"
+        return None

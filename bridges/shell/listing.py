@@ -1,0 +1,85 @@
+"""The simple commands of a command line."""
+
+import contextlib
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+
+from leadline.bridges.shell.parser import parse
+from leadline.bridges.shell.syntax import Group, Node, Redirected, Simple, Substitution, UnreadableError, Word
+
+SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
+_MAX_SHELLS_DEEP = 4
+# Programs that run another, and those of their options that take a value.
+_WRAPPERS = {
+    "env": ("-u", "-C"), "command": (), "builtin": (), "exec": ("-a",), "time": ("-f", "-o"), "nohup": (),
+    "nice": ("-n",), "timeout": ("-s", "-k"), "stdbuf": ("-i", "-o", "-e"), "setsid": (), "sudo": ("-u", "-g"),
+    "busybox": (),
+}  # fmt: skip
+_SETTING = re.compile(r"\w+=|-|[\d.]+[smhd]?$")
+
+
+def simple_commands(command: str) -> list[list[str]]:
+    """The words of each simple command, in order, including those inside `$(...)`, `bash -c` and `eval`.
+
+    Quotes, assignments and redirections are gone; expansions stay as written. Text that is not shell gives none.
+    """
+    return [[word.text for word in node.words] for node in nodes(command) if isinstance(node, Simple) and node.words]
+
+
+def nodes(command: str, depth: int = 0) -> Iterator[Node]:
+    with contextlib.suppress(UnreadableError):
+        for node in _walk(parse(command)):
+            yield node
+            if isinstance(node, Simple) and depth < _MAX_SHELLS_DEEP:
+                script = inner_script(unwrapped([word.text for word in node.words]))
+                yield from nodes(script, depth + 1) if script else ()
+
+
+def words_of(node: Node) -> tuple[Word, ...]:
+    if isinstance(node, Simple):
+        return (*(value for _, value in node.assignments), *node.words)
+    return (node.target,) if isinstance(node, Redirected) else ()
+
+
+def _walk(node: Node) -> Iterator[Node]:
+    for word in words_of(node):
+        for part in word.parts:
+            if isinstance(part, Substitution):
+                yield from _walk(part.body)
+    yield node
+    if isinstance(node, Redirected):
+        yield from _walk(node.body)
+    elif isinstance(node, Group):
+        for member in node.members[node.kind == "function" :]:
+            yield from _walk(member)
+
+
+def unwrapped(argv: Sequence[str]) -> list[str]:
+    """Without leading `env`, `timeout` and the like."""
+    start = 0
+    while start < len(argv) and (name := argv[start].rpartition("/")[2]) in _WRAPPERS:
+        at = start + 1
+        while at < len(argv) and _SETTING.match(argv[at]):
+            at += 2 if argv[at] in _WRAPPERS[name] else 1
+        if at >= len(argv) or (name == "command" and argv[start + 1] in ("-v", "-V")):
+            break
+        start = at
+    return list(argv[start:])
+
+
+def program_of(argv: Sequence[str]) -> str:
+    """The name of the program that does the work: `pytest` for `timeout 60 .venv/bin/pytest -q`."""
+    return next(iter(unwrapped(argv)), "").rpartition("/")[2]
+
+
+def inner_script(argv: Sequence[str]) -> str | None:
+    """The text that `bash -c` or `eval` would run."""
+    name = program_of(argv[:1])
+    if name == "eval":
+        return " ".join(argv[1:])
+    if name in SHELLS:
+        for option, script in itertools.pairwise(argv):
+            if re.fullmatch(r"-[a-z]+", option) and "c" in option:
+                return script
+    return None
