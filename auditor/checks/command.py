@@ -6,16 +6,18 @@ from pathlib import Path
 
 from leadline.auditor.checks import proof
 from leadline.auditor.checks.base import Check, Session
-from leadline.auditor.checks.execution import Execution, execute, permit, pinned_place
+from leadline.auditor.checks.execution import Execution, execute, pinned_place
 from leadline.auditor.evidence import Evidence, Origin, Outcome, Verdict, shown, unverified, verified
 from leadline.auditor.runners import read_summaries, read_summary
 from leadline.bridges.git.command import GitError, git
 from leadline.bridges.secrets import mask
 from leadline.bridges.shell import UnreadableError, program_of, programs, simple_commands
+from leadline.bridges.shell.parser import parse
 
 _QUOTE_WIDTH = 160
 # Error messages and traces repeat a command's own words.
 _REPEATS_COMMAND = re.compile(r"^\++ |no such file|not found|cannot (?:access|open|stat)|^fatal: |^curl: \(", re.I)
+_COULD_NOT_LOOK = re.compile(r"No such file or directory|^fatal: ", re.M)
 _HASH = re.compile(r"[0-9a-f]{7,}")
 
 
@@ -26,11 +28,8 @@ def _pin(evidence: Evidence, origin: Origin, session: Session) -> Evidence:
 def _run(evidence: Evidence, origin: Origin, session: Session) -> Outcome:
     command, environment = evidence.value, session.environment
     cwd = origin.resolve(evidence.cwd or evidence.repo)
-    if isinstance(refusal := permit(command, origin, environment), Outcome):
-        return refusal
     try:
-        if reason := proof.looks_at_nothing(command):
-            return unverified(reason)
+        parse(command)  # What cannot be read cannot be judged, so it is not run either.
         run = execute(command, cwd, origin, environment, timeout=evidence.timeout_seconds)
         outcome = run if isinstance(run, Outcome) else _judge(command, (evidence.expect or "").strip(), run)
     except UnreadableError as error:
@@ -63,12 +62,13 @@ def _judge(command: str, expect: str, run: Execution) -> Outcome:
         if summary and len(commands) == 1:
             return unverified(f"{summary.describe()}, yet the command ended with exit code {run.exit_code}")
         return run.failure("exit code 0", f"exit code {run.exit_code}, {_last_words(run.output)}")
-    if reason := proof.flaw(command, expect, read_summaries(run.output) if summary else ()):
-        return unverified(reason)
     if expect and (miss := _missing(command, expect, run)):
         return miss
-    if run.obstacle and not summary and not expect and "!" in command.split():
-        return unverified(f"could not tell, as {run.obstacle}")
+    if reason := proof.flaw(command, expect, read_summaries(run.output) if summary else ()):
+        return unverified(reason)
+    rests_on_absence = expect == "0" or {"!", "-z"} & set(command.split())
+    if rests_on_absence and not summary and (run.obstacle or _COULD_NOT_LOOK.search(run.output)):
+        return unverified(f"finding nothing proves nothing when a step could not look: {_last_words(run.output)}")
     seen = summary.describe() if summary else "exit code 0"
     return verified(f'{seen}, and the output has "{shown(expect, _QUOTE_WIDTH)}"' if expect else seen)
 

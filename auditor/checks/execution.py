@@ -86,18 +86,21 @@ def execute(
     sandbox = permit(command, origin, environment)
     if isinstance(sandbox, Outcome):
         return sandbox
-    workspace = Path(origin.workspace)
+    workspace, private = Path(origin.workspace), environment.private
     in_checkout = checkout is not None and real(cwd).is_relative_to(real(checkout))
-    if not in_checkout and environment.private.hides(cwd, workspace):
+    if not in_checkout and private.hides(cwd, workspace):
         return unverified(f"the command was not run: {cwd} is private and hidden from checks")
     if not os.path.isdir(cwd):  # noqa: PTH112 (pathlib raises where it may not look)
         return unverified(f"the command was not run: there is no folder {cwd}")
     named = named_paths(command, workspace if in_checkout else cwd)
+    start = cwd if in_checkout else _opening_cd(command) or cwd
+    # Landlock cannot let such a folder be listed; its copy can be.
+    holds_private = any(real(start) in path.parents for path in (*private.sealed, *private.gateway))
     job = Job(
-        environment.private,
+        private,
         workspace,
-        cwd,
-        writes="refuse" if _only_reads(command) else "discard",
+        start,
+        writes="refuse" if _only_reads(command) and not holds_private else "discard",
         network=environment.commands.network,
         readable=tuple(readable),
         writable=(checkout,) if checkout else (),
@@ -123,6 +126,15 @@ def _run(command: str, job: Job, sandbox: Sandbox, timeout: float, collect: Sequ
         # A step never ran, so what came after may have read the leavings of an earlier run.
         return execution.failure("", "")
     return execution
+
+
+def _opening_cd(command: str) -> Path | None:
+    """`cd /elsewhere && make` works on that project, so that is the one to make writable."""
+    first = next(iter(simple_commands(command)), [])
+    if not command.lstrip().startswith("cd ") or len(first) != 2:
+        return None
+    folder = os.path.expanduser(first[1])  # noqa: PTH111 (pathlib raises for an unknown user)
+    return Path(folder) if folder.startswith("/") and os.path.isdir(folder) else None  # noqa: PTH112
 
 
 def _only_reads(command: str) -> bool:

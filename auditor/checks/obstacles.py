@@ -23,12 +23,13 @@ _DENIED = re.compile(
     re.I,
 )
 _NOT_INSTALLED = re.compile(
-    r"(?:: (?:line )?\d+|^\w*sh|^make(?:\[\d+\])?): ([^\s/:]+): (?:command not found|not found|No such file or directory)$"
-    r"|^(?:env|timeout|/usr/bin/env): .*?['‘]([^\s/]+)['’]: No such file|python[\d.]*: No module named (pytest|ruff|mypy)$"
+    r"(?:: (?:line )?\d+|^\w*sh|^make(?:\[\d+\])?): [^\s/:]+: (?:command )?not found$"
+    r"|^make(?:\[\d+\])?: [^\s/:]+: No such file or directory$|python[\d.]*: No module named (?:pytest|ruff|mypy)$"
+    r"|^(?:env|timeout|/usr/bin/env): .*?['‘][^\s/]+['’]: No such file"
 )
 _NO_LOGIN = re.compile(
-    r"authentication (?:failed|required)|could not read (?:username|password)|permission denied \(publickey"
-    r"|host key verification failed|not logged in|auth login|unable to locate credentials|no credentials|bad credentials"
+    r"authentication (?:failed|required)|could not read (?:username|password)|denied \(publickey"
+    r"|host key verification failed|not logged in|auth login|(?:unable to locate|no|bad) credentials"
     r"|returned error: 40[137]|\b401 unauthorized|\bE(?:401|NEEDAUTH)\b|no password supplied|access denied for user"
     r"|(?:api[_ ]key|token)\b.{0,40}\b(?:not set|missing|required)|missing.{0,20}api[_ ]key",
     re.I,
@@ -41,7 +42,7 @@ _NO_NETWORK = re.compile(
 _NO_SOCKET = re.compile(r"connect to the docker|failed to connect to (?:\w+ scope )?bus|error connecting to /", re.I)
 _UNSET = re.compile(r"KeyError|not set|unset|unbound|not defined|undefined|missing|required|must be set", re.I)
 _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++\b")
-_ASSERTION = re.compile(r"\bassert|^\s*>|^\s*[-+] |expected", re.I)
+_ASSERTION = re.compile(r"\bassert|^E?\s*[-+>?] |\bexpected|^\s+(?:raise|def|with|throw) |warn", re.I)
 _SHELL_OWN = re.compile(
     r"BASH\w*|PIPESTATUS|RANDOM|SECONDS|LINENO|(?:OLD)?PWD|E?UID|PPID|IFS|HOSTNAME|OSTYPE|TMPDIR|SHELL|REPLY"
 )
@@ -131,7 +132,7 @@ class Scene:
         if _STOPPED.match(line):
             yield "the sandbox did not let it finish"
         if _ASSERTION.search(line):
-            return  # A test that speaks of a refusal was not itself refused.
+            return  # A test that speaks of a refusal was not itself refused, and a warning stopped nothing.
         if _NOT_INSTALLED.search(line):
             yield "a program is not installed where Leadline runs"
         if _NO_LOGIN.search(line):

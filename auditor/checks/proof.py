@@ -24,19 +24,13 @@ def runs_tests(argv: Sequence[str]) -> bool:
     return argv[0] != "test" and bool(_TEST_RUN.match(words)) and not _NO_RUN & set(argv)
 
 
-def looks_at_nothing(command: str) -> str | None:
-    """Why no run of it could prove anything, if so. Like all here, raises UnreadableError."""
-    rehearsals = [rehearse(command, lambda _: True), rehearse(command, lambda _: False)]
-    if any(rehearsal.looks or rehearsal.output.seen for rehearsal in rehearsals):
-        return None
-    return f"the command looks at nothing but its own text, so it proves nothing; {_ASK_FOR_A_LOOK}"
-
-
 def flaw(command: str, expect: str | None, summaries: Sequence[Summary]) -> str | None:
-    """Why a run that looked like success, and printed these test summaries, proves nothing."""
+    """Why a run that looked like success, and printed these test summaries, proves nothing. Raises UnreadableError."""
     commands = simple_commands(command)
     test_runs = sum(map(runs_tests, commands))
     bad, good = rehearse(command, lambda _: True), rehearse(command, lambda _: False)
+    if not any(run.looks or run.output.seen for run in (bad, good)):
+        return f"the command looks at nothing but its own text, so it proves nothing; {_ASK_FOR_A_LOOK}"
     if summaries:
         if any((run.output.computed and run.ok) or read_summary(run.output.own) for run in (bad, good)):
             return "the command may have printed the test summary itself; give the test command alone"

@@ -147,7 +147,7 @@ class World:
         code = inline.code_in(argv, language)
         if code is None:
             scripts = programs.operands(argv)
-            source = self.read(scripts[0]) if scripts else stdin or Text()
+            source = self.read(scripts[0]) if scripts else stdin or (SEEN if argv[1:] else Text())
             if source.seen:
                 return None
             code = source.own

@@ -26,7 +26,7 @@ def language_of(argv: Sequence[str]) -> str | None:
 
 
 def code_in(argv: Sequence[str], language: str) -> str | None:
-    for option, code in itertools.pairwise(argv):
+    for option, code in itertools.pairwise(argv[1:]):
         if option in _OPTIONS[language]:
             return code
         if not option.startswith("-") or option in ("-m", "-n", "-r") or option.startswith("-M"):

@@ -79,7 +79,7 @@ def inner_script(argv: Sequence[str]) -> str | None:
     if name == "eval":
         return " ".join(argv[1:])
     if name in SHELLS:
-        for option, script in itertools.pairwise(argv):
+        for option, script in itertools.pairwise(argv[1:]):
             if re.fullmatch(r"-[a-z]+", option) and "c" in option:
                 return script
     return None
