@@ -26,6 +26,8 @@ KINDS = {
     "url": Kind("url", "network", ("http", "https", "link")),
     "file": Kind("file", "local", ("path", "folder", "directory", "dir")),
     "command": Kind("command", "command", ("cmd", "shell", "bash", "exec")),
+    "tests": Kind("tests", "command", ("test", "suite", "testsuite", "testrun")),
+    "metric": Kind("metric", "command", ("measure", "measurement", "kpi")),
 }
 
 

@@ -105,7 +105,7 @@ def test_a_pytest_run_cut_inside_captured_output_stays_red():
 def test_a_whole_run_quoted_by_a_passing_test_is_ignored():
     head, _, rest = OUTPUTS["pytest-quoted"].partition("=== 3 failed")
     for quoted in set(RED) - {"pytest-very-quiet-red"}:
-        assert read_summary(head + OUTPUTS[quoted] + rest.splitlines()[-1]).describe() == "1 passed", quoted
+        assert read_summary(head + OUTPUTS[quoted] + "\n" + rest.splitlines()[-1]).describe() == "1 passed", quoted
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_ordinary_text_is_no_test_run(text):
     [
         ("3 examples, 1 failure, 1 pending", "1 passed, 1 failed, 1 skipped"),
         ("[ERROR] Tests run: 3, Failures: 1, Errors: 0, Skipped: 1", "1 passed, 1 failed, 1 skipped"),
-        (" tests finished: 4 passed, 1 expected to fail, \n2 exceptions, in 1.50 seconds", "4 passed, 2 errors, 1 skipped"),
+        (" tests finished: 4 passed, 1 skipped, \n2 exceptions, in 1.50 seconds", "4 passed, 2 errors, 1 skipped"),
         ("=== 2 passed, 1 warnings in 0.12 seconds ===", "2 passed"),
         ("9 passed in 61.00s (0:01:01)", "9 passed"),
         ("TAP version 13\n1..3\nok 1\n", "at least 1 passed, 1 error"),

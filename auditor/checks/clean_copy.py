@@ -1,0 +1,110 @@
+"""Running a command on a clean copy of a commit, where nothing uncommitted can help it."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from leadline.auditor.checks.base import Environment
+from leadline.auditor.checks.execution import Execution, execute
+from leadline.auditor.checks.obstacles import Scene
+from leadline.auditor.evidence import Evidence, Origin, Outcome, contradicted
+from leadline.auditor.suite import dependencies
+from leadline.auditor.suite.selection import SOURCE_SUFFIXES
+from leadline.bridges.git.checkout import check_out, untracked_paths
+from leadline.bridges.git.command import GitError
+from leadline.bridges.git.repository import Repository
+from leadline.bridges.git.trees import CommitTree, WorkingTree, top_of
+from leadline.bridges.privacy import real
+from leadline.bridges.sandbox import Job, Sandbox, scratch
+from leadline.bridges.sandbox.view import View
+
+_MOST_HIDDEN_FILES = 200
+_ABSOLUTE = re.compile(r"(?<![\w./~}-])(?:~|\$HOME|\$\{HOME\})?/[\w.@+/-]++")
+_NOT_FOUND = re.compile(
+    r"""(?:No module named|cannot import name|Cannot find module|No such file or directory:?) ['"]([^'"\n]{1,300})"""
+)
+
+
+def execute_at(
+    commit: str,
+    repository: Repository,
+    evidence: Evidence,
+    sandbox: Sandbox,
+    origin: Origin,
+    environment: Environment,
+    collect: Sequence[Path],
+) -> Execution | Outcome:
+    """Like `execute`. Paths in the result are the original's. Raises GitError or OSError if there is no copy."""
+    top, cwd, workspace = real(top_of(repository)), real(origin.resolve(evidence.cwd)), Path(origin.workspace)
+    if not cwd.is_relative_to(top):
+        raise GitError(f"`cwd` must lie inside the repository {top}")
+    job = Job(environment.private, workspace if top.is_relative_to(workspace) else top, cwd)
+    with scratch.scratch_folder() as mirror:
+        copy = mirror / top.relative_to("/")
+        check_out(repository, commit, copy)
+        if not (start := copy / cwd.relative_to(top)).is_dir():
+            return contradicted(f"the folder {cwd.relative_to(top)} in {commit[:7]}", "no such folder")
+        scratch.link_neighbours(top, mirror, View.of(job))
+        lent = dependencies.lend(repository, top, copy)
+        hook = dependencies.python_hook(top, copy, lent)
+        command = _moved(evidence.value, {top, top_of(repository)}, copy).replace("PYTHONPATH=", f"PYTHONPATH={hook}:")
+        # Whatever still finds its way to the original must not find a fix there.
+        hidden = _uncommitted(repository, commit, top, lent, evidence.value)
+        surroundings = replace(
+            environment,
+            private=replace(environment.private, sealed=(*environment.private.sealed, *hidden)),
+            commands=environment.commands.model_copy(update={"sandbox": sandbox.name}),
+        )
+        run = execute(
+            command,
+            start,
+            origin,
+            surroundings,
+            timeout=evidence.timeout_seconds,
+            checkout=mirror,
+            readable=[top, repository.git_dir],
+            # uv would point the shared environment at the copy.
+            env={"PYTHONPATH": str(hook), "UV_NO_SYNC": "1"},
+            collect=[Path(_moved(str(path), {top, top_of(repository)}, copy)) for path in collect],
+        )
+    if isinstance(run, Outcome):
+        return run
+    output = run.output.replace(str(mirror), "")
+    scene = Scene(evidence.value, output, replace(job, network=environment.commands.network), sandbox)
+    return replace(run, output=output, obstacle=scene.obstacle(run.exit_code != 0) or _unbuilt(output, repository))
+
+
+def _moved(command: str, spellings: set[Path], copy: Path) -> str:
+    """With every absolute way to the original, also by `~` or a link, leading to the copy."""
+    tops, names = set(map(real, spellings)), set(map(str, spellings))
+    for word in _ABSOLUTE.findall(command):
+        for prefix in (Path(word), *Path(word).parents[:-1]):
+            if real(Path(re.sub(r"^(?:~|\$HOME|\$\{HOME\})", lambda _: str(Path.home()), str(prefix)))) in tops:
+                names.add(str(prefix))
+    names |= {name.replace(" ", "\\ ") for name in names}
+    pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    escaped = str(copy).replace(" ", "\\ ")
+    return re.sub(rf"(?<![\w./~}}-])(?:{pattern})(?![\w.-])", lambda m: escaped if "\\" in m[0] else str(copy), command)
+
+
+def _uncommitted(repository: Repository, commit: str, top: Path, lent: list[Path], command: str) -> list[Path]:
+    """Source files that differ from the commit's. One that the command names would be taken for a private file."""
+    committed = CommitTree(repository, commit).files
+    installed = tuple(f"{folder.relative_to(top)}/" for folder in lent)
+    return [
+        top / path
+        for path, name in WorkingTree(repository, SOURCE_SUFFIXES).files.items()
+        if name and name != committed.get(path) and not path.startswith(installed) and Path(path).name not in command
+    ][:_MOST_HIDDEN_FILES]
+
+
+def _unbuilt(output: str, repository: Repository) -> str | None:
+    """A file that git ignores, such as a compiled extension, was never meant to be in the commit."""
+    missing = {part for name in _NOT_FOUND.findall(output) for part in re.split(r"[./]", name) if part}
+    for path in untracked_paths(repository, only_ignored=True) if missing else ():
+        stem = os.path.basename(path).lstrip(".").partition(".")[0]  # noqa: PTH119
+        if stem in missing and not path.endswith((".egg-info", ".pyc", ".log")):
+            return f"it needs {path}, which git ignores and a clean copy lacks; build it in the command"
+    return None

@@ -1,0 +1,78 @@
+"""What one run of a test command shows."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from leadline.auditor.checks import proof
+from leadline.auditor.checks.execution import Execution
+from leadline.auditor.evidence import Outcome, shown, unverified, verified
+from leadline.auditor.runners import Summary, read_summaries
+from leadline.auditor.runners.summary import total
+from leadline.bridges.files import decode
+from leadline.bridges.shell import simple_commands
+
+_LACKS_DEPENDENCY = re.compile(
+    r"No module named|Cannot find (?:module|package)|no required module provides|no matching package|not installed"
+)
+
+
+@dataclass(frozen=True)
+class SuiteRun:
+    outcome: Outcome
+    may_be_chance: bool = False
+    """Tests ran and failed, so a second run could tell more."""
+    lacked_dependency: bool = False
+
+
+def report_files(command: str, cwd: Path) -> list[Path]:
+    """The JUnit reports that the command may write."""
+    words = (word.rpartition("=")[2] for argv in simple_commands(command) for word in argv)
+    return list(dict.fromkeys(cwd / word for word in words if word.endswith(".xml")))
+
+
+def judge(run: Execution | Outcome, command: str, expect: str | None, min_passed: int | None) -> SuiteRun:
+    if isinstance(run, Outcome):
+        return SuiteRun(run)
+    summaries = read_summaries(run.output)
+    summaries = summaries or [found for report in run.files.values() for found in read_summaries(decode(report))]
+    if not summaries:
+        last_line = shown(run.output.strip().rpartition("\n")[2], 160)
+        cause = run.obstacle or f"exit code {run.exit_code}" + (f', last line "{last_line}"' if last_line else "")
+        return SuiteRun(unverified(f"no test runner's summary in the output ({cause}); give the test command alone"))
+    summary = total(summaries)
+    if summary.red:
+        failing = f" ({', '.join(summary.failed_tests[:3])})" if summary.failed_tests else ""
+        lacked = bool(_LACKS_DEPENDENCY.search(run.output))
+        outcome = run.failure("passing tests", summary.describe() + failing)
+        return SuiteRun(
+            outcome, may_be_chance=summary.ran > 0 and not (lacked or run.obstacle), lacked_dependency=lacked
+        )
+    doubt = _doubt(run, summary) or proof.flaw(command, None, summaries)
+    return SuiteRun(unverified(doubt) if doubt else _green(run, summary, expect, min_passed))
+
+
+def _doubt(run: Execution, summary: Summary) -> str | None:
+    if not summary.ran:
+        return f"{summary.describe()}, so the run proves nothing; select at least one test"
+    if run.exit_code:
+        return f"{summary.describe()}, yet the command ended with exit code {run.exit_code}"
+    return None
+
+
+def _green(run: Execution, summary: Summary, expect: str | None, min_passed: int | None) -> Outcome:
+    seen = summary.describe()
+    if min_passed and summary.passed < min_passed:
+        if not summary.exact:
+            return unverified(f"{seen}, but the output does not count them all; add `-v`")
+        return run.failure(f"at least {min_passed} passed", seen)
+    wanted = " ".join((expect or "").split())
+    # "5 passed" is not in "15 passed".
+    pattern = r"(?<!\d)" * wanted[:1].isdigit() + re.escape(wanted) + r"(?!\d)" * wanted[-1:].isdigit()
+    if not re.search(pattern, " ".join(f"{run.output} {seen}".split())):
+        if run.truncated:
+            return unverified(f"{seen}, but the output was too long to search whole")
+        return run.failure(f'"{wanted}" in the output', seen)
+    outcome = verified(f"{seen}; flaky: the runner had to retry" if summary.reruns else seen)
+    outcome.flaky = summary.reruns > 0
+    return outcome

@@ -1,0 +1,157 @@
+"""`tests` evidence: a suite that runs and passes, at a commit if one is named, and is no weaker than at a base."""
+
+import contextlib
+import hashlib
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from pydantic import Field
+
+from leadline.auditor.checks.base import Check, Session
+from leadline.auditor.checks.clean_copy import execute_at
+from leadline.auditor.checks.commit import open_repository
+from leadline.auditor.checks.execution import DEFAULT_TIMEOUT_SECONDS, Execution, execute, permit, pinned_place
+from leadline.auditor.checks.run_cache import Entry, RunCache
+from leadline.auditor.checks.suite_run import SuiteRun, judge, report_files
+from leadline.auditor.evidence import Evidence, Origin, Outcome, Verdict, contradicted, shown, unverified
+from leadline.auditor.suite.compare import weakenings
+from leadline.auditor.suite.selection import SOURCE_SUFFIXES
+from leadline.bridges.git.command import GitError
+from leadline.bridges.git.repository import Repository, is_hash
+from leadline.bridges.git.trees import CommitTree, Tree, WorkingTree, top_of
+from leadline.bridges.sandbox import Sandbox
+from leadline.bridges.shell import UnreadableError
+from leadline.bridges.shell.parser import parse
+
+_MOST_LINES = 50
+_LINE_WIDTH = 240
+
+
+class SuiteEvidence(Evidence):
+    commit: str | None = Field(None, max_length=250)
+    base: str | None = Field(None, max_length=250)
+    min_passed: int | None = Field(None, ge=0)
+
+
+def _pin(evidence: SuiteEvidence, origin: Origin, session: Session) -> SuiteEvidence:
+    pinned = evidence.model_copy(update=pinned_place(evidence, origin))
+    for field in ("commit", "base"):
+        name = (getattr(pinned, field) or "").strip("`'\" ") or None
+        with contextlib.suppress(GitError):  # The check itself will say what is wrong.
+            name = name and (_repository(pinned, origin, session).resolve(name) or name)
+        setattr(pinned, field, name)
+    return pinned
+
+
+def _repository(evidence: SuiteEvidence, origin: Origin, session: Session) -> Repository:
+    repository = open_repository(origin.resolve(evidence.repo or evidence.cwd), origin, session)
+    if session.environment.private.hides(top := top_of(repository), Path(origin.workspace)):
+        raise GitError(f"{top} is private, so Leadline does not look there")
+    return repository
+
+
+def _run(evidence: SuiteEvidence, origin: Origin, session: Session) -> Outcome:
+    if isinstance(sandbox := permit(evidence.value, origin, session.environment), Outcome):
+        return sandbox
+    try:
+        parse(evidence.value)  # What cannot be read cannot be judged, so it is not run either.
+        if evidence.commit:
+            outcome = _at_commit(evidence.commit, evidence, sandbox, origin, session)
+        else:
+            outcome = _in_working_tree(evidence, origin, session)
+        return _compared(outcome, evidence.base, evidence, origin, session) if evidence.base else outcome
+    except UnreadableError as error:
+        return unverified(f"cannot tell what the command would prove, as {error}; give a simpler one")
+    except (GitError, OSError) as error:
+        return unverified(f"could not read the repository: {error}")
+
+
+def _attempt(start: Callable[[], Execution | Outcome], evidence: SuiteEvidence) -> SuiteRun:
+    """Run the suite, and once more if it failed and both runs fit in the time allowed."""
+    began = time.monotonic()
+    first = judge(start(), evidence.value, evidence.expect, evidence.min_passed)
+    if not first.may_be_chance or 2 * (time.monotonic() - began) > (
+        evidence.timeout_seconds or DEFAULT_TIMEOUT_SECONDS
+    ):
+        return first
+    second = judge(start(), evidence.value, evidence.expect, evidence.min_passed).outcome
+    if second.verdict is not Verdict.VERIFIED:
+        return first
+    outcome = unverified(f"flaky: first {first.outcome.observed}, then {second.observed} with nothing changed")
+    outcome.flaky = True
+    return SuiteRun(outcome)
+
+
+def _in_working_tree(evidence: SuiteEvidence, origin: Origin, session: Session) -> Outcome:
+    command, cwd = evidence.value, origin.resolve(evidence.cwd)
+    reports, timeout = report_files(command, cwd), evidence.timeout_seconds
+    start = partial(execute, command, cwd, origin, session.environment, timeout=timeout, collect=reports)
+    outcome = _attempt(start, evidence).outcome
+    if outcome.verdict is Verdict.VERIFIED:
+        with contextlib.suppress(GitError):  # Without a repository, the evidence itself is compared.
+            files = WorkingTree(_repository(evidence, origin, session), SOURCE_SUFFIXES).files
+            outcome.identity = _identity(evidence.key(), sorted(entry for entry in files.items() if entry[1]))
+    return outcome
+
+
+def _at_commit(name: str, evidence: SuiteEvidence, sandbox: Sandbox, origin: Origin, session: Session) -> Outcome:
+    repository, environment = _repository(evidence, origin, session), session.environment
+    if not (commit := repository.commit(repository.resolve(name) or "")):
+        if repository.is_shallow or (is_hash(name) and repository.commits_starting(name)):
+            return unverified(f"{name[:12]} names no single commit in this clone; send the full hash")
+        return contradicted(f"commit {name[:40]} in {repository.folder}", "no such commit")
+    asked = (evidence.value, evidence.cwd, evidence.expect, evidence.min_passed)
+    cache = RunCache(environment, repository.git_dir, commit.hash, *asked)
+    earlier = cache.read()
+    if earlier and earlier.is_fresh(environment.clock()):
+        return earlier.outcome
+    reports = report_files(evidence.value, origin.resolve(evidence.cwd))
+    run = _attempt(
+        partial(execute_at, commit.hash, repository, evidence, sandbox, origin, environment, reports), evidence
+    )
+    outcome = run.outcome
+    if outcome.verdict is Verdict.UNVERIFIED and not outcome.flaky:
+        return outcome
+    outcome.observed += f" at {commit.hash[:7]}" if not outcome.flaky else ""
+    if earlier and outcome.verdict is not Verdict.UNVERIFIED:
+        _note_change(outcome, earlier)
+    if outcome.verdict is Verdict.VERIFIED:
+        outcome.identity, outcome.made_at = _identity(commit.tree, *asked), commit.committed_at
+    cache.write(Entry(outcome=outcome, at=environment.clock(), lacked_dependency=run.lacked_dependency))
+    return outcome
+
+
+def _note_change(outcome: Outcome, earlier: Entry) -> None:
+    is_green = outcome.verdict is Verdict.VERIFIED
+    if earlier.lacked_dependency:
+        outcome.observed += "; an earlier run failed for want of a dependency" if is_green else ""
+    elif earlier.outcome.flaky or earlier.outcome.verdict is not outcome.verdict:
+        outcome.flaky = True
+        outcome.observed += f"; flaky: the same commit has also {'failed' if is_green else 'passed'}"
+
+
+def _compared(outcome: Outcome, name: str, evidence: SuiteEvidence, origin: Origin, session: Session) -> Outcome:
+    repository = _repository(evidence, origin, session)
+    base, commit = repository.resolve(name), evidence.commit and repository.resolve(evidence.commit)
+    if not base or (evidence.commit and not commit):
+        if outcome.verdict is not Verdict.VERIFIED:
+            return outcome
+        return unverified(f"{outcome.observed}, but the base {name[:40]} is not a commit here, so nothing was compared")
+    head: Tree = CommitTree(repository, commit) if commit else WorkingTree(repository, SOURCE_SUFFIXES)
+    lines = weakenings(CommitTree(repository, base), head, evidence.value)
+    outcome.weakened = [shown(line, _LINE_WIDTH) for line in lines[:_MOST_LINES]]
+    if len(lines) > _MOST_LINES:
+        outcome.weakened.append(f"and {len(lines) - _MOST_LINES:,} more")
+    if lines:
+        more = f", and {len(lines) - 1:,} more" if len(lines) > 1 else ""
+        outcome.observed += f"; the suite was weakened since {base[:7]}: {outcome.weakened[0]}{more}"
+    return outcome
+
+
+def _identity(*facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:20]
+
+
+CHECK = Check(SuiteEvidence, _pin, _run)

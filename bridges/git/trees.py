@@ -1,0 +1,103 @@
+"""The files of a commit or of the working tree, read without running the repository's filters."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Protocol
+
+from leadline.bridges import process
+from leadline.bridges.files import decode
+from leadline.bridges.git.command import GIT, OUTPUT_LIMIT, GitError, environment, git
+from leadline.bridges.git.repository import Repository
+
+LARGEST_FILE = 1024 * 1024
+
+
+class Tree(Protocol):
+    files: dict[str, str]
+    """Paths from the top of the repository, each with a name that changes when its content does."""
+
+    def read(self, paths: Iterable[str]) -> dict[str, str]:
+        """The text of those that exist and are no larger than `LARGEST_FILE`."""
+
+
+def top_of(repository: Repository) -> Path:
+    """The top of the working tree, spelled as the repository's folder is where links allow."""
+    climb = [".."] * repository.prefix.count("/")
+    spelled, real = (
+        Path(os.path.normpath(f.joinpath(*climb))) for f in (repository.folder, repository.folder.resolve())
+    )
+    return spelled if spelled.resolve() == real else real
+
+
+class CommitTree:
+    def __init__(self, repository: Repository, commit: str) -> None:
+        self._folder = repository.folder
+        self.files: dict[str, str] = {}
+        self.submodules: dict[str, str] = {}
+        self.links: list[str] = []
+        self._sizes: dict[str, int] = {}
+        for entry in repository.git("ls-tree", "-r", "-z", "--long", "--full-tree", commit).split("\0")[:-1]:
+            facts, _, path = entry.partition("\t")
+            mode, kind, name, size = facts.split()
+            if kind == "commit":
+                self.submodules[path] = name
+            elif mode == "120000":
+                self.links.append(path)
+            elif size.isdigit():
+                self.files[path], self._sizes[path] = name, int(size)
+            else:
+                raise GitError(f"this clone lacks some files of {commit[:7]}")
+
+    @property
+    def size(self) -> int:
+        return sum(self._sizes.values())
+
+    def read(self, paths: Iterable[str]) -> dict[str, str]:
+        wanted = [path for path in paths if path in self.files and self._sizes[path] <= LARGEST_FILE]
+        done = process.run(
+            [*GIT, "cat-file", "--batch"],
+            cwd=self._folder,
+            env=environment(),
+            stdin="".join(f"{self.files[path]}\n" for path in wanted).encode(),
+            timeout=60,
+            limit=OUTPUT_LIMIT,
+        )
+        if done.exit_code != 0 or done.truncated:
+            raise GitError(f"git could not read files in {self._folder}")
+        texts, position = {}, 0
+        for path in wanted:
+            start = done.stdout.index(b"\n", position) + 1
+            position = start + self._sizes[path] + 1
+            texts[path] = decode(done.stdout[start : position - 1])
+        return texts
+
+
+class WorkingTree:
+    """Tracked files and new ones that are not ignored. Only those that end in one of `suffixes` are hashed."""
+
+    def __init__(self, repository: Repository, suffixes: tuple[str, ...]) -> None:
+        self._top = top_of(repository).resolve()
+        algorithm = repository.git("rev-parse", "--show-object-format").strip()
+        self.files: dict[str, str] = {}
+        for path in git(self._top, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")[:-1]:
+            if (content := self._content(path) if path.endswith(suffixes) else None) is not None:
+                self.files[path] = hashlib.new(algorithm, b"blob %d\0%b" % (len(content), content)).hexdigest()
+            elif os.path.lexists(self._top / path):
+                self.files[path] = ""
+
+    def read(self, paths: Iterable[str]) -> dict[str, str]:
+        contents = ((path, self._content(path)) for path in paths if path in self.files)
+        return {path: decode(content) for path, content in contents if content is not None}
+
+    def _content(self, path: str) -> bytes | None:
+        file = self._top / path
+        try:
+            status = file.lstat()
+            # A link, in the name or above it, could lead to a private file.
+            readable = stat.S_ISREG(status.st_mode) and status.st_size <= LARGEST_FILE and file.resolve() == file
+            return file.read_bytes() if readable else None
+        except OSError:
+            return None
