@@ -1,8 +1,13 @@
 """Finds every test run in a command's output."""
 
+import re
+
 from leadline.auditor.runners.registry import RUNNERS
 from leadline.auditor.runners.summary import Run, Summary, total
 from leadline.bridges.text import plain
+
+_OPENINGS = sorted({opening for runner in RUNNERS for opening in runner.openings})
+_OPENING = re.compile(rf"\n[ =0-9]*+({'|'.join(map(re.escape, _OPENINGS))})")
 
 
 def read_summaries(output: str) -> list[Summary]:
@@ -11,11 +16,10 @@ def read_summaries(output: str) -> list[Summary]:
         output = plain(output)
     text = "\n" + output.removeprefix("\ufeff") + "\n"
     runs: list[Run] = []
-    for read, marks in RUNNERS:
-        for mark in marks:
-            if mark in text:
-                runs += read(text)
-                break
+    seen = set(_OPENING.findall(text))
+    for read, openings, anywhere in RUNNERS:
+        if not seen.isdisjoint(openings) or any(map(text.__contains__, anywhere)):
+            runs += read(text)
     summaries, reached = [], 0
     for run in sorted(runs, key=lambda run: (run.start, -run.end)):
         if run.end > reached:

@@ -5,6 +5,7 @@ faster to search for than `^`, and keeps a failed attempt within one line.
 """
 
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from leadline.auditor.runners import (
     cargo,
@@ -23,20 +24,33 @@ from leadline.auditor.runners import (
 )
 from leadline.auditor.runners.summary import Run
 
-# A reader is called only on output that holds one of its marks.
-RUNNERS: tuple[tuple[Callable[[str], Iterable[Run]], tuple[str, ...]], ...] = (
-    (pytest.read, (" passed", " failed", " error", " skipped", " deselected", " xfailed", " xpassed", " warning",
-                   "no tests ran", "%]", "FAILED ", "ERROR", " FAILURES ", "loading conftest")),
-    (unittest.read, ("\nRan ", "\nFAILED (", "\nFAIL: ", "\nERROR: test")),
-    (sympy.read, ("tests finished: ", "DO *NOT* COMMIT!")),
-    (jest.read, ("\nTests: ", "\nTest Suites: ", "\nNo tests found")),
-    (vitest.read, ("Tests  ", "Test Files  ", "\nNo test files found")),
-    (mocha.read, (" passing (", " failing\n", "Exception during run: ", "Error: No test files found")),
-    (node.read, ("\nℹ pass ", "\nℹ fail ", "\n# cancelled ", "\n✖ failing tests:")),
-    (go.read, ("\nok  ", "\nFAIL\t", "\nFAIL  ", "--- FAIL: ", "[no test files]", '"Action":"')),
-    (cargo.read, ("\ntest result: ", "\nerror: could not compile", "\nerror: test failed", " ... FAILED")),
-    (tap.read, ("\n1..", "\nnot ok ", "\nBail out!")),
-    (junit.read, ("<testsuite",)),
-    (rspec.read, (" examples, ", " example, ")),
-    (maven.read, ("Tests run: ", "COMPILATION ERROR")),
+
+class Runner(NamedTuple):
+    """`read` is called only on output that holds one of the runner's marks."""
+
+    read: Callable[[str], Iterable[Run]]
+    openings: tuple[str, ...]
+    """How a line begins, after any spaces, digits and `=`. All of these are found in one pass."""
+    anywhere: tuple[str, ...] = ()
+
+
+RUNNERS = (
+    Runner(
+        pytest.read,
+        ("passed", "failed", "error", "skipped", "deselected", "xfailed", "xpassed", "warning", "subtest",
+         "no tests ran", "FAIL", "ERROR", "ImportError while", "!"),
+        ("%]", "::"),
+    ),
+    Runner(unittest.read, ("Ran ", "FAIL", "ERROR")),
+    Runner(sympy.read, ("tests finished: ", "DO *NOT*")),
+    Runner(jest.read, ("Tests: ", "Test Suites: ", "No tests found")),
+    Runner(vitest.read, ("Tests  ", "Test Files  ", "No test files found")),
+    Runner(mocha.read, ("passing (", "failing", "Exception during run: ", "Error: No test files")),
+    Runner(node.read, ("ℹ fail ", "# cancelled ", "✖ failing tests:")),
+    Runner(go.read, ("ok", "FAIL", "--- FAIL: ", "?", '{"Time"', '{"Action"')),
+    Runner(cargo.read, ("test ", "error")),
+    Runner(tap.read, ("..", "not ok", "Bail out!")),
+    Runner(junit.read, (), ("<testsuite",)),
+    Runner(rspec.read, ("example",)),
+    Runner(maven.read, ("Tests run: ", "[INFO] Tests", "[WARNING] Tests", "[ERROR] ")),
 )  # fmt: skip

@@ -70,6 +70,7 @@ class Helpers:
                 whole.words |= helper.words
                 whole.literals = whole.literals + helper.literals
                 whole.skips += helper.skips
+                whole.rows = whole.rows or helper.rows
         self._expanded[id(function), depth] = whole
         return whole
 

@@ -50,9 +50,15 @@ def _scope(
             inner = f"{scope}.{node.name}".lstrip(".")
             yield from _scope(path, node, inner, collected and runs, constants, [*marks, *node.decorator_list])
         elif isinstance(node, _Definition):
-            is_test = collected and node.name.startswith("test") and "fixture" not in _decorators(node)
+            is_test = (
+                collected and node.name.startswith("test") and "fixture" not in map(last_name, node.decorator_list)
+            )
             function = Function(path, node.name, scope, is_test)
             _read_body(function, node, constants)
+            for option in (k for d in node.decorator_list if isinstance(d, ast.Call) for k in d.keywords):
+                function.rows += _rows(option.value, constants) if option.arg == "params" else []
+                if option.arg == "name" and isinstance(option.value, ast.Constant) and not is_test:
+                    function.name = str(option.value.value)  # A fixture that goes by another name.
             if is_test:
                 function.calls += [
                     argument.arg for argument in node.args.args if not ASSERTING_NAME.match(argument.arg)
@@ -122,6 +128,8 @@ def _read_mark(function: Function, mark: ast.AST, constants: _Constants) -> None
             table = _resolve(node.args[min(1, len(node.args) - 1)], constants)
             function.rows += _rows(table, constants)
             nodes.append(table)
+        elif isinstance(node, ast.Call) and last_name(node) == "usefixtures":
+            function.calls += [str(name.value) for name in node.args if isinstance(name, ast.Constant)]
         elif isinstance(node, ast.Attribute) and last_name(node.value) == "mark":
             function.marks.add(node.attr)
         elif not isinstance(node, _Definition | ast.ClassDef):

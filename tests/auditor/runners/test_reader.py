@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leadline.auditor.runners import read_summaries, read_summary
+from leadline.auditor.runners.registry import RUNNERS
 
 OUTPUTS = {path.stem: path.read_text("utf-8") for path in sorted((Path(__file__).parent / "outputs").iterdir())}
 EXPECTED = {
@@ -75,6 +76,11 @@ def test_red_is_red_before_or_after_any_other_run():
         for other in DESCRIPTIONS:
             assert read_summary(OUTPUTS[red] + OUTPUTS[other]).red, (red, other)
             assert read_summary(OUTPUTS[other] + OUTPUTS[red]).red, (other, red)
+
+
+def test_no_opening_hides_another():
+    openings = {opening for runner in RUNNERS for opening in runner.openings}
+    assert not [(a, b) for a in openings for b in openings if a != b and b.startswith(a)]
 
 
 def test_runs_come_in_order_and_add_up():

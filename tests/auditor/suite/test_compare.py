@@ -129,6 +129,12 @@ AS_STRONG = {
     "a test moved into a class": edit(
         PY, PY_ADD, "class TestSums:\n  def test_add(self):\n    assert add(1, 2) == 3\n"
     ),
+    "rows moved into a fixture": edit(
+        "tests/test_rows.py",
+        'mark.parametrize("n", [10, 20, 30])',
+        "fixture(name='n', params=[10, 20, 30])\ndef _n(request): ...",
+    ),
+    "a fixture used by a mark": above(PY, "def test_total", "@pytest.mark.usefixtures('db')"),
     "a changed expectation": edit(PY, "== 7", "== 8"),
     "a renamed subject and test": edit(PY, "add", "plus"),
     "assertions moved into a helper": edit(PY, PY_CHECKS, "    sane(cart)\n", "def sane(cart):\n" + PY_CHECKS),
