@@ -2,6 +2,7 @@
 
 import logging
 import re
+from typing import Any
 
 MASK = "[secret]"
 _SHORTEST_SECRET = 8
@@ -43,6 +44,15 @@ def mask(text: str) -> str:
         for pattern in _LABELLED:
             text = pattern.sub(rf"\1{MASK}", text)
     return text
+
+
+def mask_all(value: Any) -> Any:
+    """A JSON value with every text in it masked."""
+    if isinstance(value, str):
+        return mask(value) if len(value) >= _SHORTEST_SECRET else value
+    if isinstance(value, dict):
+        return {key: mask_all(inner) for key, inner in value.items()}
+    return [mask_all(inner) for inner in value] if isinstance(value, list) else value
 
 
 class MaskingFormatter(logging.Formatter):

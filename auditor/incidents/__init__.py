@@ -1,0 +1,1 @@
+"""Findings that last until they are resolved, and the messages about them."""

@@ -1,0 +1,76 @@
+"""The record of an incident."""
+
+from enum import StrEnum
+
+from pydantic import Field
+
+from leadline.auditor.finding import Finding, Severity
+from leadline.auditor.model import Json, Model, Moment
+
+
+class State(StrEnum):
+    OPEN = "open"
+    ACKNOWLEDGED = "acknowledged"
+    SNOOZED = "snoozed"
+    DISMISSED = "dismissed"
+    """An operator closed it while its cause lasts. It is kept so that the cause does not open another."""
+    RESOLVED = "resolved"
+
+
+class Request(Model):
+    """What the agent asks for that only an operator can grant."""
+
+    remove_acceptance: list[str] = Field(default_factory=list)
+    fields: Json = Field(default_factory=dict)
+
+
+class Incident(Model):
+    id: str = ""
+    code: str
+    severity: Severity
+    detail: str
+    hypothesis: str | None = None
+    agent: str | None = None
+    subject: str = ""
+    claim: str = ""
+    expected: str = ""
+    observed: str = ""
+    may_flap: bool = False
+    standalone: bool = False
+    """Something happened once and opened it, so it does not end just because no rule reports it."""
+    request: Request | None = None
+
+    state: State = State.OPEN
+    opened_at: Moment
+    announced: bool = False
+    reminders: int = 0
+    remind_at: Moment | None = None
+    """For a snoozed incident, when it wakes."""
+    clean_audits: int = 0
+    decided_by: str | None = None
+    resolved_at: Moment | None = None
+    resolution: str | None = None
+
+    @property
+    def is_live(self) -> bool:
+        return self.state is not State.RESOLVED
+
+    @property
+    def is_open(self) -> bool:
+        return self.state not in (State.RESOLVED, State.DISMISSED)
+
+    @property
+    def finding(self) -> Finding:
+        return Finding(
+            self.code,
+            self.severity,
+            self.detail,
+            self.hypothesis,
+            self.subject,
+            self.claim,
+            self.expected,
+            self.observed,
+        )
+
+    def about(self) -> Json:
+        return {"hypothesis": self.hypothesis, "agent": self.agent}

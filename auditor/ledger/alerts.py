@@ -1,0 +1,20 @@
+"""Which incidents a message was about, so that its buttons can act on them, once."""
+
+import json
+import sqlite3
+
+
+class Alerts:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def add(self, incidents: list[str]) -> int:
+        return self._db.execute("INSERT INTO alerts (incidents) VALUES (?)", (json.dumps(incidents),)).lastrowid or 0
+
+    def get(self, alert: int) -> tuple[list[str], str | None]:
+        """Its incidents, and the decision that was made on it, if any."""
+        row = self._db.execute("SELECT incidents, decision FROM alerts WHERE id = ?", (alert,)).fetchone()
+        return (json.loads(row[0]), row[1]) if row else ([], None)
+
+    def decide(self, alert: int, decision: str) -> None:
+        self._db.execute("UPDATE alerts SET decision = ? WHERE id = ?", (decision, alert))

@@ -1,0 +1,126 @@
+"""Opening the ledger, and its transactions."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime
+from pathlib import Path
+
+from leadline.auditor.hypothesis import Hypothesis
+from leadline.auditor.incidents.incident import Incident
+from leadline.auditor.ledger import migrations
+from leadline.auditor.ledger.alerts import Alerts
+from leadline.auditor.ledger.history import History
+from leadline.auditor.ledger.meta import Meta
+from leadline.auditor.ledger.outbox import Outbox
+from leadline.auditor.ledger.records import Records
+from leadline.auditor.ledger.standings import Standings
+from leadline.bridges.clock import Clock
+from leadline.bridges.errors import LeadlineError
+
+RECORD_TABLES = ("hypotheses", "incidents")
+_BUSY_SECONDS = 60
+_IDLE_CONNECTIONS = 4
+
+
+class LedgerError(LeadlineError):
+    """The ledger cannot be read or written. The change in hand was not made."""
+
+
+class Transaction:
+    def __init__(self, db: sqlite3.Connection, now: datetime) -> None:
+        self.db, self.now = db, now
+        self.meta = Meta(db)
+        self.history = History(db, now)
+        self.hypotheses = Records(db, self.history, "hypotheses", Hypothesis)
+        self.incidents = Records(db, self.history, "incidents", Incident)
+        self.outbox = Outbox(db, now)
+        self.alerts = Alerts(db)
+        self.standings = Standings(db)
+
+
+class Ledger:
+    """Safe to share between threads and processes. Never run a check or send a message inside `write`."""
+
+    def __init__(self, path: Path, clock: Clock) -> None:
+        self.path, self._clock = path, clock
+        self._idle: list[sqlite3.Connection] = []
+
+    def read(self) -> AbstractContextManager[Transaction]:
+        return self._transaction("BEGIN")
+
+    def write(self) -> AbstractContextManager[Transaction]:
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Transaction]:
+        try:
+            db = self._borrow()
+            try:
+                db.execute(begin)
+                transaction = Transaction(db, self._clock())
+                yield transaction
+                transaction.history.store_head()
+                db.execute("COMMIT")
+            finally:
+                self._give_back(db)
+        except sqlite3.Error as error:
+            raise LedgerError(self._explain(error)) from error
+
+    def _borrow(self) -> sqlite3.Connection:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            db = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        try:
+            self._prepare(db)
+        except BaseException:
+            db.close()
+            raise
+        return db
+
+    def _give_back(self, db: sqlite3.Connection) -> None:
+        if db.in_transaction or len(self._idle) >= _IDLE_CONNECTIONS:
+            db.close()
+        else:
+            self._idle.append(db)
+
+    def _prepare(self, db: sqlite3.Connection) -> None:
+        found, known = migrations.version(db), len(migrations.MIGRATIONS)
+        if found > known:
+            raise LedgerError(
+                f"{self.path} has format {found}, from a newer Leadline; this one reads up to {known}. Upgrade it."
+            )
+        _switch_to_wal(db)
+        db.execute("PRAGMA synchronous = FULL")
+        db.execute("PRAGMA journal_size_limit = 4194304")
+        if found < known:
+            migrations.migrate(db)
+
+    def _explain(self, error: sqlite3.Error) -> str:
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            return f"{self.path} is damaged ({error}). It was left as it is; put a backup in its place."
+        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            return f"Cannot write {self.path}: {error}. Free some disk space; what was recorded before is safe."
+        if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
+            return f"Cannot write {self.path}: {error}. Check that this user may write to {self.path.parent}."
+        return f"Cannot use {self.path}: {error}."
+
+
+def _switch_to_wal(db: sqlite3.Connection) -> None:
+    # SQLite does not wait for this lock, which processes that create a ledger together all want.
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)

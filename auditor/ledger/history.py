@@ -1,0 +1,99 @@
+"""The append-only history. Each entry's hash covers the entry and the hash before it."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from leadline.auditor.ledger.meta import Meta
+from leadline.auditor.model import Json
+from leadline.bridges.clock import stamp
+
+AUDITOR = "auditor"
+AGENT = "agent"
+CHAINED_COLUMNS = "seq, at, kind, actor, hypothesis, agent, data, record, before, after"
+
+
+def link(previous: str, columns: Sequence[object]) -> str:
+    return hashlib.sha256("\x1f".join((previous, *map(str, columns))).encode(errors="replace")).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    seq: int
+    at: str
+    kind: str
+    actor: str
+    hypothesis: str
+    agent: str
+    data: Json
+
+    def to_json(self) -> Json:
+        return {"seq": self.seq, "at": self.at, "kind": self.kind, "actor": self.actor, "data": self.data}
+
+
+class History:
+    def __init__(self, db: sqlite3.Connection, now: datetime) -> None:
+        self._db, self._at = db, stamp(now)
+        self._head: tuple[int, str] | None = None
+        self._grown = False
+
+    @property
+    def head(self) -> tuple[int, str]:
+        """The last entry's number and hash. It is kept apart from the entries, so that a cut tail shows."""
+        if self._head is None:
+            seq, digest = Meta(self._db).get("head", (0, ""))
+            self._head = seq, digest
+        return self._head
+
+    def append(
+        self,
+        kind: str,
+        data: Json,
+        *,
+        actor: str = AUDITOR,
+        hypothesis: str | None = None,
+        agent: str | None = None,
+        change: tuple[str, str, str] = ("", "", ""),
+    ) -> None:
+        """`change` names a record, with the digests of its state before and after."""
+        last, previous = self.head
+        if not self._grown:
+            # Entries slipped in past the head are reported by `verify`; they must not stop honest writes.
+            last = max(last, self._db.execute("SELECT coalesce(max(seq), 0) FROM history").fetchone()[0])
+        text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+        columns = (last + 1, self._at, kind, actor, hypothesis or "", agent or "", text, *change)
+        self._head, self._grown = (last + 1, link(previous, columns)), True
+        self._db.execute("INSERT INTO history VALUES (?,?,?,?,?,?,?,?,?,?,?)", (*columns, self._head[1]))
+
+    def store_head(self) -> None:
+        if self._grown:
+            Meta(self._db).set("head", self.head)
+
+    def of(self, hypothesis: str, *kinds: str, last: int | None = None) -> list[Event]:
+        """Oldest first."""
+        only = f"AND kind IN ({','.join('?' * len(kinds))})" if kinds else ""
+        return self._events(f"hypothesis = ? {only} ORDER BY seq DESC LIMIT ?", hypothesis, *kinds, last or -1)[::-1]
+
+    def since(self, moment: datetime, *kinds: str) -> list[Event]:
+        return self._events(f"kind IN ({','.join('?' * len(kinds))}) AND at >= ? ORDER BY seq", *kinds, stamp(moment))
+
+    def after(self, seq: int, *kinds: str, limit: int = 1000) -> list[Event]:
+        """The feed for readers that keep their own place in it."""
+        only = f"+kind IN ({','.join('?' * len(kinds))})"
+        return self._events(f"seq > ? AND {only} ORDER BY seq LIMIT ?", seq, *kinds, limit)
+
+    def hypotheses_touched_after(self, seq: int) -> set[str]:
+        rows = self._db.execute("SELECT hypothesis FROM history NOT INDEXED WHERE seq > ?", (seq,))
+        return {name for (name,) in rows if name}
+
+    def has(self, hypothesis: str, kind: str, field: str, value: str) -> bool:
+        where = "hypothesis = ? AND kind = ? AND json_extract(data, ?) = ? LIMIT 1"
+        return bool(self._events(where, hypothesis, kind, f"$.{field}", value))
+
+    def _events(self, where: str, *values: object) -> list[Event]:
+        query = f"SELECT seq, at, kind, actor, hypothesis, agent, data FROM history WHERE json_valid(data) AND {where}"
+        rows = self._db.execute(query, values)
+        return [Event(seq, at, kind, by, on, agent, json.loads(data)) for seq, at, kind, by, on, agent, data in rows]

@@ -1,0 +1,102 @@
+"""Finding out whether anything but Leadline has written to the ledger."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from leadline.auditor.ledger.database import RECORD_TABLES, Transaction
+from leadline.auditor.ledger.history import CHAINED_COLUMNS, link
+from leadline.auditor.ledger.records import state_digest
+from leadline.auditor.model import Json
+from leadline.bridges.errors import LeadlineError
+
+_MOST_PROBLEMS = 100
+_HEAD_DIGITS = 24
+
+
+@dataclass(frozen=True)
+class Problem:
+    text: str
+    hypothesis: str | None = None
+
+
+@dataclass(frozen=True)
+class Integrity:
+    head: str
+    entries: int
+    problems: list[Problem]
+
+    def to_json(self) -> Json:
+        problems = [problem.text for problem in self.problems]
+        return {"ok": not problems, "entries": self.entries, "head": self.head, "problems": problems}
+
+
+def head_of(tx: Transaction) -> str:
+    """Short enough to copy from a chat message."""
+    seq, digest = tx.history.head
+    return f"{seq}:{digest[:_HEAD_DIGITS]}"
+
+
+def verify(tx: Transaction, trusted_head: str | None = None) -> Integrity:
+    """Someone who can write the file can also rebuild the whole chain. Only `trusted_head` shows that."""
+    states: dict[str, str] = {}
+    problems = list(islice(_chain_problems(tx, states), _MOST_PROBLEMS))
+    if len(problems) < _MOST_PROBLEMS:
+        problems += islice(_state_problems(tx, states), _MOST_PROBLEMS - len(problems))
+    if trusted_head:
+        problems += _head_problems(tx, trusted_head)
+    return Integrity(head_of(tx), tx.db.execute("SELECT count(*) FROM history").fetchone()[0], problems)
+
+
+def _chain_problems(tx: Transaction, states: dict[str, str]) -> Iterator[Problem]:
+    """Fills `states` with what history says that each record's state is."""
+    last, previous = 0, ""
+    for *columns, digest in tx.db.execute(f"SELECT {CHAINED_COLUMNS}, hash FROM history ORDER BY seq"):
+        seq, hypothesis, (record, before, after) = columns[0], columns[4] or None, columns[7:]
+        if seq != last + 1:
+            yield _missing(last + 1, seq - 1)
+        elif link(previous, columns) != digest:
+            yield Problem(f"history entry {seq} was edited or moved", hypothesis)
+        if record:
+            if before != states.get(record, ""):
+                yield _disagrees(record, states.get(record, ""))
+            states[record] = after
+        last, previous = seq, str(digest)
+    head_seq, head_digest = tx.history.head
+    if head_seq > last:
+        yield _missing(last + 1, head_seq)
+    elif (head_seq, head_digest) != (last, previous):
+        yield Problem(f"history ends at entry {last}, which is not the entry that Leadline wrote last")
+
+
+def _state_problems(tx: Transaction, states: dict[str, str]) -> Iterator[Problem]:
+    for table in RECORD_TABLES:
+        for name, live, doc in tx.db.execute(f"SELECT id, live, doc FROM {table}"):
+            if (expected := states.pop(f"{table}/{name}", "")) != state_digest(live, doc):
+                yield _disagrees(f"{table}/{name}", expected)
+    for record in states:
+        yield Problem(f"the record {record} was deleted")
+
+
+def _missing(first: int, last: int) -> Problem:
+    return Problem(
+        f"history entry {first} is missing" if first == last else f"history entries {first}-{last} are missing"
+    )
+
+
+def _disagrees(record: str, expected: str) -> Problem:
+    # The wording is the same before and after Leadline next writes the record, so it stays one incident.
+    table, _, name = str(record).partition("/")
+    text = f"the record {record} was changed outside Leadline (history has state {str(expected)[:8] or 'none'})"
+    return Problem(text, name if table == "hypotheses" else None)
+
+
+def _head_problems(tx: Transaction, trusted_head: str) -> list[Problem]:
+    match = re.fullmatch(r"(\d{1,18}):([0-9a-f]{12,64})", trusted_head.strip().lower())
+    if not match:
+        raise LeadlineError("A head is an entry number, a colon and a hash, as the daily digest shows it.")
+    row = tx.db.execute("SELECT hash FROM history WHERE seq = ?", (int(match[1]),)).fetchone()
+    if row and str(row[0]).startswith(match[2]):
+        return []
+    return [Problem(f"history does not lead through {match[0]}: it was {'rewritten' if row else 'cut short'}")]

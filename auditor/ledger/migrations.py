@@ -1,0 +1,47 @@
+"""The ledger's format. A released step is never edited; a change is a new step."""
+
+import sqlite3
+
+
+def _record_table(name: str) -> list[str]:
+    return [
+        f"CREATE TABLE {name} (id TEXT PRIMARY KEY, live INTEGER NOT NULL, doc TEXT NOT NULL)",
+        f"CREATE INDEX {name}_live ON {name} (live)",
+    ]
+
+
+MIGRATIONS: list[list[str]] = [
+    [
+        *_record_table("hypotheses"),
+        *_record_table("incidents"),
+        """CREATE INDEX incidents_by_hypothesis
+            ON incidents (iif(json_valid(doc), json_extract(doc, '$.hypothesis'), NULL), live)""",
+        """CREATE TABLE history (
+            seq INTEGER PRIMARY KEY, at TEXT NOT NULL, kind TEXT NOT NULL, actor TEXT NOT NULL,
+            hypothesis TEXT NOT NULL, agent TEXT NOT NULL, data TEXT NOT NULL,
+            record TEXT NOT NULL, before TEXT NOT NULL, after TEXT NOT NULL, hash TEXT NOT NULL)""",
+        "CREATE INDEX history_by_hypothesis ON history (hypothesis, kind)",
+        "CREATE INDEX history_by_kind ON history (kind, at)",
+        """CREATE TABLE outbox (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, route TEXT NOT NULL, message TEXT NOT NULL, state TEXT NOT NULL,
+            created_at TEXT NOT NULL, due_at TEXT NOT NULL, attempts INTEGER NOT NULL DEFAULT 0, error TEXT)""",
+        "CREATE INDEX outbox_by_state ON outbox (route, state)",
+        "CREATE TABLE alerts (id INTEGER PRIMARY KEY AUTOINCREMENT, incidents TEXT NOT NULL, decision TEXT)",
+        "CREATE TABLE standings (id TEXT PRIMARY KEY, rank INTEGER NOT NULL, code TEXT NOT NULL)",
+        "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    ],
+]
+
+
+def version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    db.execute("BEGIN IMMEDIATE")
+    # Read under the write lock: another process may just have done the work.
+    for number in range(version(db), len(MIGRATIONS)):
+        for statement in MIGRATIONS[number]:
+            db.execute(statement)
+        db.execute(f"PRAGMA user_version = {number + 1}")
+    db.execute("COMMIT")

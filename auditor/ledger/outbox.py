@@ -1,0 +1,77 @@
+"""Messages that wait for delivery. A row commits with the change that caused it."""
+
+import json
+import sqlite3
+import uuid
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime, timedelta
+
+from leadline.bridges.channel import Button, Message
+from leadline.bridges.clock import stamp
+from leadline.bridges.telegram.split import split_text
+
+CHAT = "chat"
+WEBHOOK = "webhook"
+# Short enough for every chat channel to send a row as one message, so a crash repeats at most one.
+_CHAT_LIMIT = 3500
+_KEEP_SENT = timedelta(days=30)
+
+
+@dataclass(frozen=True)
+class Parcel:
+    id: int
+    message: Message
+    state: str
+    """`waiting`, `sent`, or `failed` for good."""
+    created_at: datetime
+    due_at: datetime
+    attempts: int
+    error: str | None
+
+
+class Outbox:
+    def __init__(self, db: sqlite3.Connection, now: datetime) -> None:
+        self._db, self._now = db, now
+
+    def add(self, routes: tuple[str, ...], message: Message) -> None:
+        for route in routes:
+            texts = split_text(message.text, _CHAT_LIMIT) if route == CHAT else [message.text]
+            for position, text in enumerate(texts, 1):
+                buttons = message.buttons if position == len(texts) else ()
+                details = message.details if route == WEBHOOK else {}
+                part = replace(message, id=uuid.uuid4().hex, text=text, buttons=buttons, details=details)
+                self._db.execute(
+                    "INSERT INTO outbox (route, message, state, created_at, due_at) VALUES (?, ?, 'waiting', ?, ?)",
+                    (route, json.dumps(asdict(part)), stamp(self._now), stamp(self._now)),
+                )
+
+    def next_waiting(self, route: str) -> Parcel | None:
+        return self._first("route = ? AND state = 'waiting' ORDER BY id", route)
+
+    def last_tried(self, route: str) -> Parcel | None:
+        return self._first("route = ? AND attempts > 0 ORDER BY id DESC", route)
+
+    def record_attempt(self, parcel: Parcel, state: str, *, error: str | None = None, wait: float = 0) -> None:
+        self._db.execute(
+            "UPDATE outbox SET state = ?, attempts = attempts + 1, error = ?, due_at = ? WHERE id = ?",
+            (state, error, stamp(self._now + timedelta(seconds=wait)), parcel.id),
+        )
+
+    def retry_failed(self, route: str) -> None:
+        self._db.execute(
+            "UPDATE outbox SET state = 'waiting', attempts = 0, error = NULL, due_at = ?"
+            " WHERE route = ? AND state != 'sent'",
+            (stamp(self._now), route),
+        )
+
+    def prune(self) -> None:
+        self._db.execute("DELETE FROM outbox WHERE state = 'sent' AND due_at < ?", (stamp(self._now - _KEEP_SENT),))
+
+    def _first(self, where: str, route: str) -> Parcel | None:
+        query = f"SELECT id, message, state, created_at, due_at, attempts, error FROM outbox WHERE {where} LIMIT 1"
+        if not (row := self._db.execute(query, (route,)).fetchone()):
+            return None
+        fields = json.loads(row[1])
+        fields["buttons"] = tuple(tuple(Button(**button) for button in line) for line in fields["buttons"])
+        created_at, due_at = map(datetime.fromisoformat, row[3:5])
+        return Parcel(row[0], Message(**fields), row[2], created_at, due_at, row[5], row[6])

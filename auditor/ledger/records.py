@@ -1,0 +1,93 @@
+"""Tables of current state. A record changes only together with a history entry that holds its digest."""
+
+import hashlib
+import sqlite3
+from typing import Generic, Protocol, Self, TypeVar
+
+from pydantic import ValidationError
+
+from leadline.auditor.ledger.history import AUDITOR, History
+from leadline.auditor.model import Json
+from leadline.bridges.errors import LeadlineError
+
+
+class Record(Protocol):
+    id: str
+
+    @property
+    def is_live(self) -> bool: ...
+
+    def about(self) -> Json:
+        """The hypothesis and the agent that its history is filed under."""
+
+    def model_dump_json(self, *, exclude_defaults: bool) -> str: ...
+
+    @classmethod
+    def model_validate_json(cls, json_data: str) -> Self: ...
+
+
+R = TypeVar("R", bound=Record)
+
+
+def state_digest(live: object, doc: object) -> str:
+    return hashlib.sha256(f"{live}{doc}".encode(errors="replace")).hexdigest()[:32]
+
+
+class Records(Generic[R]):
+    def __init__(self, db: sqlite3.Connection, history: History, table: str, model: type[R]) -> None:
+        self._db, self._history, self._table, self._model = db, history, table, model
+
+    def get(self, record_id: str) -> R | None:
+        row = self._db.execute(f"SELECT doc FROM {self._table} WHERE id = ?", (record_id,)).fetchone()
+        try:
+            return self._model.model_validate_json(row[0]) if row else None
+        except ValidationError:
+            raise LeadlineError(f"The stored record of {record_id} is damaged; run `leadline ledger verify`.") from None
+
+    def id_like(self, record_id: str) -> str | None:
+        """The id in use that is this one, or differs from it only in case."""
+        query = f"SELECT id FROM {self._table} WHERE id = ? COLLATE NOCASE LIMIT 1"
+        row = self._db.execute(query, (record_id,)).fetchone()
+        return row[0] if row else None
+
+    def ids(self) -> list[str]:
+        return [row[0] for row in self._db.execute(f"SELECT id FROM {self._table} ORDER BY id")]
+
+    def live(self, **fields: str | None) -> list[R]:
+        return self._select("live = 1", fields)
+
+    def all(self, **fields: str | None) -> list[R]:
+        return self._select("1", fields)
+
+    def latest(self, count: int, *, live: bool | None = None, **fields: str | None) -> list[R]:
+        """Newest first."""
+        return self._select("1" if live is None else f"live = {live:d}", fields, f"DESC LIMIT {count:d}")
+
+    def count_live(self) -> int:
+        return int(self._db.execute(f"SELECT count(*) FROM {self._table} WHERE live = 1").fetchone()[0])
+
+    def _select(self, where: str, fields: dict[str, str | None], order: str = "") -> list[R]:
+        """Oldest first. A damaged record is left out, so that it cannot stop the rest; `verify` reports it."""
+        matches = "".join(f" AND iif(json_valid(doc), json_extract(doc, '$.{name}'), NULL) IS ?" for name in fields)
+        query = f"SELECT doc FROM {self._table} WHERE {where}{matches} ORDER BY rowid {order}"
+        records = []
+        for (doc,) in self._db.execute(query, tuple(fields.values())):
+            try:
+                records.append(self._model.model_validate_json(doc))
+            except ValidationError:
+                continue
+        return records
+
+    def save(self, record: R, kind: str, data: Json | None = None, *, actor: str = AUDITOR) -> None:
+        """A record without an id gets the next number."""
+        if not record.id:
+            record.id = str(self._db.execute(f"SELECT coalesce(max(rowid), 0) + 1 FROM {self._table}").fetchone()[0])
+        old = self._db.execute(f"SELECT live, doc FROM {self._table} WHERE id = ?", (record.id,)).fetchone()
+        new = int(record.is_live), record.model_dump_json(exclude_defaults=True)
+        self._db.execute(
+            f"INSERT INTO {self._table} VALUES (?, ?, ?)"
+            " ON CONFLICT (id) DO UPDATE SET live = excluded.live, doc = excluded.doc",
+            (record.id, *new),
+        )
+        change = f"{self._table}/{record.id}", state_digest(*old) if old else "", state_digest(*new)
+        self._history.append(kind, data or {}, actor=actor, change=change, **record.about())
