@@ -1,0 +1,203 @@
+"""One cycle: check what is due, apply the rules, open and end incidents, queue one message, write the report."""
+
+import hashlib
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+
+from leadline.auditor import lifecycle, standing, verdicts
+from leadline.auditor.barnacle import handover
+from leadline.auditor.context import Auditor, find_hypothesis
+from leadline.auditor.evidence import Outcome
+from leadline.auditor.finding import Finding, Severity
+from leadline.auditor.hypothesis import Hypothesis
+from leadline.auditor.incidents import announcing, digest, tracking
+from leadline.auditor.ledger import integrity
+from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.model import Json
+from leadline.auditor.report import Entry, Report, write_reports
+from leadline.auditor.rules.registry import as_configured, with_incidents
+from leadline.auditor.verdicts import Result
+from leadline.bridges.clock import stamp
+from leadline.bridges.errors import LeadlineError
+from leadline.bridges.secrets import mask_all
+
+log = logging.getLogger(__name__)
+
+Progress = Callable[[int, int], None]
+Seen = dict[tuple[str, str], Result]
+# Results are stored in batches, so that an agent's own write never waits long for the ledger.
+_BATCH = 250
+_LONGEST_WAIT_SECONDS = 3600
+
+
+def audit(auditor: Auditor, *, everything: bool = False, progress: Progress | None = None) -> Report:
+    """`everything` also repeats the commands that are not yet due."""
+    with _only_audit(auditor):
+        with auditor.ledger.read() as tx:
+            tampering = _tampering(tx, auditor)
+            hypotheses, since = {h.id: h for h in tx.hypotheses.live()}, tx.history.head[0]
+        seen = _check(auditor, hypotheses, everything, progress)
+        # The bulk of the work is done before the ledger is locked. Only what changed meanwhile is done again.
+        with auditor.ledger.read() as tx:
+            _refresh(tx, hypotheses, since)
+            since = tx.history.head[0]
+            findings = {name: standing.rule_findings(h, auditor.settings, tx.now) for name, h in hypotheses.items()}
+        with auditor.ledger.write() as tx:
+            for name in _refresh(tx, hypotheses, since):
+                findings[name] = standing.rule_findings(hypotheses[name], auditor.settings, tx.now)
+            report = _conclude(tx, auditor, hypotheses, findings, tampering, seen)
+            old_folders = handover.report_folders(tx)
+        try:
+            write_reports(report, auditor.home / "reports", auditor.settings.audit.keep_reports_days)
+        except OSError as error:
+            raise LeadlineError(f"The audit ran, but its report could not be written: {error}") from None
+        handover.write_old_reports(report, old_folders)
+        return report
+
+
+@contextmanager
+def _only_audit(auditor: Auditor) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    try:
+        lock = FileLock(auditor.home / "audit.lock").acquire(timeout=_LONGEST_WAIT_SECONDS)
+    except Timeout:
+        raise LeadlineError("Another audit has been running for an hour; this one was not started.") from None
+    except OSError as error:
+        raise LeadlineError(f"Cannot write in {auditor.home}: {error.strerror}.") from None
+    with lock:
+        yield
+
+
+def _tampering(tx: Transaction, auditor: Auditor) -> list[Finding]:
+    findings = [
+        Finding(
+            "LEDGER_TAMPERED",
+            Severity.CRITICAL,
+            problem.text[0].upper() + problem.text[1:],
+            problem.hypothesis,
+            subject=hashlib.sha256(problem.text.encode()).hexdigest()[:12],
+        )
+        for problem in integrity.verify(tx).problems
+    ]
+    return as_configured(findings, auditor.settings)
+
+
+def _check(auditor: Auditor, hypotheses: dict[str, Hypothesis], everything: bool, progress: Progress | None) -> Seen:
+    settings, now = auditor.settings, auditor.environment.clock()
+    due = [
+        (name, proof)
+        for name, hypothesis in hypotheses.items()
+        for proof in hypothesis.proofs
+        if verdicts.is_due(hypothesis, proof, settings, now)
+        or (everything and verdicts.is_watched(hypothesis, proof, settings, now))
+    ]
+    seen: Seen = {}
+
+    def news() -> Iterator[Result]:
+        for result in verdicts.check_proofs(auditor, due):
+            seen[result.hypothesis, result.proof.id] = result
+            if progress:
+                progress(len(seen), len(due))
+            if verdicts.is_news(result, settings):
+                yield result
+
+    arriving = news()
+    while batch := list(islice(arriving, _BATCH)):
+        with auditor.ledger.write() as tx:
+            for result in batch:
+                try:
+                    verdicts.store(tx, result, settings)
+                except LeadlineError as error:
+                    log.warning("%s", error)
+    return seen
+
+
+def _refresh(tx: Transaction, hypotheses: dict[str, Hypothesis], since: int) -> list[str]:
+    """Reload those that changed after `since`, and return the ones that are still to be audited."""
+    changed = tx.history.hypotheses_touched_after(since)
+    for name in changed:
+        try:
+            fresh = tx.hypotheses.get(name)
+        except LeadlineError:
+            fresh = None
+        if fresh and fresh.is_live:
+            hypotheses[name] = fresh
+        else:
+            hypotheses.pop(name, None)
+    return [name for name in changed if name in hypotheses]
+
+
+def _conclude(
+    tx: Transaction,
+    auditor: Auditor,
+    hypotheses: dict[str, Hypothesis],
+    findings: dict[str, list[Finding]],
+    tampering: list[Finding],
+    seen: Seen,
+) -> Report:
+    settings = auditor.settings
+    found = [finding for name in hypotheses for finding in findings[name]] + tampering
+    agents = {name: hypothesis.agent for name, hypothesis in hypotheses.items()}
+    # A record that cannot be read has no findings, and that is no recovery.
+    unreadable = {finding.hypothesis for finding in tampering} - hypotheses.keys()
+    tracked = [i for i in tx.incidents.live() if i.hypothesis not in unreadable or i.code == "LEDGER_TAMPERED"]
+    announcing.note_recoveries(tx, tracking.reconcile(tx, found, tracked, agents, settings.audit.recovery_audits))
+    audited = [h for h in hypotheses.values() if not lifecycle.archive_if_finished(tx, h, settings).archived]
+
+    incidents = standing.by_hypothesis(tx.incidents.live())
+    for finding in tampering:
+        findings.setdefault(finding.hypothesis or "", []).append(finding)
+    final = {h.id: with_incidents(findings[h.id], incidents.pop(h.id, ())) for h in audited}
+    general = with_incidents(
+        [finding for finding in tampering if finding.hypothesis not in final],
+        [incident for rest in incidents.values() for incident in rest],
+    )
+    standings = {h.id: standing.standing_of(h, final[h.id]) for h in audited}
+    audited.sort(key=lambda h: (standings[h.id].rank, h.id))
+    entries = [Entry(h.id, h.shown_status, final[h.id], _evidence(h, seen)) for h in audited]
+    report = Report(tx.now, entries, general)
+
+    announcing.announce(tx, auditor, handover.take_summary(tx, report))
+    digest.send_if_due(tx, auditor, report.findings)
+    tx.standings.replace(standings)
+    tx.outbox.prune()
+    tx.meta.set("audit", {"at": stamp(tx.now), "seq": tx.history.head[0]})
+    return report
+
+
+def _evidence(hypothesis: Hypothesis, seen: Seen) -> list[Json]:
+    rows = []
+    for proof in hypothesis.proofs:
+        result = seen.get((hypothesis.id, proof.id))
+        if not proof.withdrawn and (proof.role == "action" or (proof.role == "acceptance" and not hypothesis.is_open)):
+            is_current = result and result.outcome.verdict is proof.verdict
+            outcome: Outcome | None = result.outcome if result and is_current else proof.outcome
+            verdict, detail = (
+                (outcome.verdict.value, outcome.detail) if outcome else ("pending", "its check is running")
+            )
+            value = mask_all(proof.evidence.value)
+            rows.append(
+                {"id": proof.id, "kind": proof.evidence.kind, "value": value, "verdict": verdict, "detail": detail}
+            )
+    return rows
+
+
+def recheck(auditor: Auditor, name: str, *, announce: bool) -> list[Result]:
+    """Check one hypothesis's evidence now, commands too, and end the incidents that this settles."""
+    settings = auditor.settings
+    with auditor.ledger.read() as tx:
+        hypothesis = find_hypothesis(tx, name)
+    results = verdicts.check_now(auditor, hypothesis, lambda proof: not proof.withdrawn)
+    with auditor.ledger.write() as tx:
+        hypothesis = find_hypothesis(tx, hypothesis.id)
+        incidents = [i for i in tx.incidents.live(hypothesis=hypothesis.id) if i.code != "LEDGER_TAMPERED"]
+        findings = standing.rule_findings(hypothesis, settings, tx.now)
+        ended = tracking.reconcile(
+            tx, findings, incidents, {hypothesis.id: hypothesis.agent}, settings.audit.recovery_audits
+        )
+        if announce:
+            announcing.note_recoveries(tx, ended)
+    return results

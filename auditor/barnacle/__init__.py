@@ -1,0 +1,1 @@
+"""Taking over from Barnacle, the plugin that Leadline replaces."""

@@ -1,0 +1,67 @@
+"""What Barnacle's users keep: their report files, and one message about the import."""
+
+import logging
+from pathlib import Path
+
+from leadline.auditor.finding import Severity
+from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.report import Report, write_alert
+from leadline.bridges.files import write_json
+from leadline.bridges.text import counted, one_line
+
+log = logging.getLogger(__name__)
+
+
+def stores(tx: Transaction) -> dict[str, list[str]]:
+    """The folders that were imported, each with its skipped files."""
+    found: dict[str, list[str]] = tx.meta.get("barnacleStores", {})
+    return found
+
+
+def note_import(tx: Transaction, ids: list[str]) -> None:
+    if ids:
+        tx.meta.set("barnacleImported", sorted({*tx.meta.get("barnacleImported", []), *ids}))
+
+
+def note_store(tx: Transaction, folder: Path, skipped: list[str]) -> None:
+    known = stores(tx)
+    if newly := set(skipped) - set(known.get(str(folder), [])):
+        tx.meta.set("barnacleSkipped", sorted({*tx.meta.get("barnacleSkipped", []), *newly}))
+    tx.meta.set("barnacleStores", known | {str(folder): skipped})
+
+
+def take_summary(tx: Transaction, report: Report) -> str | None:
+    """Once, in the first audit after an import."""
+    ids, skipped = set(tx.meta.pop("barnacleImported", [])), tx.meta.pop("barnacleSkipped", [])
+    if not ids and not skipped:
+        return None
+    worst = [entry.findings[0].severity for entry in report.entries if entry.id in ids and entry.findings]
+    summary = f"Imported {counted(len(ids), 'hypothesis', 'hypotheses')} from Barnacle"
+    summary += (
+        f": {worst.count(Severity.CRITICAL):,} with failed evidence, {worst.count(Severity.WARNING):,} with warnings."
+    )
+    return summary + (
+        f" Skipped {counted(len(skipped), 'file')}: {one_line(', '.join(skipped), 200)}." if skipped else ""
+    )
+
+
+def report_folders(tx: Transaction) -> list[Path]:
+    """Barnacle wrote to `~/.openclaw/planner/state`, which lies beside its store unless that was moved."""
+    folders = {
+        path.parent / "state"
+        for path in map(Path, stores(tx))
+        if (path.name, path.parent.name) == ("projects", "planner") or (path.parent / "state/last-report.json").exists()
+    }
+    usual = Path.home() / ".openclaw/planner/state"
+    return sorted(
+        folders | {usual} if stores(tx) and (usual.is_dir() or (not folders and usual.parents[1].is_dir())) else folders
+    )
+
+
+def write_old_reports(report: Report, folders: list[Path]) -> None:
+    for folder in folders:
+        try:
+            write_json(folder / "last-report.json", report.headline_json())
+            write_alert(report, folder)
+        except OSError as error:
+            log.warning("Barnacle's report in %s was not updated: %s", folder, error.strerror)

@@ -1,0 +1,153 @@
+"""Running many checks at once. Equal ones run once, and one that hangs or raises does not stop the rest."""
+
+import logging
+import queue
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from leadline.auditor.checks.base import Environment, Session
+from leadline.auditor.checks.registry import KINDS
+from leadline.auditor.evidence import Evidence, Origin, Outcome, unverified
+from leadline.auditor.intake.keys import explain
+from leadline.bridges.errors import LeadlineError
+
+log = logging.getLogger(__name__)
+
+_WORKERS = {"local": 3, "network": 12, "command": 2}
+_USUAL_TIMEOUT_SECONDS = 120
+# A check keeps its own time. This much more covers retries and copying, and only then is it given up as hung.
+_HUNG_FACTOR, _HUNG_GRACE_SECONDS = 4, 60
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    evidence: Evidence
+    origin: Origin
+    pinned: bool = True
+
+
+def pin(evidence: Evidence, origin: Origin, session: Session) -> Evidence:
+    if evidence.kind not in KINDS:
+        raise LeadlineError(f'"{evidence.kind}" is not a kind of evidence; the kinds are {", ".join(KINDS)}')
+    check = KINDS[evidence.kind].check
+    pinned: Evidence = check.pin(check.model.model_validate(evidence.to_json(compact=True)), origin, session)
+    return plain_evidence(pinned)
+
+
+def plain_evidence(evidence: Evidence) -> Evidence:
+    """The same, in the form in which it is stored and compared."""
+    return Evidence.model_validate(evidence.to_json(compact=True))
+
+
+def check_all(jobs: Sequence[Job], environment: Environment) -> list[Outcome]:
+    outcomes = dict(as_checked(jobs, environment))
+    return [outcomes[position] for position in range(len(jobs))]
+
+
+def as_checked(jobs: Sequence[Job], environment: Environment) -> Iterator[tuple[int, Outcome]]:
+    """Each job's position and outcome, as it finishes."""
+    alike: dict[object, list[int]] = defaultdict(list)
+    for position, job in enumerate(jobs):
+        alike[job.evidence.model_dump_json(), job.origin, job.pinned].append(position)
+    positions = {group[0]: group for group in alike.values()}
+    with Session(environment) as session:
+        for first, outcome in _Pool({first: jobs[first] for first in positions}, session).results():
+            for position in positions[first]:
+                yield position, outcome
+
+
+def _run(job: Job, session: Session) -> Outcome:
+    try:
+        known = job.pinned and job.evidence.kind in KINDS
+        evidence = job.evidence if known else pin(job.evidence, job.origin, session)
+        check = KINDS[evidence.kind].check
+        return check.run(check.model.model_validate(evidence.to_json(compact=True)), job.origin, session)
+    except LeadlineError as error:
+        return unverified(str(error))
+    except ValidationError as error:
+        return unverified(explain(error))
+    except Exception as error:
+        log.exception("A %s check raised", job.evidence.kind)
+        return unverified(f"the check itself failed ({type(error).__name__}: {error})")
+
+
+class _Pool:
+    """Daemon threads rather than an executor, which would wait at exit for a check that never returns."""
+
+    def __init__(self, jobs: dict[int, Job], session: Session) -> None:
+        self._jobs, self._session = jobs, session
+        self._lanes: dict[str, deque[int]] = defaultdict(deque)
+        self._deadlines: dict[int, tuple[float, str]] = {}
+        self._done: queue.SimpleQueue[tuple[int, Outcome]] = queue.SimpleQueue()
+        for number, job in jobs.items():
+            self._lanes[KINDS[job.evidence.kind].cost if job.evidence.kind in KINDS else "local"].append(number)
+
+    def results(self) -> Iterator[tuple[int, Outcome]]:
+        for lane, waiting in self._lanes.items():
+            for _ in range(min(len(waiting), _WORKERS[lane])):
+                self._hire(lane)
+        try:
+            for _ in self._jobs:
+                yield self._next()
+        finally:
+            for waiting in self._lanes.values():
+                waiting.clear()
+
+    def _next(self) -> tuple[int, Outcome]:
+        while True:
+            try:
+                return self._done.get(timeout=0.5)
+            except queue.Empty:
+                for number, (deadline, lane) in self._deadlines.copy().items():
+                    if time.monotonic() > deadline and self._release(number):
+                        self._hire(lane)
+                        return number, unverified("the check hung and was given up")
+
+    def _release(self, number: int) -> bool:
+        """True for only one of the worker and the watcher, who then reports the outcome."""
+        return self._deadlines.pop(number, None) is not None
+
+    def _hire(self, lane: str) -> None:
+        threading.Thread(target=self._work, args=(lane,), name=f"check-{lane}", daemon=True).start()
+
+    def _work(self, lane: str) -> None:
+        while True:
+            try:
+                number = self._lanes[lane].popleft()
+            except IndexError:
+                return
+            job = self._jobs[number]
+            usual = 0 if lane == "local" else _USUAL_TIMEOUT_SECONDS
+            allowed = (job.evidence.timeout_seconds or usual) * _HUNG_FACTOR + _HUNG_GRACE_SECONDS
+            self._deadlines[number] = time.monotonic() + allowed, lane
+            outcome = _run(job, self._session)
+            if not self._release(number):
+                return
+            self._done.put((number, outcome))
+
+
+def within(seconds: float | None, work: Callable[[], object]) -> bool:
+    """Whether `work` finished in time. If not, it goes on in the background."""
+    failures: list[Exception] = []
+
+    def attempt() -> None:
+        try:
+            work()
+        except Exception as error:
+            failures.append(error)
+            if abandoned.is_set() and not isinstance(error, LeadlineError):
+                log.exception("Work that went on in the background failed")
+
+    abandoned = threading.Event()
+    worker = threading.Thread(target=attempt, name="background-work", daemon=True)
+    worker.start()
+    worker.join(seconds)
+    abandoned.set()
+    if failures:
+        raise failures[0]
+    return not worker.is_alive()

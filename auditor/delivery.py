@@ -1,0 +1,68 @@
+"""Emptying the outbox. A row is marked sent only after its channel has delivered it."""
+
+import logging
+from collections.abc import Mapping
+from datetime import timedelta
+
+from leadline.auditor.context import Auditor
+from leadline.auditor.evidence import shown
+from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.ledger.outbox import Parcel
+from leadline.bridges.channel import Channel, DeliveryError
+from leadline.bridges.text import duration
+
+log = logging.getLogger(__name__)
+
+_FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 2, 300
+_LONGEST_RETRY_AFTER = timedelta(days=1)
+_LATE = timedelta(minutes=5)
+
+
+def deliver(auditor: Auditor, channels: Mapping[str, Channel]) -> None:
+    """Send what is due, in order. Returns at once if another thread or process is sending."""
+    from filelock import FileLock, Timeout
+
+    for route, channel in channels.items():
+        if not _next_due(auditor, route):
+            continue
+        try:
+            # The system frees this lock when its holder is killed, which a claim stored in the ledger would not be.
+            with FileLock(auditor.home / f"{route}.lock", timeout=0):
+                while parcel := _next_due(auditor, route):
+                    _attempt(auditor, channel, parcel)
+        except Timeout:
+            continue
+
+
+def _next_due(auditor: Auditor, route: str) -> Parcel | None:
+    with auditor.ledger.read() as tx:
+        parcel = tx.outbox.next_waiting(route)
+    # A wait longer than any that is ever set means that the clock was turned back.
+    return parcel if parcel and not timedelta(0) < parcel.due_at - tx.now <= _LONGEST_RETRY_AFTER else None
+
+
+def _attempt(auditor: Auditor, channel: Channel, parcel: Parcel) -> None:
+    state, reason, wait = "sent", None, 0.0
+    try:
+        channel.send(parcel.message)
+    except Exception as error:
+        failure = error if isinstance(error, DeliveryError) else DeliveryError(f"{type(error).__name__}: {error}")
+        state, reason = "failed" if failure.permanent else "waiting", shown(str(failure), 200)
+        backoff = min(_FIRST_WAIT_SECONDS * 2 ** min(parcel.attempts, 10), _LONGEST_WAIT_SECONDS)
+        wait = min(failure.retry_after or backoff, _LONGEST_RETRY_AFTER.total_seconds())
+        log.warning("A message was not delivered: %s", reason)
+    with auditor.ledger.write() as tx:
+        tx.outbox.record_attempt(parcel, state, error=reason, wait=wait)
+
+
+def problems(tx: Transaction, routes: tuple[str, ...]) -> list[str]:
+    found = []
+    for route in routes:
+        what = "Alerts" if route == "chat" else "Webhook calls"
+        last, waiting = tx.outbox.last_tried(route), tx.outbox.next_waiting(route)
+        if last and last.state == "failed":
+            found.append(f"{what} are not arriving: {last.error}. Fix that, then run `leadline doctor --send-test`.")
+        elif waiting and tx.now - waiting.created_at > _LATE:
+            reason = waiting.error or "nothing is running that can send them"
+            found.append(f"{what} have waited {duration(tx.now - waiting.created_at)}: {reason}.")
+    return found

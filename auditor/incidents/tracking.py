@@ -1,0 +1,86 @@
+"""Opening incidents from findings, and ending them when the findings go."""
+
+from leadline.auditor.finding import Finding, Severity
+from leadline.auditor.incidents.incident import Incident, Request, State
+from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.ledger.history import AUDITOR
+
+# Other warnings are about how the work is written up. They reach the digest, and need no decision.
+_WARNINGS_WITH_INCIDENTS = ("STALE", "OVERDUE_REVIEW")
+
+
+def open_standalone(
+    tx: Transaction, finding: Finding, agent: str | None, *, request: Request | None = None
+) -> Incident:
+    incident = _new(tx, finding, agent)
+    incident.standalone, incident.request = True, request
+    save(tx, incident, "opened")
+    return incident
+
+
+def save(tx: Transaction, incident: Incident, what: str, actor: str = AUDITOR) -> None:
+    entry = {"code": incident.code, "detail": incident.resolution or incident.detail} if what != "watched" else {}
+    tx.incidents.save(incident, f"incident.{what}", entry, actor=actor)
+
+
+def resolve(tx: Transaction, incident: Incident, resolution: str, actor: str = AUDITOR) -> None:
+    incident.state, incident.resolved_at, incident.remind_at = State.RESOLVED, tx.now, None
+    incident.resolution = resolution
+    if actor != AUDITOR:
+        incident.decided_by = actor
+    save(tx, incident, "resolved", actor)
+
+
+def reconcile(
+    tx: Transaction, findings: list[Finding], incidents: list[Incident], agents: dict[str, str], recovery_audits: int
+) -> list[Incident]:
+    """Bring `incidents` in line with `findings`, which must cover the same hypotheses. Returns those that ended."""
+    by_key = {finding.key: finding for finding in findings}
+    ended = []
+    for incident in incidents:
+        if incident.standalone:
+            continue
+        finding = by_key.pop(incident.finding.key, None)
+        # Evidence that was false and now cannot be told, or fails once after a recovery, has not recovered.
+        if finding and finding.severity is not Severity.HINT:
+            _still_there(tx, incident, finding)
+        elif incident.may_flap and incident.clean_audits + 1 < recovery_audits:
+            incident.clean_audits += 1
+            save(tx, incident, "watched")
+        else:
+            resolve(tx, incident, "it verifies now" if incident.code == "EVIDENCE_FAILED" else "its cause is gone")
+            ended.append(incident)
+    for finding in by_key.values():
+        is_tracked_warning = finding.severity is Severity.WARNING and finding.code in _WARNINGS_WITH_INCIDENTS
+        if finding.severity is Severity.CRITICAL or is_tracked_warning:
+            save(tx, _new(tx, finding, agents.get(finding.hypothesis or "")), "opened")
+    return ended
+
+
+def _still_there(tx: Transaction, incident: Incident, finding: Finding) -> None:
+    worse = finding.severity.rank > incident.severity.rank
+    if (
+        worse
+        or incident.clean_audits
+        or (finding.code == incident.code and not incident.announced and finding.observed != incident.observed)
+    ):
+        incident.clean_audits, incident.detail, incident.observed = 0, finding.detail, finding.observed
+        if worse:
+            incident.severity = finding.severity
+        save(tx, incident, "watched")
+
+
+def _new(tx: Transaction, finding: Finding, agent: str | None) -> Incident:
+    return Incident(
+        code=finding.code,
+        severity=finding.severity,
+        detail=finding.detail,
+        hypothesis=finding.hypothesis,
+        agent=agent,
+        subject=finding.subject,
+        claim=finding.claim,
+        expected=finding.expected,
+        observed=finding.observed,
+        may_flap=finding.may_flap,
+        opened_at=tx.now,
+    )

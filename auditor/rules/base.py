@@ -1,0 +1,23 @@
+"""What a rule is given."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from leadline.auditor.finding import DEFAULT_SEVERITIES, Finding
+from leadline.auditor.hypothesis import Hypothesis
+from leadline.auditor.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    hypothesis: Hypothesis
+    """It carries the summary of its history that rules need: when it last progressed, and the effort since."""
+    settings: Settings
+    now: datetime
+
+    def finding(self, code: str, detail: str) -> Finding:
+        return Finding(code, DEFAULT_SEVERITIES[code], detail, self.hypothesis.id)
+
+
+Rule = Callable[[Case], Iterable[Finding]]

@@ -1,0 +1,55 @@
+"""Evidence that failed, lapsed, stays unverified, or passes on a weakened suite."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from leadline.auditor.evidence import Verdict, shown
+from leadline.auditor.finding import Finding
+from leadline.auditor.hypothesis import Proof
+from leadline.auditor.rules.base import Case
+from leadline.auditor.verdicts import is_watched
+
+
+def check(case: Case) -> Iterator[Finding]:
+    limit = case.settings.audit.unverified_checks
+    for proof in case.hypothesis.proofs:
+        if proof.role == "kpi" or not is_watched(case.hypothesis, proof, case.settings, case.now):
+            continue
+        if proof.failure:
+            yield _failure(case, proof)
+        elif proof.outcome and proof.verdict is Verdict.UNVERIFIED and proof.streak >= limit:
+            finding = case.finding("EVIDENCE_UNVERIFIED", f"{proof.label}: {proof.outcome.observed}")
+            yield replace(finding, subject=proof.id, evidence=proof.short_label, observed=proof.outcome.observed)
+    for proof in case.hypothesis.proofs:
+        if proof.outcome and proof.outcome.weakened and not proof.withdrawn and case.hypothesis.is_open:
+            changes = proof.outcome.weakened
+            more = f"; and {len(changes) - 3} more" if len(changes) > 3 else ""
+            finding = case.finding("TESTS_WEAKENED", f"{proof.label}: {shown('; '.join(changes[:3]), 400)}{more}")
+            yield replace(finding, subject=f"{proof.id}/suite", evidence=proof.short_label)
+
+
+def _failure(case: Case, proof: Proof) -> Finding:
+    failure, standing = proof.failure, proof.evidence.standing
+    assert failure
+    detail = f"{proof.label}: {failure.detail}"
+    if proof.verdict is Verdict.UNVERIFIED and proof.outcome:
+        detail += f" (it can no longer be checked: {proof.outcome.observed})"
+    if proof.role == "acceptance":
+        code, detail = "EVIDENCE_FAILED", f"Regression in the acceptance check {detail}"
+    elif standing and proof.failures < case.settings.audit.standing_failures:
+        code, detail = "EVIDENCE_LAPSED", f"Standing {detail}"
+    elif proof.verified_at and not standing:
+        code, detail = "EVIDENCE_LAPSED", f"{detail} (it verified on {proof.verified_at:%Y-%m-%d}: {proof.receipt})"
+    else:
+        code = "EVIDENCE_FAILED"
+    return replace(
+        case.finding(code, detail),
+        subject=proof.id,
+        evidence=proof.short_label,
+        claim=shown(proof.claim, 200),
+        expected=failure.expected
+        if proof.evidence.kind in ("commit", "file")
+        else f"{proof.label}: {failure.expected}",
+        observed=failure.observed,
+        may_flap=standing or proof.role == "acceptance",
+    )

@@ -1,0 +1,44 @@
+"""Work that has stopped, missed its date, or moves without getting anywhere."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from leadline.auditor.evidence import Verdict
+from leadline.auditor.finding import Finding
+from leadline.auditor.hypothesis import Status
+from leadline.auditor.rules.base import Case
+from leadline.auditor.verdicts import is_old
+from leadline.bridges.text import counted, duration
+
+
+def check(case: Case) -> Iterator[Finding]:
+    hypothesis, limits = case.hypothesis, case.settings.audit
+    # Asking for help is honest, so blocked work is not nagged. Nor is work that came from Barnacle as finished.
+    if hypothesis.status is not Status.ACTIVE or hypothesis.outcome_reached:
+        return
+    if (idle := case.now - hypothesis.updated_at) >= timedelta(hours=limits.stale_hours):
+        yield case.finding("STALE", f"No update for {duration(idle)}")
+    if hypothesis.deadline and case.now > hypothesis.deadline:
+        yield case.finding("OVERDUE_REVIEW", f"The review was due {hypothesis.review_by}")
+    dry = case.now - (hypothesis.progress_at or hypothesis.created_at)
+    if dry >= timedelta(hours=limits.no_progress_hours):
+        yield case.finding("NO_PROGRESS", f"No new verified evidence for {duration(dry)}")
+    if signs := list(_signs_of_churn(case)):
+        yield case.finding("CHURN", "; ".join(signs))
+
+
+def _signs_of_churn(case: Case) -> Iterator[str]:
+    hypothesis, limits = case.hypothesis, case.settings.audit
+    if any(proof.outcome is None for proof in hypothesis.cited):
+        return
+    effort = hypothesis.effort
+    if effort.updates >= limits.churn_updates:
+        yield f"{counted(effort.updates, 'update')} with no new verified evidence"
+    if effort.repeats >= limits.churn_repeats:
+        yield f"the same evidence was cited again {counted(effort.repeats, 'time')}"
+    if effort.circles:
+        yield "the next action came back to an earlier one, with no progress between"
+    seen = [proof.outcome for proof in hypothesis.cited if proof.outcome and proof.verdict is Verdict.VERIFIED]
+    if seen and all(is_old(hypothesis, outcome, limits.old_evidence_days) for outcome in seen):
+        newest = max(outcome.made_at for outcome in seen if outcome.made_at)
+        yield f"its evidence is {duration(hypothesis.created_at - newest)} older than the hypothesis"

@@ -1,0 +1,42 @@
+"""The audit rules. A new one is one module and one row."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+
+from leadline.auditor.finding import Finding, Severity
+from leadline.auditor.hypothesis import Hypothesis
+from leadline.auditor.incidents.incident import Incident, State
+from leadline.auditor.rules import completeness, evidence, momentum
+from leadline.auditor.rules.base import Case, Rule
+from leadline.auditor.settings import Settings
+
+RULES: tuple[Rule, ...] = (evidence.check, momentum.check, completeness.check)
+
+
+def apply_rules(hypothesis: Hypothesis, settings: Settings, now: datetime) -> list[Finding]:
+    if hypothesis.archived:
+        return []
+    case = Case(hypothesis, settings, now)
+    return as_configured((finding for rule in RULES for finding in rule(case)), settings)
+
+
+def as_configured(findings: Iterable[Finding], settings: Settings) -> list[Finding]:
+    levels = settings.audit.severities
+    return [
+        replace(finding, severity=Severity(levels[finding.code])) if finding.code in levels else finding
+        for finding in findings
+        if levels.get(finding.code) != "off"
+    ]
+
+
+def with_incidents(findings: list[Finding], incidents: Iterable[Incident]) -> list[Finding]:
+    """Worst first: the rules' findings, less those that an operator closed, plus what happened outside the rules."""
+    dismissed, happened = set(), []
+    for incident in incidents:
+        if incident.state is State.DISMISSED:
+            dismissed.add(incident.finding.key)
+        elif incident.standalone:
+            happened.append(incident.finding)
+    kept = [finding for finding in findings if finding.key not in dismissed] if dismissed else findings
+    return sorted(kept + happened, key=lambda finding: finding.order)

@@ -1,0 +1,82 @@
+"""Where each hypothesis stands, without running a check: the last audit, and what was recorded since."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from leadline.auditor.evidence import Verdict
+from leadline.auditor.finding import Finding, Severity
+from leadline.auditor.hypothesis import Hypothesis
+from leadline.auditor.incidents.incident import Incident
+from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.ledger.standings import Standing
+from leadline.auditor.rules.registry import apply_rules, with_incidents
+from leadline.auditor.settings import Settings
+from leadline.bridges.errors import LeadlineError
+
+log = logging.getLogger(__name__)
+
+# The hundreds of a rank say how a hypothesis stands; the rest orders it among its like.
+CRITICAL, WARNING, UNPROVEN, VERIFIED, CONCLUDED = range(5)
+
+
+def group(standing: Standing) -> int:
+    return standing.rank // 100
+
+
+def standing_of(hypothesis: Hypothesis, findings: list[Finding]) -> Standing:
+    """`findings` are worst first."""
+    if findings and (worst := findings[0]).severity is not Severity.HINT:
+        level = CRITICAL if worst.severity is Severity.CRITICAL else WARNING
+        return Standing(level * 100 + worst.order[1], worst.code)
+    if not hypothesis.is_open:
+        return Standing(CONCLUDED * 100, "")
+    verdicts = {proof.verdict for proof in hypothesis.cited if not proof.withdrawn}
+    return Standing((VERIFIED if verdicts == {Verdict.VERIFIED} else UNPROVEN) * 100, "")
+
+
+def rule_findings(hypothesis: Hypothesis, settings: Settings, now: datetime) -> list[Finding]:
+    try:
+        return apply_rules(hypothesis, settings, now)
+    except Exception as error:
+        log.exception("The rules failed on %s", hypothesis.id)
+        detail = f"Leadline could not audit it ({type(error).__name__})"
+        return [Finding("EVIDENCE_UNVERIFIED", Severity.WARNING, detail, hypothesis.id)]
+
+
+def by_hypothesis(incidents: Iterable[Incident]) -> dict[str | None, list[Incident]]:
+    grouped: dict[str | None, list[Incident]] = defaultdict(list)
+    for incident in incidents:
+        grouped[incident.hypothesis].append(incident)
+    return grouped
+
+
+def findings_of(hypothesis: Hypothesis, incidents: list[Incident], settings: Settings, now: datetime) -> list[Finding]:
+    """`incidents` are its live ones. Tampering is known from them, as only an audit walks the history."""
+    tampering = [incident.finding for incident in incidents if incident.code == "LEDGER_TAMPERED"]
+    return with_incidents(rule_findings(hypothesis, settings, now) + tampering, incidents)
+
+
+@dataclass(frozen=True)
+class Board:
+    audited_at: datetime | None
+    standings: list[tuple[str, Standing]]
+    """Worst first."""
+
+
+def board(tx: Transaction, settings: Settings) -> Board:
+    last, standings = tx.meta.get("audit", {}), tx.standings.all()
+    for name in tx.history.hypotheses_touched_after(last.get("seq", 0)):
+        try:
+            hypothesis = tx.hypotheses.get(name)
+        except LeadlineError:
+            hypothesis = None
+        if hypothesis and hypothesis.is_live:
+            findings = findings_of(hypothesis, tx.incidents.live(hypothesis=name), settings, tx.now)
+            standings[name] = standing_of(hypothesis, findings)
+        else:
+            standings.pop(name, None)
+    ordered = sorted(standings.items(), key=lambda item: (item[1].rank, item[0]))
+    return Board(datetime.fromisoformat(last["at"]) if last else None, ordered)
