@@ -1,0 +1,3 @@
+from leadline.plugin.cli import main
+
+main()

@@ -1,0 +1,171 @@
+"""One Leadline home, wired up. Every way in starts here."""
+
+import logging
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from leadline.auditor import delivery
+from leadline.auditor.checks.base import Environment
+from leadline.auditor.context import Auditor
+from leadline.auditor.evidence import Origin
+from leadline.auditor.ledger.database import Ledger
+from leadline.auditor.ledger.outbox import CHAT
+from leadline.auditor.model import Json
+from leadline.bridges.channel import Channel, DeliveryError, Message
+from leadline.bridges.clock import Clock, system_clock
+from leadline.bridges.errors import LeadlineError
+from leadline.bridges.privacy import PrivatePaths
+from leadline.bridges.secrets import mask, mask_all
+from leadline.plugin import channels
+from leadline.plugin.config import Config, leadline_home, load_config
+from leadline.plugin.openclaw.gateway_config import GatewayConfig, state_dir
+
+if TYPE_CHECKING:
+    from leadline.auditor.audit import Progress
+    from leadline.auditor.report import Report
+
+log = logging.getLogger(__name__)
+
+
+class App:
+    def __init__(
+        self,
+        home: Path,
+        config: Config,
+        gateway: GatewayConfig,
+        clock: Clock = system_clock,
+        workspace: Path | None = None,
+    ) -> None:
+        self.home, self.config, self.gateway = home, config, gateway
+        self.ledger = Ledger(home / "ledger.db", clock)
+        environment = Environment(
+            PrivatePaths.of(home, state_dir()),
+            home / "cache",
+            config.commands,
+            config.urls,
+            clock,
+            self._command_refusal,
+        )
+        workspaces = tuple(gateway.workspaces.values()) or (workspace or Path.cwd(),)
+        self.auditor = Auditor(home, self.ledger, config, environment, channels.routes(config), workspaces)
+        self.bot_problem: str | None = None
+        self._gateway_channel: Channel | None = None
+
+    @classmethod
+    def open(cls, home: Path | None = None, gateway: GatewayConfig | None = None, clock: Clock = system_clock) -> "App":
+        home, gateway = home or leadline_home(), GatewayConfig.load() if gateway is None else gateway
+        try:
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if home.stat().st_mode & 0o077 and home.stat().st_uid == os.getuid() and os.access(home, os.W_OK):
+                home.chmod(0o700)
+            return cls(home, load_config(home, gateway), gateway, clock)
+        except OSError as error:
+            raise LeadlineError(
+                f"Cannot use {error.filename or home}: {error.strerror}. "
+                "Set LEADLINE_HOME to a folder that this user can write."
+            ) from None
+
+    def _command_refusal(self, agent: str) -> str | None:
+        from leadline.plugin.openclaw.policy import command_refusal
+
+        return command_refusal(self.gateway, agent) if self.gateway.data else None
+
+    def origin(self, workspace: Path | None = None, agent: str | None = None) -> Origin:
+        """For evidence that does not come through the gateway's tool."""
+        name = agent or next(iter(self.gateway.workspaces), "main")
+        return Origin(agent=name, workspace=str(workspace or self.auditor.workspaces[0]))
+
+    def audit(self, *, everything: bool = False, progress: "Progress | None" = None) -> "Report":
+        """A whole cycle, with its deliveries."""
+        from leadline.auditor.audit import audit
+
+        self.import_configured_store()
+        try:
+            report = audit(self.auditor, everything=everything, progress=progress)
+        finally:
+            self.deliver()
+        if self.config.heartbeat_url:
+            from leadline.bridges.heartbeat import ping
+
+            ping(self.config.heartbeat_url)
+        return report
+
+    def import_configured_store(self, *, once: bool = False) -> None:
+        """With `once`, only if nothing was ever imported; each audit then picks up what changed."""
+        if not self.config.projects_dir or (once and self._has_imported()):
+            return
+        from leadline.auditor.barnacle.importing import import_store
+
+        try:
+            import_store(self.auditor, self.home / Path(self.config.projects_dir).expanduser(), self.origin())
+        except LeadlineError as error:
+            log.warning("projectsDir was not imported: %s", error)
+
+    def has_barnacle_users(self) -> bool:
+        return bool(self.config.projects_dir) or self._has_imported()
+
+    def _has_imported(self) -> bool:
+        from leadline.auditor.barnacle.handover import stores
+
+        with self.ledger.read() as tx:
+            return bool(stores(tx))
+
+    def status(self) -> Json:
+        """The reply of the gateway method `planner.status`."""
+        from leadline.auditor import views
+
+        projects = [
+            views.row_json(hypothesis, findings) | {"issues": list(map(str, findings))}
+            for hypothesis, findings in views.survey(self.auditor)
+        ]
+        with self.ledger.read() as tx:
+            return {"projects": mask_all(projects), "lastAudit": tx.meta.get("audit", {}).get("at")}
+
+    def briefing(self, agent: str) -> str:
+        from leadline.auditor.briefing import briefing
+
+        return briefing(self.auditor, agent)
+
+    def attach_gateway(self, channel: Channel | None) -> None:
+        self._gateway_channel = channel
+
+    @cached_property
+    def _own_channels(self) -> dict[str, Channel]:
+        return channels.open_channels(self.config, self.ledger, self.gateway.bot_tokens)
+
+    def _channels(self) -> dict[str, Channel]:
+        through_gateway = self._gateway_channel if self.config.report_channel and self.config.report_target else None
+        return ({CHAT: through_gateway} if through_gateway else {}) | self._own_channels
+
+    def deliver(self) -> None:
+        with self.ledger.read() as tx:
+            waiting = any(tx.outbox.next_waiting(route) for route in self.auditor.routes)
+        if waiting:
+            delivery.deliver(self.auditor, self._channels())
+
+    def delivery_problems(self) -> list[str]:
+        with self.ledger.read() as tx:
+            return delivery.problems(tx, self.auditor.routes) + ([self.bot_problem] if self.bot_problem else [])
+
+    def send_test(self) -> dict[str, str | None]:
+        """Each channel's error, or None. Where the test arrives, messages that had failed are sent again."""
+        message = Message("✅ Leadline: test\n\nAlerts will arrive here.", id=os.urandom(16).hex(), kind="test")
+        available, results = self._channels(), dict[str, str | None]()
+        for route in self.auditor.routes:
+            name = (
+                route if route != CHAT else "telegram" if self.config.telegram.bot_token else self.config.report_channel
+            )
+            try:
+                if route not in available:
+                    raise DeliveryError("the gateway is not connected, and it is the one that sends alerts")
+                available[route].send(message)
+            except DeliveryError as error:
+                results[name or route] = mask(str(error))
+                continue
+            results[name or route] = None
+            with self.ledger.write() as tx:
+                tx.outbox.retry_failed(route)
+        self.deliver()
+        return results

@@ -1,0 +1,58 @@
+"""What a running service does by itself: audits, deliveries, and a bot of its own."""
+
+from typing import TYPE_CHECKING
+
+from leadline.auditor.schedule import Schedule
+from leadline.bridges.channel import Message, PressReply
+from leadline.plugin import planner
+from leadline.plugin.app import App
+from leadline.plugin.planner.sender import Sender
+
+if TYPE_CHECKING:
+    from leadline.bridges.telegram.bot import CommandBot
+
+_DELIVERY_SECONDS = 1
+
+
+class Background:
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._schedule = Schedule()
+        self._schedule.every(app.config.audit_interval_minutes * 60, "The audit", app.audit)
+        self._schedule.every(_DELIVERY_SECONDS, "Delivery", app.deliver)
+        self._bot = self._own_bot()
+
+    def start(self) -> None:
+        self._schedule.start()
+        if self._bot:
+            self._bot.start()
+
+    def stop(self) -> None:
+        self._schedule.stop()
+        if self._bot:
+            self._bot.stop()
+
+    def _own_bot(self) -> "CommandBot | None":
+        settings = self._app.config.telegram
+        # A token allows one poller, so polling on the gateway's would cut the gateway off.
+        if not settings.bot_token or settings.bot_token in self._app.gateway.bot_tokens:
+            return None
+        from leadline.bridges.telegram.bot import CommandBot
+
+        return CommandBot(
+            settings.bot_token,
+            api_root=settings.api_root,
+            on_command=self._answer,
+            on_press=self._press,
+            on_problem=lambda problem: setattr(self._app, "bot_problem", problem),
+        )
+
+    def _answer(self, sender_id: str, chat_id: str, words: str) -> Message | None:
+        # Anyone can write to a bot. Only operators and the chat that gets the alerts are answered.
+        sender = Sender("telegram", sender_id)
+        if sender.as_operator(self._app.config) or chat_id == self._app.config.telegram.chat_id:
+            return planner.answer(self._app, words, sender)
+        return None
+
+    def _press(self, sender_id: str, name: str, data: str) -> PressReply:
+        return planner.press(self._app, data, Sender("telegram", sender_id, name))

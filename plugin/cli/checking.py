@@ -1,0 +1,97 @@
+"""Commands that check."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leadline.bridges.text import counted, one_line
+from leadline.plugin.cli import output
+
+MAX_EVIDENCE = 20_000
+_MARKS = {"verified": "✅", "contradicted": "❌", "unverified": "❔"}
+
+
+def demo() -> None:
+    """See it catch false claims. Needs no key, gateway or network."""
+    from leadline.plugin.demo import run_demo
+
+    with output.progress("Running the demo"):
+        result = run_demo()
+    output.emit(result.to_json(), result.text)
+
+
+def verify(
+    file: Annotated[str, typer.Argument(help="One evidence object or an array; - reads standard input.")],
+) -> int:
+    """Check evidence, and record nothing."""
+    from leadline.auditor.checking import Job, as_checked
+    from leadline.auditor.intake.evidence import read_evidence_list
+    from leadline.auditor.intake.keys import storable
+    from leadline.auditor.views import verdict_json
+    from leadline.plugin.app import App
+
+    evidence = read_evidence_list(storable(output.read_input(file)), "evidence", MAX_EVIDENCE)
+    app = App.open()
+    origin, outcomes = app.origin(Path.cwd()), {}
+    with output.progress("Checking") as advance:
+        for position, outcome in as_checked(
+            [Job(item, origin, pinned=False) for item in evidence], app.auditor.environment
+        ):
+            outcomes[position] = outcome
+            advance(len(outcomes), len(evidence))
+    results = [{"kind": item.kind, "value": item.value} | verdict_json(outcomes[n]) for n, item in enumerate(evidence)]
+    lines = [
+        f"{_MARKS[r['verdict']]} {r['verdict']}: {r['kind']} {one_line(r['value'], 100)}\n   {r['detail']}"
+        for r in results
+    ]
+    output.emit({"results": results}, "\n".join(lines) or "There was no evidence to check.")
+    verdicts = {result["verdict"] for result in results}
+    return output.FAILED if "contradicted" in verdicts else output.UNVERIFIED if "unverified" in verdicts else 0
+
+
+def audit(
+    everything: Annotated[bool, typer.Option("--all", help="Also repeat commands that are not yet due.")] = False,
+) -> int:
+    """Run an audit now, and send its alert."""
+    from leadline.plugin.app import App
+
+    with output.progress("Auditing") as advance:
+        report = App.open().audit(everything=everything, progress=advance)
+    output.emit(report.to_json(), lambda: report.text, masked=True)
+    return output.FAILED if report.critical else 0
+
+
+def trends(window: Annotated[str, typer.Argument(help="How far back, such as 7d or 4w.")] = "7d") -> None:
+    """Progress or churn, per agent and hypothesis."""
+    from leadline.auditor.trends import measure, read_window, render
+    from leadline.plugin.app import App
+
+    app = App.open()
+    with app.ledger.read() as tx:
+        measured = measure(tx, read_window(window), app.config.alerts.zone)
+    text = render(measured, most=20)
+    output.emit(measured.to_json() | {"text": text}, text)
+
+
+def verify_ledger(
+    head: Annotated[str | None, typer.Option(help="A head from a digest, to check against.")] = None,
+) -> int:
+    """Look for edited, removed or reordered history."""
+    from leadline.auditor.ledger import integrity
+    from leadline.plugin.app import App
+
+    with App.open().ledger.read() as tx:
+        result = integrity.verify(tx, head)
+    intact = f"The ledger is intact: {counted(result.entries, 'entry', 'entries')}, head {result.head}"
+    lines = ["LEDGER_TAMPERED", *(f"- {problem.text}" for problem in result.problems)] if result.problems else [intact]
+    output.emit(result.to_json(), "\n".join(lines))
+    return output.FAILED if result.problems else 0
+
+
+def register(cli: typer.Typer) -> None:
+    for command in (demo, verify, audit, trends):
+        cli.command(rich_help_panel="Checking")(command)
+    ledger = typer.Typer(help="Check the ledger itself.")
+    ledger.command("verify")(verify_ledger)
+    cli.add_typer(ledger, name="ledger", rich_help_panel="Checking")

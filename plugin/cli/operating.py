@@ -1,0 +1,81 @@
+"""The operator's commands. Each decision is a twin of a `/planner` command, and is announced in chat."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from leadline.bridges.text import counted
+from leadline.plugin.cli import output
+
+Words = Annotated[list[str] | None, typer.Argument(show_default=False)]
+_TWINS = {
+    "ack": "Acknowledge an incident: N or all.",
+    "snooze": "Snooze an incident: N and, say, 2h.",
+    "recheck": "Check an incident or a hypothesis again now.",
+    "close": "Close an incident: N and why.",
+    "approve": "Grant an agent's request: N.",
+    "reject": "Refuse an agent's request: N and why.",
+}
+
+
+def planner(words: Words = None) -> None:
+    """What /planner WORDS shows in chat."""
+    from leadline.plugin.app import App
+    from leadline.plugin.planner import answer
+    from leadline.plugin.planner.sender import Sender
+
+    app = App.open()
+    app.import_configured_store(once=True)
+    reply = answer(app, " ".join(words or []), Sender.shell())
+    if reply.kind == "error":
+        output.emit({"text": reply.text, "error": reply.text}, reply.text)
+        raise typer.Exit(output.REFUSED)
+    output.emit({"text": reply.text}, reply.text)
+    if (words or [""])[0] not in ("", "show", "help"):
+        app.deliver()
+
+
+def _twin(verb: str) -> Callable[..., None]:
+    def command(words: Words = None) -> None:
+        planner([verb, *(words or [])])
+
+    return command
+
+
+def incidents() -> None:
+    """List the open incidents."""
+    from leadline.auditor.incidents import wording
+    from leadline.plugin.app import App
+    from leadline.plugin.planner import details
+
+    app = App.open()
+    with app.ledger.read() as tx:
+        found = [wording.summary(incident) for incident in tx.incidents.live() if incident.is_open]
+    output.emit({"incidents": found}, lambda: details.incidents(app, 1))
+
+
+def import_barnacle(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Barnacle's projectsDir.")]) -> None:
+    """Bring a Barnacle store over, without changing it."""
+    from leadline.auditor.barnacle.importing import import_store
+    from leadline.plugin.app import App
+
+    app = App.open()
+    with output.progress("Importing"):
+        result = import_store(app.auditor, folder.expanduser().absolute(), app.origin())
+    lines = [
+        f"Imported {counted(len(result.ids), 'hypothesis', 'hypotheses')}; {result.unchanged:,} were here already."
+    ]
+    lines += [f"Skipped {entry['file']}: {entry['reason']}" for entry in result.skipped]
+    output.emit(result.to_json(), "\n".join(lines))
+
+
+def register(cli: typer.Typer) -> None:
+    for command in (planner, incidents):
+        cli.command(rich_help_panel="Operating")(command)
+    for verb, summary in _TWINS.items():
+        cli.command(verb, help=summary, rich_help_panel="Operating")(_twin(verb))
+    sources = typer.Typer(help="Bring in another tool's records.")
+    sources.command("barnacle")(import_barnacle)
+    cli.add_typer(sources, name="import", rich_help_panel="Setting up")

@@ -1,0 +1,210 @@
+"""The words after `/planner`."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from difflib import get_close_matches
+
+from leadline.auditor import standing, trends, views
+from leadline.auditor.checking import within
+from leadline.auditor.context import find_hypothesis
+from leadline.auditor.hypothesis import Status
+from leadline.auditor.incidents import wording
+from leadline.auditor.incidents.decisions import LONGEST_SNOOZE, Decisions, find_incident
+from leadline.auditor.incidents.incident import Incident
+from leadline.auditor.ledger.database import Transaction
+from leadline.bridges.channel import Message
+from leadline.bridges.errors import LeadlineError
+from leadline.bridges.secrets import mask
+from leadline.bridges.text import counted, one_line, plain
+from leadline.plugin.app import App
+from leadline.plugin.planner import details, overview
+from leadline.plugin.planner.rechecking import CHAT_WAIT_SECONDS, recheck
+from leadline.plugin.planner.sender import Sender
+
+HELP = """Leadline checks what your agents claim.
+
+/planner: overview, worst first
+/planner show ID: a hypothesis or an incident
+/planner list · search WORDS
+/planner audit: check everything now
+/planner recheck ID: check one now
+/planner trends 7d: progress or churn
+/planner incidents
+
+For operators
+/planner ack N · snooze N 2h · close N why (N may be "all")
+/planner approve N · reject N why
+/planner confirm ID · refute ID why · abandon ID why
+/planner reopen ID · archive ID"""
+
+
+@dataclass(frozen=True)
+class Asked:
+    app: App
+    sender: Sender
+    verb: str
+    rest: str
+
+    @property
+    def subject(self) -> str:
+        if not self.rest:
+            raise LeadlineError(f"Say which one, as in /planner {self.verb} ID. /planner help shows the commands.")
+        return self.rest.split()[0]
+
+    @property
+    def reason(self) -> str | None:
+        return "".join(self.rest.split(maxsplit=1)[1:]) or None
+
+    @property
+    def page(self) -> int:
+        return int(self.rest) if re.fullmatch(r"\d{1,6}", self.rest) else 1
+
+    @contextmanager
+    def deciding(self) -> Iterator[tuple[Transaction, Decisions]]:
+        if not (operator := self.sender.as_operator(self.app.config)):
+            who = (
+                f'To make you one, add "{self.sender.address}" to "operators" in the config.' if self.sender.id else ""
+            )
+            raise LeadlineError(f"Only an operator may do that. {who}".strip())
+        with self.app.ledger.write() as tx:
+            yield tx, Decisions(tx, self.app.auditor, operator)
+
+    def incidents(self, tx: Transaction) -> list[Incident]:
+        """By number, or all of them, or all of a hypothesis's."""
+        if self.subject.lstrip("#").isdigit():
+            return [find_incident(tx, self.subject)]
+        if self.subject.lower() == "all":
+            return tx.incidents.live()
+        return tx.incidents.live(hypothesis=find_hypothesis(tx, self.subject).id)
+
+
+def _show(asked: Asked) -> str:
+    return details.show(asked.app, asked.rest or asked.subject)
+
+
+def _search(asked: Asked) -> str:
+    found = views.survey(asked.app.auditor, search=asked.rest or asked.subject)
+    lines = [f"{overview.line(h.id, standing.standing_of(h, findings))} ({h.shown_status})" for h, findings in found]
+    return f"{counted(len(found), 'match', 'matches')}\n{wording.capped(lines, 20)}".strip()
+
+
+def _audit(asked: Asked) -> str:
+    if within(None if asked.sender.via == "shell" else CHAT_WAIT_SECONDS, asked.app.audit):
+        return overview.overview(asked.app)
+    return "The audit is still running. Anything critical will be sent as an alert; /planner shows the rest afterwards."
+
+
+def _recheck(asked: Asked) -> str:
+    with asked.app.ledger.read() as tx:
+        is_incident = asked.subject.startswith("#") or (asked.subject.isdigit() and tx.incidents.get(asked.subject))
+        target = [find_incident(tx, asked.subject)] if is_incident else find_hypothesis(tx, asked.rest).id
+    return recheck(asked.app, target, asked.sender)
+
+
+def _trends(asked: Asked) -> str:
+    with asked.app.ledger.read() as tx:
+        return trends.render(trends.measure(tx, trends.read_window(asked.rest), asked.app.config.alerts.zone))
+
+
+def _acknowledge(asked: Asked) -> str:
+    with asked.deciding() as (tx, decisions):
+        return decisions.acknowledge(asked.incidents(tx))
+
+
+def _snooze(asked: Asked) -> str:
+    with asked.deciding() as (tx, decisions):
+        return decisions.snooze(asked.incidents(tx), _span(asked.reason) if asked.reason else None)
+
+
+def _span(text: str) -> timedelta:
+    units = {"m": "minutes", "h": "hours", "": "hours", "d": "days", "w": "weeks"}
+    match = re.fullmatch(r"(?:for )?(\d{1,5}(?:\.\d+)?) ?(m|mins?|minutes?|h|hours?|d|days?|w|weeks?|)", text.lower())
+    if match and timedelta(0) < (span := timedelta(**{units[match[2][:1]]: float(match[1])})) <= LONGEST_SNOOZE:
+        return span
+    raise LeadlineError(f"Say how long, as 30m, 8h or 2d, up to {LONGEST_SNOOZE.days} days.")
+
+
+def _close(asked: Asked) -> str:
+    with asked.deciding() as (tx, decisions):
+        return decisions.close(asked.incidents(tx), asked.reason)
+
+
+def _answer(*, approve: bool) -> Callable[[Asked], str]:
+    def answer_request(asked: Asked) -> str:
+        with asked.deciding() as (tx, decisions):
+            # One at a time and by name: nobody should grant what they have not read.
+            named = asked.incidents(tx) if asked.rest and asked.subject.lower() != "all" else []
+            requests = [i for i in named if i.request or asked.subject.lstrip("#").isdigit()]
+            if len(requests) == 1:
+                return decisions.answer(requests[0], approve=approve, reason=asked.reason)
+            waiting = [wording.in_brief(incident) for incident in tx.incidents.live() if incident.request]
+        listing = f"Say which request, as in /planner {asked.verb} N.\n{wording.capped(waiting, 10)}"
+        raise LeadlineError(listing if waiting else "No request is waiting.")
+
+    return answer_request
+
+
+def _conclude(status: Status) -> Callable[[Asked], str]:
+    def conclude(asked: Asked) -> str:
+        with asked.deciding() as (_, decisions):
+            return decisions.conclude(asked.subject, status, asked.reason)
+
+    return conclude
+
+
+def _reopen(asked: Asked) -> str:
+    with asked.deciding() as (_, decisions):
+        return decisions.reopen(asked.rest or asked.subject)
+
+
+def _archive(asked: Asked) -> str:
+    with asked.deciding() as (_, decisions):
+        return decisions.archive(asked.rest or asked.subject)
+
+
+COMMANDS: dict[str, Callable[[Asked], str]] = {
+    "": lambda asked: overview.overview(asked.app),
+    "help": lambda asked: HELP,
+    "show": _show,
+    "list": lambda asked: overview.listing(asked.app, asked.page),
+    "search": _search,
+    "audit": _audit,
+    "recheck": _recheck,
+    "trends": _trends,
+    "incidents": lambda asked: details.incidents(asked.app, asked.page),
+    "ack": _acknowledge,
+    "snooze": _snooze,
+    "close": _close,
+    "approve": _answer(approve=True),
+    "reject": _answer(approve=False),
+    "confirm": _conclude(Status.CONFIRMED),
+    "refute": _conclude(Status.REFUTED),
+    "abandon": _conclude(Status.ABANDONED),
+    "reopen": _reopen,
+    "archive": _archive,
+}
+_ALIASES = {
+    "status": "",
+    "acknowledge": "ack",
+    "re-check": "recheck",
+    "trend": "trends",
+    "requests": "incidents",
+    "?": "help",
+}
+
+
+def answer(app: App, words: str, sender: Sender) -> Message:
+    """Never raises for what the sender got wrong: that is a message of the kind `error`."""
+    verb, _, rest = " ".join(plain(words).split()).partition(" ")
+    verb = _ALIASES.get(verb.lower(), verb.lower())
+    try:
+        if verb not in COMMANDS:
+            close = get_close_matches(verb[:40], COMMANDS, 1)
+            hint = f"Did you mean /planner {close[0]}?" if close else "/planner help lists the commands."
+            raise LeadlineError(f'"{one_line(verb, 40)}" is not a command. {hint}')
+        return Message(mask(COMMANDS[verb](Asked(app, sender, verb, rest))), kind="reply")
+    except LeadlineError as error:
+        return Message(mask(str(error)), kind="error")

@@ -1,0 +1,102 @@
+"""The one screen that `/planner` shows: worst first, however much there is."""
+
+from collections import Counter
+from datetime import timedelta
+
+from leadline.auditor import standing
+from leadline.auditor.finding import Severity
+from leadline.auditor.incidents import wording
+from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.ledger.standings import Standing
+from leadline.auditor.standing import Board
+from leadline.bridges.errors import LeadlineError
+from leadline.bridges.text import counted, duration, one_line
+from leadline.plugin.app import App
+from leadline.plugin.planner import tasks
+
+MARKS = ("🔴", "🟡", "⚪", "🟢", "🏁")
+_GROUPS = ("failing", "to look at", "unproven", "verified", "concluded")
+_ROWS, _PAGE = 5, 25
+
+
+def overview(app: App) -> str:
+    with app.ledger.read() as tx:
+        board = standing.board(tx, app.config)
+        paragraphs = ["\n".join([_totals(board), _age(app, tx, board)])]
+        paragraphs += ["\n".join(f"⚠️ {one_line(problem, 300)}" for problem in app.delivery_problems())]
+        paragraphs += [_other_incidents(tx)]
+        paragraphs += [_row(app, tx, name, state) for name, state in board.standings[:_ROWS]]
+        if len(board.standings) > _ROWS:
+            paragraphs.append(f"…and {len(board.standings) - _ROWS:,} more: /planner list")
+        paragraphs.append(tasks.section(tx))
+    paragraphs.append("/planner show ID · /planner help" if board.standings else "/planner help")
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _totals(board: Board) -> str:
+    counts = Counter(standing.group(state) for _, state in board.standings)
+    totals = " · ".join(f"{MARKS[group]} {counts[group]:,} {_GROUPS[group]}" for group in sorted(counts))
+    return totals or "No hypotheses yet. Ask your agent to record its work with the leadline tool."
+
+
+def _age(app: App, tx: Transaction, board: Board) -> str:
+    if not board.audited_at:
+        return "No audit has run yet: /planner audit"
+    age = tx.now - board.audited_at
+    is_late = age > timedelta(minutes=2 * app.config.audit_interval_minutes + 10)
+    return f"Last audit {duration(age)} ago" + (" ⚠️ overdue: is the service running?" if is_late else "")
+
+
+def _other_incidents(tx: Transaction) -> str:
+    """Those that no hypothesis's row would show."""
+    incidents = [i for i in tx.incidents.live(hypothesis=None) if i.is_open]
+    incidents.sort(key=lambda incident: incident.finding.order)
+    lines = [
+        f"{mark(i.severity)} {wording.name(i)}: {wording.title(i.code)}\n{one_line(i.claim or i.detail, 90)}"
+        for i in incidents
+    ]
+    return wording.capped(lines, 2, "/planner incidents")
+
+
+def mark(severity: Severity) -> str:
+    return {Severity.CRITICAL: "🔴", Severity.WARNING: "🟡", Severity.HINT: "💡"}[severity]
+
+
+def _row(app: App, tx: Transaction, name: str, state: Standing) -> str:
+    head = f"{MARKS[standing.group(state)]} {one_line(name, 60)}"
+    try:
+        hypothesis = tx.hypotheses.get(name)
+    except LeadlineError:
+        hypothesis = None
+    if not hypothesis:
+        return f"{head}\nIts record is damaged or gone: leadline ledger verify"
+    stage = hypothesis.phase if hypothesis.status == "active" else hypothesis.shown_status
+    if hypothesis.conclusion and hypothesis.conclusion.by.startswith("operator"):
+        stage += " on an operator's word"
+    lines = [f"{head} · {one_line(stage, 40)}", one_line(hypothesis.goal, 70)]
+    findings = standing.findings_of(hypothesis, tx.incidents.live(hypothesis=name), app.config, tx.now)
+    if serious := [finding for finding in findings if finding.severity is not Severity.HINT]:
+        more = f" (+{len(serious) - 1})" if len(serious) > 1 else ""
+        worst = serious[0]
+        fact = f"{worst.evidence}: {worst.observed}" if worst.evidence and worst.observed else worst.detail
+        labelled = worst.severity is Severity.CRITICAL or worst.evidence or worst.code == "CHURN"
+        lines.append((f"{wording.title(worst.code).capitalize()}: " if labelled else "") + one_line(fact, 110) + more)
+    elif hypothesis.next_action and hypothesis.is_open:
+        lines.append(f"Next: {one_line(hypothesis.next_action, 70)}")
+    return "\n".join(filter(None, lines))
+
+
+def listing(app: App, page: int) -> str:
+    with app.ledger.read() as tx:
+        standings = standing.board(tx, app.config).standings
+    pages = max(1, -(-len(standings) // _PAGE))
+    page = min(max(page, 1), pages)
+    lines = [line(name, state) for name, state in standings[(page - 1) * _PAGE : page * _PAGE]]
+    head = counted(len(standings), "hypothesis", "hypotheses") + (f", page {page} of {pages}" if pages > 1 else "")
+    return "\n".join([head, *lines, *([f"Next: /planner list {page + 1}"] if page < pages else [])])
+
+
+def line(name: str, state: Standing) -> str:
+    return f"{MARKS[standing.group(state)]} {one_line(name, 50)}" + (
+        f": {wording.title(state.code)}" if state.code else ""
+    )

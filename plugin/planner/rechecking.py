@@ -1,0 +1,55 @@
+"""Re-check now, for the button and the command."""
+
+from leadline.auditor.checking import within
+from leadline.auditor.incidents import announcing, wording
+from leadline.auditor.incidents.incident import Incident
+from leadline.plugin.app import App
+from leadline.plugin.planner.details import verdict_line
+from leadline.plugin.planner.sender import Sender
+
+CHAT_WAIT_SECONDS = 10
+_LINES = 8
+# Past this many hypotheses, one audit is quicker than taking them in turn.
+_ONE_BY_ONE = 5
+
+
+def recheck(app: App, target: list[Incident] | str, sender: Sender) -> str:
+    """`target` is some incidents, or a hypothesis's id. A result that comes too late for the reply is sent after it."""
+    incidents = [] if isinstance(target, str) else target
+    names = (
+        [target] if isinstance(target, str) else list(dict.fromkeys(i.hypothesis for i in incidents if i.hypothesis))
+    )
+    in_chat, state = sender.via == "chat", {"text": "", "late": ""}
+
+    def work() -> None:
+        state["text"] = _run(app, names, incidents, announce=not in_chat)
+        if state["late"]:
+            with app.ledger.write() as tx:
+                announcing.tell(tx, app.auditor, "notice", f"Leadline: re-check finished\n\n{state['text']}")
+
+    if within(None if sender.via == "shell" else CHAT_WAIT_SECONDS, work):
+        return state["text"]
+    state["late"] = "yes"
+    return state["text"] or "The checks are still running. The result will follow."
+
+
+def _run(app: App, names: list[str], incidents: list[Incident], *, announce: bool) -> str:
+    from leadline.auditor.audit import recheck as recheck_hypothesis
+
+    lines = []
+    if len(names) > _ONE_BY_ONE or any(incident.code != "EVIDENCE_FAILED" for incident in incidents):
+        app.audit(everything=len(names) > _ONE_BY_ONE)
+    else:
+        for name in names:
+            results = recheck_hypothesis(app.auditor, name, announce=announce)
+            subjects = {incident.subject for incident in incidents if incident.hypothesis == name}
+            lines += [verdict_line(r.proof, r.outcome) for r in results if not incidents or r.proof.id in subjects]
+    with app.ledger.read() as tx:
+        still = sum(bool((fresh := tx.incidents.get(incident.id)) and fresh.is_open) for incident in incidents)
+    if len(incidents) == 1:
+        head = f"{wording.name(incidents[0])} is {'still open' if still else 'resolved'}."
+    else:
+        head = f"{len(incidents) - still} resolved, {still} still open." if incidents else f"Re-checked {names[0]}."
+    return "\n".join(
+        filter(None, [head, wording.capped(lines, _LINES) or ("" if incidents else "It has no evidence.")])
+    )

@@ -1,0 +1,48 @@
+"""Who is speaking, and whether that is an operator."""
+
+import getpass
+from dataclasses import dataclass
+from typing import Literal
+
+from leadline.auditor.incidents.decisions import Operator
+from leadline.bridges.text import one_line
+from leadline.plugin.config import Config
+
+
+@dataclass(frozen=True)
+class Sender:
+    channel: str
+    id: str
+    name: str = ""
+    via: Literal["chat", "shell", "unproven"] = "chat"
+
+    @classmethod
+    def unproven(cls) -> "Sender":
+        """Someone who may read, but whose word about who they are is worth nothing."""
+        return cls("", "", via="unproven")
+
+    @classmethod
+    def shell(cls) -> "Sender":
+        try:
+            return cls("shell", getpass.getuser(), via="shell")
+        except (KeyError, OSError):
+            return cls("shell", "unknown", via="shell")
+
+    @property
+    def address(self) -> str:
+        channel = self.channel.lower()
+        return f"{channel}:{self.id.removeprefix(f'{channel}:')}"
+
+    def as_operator(self, config: Config) -> Operator | None:
+        if self.via == "shell":
+            return Operator(f"{one_line(self.id, 40)} at the command line", from_shell=True)
+        if self.via == "chat" and self.id and self.address in _operators(config):
+            return Operator(f"{one_line(self.name, 40)} ({self.address})" if self.name else self.address)
+        return None
+
+
+def _operators(config: Config) -> set[str]:
+    named = {*config.operators, *(f"telegram:{user}" for user in config.telegram.operator_ids)}
+    chat = config.telegram.chat_id or ""
+    # A private chat has its user's id, so with nobody named, whoever gets the alerts may answer them.
+    return named or ({f"telegram:{chat}"} if chat.isdigit() else set())
