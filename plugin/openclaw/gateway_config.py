@@ -32,7 +32,9 @@ class GatewayConfig:
 
     @property
     def plugin_settings(self) -> dict[str, Any]:
-        """What overrides config.json."""
+        """What overrides config.json. Nothing does when the gateway attaches to another user's service."""
+        if "url" in self.service_settings:
+            return {}
         settings = self.section("plugins", "entries", PLUGIN_ID, "config")
         return {key: value for key, value in settings.items() if key != "service"}
 

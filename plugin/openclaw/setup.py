@@ -65,7 +65,13 @@ class Plan:
             raise LeadlineError(f"Cannot write {error.filename}: {error.strerror}. Run setup as its owner.") from None
 
 
-def plan_setup(gateway: GatewayConfig, home: Path, *, attach: str | None = None, commands: Json | None = None) -> Plan:
+def chosen_home(gateway: GatewayConfig) -> Path:
+    """Repeating setup from a shell without LEADLINE_HOME must not move the gateway to an empty ledger."""
+    named = os.environ.get("LEADLINE_HOME", "").strip() or gateway.service_settings.get("home")
+    return Path(named).expanduser().absolute() if named else state_dir() / "leadline"
+
+
+def plan_setup(gateway: GatewayConfig, home: Path, *, attach: str | None = None) -> Plan:
     editor = _editor()
     editor.set((*ENTRY, "enabled"), True)
     editor.set((*ENTRY, "hooks", "allowConversationAccess"), True)
@@ -75,8 +81,6 @@ def plan_setup(gateway: GatewayConfig, home: Path, *, attach: str | None = None,
         # A service manager starts the gateway without the operator's shell, so without any of these.
         for key, value in (("python", sys.executable), ("path", _search_path()), ("home", str(home))):
             editor.set((*SETTINGS, "service", key), value)
-    for key, choice in (commands or {}).items():
-        editor.set((*SETTINGS, "commands", key), choice)
     for keys in lists_without_leadline(gateway):
         editor.add(keys, "leadline")
     stale = shim_files.differing() or shim_files.refused()
@@ -87,6 +91,11 @@ def plan_setup(gateway: GatewayConfig, home: Path, *, attach: str | None = None,
         f"{dotted(keys)} shuts Leadline out; setup leaves that to you." for keys in lists_denying_leadline(gateway)
     ]
     return plan
+
+
+def choose_commands(plan: Plan, choice: Json) -> None:
+    for key, value in choice.items():
+        plan.editor.set((*SETTINGS, "commands", key), value)
 
 
 def plan_undo() -> Plan:
@@ -121,7 +130,7 @@ def _attach(editor: ConfigEditor, gateway: GatewayConfig, url: str) -> None:
         raise LeadlineError("--attach takes the service's address on this machine, such as http://127.0.0.1:18790.")
     editor.set((*SETTINGS, "service", "url"), f"http://{parts.netloc}")
     for key, variable in (("agentToken", "LEADLINE_AGENT_TOKEN"), ("operatorToken", "LEADLINE_OPERATOR_TOKEN")):
-        if key not in gateway.plugin_settings:
+        if key not in gateway.section(*SETTINGS):
             editor.set((*SETTINGS, key), f"env:{variable}")
 
 
@@ -129,7 +138,7 @@ def _replace_barnacle(plan: Plan, gateway: GatewayConfig) -> None:
     plan.editor.set((*_BARNACLE, "enabled"), False)
     theirs = {"projectsDir": "~/.openclaw/planner/projects"} | gateway.section(*_BARNACLE, "config")
     for key in _BARNACLE_SETTINGS:
-        if theirs.get(key) and key not in gateway.plugin_settings:
+        if theirs.get(key) and key not in gateway.section(*SETTINGS):
             plan.editor.set((*SETTINGS, key), theirs[key])
     plan.notes.append("Barnacle also answers /planner, so it is switched off. Its projects are imported, not changed.")
 

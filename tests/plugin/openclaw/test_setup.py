@@ -138,7 +138,8 @@ def test_a_config_edited_while_setup_waits_is_not_overwritten(config):
 def test_attaching_names_variables_and_writes_no_token(config):
     plan(config, attach="http://127.0.0.1:18790/").apply(NOW)
     assert GatewayConfig.load().service_settings == {"url": "http://127.0.0.1:18790"}
-    assert GatewayConfig.load().plugin_settings["agentToken"] == "env:LEADLINE_AGENT_TOKEN"
+    assert '"agentToken": "env:LEADLINE_AGENT_TOKEN"' in config.read_text()
+    assert GatewayConfig.load().plugin_settings == {}
 
 
 @pytest.mark.parametrize("url", ["18790", "http://example.com:80", "https://localhost:1", "http://localhost:x"])

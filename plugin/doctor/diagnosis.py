@@ -1,0 +1,28 @@
+"""One line of the doctor's report."""
+
+from typing import Literal
+
+from leadline.auditor.model import Model
+from leadline.bridges.secrets import mask
+
+RUN_SETUP = "Run `leadline setup openclaw`, then restart the gateway."
+
+
+class Diagnosis(Model):
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+    fix: str | None = None
+
+
+def fine(name: str, detail: str) -> Diagnosis:
+    return Diagnosis(name=name, status="ok", detail=mask(detail))
+
+
+def warning(name: str, detail: str, fix: str) -> Diagnosis:
+    """Leadline works, but not all of it."""
+    return Diagnosis(name=name, status="warning", detail=mask(detail), fix=fix)
+
+
+def failed(name: str, detail: str, fix: str) -> Diagnosis:
+    return Diagnosis(name=name, status="failed", detail=mask(detail), fix=fix)

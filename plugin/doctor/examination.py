@@ -1,0 +1,94 @@
+"""The whole examination, in the order in which things would go wrong."""
+
+from collections.abc import Iterator
+
+from leadline.bridges.errors import LeadlineError
+from leadline.bridges.privacy import PrivatePaths
+from leadline.plugin.app import App
+from leadline.plugin.config import Config, leadline_home
+from leadline.plugin.doctor import gateway as gateway_checks
+from leadline.plugin.doctor import runtime
+from leadline.plugin.doctor.diagnosis import Diagnosis, failed, warning
+from leadline.plugin.openclaw.config_file import config_path, environment
+from leadline.plugin.openclaw.gateway_config import GatewayConfig, state_dir
+from leadline.plugin.openclaw.visibility import ENTRY
+from leadline.plugin.service.address import Address
+
+_SEND_SECONDS = 240
+
+
+def examine(*, send_test: bool) -> Iterator[Diagnosis]:
+    try:
+        gateway = GatewayConfig.load()
+        if gateway.data:
+            yield from gateway_checks.examine(gateway, leadline_home())
+        else:
+            fix = "If you use OpenClaw, set OPENCLAW_STATE_DIR to its state folder."
+            yield warning("gateway", f"There is no gateway config at {config_path()}.", fix)
+        if "url" in gateway.service_settings:
+            yield from _examine_attached(gateway, send_test=send_test)
+        else:
+            yield from _examine_own(App.open(gateway=gateway), send_test=send_test)
+    except LeadlineError as error:
+        yield failed("config", str(error), "Correct that, and run `leadline doctor` again for the remaining checks.")
+
+
+def destinations(config: Config) -> list[str]:
+    through_gateway = config.report_channel and config.report_target
+    chat = [f"{config.report_channel}:{config.report_target} through the gateway"] if through_gateway else []
+    if config.telegram.bot_token:
+        chat = [f"telegram:{config.telegram.chat_id} through the configured bot"]
+    return chat + (["the webhook"] if config.webhook.url else [])
+
+
+def _examine_own(app: App, *, send_test: bool) -> Iterator[Diagnosis]:
+    yield runtime.examine_git(app.gateway.service_settings.get("path"))
+    yield runtime.examine_sandbox(app.config.commands, PrivatePaths.of(app.home, state_dir()))
+    if app.config.telegram.bot_token in app.gateway.bot_tokens:
+        detail = "telegram.botToken is the gateway's own. Only one program may poll a bot, so alerts have no buttons."
+        yield warning("alerts", detail, "Remove it to send through the gateway, or make a second bot.")
+    address = Address.read(app.home)
+    diagnosis, about = runtime.ask_service(address, has_gateway=bool(app.gateway.data))
+    yield diagnosis
+    service = address if about else None
+    if send_test:
+        yield from _send_test(service) if service else runtime.examine_test(app.send_test())
+    # After the test, which sends again whatever had failed.
+    problems = service.ask("GET", "/v1/service")["deliveryProblems"] if service else app.delivery_problems()
+    yield from runtime.examine_deliveries(destinations(app.config), problems)
+
+
+def _examine_attached(gateway: GatewayConfig, *, send_test: bool) -> Iterator[Diagnosis]:
+    """The service belongs to another user, so all that can be known is what it says."""
+    settings = gateway.section(*ENTRY, "config")
+    agent, operator = (_token(settings.get(key)) for key in ("agentToken", "operatorToken"))
+    if not agent:
+        fix = f"Put LEADLINE_AGENT_TOKEN=... in {state_dir() / '.env'}, from agent.token in the service's home."
+        yield failed("service", "The gateway has no agentToken to attach with.", fix)
+        return
+    if ignored := sorted(set(settings) - {"service", "agentToken", "operatorToken"}):
+        detail = f"An attached service ignores the gateway's {', '.join(ignored)}."
+        yield warning("config", detail, "Move these to the service's own config.json.")
+    address = Address(url=gateway.service_settings["url"], agent_token=agent, operator_token=operator)
+    diagnosis, about = runtime.ask_service(address, has_gateway=True)
+    yield diagnosis
+    if about:
+        if send_test:
+            yield from _send_test(address)
+        if about["alertsNeedGateway"] and not operator:
+            fix = "Give the service a telegram bot of its own, or give the gateway LEADLINE_OPERATOR_TOKEN."
+            yield failed("alerts", "They are set to go through the gateway, which lacks the operator token.", fix)
+        else:
+            yield from runtime.examine_deliveries(about["routes"], about["deliveryProblems"])
+
+
+def _send_test(service: Address) -> Iterator[Diagnosis]:
+    try:
+        yield from runtime.examine_test(service.ask("POST", "/v1/send-test", _SEND_SECONDS)["channels"])
+    except LeadlineError as error:
+        yield failed("send-test", str(error), "Run `leadline doctor --send-test` as the service's user.")
+
+
+def _token(setting: object) -> str:
+    text = str(setting or "").strip()
+    return environment().get(text.removeprefix("env:"), "") if text.startswith("env:") else text

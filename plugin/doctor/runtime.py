@@ -1,0 +1,86 @@
+"""Whether the parts that do the work do it: the sandbox, the service and the alerts."""
+
+import shutil
+from collections.abc import Iterator
+
+from leadline import __version__
+from leadline.auditor.checks.settings import CommandSettings
+from leadline.auditor.model import Json
+from leadline.bridges import sandbox
+from leadline.bridges.errors import LeadlineError
+from leadline.bridges.privacy import PrivatePaths
+from leadline.plugin.doctor.diagnosis import Diagnosis, failed, fine, warning
+from leadline.plugin.service.address import Address
+
+_CHECK_THE_ROUTE = "Check reportChannel and reportTarget, or telegram.chatId, and that the bot may write to that chat."
+NAME_A_ROUTE = (
+    'Name an owner in the gateway\'s commands.ownerAllowFrom, such as "telegram:123456789", '
+    "or set reportChannel and reportTarget, or a telegram bot."
+)
+
+
+def examine_git(path: str | None) -> Diagnosis:
+    if found := shutil.which("git", path=path):
+        return fine("git", found)
+    return failed("git", "git is not on the service's PATH.", "Install it, then run `leadline setup openclaw`.")
+
+
+def examine_sandbox(commands: CommandSettings, private: PrivatePaths) -> Diagnosis:
+    if commands.sandbox == "off":
+        detail = "commands.sandbox is off, so agents' commands run with all of Leadline's rights."
+        return warning("sandbox", detail, "Remove that setting where a sandbox works.")
+    if (chosen := sandbox.available(commands.sandbox)) is None:
+        detail = f"None works here, so only the commands in commands.allow run ({len(commands.allow)} listed)."
+        fix = 'Install bubblewrap, add to commands.allow, or set commands.sandbox to "off".'
+        return warning("sandbox", detail, fix)
+    if problems := sandbox.self_test(chosen, private):
+        fix = "Install bubblewrap, or choose another in commands.sandbox."
+        return failed("sandbox", f"{chosen.name}: {'; '.join(problems)}.", fix)
+    return fine("sandbox", f"{chosen.name} runs a command, hides private files and keeps writes out.")
+
+
+def ask_service(address: Address | None, *, has_gateway: bool) -> tuple[Diagnosis, Json | None]:
+    """How the service is, and what it says about itself if it answers."""
+    restart = "Restart the gateway, and look for `leadline:` in its log." if has_gateway else "Run `leadline serve`."
+    if address is None:
+        report = failed if has_gateway else warning
+        return report("service", "It is not running, so nothing is audited on a schedule.", restart), None
+    if address.pid is None:
+        restart = "Start the service, and check LEADLINE_AGENT_TOKEN in the gateway's .env file."
+    try:
+        about = address.ask("GET", "/v1/service")
+    except LeadlineError as error:
+        return failed("service", str(error), restart), None
+    if has_gateway and not about["shim"]:
+        return failed("service", f"It runs at {address.url}, but no gateway is attached.", restart), about
+    running = {about["version"], about["shim"]["version"] if about["shim"] else __version__}
+    if older := running - {__version__}:
+        detail = f"Version {older.pop()} is still running; this is {__version__}."
+        return failed(
+            "service", detail, "Run `leadline setup openclaw`, then restart the gateway and the service."
+        ), about
+    return fine(
+        "service", f"It runs at {address.url}" + (", with the gateway attached." if about["shim"] else ".")
+    ), about
+
+
+def examine_deliveries(channels: list[str], problems: list[str]) -> Iterator[Diagnosis]:
+    if not channels:
+        yield failed("alerts", "There is nowhere to send them.", NAME_A_ROUTE)
+    elif not problems:
+        yield fine("alerts", f"They go to {', '.join(channels)}.")
+    for problem in problems:
+        yield failed("alerts", problem, _CHECK_THE_ROUTE)
+
+
+def examine_test(results: dict[str, str | None]) -> Iterator[Diagnosis]:
+    if not results:
+        yield failed(
+            "send-test", "No channel is connected, so nothing was sent.", "Put the problems above right first."
+        )
+    for channel, error in results.items():
+        yield (
+            failed("send-test", f"{channel}: {error}", _CHECK_THE_ROUTE)
+            if error
+            else fine("send-test", f"Sent through {channel}.")
+        )

@@ -1,0 +1,1 @@
+"""The HTTP service that the shim and the CLI talk to."""

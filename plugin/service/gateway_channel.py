@@ -1,0 +1,63 @@
+"""Messages as the gateway wants them, and alerts through its own channels."""
+
+import re
+from dataclasses import dataclass
+
+from leadline.auditor.model import Json
+from leadline.bridges.channel import Button, DeliveryError, Message, PressReply
+from leadline.bridges.secrets import mask
+from leadline.bridges.text import one_line
+from leadline.plugin.openclaw.markdown import literal
+from leadline.plugin.service.link import Link, LinkError
+
+BUTTON_NAMESPACE = "ll"
+_SEND_SECONDS = 90
+_TELEGRAM_LIMIT = 4096
+_PERMANENT = re.compile(
+    r"chat not found|bot was (?:blocked|kicked)|user is deactivated|can't initiate conversation"
+    r"|channel_not_found|unknown channel",
+    re.I,
+)
+_RETRY_AFTER = re.compile(r"retry[ _]after\D{0,3}(\d{1,6})", re.I)
+
+
+@dataclass(frozen=True)
+class GatewayChannel:
+    link: Link
+    channel: str
+    to: str
+
+    def send(self, message: Message) -> None:
+        params = {"channel": self.channel, "to": self.to, "payload": payload(message, self.channel)}
+        try:
+            self.link.call("send", params, _SEND_SECONDS)
+        except LinkError as error:
+            reason, wait = one_line(mask(str(error)), 300), _RETRY_AFTER.search(str(error))
+            permanent = bool(_PERMANENT.search(reason))
+            raise DeliveryError(reason, permanent=permanent, retry_after=float(wait[1]) if wait else None) from None
+
+
+def payload(message: Message, channel: str) -> Json:
+    body: Json = {"text": literal(message.text)}
+    # Presses come back only from Telegram. Elsewhere a button's data would reach the agent as a message.
+    if message.buttons and channel == "telegram":
+        rows = [
+            [{"label": button.label, "action": {"type": "callback", "value": _data(button)}} for button in row]
+            for row in message.buttons
+        ]
+        body["presentation"] = {"blocks": [{"type": "buttons", "buttons": row} for row in rows]}
+    return body
+
+
+def press_response(reply: PressReply, message_text: str) -> Json:
+    """The shim makes the `edit`, and sends the `reply` if there is none or it fails. Neither is Markdown."""
+    response: Json = {"reply": {"text": reply.notice}}
+    text = f"{message_text}\n\n{reply.notice}"
+    if reply.decided and message_text and len(text.encode("utf-16-le")) // 2 <= _TELEGRAM_LIMIT:
+        rows = [[{"text": button.label, "callback_data": _data(button)} for button in row] for row in reply.buttons]
+        response["edit"] = {"text": text, "buttons": rows}
+    return response
+
+
+def _data(button: Button) -> str:
+    return f"{BUTTON_NAMESPACE}:{button.data}"

@@ -1,0 +1,131 @@
+"""Version 1 of the HTTP API. Each route only parses and renders."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Header, Response
+from pydantic import Field
+
+from leadline import __version__
+from leadline.auditor.model import Json
+from leadline.bridges.text import one_line
+from leadline.plugin import planner
+from leadline.plugin.app import App
+from leadline.plugin.openclaw.call_context import CallContext
+from leadline.plugin.planner.sender import Sender
+from leadline.plugin.service.attachment import Attachment
+from leadline.plugin.service.auth import IsOperator, require_operator
+from leadline.plugin.service.body import Body
+from leadline.plugin.service.gateway_channel import payload, press_response
+from leadline.plugin.service.hooks import HookCall, Hooks
+from leadline.plugin.service.link import LinkResponse
+from leadline.plugin.tool import call_tool
+
+
+class ToolCall(Body):
+    params: Json = Field(default_factory=dict)
+    context: CallContext = Field(default_factory=CallContext)
+
+
+class ClaimedSender(Body):
+    channel: str = ""
+    id: str = ""
+    name: str = ""
+    scopes: list[str] = Field(default_factory=list)
+    """The rights of a client of the gateway itself, such as its web chat."""
+
+    def believed(self, *, is_operator: bool) -> Sender:
+        if not is_operator:
+            return Sender.unproven()
+        if self.channel == "webchat" and "operator.admin" in self.scopes:
+            # The gateway counts its admin as an owner. Like a shell, that proves access and names nobody.
+            return Sender(self.channel, "the gateway's admin", via="shell")
+        return Sender(self.channel, self.id, self.name)
+
+
+class Command(Body):
+    words: str = ""
+    sender: ClaimedSender = Field(default_factory=ClaimedSender)
+
+
+class Press(Body):
+    data: str
+    message_text: str = ""
+    sender: ClaimedSender = Field(default_factory=ClaimedSender)
+
+
+class CallResult(Body):
+    result: Any = None
+    error: str | None = None
+
+
+def agent_routes(app: App, attachment: Attachment) -> APIRouter:
+    router, hooks = APIRouter(), Hooks(app.briefing)
+
+    @router.post("/tool")
+    def tool(call: ToolCall) -> Json:
+        return call_tool(app, call.params, call.context.origin(attachment.current_config()))
+
+    @router.post("/hooks/{name}")
+    def hook(name: str, call: HookCall) -> Json:
+        handler = hooks.handlers.get(name)
+        return {"result": handler(call) if handler else None}
+
+    @router.get("/status")
+    def status() -> Json:
+        return app.status()
+
+    @router.post("/audit")
+    def audit() -> Json:
+        app.audit()
+        return {"ok": True}
+
+    return router
+
+
+def operator_routes(app: App) -> APIRouter:
+    router = APIRouter()
+
+    @router.post("/planner")
+    def command(call: Command, is_operator: IsOperator) -> Json:
+        message = planner.answer(app, call.words, call.sender.believed(is_operator=is_operator))
+        return {"text": message.text, "payload": payload(message, call.sender.channel)}
+
+    @router.post("/press")
+    def press(call: Press, is_operator: IsOperator) -> Json:
+        reply = planner.press(app, call.data, call.sender.believed(is_operator=is_operator))
+        return press_response(reply, call.message_text)
+
+    @router.post("/send-test", dependencies=[Depends(require_operator)])
+    def send_test() -> Json:
+        return {"channels": app.send_test()}
+
+    return router
+
+
+def link_routes(app: App, attachment: Attachment) -> APIRouter:
+    router = APIRouter()
+
+    @router.post("/link")
+    async def link(is_operator: IsOperator, leadline_shim: Annotated[str, Header()] = "unknown") -> Response:
+        opened = attachment.open(shim_version=one_line(leadline_shim, 40), trusted=is_operator)
+        return LinkResponse(opened, attachment.state, attachment.closed)
+
+    @router.post("/link/{call_id}")
+    async def settle(call_id: str, reply: CallResult, is_operator: IsOperator) -> Json:
+        if attachment.link and (is_operator or not attachment.link.trusted):
+            attachment.link.settle(call_id, reply.result, reply.error)
+        return {"ok": True}
+
+    @router.get("/service")
+    def service() -> Json:
+        link = attachment.link
+        shim = {"version": link.shim_version, "trusted": link.trusted} if link else None
+        return {
+            "version": __version__,
+            "shim": shim,
+            "routes": list(app.auditor.routes),
+            "alertsNeedGateway": bool(app.config.report_target and not app.config.telegram.bot_token),
+            "deliveryProblems": app.delivery_problems(),
+        }
+
+    return router

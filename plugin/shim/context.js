@@ -1,0 +1,44 @@
+// The facts about a call that the service needs, picked out so that none of the gateway's secrets travel.
+import { shared } from "./shared.js";
+
+const SESSIONS_KEPT = 2000;
+const TOOL_RULES = ["profile", "allow", "alsoAllow", "deny", "byProvider", "toolsBySender", "exec"];
+
+export const pick = (from, names) => Object.fromEntries(names.map((name) => [name, from?.[name]]));
+const mapValues = (from, change) => Object.fromEntries(Object.entries(from ?? {}).map(([k, v]) => [k, change(v)]));
+const rulesOf = (agent) => ({ tools: pick(agent?.tools, TOOL_RULES), sandbox: pick(agent?.sandbox, ["mode"]) });
+
+/** Only a prompt hook is shown the turn's final tool list, with every sender and group rule applied. */
+export function noteAuthority({ sessionKey, toolAuthority }) {
+  if (!toolAuthority) return;
+  shared.execAllowed.delete(sessionKey);
+  shared.execAllowed.set(sessionKey, toolAuthority.allows("exec"));
+  if (shared.execAllowed.size > SESSIONS_KEPT) shared.execAllowed.delete(shared.execAllowed.keys().next().value);
+}
+
+export async function toolContext(api, ctx) {
+  const { tools, agents } = api.runtime.config.current();
+  const session = ctx.sessionKey && api.runtime.agent.session.getSessionEntry(pick(ctx, ["agentId", "sessionKey"]));
+  return {
+    ...pick(ctx, ["agentId", "sessionKey", "workspaceDir", "messageChannel", "sandboxed"]),
+    ...pick(session, ["permissionMode", "execHost"]),
+    model: ctx.activeModel?.modelRef,
+    execAllowed: shared.execAllowed.get(ctx.sessionKey),
+    policy: {
+      tools: pick(tools, TOOL_RULES),
+      agents: { defaults: rulesOf(agents?.defaults), entries: mapValues(agents?.entries, rulesOf) },
+    },
+    approvals: api.pluginConfig?.service?.url ? await approvals() : undefined,
+  };
+}
+
+/** A service under another user cannot read these for itself. */
+async function approvals() {
+  try {
+    const { defaults, agents } = (await import("openclaw/plugin-sdk/exec-approvals-runtime")).loadExecApprovals();
+    const limits = (layer) => pick(layer, ["security", "ask"]);
+    return { defaults: limits(defaults), agents: mapValues(agents, limits) };
+  } catch {
+    return { defaults: { security: "unreadable" } };
+  }
+}

@@ -1,0 +1,103 @@
+// Leadline's shim: it passes the gateway's calls to the Python service, and decides nothing.
+import { ask } from "./client.js";
+import { noteAuthority, pick, toolContext } from "./context.js";
+import { contract, shared } from "./shared.js";
+import { Supervisor } from "./supervisor.js";
+
+const QUICK = { ms: 45_000, patience: 10_000 };
+const AUDITING = { ms: 300_000, patience: 10_000 };
+const TURN = ["agentId", "sessionKey", "sessionId", "runId", "workspaceDir", "trigger", "channel", "chatId"];
+
+function registerService(api) {
+  let supervisor;
+  api.registerService({
+    id: "leadline",
+    start(ctx) {
+      supervisor = new Supervisor(api, ctx.stateDir);
+    },
+    stop: () => supervisor?.stop(),
+  });
+}
+
+function registerTool(api, name, description, wanted) {
+  const execute = (ctx) => async (_callId, params) => {
+    const reply = await toolContext(api, ctx)
+      .then((context) => ask("/v1/tool", { ...QUICK, body: { params, context } }))
+      .catch((error) => ({ error: error.message }));
+    return { content: [{ type: "text", text: JSON.stringify(reply) }], details: reply };
+  };
+  // Without "direct-only" the model is told the tool's name but not its schema.
+  const tool = { name, label: name, description, parameters: contract.tool.parameters, catalogMode: "direct-only" };
+  api.registerTool((ctx) => (wanted() ? { ...tool, execute: execute(ctx) } : null), { name });
+}
+
+function registerHooks(api) {
+  for (const [name, { ms, event: fields }] of Object.entries(contract.hooks)) {
+    const forward = async (event, ctx) => {
+      const body = { event: pick(event, fields), context: pick(ctx, TURN), deadline: Date.now() + ms };
+      const reply = await ask(`/v1/hooks/${name}`, { ms, body }).catch((error) => {
+        api.logger.debug?.(`leadline: skipped ${name}: ${error.message}`);
+      });
+      return reply?.result ?? undefined;
+    };
+    api.on(name, forward, { timeoutMs: ms + 1000 });
+  }
+  api.on("before_prompt_build", (_event, ctx) => noteAuthority(ctx), { requiresToolAuthority: true, timeoutMs: 1000 });
+}
+
+function registerPlanner(api) {
+  api.registerCommand({
+    name: "planner",
+    description: "What agents claimed, and what Leadline found",
+    acceptsArgs: true,
+    handler({ args, channel, senderId, gatewayClientScopes }) {
+      const body = { words: args ?? "", sender: { channel, id: senderId, scopes: gatewayClientScopes } };
+      return ask("/v1/planner", { ...AUDITING, body, asOperator: true }).then(
+        (reply) => reply.payload,
+        (error) => ({ text: error.message }),
+      );
+    },
+  });
+  const methods = [
+    ["planner.status", "operator.read", () => ask("/v1/status", QUICK)],
+    ["planner.audit", "operator.write", () => ask("/v1/audit", { ...AUDITING, body: {} })],
+  ];
+  for (const [name, scope, call] of methods) {
+    const handler = ({ respond }) =>
+      call().then(
+        (result) => respond(true, result),
+        ({ message }) => respond(false, undefined, { code: "UNAVAILABLE", message }),
+      );
+    api.registerGatewayMethod(name, handler, { scope });
+  }
+}
+
+function registerButtons(api) {
+  api.registerInteractiveHandler({
+    channel: "telegram",
+    namespace: contract.buttonNamespace,
+    async handler({ callback, senderId, senderUsername, respond }) {
+      const sender = { channel: "telegram", id: senderId, name: senderUsername };
+      const body = { data: callback.payload, messageText: callback.messageText, sender };
+      const { edit, reply } = await ask("/v1/press", { ...AUDITING, body, asOperator: true }).catch((error) => ({
+        reply: { text: error.message },
+      }));
+      const say = () => respond.reply(reply).catch((error) => api.logger.warn(`leadline: ${error.message}`));
+      await (edit ? respond.editMessage(edit).catch(say) : say());
+      // Anything else would hand the button's data to the agent as a message.
+      return { handled: true };
+    },
+  });
+}
+
+export default {
+  id: "leadline",
+  register(api) {
+    registerService(api);
+    registerTool(api, "leadline", contract.tool.description, () => true);
+    registerTool(api, "barnacle", "The leadline tool, under its earlier name.", () => shared.state?.barnacle);
+    registerHooks(api);
+    registerPlanner(api);
+    registerButtons(api);
+  },
+};
