@@ -44,7 +44,7 @@ def serve(port: int, *, supervised: bool, on_ready: Callable[[str], None]) -> No
     """`supervised` means that the shim holds the other end of stdin."""
     _log_to_stderr(timed=not supervised)
     # uvicorn handles the first signal and then raises it again; as an exit, it lets the cleanup below run.
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: sys.exit(0))
     if supervised:
         threading.Thread(target=_stop_when_stdin_closes, daemon=True).start()

@@ -26,7 +26,10 @@ export class Child {
     this.process.stdin.on("error", () => {});
     this.ended = new Promise((resolve) => {
       this.process.on("error", (error) => resolve(`cannot start ${program}: ${error.code}`));
-      this.process.on("close", (code, signal) => resolve(signal ? `ended by ${signal}` : code ? lastLine : undefined));
+      // Not "close", which a process that it left behind could put off for ever. The pause lets its last words arrive.
+      this.process.on("exit", (code, signal) => {
+        setTimeout(() => resolve(signal ? `ended by ${signal}` : code ? lastLine : undefined), 100);
+      });
     }).then((epitaph) => Object.assign(this, { running: false, epitaph }));
   }
 

@@ -30,7 +30,7 @@ export async function open(address, path, { body, signal, asOperator }) {
   });
   if (response.statusCode === 200) return response;
   const { error } = await text(response).then(JSON.parse).catch(() => ({}));
-  throw Object.assign(new Error(error ?? `HTTP ${response.statusCode}`), { refused: true });
+  throw Object.assign(new Error(error ?? `HTTP ${response.statusCode}`), { status: response.statusCode });
 }
 
 /** One request, within `ms`. It waits up to `patience` ms for a service that is starting. */
@@ -44,7 +44,7 @@ export async function ask(path, { body, ms, patience = 0, asOperator = false }) 
   try {
     return JSON.parse(await text(await open(shared.address, path, { body, signal, asOperator })));
   } catch (error) {
-    if (error.refused) throw error;
+    if (error.status) throw error;
     const reason = signal.aborted ? `within ${ms / 1000} s` : `(${error.message})`;
     throw new Error(`Leadline's service did not answer ${reason}. The request may still have taken effect.`);
   }

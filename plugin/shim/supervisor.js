@@ -12,6 +12,7 @@ const HUNG_MS = 90_000;
 const STEADY_MS = 10_000; // A shorter link is part of a crash loop, not a recovery.
 const RETRY_MS = 250;
 const LONGEST_PAUSE_MS = 30_000;
+const OUR_SERVICE_REFUSES = [400, 409]; // It has another gateway, or another protocol. Starting a second cannot help.
 
 export class Supervisor {
   #stopping = new AbortController();
@@ -43,7 +44,7 @@ export class Supervisor {
       this.#downSince ??= Date.now();
       this.#explain(error);
       await this.#tellIfDown();
-      if (!this.service.url && !error.refused) await this.#revive();
+      if (!this.service.url && !OUR_SERVICE_REFUSES.includes(error.status)) await this.#revive();
       await sleep(this.#child?.running ? RETRY_MS : 4 * RETRY_MS, undefined, { signal }).catch(() => {});
     }
   }
@@ -67,7 +68,8 @@ export class Supervisor {
       }
       throw new Error("it closed the link");
     } catch (error) {
-      throw silent.signal.aborted ? new Error("it does not answer") : error;
+      if (silent.signal.aborted) throw new Error("it does not answer");
+      throw error.code === "ECONNRESET" ? new Error("it dropped the link") : error;
     } finally {
       clearTimeout(timer);
       silent.abort();
@@ -87,7 +89,7 @@ export class Supervisor {
   #explain(error) {
     const starting = this.#child?.running && ["ENOENT", "ECONNREFUSED"].includes(error.code);
     if (starting || (error.code === "ENOENT" && !this.#child)) return;
-    const problem = (!error.refused && this.#child?.epitaph) || error.message;
+    const problem = (!error.status && this.#child?.epitaph) || error.message;
     if (problem !== shared.problem) this.api.logger.warn(`leadline: the service is down: ${problem}`);
     shared.problem = problem;
   }

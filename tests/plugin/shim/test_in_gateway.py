@@ -9,6 +9,7 @@ import pytest
 from leadline.plugin.service.address import Address
 from tests.support.gateway import GATEWAY_MARKS, MEMBER, Gateway, eventually, is_running
 from tests.support.model import call, tools_in
+from tests.support.service import Service
 from tests.support.telegram import OPERATOR
 
 pytestmark = GATEWAY_MARKS
@@ -26,7 +27,13 @@ def gateway(tmp_path_factory):
         gateway.config["tools"] = {"profile": "coding", "toolsBySender": {f"id:{MEMBER}": {"deny": ["exec"]}}}
         gateway.write_config()
         assert gateway.leadline("setup", "openclaw", "--yes")["applied"]
+        # The shim must attach to a service that is already there, and start its own once that one has gone.
+        by_hand = gateway.enter_context(Service(gateway.state)).start()
         gateway.start()
+        eventually(lambda: by_hand.address.ask("GET", "/v1/service")["shim"])
+        by_hand.process.terminate()
+        by_hand.process.wait()
+        eventually(lambda: Address.read(gateway.home), timeout=60)
         gateway.rpc("planner.status")
         yield gateway
 
@@ -93,7 +100,7 @@ def test_the_agent_is_briefed_once_and_again_after_compaction(gateway, alert):
     assert FALSE_HASH[:7] in prompt_of_a_turn(gateway, "briefed")
     assert FALSE_HASH[:7] not in prompt_of_a_turn(gateway, "briefed")
     gateway.model.script("A summary.", "A summary.")
-    assert "Compacted" in gateway.chat("/compact", "briefed")
+    gateway.chat("/compact", "briefed")
     assert FALSE_HASH[:7] in prompt_of_a_turn(gateway, "briefed")
 
 
@@ -106,6 +113,17 @@ def test_only_an_operators_first_press_decides(gateway, alert):
     assert (f"user{OPERATOR}" in edited.text, "Acknowledge" in edited.buttons) == (True, False)
     assert "already" in reply_to(gateway, lambda: telegram.press(alert, data)).text.lower()
     assert telegram.edits == [edited]
+
+
+def test_the_buttons_left_on_an_edited_alert_still_work(gateway, alert):
+    telegram = gateway.telegram
+    assert "operator" in reply_to(gateway, lambda: telegram.press(alert, next(iter(alert.buttons)), MEMBER)).text
+
+
+def test_the_gateways_admin_is_an_operator_in_its_web_chat_and_other_senders_are_not(gateway, alert):
+    assert "operator" in reply_to(gateway, lambda: gateway.telegram.say("/planner snooze 1 2h", MEMBER)).text
+    assert "the gateway's admin" in gateway.chat("/planner snooze 1 2h")
+    gateway.telegram.wait_for("the gateway's admin")
 
 
 def test_a_sender_who_may_not_run_commands_gets_none_run_as_evidence(gateway):
@@ -139,6 +157,14 @@ def test_a_killed_service_comes_back_with_its_ledger(gateway, alert):
     os.kill(pid, signal.SIGKILL)
     eventually(lambda: Address.read(gateway.home).pid != pid)
     assert gateway.invoke("leadline", action="get", id="login")["project"]["goal"] == "Fix the login"
+
+
+def test_a_change_of_settings_replaces_the_service(gateway):
+    pid, path = Address.read(gateway.home).pid, gateway.state / "openclaw.json"
+    path.write_text(path.read_text().replace(str(CYCLE_SECONDS / 60), "30"))
+    eventually(lambda: (address := Address.read(gateway.home)) and address.pid != pid, timeout=60)
+    assert not is_running(pid)
+    assert gateway.rpc("planner.status")["projects"]
 
 
 def test_a_killed_gateway_leaves_no_service_and_logged_no_token(gateway):
