@@ -14,10 +14,11 @@ from leadline.auditor.finding import Finding, Severity
 from leadline.auditor.hypothesis import Hypothesis
 from leadline.auditor.incidents import announcing, digest, tracking
 from leadline.auditor.ledger import integrity
-from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.ledger.database import LedgerError, Transaction
 from leadline.auditor.model import Json
 from leadline.auditor.report import Entry, Report, write_reports
 from leadline.auditor.rules.registry import as_configured, with_incidents
+from leadline.auditor.tasks.sync import sync
 from leadline.auditor.verdicts import Result
 from leadline.bridges.clock import stamp
 from leadline.bridges.errors import LeadlineError
@@ -37,6 +38,8 @@ def audit(auditor: Auditor, *, everything: bool = False, progress: Progress | No
     with _only_audit(auditor):
         with auditor.ledger.read() as tx:
             tampering = _tampering(tx, auditor)
+        _sync_tasks(auditor)
+        with auditor.ledger.read() as tx:
             hypotheses, since = {h.id: h for h in tx.hypotheses.live()}, tx.history.head[0]
         seen = _check(auditor, hypotheses, everything, progress)
         # The bulk of the work is done before the ledger is locked. Only what changed meanwhile is done again.
@@ -69,6 +72,18 @@ def _only_audit(auditor: Auditor) -> Iterator[None]:
         raise LeadlineError(f"Cannot write in {auditor.home}: {error.strerror}.") from None
     with lock:
         yield
+
+
+def _sync_tasks(auditor: Auditor) -> None:
+    try:
+        sync(auditor)
+    except LedgerError:
+        raise
+    except Exception as error:
+        log.exception("Beads was not synced")
+        with auditor.ledger.write() as tx:
+            problem = f"the sync failed ({type(error).__name__})"
+            tx.meta.set("beads", {"trackers": [{"folder": "", "problem": problem}]})
 
 
 def _tampering(tx: Transaction, auditor: Auditor) -> list[Finding]:

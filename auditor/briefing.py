@@ -50,6 +50,7 @@ def _proof(subject: str) -> str:
 
 def _line(hypothesis: Hypothesis) -> str:
     facts = [shown(hypothesis.hypothesis or hypothesis.goal, 100)]
+    facts += ['its last task closed with proof: use "conclude" now'] if hypothesis.awaits_conclusion else []
     facts += ["blocked"] if hypothesis.status == "blocked" else []
     facts += [f"next: {shown(hypothesis.next_action, 60)}"] if hypothesis.next_action else []
     facts += [f"due {shown(hypothesis.review_by, 30)}"] if hypothesis.review_by else []

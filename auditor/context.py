@@ -1,6 +1,7 @@
 """What every operation of the auditor works with."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -20,8 +21,16 @@ class Auditor:
     environment: Environment
     routes: tuple[str, ...] = ()
     """Where messages for the operator go. With none, incidents wait until there is one."""
-    workspaces: tuple[Path, ...] = ()
-    """Where the agents work, the default agent's first."""
+    agents: Mapping[str, Path] = field(default_factory=dict)
+    """Where each agent works, the default one first."""
+
+    @property
+    def workspaces(self) -> list[Path]:
+        return list(self.agents.values())
+
+    def agent_at(self, folder: Path) -> str:
+        owners = [name for name, workspace in self.agents.items() if folder.is_relative_to(workspace.resolve())]
+        return next(iter(owners or self.agents), "main")
 
 
 def find_hypothesis(tx: Transaction, name: str) -> Hypothesis:

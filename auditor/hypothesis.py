@@ -148,6 +148,8 @@ class Hypothesis(Model):
     effort: Effort = Field(default_factory=Effort)
     has_failed: bool = False
     """Evidence was contradicted, or confirmation refused. From then on the deadline and the falsifier are locked."""
+    tasks_done: bool = False
+    """Its last linked task was closed with proof."""
     source: Source | None = None
 
     @property
@@ -157,6 +159,10 @@ class Hypothesis(Model):
     @property
     def is_open(self) -> bool:
         return self.status in (Status.ACTIVE, Status.BLOCKED)
+
+    @property
+    def awaits_conclusion(self) -> bool:
+        return self.tasks_done and self.is_open
 
     @property
     def shown_status(self) -> str:

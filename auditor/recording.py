@@ -85,6 +85,7 @@ def _apply(tx: Transaction, auditor: Auditor, hypothesis: Hypothesis, prepared: 
     allowed, held = locks.sort_out(hypothesis, changes.fields, restated)
     for name, value in allowed.items():
         setattr(hypothesis, name, value)
+    hypothesis.tasks_done &= set(hypothesis.tasks) <= set(before.tasks)
     if changes.outcome_reached is False:
         hypothesis.outcome_reached = False
     entry = _add_evidence(tx, hypothesis, prepared, recorded)

@@ -83,8 +83,9 @@ def check_now(auditor: Auditor, hypothesis: Hypothesis, wanted: Callable[[Proof]
     results = []
     for result in check_proofs(auditor, [(hypothesis.id, proof) for proof in hypothesis.proofs if wanted(proof)]):
         results.append(result)
-        with auditor.ledger.write() as tx:
-            store(tx, result, auditor.settings)
+        if is_news(result, auditor.settings):
+            with auditor.ledger.write() as tx:
+                store(tx, result, auditor.settings)
     return results
 
 
@@ -150,21 +151,23 @@ def _note_success(
     if is_old(hypothesis, outcome, settings.audit.old_evidence_days):
         return
     identity = f"{proof.evidence.kind}:{outcome.identity or proof.evidence.key()}"
-    if tx.history.has(hypothesis.id, "progress", "identity", identity):
-        # Old evidence beside new evidence, on one action, is no repeat.
-        if hypothesis.effort.updates and proof.action != hypothesis.effort.repeated_on:
-            hypothesis.effort.repeats, hypothesis.effort.repeated_on = hypothesis.effort.repeats + 1, proof.action
-        return
     made_at = hypothesis.updated_at if at_first_look else tx.now
-    took = made_at - (hypothesis.progress_at or hypothesis.created_at)
-    entry = {
-        "identity": identity,
-        "action": proof.action,
-        "at": stamp(made_at),
-        "seconds": max(0, took.total_seconds()),
-    }
+    if not note_progress(tx, hypothesis, identity, proof.action, made_at):
+        effort = hypothesis.effort
+        # Progress sets the updates to none, so old evidence beside new evidence on one action is no repeat.
+        if effort.updates and proof.action != effort.repeated_on:
+            effort.repeats, effort.repeated_on = effort.repeats + 1, proof.action
+
+
+def note_progress(tx: Transaction, hypothesis: Hypothesis, identity: str, action: int | str, at: datetime) -> bool:
+    """Whether the thing that was seen is new to this hypothesis. The caller saves the hypothesis."""
+    if tx.history.has(hypothesis.id, "progress", "identity", identity):
+        return False
+    seconds = max(0, (at - (hypothesis.progress_at or hypothesis.created_at)).total_seconds())
+    entry = {"identity": identity, "action": action, "at": stamp(at), "seconds": seconds}
     tx.history.append("progress", entry, **hypothesis.about())
-    hypothesis.progress_at, hypothesis.effort = made_at, Effort()
+    hypothesis.progress_at, hypothesis.effort = at, Effort()
+    return True
 
 
 def _note_measurement(tx: Transaction, hypothesis: Hypothesis, name: str, value: float) -> None:

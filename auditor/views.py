@@ -104,7 +104,8 @@ def get(auditor: Auditor, name: str, recent: int | None = None) -> Json:
         findings = standing.findings_of(
             hypothesis, tx.incidents.live(hypothesis=hypothesis.id), auditor.settings, tx.now
         )
-        return {"project": project_json(tx, hypothesis, recent), "issues": list(map(str, findings)), "pushback": []}
+        ask = ['Its last task was closed with proof. Use "conclude".'] if hypothesis.awaits_conclusion else []
+        return {"project": project_json(tx, hypothesis, recent), "issues": list(map(str, findings)), "pushback": ask}
 
 
 def history(auditor: Auditor, name: str) -> list[Json]:

@@ -48,8 +48,8 @@ class App:
             clock,
             self._command_refusal,
         )
-        workspaces = tuple(gateway.workspaces.values()) or (workspace or Path.cwd(),)
-        self.auditor = Auditor(home, self.ledger, config, environment, channels.routes(config), workspaces)
+        agents = gateway.workspaces or {"main": workspace or Path.cwd()}
+        self.auditor = Auditor(home, self.ledger, config, environment, channels.routes(config), agents)
         self.bot_problem: str | None = None
         self._gateway_channel: Channel | None = None
 
@@ -74,7 +74,7 @@ class App:
 
     def origin(self, workspace: Path | None = None, agent: str | None = None) -> Origin:
         """For evidence that does not come through the gateway's tool."""
-        name = agent or next(iter(self.gateway.workspaces), "main")
+        name = agent or next(iter(self.auditor.agents))
         return Origin(agent=name, workspace=str(workspace or self.auditor.workspaces[0]))
 
     def audit(self, *, everything: bool = False, progress: "Progress | None" = None) -> "Report":

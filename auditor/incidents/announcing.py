@@ -94,7 +94,11 @@ def announce(tx: Transaction, auditor: Auditor, imported: str | None = None) -> 
     if not auditor.routes:
         tx.meta.pop("notes")
         return
-    pressing = [i for i in incidents if i.state is State.OPEN and (i.severity is Severity.CRITICAL or i.standalone)]
+    pressing = [
+        i
+        for i in incidents
+        if i.state is State.OPEN and (i.severity is Severity.CRITICAL or i.code == "NEEDS_OPERATOR")
+    ]
     new = [incident for incident in pressing if not incident.announced]
     if is_quiet(settings, tx.now):
         new, due = [incident for incident in new if incident.severity is Severity.CRITICAL], []

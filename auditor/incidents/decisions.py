@@ -66,6 +66,14 @@ class Decisions:
             self.end(incident, f"closed: {shown(reason, 200)}" if reason else "closed")
         return self.decided(f"Closed {_named(waiting)}")
 
+    def accept(self, incidents: list[Incident], reason: str | None) -> str:
+        """Let a Beads task stay closed without proof. The next sync reads that from the incident."""
+        if not incidents or any(incident.code != "CLOSED_WITHOUT_PROOF" for incident in incidents):
+            raise LeadlineError("That is not a task that was closed without proof. /planner incidents lists those.")
+        for incident in self._undecided(incidents, (State.OPEN, State.SNOOZED, State.ACKNOWLEDGED)):
+            self.end(incident, f"accepted: {shown(reason, 200)}" if reason else "accepted")
+        return self.decided(f"Accepted {incidents[0].subject}, which will not be reopened again")
+
     def end(self, incident: Incident, resolution: str) -> None:
         tx, actor = self._tx, self._operator.actor
         hypothesis = (

@@ -16,10 +16,11 @@ from leadline.auditor.ledger.meta import Meta
 from leadline.auditor.ledger.outbox import Outbox
 from leadline.auditor.ledger.records import Records
 from leadline.auditor.ledger.standings import Standings
+from leadline.auditor.tasks.watch import TaskWatch
 from leadline.bridges.clock import Clock
 from leadline.bridges.errors import LeadlineError
 
-RECORD_TABLES = ("hypotheses", "incidents")
+RECORD_TABLES = ("hypotheses", "incidents", "tasks")
 _BUSY_SECONDS = 60
 _IDLE_CONNECTIONS = 4
 
@@ -35,6 +36,7 @@ class Transaction:
         self.history = History(db, now)
         self.hypotheses = Records(db, self.history, "hypotheses", Hypothesis)
         self.incidents = Records(db, self.history, "incidents", Incident)
+        self.tasks = Records(db, self.history, "tasks", TaskWatch)
         self.outbox = Outbox(db, now)
         self.alerts = Alerts(db)
         self.standings = Standings(db)

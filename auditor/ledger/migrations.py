@@ -13,6 +13,7 @@ def _record_table(name: str) -> list[str]:
 MIGRATIONS: list[list[str]] = [
     [
         *_record_table("hypotheses"),
+        *_record_table("tasks"),
         *_record_table("incidents"),
         """CREATE INDEX incidents_by_hypothesis
             ON incidents (iif(json_valid(doc), json_extract(doc, '$.hypothesis'), NULL), live)""",

@@ -33,6 +33,10 @@ def state_digest(live: object, doc: object) -> str:
     return hashlib.sha256(f"{live}{doc}".encode(errors="replace")).hexdigest()[:32]
 
 
+def _field(name: str) -> str:
+    return f"iif(json_valid(doc), json_extract(doc, '$.{name}'), NULL)"
+
+
 class Records(Generic[R]):
     def __init__(self, db: sqlite3.Connection, history: History, table: str, model: type[R]) -> None:
         self._db, self._history, self._table, self._model = db, history, table, model
@@ -63,12 +67,17 @@ class Records(Generic[R]):
         """Newest first."""
         return self._select("1" if live is None else f"live = {live:d}", fields, f"DESC LIMIT {count:d}")
 
-    def count_live(self) -> int:
-        return int(self._db.execute(f"SELECT count(*) FROM {self._table} WHERE live = 1").fetchone()[0])
+    def having(self, name: str) -> list[R]:
+        """Those in which a field is not at its default."""
+        return self._select(f"{_field(name)} IS NOT NULL", {})
+
+    def distinct(self, name: str) -> list[str]:
+        rows = self._db.execute(f"SELECT DISTINCT {_field(name)} FROM {self._table} WHERE live = 1")
+        return [value for (value,) in rows if isinstance(value, str)]
 
     def _select(self, where: str, fields: dict[str, str | None], order: str = "") -> list[R]:
         """Oldest first. A damaged record is left out, so that it cannot stop the rest; `verify` reports it."""
-        matches = "".join(f" AND iif(json_valid(doc), json_extract(doc, '$.{name}'), NULL) IS ?" for name in fields)
+        matches = "".join(f" AND {_field(name)} IS ?" for name in fields)
         query = f"SELECT doc FROM {self._table} WHERE {where}{matches} ORDER BY rowid {order}"
         records = []
         for (doc,) in self._db.execute(query, tuple(fields.values())):

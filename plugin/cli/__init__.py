@@ -13,7 +13,7 @@ from leadline.bridges.errors import LeadlineError
 from leadline.bridges.secrets import MaskingFormatter
 from leadline.plugin.cli import output
 
-_COMMAND_MODULES = ("checking", "hypotheses", "operating", "gateway")
+_COMMAND_MODULES = ("checking", "hypotheses", "operating", "beads", "gateway")
 
 
 def _version(wanted: bool) -> None:

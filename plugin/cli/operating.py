@@ -15,6 +15,7 @@ _TWINS = {
     "snooze": "Snooze an incident: N and, say, 2h.",
     "recheck": "Check an incident or a hypothesis again now.",
     "close": "Close an incident: N and why.",
+    "accept": "Let a Beads task stay closed without proof: TASK.",
     "approve": "Grant an agent's request: N.",
     "reject": "Refuse an agent's request: N and why.",
 }

@@ -20,7 +20,7 @@ from leadline.bridges.errors import LeadlineError
 from leadline.bridges.secrets import mask
 from leadline.bridges.text import counted, one_line, plain
 from leadline.plugin.app import App
-from leadline.plugin.planner import details, overview
+from leadline.plugin.planner import details, overview, tasks
 from leadline.plugin.planner.rechecking import CHAT_WAIT_SECONDS, recheck
 from leadline.plugin.planner.sender import Sender
 
@@ -32,12 +32,13 @@ HELP = """Leadline checks what your agents claim.
 /planner audit: check everything now
 /planner recheck ID: check one now
 /planner trends 7d: progress or churn
-/planner incidents
+/planner incidents · tasks
 
 For operators
 /planner ack N · snooze N 2h · close N why (N may be "all")
 /planner approve N · reject N why
 /planner confirm ID · refute ID why · abandon ID why
+/planner accept TASK: let it stay closed
 /planner reopen ID · archive ID"""
 
 
@@ -109,6 +110,18 @@ def _trends(asked: Asked) -> str:
         return trends.render(trends.measure(tx, trends.read_window(asked.rest), asked.app.config.alerts.zone))
 
 
+def _tasks(asked: Asked) -> str:
+    with asked.app.ledger.read() as tx:
+        return tasks.section(tx, rows=40) or "The last audit found no Beads tracker. Set beads.dirs to name one."
+
+
+def _accept(asked: Asked) -> str:
+    with asked.deciding() as (tx, decisions):
+        is_number = asked.subject.lstrip("#").isdigit()
+        found = asked.incidents(tx) if is_number else tx.incidents.live(subject=f"task {asked.subject}")
+        return decisions.accept(found, asked.reason)
+
+
 def _acknowledge(asked: Asked) -> str:
     with asked.deciding() as (tx, decisions):
         return decisions.acknowledge(asked.incidents(tx))
@@ -175,6 +188,8 @@ COMMANDS: dict[str, Callable[[Asked], str]] = {
     "recheck": _recheck,
     "trends": _trends,
     "incidents": lambda asked: details.incidents(asked.app, asked.page),
+    "tasks": _tasks,
+    "accept": _accept,
     "ack": _acknowledge,
     "snooze": _snooze,
     "close": _close,

@@ -15,6 +15,7 @@ from leadline.auditor.trends import sparkline
 from leadline.bridges.errors import NotFoundError
 from leadline.bridges.text import counted, duration, one_line
 from leadline.plugin.app import App
+from leadline.plugin.planner import tasks
 from leadline.plugin.planner.overview import MARKS, mark
 
 _VERDICT_MARKS = {Verdict.VERIFIED: "✅", Verdict.CONTRADICTED: "❌", Verdict.UNVERIFIED: "❔"}
@@ -44,6 +45,7 @@ def show(app: App, name: str) -> str:
                 [p for p in hypothesis.proofs if p.role == "action" and not hypothesis.is_cited(p)],
             ),
             _proofs("Acceptance", hypothesis.acceptance, unmet_is_normal=hypothesis.is_open),
+            tasks.of_hypothesis(tx, hypothesis),
             _kpis(tx, hypothesis),
             _log(tx, hypothesis),
         ]
@@ -60,7 +62,6 @@ def _facts(tx: Transaction, hypothesis: Hypothesis) -> list[str]:
         "Limits": "; ".join(hypothesis.limitations),
         "Next": hypothesis.next_action if hypothesis.is_open else None,
         "Due": hypothesis.review_by,
-        "Tasks": ", ".join(hypothesis.tasks),
     }
     if conclusion := hypothesis.conclusion:
         grounds = {"evidence": "by its checks", "agent": "by the agent"}.get(

@@ -1,0 +1,1 @@
+"""Beads, both ways: a task is not closed until its proof verifies."""

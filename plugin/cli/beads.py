@@ -1,0 +1,58 @@
+"""Commands for Beads."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from leadline.bridges.errors import LeadlineError
+from leadline.plugin.cli import output
+
+_NONE = "No Beads tracker was found. Run this in a folder that has one, or set beads.dirs."
+
+
+def sync() -> int:
+    """Judge closed tasks and update links now. Every audit does this too."""
+    from leadline.auditor.tasks.sync import sync as sync_tasks
+    from leadline.plugin.app import App
+    from leadline.plugin.planner.tasks import section
+
+    app = App.open()
+    with output.progress("Syncing"):
+        summary = sync_tasks(app.auditor)
+    with app.ledger.read() as tx:
+        output.emit(summary, section(tx, rows=20) or _NONE)
+    return output.FAILED if any("count" not in t or "writeProblem" in t for t in summary["trackers"]) else 0
+
+
+def hook(remove: Annotated[bool, typer.Option("--remove", help="Take it out again.")] = False) -> None:
+    """Sync as soon as a task is closed. A hook that is already there keeps working."""
+    from leadline.auditor.tasks.board import folders
+    from leadline.bridges.beads.hook import install_close_hook, remove_close_hook
+    from leadline.plugin.app import App
+    from leadline.plugin.openclaw.gateway_config import state_dir
+
+    app = App.open()
+    with app.ledger.read() as tx:
+        places = folders(app.auditor, tx)
+    if not places:
+        raise LeadlineError(_NONE)
+    # The agent's shell, which runs the hook, need not have any of these.
+    settings = [f"LEADLINE_HOME={app.home}", f"OPENCLAW_STATE_DIR={state_dir()}", f"PATH={os.environ.get('PATH', '')}"]
+    for place in places:
+        if remove:
+            remove_close_hook(place)
+        else:
+            install_close_hook(
+                place, ["env", *settings, sys.executable, "-P", "-m", "leadline.plugin", "beads", "sync"]
+            )
+    lines = [f"The close hook is {'out of' if remove else 'in'} {place}." for place in places]
+    output.emit({"installed": not remove, "folders": list(map(str, places))}, "\n".join(lines))
+
+
+def register(cli: typer.Typer) -> None:
+    beads = typer.Typer(help="Keep Beads tasks honest.")
+    beads.command()(sync)
+    beads.command()(hook)
+    cli.add_typer(beads, name="beads", rich_help_panel="Operating")
