@@ -81,6 +81,11 @@ class ConfigEditor:
             if change.action != "remove" and self._get(keys[:depth]) in ({}, []):
                 self._put(keys[:depth], None)
 
+    def halves_the_file(self) -> bool:
+        """The gateway takes such a drop in size for damage."""
+        root = self._open(self._root)
+        return len(root.original) >= 512 and 2 * len(root.text) < len(root.original)
+
     def save(self, now: datetime) -> list[Path]:
         """Write what changed, and return the backups."""
         edited = [file for file in self._files.values() if file.text != file.original]

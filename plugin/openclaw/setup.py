@@ -103,7 +103,12 @@ def plan_undo() -> Plan:
     for change in reversed(_recorded()):
         editor.revert(change)
     shim: Literal["remove"] | None = "remove" if shim_files.installed_folder().exists() else None
-    return Plan(editor, shim, undoing=True, notes=["The ledger, the reports and your own settings are kept."])
+    notes = ["The ledger, the reports and your own settings are kept."]
+    if editor.halves_the_file():
+        notes.append(
+            "The config shrinks by over half, so the gateway may restore its own backup. Look after restarting."
+        )
+    return Plan(editor, shim, undoing=True, notes=notes)
 
 
 def _editor() -> ConfigEditor:

@@ -66,7 +66,7 @@ class Gateway(contextlib.ExitStack):
         for path in (self.workspace, folder / "user", folder / "tmp"):
             path.mkdir(parents=True)
         self.env = _OFFLINE | {"PATH": os.environ["PATH"], "HOME": str(folder / "user"), "TMPDIR": str(folder / "tmp")}
-        self.env |= {"OPENCLAW_STATE_DIR": str(self.state), "NODE_COMPILE_CACHE": str(folder.parent / "node-cache")}
+        self.env["OPENCLAW_STATE_DIR"] = str(self.state)
         self.port, self.token = free_port(), secrets.token_hex(16)
         self.model, self.telegram = self.enter_context(ScriptedModel()), self.enter_context(BotApi())
         self.config = self._first_config()

@@ -72,6 +72,12 @@ def test_undo_restores_the_very_same_text_even_after_several_setups(config, text
     assert plan_undo().steps == []
 
 
+def test_undo_warns_when_the_gateway_would_take_the_smaller_file_for_damage(config, monkeypatch):
+    monkeypatch.setenv("PATH", "/long" * 100)
+    plan(config).apply(NOW)
+    assert "restore its own backup" in plan_undo().notes[-1]
+
+
 def test_undo_keeps_what_the_operator_changed_since(config):
     plan(config).apply(NOW)
     config.write_text(config.read_text().replace("18789", "1").replace('"service"', '"heartbeatUrl": "x", "service"'))

@@ -6,7 +6,9 @@ import signal
 
 import pytest
 
+from leadline.bridges.channel import Button, PressReply
 from leadline.plugin.service.address import Address
+from leadline.plugin.service.gateway_channel import press_response
 from tests.support.gateway import GATEWAY_MARKS, MEMBER, Gateway, eventually, is_running
 from tests.support.model import call, tools_in
 from tests.support.service import Service
@@ -115,9 +117,9 @@ def test_only_an_operators_first_press_decides(gateway, alert):
     assert telegram.edits == [edited]
 
 
-def test_the_buttons_left_on_an_edited_alert_still_work(gateway, alert):
-    telegram = gateway.telegram
-    assert "operator" in reply_to(gateway, lambda: telegram.press(alert, next(iter(alert.buttons)), MEMBER)).text
+def test_a_button_put_on_by_an_edit_reaches_the_service_too(gateway, alert):
+    [[button]] = press_response(PressReply("", True, ((Button("Again", "x"),),)), "Alert")["edit"]["buttons"]
+    assert "operator" in reply_to(gateway, lambda: gateway.telegram.press(alert, button["callback_data"], MEMBER)).text
 
 
 def test_the_gateways_admin_is_an_operator_in_its_web_chat_and_other_senders_are_not(gateway, alert):
