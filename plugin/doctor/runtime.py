@@ -79,8 +79,8 @@ def examine_test(results: dict[str, str | None]) -> Iterator[Diagnosis]:
             "send-test", "No channel is connected, so nothing was sent.", "Put the problems above right first."
         )
     for channel, error in results.items():
-        yield (
-            failed("send-test", f"{channel}: {error}", _CHECK_THE_ROUTE)
-            if error
-            else fine("send-test", f"Sent through {channel}.")
-        )
+        if error:
+            fix = "Start the gateway, then try again." if "not connected" in error else _CHECK_THE_ROUTE
+            yield failed("send-test", f"{channel}: {error}", fix)
+        else:
+            yield fine("send-test", f"Sent through {channel}.")
