@@ -45,7 +45,7 @@ def hook(remove: Annotated[bool, typer.Option("--remove", help="Take it out agai
             remove_close_hook(place)
         else:
             install_close_hook(
-                place, ["env", *settings, sys.executable, "-P", "-m", "leadline.plugin", "beads", "sync"]
+                place, ["env", *settings, sys.executable, "-P", "-m", "leadline.plugin.cli", "beads", "sync"]
             )
     lines = [f"The close hook is {'out of' if remove else 'in'} {place}." for place in places]
     output.emit({"installed": not remove, "folders": list(map(str, places))}, "\n".join(lines))

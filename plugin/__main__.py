@@ -1,3 +1,0 @@
-from leadline.plugin.cli import main
-
-main()
