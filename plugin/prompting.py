@@ -1,0 +1,38 @@
+"""What goes into a gateway agent's next prompt. A new source is one row."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from leadline.bridges.secrets import mask
+from leadline.plugin.app import App
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class PromptRequest:
+    agent: str
+    workspace: Path | None
+    prompt: str
+    """What the user has just said."""
+    session: str
+
+
+SOURCES: list[Callable[[App, PromptRequest], str]] = [
+    lambda app, request: app.briefing(request.agent),
+]
+"""Each answers within milliseconds, and with nothing when it has nothing to say."""
+
+
+def gather(app: App, request: PromptRequest) -> list[str]:
+    """One text for each source. A source that fails is silent, and does not take the others with it."""
+    texts = []
+    for source in SOURCES:
+        try:
+            texts.append(mask(source(app, request)))
+        except Exception:
+            log.exception("A source of prompt context failed")
+            texts.append("")
+    return texts
