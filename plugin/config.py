@@ -13,6 +13,7 @@ from leadline.auditor.settings import Settings
 from leadline.bridges import secrets
 from leadline.bridges.errors import LeadlineError
 from leadline.bridges.files import decode, read_json
+from leadline.kernel.experience.settings import ExperienceSettings
 from leadline.plugin.openclaw.gateway_config import GatewayConfig, state_dir
 
 FORMAT_VERSION = 1
@@ -80,6 +81,7 @@ class Config(Settings):
     operators: Texts = Field(default_factory=list)
     telegram: TelegramSettings = Field(default_factory=TelegramSettings)
     webhook: WebhookSettings = Field(default_factory=WebhookSettings)
+    experience: ExperienceSettings = Field(default_factory=ExperienceSettings)
     heartbeat_url: SecretAddress | None = Field(None, repr=False)
     operator_token: Secret | None = Field(None, repr=False)
     agent_token: Secret | None = Field(None, repr=False)

@@ -29,6 +29,8 @@ MIGRATIONS: list[list[str]] = [
         "CREATE INDEX outbox_by_state ON outbox (route, state)",
         "CREATE TABLE alerts (id INTEGER PRIMARY KEY AUTOINCREMENT, incidents TEXT NOT NULL, decision TEXT)",
         "CREATE TABLE standings (id TEXT PRIMARY KEY, rank INTEGER NOT NULL, code TEXT NOT NULL)",
+        "CREATE TABLE episodes (id TEXT PRIMARY KEY, agent TEXT NOT NULL, doc TEXT NOT NULL)",
+        "CREATE INDEX episodes_by_agent ON episodes (agent)",
         "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
     ],
 ]

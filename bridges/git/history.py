@@ -1,0 +1,131 @@
+"""A folder of Leadline's own, kept under git: one commit a change, and any commit can be read back."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from leadline.bridges.errors import LeadlineError, NotFoundError
+from leadline.bridges.text import one_line
+
+if TYPE_CHECKING:
+    from git import Git
+
+_NAME, _ADDRESS = "Leadline", "leadline@localhost"
+_LOG_FORMAT = "--format=%H%x1f%at%x1f%s%x1f%b%x1e"
+
+
+@dataclass(frozen=True)
+class Revision:
+    id: str
+    at: datetime
+    subject: str
+    details: str
+
+
+class FolderHistory:
+    """The caller holds a lock around whatever writes."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @property
+    def exists(self) -> bool:
+        return (self.folder / ".git" / "HEAD").is_file()
+
+    def create(self) -> None:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self._git() as git:
+            git.init("--initial-branch=main", "--template=")
+
+    def commit(self, message: str, at: datetime) -> str | None:
+        """Everything as it stands. None if nothing has changed."""
+        when = f"{int(at.timestamp())} +0000"
+        with self._git() as git:
+            if not git.add("--all", "--force", "--verbose") and not git.diff("--cached", "--name-only"):
+                return None
+            git.commit("--quiet", "--message", message, env={"GIT_AUTHOR_DATE": when, "GIT_COMMITTER_DATE": when})
+            return str(git.rev_parse("HEAD"))
+
+    def discard_changes(self) -> None:
+        """Back to the last commit, also after a git process was killed."""
+        for lock in ("index.lock", "HEAD.lock", "refs/heads/main.lock"):
+            (self.folder / ".git" / lock).unlink(missing_ok=True)
+        with self._git() as git:
+            git.add("--all", "--force")
+            git.reset("--hard", "--quiet")
+
+    def log(self, under: str = ".", limit: int = 20, skip: int = 0) -> list[Revision]:
+        """Newest first."""
+        if not self.exists:
+            return []
+        with self._git() as git:
+            return _revisions(git.log("--branches", _LOG_FORMAT, f"-{limit}", f"--skip={skip}", "--", under))
+
+    def find(self, prefix: str) -> Revision:
+        if self.exists and re.fullmatch(r"[0-9a-fA-F]{4,40}", prefix):
+            with self._git() as git:
+                if found := _revisions(git.log("-1", _LOG_FORMAT, f"{prefix}^{{commit}}", "--", with_exceptions=False)):
+                    return found[0]
+        raise NotFoundError(f'"{one_line(prefix, 50)}" is not a step in the history of {self.folder}.')
+
+    def changed(self, revision: str) -> list[str]:
+        with self._git() as git:
+            names = git.diff_tree("-r", "--root", "--no-commit-id", "--name-only", "-z", revision)
+        return [name for name in names.split("\0") if name]
+
+    def diff(self, revision: str) -> str:
+        with self._git() as git:
+            return str(git.show("--format=", "--no-color", "--no-ext-diff", "--no-textconv", revision))
+
+    def read(self, revision: str, path: str) -> str | None:
+        """`revision` may end in `^`. None if the file, or that parent, did not exist."""
+        with self._git() as git:
+            return str(git.cat_file("blob", f"{revision}:{path}", with_exceptions=False)) or None
+
+    def restore(self, revision: str, under: str) -> None:
+        """Make the files under a folder what they were, without committing."""
+        with self._git() as git:
+            git.restore(f"--source={revision}", "--staged", "--worktree", "--", under)
+
+    @contextmanager
+    def _git(self) -> Iterator["Git"]:
+        try:
+            from git import Git
+            from git.exc import CommandError
+        except ImportError:
+            raise LeadlineError(f"git is needed to keep the history of {self.folder}; install it.") from None
+        git, inner = Git(self.folder), self.folder / ".git"
+        git.set_persistent_git_options(
+            c=[f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "gc.autoDetach=false"]
+        )
+        # The caller's git settings (signing, line ends, another repository) must not reach this one.
+        git.update_environment(
+            GIT_DIR=str(inner),
+            GIT_COMMON_DIR=str(inner),
+            GIT_WORK_TREE=str(self.folder),
+            GIT_INDEX_FILE=str(inner / "index"),
+            GIT_OBJECT_DIRECTORY=str(inner / "objects"),
+            GIT_CONFIG_GLOBAL=os.devnull,
+            GIT_CONFIG_NOSYSTEM="1",
+            GIT_CONFIG_COUNT="0",
+            GIT_LITERAL_PATHSPECS="1",
+            GIT_AUTHOR_NAME=_NAME,
+            GIT_AUTHOR_EMAIL=_ADDRESS,
+            GIT_COMMITTER_NAME=_NAME,
+            GIT_COMMITTER_EMAIL=_ADDRESS,
+        )
+        try:
+            yield git
+        except CommandError as error:
+            complaint = one_line(str(error.stderr or error).strip().removeprefix("stderr: "), 200)
+            raise LeadlineError(f"git failed in {self.folder}: {complaint}") from None
+
+
+def _revisions(log: str) -> list[Revision]:
+    rows = (entry.strip("\n").split("\x1f") for entry in log.split("\x1e") if "\x1f" in entry)
+    return [Revision(name, datetime.fromtimestamp(int(at), UTC), subject, body) for name, at, subject, body in rows]

@@ -1,0 +1,1 @@
+"""Each agent's experience, wired to one home."""

@@ -1,0 +1,57 @@
+"""The way to an agent's experience."""
+
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from leadline.bridges.errors import NotFoundError
+from leadline.bridges.text import one_line
+from leadline.kernel.experience.body import Body, agents_in
+from leadline.kernel.experience.meaning import Meanings
+from leadline.kernel.experience.memory import Experience
+
+if TYPE_CHECKING:
+    from leadline.plugin.app import App
+
+_opened: "WeakKeyDictionary[App, dict[str, Experience]]" = WeakKeyDictionary()
+
+
+def agents(app: "App") -> list[str]:
+    """The default one first."""
+    return list(dict.fromkeys([*app.auditor.agents, *agents_in(app.home / "body")]))
+
+
+def experience_of(app: "App", agent: str | None = None) -> Experience:
+    """The same object each time, so that its index stays warm."""
+    name, opened = agent or app.origin().agent, _opened.setdefault(app, {})
+    if name not in opened:
+        body = Body(app.home / "body", name, app.auditor.environment.clock)
+        opened.setdefault(name, Experience(body, app.ledger, _local_meanings(app)))
+    return opened[name]
+
+
+def known_experience(app: "App", agent: str | None) -> Experience:
+    """For a name that someone typed."""
+    if agent and agent not in (known := agents(app)):
+        raise NotFoundError(f'No agent "{one_line(agent, 40)}" has any experience. There is {", ".join(known)}.')
+    return experience_of(app, agent)
+
+
+def holder_of(app: "App", name: str) -> Experience:
+    """The experience that has a record with this id."""
+    for agent in agents(app):
+        try:
+            experience_of(app, agent).body.find(name)
+        except NotFoundError:
+            continue
+        return experience_of(app, agent)
+    raise NotFoundError(f'Nothing learned has the id "{one_line(name, 40)}". /planner lessons lists the ids.')
+
+
+def _local_meanings(app: "App") -> Meanings | None:
+    settings = app.config.experience
+    if settings.embeddings != "local":
+        return None
+    from leadline.bridges import local_embedding
+
+    cache = app.home / "cache" / "vectors.db"
+    return Meanings(local_embedding.MODEL, local_embedding.embed, cache, settings.min_similarity)
