@@ -61,7 +61,7 @@ def _spellings(text: str, start: bytes) -> set[bytes]:
     if start.startswith(_WIDE_MARKS) or b"\0" in start[:4096]:
         encodings += _WIDE_ENCODINGS
     try:
-        codecs.utf_8_decode(start, "strict", False)
+        codecs.utf_8_decode(start, "strict", len(start) < _CHUNK)
     except UnicodeDecodeError:
         encodings += _LEGACY_ENCODINGS
     unix = text.replace("\r\n", "\n")

@@ -54,13 +54,20 @@ class App:
         self._gateway_channel: Channel | None = None
 
     @classmethod
-    def open(cls, home: Path | None = None, gateway: GatewayConfig | None = None, clock: Clock = system_clock) -> "App":
-        home, gateway = home or leadline_home(), GatewayConfig.load() if gateway is None else gateway
+    def open(
+        cls,
+        home: Path | None = None,
+        gateway: GatewayConfig | None = None,
+        clock: Clock = system_clock,
+        workspace: Path | None = None,
+    ) -> "App":
+        gateway = GatewayConfig.load() if gateway is None else gateway
+        home = home or leadline_home(gateway)
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
             if home.stat().st_mode & 0o077 and home.stat().st_uid == os.getuid() and os.access(home, os.W_OK):
                 home.chmod(0o700)
-            return cls(home, load_config(home, gateway), gateway, clock)
+            return cls(home, load_config(home, gateway), gateway, clock, workspace)
         except OSError as error:
             raise LeadlineError(
                 f"Cannot use {error.filename or home}: {error.strerror}. "

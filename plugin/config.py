@@ -14,6 +14,7 @@ from leadline.bridges import secrets
 from leadline.bridges.errors import LeadlineError
 from leadline.bridges.files import decode, read_json
 from leadline.kernel.experience.settings import ExperienceSettings
+from leadline.plugin.openclaw.config_file import environment
 from leadline.plugin.openclaw.gateway_config import GatewayConfig, state_dir
 
 FORMAT_VERSION = 1
@@ -22,7 +23,7 @@ FORMAT_VERSION = 1
 def _secret(text: str) -> str:
     if text.startswith("env:"):
         name = text.removeprefix("env:").strip()
-        if not (text := os.environ.get(name, "").strip()):
+        if not (text := environment().get(name, "").strip()):
             raise ValueError(
                 f"names the environment variable {name}, which is not set; set it, or write the value here"
             )
@@ -114,8 +115,9 @@ _SECTIONS: dict[str, type[Section]] = {
 }
 
 
-def leadline_home() -> Path:
-    named = os.environ.get("LEADLINE_HOME", "").strip()
+def leadline_home(gateway: GatewayConfig | None = None) -> Path:
+    """With `gateway`, the home that `setup` recorded there comes before the default."""
+    named = os.environ.get("LEADLINE_HOME", "").strip() or (gateway and gateway.service_settings.get("home"))
     return Path(named).expanduser().absolute() if named else state_dir() / "leadline"
 
 

@@ -18,3 +18,18 @@ def private_state(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("LEADLINE_HOME", str(state / "leadline"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     return state
+
+
+@pytest.fixture
+def world(tmp_path):
+    from tests.support.world import World
+
+    return World(tmp_path)
+
+
+@pytest.fixture
+def site():
+    from tests.support.site import Site
+
+    with Site() as running:
+        yield running

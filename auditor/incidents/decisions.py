@@ -123,7 +123,7 @@ class Decisions:
         line = f"{sentence}, by {self._operator.name}."
         if self._operator.from_shell:
             warning = "If that was not you, an agent with a shell on this machine did it."
-            paragraphs = ["⚠️ Leadline: a decision was made from the command line", line, context, warning]
+            paragraphs = ["⚠️ Leadline: a decision was made outside this chat", line, context, warning]
             announcing.tell(self._tx, self._auditor, "decision", "\n\n".join(filter(None, paragraphs)))
         return line
 

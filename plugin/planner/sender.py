@@ -14,7 +14,7 @@ class Sender:
     channel: str
     id: str
     name: str = ""
-    via: Literal["chat", "shell", "unproven"] = "chat"
+    via: Literal["chat", "shell", "admin", "unproven"] = "chat"
 
     @classmethod
     def unproven(cls) -> "Sender":
@@ -36,6 +36,8 @@ class Sender:
     def as_operator(self, config: Config) -> Operator | None:
         if self.via == "shell":
             return Operator(f"{one_line(self.id, 40)} at the command line", from_shell=True)
+        if self.via == "admin":
+            return Operator("the gateway's admin in its web chat", from_shell=True)
         if self.via == "chat" and self.id and self.address in _operators(config):
             return Operator(f"{one_line(self.name, 40)} ({self.address})" if self.name else self.address)
         return None

@@ -38,7 +38,7 @@ class ClaimedSender(Body):
             return Sender.unproven()
         if self.channel == "webchat" and "operator.admin" in self.scopes:
             # The gateway counts its admin as an owner. Like a shell, that proves access and names nobody.
-            return Sender(self.channel, "the gateway's admin", via="shell")
+            return Sender(self.channel, "", via="admin")
         return Sender(self.channel, self.id, self.name)
 
 
