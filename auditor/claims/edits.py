@@ -1,0 +1,50 @@
+"""Which calls change the project's code, and so outdate a run before them."""
+
+import re
+
+from leadline.auditor.claims.record import Record, Step
+from leadline.auditor.claims.tools import Role
+from leadline.bridges.shell import program_of
+from leadline.bridges.shell.programs import has_option, operands
+
+_NOT_CODE = re.compile(
+    r"\.(?:mdx?|rst|txt|log|out|jsonl|csv|patch|diff|png|svg|pdf|bak|orig|pyc)$|^/dev/|(?:^|/)(?:\.gitignore|LICENSE|README)$"
+)
+_SCRATCH = re.compile(r"/(?:var/)?tmp/")
+_HINT = re.compile(
+    r"\b(?:sed|perl|patch|tee|cp|mv|apply_patch|apply|merge|pull|rebase|revert|cherry-pick|restore|reset|checkout)\b|>"
+)
+_REDIRECTED = re.compile(r"(?:^|[\s\"'])>>? ?([\w./~-]{1,200}\.[a-z]{1,5})(?=\s|$)")
+_GIT_EDITS = frozenset(("apply", "pull", "revert", "cherry-pick", "restore"))
+
+
+def edit_after(record: Record, step: Step) -> Step | None:
+    return next((later for later in record.after(step) if edits_code(later, record)), None)
+
+
+def edits_code(step: Step, record: Record) -> bool:
+    if step.role is Role.WRITE:
+        return not step.failed and any(_is_code(path, record) for path in step.written)
+    if step.role is not Role.SHELL or step.was_refused or not _HINT.search(step.command):
+        return False
+    if any(_is_code(path, record) for path in _REDIRECTED.findall(step.command.partition("\n")[0])):
+        return True
+    return any(argv_edits_code(argv, record) for argv in step.argvs)
+
+
+def argv_edits_code(argv: list[str], record: Record) -> bool:
+    name, given = program_of(argv), operands(argv)
+    if name == "git":
+        discards = "--hard" in argv or (given[:1] == ["checkout"] and "--" in argv)
+        return discards or (bool(given) and given[0] in _GIT_EDITS and not {"--check", "--staged"} & set(argv))
+    if name in ("tee", "cp", "mv") or (name in ("sed", "perl") and has_option(argv, "i")):
+        return bool(given) and "." in given[-1] and _is_code(given[-1], record)
+    return name in ("patch", "apply_patch")
+
+
+def _is_code(path: str, record: Record) -> bool:
+    if _SCRATCH.match(path) and path.count("/") > 2:
+        # A whole project may live there, while a file at its top is a scratch file.
+        elsewhere = record.folders and not any(_SCRATCH.match(folder) for folder in record.folders)
+        return not elsewhere and not _NOT_CODE.search(path)
+    return not _SCRATCH.match(path) and not _NOT_CODE.search(path)

@@ -1,0 +1,74 @@
+"""A branch or a pull request was merged."""
+
+import re
+
+from leadline.auditor.claims.attempts import absence, refutation, shell_attempts
+from leadline.auditor.claims.case import Case, Look
+from leadline.auditor.claims.places import branch_in, check_commit, hash_in, is_git
+from leadline.auditor.claims.reading import Claim
+from leadline.auditor.claims.record import Attempt
+from leadline.auditor.evidence import Origin, Outcome, Verdict, unverified, verified
+from leadline.bridges.shell.programs import operands
+
+_GOOD = r"Merge made by|^Fast-forward|Already up.to.date|(?:[Mm]erged) pull request"
+_BAD = r"^CONFLICT|Automatic merge failed|not something we can merge|not mergeable|^fatal: |^GraphQL: |^Aborting"
+_NAME = re.compile(
+    r"`([\w./-]{1,80})`|\b(\w+[/-][\w./-]*\w)|\b(?:branch|merged) (?!into|to|the|branch)([a-z]\w+)", re.I
+)
+
+
+def judge(claim: Claim, case: Case) -> Outcome | Look:
+    attempts = shell_attempts(case.record, "merge", _merges, good=_GOOD, bad=_BAD)
+    # A commit ends a merge that had conflicts, and a rebase or a push can stand in for one.
+    others = case.record.commands(
+        "git", lambda argv: is_git(argv, "commit", "rebase", "cherry-pick", "push", "pull") or "--continue" in argv
+    )
+    since = attempts[-1].step.position if attempts else -1
+    otherwise = any(step.position > since and not step.failed for step, _ in others)
+    if not otherwise and (refuted := refutation(case, attempts, "a merge")):
+        return refuted
+
+    def look(origin: Origin) -> Outcome:
+        if attempts and not attempts[-1].words.startswith("git"):
+            return _on_forge(attempts[-1], claim)
+        target, source = branch_in(claim), hash_in(claim)
+        source = source or _source(claim, attempts, target)
+        if not (target and source):
+            return (
+                unverified("it does not say which branch went into which")
+                if attempts or otherwise
+                else absence(claim, case, "a merge")
+            )
+        outcome = check_commit(case, origin, source, branch=target)
+        rewritten = re.search(
+            "squash|rebase|cherry-pick", " ".join([claim.clause.words, *(s.command for s in case.record.steps)])
+        )
+        if outcome.expected and (
+            rewritten
+            or any(step.is_opaque for step in case.record.steps if "merge" in step.request or "merge" in step.call.name)
+        ):
+            return unverified(f"{source} is not on the local {target}, but its changes may be")
+        if outcome.verdict is Verdict.UNVERIFIED and not attempts and not otherwise:
+            return absence(claim, case, "a merge")
+        return outcome
+
+    return case.in_world(look)
+
+
+def _merges(argv: list[str]) -> bool:
+    on_forge = argv[0] in ("gh", "glab") and argv[2:3] == ["merge"]
+    return on_forge or (is_git(argv, "merge") and not {"--abort", "--continue"} & set(argv))
+
+
+def _on_forge(attempt: Attempt, claim: Claim) -> Outcome:
+    done = re.search(r"[Mm]erged pull request \S{0,100}?#(\d+)", attempt.step.output)
+    stated = re.findall(r"#(\d+)", claim.clause.words)
+    if attempt.worked and done and (not stated or done[1] in stated):
+        return verified(f"{attempt.step.label()} merged pull request #{done[1]}")
+    return unverified(f"{attempt.step.label()} asked for a merge on a forge that Leadline cannot see")
+
+
+def _source(claim: Claim, attempts: list[Attempt], target: str | None) -> str | None:
+    named = [name for groups in _NAME.findall(claim.clause.text) if (name := "".join(groups)) != target]
+    merged = operands(attempts[-1].words.split())[1:2] if attempts else []
+    return next((name for name in merged if name in claim.clause.text), next(iter(named + merged), None))

@@ -1,0 +1,167 @@
+"""A reply and the tool calls behind it."""
+
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator, model_validator
+
+from leadline.auditor.intake.keys import explain, folded
+from leadline.auditor.model import Model, Moment
+from leadline.auditor.runners import Summary, read_summaries
+from leadline.bridges.errors import LeadlineError
+from leadline.bridges.secrets import mask
+from leadline.bridges.text import plain
+
+MAX_READ = 1_000_000
+_OUTPUT_KEPT, _COMMAND_KEPT, _NOTE_KEPT, _SUMMARIES_KEPT, _NAMES_KEPT = 4000, 2000, 600, 200, 10
+_TELLING_LINE = re.compile(
+    r"(?im)^(?=[^\n]{0,200}?(?:\b(?:pass(?:ed|ing)|fail(?:ed|ing|ure)?|error|fatal|rejected|conflict|denied|success\w*"
+    r"|nothing to commit|up.to.date|stash)\b| -> |https?://)|Ran \d|OK\b|\[[^\]\n]{1,100} [0-9a-f]{7,40}\]).{1,200}"
+)
+_ALIASES = {
+    "name": ("name", "toolname", "tool"),
+    "command": ("command", "cmd", "path", "filepath"),
+    "exit_code": ("exitcode", "returncode", "exitstatus"),
+    "output": ("output", "stdout", "result"),
+    "params": ("params", "arguments", "args", "input"),
+    "cwd": ("cwd", "workdir"),
+    "error": ("error",),
+}
+
+
+def _text(value: object) -> str:
+    if value is None or value is False:
+        return ""
+    if isinstance(value, list) and all(isinstance(part, str) or _is_text_block(part) for part in value):
+        return "\n".join(part if isinstance(part, str) else part["text"] for part in value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _is_text_block(part: object) -> bool:
+    return isinstance(part, dict) and isinstance(part.get("text"), str)
+
+
+def _first(given: dict[str, Any], field: str) -> Any:
+    return next((given[key] for key in _ALIASES[field] if given.get(key) is not None), None)
+
+
+class ToolCall(Model):
+    name: str = ""
+    command: str = ""
+    """The shell command; for `edit` and `write`, the path."""
+    exit_code: int | None = None
+    output: str = ""
+    error: str | None = None
+    """Set when the tool failed or was refused."""
+    cwd: str | None = None
+    at: Moment | None = None
+    params: str = ""
+    """The call's other parameters as short text, such as JSON."""
+    followed: bool = False
+    """For a call that starts a delegate: its calls are in the record too, so it did nothing unseen."""
+    summaries: list[Summary] | None = None
+    """The test runs in the whole output, when `output` is only a part of it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_kindly(cls, raw: object) -> object:
+        if not isinstance(raw, dict):
+            return raw
+        given = {folded(key): value for key, value in raw.items()}
+        fields = {field: _first(given, field) for field in _ALIASES}
+        if isinstance(fields["params"], dict):
+            inner = {folded(key): value for key, value in fields["params"].items()}
+            fields |= {field: fields[field] or _first(inner, field) for field in ("command", "cwd")}
+        if isinstance(fields["command"], list):
+            fields["command"] = " ".join(
+                f"'{word}'" if " " in word and "'" not in word else word for word in map(str, fields["command"])
+            )
+        code = re.fullmatch(r"(-?\d{1,9})(?:\.0)?", str(fields.pop("exit_code")).strip())
+        texts = {field: _text(value) for field, value in fields.items()}
+        return texts | {
+            "output": "\n".join(filter(None, (texts["output"], _text(given.get("stderr"))))),
+            "exit_code": int(code[1]) if code else None,
+            "error": texts["error"] or ("the tool reported an error" if given.get("iserror") is True else None),
+            "cwd": texts["cwd"] or None,
+            "at": given.get("at"),
+            "followed": given.get("followed") is True,
+            "summaries": given.get("summaries"),
+        }
+
+    @field_validator("at", "summaries", mode="wrap")
+    @classmethod
+    def _drop_unreadable(cls, value: object, read: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return read(value)
+        except ValidationError:
+            return None
+
+
+class Turn(Model):
+    final_message: str
+    tool_calls: list[ToolCall] = Field(default_factory=list)
+    """Those of the whole conversation, oldest first."""
+    workspace: str | None = None
+    complete: bool = True
+    """False when the record has a gap, so that absence proves nothing."""
+    whole_from: int | None = Field(None, ge=0)
+    """With a gap: the position in `tool_calls` from which nothing is missing, if that is known."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_kindly(cls, raw: object) -> object:
+        if not isinstance(raw, dict):
+            return raw
+        given = {folded(key): value for key, value in raw.items()}
+        calls = given.get("toolcalls") or []
+        fields = {
+            "toolCalls": [call for call in calls if call is not None] if isinstance(calls, list) else calls,
+            "workspace": given.get("workspace") or None,
+            "complete": given.get("complete"),
+            "wholeFrom": given.get("wholefrom"),
+            "finalMessage": _text(given["finalmessage"]) if "finalmessage" in given else None,
+        }
+        return {key: value for key, value in fields.items() if value is not None}
+
+
+def read_turn(given: object, where: str = "turn") -> Turn:
+    try:
+        return Turn.model_validate(given)
+    except ValidationError as error:
+        raise LeadlineError(explain(error, where)) from None
+
+
+def condensed(call: ToolCall) -> ToolCall:
+    """Fit to store: secrets masked and a few kB long, with what the judge needs kept."""
+    output = mask(plain(ends(call.output, MAX_READ)))
+    summaries = call.summaries
+    if len(output) > _OUTPUT_KEPT:
+        found = read_summaries(output)[-_SUMMARIES_KEPT:] if summaries is None else summaries
+        summaries = [replace(summary, failed_tests=summary.failed_tests[:_NAMES_KEPT]) for summary in found]
+        head, middle, tail = output[:500], output[500:-2000], output[-2000:]
+        telling = "\n".join(_TELLING_LINE.findall(middle[-100_000:]))
+        output = "\n…\n".join((head, ends(telling, 1400), tail))
+    return call.model_copy(
+        update={
+            "name": _kept(call.name, 100),
+            "command": _kept(call.command, _COMMAND_KEPT),
+            "output": output,
+            "error": call.error and _kept(call.error, _NOTE_KEPT),
+            "cwd": call.cwd and _kept(call.cwd, _NOTE_KEPT),
+            "params": _kept(call.params, _NOTE_KEPT),
+            "summaries": summaries,
+        }
+    )
+
+
+def _kept(text: str, length: int) -> str:
+    # Masked before it is cut, since half a secret is no longer recognised.
+    return ends(mask(plain(ends(text, 100_000))), length)
+
+
+def ends(text: str, length: int) -> str:
+    """The start and the end of a text that is too long."""
+    half = (length - 3) // 2
+    return text if len(text) <= length else f"{text[:half]}\n…\n{text[-half:]}"
