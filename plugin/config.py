@@ -14,6 +14,7 @@ from leadline.bridges import secrets
 from leadline.bridges.errors import LeadlineError
 from leadline.bridges.files import decode, read_json
 from leadline.kernel.experience.settings import ExperienceSettings
+from leadline.kernel.settings import KernelSettings
 from leadline.plugin.openclaw.config_file import environment
 from leadline.plugin.openclaw.gateway_config import GatewayConfig, state_dir
 
@@ -83,6 +84,7 @@ class Config(Settings):
     telegram: TelegramSettings = Field(default_factory=TelegramSettings)
     webhook: WebhookSettings = Field(default_factory=WebhookSettings)
     experience: ExperienceSettings = Field(default_factory=ExperienceSettings)
+    kernel: KernelSettings = Field(default_factory=KernelSettings)
     heartbeat_url: SecretAddress | None = Field(None, repr=False)
     operator_token: Secret | None = Field(None, repr=False)
     agent_token: Secret | None = Field(None, repr=False)

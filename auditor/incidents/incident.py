@@ -22,6 +22,8 @@ class Request(Model):
 
     remove_acceptance: list[str] = Field(default_factory=list)
     fields: Json = Field(default_factory=dict)
+    run: int | None = None
+    """The kernel run that asks. It reads the answer from the incident's resolution."""
 
 
 class Incident(Model):

@@ -31,6 +31,15 @@ MIGRATIONS: list[list[str]] = [
         "CREATE TABLE standings (id TEXT PRIMARY KEY, rank INTEGER NOT NULL, code TEXT NOT NULL)",
         "CREATE TABLE episodes (id TEXT PRIMARY KEY, agent TEXT NOT NULL, doc TEXT NOT NULL)",
         "CREATE INDEX episodes_by_agent ON episodes (agent)",
+        """CREATE TABLE runs (
+            id INTEGER PRIMARY KEY, session INTEGER NOT NULL, agent TEXT NOT NULL, status TEXT NOT NULL,
+            stop INTEGER NOT NULL DEFAULT 0, untold INTEGER NOT NULL DEFAULT 0, words TEXT NOT NULL,
+            doc TEXT NOT NULL)""",
+        "CREATE INDEX runs_by_status ON runs (status)",
+        "CREATE INDEX runs_by_session ON runs (session)",
+        "CREATE INDEX runs_untold ON runs (untold) WHERE untold = 1",
+        """CREATE TABLE steps (
+            run INTEGER NOT NULL, number INTEGER NOT NULL, doc TEXT NOT NULL, PRIMARY KEY (run, number))""",
         "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
     ],
 ]

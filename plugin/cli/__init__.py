@@ -13,7 +13,7 @@ from leadline.bridges.errors import LeadlineError
 from leadline.bridges.secrets import MaskingFormatter
 from leadline.plugin.cli import output
 
-_COMMAND_MODULES = ("checking", "review", "hypotheses", "operating", "beads", "gateway")
+_COMMAND_MODULES = ("checking", "review", "hypotheses", "operating", "beads", "gateway", "running", "providers")
 
 
 def _version(wanted: bool) -> None:

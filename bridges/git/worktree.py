@@ -1,0 +1,105 @@
+"""A worktree on a branch of its own. No hook, filter or signing program of the repository's is ever run."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from leadline.bridges.git.command import GitError, git
+
+_SECONDS = 300
+_IDENTITY = {
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in (("NAME", "Leadline"), ("EMAIL", "leadline@localhost"))
+}
+
+
+@dataclass(frozen=True)
+class Worktree:
+    path: Path
+    branch: str
+    repository: Path
+    """The git folder that holds the branch."""
+    git_dir: Path
+    """Remembered, since whoever works in the tree can point its `.git` file anywhere."""
+    folder: Path
+    """The place in the tree that stands for the folder that it was made from."""
+
+    @classmethod
+    def create(cls, source: Path, path: Path, branch: str) -> "Worktree":
+        """From HEAD. With no commit yet, or no repository, from the files as they are."""
+        from git import InvalidGitRepositoryError, Repo
+
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with Repo(source, search_parent_directories=True, expand_vars=False) as found:
+                top, repository = Path(found.working_tree_dir or source), Path(found.common_dir).resolve()
+                head = _head(Path(found.git_dir))
+        except InvalidGitRepositoryError:
+            top, repository, head = source, path.with_name(f"{path.name}.git"), None
+            git(path.parent, "init", "--quiet", "--bare", "--template=", str(repository))
+        taken = git(repository, "for-each-ref", "--format=%(refname:short)", "refs/heads").split()
+        branch = next(name for name in (branch, *(f"{branch}-{n}" for n in range(2, 10_000))) if name not in taken)
+        start = head or _first_commit(repository, top)
+        git(repository, "worktree", "add", "--quiet", "--no-checkout", "-b", branch, str(path), start)
+        git_dir = Path(git(path, "rev-parse", "--absolute-git-dir").strip())
+        _in_tree(git_dir, path, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
+        folder = path / source.resolve().relative_to(top.resolve())
+        folder.mkdir(parents=True, exist_ok=True)
+        return cls(path, branch, repository, git_dir, folder)
+
+    def commit(self, message: str) -> str | None:
+        """Put everything that is not ignored on the branch. None if nothing changed."""
+        reference = f"refs/heads/{self.branch}"
+        parent = git(self.repository, "rev-parse", "--verify", reference).strip()
+        tree = _write_tree(self.git_dir, self.path)
+        if tree == git(self.repository, "rev-parse", f"{parent}^{{tree}}").strip():
+            return None
+        commit = _commit_tree(self.repository, tree, message, "-p", parent)
+        git(self.repository, "update-ref", reference, commit, parent)
+        return commit
+
+    def remove(self) -> None:
+        """The branch stays."""
+        shutil.rmtree(self.path, ignore_errors=True)
+        shutil.rmtree(self.git_dir, ignore_errors=True)
+
+
+def _head(git_dir: Path) -> str | None:
+    with contextlib.suppress(GitError):
+        return git(git_dir, "rev-parse", "--verify", "--quiet", "HEAD^{commit}").strip()
+    return None
+
+
+def _first_commit(repository: Path, top: Path) -> str:
+    with tempfile.TemporaryDirectory() as scratch:
+        tree = _write_tree(repository, top, GIT_INDEX_FILE=f"{scratch}/index")
+    return _commit_tree(repository, tree, "The files before the run")
+
+
+def _commit_tree(repository: Path, tree: str, message: str, *parents: str) -> str:
+    return git(repository, "commit-tree", "--no-gpg-sign", *parents, tree, stdin=message, env=_IDENTITY).strip()
+
+
+def _write_tree(git_dir: Path, tree: Path, **env: str) -> str:
+    # Not `git add`, which runs git inside any nested repository, under that repository's settings.
+    listing = _in_tree(git_dir, tree, "ls-files", "-z", "--modified", "--others", "--exclude-standard", **env)
+    names = [name for name in dict.fromkeys(listing.split("\0")) if name and not name.endswith("/")]
+    names = [name for name in names if "__pycache__/" not in name]
+    update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+    _in_tree(git_dir, tree, *update, stdin="".join(f"{name}\0" for name in names), **env)
+    return _in_tree(git_dir, tree, "write-tree", **env).strip()
+
+
+def _in_tree(git_dir: Path, tree: Path, *args: str, stdin: str = "", **env: str) -> str:
+    env |= {"GIT_DIR": os.fspath(git_dir), "GIT_WORK_TREE": os.fspath(tree)}
+    keys = git(tree, "config", "--list", "--name-only", "-z", env=env).split("\0")
+    filters = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
+    settings = {f"{name}.{step}": "" for name in filters for step in ("clean", "smudge", "process", "required")}
+    env["GIT_CONFIG_COUNT"] = str(len(settings))
+    for number, (key, value) in enumerate(settings.items()):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return git(tree, *args, stdin=stdin, timeout=_SECONDS, env=env)

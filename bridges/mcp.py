@@ -1,0 +1,83 @@
+"""A stdio MCP server, used from ordinary threads through the official SDK."""
+
+import contextlib
+import os
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import wait
+from pathlib import Path
+from typing import Any, TextIO
+
+import anyio
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+from mcp import ClientSession, StdioServerParameters, stdio_client, types
+
+from leadline.bridges.models.base import POLL_SECONDS, ToolSpec
+from leadline.bridges.sandbox import Launch
+
+_START_SECONDS = 60
+MAX_TOOLS = 200
+
+
+class McpError(Exception):
+    """The server did not start, or did not answer."""
+
+
+class Server:
+    def __init__(self, portal: BlockingPortal, session: ClientSession, tools: list[ToolSpec]) -> None:
+        self._portal, self._session, self.tools = portal, session, tools
+
+    def call(
+        self, tool: str, arguments: dict[str, Any], *, timeout: float, is_cancelled: Callable[[], bool]
+    ) -> tuple[str, bool]:
+        """The result as text, and whether it is an error."""
+
+        async def ask() -> types.CallToolResult:
+            return await self._session.call_tool(tool, arguments)
+
+        reply, deadline = self._portal.start_task_soon(ask), time.monotonic() + timeout
+        while not wait([reply], POLL_SECONDS).done:
+            if is_cancelled() or time.monotonic() > deadline:
+                reply.cancel()
+                raise McpError("it was stopped" if is_cancelled() else f"no answer within {timeout:g} s")
+        try:
+            result = reply.result()
+        except Exception as error:
+            raise McpError(_cause(error)) from None
+        parts = [part.text if isinstance(part, types.TextContent) else f"[{part.type}]" for part in result.content]
+        return "\n".join(parts) or str(result.structured_content or ""), result.is_error
+
+
+@contextlib.contextmanager
+def connect(launch: Launch, log: Path) -> Iterator[Server]:
+    """What the server writes to stderr goes to `log`."""
+    with contextlib.ExitStack() as stack:
+        errors = stack.enter_context(log.open("w"))
+        stack.callback(log.unlink, missing_ok=True)
+        portal = stack.enter_context(start_blocking_portal())
+        try:
+            session, tools = stack.enter_context(portal.wrap_async_context_manager(_session(launch, errors)))
+        except Exception as error:
+            last_words = log.read_text(errors="replace").strip().rpartition(os.linesep)[2]
+            raise McpError(last_words or _cause(error)) from None
+        yield Server(portal, session, tools)
+
+
+@contextlib.asynccontextmanager
+async def _session(launch: Launch, errors: TextIO) -> AsyncIterator[tuple[ClientSession, list[ToolSpec]]]:
+    server = StdioServerParameters(command=launch.argv[0], args=launch.argv[1:], env=launch.env, cwd=launch.cwd)
+    async with stdio_client(server, errors) as streams, ClientSession(*streams) as session:
+        with anyio.fail_after(_START_SECONDS):
+            await session.initialize()
+            page = await session.list_tools()
+            tools = list(page.tools)
+            while page.next_cursor and len(tools) < MAX_TOOLS:
+                page = await session.list_tools(params=types.PaginatedRequestParams(cursor=page.next_cursor))
+                tools += page.tools
+        yield session, [ToolSpec(tool.name, tool.description or "", tool.input_schema) for tool in tools[:MAX_TOOLS]]
+
+
+def _cause(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return str(error) or type(error).__name__

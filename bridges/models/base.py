@@ -1,0 +1,116 @@
+"""What is sent to a model, and what comes back."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Mode = Literal["native", "json", "small"]
+"""Native tool calls; one JSON action a step; or that with a short prompt and few tools."""
+
+_PAUSES_SECONDS = (0.5, 1, 2, 4, 8)
+_LONGEST_PAUSE_SECONDS = 120
+POLL_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Call:
+    id: str
+    tool: str
+    arguments: dict[str, Any] | str
+    """Text when the model sent something that is not a JSON object."""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["user", "assistant", "tool"]
+    text: str
+    calls: tuple[Call, ...] = ()
+    """The calls that an assistant makes, or the one that a tool answers."""
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    messages: Sequence[Message]
+    tools: Sequence[ToolSpec] = ()
+    schema: dict[str, Any] | None = None
+    """The JSON that the reply should be, for hosts that can enforce it."""
+    max_tokens: int | None = None
+    is_cancelled: Callable[[], bool] = field(default=lambda: False)
+    on_text: Callable[[str], None] = field(default=lambda piece: None)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    calls: tuple[Call, ...] = ()
+    tokens: int = 0
+    """In and out together. Zero if the host does not say."""
+    cost: float | None = None
+    """In US dollars, if the price is known."""
+
+
+class ModelError(Exception):
+    def __init__(
+        self,
+        reason: str,
+        kind: Literal["passing", "lasting", "too_long", "no_tools"] = "lasting",
+        retry_after: float | None = None,
+    ) -> None:
+        super().__init__(reason)
+        self.kind, self.retry_after = kind, retry_after
+
+
+class CancelledError(Exception):
+    """The request's `is_cancelled` said so."""
+
+
+def tokens_in(text: str) -> int:
+    """An estimate that needs no tokenizer. Counting bytes allows for scripts that cost more than Latin."""
+    return (len(text.encode(errors="replace")) + 3) // 4
+
+
+class Model(ABC):
+    name: str
+    mode: Mode = "native"
+    context_tokens: int = 32_000
+    """The most that a prompt should take."""
+
+    @abstractmethod
+    def attempt(self, request: Request) -> Reply:
+        """One try. Raises ModelError or CancelledError."""
+
+    def ask(self, request: Request) -> Reply:
+        """Tries again after rate limits, outages and garbled replies."""
+        for pause in _PAUSES_SECONDS:
+            try:
+                return self.attempt(request)
+            except ModelError as error:
+                if error.kind != "passing":
+                    raise
+                _wait(pause if error.retry_after is None else min(error.retry_after, _LONGEST_PAUSE_SECONDS), request)
+        return self.attempt(request)
+
+    def complete(self, prompt: str, *, system: str = "", max_tokens: int | None = None) -> str:
+        return self.ask(Request(system, [Message("user", prompt)], max_tokens=max_tokens)).text
+
+    def embed(self, texts: Sequence[str]) -> list[list[float]] | None:
+        """One vector for each text, or None where the host offers none."""
+        return None
+
+
+def _wait(seconds: float, request: Request) -> None:
+    until = time.monotonic() + seconds
+    while time.monotonic() < until:
+        if request.is_cancelled():
+            raise CancelledError
+        time.sleep(POLL_SECONDS)

@@ -1,0 +1,223 @@
+"""A model on an OpenAI-compatible or Anthropic host, through pydantic-ai's direct API. Slow to import."""
+
+import asyncio
+import contextlib
+import json
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+import httpx2
+from pydantic_ai import exceptions
+from pydantic_ai import messages as wire
+from pydantic_ai.direct import model_request_stream
+from pydantic_ai.models import Model as WireModel
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
+
+from leadline.bridges.errors import LeadlineError
+from leadline.bridges.models.base import POLL_SECONDS, Call, CancelledError, Model, ModelError, Reply, Request
+from leadline.bridges.models.lenient import LenientClient
+from leadline.bridges.models.providers import Provider
+from leadline.bridges.secrets import mask
+from leadline.bridges.text import one_line
+
+_SILENCE_SECONDS, _CONNECT_SECONDS, _SIDE_CALL_SECONDS = 600, 10, 30
+_CONTEXT_TOKENS = {"native": 32_000, "json": 32_000, "small": 2_500}
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_PASSING_STATUSES = (408, 409, 425, 429)
+_MOST_REPLY_CHARACTERS = 2_000_000
+
+
+class HostedModel(Model):
+    def __init__(self, provider: Provider) -> None:
+        self._provider, self._key = provider, provider.key()
+        self._bases, self._dropped = _bases(provider), set[str]()
+        # A proxy would not reach this machine's loopback.
+        self._use_proxy = urlsplit(provider.host).hostname not in _LOOPBACK
+        if provider.key_env and not self._key:
+            raise LeadlineError(f"{provider.name} needs its key in the variable {provider.key_env}, which is not set.")
+        self._model = provider.model or self._only_model()
+        self.name, self.mode = f"{provider.name}/{self._model}", provider.mode
+        self.context_tokens = provider.context_tokens or _CONTEXT_TOKENS[provider.mode]
+
+    def attempt(self, request: Request) -> Reply:
+        for base in self._bases:
+            try:
+                reply = asyncio.run(self._unless_cancelled(request, base))
+            except CancelledError:
+                raise
+            except Exception as error:
+                if getattr(error, "status_code", None) in (404, 405) and base != self._bases[-1]:
+                    continue
+                raise self._explained(error) from None
+            self._bases = [base]
+            break
+        return reply
+
+    def embed(self, texts: Sequence[str]) -> list[list[float]] | None:
+        if not self._provider.embedding_model or self._provider.api != "openai":
+            return None
+        body = {"model": self._provider.embedding_model, "input": [mask(text) for text in texts]}
+        rows = self._side_call("embeddings", body)
+        try:
+            vectors = [list(map(float, row["embedding"])) for row in sorted(rows, key=lambda row: row.get("index", 0))]
+        except (LookupError, TypeError, ValueError):
+            return None
+        return vectors if len(vectors) == len(texts) else None
+
+    def _only_model(self) -> str:
+        names = [str(row["id"]) for row in self._side_call("models") if "id" in row]
+        if len(names) == 1:
+            return names[0]
+        offered = f" It offers {one_line(', '.join(names), 400)}." if names else ""
+        raise LeadlineError(f"Choose a model: leadline providers use {self._provider.name} --model NAME.{offered}")
+
+    def _side_call(self, path: str, body: object = None) -> list[dict[str, object]]:
+        """The `data` of the reply, or nothing if the host has no such thing."""
+        headers, prefix = {"authorization": f"Bearer {self._key}"} if self._key else {}, ""
+        if self._provider.api == "anthropic":
+            headers, prefix = {"x-api-key": self._key or "", "anthropic-version": "2023-06-01"}, "v1/"
+        with httpx2.Client(headers=headers, timeout=_SIDE_CALL_SECONDS, trust_env=self._use_proxy) as client:
+            for base in self._bases:
+                with contextlib.suppress(httpx2.HTTPError, ValueError, LookupError, TypeError):
+                    reply = client.request("POST" if body else "GET", f"{base}/{prefix}{path}", json=body)
+                    return [dict(row) for row in reply.raise_for_status().json()["data"]]
+        return []
+
+    async def _unless_cancelled(self, request: Request, base: str) -> Reply:
+        work = asyncio.create_task(self._stream(request, base))
+        while not (await asyncio.wait([work], timeout=POLL_SECONDS))[0]:
+            if request.is_cancelled():
+                work.cancel()
+                await asyncio.wait([work])
+                raise CancelledError
+        return work.result()
+
+    async def _stream(self, request: Request, base: str) -> Reply:
+        tools = [
+            ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.parameters, strict=False)
+            for t in request.tools
+        ]
+        timeout = httpx2.Timeout(_SILENCE_SECONDS, connect=_CONNECT_SECONDS)
+        async with LenientClient(timeout=timeout, trust_env=self._use_proxy) as client:
+            client.dropped, length = self._dropped, 0
+            async with model_request_stream(
+                self._wire_model(client, base),
+                _history(request),
+                model_settings=self._settings(request),
+                model_request_parameters=ModelRequestParameters(function_tools=tools),
+            ) as stream:
+                async for event in stream:
+                    if piece := _text_in(event):
+                        request.on_text(piece)
+                    if (length := length + len(piece)) > _MOST_REPLY_CHARACTERS:
+                        raise ValueError("the reply does not end")
+                response = stream.get()
+        calls = tuple(Call(part.tool_call_id, part.tool_name, _arguments(part.args)) for part in response.tool_calls)
+        tokens = response.usage.input_tokens + response.usage.output_tokens
+        return Reply(response.text or "", calls, tokens, self._cost(response))
+
+    def _wire_model(self, client: httpx2.AsyncClient, base: str) -> WireModel:
+        # Without a key of ours, the SDKs would send the one in their own variable to this host.
+        key = self._key or "none"
+        if self._provider.api == "anthropic":
+            from anthropic import AsyncAnthropic
+            from pydantic_ai.models.anthropic import AnthropicModel
+            from pydantic_ai.providers.anthropic import AnthropicProvider
+
+            anthropic = AsyncAnthropic(base_url=base, api_key=key, http_client=client, max_retries=0)
+            return AnthropicModel(self._model, provider=AnthropicProvider(anthropic_client=anthropic))
+        from openai import AsyncOpenAI
+        from pydantic_ai.models.openai import OpenAIChatModel
+        from pydantic_ai.providers.openai import OpenAIProvider
+
+        openai = AsyncOpenAI(base_url=base, api_key=key, http_client=client, max_retries=0)
+        return OpenAIChatModel(self._model, provider=OpenAIProvider(openai_client=openai))
+
+    def _settings(self, request: Request) -> ModelSettings:
+        settings, extra = ModelSettings(), dict[str, object]()
+        if self.mode == "small":
+            settings["temperature"] = 0
+        if request.max_tokens and (self._provider.api == "anthropic" or "//api.openai.com" in self._provider.host):
+            settings["max_tokens"] = request.max_tokens
+        elif request.max_tokens:
+            extra["max_tokens"] = request.max_tokens  # Other hosts know only the older name.
+        if request.schema and self._provider.api == "openai":
+            extra["response_format"] = {"type": "json_schema", "json_schema": {"name": "act", "schema": request.schema}}
+        if extra:
+            settings["extra_body"] = extra
+        return settings
+
+    def _cost(self, response: wire.ModelResponse) -> float | None:
+        prices, usage = (self._provider.input_price, self._provider.output_price), response.usage
+        if prices != (None, None):
+            return (usage.input_tokens * (prices[0] or 0) + usage.output_tokens * (prices[1] or 0)) / 1e6
+        try:
+            return float(usage.cost or response.cost().total_price)
+        except (LookupError, AssertionError, ValueError):
+            return None
+
+    def _explained(self, error: Exception) -> ModelError:
+        status, said = getattr(error, "status_code", None), getattr(error, "body", None) or error
+        said = said.get("message", said) if isinstance(said, dict) else said
+        reason = f"{self.name}: " + (f"HTTP {status}: " if status else "") + one_line(mask(str(said)), 300)
+        if isinstance(error, exceptions.ModelContextWindowExceededError) or status == 413:
+            return ModelError(reason, "too_long")
+        if status in (401, 403):
+            return ModelError(f"{reason} (its key is read from {self._provider.key_variable})")
+        if status == 400 and "support" in reason and "tool" in reason:
+            return ModelError(reason, "no_tools")
+        refused = status is not None and 400 <= status < 500 and status not in _PASSING_STATUSES
+        if refused or isinstance(error, exceptions.ModelQuotaExceededError):
+            return ModelError(reason)
+        return ModelError(reason if status else f"{reason} ({self._provider.host})", "passing", _retry_after(error))
+
+
+def _retry_after(error: Exception) -> float | None:
+    seconds = getattr(error, "retry_after", None)
+    return float(seconds) if isinstance(seconds, int | float) else None
+
+
+def _bases(provider: Provider) -> list[str]:
+    """People give a host with or without /v1. The likelier reading comes first."""
+    host = provider.host
+    if provider.api == "anthropic":
+        return [host.removesuffix("/v1")]
+    if host.endswith("/v1"):
+        return [host]
+    return [host, f"{host}/v1"] if urlsplit(host).path else [f"{host}/v1", host]
+
+
+def _history(request: Request) -> list[wire.ModelMessage]:
+    history: list[wire.ModelMessage] = []
+    asking: list[wire.ModelRequestPart] = [wire.SystemPromptPart(request.system)] if request.system else []
+    for message in request.messages:
+        if message.role == "user":
+            asking.append(wire.UserPromptPart(message.text))
+        elif message.role == "tool":
+            asking.append(wire.ToolReturnPart(message.calls[0].tool, message.text, message.calls[0].id))
+        else:
+            parts: list[wire.ModelResponsePart] = [wire.TextPart(message.text)] if message.text else []
+            parts += [wire.ToolCallPart(call.tool, call.arguments, call.id) for call in message.calls]
+            history += [*([wire.ModelRequest(asking)] if asking else []), wire.ModelResponse(parts)]
+            asking = []
+    return [*history, wire.ModelRequest(asking)]
+
+
+def _text_in(event: object) -> str:
+    if isinstance(event, wire.PartStartEvent) and isinstance(event.part, wire.TextPart):
+        return event.part.content
+    if isinstance(event, wire.PartDeltaEvent) and isinstance(event.delta, wire.TextPartDelta):
+        return event.delta.content_delta
+    return ""
+
+
+def _arguments(sent: str | dict[str, object] | None) -> dict[str, object] | str:
+    if not isinstance(sent, str):
+        return sent or {}
+    try:
+        parsed = json.loads(sent or "{}", strict=False)
+    except (ValueError, RecursionError):
+        return sent
+    return parsed if isinstance(parsed, dict) else sent

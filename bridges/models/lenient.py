@@ -1,0 +1,70 @@
+"""An HTTP client that evens out the ways in which hosts that call themselves OpenAI-compatible differ."""
+
+import json
+from typing import Any
+
+import httpx2
+
+_REFUSED = (400, 422, 501)
+# Options that the request can do without, and the words by which a host complains of each.
+_OPTIONAL = {
+    "stream_options": ("stream",),
+    "stream": ("stream",),
+    "response_format": ("response_format", "schema"),
+}
+
+
+class LenientClient(httpx2.AsyncClient):
+    """Callers always ask for a stream and always get one."""
+
+    dropped: set[str]
+    """Options that this host has refused. The caller keeps the set from one client to the next."""
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        if not request.url.path.endswith("/chat/completions"):
+            return await super().send(request, **options)
+        body = json.loads(request.content)
+        while True:
+            sent = {key: value for key, value in body.items() if key not in self.dropped}
+            response = await super().send(_with_body(request, sent), **options)
+            if response.status_code not in _REFUSED:
+                break
+            complaint = (await response.aread()).decode(errors="replace").lower()
+            refused = [key for key, words in _OPTIONAL.items() if key in sent and any(w in complaint for w in words)]
+            if not refused:
+                break
+            self.dropped.add(refused[0])
+        if response.status_code != 200 or "event-stream" in response.headers.get("content-type", ""):
+            return response
+        content = _as_stream(await response.aread())
+        return httpx2.Response(200, headers={"content-type": "text/event-stream"}, content=content, request=request)
+
+
+def _with_body(request: httpx2.Request, body: dict[str, Any]) -> httpx2.Request:
+    headers = {name: value for name, value in request.headers.items() if name != "content-length"}
+    content = json.dumps(body).encode()
+    return httpx2.Request("POST", request.url, headers=headers, content=content, extensions=request.extensions)
+
+
+def _as_stream(raw: bytes) -> bytes:
+    try:
+        whole = json.loads(raw)
+        message = whole["choices"][0]["message"]
+        calls = [_streamed_call(index, call) for index, call in enumerate(message.get("tool_calls") or [])]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return raw  # A stream under another content type, or nonsense that the caller will report.
+    choice = {
+        "index": 0,
+        "delta": message | {"role": "assistant", "tool_calls": calls or None},
+        "finish_reason": whole["choices"][0].get("finish_reason") or "stop",
+    }
+    chunk = whole | {"object": "chat.completion.chunk", "choices": [choice]}
+    return f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode()
+
+
+def _streamed_call(index: int, call: dict[str, Any]) -> dict[str, Any]:
+    arguments = call["function"].get("arguments")
+    function = call["function"] | {
+        "arguments": arguments if isinstance(arguments, str) else json.dumps(arguments or {})
+    }
+    return call | {"index": index, "type": "function", "function": function}

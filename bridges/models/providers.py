@@ -1,0 +1,155 @@
+"""The hosts that models come from, and which each agent uses. Keys stay in the environment."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+
+from filelock import FileLock
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_camel
+
+from leadline.bridges import secrets
+from leadline.bridges.errors import LeadlineError, NotFoundError
+from leadline.bridges.files import read_json, write_json
+from leadline.bridges.models.base import Mode
+from leadline.bridges.text import one_line
+
+FORMAT_VERSION = 1
+EVERY_AGENT = "*"
+Api = Literal["openai", "anthropic"]
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True)
+
+
+class Provider(_Stored):
+    name: str
+    host: str
+    api: Api = "openai"
+    key_env: str | None = None
+    """The variable that holds the key. By default NAME_API_KEY, so that one host never gets another's key."""
+    model: str | None = None
+    mode: Mode = "native"
+    context_tokens: int | None = Field(None, ge=500)
+    embedding_model: str | None = None
+    input_price: float | None = Field(None, ge=0)
+    output_price: float | None = Field(None, ge=0)
+    """US dollars for a million tokens, where the published price is unknown or wrong."""
+
+    @property
+    def key_variable(self) -> str:
+        known = next((p.name for p in _WELL_KNOWN if p.host.split("/")[:3] == self.host.split("/")[:3]), self.name)
+        return self.key_env or re.sub(r"\W", "_", known).upper() + "_API_KEY"
+
+    def key(self) -> str | None:
+        key = os.environ.get(self.key_variable, "").strip() or None
+        secrets.remember(key)
+        return key
+
+
+_WELL_KNOWN = (
+    Provider(name="anthropic", host="https://api.anthropic.com", api="anthropic"),
+    Provider(name="openai", host="https://api.openai.com/v1", embedding_model="text-embedding-3-small"),
+    Provider(name="groq", host="https://api.groq.com/openai/v1"),
+)
+
+
+class _Choice(_Stored):
+    provider: str
+    model: str | None = None
+    mode: Mode | None = None
+
+
+class _File(_Stored):
+    version: int = FORMAT_VERSION
+    providers: list[Provider] = Field(default_factory=list)
+    agents: dict[str, _Choice] = Field(default_factory=dict)
+
+
+class Providers:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def all(self) -> list[Provider]:
+        """Those that were added, then the well-known ones."""
+        added = self._read().providers
+        return added + [known for known in _WELL_KNOWN if all(known.name != own.name for own in added)]
+
+    def get(self, name: str) -> Provider:
+        providers = {provider.name: provider for provider in self.all()}
+        if name.strip().lower() not in providers:
+            raise NotFoundError(f'There is no provider "{one_line(name, 40)}"; there are {", ".join(providers)}.')
+        return providers[name.strip().lower()]
+
+    def add(self, provider: Provider) -> Provider:
+        """Replaces one of the same name."""
+        provider = provider.model_copy(update={"name": provider.name.strip().lower(), "host": _host(provider.host)})
+        if not re.fullmatch(r"\w[\w.-]{0,63}", provider.name):
+            raise LeadlineError('A provider\'s name is one word of letters, digits, "-", "_" and ".".')
+        if provider.key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,99}", provider.key_env):
+            raise LeadlineError("Give the name of the variable that holds the key, such as MY_API_KEY, not the key.")
+        with self._changing() as stored:
+            stored.providers = [*(other for other in stored.providers if other.name != provider.name), provider]
+        return provider
+
+    def use(self, name: str, *, agent: str = EVERY_AGENT, model: str | None = None, mode: Mode | None = None) -> None:
+        provider = self.get(name)
+        with self._changing() as stored:
+            last = stored.agents.get(agent)
+            kept = last if last and last.provider == provider.name else _Choice(provider=provider.name)
+            stored.agents[agent] = _Choice(provider=provider.name, model=model or kept.model, mode=mode or kept.mode)
+
+    def chosen(self, agent: str) -> Provider | None:
+        """What `use` chose, with its model and mode."""
+        agents = self._read().agents
+        if not (choice := agents.get(agent) or agents.get(EVERY_AGENT)):
+            return None
+        provider = self.get(choice.provider)
+        update = {"model": choice.model or provider.model, "mode": choice.mode or provider.mode}
+        return provider.model_copy(update=update)
+
+    def at_hand(self) -> Provider | None:
+        """With nothing chosen: the only one that was added, or else the first whose key is set."""
+        added = self._read().providers
+        return added[0] if len(added) == 1 else next((provider for provider in self.all() if provider.key()), None)
+
+    def agents(self) -> list[str]:
+        return [agent for agent in self._read().agents if agent != EVERY_AGENT]
+
+    def _read(self) -> _File:
+        try:
+            stored = _File.model_validate(read_json(self._path)) if self._path.exists() else _File()
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise LeadlineError(f"In {self._path}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
+        if stored.version > FORMAT_VERSION:
+            raise LeadlineError(f"{self._path} is from a newer Leadline; upgrade this one.")
+        return stored
+
+    @contextmanager
+    def _changing(self) -> Iterator[_File]:
+        with FileLock(self._path.with_suffix(".lock"), mode=0o600):
+            stored = self._read()
+            yield stored
+            write_json(self._path, stored.model_dump(mode="json", exclude_none=True))
+
+
+def _host(text: str) -> str:
+    text = text.strip().rstrip("/").removesuffix("/chat/completions")
+    if re.fullmatch(r"(localhost|[\d.]+):\d+(/.*)?", text):
+        text = f"http://{text}"
+    try:
+        parts = urlsplit(text)
+        usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or len(text.split()) != 1:
+        raise LeadlineError("The host should be an address such as http://127.0.0.1:11434/v1.")
+    if parts.username or parts.query:
+        raise LeadlineError("The host cannot hold a login or a query. Put the key in a variable, named by --key-env.")
+    return text

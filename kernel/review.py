@@ -1,0 +1,102 @@
+"""The review: the auditor's checks and the claim gate, on the real workspace."""
+
+from leadline.auditor.checks.registry import is_command
+from leadline.auditor.evidence import Verdict, shown
+from leadline.auditor.model import Json
+from leadline.bridges.models.base import Message, Request
+from leadline.kernel import analysis, asking, weakening
+from leadline.kernel.records import Check, Claim, Exit, RunEnded
+from leadline.kernel.spilling import whole_output
+from leadline.kernel.store import Store
+from leadline.kernel.waiting import unless_cancelled
+from leadline.kernel.work import Work
+
+_OPINION = (
+    "You review an agent's work. Its checks have passed. Answer PASS, unless part of the goal is plainly not done: "
+    "then answer FAIL: and one sentence on what is missing."
+)
+_STEPS_FOR_OPINION = 12
+
+
+def objections(work: Work) -> list[str]:
+    """Everything that stands against the run's reply. With none, `conclusion` says what the run has earned."""
+    run = work.run
+    analysis.fix_checks(work)
+    for check, outcome in zip(run.checks, analysis.look(work, run.checks), strict=True):
+        weakened = weakening.since_start(work, check) if outcome.verdict is Verdict.VERIFIED else []
+        check.outcome = outcome.model_copy(update={"weakened": outcome.weakened + weakened})
+    analysis.record(work)
+    found = [line for check in run.checks if (line := _against(check, work))] + _against_claims(work)
+    if not found and work.kernel.settings.second_opinion:
+        found = _second_opinion(work)
+    return found
+
+
+def conclusion(work: Work) -> RunEnded:
+    checks = work.run.checks
+    if not any(check.counts for check in checks):
+        why = "its checks passed before any work was done" if checks else "it has no check"
+        return RunEnded(Exit.UNCHECKED, f"Nothing could show that the goal was met: {why}.")
+    if unseen := next((check for check in checks if not check.holds), None):
+        assert unseen.outcome
+        return RunEnded(Exit.UNCHECKED, f"A check could not tell: {unseen.outcome.detail}.")
+    return RunEnded(Exit.VERIFIED, "Every check verified, and no claim was contradicted.")
+
+
+def _against(check: Check, work: Work) -> str | None:
+    assert check.outcome
+    name = analysis.described(check, work.run)
+    if check.outcome.weakened:
+        return f"The check {name} was weakened; undo this: {'; '.join(check.outcome.weakened[:3])}."
+    if check.outcome.verdict is Verdict.CONTRADICTED:
+        return f"The check {name} fails: {check.outcome.detail.replace(f'{work.run.workspace}/', '')}."
+    return None
+
+
+def _against_claims(work: Work) -> list[str]:
+    from leadline.auditor.claims.review import review
+    from leadline.auditor.claims.turn import Turn
+
+    run = work.run
+    turn = Turn.model_validate({"finalMessage": run.reply, "toolCalls": _record(work), "workspace": run.workspace})
+    gate = unless_cancelled(lambda: review(turn, work.environment, run.origin, world_seconds=None), work.is_interrupted)
+    run.claims = [Claim.model_validate(claim.to_json()) for claim in gate.claims]
+    return [
+        f'Your reply says "{shown(claim.text, 200)}", which is contradicted: {claim.detail}.'
+        for claim in run.claims
+        if claim.verdict is Verdict.CONTRADICTED
+    ]
+
+
+def _record(work: Work) -> list[Json]:
+    """The calls as the claim gate knows them. The review's own commands come last, as they were run last."""
+    with work.kernel.auditor.ledger.read() as tx:
+        store = Store(tx)
+        runs = [run.id for run in reversed(store.find(session=work.run.session)) if run.id <= work.run.id]
+        steps = [(run, step) for run in runs for step in store.steps(run) if step.kind == "tool"]
+    calls: list[Json] = [
+        {
+            "name": "exec" if step.tool == "shell" else step.tool,
+            "params": step.arguments,
+            "exitCode": step.exit_code,
+            "output": whole_output(work, run, step),
+            "error": step.result if step.failed and step.exit_code is None else None,
+            "at": step.at,
+        }
+        for run, step in steps
+        if step.state == "finished"
+    ]
+    passed = (check for check in work.run.checks if check.holds and is_command(check.evidence.kind))
+    return calls + [
+        {"name": "exec", "command": check.evidence.value, "exitCode": 0, "output": check.outcome.observed}
+        for check in passed
+        if check.outcome
+    ]
+
+
+def _second_opinion(work: Work) -> list[str]:
+    steps = [step for step in work.steps if step.kind == "tool"][-_STEPS_FOR_OPINION:]
+    record = "\n".join(f"{s.tool} {shown(str(s.arguments), 600)} -> {shown(s.result, 300)}" for s in steps)
+    prompt = f"Goal: {work.run.goal}\n\nLast steps:\n{record}\n\nReply: {shown(work.run.reply, 2000)}"
+    opinion = asking.ask(work, Request(_OPINION, [Message("user", prompt)])).text.strip(" \n*#")
+    return [f"A second look says: {shown(opinion, 400)}"] if opinion.upper().startswith("FAIL") else []

@@ -1,0 +1,67 @@
+"""What a tool is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from leadline.auditor.intake.keys import respell
+from leadline.auditor.model import Json
+from leadline.bridges.models.base import ToolSpec
+from leadline.kernel.work import Work
+
+A = TypeVar("A", bound="Arguments")
+_USUAL_MISNAMES = {"cmd": "command", "file": "path", "filepath": "path", "filename": "path"}
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    """The kernel masks its secrets, and spills it to a file if it is long."""
+    failed: bool = False
+    exit_code: int | None = None
+    changed_elsewhere: bool = False
+    """It may have changed what the workspace does not show, so calls that failed before are worth another try."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    run: Callable[[Json, Work], Result]
+    """May raise LeadlineError, OSError or ValidationError, which the model is shown."""
+    family: Callable[[Json], str | None]
+    """What repeated failure closes. None is never closed."""
+    acts: Callable[[Json], bool]
+    """Whether the call may change something. The first that does fixes the checks."""
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        description: str,
+        arguments: type[A],
+        run: Callable[[A, Work], Result],
+        *,
+        family: str | None = None,
+        acts: bool = False,
+    ) -> Self:
+        def parse_and_run(sent: Json, work: Work) -> Result:
+            names = list(arguments.model_fields)
+            aliases = {alias: name for alias, name in _USUAL_MISNAMES.items() if name in names}
+            known = {key: value for key, value in respell(sent, names, aliases)[0].items() if value is not None}
+            return run(arguments.model_validate(known), work)
+
+        spec = ToolSpec(name, description, _lean(arguments.model_json_schema()))
+        return cls(spec, parse_and_run, lambda _: family, lambda _: acts)
+
+
+def _lean(schema: Any) -> Any:
+    """Without the titles, which would only cost tokens."""
+    if not isinstance(schema, dict):
+        return schema
+    return {key: _lean(value) for key, value in schema.items() if not (key == "title" and isinstance(value, str))}

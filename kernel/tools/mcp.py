@@ -1,0 +1,68 @@
+"""The tools of MCP servers. A server starts when its recipe first appears, and ends with the run."""
+
+import os
+import re
+import shlex
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from leadline.auditor.evidence import shown
+from leadline.auditor.model import Json
+from leadline.bridges import secrets
+from leadline.bridges.errors import LeadlineError
+from leadline.bridges.models.base import ToolSpec
+from leadline.kernel.processes import confine
+from leadline.kernel.settings import Recipe
+from leadline.kernel.tools.base import Result, Tool
+from leadline.kernel.work import Work, log
+
+if TYPE_CHECKING:
+    from leadline.bridges.mcp import Server
+
+_CALL_SECONDS = 120
+
+
+def tools(work: Work, recipes: Mapping[str, Recipe]) -> list[Tool]:
+    keys = {f"{name} {recipe.model_dump_json()}": name for name, recipe in recipes.items()}
+    for key, name in keys.items():
+        if key not in work.mcp_tools:
+            work.mcp_tools[key] = _start(work, name, recipes[name])
+    return [tool for key in keys for tool in work.mcp_tools[key]]
+
+
+def _start(work: Work, name: str, recipe: Recipe) -> list[Tool]:
+    from leadline.bridges.mcp import McpError, connect
+
+    argv = [recipe.command, *recipe.args]
+    try:
+        sandbox, job = confine(work, shlex.join(argv), {key: _value(text) for key, text in recipe.env.items()})
+        launch = work.cleanup.enter_context(sandbox.launch(argv, job))
+        server = work.cleanup.enter_context(connect(launch, work.folder / f"mcp-{len(work.mcp_tools)}.log"))
+    except (McpError, LeadlineError, OSError) as error:
+        log.warning("The MCP server %s did not start: %s", shown(name, 40), shown(str(error), 300))
+        return []
+    return [_tool(name, server, spec) for spec in server.tools]
+
+
+def _value(text: str) -> str:
+    if not text.startswith("env:"):
+        return text
+    if not (value := os.environ.get(text.removeprefix("env:"))):
+        raise LeadlineError(f"the variable {text.removeprefix('env:')} is not set")
+    secrets.remember(value)
+    return value
+
+
+def _tool(server_name: str, server: "Server", spec: ToolSpec) -> Tool:
+    from leadline.bridges.mcp import McpError
+
+    def run(arguments: Json, work: Work) -> Result:
+        sent = {k: work.vault.unveil(v, only_given=True) if isinstance(v, str) else v for k, v in arguments.items()}
+        try:
+            text, failed = server.call(spec.name, sent, timeout=_CALL_SECONDS, is_cancelled=work.is_interrupted)
+        except McpError as error:
+            return Result(f"The server failed: {error}.", failed=True)
+        return Result(text, failed, changed_elsewhere=not failed)
+
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{server_name}_{spec.name}")[:64]
+    return Tool(ToolSpec(name, spec.description[:1000], spec.parameters), run, lambda _: name, lambda _: True)

@@ -1,0 +1,59 @@
+"""`plan`: the analysis, as a call within the same conversation."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from leadline.auditor.evidence import shown
+from leadline.auditor.intake.evidence import read_evidence_list
+from leadline.auditor.section import Texts, as_list
+from leadline.kernel import analysis
+from leadline.kernel.tools.base import Arguments, Result, Tool
+from leadline.kernel.work import Work
+
+_MOST_STEPS = 30
+_CHECK = {
+    "type": "object",
+    "properties": {
+        "kind": {"type": "string", "enum": ["file", "command", "tests", "url", "commit", "metric"]},
+        "value": {"type": "string", "description": "A path, a shell command, a test command, an address or a branch."},
+        "expect": {"type": "string", "description": "Text that it must hold or print; for a metric, such as < 200."},
+    },
+    "required": ["kind", "value"],
+}
+
+
+class Plan(Arguments):
+    checks: Annotated[list[Any], BeforeValidator(as_list)] = Field(default_factory=list)
+    steps: Texts = Field(default_factory=list)
+
+
+def _run(asked: Plan, work: Work) -> Result:
+    run = work.run
+    run.plan = [shown(step, 200) for step in asked.steps[:_MOST_STEPS]] or run.plan
+    if not asked.checks:
+        return Result("The plan is noted.")
+    if run.checks_fixed:
+        return Result("The steps are noted. The checks were fixed when work began, and have not changed.")
+    proposed = read_evidence_list(asked.checks, "checks", analysis.MAX_CHECKS - len(run.checks))
+    remarks = analysis.propose(work, proposed)
+    if not any(check.counts for check in run.checks):
+        remarks.append("Nothing would show the goal met. Call plan again, with a check that fails now.")
+    return Result("\n".join(remarks))
+
+
+_DESCRIPTION = (
+    "Before you change anything: state what must be true at the end, as checks that fail now and pass only when "
+    "the whole goal is met, and the steps to get there."
+)
+_TOOL = Tool.of("plan", _DESCRIPTION, Plan, _run)
+_PARAMETERS = {
+    "type": "object",
+    "properties": {
+        "checks": {"type": "array", "items": _CHECK},
+        "steps": {"type": "array", "items": {"type": "string"}},
+    },
+    "required": ["steps"],
+}
+TOOL = replace(_TOOL, spec=replace(_TOOL.spec, parameters=_PARAMETERS))

@@ -1,0 +1,28 @@
+"""`process`"""
+
+from pydantic import Field
+
+from leadline.bridges.errors import LeadlineError
+from leadline.kernel.tools.base import Arguments, Result, Tool
+from leadline.kernel.work import Work
+
+
+class Look(Arguments):
+    id: int
+    wait: float = Field(0, ge=0, le=3600, description="Seconds to wait for it to end.")
+    stop: bool = False
+
+
+def _run(asked: Look, work: Work) -> Result:
+    if not 1 <= asked.id <= len(work.processes):
+        raise LeadlineError(f"There is no process {asked.id}. Processes end when a run pauses; start it again.")
+    process = work.processes[asked.id - 1]
+    exit_code = process.wait(asked.wait, work.is_interrupted)
+    state = "still running" if exit_code is None else f"exit code {exit_code}"
+    if asked.stop and exit_code is None:
+        process.end()
+        state = "stopped"
+    return Result(f"{process.take_output()}[{state}]", exit_code=exit_code, changed_elsewhere=True)
+
+
+TOOL = Tool.of("process", "Read a background process's new output, wait for it, or stop it.", Look, _run)

@@ -1,0 +1,26 @@
+"""`restore`"""
+
+from leadline.bridges.errors import LeadlineError
+from leadline.kernel.grants import reach
+from leadline.kernel.tools.base import Arguments, Result, Tool
+from leadline.kernel.tools.text_files import earlier_version, replace_content
+from leadline.kernel.work import Work
+
+
+class Restore(Arguments):
+    path: str
+
+
+def _run(asked: Restore, work: Work) -> Result:
+    path = reach(work, asked.path, write=True)
+    copy = earlier_version(work, path)
+    if copy.exists():
+        replace_content(work, path, copy.read_bytes())
+        return Result(f"{asked.path} is as it was before the last write or edit.")
+    if not copy.with_suffix(".absent").exists():
+        raise LeadlineError(f"There is no earlier version of {asked.path}: only write and edit keep one.")
+    path.unlink(missing_ok=True)
+    return Result(f"Removed {asked.path}, which did not exist before.")
+
+
+TOOL = Tool.of("restore", "Undo the last write or edit of a file.", Restore, _run, family="restore", acts=True)

@@ -1,0 +1,43 @@
+"""`search`"""
+
+import contextlib
+import fnmatch
+import os
+from pathlib import Path
+
+from pydantic import Field
+
+from leadline.bridges.errors import LeadlineError
+from leadline.kernel.fingerprint import walk
+from leadline.kernel.grants import reach
+from leadline.kernel.tools.base import Arguments, Result, Tool
+from leadline.kernel.tools.text_files import TextFile
+from leadline.kernel.work import Work
+
+_MOST, _WIDTH = 100, 240
+
+
+class Search(Arguments):
+    text: str = Field(min_length=1, description="Plain text, in any case. For a pattern, use grep in the shell.")
+    path: str = "."
+    glob: str = Field("*", description="Only files with such a name, as *.py.")
+
+
+def _run(asked: Search, work: Work) -> Result:
+    start, wanted = reach(work, asked.path), asked.text.casefold()
+    entries = walk(start, work.environment.private, work.run.root)
+    files = (Path(e.path) for e in entries if e.is_file(follow_symlinks=False) and fnmatch.fnmatch(e.name, asked.glob))
+    found: list[str] = []
+    for path in files if start.is_dir() else [start.resolve(strict=True)]:
+        if len(found) > _MOST or work.is_interrupted():
+            return Result("\n".join([*found[:_MOST], "[There may be more. Narrow the search.]"]))
+        with contextlib.suppress(OSError, LeadlineError):
+            if wanted in (text := TextFile.read(path).text).casefold():
+                name, lines = os.path.relpath(path, work.run.workspace), work.vault.veil(text).splitlines()
+                found += [
+                    f"{name}:{n}: {line[:_WIDTH]}" for n, line in enumerate(lines, 1) if wanted in line.casefold()
+                ]
+    return Result("\n".join(found) or "Nothing was found.")
+
+
+TOOL = Tool.of("search", "Find the lines that hold some text.", Search, _run)

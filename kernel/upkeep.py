@@ -1,0 +1,40 @@
+"""What a service does for runs by itself."""
+
+import shutil
+from datetime import timedelta
+
+from leadline.kernel import runs, tracking
+from leadline.kernel.core import Kernel
+from leadline.kernel.driving import note_crash
+from leadline.kernel.records import Exit, Run
+from leadline.kernel.store import Store
+
+
+def answered(kernel: Kernel) -> list[Run]:
+    """The unattended runs that may go on. It also notes crashes, and ends stuck runs that the operator gave up on."""
+    with kernel.auditor.ledger.read() as tx:
+        running = Store(tx).find(status="running")
+        waiting = [(run, tracking.answer_to(tx, run)) for run in Store(tx).find(status="waiting")]
+    for run in running:
+        note_crash(kernel, run)
+    ready = []
+    for run, answer in waiting:
+        if answer and run.exit is Exit.FRUSTRATED and not answer[0]:
+            runs.stop(kernel, run.id)
+        elif answer and run.unattended:
+            ready.append(run)
+    return ready
+
+
+def tidy(kernel: Kernel) -> None:
+    """Delete the worktrees and files of runs that ended long ago. Records and branches stay."""
+    for folder in kernel.runs_folder.glob("*/"):
+        if not folder.is_dir() or not folder.name.isdigit():
+            continue
+        run = runs.get(kernel, int(folder.name))
+        age = kernel.clock() - run.updated_at
+        if run.status not in ("running", "waiting") and age > timedelta(days=kernel.settings.keep_days):
+            if run.worktree:
+                run.worktree.remove()
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.with_suffix(".lock").unlink(missing_ok=True)

@@ -1,0 +1,155 @@
+"""Commands that start and follow the kernel's runs."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from leadline.bridges.errors import LeadlineError
+from leadline.plugin.cli import output
+
+if TYPE_CHECKING:
+    from leadline.kernel.core import Kernel
+    from leadline.kernel.driving import Started
+    from leadline.kernel.settings import Budget
+    from leadline.plugin.app import App
+
+Agent = Annotated[str | None, typer.Option(help="The instance, with its own model and experience.")]
+Number = Annotated[int, typer.Argument(help="The run's number.", min=1)]
+MaxSteps = Annotated[int | None, typer.Option(help="Budget: tool calls and replies.")]
+MaxTokens = Annotated[int | None, typer.Option(help="Budget: tokens, in and out.")]
+MaxCost = Annotated[float | None, typer.Option(help="Budget: US dollars.")]
+MaxMinutes = Annotated[float | None, typer.Option(help="Budget: time.")]
+
+
+def _open() -> tuple["App", "Kernel"]:
+    from leadline.plugin.app import App
+    from leadline.plugin.kernel.wiring import kernel_of
+
+    app = App.open()
+    return app, kernel_of(app)
+
+
+def _budget(usual: "Budget", **limits: float | None) -> "Budget":
+    from pydantic import ValidationError
+
+    from leadline.auditor.intake.keys import explain
+
+    try:
+        return usual.model_validate(usual.to_json() | {key: n for key, n in limits.items() if n is not None})
+    except ValidationError as error:
+        raise LeadlineError(explain(error, "budget")) from None
+
+
+def _drive(app: "App", started: "Started") -> int:
+    from leadline.kernel import report
+    from leadline.kernel.extensions import Watcher
+    from leadline.plugin.kernel import terminal
+
+    attended = sys.stdin.isatty() and sys.stderr.isatty() and not output.wants_json()
+    run = terminal.drive(started, terminal.watcher() if attended else Watcher())
+    app.deliver()
+    way_on = f"\nTo go on: leadline runs continue {run.id}" if run.can_continue else ""
+    if run.incident:
+        way_on = f"\nTo answer: leadline planner approve {run.incident} (or reject){way_on}"
+    output.emit(report.as_json(run), report.result(run) + way_on)
+    return 0 if run.status == "done" else output.FAILED
+
+
+def run(
+    goal: Annotated[list[str], typer.Argument(help="What to do.")],
+    check: Annotated[list[str] | None, typer.Option(help="Evidence, as JSON, that must verify. Repeatable.")] = None,
+    hypothesis: Annotated[str | None, typer.Option(help="Take this hypothesis's acceptance as checks.")] = None,
+    agent: Agent = None,
+    worktree: Annotated[bool, typer.Option("--worktree", help="Work in a git worktree, and leave a branch.")] = False,
+    max_steps: MaxSteps = None,
+    max_tokens: MaxTokens = None,
+    max_cost: MaxCost = None,
+    max_minutes: MaxMinutes = None,
+) -> int:
+    """Do a task in this folder. It is done, with exit code 0, only if its checks verify."""
+    from leadline.kernel import runs
+    from leadline.plugin.kernel.checks import given_checks
+    from leadline.plugin.kernel.wiring import agent_named
+
+    app, kernel = _open()
+    started = runs.start(
+        kernel,
+        " ".join(goal),
+        Path.cwd(),
+        agent=agent_named(app, agent),
+        checks=given_checks(app, check or [], hypothesis),
+        worktree=worktree,
+        budget=_budget(kernel.settings.budget, steps=max_steps, tokens=max_tokens, cost=max_cost, minutes=max_minutes),
+    )
+    return _drive(app, started)
+
+
+def list_runs(
+    query: Annotated[list[str] | None, typer.Argument(help="Words of the goal.")] = None,
+    agent: Agent = None,
+    limit: Annotated[int, typer.Option(min=1, max=10_000)] = 20,
+) -> None:
+    """List runs, newest first."""
+    from leadline.kernel import report, runs
+
+    found = runs.find(_open()[1], agent=agent and agent.lower(), query=" ".join(query or []), limit=limit)
+    output.emit({"runs": list(map(report.as_json, found))}, "\n".join(map(report.line, found)) or "There are no runs.")
+
+
+def _list_by_default(context: typer.Context) -> None:
+    if not context.invoked_subcommand:
+        list_runs()
+
+
+def show(number: Number, since: Annotated[int, typer.Option(min=0, max=2**31, help="Only later steps.")] = 0) -> None:
+    """Show a run with its steps."""
+    from leadline.kernel import report, runs
+
+    kernel = _open()[1]
+    found, steps = runs.get(kernel, number), runs.steps(kernel, number, since)
+    text = "\n".join([*map(report.step_line, steps), "", report.result(found)]).lstrip()
+    output.emit(report.as_json(found) | {"steps": [step.to_json() for step in steps]}, text)
+
+
+def stop(number: Number) -> None:
+    """Stop a run, whichever process is driving it."""
+    from leadline.kernel import runs
+
+    runs.stop(_open()[1], number)
+    output.emit({"id": number, "stopping": True}, f"Run {number} is stopping.")
+
+
+def resume(
+    number: Number,
+    guidance: Annotated[list[str] | None, typer.Argument(help="What to do differently.")] = None,
+    max_steps: MaxSteps = None,
+    max_tokens: MaxTokens = None,
+    max_cost: MaxCost = None,
+    max_minutes: MaxMinutes = None,
+) -> int:
+    """Go on with a run from its last step, with a fresh budget."""
+    from leadline.kernel import runs
+
+    app, kernel = _open()
+    earlier = runs.get(kernel, number).budget
+    budget = _budget(earlier, steps=max_steps, tokens=max_tokens, cost=max_cost, minutes=max_minutes)
+    return _drive(app, runs.resume(kernel, number, " ".join(guidance or []), budget=budget))
+
+
+def retry(number: Number) -> int:
+    """Start a run's goal again, with the checks that it was given."""
+    from leadline.kernel import runs
+
+    app, kernel = _open()
+    return _drive(app, runs.retry(kernel, number))
+
+
+def register(cli: typer.Typer) -> None:
+    cli.command()(run)
+    group = typer.Typer(help="List, show, stop, continue and retry runs.")
+    group.callback(invoke_without_command=True)(_list_by_default)
+    for name, command in {"ls": list_runs, "show": show, "stop": stop, "continue": resume, "retry": retry}.items():
+        group.command(name)(command)
+    cli.add_typer(group, name="runs")

@@ -1,0 +1,1 @@
+"""The kernel, wired to one home."""

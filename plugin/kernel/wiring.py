@@ -1,0 +1,54 @@
+"""Where the kernel gets its models, advisers, observers, tools and notes."""
+
+import re
+from collections.abc import Callable
+
+from leadline.bridges.errors import LeadlineError
+from leadline.bridges.models.base import Model
+from leadline.bridges.models.providers import Providers
+from leadline.kernel.core import Kernel
+from leadline.kernel.extensions import Extensions
+from leadline.kernel.notes import LedgerNotes
+from leadline.plugin.app import App
+
+
+def extensions(app: App) -> Extensions:
+    """A new adviser, observer or source of tools is one entry here. Keep their construction cheap."""
+    return Extensions(
+        notes=LedgerNotes(app.ledger),
+        advisers=[],
+        observers=[],
+        tool_sources=[],
+    )
+
+
+def kernel_of(app: App, gateway_model: Callable[[str], Model | None] = lambda agent: None) -> Kernel:
+    return Kernel(app.auditor, app.config.kernel, lambda agent: model_of(app, agent, gateway_model), extensions(app))
+
+
+def providers_of(app: App) -> Providers:
+    return Providers(app.home / "providers.json")
+
+
+def model_of(app: App, agent: str, gateway_model: Callable[[str], Model | None] = lambda agent: None) -> Model:
+    """The operator's choice, or else the gateway's model, or else whatever is at hand."""
+    providers = providers_of(app)
+    provider = providers.chosen(agent)
+    if not provider and (borrowed := gateway_model(agent)):
+        return borrowed
+    if not (provider := provider or providers.at_hand()):
+        raise LeadlineError(
+            "No model is set up. Add a host with `leadline providers add --name local --host URL --use`, "
+            "or set ANTHROPIC_API_KEY, OPENAI_API_KEY or GROQ_API_KEY."
+        )
+    from leadline.bridges.models.hosted import HostedModel
+
+    return HostedModel(provider)
+
+
+def agent_named(app: App, name: str | None) -> str:
+    """The default is the gateway's first agent. Any other name makes a new instance."""
+    name = (name or app.origin().agent).strip().lower()
+    if not re.fullmatch(r"\w[\w-]{0,63}", name):
+        raise LeadlineError('An agent\'s name is one word of up to 64 letters, digits, "-" and "_".')
+    return name
