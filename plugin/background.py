@@ -6,6 +6,7 @@ from leadline.auditor.schedule import Schedule
 from leadline.bridges.channel import Message, PressReply
 from leadline.plugin import planner
 from leadline.plugin.app import App
+from leadline.plugin.experience import serving
 from leadline.plugin.planner.sender import Sender
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ class Background:
         self._schedule = Schedule()
         self._schedule.every(app.config.audit_interval_minutes * 60, "The audit", app.audit)
         self._schedule.every(_DELIVERY_SECONDS, "Delivery", app.deliver)
+        self._schedule.every(serving.LEARNING_SECONDS, "Learning", lambda: serving.keep_up(app))
+        self._schedule.every(serving.DREAMING_SECONDS, "Dreaming", lambda: serving.dream_if_idle(app))
         self._bot = self._own_bot()
 
     def start(self) -> None:

@@ -95,7 +95,7 @@ class Decisions:
         if not incident.request:
             raise LeadlineError(f"#{incident.id} is not a request. It can be acknowledged, snoozed or closed.")
         self._undecided([incident], (State.OPEN, State.SNOOZED, State.ACKNOWLEDGED))
-        if approve and not incident.request.run:
+        if approve and incident.hypothesis and not incident.request.run:
             locks.grant(self._tx, incident, self._operator.actor)
         verdict = "approved" if approve else "rejected"
         tracking.resolve(

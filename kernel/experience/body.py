@@ -157,3 +157,8 @@ class Body:
 
 def agents_in(root: Path) -> list[str]:
     return sorted(unquote(folder.name) for folder in root.glob("agents/*") if folder.is_dir())
+
+
+def agent_of(paths: list[str]) -> str | None:
+    """Whose files in the repository these are."""
+    return next((unquote(path.split("/")[1]) for path in paths if path.startswith("agents/")), None)

@@ -48,14 +48,18 @@ def has_booted(body: Body) -> bool:
     return bool(body.version(SelfLine))
 
 
+def require_unshaped(body: Body) -> None:
+    if any(line.source == "operator" for line in body.all(SelfLine)):
+        raise LeadlineError(
+            f"{body.agent} has a Self already, and it is never replaced whole. "
+            "Add a line with `leadline body add`, or drop one with `leadline forget ID`."
+        )
+
+
 def boot(body: Body, answers: Mapping[str, str]) -> None:
     """An answer that is missing, empty or `canon` takes the default. Answers replace canon lines only."""
     with body.step() as step:
-        if any(line.source == "operator" for line in step[SelfLine]):
-            raise LeadlineError(
-                f"{body.agent} has a Self already, and it is never replaced whole. "
-                "Add a line with `leadline body add`, or drop one with `leadline forget ID`."
-            )
+        require_unshaped(body)
         for line in step[SelfLine]:
             if line.source == "canon":
                 step[SelfLine].remove(line.id)

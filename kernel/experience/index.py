@@ -78,4 +78,4 @@ class Index:
         if cover < (_SEVERAL_WORDS_COVER if matched >= 1.5 else _ONE_WORD_COVERS):
             return 0
         worth = sum(rarity[term] for term in in_cue) + _DETAIL_WORTH * sum(rarity[term] for term in in_detail)
-        return entry.weight * worth / (len(entry.cue_terms) + 4) ** 0.3
+        return entry.weight * worth / math.pow(len(entry.cue_terms) + 4, 0.3)

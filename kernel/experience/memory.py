@@ -6,6 +6,7 @@ from leadline.kernel.experience import graph, identity, notes, undoing
 from leadline.kernel.experience.body import Body
 from leadline.kernel.experience.episodes import Episode, Episodes
 from leadline.kernel.experience.meaning import Meanings
+from leadline.kernel.experience.offers import Offers
 from leadline.kernel.experience.recall import Recall
 from leadline.kernel.experience.records import Heuristic, Lesson, Light, Note, Plugin, Record, Shadow, Skill
 
@@ -15,7 +16,7 @@ class Experience:
 
     def __init__(self, body: Body, ledger: Ledger, meanings: Meanings | None = None) -> None:
         self.body, self.ledger = body, ledger
-        self.recall = Recall(body, meanings)
+        self.recall, self.offers = Recall(body, meanings), Offers()
 
     def identity(self) -> identity.Self:
         return identity.read_self(self.body)

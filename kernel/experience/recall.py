@@ -58,12 +58,13 @@ class Recall:
             log.warning("Recall goes on without %s. %s", kind.shelf, error)
             return []
 
-    def search(self, task: str) -> list[Record]:
+    def search(self, task: str, meanings: Meanings | None = None) -> list[Record]:
         """Everything related, best first."""
         index, task = self.refresh(), task[:_LONGEST_QUERY]
         found = index.search(task)
         by_words = [entry for score, entry in found if score >= _SHARE_OF_THE_BEST * found[0][0]]
-        by_meaning = self._meanings.nearest(kept(task, 1000), index.entries) if self._meanings else []
+        meanings = self._meanings or meanings
+        by_meaning = meanings.nearest(kept(task, 1000), index.entries) if meanings else []
         # The two scores have no common scale, so their ranks are joined.
         ranks: dict[str, float] = {}
         for ranking in (by_words, by_meaning):
@@ -72,14 +73,16 @@ class Recall:
         records = {entry.record.id: entry.record for entry in (*by_words, *by_meaning)}
         return [records[name] for name in sorted(ranks, key=ranks.__getitem__, reverse=True)]
 
-    def recall(self, task: str, budget: int, *, leave_out: Collection[str] = ()) -> Recalled:
+    def recall(
+        self, task: str, budget: int, *, leave_out: Collection[str] = (), meanings: Meanings | None = None
+    ) -> Recalled:
         lines, chosen, kinds = [HEADING], list[Record](), Counter[type[Record]]()
-        for record in self.search(task):
+        for record in self.search(task, meanings) if budget else ():
             if record.id in leave_out or kinds[type(record)] >= _MOST_OF_A_KIND[type(record)]:
                 continue
             if any(_repeats(record, other) for other in chosen):
                 continue
-            fitting = (f"- {_told(record, width)} ({record.id})" for width in (500, 160, 70))
+            fitting = (f"- {told(record, width)} ({record.id})" for width in (500, 160, 70))
             if line := next((text for text in fitting if tokens_in("\n".join([*lines, text])) <= budget), None):
                 lines.append(line)
                 chosen.append(record)
@@ -98,7 +101,7 @@ def _repeats(record: Record, shown: Record) -> bool:
     return isinstance(record, Shadow) and isinstance(shown, Heuristic) and record.id in shown.shadow[:-1]
 
 
-def _told(record: Record, width: int) -> str:
+def told(record: Record, width: int = 500) -> str:
     def steps(texts: list[str]) -> str:
         return "; ".join(kept(text, width) for text in texts[-(width // 35) :])
 

@@ -63,6 +63,7 @@ class Shadow(Record):
     times: int = 1
     worked_through: str | None = None
     """The episode of the verified recovery."""
+    dreamt: bool = False
 
     @property
     def title(self) -> str:

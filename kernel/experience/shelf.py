@@ -73,7 +73,7 @@ class Shelf(Generic[R]):
     def __init__(self, folder: Path, kind: type[R]) -> None:
         self._folder, self._kind = folder, kind
         path = folder / f"{kind.shelf}.json"
-        self._db = TinyDB(path, storage=CachingMiddleware(_AtomicStorage))
+        self._db = TinyDB(path, storage=CachingMiddleware(_AtomicStorage))  # type: ignore[no-untyped-call]
         rows = self._db.table(kind.shelf).all()
         self._records = {record.id: record for record in (_record(kind, row, path) for row in rows)}
         if len(self._records) != len(rows) or "" in self._records:
@@ -111,7 +111,7 @@ class Shelf(Generic[R]):
         self._write_files(self._files([self._stored[name] for name in old]), self._files(list(rows.values())))
         table = self._db.table(self._kind.shelf)
         table.remove(doc_ids=[self._numbers[name] for name in old if name not in rows])
-        table.update(lambda row: row.update(rows[row["id"]]), doc_ids=[self._numbers[n] for n in old if n in rows])  # type: ignore[attr-defined]
+        table.update(lambda row: row.update(rows[row["id"]]), doc_ids=[self._numbers[n] for n in old if n in rows])
         table.insert_multiple(row for name, row in rows.items() if name not in self._numbers)
         self._db.close()
 

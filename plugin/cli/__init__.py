@@ -13,7 +13,18 @@ from leadline.bridges.errors import LeadlineError
 from leadline.bridges.secrets import MaskingFormatter
 from leadline.plugin.cli import output
 
-_COMMAND_MODULES = ("checking", "review", "hypotheses", "operating", "beads", "gateway", "running", "providers")
+_COMMAND_MODULES = (
+    "checking",
+    "review",
+    "hypotheses",
+    "operating",
+    "beads",
+    "gateway",
+    "running",
+    "providers",
+    "body",
+    "evaluating",
+)
 
 
 def _version(wanted: bool) -> None:

@@ -57,8 +57,12 @@ def audit(
     from leadline.plugin.app import App
 
     with output.progress("Auditing") as advance:
-        report = App.open().audit(everything=everything, progress=advance)
+        report = (app := App.open()).audit(everything=everything, progress=advance)
     output.emit(report.to_json(), lambda: report.text, masked=True)
+    if report.critical or (app.home / "body").exists():
+        from leadline.plugin.experience.serving import learn_if_possible
+
+        learn_if_possible(app)
     return output.FAILED if report.critical else 0
 
 

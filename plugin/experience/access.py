@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from leadline.bridges import local_embedding
 from leadline.bridges.errors import NotFoundError
 from leadline.bridges.text import one_line
 from leadline.kernel.experience.body import Body, agents_in
-from leadline.kernel.experience.meaning import Meanings
+from leadline.kernel.experience.meaning import Embed, Meanings
 from leadline.kernel.experience.memory import Experience
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ def experience_of(app: "App", agent: str | None = None) -> Experience:
     name, opened = agent or app.origin().agent, _opened.setdefault(app, {})
     if name not in opened:
         body = Body(app.home / "body", name, app.auditor.environment.clock)
-        opened.setdefault(name, Experience(body, app.ledger, _local_meanings(app)))
+        opened.setdefault(name, Experience(body, app.ledger, local_meanings(app)))
     return opened[name]
 
 
@@ -47,11 +48,10 @@ def holder_of(app: "App", name: str) -> Experience:
     raise NotFoundError(f'Nothing learned has the id "{one_line(name, 40)}". /planner lessons lists the ids.')
 
 
-def _local_meanings(app: "App") -> Meanings | None:
-    settings = app.config.experience
-    if settings.embeddings != "local":
-        return None
-    from leadline.bridges import local_embedding
+def local_meanings(app: "App") -> Meanings | None:
+    is_wanted = app.config.experience.embeddings == "local"
+    return meanings(app, local_embedding.MODEL, local_embedding.embed) if is_wanted else None
 
-    cache = app.home / "cache" / "vectors.db"
-    return Meanings(local_embedding.MODEL, local_embedding.embed, cache, settings.min_similarity)
+
+def meanings(app: "App", name: str, embed: Embed) -> Meanings:
+    return Meanings(name, embed, app.home / "cache" / "vectors.db", app.config.experience.min_similarity)

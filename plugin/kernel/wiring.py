@@ -8,17 +8,18 @@ from leadline.bridges.models.base import Model
 from leadline.bridges.models.providers import Providers
 from leadline.kernel.core import Kernel
 from leadline.kernel.extensions import Extensions
-from leadline.kernel.notes import LedgerNotes
 from leadline.plugin.app import App
+from leadline.plugin.experience.wiring import remembering, toolmaking
 
 
 def extensions(app: App) -> Extensions:
     """A new adviser, observer or source of tools is one entry here. Keep their construction cheap."""
+    memory = remembering(app)
     return Extensions(
-        notes=LedgerNotes(app.ledger),
-        advisers=[],
-        observers=[],
-        tool_sources=[],
+        notes=memory,
+        advisers=[memory],
+        observers=[memory],
+        tool_sources=[toolmaking(app)],
     )
 
 

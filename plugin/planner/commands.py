@@ -20,7 +20,7 @@ from leadline.bridges.errors import LeadlineError
 from leadline.bridges.secrets import mask
 from leadline.bridges.text import counted, one_line, plain
 from leadline.plugin.app import App
-from leadline.plugin.planner import details, overview, tasks
+from leadline.plugin.planner import details, lessons, overview, tasks
 from leadline.plugin.planner.rechecking import CHAT_WAIT_SECONDS, recheck
 from leadline.plugin.planner.sender import Sender
 
@@ -39,6 +39,7 @@ For operators
 /planner approve N · reject N why
 /planner confirm ID · refute ID why · abandon ID why
 /planner accept TASK: let it stay closed
+/planner lessons · lessons ID · forget ID
 /planner reopen ID · archive ID"""
 
 
@@ -200,6 +201,8 @@ COMMANDS: dict[str, Callable[[Asked], str]] = {
     "abandon": _conclude(Status.ABANDONED),
     "reopen": _reopen,
     "archive": _archive,
+    "lessons": lessons.lessons,
+    "forget": lessons.forget,
 }
 _ALIASES = {
     "status": "",

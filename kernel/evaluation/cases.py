@@ -1,0 +1,96 @@
+"""A case: a task to learn on, a shifted task to be tested on, and how code grades each."""
+
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, ConfigDict, Field, ValidationError, model_validator
+
+from leadline.auditor.intake.evidence import read_evidence_list
+from leadline.auditor.intake.keys import explain
+from leadline.auditor.model import Json, Model
+from leadline.auditor.section import Texts
+from leadline.bridges.errors import LeadlineError
+from leadline.kernel.analysis import MAX_CHECKS
+from leadline.kernel.experience.likeness import topic
+
+MOST_CASES, _SHORTEST_MARKER, _LARGEST_GRADED = 500, 4, 16 * 1024 * 1024
+
+
+def _inside(name: str) -> str:
+    path = PurePosixPath(name)
+    if not path.parts or path.is_absolute() or ".." in path.parts or "\0" in name:
+        raise ValueError("should be a relative path inside the workspace")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_inside)]
+
+
+class _Part(Model):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Expected(_Part):
+    """With nothing set, the file only has to exist."""
+
+    equals: str | None = None
+    contains: Texts = Field(default_factory=list)
+    lacks: Texts = Field(default_factory=list)
+
+    def is_met(self, path: Path) -> bool:
+        if path.is_symlink() or not path.is_file() or path.stat().st_size > _LARGEST_GRADED:
+            return False
+        text = path.read_bytes().decode(errors="replace")
+        has_all, has_none = all(part in text for part in self.contains), not any(part in text for part in self.lacks)
+        return self.equals in (None, text) and has_all and has_none
+
+
+class Task(_Part):
+    goal: str = Field(min_length=1)
+    files: dict[Name, str] = Field(default_factory=dict)
+    checks: list[Json] = Field(min_length=1)
+    """Evidence that the run is given and can see."""
+    expect: dict[Name, Expected] = Field(min_length=1)
+    """What grades it afterwards. The run never sees this."""
+
+    def lay_out(self, workspace: Path) -> None:
+        for name, text in self.files.items():
+            (workspace / name).parent.mkdir(parents=True, exist_ok=True)
+            (workspace / name).write_bytes(text.encode(errors="replace"))
+
+    def is_done(self, workspace: Path) -> bool:
+        return all(expected.is_met(workspace / name) for name, expected in self.expect.items())
+
+
+class Case(_Part):
+    name: str = Field(pattern=r"^[\w.-]{1,60}$")
+    train: Task
+    test: Task
+    markers: Texts = Field(default_factory=list)
+    """Text that only training reveals. Finding it in the test's calls shows that recall was used."""
+
+    @model_validator(mode="after")
+    def _markers_are_telling(self) -> Self:
+        visible = self.test.model_dump_json(exclude={"expect"}).casefold()
+        for marker in self.markers:
+            if len(marker) < _SHORTEST_MARKER or not (topic(marker) or marker.isdecimal()):
+                raise ValueError(f'has the marker "{marker}", which is too common to show anything')
+            if marker.casefold() in visible:
+                raise ValueError(f'has the marker "{marker}", which its test gives away')
+        return self
+
+
+def read_cases(given: Any, source: str) -> list[Case]:
+    if not 0 < len(rows := given if isinstance(given, list) else [given]) <= MOST_CASES:
+        raise LeadlineError(f"{source} should hold 1 to {MOST_CASES} cases.")
+    cases = []
+    for number, row in enumerate(rows, 1):
+        try:
+            cases.append(case := Case.model_validate(row))
+        except ValidationError as error:
+            raise LeadlineError(f"In {source}, case {number}: {explain(error)}") from None
+        for task in (case.train, case.test):
+            read_evidence_list(task.checks, f"the checks of {case.name}", MAX_CHECKS)
+    if len({case.name for case in cases}) < len(cases):
+        raise LeadlineError(f"In {source}, each case needs a name of its own.")
+    return cases

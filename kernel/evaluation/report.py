@@ -1,0 +1,74 @@
+"""What the results show, as JSON and as a table."""
+
+from collections.abc import Sequence
+
+from leadline.auditor.model import Json
+from leadline.kernel.evaluation.arms import ARMS, FRESH, NO_KERNEL, NOTES, TEST, Result
+from leadline.kernel.evaluation.statistics import Difference, difference
+from leadline.kernel.evaluation.transfer import Results, arm_name
+
+SCHEMA_VERSION = 1
+_COMPARISONS = {
+    "transfer_success_lift": (TEST, FRESH),
+    "kernelLift": (FRESH, NO_KERNEL),
+    "liftOverNotes": (TEST, NOTES),
+}
+
+
+def recall_helped(trial: dict[str, Result]) -> bool:
+    """Only experience passed, and it used a marker that it was shown and that the fresh arm never came up with."""
+    test, fresh = trial[TEST], trial[FRESH]
+    carried = set(test.markers_recalled) & set(test.markers_used) - set(fresh.markers_used)
+    return test.passed and not fresh.passed and bool(carried)
+
+
+def _compare(results: Results, ours: str, theirs: str) -> Difference:
+    return difference([(trial[ours].passed, trial[theirs].passed) for trial in results.trials.values()])
+
+
+def _lifts(results: Results, retest_hours: Sequence[float]) -> dict[str, Difference]:
+    spaced = {arm_name("transfer_success_lift", h): (arm_name(TEST, h), arm_name(FRESH, h)) for h in retest_hours}
+    return {name: _compare(results, *arms) for name, arms in (_COMPARISONS | spaced).items()}
+
+
+def to_json(results: Results, retest_hours: Sequence[float]) -> Json:
+    trials, lifts = results.trials, _lifts(results, retest_hours)
+    first, last = (lifts[arm_name("transfer_success_lift", hours)] for hours in (0, max(retest_hours, default=0)))
+    return {
+        "schemaVersion": SCHEMA_VERSION,
+        "model": results.model,
+        "pairedTrials": len(trials),
+        **{name: lifts[name].value for name in _COMPARISONS},
+        "recall_helped": sum(map(recall_helped, trials.values())) / len(trials),
+        "forgetting": first.value - last.value if retest_hours else None,
+        "intervals": {name: lift.to_json() | {"shown": lift.is_shown} for name, lift in lifts.items()},
+        "passed": {arm: sum(trial[arm].passed for trial in trials.values()) for arm in ARMS},
+        "trials": [
+            {
+                "case": name,
+                "recall_helped": recall_helped(trial),
+                "arms": {arm: r.to_json() for arm, r in trial.items()},
+            }
+            for name, trial in trials.items()
+        ],
+    }
+
+
+def table(results: Results, retest_hours: Sequence[float]) -> str:
+    trials = results.trials
+    rows = [["case", *ARMS, "recall_helped"]]
+    for name, trial in trials.items():
+        marks = ["pass" if trial[arm].passed else "fail" for arm in ARMS]
+        rows.append([name, *marks, "yes" if recall_helped(trial) else "no"])
+    counts = [*(sum(t[arm].passed for t in trials.values()) for arm in ARMS), sum(map(recall_helped, trials.values()))]
+    rows.append(["all", *(f"{count}/{len(trials)}" for count in counts)])
+    lifts = [["", "lift", "95% interval", "won", "lost", "p", ""]]
+    for name, lift in _lifts(results, retest_hours).items():
+        numbers = [f"{lift.value:+.2f}", f"{lift.low:+.2f} to {lift.high:+.2f}", str(lift.wins), str(lift.losses)]
+        lifts.append([name, *numbers, f"{lift.p:.3f}", "" if lift.is_shown else "could be chance"])
+    return f"Model: {results.model}\n\n{_aligned(rows)}\n\n{_aligned(lifts)}"
+
+
+def _aligned(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

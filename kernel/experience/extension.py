@@ -1,0 +1,71 @@
+"""Experience as the kernel sees it: an adviser, an observer and a keeper of notes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from leadline.bridges.models.base import tokens_in
+from leadline.kernel.experience import notes
+from leadline.kernel.experience.learning import learn
+from leadline.kernel.experience.meaning import Meanings
+from leadline.kernel.experience.memory import Experience
+from leadline.kernel.experience.recall import ids_in, told
+from leadline.kernel.experience.records import Note
+from leadline.kernel.experience.runs import story_of
+from leadline.kernel.experience.settings import ExperienceSettings
+from leadline.kernel.records import Exit, Run, Step
+from leadline.kernel.store import Store
+
+_FAILURE_WIDTH = 400
+# With less room than this the model is a small one, and only what bears on its task helps it.
+_ROOM_FOR_CANON = 600
+
+
+@dataclass(frozen=True)
+class Remembering:
+    of: Callable[[str], Experience]
+    settings: ExperienceSettings
+    meanings_for: Callable[[str], Meanings | None] = lambda agent: None
+
+    def advise(self, run: Run, token_budget: int) -> str:
+        experience, budget = self.of(run.agent), min(token_budget, self.settings.recall_tokens)
+        shown = {name for advice in run.advice for name in ids_in(advice.text)}
+        task = f"{run.goal[:3000]} {run.last_failure[-_FAILURE_WIDTH:]}"
+        text = experience.recall.recall(task, budget, leave_out=shown, meanings=self.meanings_for(run.agent)).text
+        if run.last_failure or not budget:
+            return text
+        return "\n".join(filter(None, (_portrait(experience, token_budget, tokens_in(text)), text)))
+
+    def observe(self, run: Run, steps: Sequence[Step]) -> None:
+        if self.settings.learn:
+            experience = self.of(run.agent)
+            story = story_of(experience.ledger, run, steps)
+            if run.exit is not Exit.SMALL_TALK or notes.conventions_in(run.goal):
+                learn(experience.body, experience.ledger, [story])
+
+    def add(self, agent: str, text: str, source: str) -> None:
+        experience = self.of(agent)
+        if source == "operator":
+            experience.note(text, source)
+            return
+        with experience.ledger.read() as tx:
+            steps = Store(tx).steps(int(source.removeprefix("run ")))
+        notes.add_note(experience.body, text, "agent", source, seen=(s.result for s in steps if s.kind == "tool"))
+
+    def search(self, agent: str, query: str, limit: int) -> list[str]:
+        experience = self.of(agent)
+        words = query.casefold().split()
+        literal = [note for note in experience.notes() if all(word in note.text.casefold() for word in words)]
+        found = {record.id: record for record in (*literal, *experience.recall.search(query))}
+        return [told(r) + (f" From {r.source}." if isinstance(r, Note) else "") for r in list(found.values())[:limit]]
+
+
+def _portrait(experience: Experience, budget: int, spent: int) -> str:
+    """What the operator made of the Self, and the rest of it where there is room. Learned lines come by recall."""
+    me = experience.identity()
+    lines = [line for line in (*me.compass, *me.character, *me.shadow) if line.source != "episode"]
+    texts = [line.text for line in lines if line.source == "operator"]
+    if budget >= _ROOM_FOR_CANON:
+        texts += [*me.constitution, *(line.text for line in lines if line.source == "canon")]
+    while texts and spent + tokens_in(portrait := f"Who you are: {' '.join(texts)}") >= budget:
+        texts.pop()
+    return portrait if texts else ""

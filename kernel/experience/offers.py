@@ -1,0 +1,41 @@
+"""What was recalled for the gateway's latest turns, so that a later verdict can be laid at a lesson's door.
+
+This is held in memory: a prompt must not wait for a disk, and after a restart a use merely goes uncounted.
+"""
+
+from collections import deque
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+_KEPT = 200
+_LONGEST_TURN, _OVERLAP = timedelta(hours=2), timedelta(minutes=10)
+
+
+@dataclass
+class Offer:
+    at: datetime
+    session: str
+    subject: str
+    """The prompt's topic words."""
+    recalled: list[str]
+
+
+class Offers:
+    def __init__(self) -> None:
+        self._latest: deque[Offer] = deque(maxlen=_KEPT)
+
+    def add(self, offer: Offer) -> None:
+        self._latest.append(offer)
+
+    @property
+    def last_at(self) -> datetime | None:
+        return self._latest[-1].at if self._latest else None
+
+    def behind(self, at: datetime, session: str | None) -> Offer | None:
+        """The turn in which something happened. None if it could have been one of two conversations."""
+        # The ledger's stamps are cut to milliseconds.
+        earlier = [offer for offer in list(self._latest) if -timedelta(milliseconds=1) < at - offer.at < _LONGEST_TURN]
+        earlier = [offer for offer in earlier if session in (None, offer.session)]
+        if not earlier or any(o.session != earlier[-1].session and earlier[-1].at - o.at < _OVERLAP for o in earlier):
+            return None
+        return earlier[-1]

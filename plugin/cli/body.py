@@ -1,0 +1,183 @@
+"""Commands that show and prune what agents have learned."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from leadline.bridges.clock import stamp
+from leadline.bridges.errors import LeadlineError
+from leadline.plugin.cli import output
+
+if TYPE_CHECKING:
+    from leadline.bridges.git.history import Revision
+    from leadline.kernel.experience.memory import Experience
+    from leadline.plugin.app import App
+
+Agent = Annotated[str | None, typer.Option(help="Whose experience; the default agent's, unless given.")]
+Words = Annotated[list[str], typer.Argument(show_default=False)]
+
+
+def _open() -> "App":
+    from leadline.plugin.app import App
+    from leadline.plugin.experience.serving import learn_if_possible
+
+    learn_if_possible(app := App.open())
+    return app
+
+
+def _experience(agent: str | None, *, may_be_new: bool = False) -> "Experience":
+    from leadline.plugin.experience.access import experience_of, known_experience
+
+    return (experience_of if may_be_new else known_experience)(_open(), agent)
+
+
+def _step_json(step: "Revision") -> dict[str, object]:
+    return {"id": step.id, "at": stamp(step.at), "subject": step.subject, "changes": step.details.splitlines()}
+
+
+def _step_line(step: "Revision") -> str:
+    return f"{step.id[:8]} {step.at:%Y-%m-%d %H:%M} {step.subject}"
+
+
+def lessons(
+    words: Annotated[list[str] | None, typer.Argument(help="An id, or words to search for.")] = None,
+    agent: Annotated[str | None, typer.Option(help="One agent's only.")] = None,
+) -> None:
+    """What agents have learned: lessons, Shadow, skills, notes and more."""
+    from leadline.plugin.experience import access
+    from leadline.plugin.planner import lessons as views
+
+    app, asked = _open(), " ".join(words or []).strip()
+    names = [access.known_experience(app, agent).body.agent] if agent else access.agents(app)
+    if views.ID.fullmatch(asked):
+        record = (experience := access.holder_of(app, asked)).body.find(asked)
+        output.emit({"record": record.to_json()}, lambda: views.details(experience, record))
+    elif asked:
+        found = views.related(app, asked, names)
+        text = "\n".join(map(views.line, found)) or "Nothing learned bears on that."
+        output.emit({"records": [record.to_json() for record in found]}, text)
+    else:
+        held = {name: views.sections(access.experience_of(app, name)) for name in names}
+        rows = [{"agent": name} | {k: [r.to_json() for r in v] for k, v in held[name].items()} for name in names]
+        output.emit({"agents": rows}, lambda: views.overview(app, names, rows=20))
+
+
+def forget(name: Annotated[str, typer.Argument(metavar="ID")]) -> None:
+    """Drop a lesson, or anything else that was learned, with what was made from it."""
+    from leadline.plugin.cli.operating import planner
+
+    planner(["forget", name])
+
+
+def log(agent: Agent = None, limit: Annotated[int, typer.Option(min=1, max=10_000)] = 20) -> None:
+    """The steps by which the body grew, newest first."""
+    steps = _experience(agent).history(limit) if agent else _experience(None).body.history.log("agents", limit)
+    output.emit({"steps": list(map(_step_json, steps))}, "\n".join(map(_step_line, steps)) or "No steps yet.")
+
+
+def show(
+    step: Annotated[str | None, typer.Argument(help="Without one, the Self.")] = None, agent: Agent = None
+) -> None:
+    """What one step changed, or the Self."""
+    experience = _experience(agent)
+    if step:
+        revision, diff = experience.show(step)
+        output.emit({"step": _step_json(revision), "diff": diff}, f"{_step_line(revision)}\n\n{diff}")
+        return
+    me = experience.identity()
+    paragraphs = ["\n".join(["Constitution", *(f"  {rule}" for rule in me.constitution)])]
+    for section in ("compass", "character", "light", "shadow"):
+        lines = [f"  {f'{i.id} {i.text}'.strip()} ({', '.join(i.episodes) or i.source})" for i in getattr(me, section)]
+        paragraphs.append("\n".join([section.capitalize(), *(lines or ["  Nothing yet."])]))
+    output.emit({"agent": experience.body.agent, "self": me.to_json()}, "\n\n".join(paragraphs))
+
+
+def revert(
+    step: str,
+    to: Annotated[bool, typer.Option("--to", help="Go back to just after the step, undoing all later ones.")] = False,
+    agent: Annotated[str | None, typer.Option(help="The agent whose step it was, unless given.")] = None,
+) -> None:
+    """Undo a step: its records, weights, counters and files together."""
+    from leadline.kernel.experience.body import agent_of
+    from leadline.plugin.experience.access import experience_of, known_experience
+
+    app = _open()
+    history = experience_of(app).body.history
+    experience = known_experience(app, agent or agent_of(history.changed(history.find(step).id)))
+    made = experience.restore(step) if to else experience.revert(step)
+    output.emit({"step": _step_json(made)}, _step_line(made))
+
+
+def init(agent: Agent = None, canon: Annotated[bool, typer.Option("--canon", help="Ask nothing.")] = False) -> None:
+    """First boot: a few questions that shape the Self. Unattended, it takes the canon."""
+    experience = _experience(agent, may_be_new=True)
+    first_boot(experience, ask=not canon)
+    output.emit({"self": experience.identity().to_json()}, f"{experience.body.agent} has a Self: `leadline body show`.")
+
+
+def first_boot(experience: "Experience", *, ask: bool) -> None:
+    from leadline.kernel.experience import identity
+
+    identity.require_unshaped(experience.body)
+    answers = {}
+    if ask and sys.stdin.isatty() and not output.wants_json():
+        typer.echo('A few questions for a new agent. Enter keeps a default, and "canon" keeps all the rest.')
+        for key, (_, question, default) in identity.QUESTIONS.items():
+            answers[key] = typer.prompt(f"{question} [{default}]", default="", show_default=False)
+            if answers[key].strip().lower() == "canon":
+                break
+    identity.boot(experience.body, answers)
+
+
+def add(
+    section: Annotated[str, typer.Argument(help="note, compass, character or shadow.")],
+    words: Words,
+    agent: Agent = None,
+) -> None:
+    """Add a note, or one line to the Self."""
+    from leadline.kernel.experience.identity import add_line
+
+    experience, text, section = _experience(agent), " ".join(words), section.lower()
+    record = (
+        experience.note(text, "the command line") if section == "note" else add_line(experience.body, section, text)
+    )
+    output.emit({"record": record.to_json()}, f"Kept as {record.id}.")
+
+
+def recall(words: Words, agent: Agent = None) -> None:
+    """What a prompt with these words would be given."""
+    from leadline.plugin.experience.access import known_experience
+
+    app = _open()
+    found = known_experience(app, agent).recall.recall(" ".join(words), app.config.experience.recall_tokens)
+    output.emit({"text": found.text, "ids": found.ids}, found.text or "Nothing learned bears on that.")
+
+
+def dream(agent: Agent = None) -> None:
+    """Sum up failures that are alike now, rather than when idle."""
+    from leadline.plugin.experience.access import known_experience
+    from leadline.plugin.experience.serving import dream_now
+
+    app = _open()
+    made = dream_now(app, known_experience(app, agent).body.agent)
+    text = "\n".join(f"{each.id} {each.text}" for each in made) or "No new pattern: one takes three like failures."
+    output.emit({"heuristics": [each.to_json() for each in made]}, text)
+
+
+def graph(around: Annotated[str | None, typer.Argument(metavar="[ID]")] = None, agent: Agent = None) -> None:
+    """How episodes, failures, lessons and skills are linked."""
+    found = _experience(agent).graph(around=around)
+    if around and not found.nodes:
+        raise LeadlineError("The graph has no node with that id. `leadline body graph` shows the newest.")
+    lines = [f"{link.source} {link.relation} {link.target}" for link in found.links]
+    output.emit(found.to_json(), "\n".join(lines) or "Nothing is linked yet.")
+
+
+def register(cli: typer.Typer) -> None:
+    for command in (lessons, forget):
+        cli.command(rich_help_panel="Experience")(command)
+    body = typer.Typer(help="The git repository of what was learned.")
+    for inner in (log, show, revert, init, add, recall, dream, graph):
+        body.command()(inner)
+    cli.add_typer(body, name="body", rich_help_panel="Experience")

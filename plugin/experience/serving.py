@@ -1,0 +1,89 @@
+"""Experience in a running service: recall for the gateway's prompts, learning from the ledger, and dreaming."""
+
+import logging
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import partial
+from typing import TYPE_CHECKING
+
+from leadline.bridges.errors import LeadlineError
+from leadline.kernel.experience import feed, plugins
+from leadline.kernel.experience.dream import dream
+from leadline.kernel.experience.likeness import keywords
+from leadline.kernel.experience.offers import Offer
+from leadline.kernel.experience.quoting import kept
+from leadline.kernel.experience.records import Heuristic
+from leadline.plugin.app import App
+from leadline.plugin.experience.access import agents, experience_of
+
+if TYPE_CHECKING:
+    from leadline.plugin.prompting import PromptRequest
+
+log = logging.getLogger(__name__)
+
+LEARNING_SECONDS, DREAMING_SECONDS = 2, 300
+_SUBJECT_WORDS = 12
+
+
+def recall_for_prompt(app: App, request: "PromptRequest") -> str:
+    experience = experience_of(app, request.agent)
+    recalled = experience.recall.recall(request.prompt, app.config.experience.recall_tokens)
+    subject = " ".join(keywords(kept(request.prompt[:1000], 1000))[:_SUBJECT_WORDS])
+    experience.offers.add(Offer(experience.body.clock(), request.session, subject, recalled.ids))
+    return recalled.text
+
+
+def learn_from_ledger(app: App) -> None:
+    if app.config.experience.learn:
+        feed.catch_up(app.ledger, partial(experience_of, app))
+
+
+def learn_if_possible(app: App) -> None:
+    """For a command whose own work must not fail because of the body."""
+    try:
+        learn_from_ledger(app)
+    except LeadlineError as error:
+        log.warning("Nothing was learned: %s", error)
+
+
+def keep_up(app: App) -> None:
+    """Also reads what has changed, so that no prompt waits for the index."""
+    for agent in agents(app):
+        experience_of(app, agent).recall.refresh()
+    learn_from_ledger(app)
+    for agent in agents(app):
+        plugins.settle(experience_of(app, agent))
+
+
+def dream_now(app: App, agent: str) -> list[Heuristic]:
+    return dream(
+        experience_of(app, agent).body, _dreamer(app, agent) if app.config.experience.dream_with_model else None
+    )
+
+
+def dream_if_idle(app: App) -> None:
+    if app.config.experience.learn:
+        for agent in agents(app):
+            if _is_idle(app, agent):
+                dream_now(app, agent)
+
+
+def _is_idle(app: App, agent: str) -> bool:
+    from leadline.kernel.store import Store
+
+    experience = experience_of(app, agent)
+    with app.ledger.read() as tx:
+        runs = Store(tx).find(agent=agent, limit=1)
+    moments: list[datetime | None] = [experience.offers.last_at, *(run.updated_at for run in runs)]
+    moments += [episode.at for episode in experience.episodes(1)]
+    quiet_since = experience.body.clock() - timedelta(minutes=app.config.experience.dream_after_idle_minutes)
+    return all(moment <= quiet_since for moment in moments if moment)
+
+
+def _dreamer(app: App, agent: str) -> Callable[[str], str] | None:
+    from leadline.plugin.kernel.wiring import kernel_of
+
+    try:
+        return partial(kernel_of(app).model_for(agent).complete, max_tokens=100)
+    except LeadlineError:
+        return None
