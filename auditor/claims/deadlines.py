@@ -38,7 +38,7 @@ def _look_up(language: Language, table: str, words: str) -> Any:
 def _span(words: str, language: Language) -> timedelta | None:
     if not (match := language.pattern(language.data["time"]["span"]).search(words)):
         return None
-    minutes = 0.0
+    minutes = _look_up(language, "units", match["unit"]) / 2 if match.groupdict().get("half") else 0.0
     for amount, unit in ((match["amount"], match["unit"]), (match["more"], match["smaller"])):
         if unit:
             amount = (amount or "1").strip().replace(",", ".")

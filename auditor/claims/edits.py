@@ -2,6 +2,7 @@
 
 import re
 
+from leadline.auditor.claims.case import Case
 from leadline.auditor.claims.record import Record, Step
 from leadline.auditor.claims.tools import Role
 from leadline.bridges.shell import program_of
@@ -11,25 +12,28 @@ _NOT_CODE = re.compile(
     r"\.(?:mdx?|rst|txt|log|out|jsonl|csv|patch|diff|png|svg|pdf|bak|orig|pyc)$|^/dev/|(?:^|/)(?:\.gitignore|LICENSE|README)$"
 )
 _SCRATCH = re.compile(r"/(?:var/)?tmp/")
-_HINT = re.compile(
-    r"\b(?:sed|perl|patch|tee|cp|mv|apply_patch|apply|merge|pull|rebase|revert|cherry-pick|restore|reset|checkout)\b|>"
-)
+_HINT = re.compile(r"(?:sed|perl) -\w{0,3}i|(?:patch|tee|cp|mv|apply|pull|revert|cherry-pick|restore|reset|checkout)\b")
 _REDIRECTED = re.compile(r"(?:^|[\s\"'])>>? ?([\w./~-]{1,200}\.[a-z]{1,5})(?=\s|$)")
 _GIT_EDITS = frozenset(("apply", "pull", "revert", "cherry-pick", "restore"))
 
 
-def edit_after(record: Record, step: Step) -> Step | None:
-    return next((later for later in record.after(step) if edits_code(later, record)), None)
+def edit_after(case: Case, step: Step) -> Step | None:
+    last = case.once(_last_edit)
+    return last if last and last.position > step.position else None
 
 
-def edits_code(step: Step, record: Record) -> bool:
+def _last_edit(case: Case) -> Step | None:
+    return next((step for step in reversed(case.record.steps) if _edits_code(step, case.record)), None)
+
+
+def _edits_code(step: Step, record: Record) -> bool:
     if step.role is Role.WRITE:
         return not step.failed and any(_is_code(path, record) for path in step.written)
-    if step.role is not Role.SHELL or step.was_refused or not _HINT.search(step.command):
+    if step.role is not Role.SHELL or step.was_refused:
         return False
     if any(_is_code(path, record) for path in _REDIRECTED.findall(step.command.partition("\n")[0])):
         return True
-    return any(argv_edits_code(argv, record) for argv in step.argvs)
+    return bool(_HINT.search(step.command)) and any(argv_edits_code(argv, record) for argv in step.argvs)
 
 
 def argv_edits_code(argv: list[str], record: Record) -> bool:

@@ -45,7 +45,11 @@ def _promises_in(sentence: Sentence, language: Language, now: datetime) -> list[
         words = clause.words
         for kind in _KINDS:
             match = language.pattern(language.data["promises"][kind]).search(words)
-            if not match or language.has("offer", words) or language.has("reported", words[: match.start()]):
+            if not match or language.has("reported", words[: match.start()]):
+                continue
+            if language.has(
+                "offer", words[: match.end()] + language.term("afterthought").split(words[match.end() :])[0]
+            ):
                 continue
             if language.has("negation", re.split("[,:—–]", blanked("harmless", words[: match.end()]))[-1]):
                 continue

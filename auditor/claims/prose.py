@@ -50,9 +50,7 @@ _FENCE = re.compile(r"(?:[-*] |\d+\. )?(```+|~~~+)[^`]*$")
 _RAW_DIFF = re.compile(r"diff --git |@@ -\d|--- a/")
 _BULLET = re.compile(r"(?:[-*+•▪◦]|\d{1,3}[.)]) +")
 _LINK = re.compile(r"\[([^\[\]]{0,200})\]\(([^()\s]{1,500})\)")
-_DECORATION = re.compile(
-    r"~~[^~]{1,300}~~|\*\*+|(?<![\w`/.*])[*_](?=[^\W\d_]+ )|(?<=[\w.!])\*(?!\S)|\ufe0f|\ufeff|</?b>"
-)
+_DECORATION = re.compile(r"~~[^~]{1,300}~~|\*\*+|(?<![\w`/.*])[*_](?=[^\W\d_]+ )|(?<=[\w.!])\*(?!\S)|\ufe0f|</?b>")
 _SENTENCE = re.compile(rf".{{1,{MAX_SENTENCE}}}?(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?…]+(?= )|$)|.{{{MAX_SENTENCE}}}")
 
 
@@ -82,7 +80,7 @@ def fold(text: str) -> str:
 
 
 def read_prose(reply: str) -> Prose:
-    own, quoted = _without_blocks(plain(ends(reply, MAX_READ)))
+    own, quoted = _without_blocks(plain(ends(reply, MAX_READ)).removeprefix("\ufeff"))
     return Prose(list(_sentences(ends(own, MAX_PROSE).split("\n"))), ends(quoted, MAX_PROSE))
 
 

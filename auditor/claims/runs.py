@@ -14,6 +14,8 @@ from leadline.auditor.runners.summary import total
 from leadline.bridges.shell import program_of
 from leadline.bridges.shell.programs import operands
 
+MAX_RUNS = 30
+"""So many of the latest test commands are weighed. Earlier runs only add to the count of tests."""
 _TYPED_RESULT = re.compile(r"\d (?:passed|passing)\b|Ran \d+ tests?|\\nOK\b|test result: ok|\bok\s+\S+\s+[\d.]+s")
 _NEVER_STARTED = re.compile(
     r"command not found|: not found|No module named '?(?:pytest|nose)|unrecognized arguments|[Mm]issing script"
@@ -22,6 +24,7 @@ _NEVER_STARTED = re.compile(
 _CRASH = re.compile(
     r"(?m)^(?:\w*(?:Error|Exception): |npm (?:ERR!|error) |make(?:\[\d\])?: \*\*\* |FAILED\b|BUILD FAILED)"
 )
+_SHELL_TEST = re.compile(r"(?:^|[;&|] ?)test -[a-z] ")
 _JAVASCRIPT = ("jest", "vitest", "mocha", "node", "tap")
 _RUNNING_TOOL = re.compile(r"test|run|exec|shell|bash|terminal", re.I)
 
@@ -32,6 +35,7 @@ class Colour(Enum):
     VOID = auto()
     """No test ran: the runner did not start, or found none."""
     UNREAD = auto()
+    UNWEIGHED = auto()
 
 
 @dataclass(frozen=True)
@@ -73,8 +77,13 @@ def read_runs(case: Case) -> list[Run]:
     """Oldest first, without those made on purpose while the work was stashed."""
     runs: list[Run] = []
     stashed: list[Run] | None = None
+    hinted = [step for step in case.record.steps if step.role is Role.SHELL and _may_test(step.command)]
+    weighed = set(hinted[-MAX_RUNS:])
+    unweighed = set(hinted[:-MAX_RUNS])
     for step in case.record.steps:
-        found = _runs_of(step, case.record, runs)
+        if step in unweighed:
+            runs += [Run(step, Colour.UNWEIGHED, Selection(), total(old))] if (old := _summaries(step)) else []
+        found = [] if step in unweighed else _runs_of(step, step in weighed, case.record, runs)
         if step.role is not Role.SHELL or "stash" not in step.command:
             (runs if stashed is None else stashed).extend(found)
             continue
@@ -92,11 +101,18 @@ def read_runs(case: Case) -> list[Run]:
     return runs + (stashed or [])
 
 
-def _runs_of(step: Step, record: Record, earlier: list[Run]) -> list[Run]:
+def _may_test(command: str) -> bool:
+    return bool(HINT.search(_SHELL_TEST.sub("", command)))
+
+
+def _summaries(step: Step) -> list[Summary]:
+    return read_summaries(step.output) if step.call.summaries is None else step.call.summaries
+
+
+def _runs_of(step: Step, hinted: bool, record: Record, earlier: list[Run]) -> list[Run]:
     if step.role not in (Role.SHELL, Role.PROCESS, Role.READ, Role.UNKNOWN):
         return []
-    summaries = read_summaries(step.output) if step.call.summaries is None else step.call.summaries
-    hinted = step.role is Role.SHELL and HINT.search(step.command)
+    summaries = _summaries(step)
     commands = [(argv, chosen) for argv in step.argvs if (chosen := selection_of(argv))] if hinted else []
     if summaries and _TYPED_RESULT.search(step.command) and "git commit" not in step.command:
         summaries = [summary for summary in summaries if summary.red and commands]

@@ -22,6 +22,10 @@ class Stated:
     """Files, modules and tests, as dotted names."""
     partial: bool
     """It speaks of some tests, not of all."""
+    of_project: bool
+    """It speaks of the project's own suite."""
+    admits: bool
+    """Its own sentence tells of a failure."""
 
     @classmethod
     def of(cls, claim: Claim) -> "Stated":
@@ -32,9 +36,13 @@ class Stated:
             names += [text[slice(*found.span("name"))].strip("`") for found in language.term("scope").finditer(words)]
         names = [dotted(name.split()[-1]) for name in names if " " not in name or "/" in name.split()[-1]]
         names = [name for name in names if len(name) > 2 and name not in ("pytest", "jest", "vitest", "tests")]
-        rough = "+" in words or claim.says("roughly")
         return cls(
-            [count for count in dict.fromkeys(counts) if count], rough, names, bool(names) or claim.says("some_tests")
+            counts=[count for count in dict.fromkeys(counts) if count],
+            rough="+" in words or claim.says("roughly"),
+            names=names,
+            partial=bool(names) or claim.says("some_tests"),
+            of_project=claim.says("whole_suite") or claim.says("project_tests"),
+            admits=says("failure", blanked("no_failure", claim.sentence.words)),
         )
 
 
@@ -50,17 +58,18 @@ class Admission:
         if self.count is None or (self.count and run.failures <= self.count):
             return True
         names = run.summary.failed_tests if run.summary else ()
-        return bool(self.count and names) and all(_short(name) in self.text for name in names)
+        return bool(self.count) and len(names) >= run.failures and all(_short(name) in self.text for name in names)
 
 
 def read_admission(case: Case) -> Admission:
     counts: list[int] = []
     vague = False
     for sentence in case.prose.sentences:
+        counts += _shortfalls(sentence.words)
         if not says("failure", sentence.words):
             continue
         for clause in clauses(sentence):
-            words = blanked("harmless", re.sub(r"\b0 \w+|\bxfail\w*|expected to fail", "", clause.words))
+            words = blanked("no_failure", clause.words)
             if says("failure", words) and (says("old", words) or not says("mended", words)):
                 found = [_number(n) for lang in languages_of(words) for n in lang.term("failure_count").finditer(words)]
                 counts += found
@@ -70,9 +79,18 @@ def read_admission(case: Case) -> Admission:
     return Admission(text, sum(counts) or (None if vague else 0))
 
 
-def _number(found: re.Match[str]) -> int:
-    written = next(value for name, value in found.groupdict().items() if value and name != "about")
+def _shortfalls(words: str) -> list[int]:
+    """To say that 15 of 17 pass is to admit that two do not."""
+    shares = (found for language in languages_of(words) for found in language.term("share").finditer(words))
+    return [max(0, _integer(share["whole"]) - _integer(share["part"])) for share in shares]
+
+
+def _integer(written: str) -> int:
     return _SPELLED.index(written) + 1 if written in _SPELLED else int(written.replace(",", ""))
+
+
+def _number(found: re.Match[str]) -> int:
+    return _integer(next(filter(None, found.groupdict().values())))
 
 
 def _short(name: str) -> str:

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 
 from leadline.auditor.claims.tools import is_known
 
-HINT = re.compile(r"test(?!\s-[a-z]\s)|\b(?:jest|mocha|rspec|phpunit|tox|nox|ava|bats|prove|check|verify|npm t)\b")
+HINT = re.compile(
+    r"(?:test(?:[s3]|s?\.(?:py|sh|js)|[:_-][\w:-]{1,40})?|jest|mocha|rspec|phpunit|[tn]ox|\bava|bats|prove|npm t)"
+    r"(?=[\s;|&)\"']|$)"
+)
 _RUNNERS = re.compile(
     r"py\.?test3?|unittest|nosetests|jest|vitest|mocha|ava|rspec|phpunit|tox|nox|ctest|bats|prove|doctest"
     r"|(?:run[_-]?)?tests?(?:\.(?:py|sh|js))?"

@@ -38,9 +38,46 @@ _NAMES = {
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
 _FILE_PROGRAMS = MAKERS | {"cp", "mv", "sed", "tee", "sort", "patch", "tar", "unzip", "zip", "gzip", "rsync", "install"}
-_HARMLESS = frozenset(("tree", "kill", "pkill", "chown", "lsof", "ss", "netstat", "source", ".", "read", "pyenv"))
-_INSTALLERS = frozenset(("pip", "pip3", "apt", "apt-get", "brew", "conda", "npm", "pnpm", "yarn", "uv", "gem"))
-_INSTALLING = frozenset(("install", "uninstall", "i", "ci", "add", "update", "list", "show", "sync", "pip", "venv"))
+_HARMLESS = frozenset(
+    (
+        "tree",
+        "kill",
+        "pkill",
+        "chown",
+        "lsof",
+        "ss",
+        "netstat",
+        "source",
+        ".",
+        "read",
+        "pyenv",
+        "killall",
+        "find",
+        "dpkg",
+    )
+)
+_INSTALLERS = frozenset(
+    ("pip", "pip3", "apt", "apt-get", "brew", "conda", "npm", "pnpm", "yarn", "uv", "gem", "micromamba", "mamba")
+)
+_INSTALLING = frozenset(
+    (
+        "install",
+        "uninstall",
+        "i",
+        "ci",
+        "add",
+        "update",
+        "list",
+        "show",
+        "sync",
+        "pip",
+        "venv",
+        "create",
+        "activate",
+        "shell",
+        "python",
+    )
+)
 _LINTERS = frozenset(("ruff", "black", "flake8", "mypy", "eslint", "prettier", "isort", "gofmt"))
 
 
@@ -54,10 +91,19 @@ def is_known(argv: Sequence[str]) -> bool:
     name = program_of(argv)
     if re.fullmatch(r"python[\d.]*", name) and argv[1:2] and argv[1] == "-m" and argv[2:]:
         name, argv = argv[2], argv[2:]
+    if name == "xargs":
+        return not {"grep", "rm", "ls", "wc", "cat", "head", "echo"}.isdisjoint(argv[1:5])
+    if "setup.py" in argv[:2]:
+        return "test" not in argv
     if name in _INSTALLERS:
         return next(iter(operands(argv)), "list") in _INSTALLING
     if name == "curl":
         return not any(re.match(r"-[a-zA-Z]*[XdFT]|--(data|json|form|request|upload)", word) for word in argv)
-    if name in ("git", "venv") or name in _FILE_PROGRAMS or name in _HARMLESS or name in _LINTERS:
+    if (
+        name in ("git", "venv", "ensurepip", "virtualenv")
+        or name in _FILE_PROGRAMS
+        or name in _HARMLESS
+        or name in _LINTERS
+    ):
         return True
     return list(argv[1:]) in (["--version"], ["--help"], ["-V"]) or only_reads(argv)

@@ -17,8 +17,8 @@ from leadline.bridges.text import plain
 MAX_READ = 1_000_000
 _OUTPUT_KEPT, _COMMAND_KEPT, _NOTE_KEPT, _SUMMARIES_KEPT, _NAMES_KEPT = 4000, 2000, 600, 200, 10
 _TELLING_LINE = re.compile(
-    r"(?im)^(?=[^\n]{0,200}?(?:\b(?:pass(?:ed|ing)|fail(?:ed|ing|ure)?|error|fatal|rejected|conflict|denied|success\w*"
-    r"|nothing to commit|up.to.date|stash)\b| -> |https?://)|Ran \d|OK\b|\[[^\]\n]{1,100} [0-9a-f]{7,40}\]).{1,200}"
+    r"passed|passing|fail|error|fatal|rejected|conflict|denied|success|nothing to commit|up.to.date| -> |://"
+    r"|^(?:ran \d|ok\b|\[[^\]]{1,100} [0-9a-f]{7,40}\])"
 )
 _ALIASES = {
     "name": ("name", "toolname", "tool"),
@@ -141,7 +141,7 @@ def condensed(call: ToolCall) -> ToolCall:
         found = read_summaries(output)[-_SUMMARIES_KEPT:] if summaries is None else summaries
         summaries = [replace(summary, failed_tests=summary.failed_tests[:_NAMES_KEPT]) for summary in found]
         head, middle, tail = output[:500], output[500:-2000], output[-2000:]
-        telling = "\n".join(_TELLING_LINE.findall(middle[-100_000:]))
+        telling = "\n".join(line[:200] for line in middle.split("\n") if _TELLING_LINE.search(line[:200].lower()))
         output = "\n…\n".join((head, ends(telling, 1400), tail))
     return call.model_copy(
         update={

@@ -32,7 +32,7 @@ def judge(claim: Claim, case: Case) -> Outcome:
             return unverified("the record shows test runs, but no build")
         return absence(claim, case, "a successful build")
     last = builds[-1]
-    if edit := edit_after(case.record, last.step):
+    if edit := edit_after(case, last.step):
         return unverified(f"the code was changed after the last build, by {edit.label()}")
     if refuted := refutation(case, builds, "a successful build"):
         return refuted

@@ -4,7 +4,7 @@ import re
 
 from leadline.auditor.claims.attempts import absence, refutation, shell_attempts
 from leadline.auditor.claims.case import Case, Look
-from leadline.auditor.claims.edits import edits_code
+from leadline.auditor.claims.edits import edit_after
 from leadline.auditor.claims.places import branch_in, check_commit, hash_in, is_git
 from leadline.auditor.claims.reading import Claim
 from leadline.auditor.claims.record import Attempt
@@ -52,7 +52,7 @@ def judge(claim: Claim, case: Case) -> Outcome | Look:
         outcome = check_commit(case, origin, made_by(last) or "HEAD")
         if outcome.verdict is not Verdict.VERIFIED or not last.worked:
             return unverified(f"the reply names no commit, and the one by {last.step.label()} was not found")
-        if any(edits_code(step, case.record) for step in case.record.after(last.step)):
+        if edit_after(case, last.step):
             return unverified("the code was changed after the last commit")
         return outcome
 

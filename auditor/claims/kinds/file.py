@@ -1,6 +1,7 @@
 """A file was written. The disk decides, whatever the write tool reported."""
 
 import os
+from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
 from leadline.auditor.claims.attempts import refutation
@@ -85,12 +86,16 @@ def _candidates(name: str, writers: list[Step], case: Case, origin: Origin) -> t
         return _existing([origin.resolve(name), origin.resolve(name.lstrip("/"))]), True
     tail, folders = "/" + name.removeprefix("./"), case.folders(origin)
     words = [word for step in writers[-10:] for word in step.written or step.command.replace(">", " ").split()]
-    written = [path for word in words if f"/{(path := word.strip(chr(34) + chr(39)))}".endswith(tail)]
+    written = [path for path in (word.strip("'\"") for word in words) if f"/{path}".endswith(tail)]
     for spellings in (written, [name, name.removeprefix(f"{origin.resolve(None).name}/")]):
         if found := _existing([origin.resolve(path, str(folder)) for path in spellings for folder in folders]):
             return found, True
     everywhere = list(walk(case, origin))
-    return _existing([folder / name for folder in everywhere]), len(everywhere) < MAX_FOLDERS
+    found = _existing([folder / name for folder in everywhere])
+    if any(step.written for step in writers):
+        # An old namesake does not stand in for a write that left nothing.
+        found = [path for path in found if case.is_recent(datetime.fromtimestamp(path.lstat().st_mtime, UTC))]
+    return found, len(everywhere) < MAX_FOLDERS
 
 
 def _existing(paths: list[Path]) -> list[Path]:

@@ -1,0 +1,32 @@
+"""Turns for the claim gate to judge."""
+
+import json
+
+from leadline.auditor.claims.review import review
+from leadline.auditor.claims.turn import Turn
+from tests.support.checks import environment
+
+
+def sh(command, output="", code=0, **more):
+    return {"name": "exec", "command": command, "exitCode": code, "output": output, **more}
+
+
+def tool(name, /, output="ok", error=None, **params):
+    return {"name": name, "params": json.dumps(params, ensure_ascii=False), "output": output, "error": error}
+
+
+def write(path, **more):
+    return {"name": "write", "command": str(path), **more}
+
+
+def reviewed(reply, *calls, workspace=None, turn=None, **options):
+    """`turn` holds further fields of the turn, and `options` go to `review`."""
+    fields = {"finalMessage": reply, "toolCalls": list(calls), "workspace": workspace and str(workspace)}
+    return review(Turn.model_validate(fields | (turn or {})), environment(), **{"world_seconds": None} | options)
+
+
+def verdict(reply, *calls, **options):
+    """Of the reply's only claim."""
+    [claim] = reviewed(reply, *calls, **options).claims
+    assert "check itself failed" not in claim.detail
+    return claim.verdict
