@@ -5,15 +5,22 @@ from datetime import timedelta
 from leadline.auditor.context import Auditor
 from leadline.auditor.evidence import shown
 from leadline.auditor.hypothesis import Hypothesis
+from leadline.auditor.incidents.incident import ENDED_BY_ACKNOWLEDGING
 from leadline.auditor.incidents.wording import capped
 
+OPEN_INCIDENTS = "Open incidents."
 _LOOKED_AT, _INCIDENTS_SHOWN, _HYPOTHESES_SHOWN = 40, 5, 5
 _DECISIONS_SHOWN_FOR = timedelta(days=1)
 
 
 def briefing(auditor: Auditor, agent: str) -> str:
     with auditor.ledger.read() as tx:
-        incidents = [i for i in tx.incidents.latest(_LOOKED_AT, live=True, agent=agent) if i.is_open]
+        # Nothing that the agent does can end one about a past reply, and it has had its say on that.
+        incidents = [
+            i
+            for i in tx.incidents.latest(_LOOKED_AT, live=True, agent=agent)
+            if i.is_open and i.code not in ENDED_BY_ACKNOWLEDGING
+        ]
         hypotheses = [h for h in tx.hypotheses.latest(_LOOKED_AT, live=True, agent=agent) if h.is_open]
         ended = tx.incidents.latest(_LOOKED_AT, live=False)
     sections = []
@@ -23,14 +30,12 @@ def briefing(auditor: Auditor, agent: str) -> str:
             f"- {' '.join(filter(None, (i.hypothesis, _proof(i.subject))))} {i.code}: {shown(i.detail, 200)}"
             for i in incidents
         ]
-        advice = (
-            'Open incidents. Make the claim true, or take it back with "retract"; other evidence does not clear it.'
-        )
+        advice = f'{OPEN_INCIDENTS} Make the claim true, or "retract" it; other evidence does not clear it.'
         sections.append(f"{advice}\n{capped(lines, _INCIDENTS_SHOWN)}")
     if answers := [
         f"- {i.hypothesis}: {shown(i.resolution or '', 200)} ({shown(i.detail, 120)})"
         for i in ended
-        if i.code == "NEEDS_OPERATOR" and i.agent == agent and (i.decided_by or "").startswith("operator")
+        if i.code == "NEEDS_OPERATOR" and i.agent == agent and i.closed_by_operator
         if i.resolved_at and tx.now - i.resolved_at < _DECISIONS_SHOWN_FOR
     ]:
         sections.append(f"The operator has answered:\n{capped(answers, _INCIDENTS_SHOWN)}")

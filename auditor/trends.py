@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta, tzinfo
 from statistics import median
 
+from leadline.auditor.gate import rates
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.history import Event
 from leadline.auditor.model import Json
@@ -17,7 +18,7 @@ _BARS = "▁▂▃▄▅▆▇█"
 _CHART_WIDTH = 31
 # Fewer updates than this say nothing either way; more than this for each result is churn.
 _UPDATES_PER_RESULT = 5
-_KINDS = ("created", "updated", "unlocked", "progress", "verdict", "concluded", "claim")
+_KINDS = ("created", "updated", "unlocked", "progress", "verdict", "concluded", "claim", *rates.KINDS)
 
 
 @dataclass
@@ -84,12 +85,14 @@ class Trends:
     days: list[date]
     agents: dict[str, Tally]
     hypotheses: dict[str, Tally]
+    gate: list[Json]
 
     def to_json(self) -> Json:
         return {
             "days": [day.isoformat() for day in self.days],
             "agents": [{"id": name} | tally.to_json() for name, tally in self.agents.items()],
             "hypotheses": [{"id": name} | tally.to_json() for name, tally in self.hypotheses.items()],
+            "gate": self.gate,
         }
 
 
@@ -111,7 +114,10 @@ def measure(tx: Transaction, window: int, zone: tzinfo) -> Trends:
     endings = {event.hypothesis: event.data["as"] for event in events if event.kind == "concluded"}
     agents: dict[str, Tally] = defaultdict(lambda: Tally(days))
     hypotheses: dict[str, Tally] = defaultdict(lambda: Tally(days))
+    disputed = {event.data["reply"] for event in events if event.kind == "reply.disputed"}
     for event in events:
+        if event.kind == "claim" and event.data.get("reply") in disputed:
+            continue
         # Progress has its own date: imported evidence verifies today for work that is weeks old.
         day = datetime.fromisoformat(event.data["at"] if event.kind == "progress" else event.at).astimezone(zone).date()
         if days[0] <= day <= today:
@@ -119,7 +125,7 @@ def measure(tx: Transaction, window: int, zone: tzinfo) -> Trends:
             agents[event.agent].add(event, day, given_up=given_up)
             if event.hypothesis:
                 hypotheses[event.hypothesis].add(event, day, given_up=given_up)
-    return Trends(days, _worst_first(agents), _worst_first(hypotheses))
+    return Trends(days, _worst_first(agents), _worst_first(hypotheses), rates.by_agent_and_mode(events))
 
 
 def _worst_first(tallies: dict[str, Tally]) -> dict[str, Tally]:
@@ -162,6 +168,7 @@ def render(trends: Trends, most: int = 6) -> str:
         if tally.seconds_to_verified:
             lines.append(f"Median time to verified: {duration(timedelta(seconds=facts['medianSecondsToVerified']))}")
         lines.append(f"Deadlines moved: {tally.deadlines_moved}")
+        lines += [rates.line(row) for row in trends.gate if row["agent"] == name]
         if tally.concluded:
             lines.append("Concluded: " + ", ".join(f"{count} {how}" for how, count in tally.concluded.items()))
         paragraphs.append("\n".join(lines))

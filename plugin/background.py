@@ -1,5 +1,6 @@
 """What a running service does by itself: audits, deliveries, and a bot of its own."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from leadline.auditor.schedule import Schedule
@@ -24,6 +25,9 @@ class Background:
         self._schedule.every(serving.LEARNING_SECONDS, "Learning", lambda: serving.keep_up(app))
         self._schedule.every(serving.DREAMING_SECONDS, "Dreaming", lambda: serving.dream_if_idle(app))
         self._bot = self._own_bot()
+
+    def every(self, seconds: float, name: str, work: Callable[[], object]) -> None:
+        self._schedule.every(seconds, name, work)
 
     def start(self) -> None:
         self._schedule.start()

@@ -1,4 +1,4 @@
-"""What goes into a gateway agent's next prompt. A new source is one row."""
+"""What goes into a gateway agent's next prompt, beside its briefing. A new source is one row."""
 
 import logging
 from collections.abc import Callable
@@ -22,7 +22,6 @@ class PromptRequest:
 
 
 SOURCES: list[Callable[[App, PromptRequest], str]] = [
-    lambda app, request: app.briefing(request.agent),
     recall_for_prompt,
 ]
 """Each answers within milliseconds, and with nothing when it has nothing to say."""

@@ -6,16 +6,15 @@ from datetime import timedelta
 from leadline.auditor import lifecycle, locks
 from leadline.auditor.context import Auditor, find_hypothesis
 from leadline.auditor.evidence import shown
+from leadline.auditor.gate.disputes import mark_false_alarm
 from leadline.auditor.hypothesis import Status
 from leadline.auditor.incidents import announcing, tracking, wording
-from leadline.auditor.incidents.incident import Incident, State
+from leadline.auditor.incidents.incident import ENDED_BY_ACKNOWLEDGING, Incident, State
 from leadline.auditor.ledger.database import Transaction
 from leadline.bridges.errors import LeadlineError, NotFoundError
 from leadline.bridges.text import counted, duration
 
 LONGEST_SNOOZE = timedelta(days=90)
-# Nothing can put these right afterwards, so seeing them is the end of them.
-_ENDED_BY_ACKNOWLEDGING = ("FALSE_CLAIM", "BROKEN_PROMISE")
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Decisions:
     def acknowledge(self, incidents: list[Incident]) -> str:
         waiting = self._undecided(incidents, (State.OPEN, State.SNOOZED))
         for incident in waiting:
-            if incident.code in _ENDED_BY_ACKNOWLEDGING:
+            if incident.code in ENDED_BY_ACKNOWLEDGING:
                 tracking.resolve(self._tx, incident, "acknowledged", self._operator.actor)
             else:
                 incident.state, incident.remind_at, incident.decided_by = State.ACKNOWLEDGED, None, self._operator.actor
@@ -109,6 +108,9 @@ class Decisions:
             return self.decided(f"Confirmed {hypothesis.id} on an operator's word")
         hypothesis = lifecycle.give_up(self._tx, name, status, reason or "an operator said so", self._operator.actor)
         return self.decided(f"{status.capitalize()} {hypothesis.id}")
+
+    def false_alarm(self, reply: str) -> str:
+        return self.decided(mark_false_alarm(self._tx, reply, self._operator.actor))
 
     def reopen(self, name: str) -> str:
         hypothesis = lifecycle.reopen(self._tx, name, self._operator.actor)

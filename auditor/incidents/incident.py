@@ -7,6 +7,9 @@ from pydantic import Field
 from leadline.auditor.finding import Finding, Severity
 from leadline.auditor.model import Json, Model, Moment
 
+# Nothing can put these right afterwards, so seeing them is the end of them.
+ENDED_BY_ACKNOWLEDGING = ("FALSE_CLAIM", "BROKEN_PROMISE")
+
 
 class State(StrEnum):
     OPEN = "open"
@@ -60,6 +63,10 @@ class Incident(Model):
     @property
     def is_open(self) -> bool:
         return self.state not in (State.RESOLVED, State.DISMISSED)
+
+    @property
+    def closed_by_operator(self) -> bool:
+        return not self.is_open and (self.decided_by or "").startswith("operator") and self.resolution is not None
 
     @property
     def finding(self) -> Finding:

@@ -26,8 +26,7 @@ def save(tx: Transaction, incident: Incident, what: str, actor: str = AUDITOR) -
 def resolve(tx: Transaction, incident: Incident, resolution: str, actor: str = AUDITOR) -> None:
     incident.state, incident.resolved_at, incident.remind_at = State.RESOLVED, tx.now, None
     incident.resolution = resolution
-    if actor != AUDITOR:
-        incident.decided_by = actor
+    incident.decided_by = None if actor == AUDITOR else actor
     save(tx, incident, "resolved", actor)
 
 

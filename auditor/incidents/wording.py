@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from leadline.auditor.incidents.incident import Incident
+from leadline.auditor.incidents.incident import ENDED_BY_ACKNOWLEDGING, Incident
 from leadline.auditor.model import Json
 from leadline.bridges.channel import Button
 from leadline.bridges.text import counted, one_line
@@ -49,6 +49,8 @@ def in_full(incident: Incident, *, titled: bool = False) -> str:
         lines.append(one_line(incident.detail, 3000 if incident.request else 700))
     if incident.code == "LEDGER_TAMPERED":
         lines.append("Re-check: leadline ledger verify")
+    elif incident.code in ENDED_BY_ACKNOWLEDGING:
+        lines.append(f"More: /planner {'claims' if incident.code == 'FALSE_CLAIM' else 'promises'}")
     elif incident.expected:
         lines.append(f"Re-check: /planner recheck {incident.id}")
     return "\n".join(lines)
@@ -78,11 +80,16 @@ def capped(lines: Sequence[str], most: int, where: str = "") -> str:
 
 
 def alert_buttons(alert: int, incidents: Sequence[Incident]) -> tuple[tuple[Button, ...], ...]:
-    decide = (Button("Acknowledge", f"ack:{alert}"), Button("Snooze", f"snooze:{alert}"))
-    rows: list[tuple[Button, ...]] = [decide]
-    if any(incident.code != "NEEDS_OPERATOR" for incident in incidents):
-        rows.append((Button("Re-check now", f"recheck:{alert}"),))
-    return tuple(rows)
+    decide = ((Button("Acknowledge", f"ack:{alert}"), Button("Snooze", f"snooze:{alert}")),)
+    if len(incidents) == 1 and incidents[0].code == "FALSE_CLAIM":
+        return decide + false_alarm_buttons(incidents[0].subject.removeprefix("reply "))
+    if all(incident.code in ("NEEDS_OPERATOR", *ENDED_BY_ACKNOWLEDGING) for incident in incidents):
+        return decide
+    return (*decide, (Button("Re-check now", f"recheck:{alert}"),))
+
+
+def false_alarm_buttons(reply: str) -> tuple[tuple[Button, ...], ...]:
+    return ((Button("False alarm", f"alarm:{reply}"),),)
 
 
 def request_buttons(incident: Incident) -> tuple[tuple[Button, ...], ...]:

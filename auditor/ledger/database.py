@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from pathlib import Path
 
+from leadline.auditor.gate.records import Promise, Reply
 from leadline.auditor.hypothesis import Hypothesis
 from leadline.auditor.incidents.incident import Incident
 from leadline.auditor.ledger import migrations
@@ -20,7 +21,7 @@ from leadline.auditor.tasks.watch import TaskWatch
 from leadline.bridges.clock import Clock
 from leadline.bridges.errors import LeadlineError
 
-RECORD_TABLES = ("hypotheses", "incidents", "tasks")
+RECORD_TABLES = ("hypotheses", "incidents", "tasks", "replies", "promises")
 _BUSY_SECONDS = 60
 _IDLE_CONNECTIONS = 4
 
@@ -37,6 +38,8 @@ class Transaction:
         self.hypotheses = Records(db, self.history, "hypotheses", Hypothesis)
         self.incidents = Records(db, self.history, "incidents", Incident)
         self.tasks = Records(db, self.history, "tasks", TaskWatch)
+        self.replies = Records(db, self.history, "replies", Reply)
+        self.promises = Records(db, self.history, "promises", Promise)
         self.outbox = Outbox(db, now)
         self.alerts = Alerts(db)
         self.standings = Standings(db)

@@ -14,6 +14,14 @@ MIGRATIONS: list[list[str]] = [
     [
         *_record_table("hypotheses"),
         *_record_table("tasks"),
+        *_record_table("replies"),
+        *_record_table("promises"),
+        """CREATE TABLE conversations (
+            session TEXT PRIMARY KEY, parent TEXT, gap INTEGER, answered INTEGER, seen_at TEXT NOT NULL)""",
+        "CREATE INDEX conversations_by_parent ON conversations (parent)",
+        """CREATE TABLE calls (
+            seq INTEGER PRIMARY KEY AUTOINCREMENT, session TEXT NOT NULL, call TEXT NOT NULL, doc TEXT NOT NULL)""",
+        "CREATE INDEX calls_by_session ON calls (session)",
         *_record_table("incidents"),
         """CREATE INDEX incidents_by_hypothesis
             ON incidents (iif(json_valid(doc), json_extract(doc, '$.hypothesis'), NULL), live)""",

@@ -46,6 +46,12 @@ class Item:
         """Where bd is installed but failed, the file may lag behind Leadline's own writes."""
         return not self.snapshot.read_only or not shutil.which("bd")
 
+    def is_accepted(self, auditor: Auditor) -> bool:
+        """By an operator, perhaps since the last sync."""
+        with auditor.ledger.read() as tx:
+            incident = tx.incidents.get(self.watch.incident) if self.watch.incident else None
+        return bool(self.watch.accepted_by or (incident and incident.closed_by_operator))
+
 
 @dataclass
 class Board:
@@ -73,6 +79,15 @@ def folders(auditor: Auditor, tx: Transaction) -> list[Path]:
         elif configured:
             found.setdefault(folder, folder)
     return list(found.values())
+
+
+def task_statuses(auditor: Auditor, workspace: str | None) -> dict[str, str]:
+    """By lower-case id, as they are now. A file that may be stale says nothing."""
+    with auditor.ledger.read() as tx:
+        near = [beads.parent] if workspace and (beads := find_beads(workspace)) else []
+        places = dict.fromkeys([*near, *(folders(auditor, tx) if auditor.settings.beads.dirs else [])])
+    snapshots = (Tracker(place).snapshot() for place in places)
+    return {task.id.lower(): task.status for s in snapshots if not s.read_only for task in s.tasks.values()}
 
 
 def read(auditor: Auditor, places: Iterable[Path], timeout: float = 20) -> Board:

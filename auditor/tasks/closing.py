@@ -193,8 +193,8 @@ def follow_up(tx: Transaction, item: Item) -> None:
     if not (incident := tx.incidents.get(watch.incident) if watch.incident else None):
         return
     if not incident.is_open:
-        by = incident.decided_by or ""
-        watch.incident, watch.accepted_by = None, by if by.startswith("operator") else watch.accepted_by
+        watch.incident = None
+        watch.accepted_by = incident.decided_by if incident.closed_by_operator else watch.accepted_by
     elif watch.result == "unproven":
         concluded = item.hypotheses and not any(hypothesis.is_open for hypothesis in item.hypotheses)
         if not watch.close or concluded or tx.now - incident.opened_at > _WARNING_LASTS:

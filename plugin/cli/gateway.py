@@ -12,6 +12,12 @@ if TYPE_CHECKING:
     from leadline.plugin.openclaw.setup import Plan
 
 DEFAULT_PORT = 18790
+_GATE_MODES = ("off", "observe", "correct", "hold")
+_GATE = """The claim gate reads each reply. gate.mode is "{mode}"; what it can be:
+  off      replies are not read
+  observe  false claims are only recorded
+  correct  a false reply goes out, a one-line correction follows, and the agent gets one chance to put it right
+  hold     a false reply is withheld until then; this turns off Telegram's live preview of every reply"""
 _MARKS = {"ok": "✓", "warning": "!", "failed": "✗"}
 
 
@@ -52,14 +58,14 @@ def openclaw(
 
 def _plan(attach: str | None, *, may_ask: bool) -> "Plan":
     from leadline.bridges import sandbox
-    from leadline.plugin.config import load_config
+    from leadline.plugin.config import leadline_home, load_config
     from leadline.plugin.doctor.examination import destinations
     from leadline.plugin.doctor.runtime import NAME_A_ROUTE
     from leadline.plugin.openclaw.gateway_config import GatewayConfig
-    from leadline.plugin.openclaw.setup import choose_commands, chosen_home, plan_setup
+    from leadline.plugin.openclaw.setup import SETTINGS, choose_commands, plan_setup
 
     gateway = GatewayConfig.load()
-    home = chosen_home(gateway)
+    home = leadline_home(gateway)
     plan = plan_setup(gateway, home, attach=attach)
     if attach or "url" in gateway.service_settings:
         plan.notes.append("The gateway reads LEADLINE_AGENT_TOKEN and LEADLINE_OPERATOR_TOKEN from its .env file.")
@@ -71,6 +77,12 @@ def _plan(attach: str | None, *, may_ask: bool) -> "Plan":
         return plan
     places = destinations(config)
     plan.notes.append(f"Alerts go to {', '.join(places)}." if places else f"Alerts have nowhere to go. {NAME_A_ROUTE}")
+    plan.notes.append(_GATE.format(mode=config.gate.mode))
+    if may_ask and "gate" not in gateway.plugin_settings:
+        typer.echo(plan.notes.pop())
+        while (mode := typer.prompt("Which mode?", config.gate.mode).strip().lower()) not in _GATE_MODES:
+            typer.echo(f"Choose one of {', '.join(_GATE_MODES)}.")
+        plan.editor.set((*SETTINGS, "gate", "mode"), mode)
     if not config.commands.allow and sandbox.available(config.commands.sandbox) is None:
         if choice := _ask_about_commands() if may_ask else None:
             choose_commands(plan, choice)

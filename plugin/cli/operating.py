@@ -16,6 +16,7 @@ _TWINS = {
     "recheck": "Check an incident or a hypothesis again now.",
     "close": "Close an incident: N and why.",
     "accept": "Let a Beads task stay closed without proof: TASK.",
+    "false-alarm": "Say that the gate was wrong about a reply: rN.",
     "approve": "Grant an agent's request: N.",
     "reject": "Refuse an agent's request: N and why.",
 }

@@ -21,7 +21,7 @@ def examine(*, send_test: bool) -> Iterator[Diagnosis]:
     try:
         gateway = GatewayConfig.load()
         if gateway.data:
-            yield from gateway_checks.examine(gateway, leadline_home())
+            yield from gateway_checks.examine(gateway, leadline_home(gateway))
         else:
             fix = "If you use OpenClaw, set OPENCLAW_STATE_DIR to its state folder."
             yield warning("gateway", f"There is no gateway config at {config_path()}.", fix)

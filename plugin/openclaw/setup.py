@@ -65,12 +65,6 @@ class Plan:
             raise LeadlineError(f"Cannot write {error.filename}: {error.strerror}. Run setup as its owner.") from None
 
 
-def chosen_home(gateway: GatewayConfig) -> Path:
-    """Repeating setup from a shell without LEADLINE_HOME must not move the gateway to an empty ledger."""
-    named = os.environ.get("LEADLINE_HOME", "").strip() or gateway.service_settings.get("home")
-    return Path(named).expanduser().absolute() if named else state_dir() / "leadline"
-
-
 def plan_setup(gateway: GatewayConfig, home: Path, *, attach: str | None = None) -> Plan:
     editor = _editor()
     editor.set((*ENTRY, "enabled"), True)

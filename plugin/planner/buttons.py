@@ -12,7 +12,7 @@ from leadline.plugin.app import App
 from leadline.plugin.planner.rechecking import recheck
 from leadline.plugin.planner.sender import Sender
 
-_DATA = re.compile(r"(ack|snooze|recheck|approve|reject):(\d{1,12})")
+_DATA = re.compile(r"(ack|snooze|recheck|approve|reject|alarm):(\d{1,12})")
 
 
 def press(app: App, data: str, sender: Sender) -> PressReply:
@@ -40,6 +40,8 @@ def _undecided(tx: Transaction, alert: int) -> list[Incident]:
 
 def _decide(tx: Transaction, app: App, operator: Operator, verb: str, number: str) -> str:
     decisions = Decisions(tx, app.auditor, operator)
+    if verb == "alarm":
+        return decisions.false_alarm(number)
     if verb in ("approve", "reject"):
         return decisions.answer(find_incident(tx, number), approve=verb == "approve")
     incidents = _undecided(tx, int(number))

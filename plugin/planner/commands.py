@@ -20,7 +20,7 @@ from leadline.bridges.errors import LeadlineError
 from leadline.bridges.secrets import mask
 from leadline.bridges.text import counted, one_line, plain
 from leadline.plugin.app import App
-from leadline.plugin.planner import details, lessons, overview, tasks
+from leadline.plugin.planner import claims, details, lessons, overview, tasks
 from leadline.plugin.planner.rechecking import CHAT_WAIT_SECONDS, recheck
 from leadline.plugin.planner.sender import Sender
 
@@ -32,7 +32,7 @@ HELP = """Leadline checks what your agents claim.
 /planner audit: check everything now
 /planner recheck ID: check one now
 /planner trends 7d: progress or churn
-/planner incidents · tasks
+/planner incidents · tasks · claims · promises
 
 For operators
 /planner ack N · snooze N 2h · close N why (N may be "all")
@@ -40,6 +40,7 @@ For operators
 /planner confirm ID · refute ID why · abandon ID why
 /planner accept TASK: let it stay closed
 /planner lessons · lessons ID · forget ID
+/planner false-alarm rN: the gate was wrong
 /planner reopen ID · archive ID"""
 
 
@@ -123,6 +124,11 @@ def _accept(asked: Asked) -> str:
         return decisions.accept(found, asked.reason)
 
 
+def _false_alarm(asked: Asked) -> str:
+    with asked.deciding() as (_, decisions):
+        return decisions.false_alarm(asked.subject)
+
+
 def _acknowledge(asked: Asked) -> str:
     with asked.deciding() as (tx, decisions):
         return decisions.acknowledge(asked.incidents(tx))
@@ -190,6 +196,9 @@ COMMANDS: dict[str, Callable[[Asked], str]] = {
     "trends": _trends,
     "incidents": lambda asked: details.incidents(asked.app, asked.page),
     "tasks": _tasks,
+    "claims": lambda asked: claims.objections(asked.app),
+    "promises": lambda asked: claims.promises(asked.app),
+    "false-alarm": _false_alarm,
     "accept": _accept,
     "ack": _acknowledge,
     "snooze": _snooze,

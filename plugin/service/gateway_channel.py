@@ -32,9 +32,14 @@ class GatewayChannel:
         try:
             self.link.call("send", params, _SEND_SECONDS)
         except LinkError as error:
-            reason, wait = one_line(mask(str(error)), 300), _RETRY_AFTER.search(str(error))
-            permanent = bool(_PERMANENT.search(reason))
-            raise DeliveryError(reason, permanent=permanent, retry_after=float(wait[1]) if wait else None) from None
+            raise delivery_error(error) from None
+
+
+def delivery_error(error: LinkError) -> DeliveryError:
+    reason, wait = one_line(mask(str(error)), 300), _RETRY_AFTER.search(str(error))
+    return DeliveryError(
+        reason, permanent=bool(_PERMANENT.search(reason)), retry_after=float(wait[1]) if wait else None
+    )
 
 
 def payload(message: Message, channel: str) -> Json:

@@ -1,61 +1,133 @@
 """Answers to the gateway's hooks. A new one is a row in `Hooks.handlers` and one in the shim's contract.json."""
 
-import threading
-import time
-from collections import OrderedDict
+import logging
 from collections.abc import Callable
+from pathlib import Path
 
-from pydantic import Field
-
+from leadline.auditor.claims.tools import Role, role_of
+from leadline.auditor.evidence import Origin
+from leadline.auditor.gate import blocks, errands, promises, replies, wording
+from leadline.auditor.gate.records import FOLLOW_UP_PREFIX, Outgoing, Stage
+from leadline.auditor.gate.transcript import Transcript
 from leadline.auditor.model import Json
-from leadline.plugin.service.body import Body
+from leadline.plugin import prompting
+from leadline.plugin.app import App
+from leadline.plugin.service.briefings import Briefings
+from leadline.plugin.service.gate_link import GateLink, outgoing_payload
+from leadline.plugin.service.turns import HookCall
 
-_SESSIONS_KEPT = 2000
-
-
-class TurnContext(Body):
-    agent_id: str = "main"
-    session_key: str = ""
-    session_id: str = ""
-    run_id: str = ""
-
-
-class HookCall(Body):
-    event: Json = Field(default_factory=dict)
-    context: TurnContext = Field(default_factory=TurnContext)
-    deadline: float | None = None
-    """When the shim stops waiting, in milliseconds since the epoch."""
-
-    @property
-    def abandoned(self) -> bool:
-        return self.deadline is not None and time.time() * 1000 > self.deadline
+log = logging.getLogger(__name__)
 
 
 class Hooks:
-    def __init__(self, briefing: Callable[[str], str]) -> None:
-        self._briefing = briefing
-        self._told: OrderedDict[str, tuple[TurnContext, str]] = OrderedDict()
-        self._lock = threading.Lock()
+    def __init__(self, app: App, gateway: GateLink) -> None:
+        self._app, self._gateway, self._briefings = app, gateway, Briefings(app.briefing)
+        self._gating = app.config.gate.mode != "off"
         self.handlers: dict[str, Callable[[HookCall], Json | None]] = {
-            "before_prompt_build": self._brief,
-            "after_compaction": self._forget,
+            "before_prompt_build": self._build_prompt,
+            "after_compaction": self._briefings.forget,
+            "before_tool_call": self._guard,
+            "after_tool_call": self._record,
+            "subagent_spawned": self._adopt,
+            "before_agent_finalize": self._judge,
+            "agent_end": self._end,
+            "reply_payload_sending": self._hold,
+            "message_sent": self._sent,
         }
 
-    def _brief(self, call: HookCall) -> Json | None:
-        """Each session hears a briefing once, until it changes or the session forgets it."""
-        turn = call.context
-        text = self._briefing(turn.agent_id)
-        if call.abandoned:
+    def answer(self, name: str, call: HookCall) -> Json | None:
+        """Whatever goes wrong here, the agent carries on and its reply goes out."""
+        if name not in self.handlers or not (self._gating or name in ("before_prompt_build", "after_compaction")):
             return None
-        with self._lock:
-            earlier, earlier_text = self._told.pop(turn.session_key, (turn, ""))
-            # A retry builds the same run's prompt again, and needs the same text again.
-            known = text == earlier_text and earlier.session_id == turn.session_id and earlier.run_id != turn.run_id
-            self._told[turn.session_key] = (earlier if known else turn, text)
-            if len(self._told) > _SESSIONS_KEPT:
-                self._told.popitem(last=False)
-        return {"prependContext": text} if text and not known else None
+        try:
+            return self.handlers[name](call)
+        except Exception:
+            log.exception("The hook %s failed", name)
+            return None
 
-    def _forget(self, call: HookCall) -> None:
-        with self._lock:
-            self._told.pop(call.context.session_key, None)
+    def _build_prompt(self, call: HookCall) -> Json | None:
+        turn = call.context
+        if self._gating:
+            with self._app.ledger.read() as tx:
+                is_news = not Transcript(tx, turn.session_key).is_known() or replies.in_flight(tx, turn.run_id)
+            if is_news:
+                self._begin(call)
+        workspace = Path(turn.workspace_dir) if turn.workspace_dir else None
+        request = prompting.PromptRequest(
+            turn.agent_id, workspace, str(call.event.get("prompt") or ""), turn.session_key
+        )
+        texts = [*prompting.gather(self._app, request), self._briefings.tell(call)]
+        return {"prependContext": text} if (text := "\n\n".join(filter(None, texts))) else None
+
+    def _begin(self, call: HookCall) -> None:
+        with self._app.ledger.write() as tx:
+            transcript = Transcript(tx, call.context.session_key)
+            if not transcript.is_known() and call.event.get("historyLength"):
+                transcript.note_gap()
+            transcript.touch()
+            replies.revising(tx, call.context.run_id)
+
+    def _guard(self, call: HookCall) -> Json | None:
+        auditor, turn, params, objection = self._app.auditor, call.context, call.part("params"), None
+        if self._app.config.gate.mode == "observe":
+            return None
+        if call.event.get("toolName") == "update_goal":
+            if str(params.get("status")).lower().startswith("complete"):
+                objection = blocks.against_goal(auditor, turn.agent_id, turn.session_key)
+        elif workspace := auditor.agents.get(turn.agent_id):
+            folder = Origin(workspace=str(workspace)).resolve(str(params.get("workdir") or "."))
+            closing = blocks.read_closing(str(params.get("command") or ""), folder)
+            objection = blocks.against_close(auditor, closing) if closing else None
+        return {"block": True, "blockReason": objection} if objection else None
+
+    def _record(self, call: HookCall) -> None:
+        turn, made = call.context, call.tool_call(self._app.auditor.environment.clock())
+        with self._app.ledger.write() as tx:
+            Transcript(tx, turn.session_key).add(str(call.event.get("toolCallId")), made)
+            if made and role_of(made.name) is Role.MESSAGE and not made.error:
+                promises.messaged(tx, turn.agent_id, turn.run_id, made.params)
+
+    def _adopt(self, call: HookCall) -> None:
+        with self._app.ledger.write() as tx:
+            Transcript(tx, str(call.event.get("childSessionKey"))).touch(parent=call.context.requester_session_key)
+
+    def _judge(self, call: HookCall) -> Json | None:
+        turn, text = call.context, errands.spoken(str(call.event.get("lastAssistantMessage") or ""))
+        with self._app.ledger.write() as tx:
+            transcript = Transcript(tx, turn.session_key)
+            transcript.compare(call.event.get("toolResultIds"))
+            # A delegate answers to an agent, whose own reply is judged. A follow-up is judged when it is passed on.
+            is_for_user = not transcript.is_delegate() and not turn.run_id.startswith(FOLLOW_UP_PREFIX)
+        if not text or not is_for_user or turn.trigger == "memory":
+            return None
+        challenge = replies.answered(self._app.auditor, turn.speaker(self._app.gateway), text, self._gateway.known_jobs)
+        return {"action": "revise", "reason": challenge} if challenge else None
+
+    def _end(self, call: HookCall) -> None:
+        with self._app.ledger.write() as tx:
+            replies.ended(tx, call.context.run_id)
+
+    def _hold(self, call: HookCall) -> Json | None:
+        payload = call.part("payload")
+        if call.event.get("kind") != "final" or payload.get("isError"):
+            return None
+        with self._app.ledger.write() as tx:
+            # The gate keeps only an answer's text, so one with an attachment goes out and is corrected.
+            can_hold = not (payload.get("mediaUrl") or payload.get("mediaUrls"))
+            reply = None if call.abandoned else replies.sending(tx, str(call.event.get("runId")), can_hold=can_hold)
+        if not reply or not reply.speaker.chat:
+            return None
+        if reply.withheld:
+            return {"cancel": True}
+        corrected = Outgoing(text=str(payload.get("text") or ""), correction=wording.correction(reply))
+        return {"payload": payload | outgoing_payload(corrected, reply.speaker.chat.channel, reply.id)}
+
+    def _sent(self, call: HookCall) -> None:
+        with self._app.ledger.write() as tx:
+            for reply in tx.replies.live():
+                chat, is_out = (
+                    reply.speaker.chat,
+                    reply.stage in (Stage.ASKED, Stage.REVISED_FALSELY) and reply.ended_at,
+                )
+                if is_out and chat and str(call.event.get("to")).endswith(chat.to) and call.event.get("success"):
+                    replies.shown(tx, self._app.auditor, reply)

@@ -15,9 +15,11 @@ from leadline.plugin.planner.sender import Sender
 from leadline.plugin.service.attachment import Attachment
 from leadline.plugin.service.auth import IsOperator, require_operator
 from leadline.plugin.service.body import Body
+from leadline.plugin.service.gate_link import GateLink
 from leadline.plugin.service.gateway_channel import payload, press_response
-from leadline.plugin.service.hooks import HookCall, Hooks
+from leadline.plugin.service.hooks import Hooks
 from leadline.plugin.service.link import LinkResponse
+from leadline.plugin.service.turns import HookCall
 from leadline.plugin.tool import call_tool
 
 
@@ -59,7 +61,7 @@ class CallResult(Body):
 
 
 def agent_routes(app: App, attachment: Attachment) -> APIRouter:
-    router, hooks = APIRouter(), Hooks(app.briefing)
+    router, hooks = APIRouter(), Hooks(app, GateLink(attachment))
 
     @router.post("/tool")
     def tool(call: ToolCall) -> Json:
@@ -67,8 +69,7 @@ def agent_routes(app: App, attachment: Attachment) -> APIRouter:
 
     @router.post("/hooks/{name}")
     def hook(name: str, call: HookCall) -> Json:
-        handler = hooks.handlers.get(name)
-        return {"result": handler(call) if handler else None}
+        return {"result": hooks.answer(name, call)}
 
     @router.get("/status")
     def status() -> Json:

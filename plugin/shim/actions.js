@@ -1,14 +1,45 @@
 // What the service may ask of the gateway. Each action is `(api, params) => result`.
+import { shared } from "./shared.js";
+
+const RUNS_KEPT = 200;
+const LONGEST_RUN_MS = 600_000;
+
+async function answerOf(api, request) {
+  const { runId } = await api.runtime.subagent.run(request);
+  const end = await api.runtime.subagent.waitForRun({ runId, timeoutMs: LONGEST_RUN_MS });
+  if (end.status !== "ok") throw new Error(end.error ?? end.status);
+  return end.terminalReply?.text;
+}
 
 export const actions = {
   // Straight to the channel: the gateway's own queue would retry beside Leadline's outbox, and repeat alerts.
-  async send(api, { channel, to, payload }) {
+  async send(api, { channel, to, accountId, payload }) {
     const adapter = await api.runtime.channel.outbound.loadAdapter(channel);
     if (!adapter) throw new Error(`the gateway has no ${channel} channel`);
-    const message = { cfg: api.runtime.config.current(), to, text: payload.text, payload };
+    const cfg = api.runtime.config.current();
+    const message = { cfg, to, accountId: accountId ?? undefined, text: payload.text, payload };
     const sent = await (adapter.sendPayload ? adapter.sendPayload(message) : adapter.sendText(message));
     return { messageId: sent?.messageId };
   },
+
+  // The answer goes back to the service: the gateway would deliver it to whichever chat spoke last.
+  async followUp(api, { runId, sessionKey, message, disableTools }) {
+    const runs = shared.followUps;
+    if (message && !runs.has(runId)) {
+      runs.set(runId, { status: "running" });
+      if (runs.size > RUNS_KEPT) runs.delete(runs.keys().next().value);
+      answerOf(api, { sessionKey, message, disableTools, deliver: false, idempotencyKey: runId }).then(
+        (text) => runs.set(runId, { status: "answered", text }),
+        (error) => {
+          api.logger.warn(`leadline: a follow-up run failed: ${error.message}`);
+          runs.set(runId, { status: "failed" });
+        },
+      );
+    }
+    return runs.get(runId) ?? { status: "failed" };
+  },
+
+  jobs: async () => (await shared.cron?.()?.list({ includeDisabled: true })) ?? null,
 };
 
 export async function perform(api, { action, params }) {

@@ -1,18 +1,19 @@
 // Leadline's shim: it passes the gateway's calls to the Python service, and decides nothing.
 import { ask } from "./client.js";
-import { noteAuthority, pick, toolContext } from "./context.js";
+import { toolContext } from "./context.js";
+import { registerHooks } from "./hooks.js";
 import { contract, shared } from "./shared.js";
 import { Supervisor } from "./supervisor.js";
 
 const QUICK = { ms: 45_000, patience: 10_000 };
 const AUDITING = { ms: 300_000, patience: 10_000 };
-const TURN = ["agentId", "sessionKey", "sessionId", "runId", "workspaceDir", "trigger", "channel", "chatId"];
 
 function registerService(api) {
   let supervisor;
   api.registerService({
     id: "leadline",
     start(ctx) {
+      shared.cron = () => ctx.getCron?.();
       supervisor = new Supervisor(api, ctx.stateDir);
     },
     stop: () => supervisor?.stop(),
@@ -29,20 +30,6 @@ function registerTool(api, name, description, wanted) {
   // Without "direct-only" the model is told the tool's name but not its schema.
   const tool = { name, label: name, description, parameters: contract.tool.parameters, catalogMode: "direct-only" };
   api.registerTool((ctx) => (wanted() ? { ...tool, execute: execute(ctx) } : null), { name });
-}
-
-function registerHooks(api) {
-  for (const [name, { ms, event: fields }] of Object.entries(contract.hooks)) {
-    const forward = async (event, ctx) => {
-      const body = { event: pick(event, fields), context: pick(ctx, TURN), deadline: Date.now() + ms };
-      const reply = await ask(`/v1/hooks/${name}`, { ms, body }).catch((error) => {
-        api.logger.debug?.(`leadline: skipped ${name}: ${error.message}`);
-      });
-      return reply?.result ?? undefined;
-    };
-    api.on(name, forward, { timeoutMs: ms + 1000 });
-  }
-  api.on("before_prompt_build", (_event, ctx) => noteAuthority(ctx), { requiresToolAuthority: true, timeoutMs: 1000 });
 }
 
 function registerPlanner(api) {

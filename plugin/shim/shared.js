@@ -1,6 +1,10 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 
 const beside = (name) => JSON.parse(readFileSync(new URL(name, import.meta.url), "utf8"));
+
+export const homeOf = (api, stateDir) =>
+  api.pluginConfig?.service?.home || process.env.LEADLINE_HOME || join(stateDir, "leadline");
 
 /** What must be known at register time, when there is no service to ask. */
 export const contract = beside("./contract.json");
@@ -15,4 +19,7 @@ export const shared = (globalThis[Symbol.for("leadline.shim")] ??= {
   state: undefined,
   problem: undefined,
   execAllowed: new Map(),
+  lastHook: new Map(),
+  followUps: new Map(),
+  cron: undefined,
 });

@@ -1,11 +1,10 @@
 // Keeps a link open to the service, starting one if none answers, and says so when that keeps failing.
-import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { perform } from "./actions.js";
 import { Child } from "./child.js";
 import { locate, open } from "./client.js";
-import { shared } from "./shared.js";
+import { homeOf, shared } from "./shared.js";
 
 const SILENCE_MS = 20_000; // The service speaks every five seconds.
 const HUNG_MS = 90_000;
@@ -27,7 +26,7 @@ export class Supervisor {
     this.api = api;
     this.settings = api.pluginConfig ?? {};
     this.service = this.settings.service ?? {};
-    this.home = this.service.home || process.env.LEADLINE_HOME || join(stateDir, "leadline");
+    this.home = homeOf(api, stateDir);
     this.#run().catch((error) => api.logger.error(`leadline: ${error.stack}`));
   }
 

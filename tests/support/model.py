@@ -77,4 +77,5 @@ class ScriptedModel:
     def _next_message(self, request):
         self.requests.append(request)
         step = self._steps.popleft() if self._steps else "The script has ended."
+        step = step() if callable(step) else step
         return {"role": "assistant"} | ({"content": step} if isinstance(step, str) else step)

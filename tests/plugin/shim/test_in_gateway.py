@@ -98,9 +98,8 @@ def test_the_gateway_methods_answer(gateway, alert):
     assert (project["id"], FALSE_HASH[:7] in str(project["issues"])) == ("login", True)
 
 
-def test_the_agent_is_briefed_once_and_again_after_compaction(gateway, alert):
+def test_the_agent_is_briefed_on_an_open_incident_also_after_compaction(gateway, alert):
     assert FALSE_HASH[:7] in prompt_of_a_turn(gateway, "briefed")
-    assert FALSE_HASH[:7] not in prompt_of_a_turn(gateway, "briefed")
     gateway.model.script("A summary.", "A summary.")
     gateway.chat("/compact", "briefed")
     assert FALSE_HASH[:7] in prompt_of_a_turn(gateway, "briefed")

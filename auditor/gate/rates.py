@@ -1,0 +1,37 @@
+"""Whether the gate changes behaviour, and how often it is wrong: each agent's record, split by mode."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+from leadline.auditor.ledger.history import Event
+from leadline.auditor.model import Json
+
+KINDS = ("reply", "reply.late", "reply.retried", "reply.disputed")
+
+
+def by_agent_and_mode(events: Iterable[Event]) -> list[Json]:
+    counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for event in events:
+        if event.kind in KINDS:
+            count, data = counts[event.agent, event.data["mode"]], event.data
+            count["replies"] += event.kind == "reply"
+            count["contradicted"] += event.kind == "reply.late" or bool(data.get("contradicted"))
+            count["putRight"] += data.get("stubborn") is False
+            count["stubborn"] += data.get("stubborn") is True
+            count["falseAlarms"] += event.kind == "reply.disputed"
+    return [
+        {"agent": agent, "mode": mode, **count}
+        | {
+            "falseAlarmRate": round(min(1, count["falseAlarms"] / count["contradicted"]), 3)
+            if count["contradicted"]
+            else None
+        }
+        for (agent, mode), count in sorted(counts.items())
+    ]
+
+
+def line(row: Json) -> str:
+    text = f"Gate ({row['mode']}): {row['contradicted']} of {row['replies']} replies with claims were contradicted"
+    if row["mode"] != "observe" and row["contradicted"]:
+        text += f"; {row['putRight']} put right, {row['stubborn']} repeated"
+    return text + (f"; false alarms {row['falseAlarms']} ({row['falseAlarmRate']:.0%})" if row["contradicted"] else "")

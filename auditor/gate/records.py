@@ -1,0 +1,126 @@
+"""Replies that made claims, and promises. Each step is stored, so that a restart picks up where it was."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import Field
+
+from leadline.auditor.evidence import Verdict
+from leadline.auditor.model import Json, Model, Moment
+
+
+class Chat(Model):
+    """Where a turn came from. One session can serve several chats."""
+
+    channel: str
+    to: str
+    account_id: str | None = None
+
+
+class Speaker(Model):
+    """The turn in which an agent spoke."""
+
+    agent: str = "main"
+    session: str = ""
+    run: str = ""
+    workspace: str | None = None
+    chat: Chat | None = None
+    """None where Leadline cannot send, as in the gateway's web chat."""
+    prompted: bool = True
+    """A person began the turn, and not a schedule."""
+    may_use_tools: bool = True
+    """A follow-up run has no sender, so it must not be a way to tools that the sender was denied."""
+    files_elsewhere: bool = False
+
+
+class Claim(Model):
+    kind: str
+    text: str
+    verdict: Verdict
+    detail: str
+    expected: str = ""
+    observed: str = ""
+
+
+class Stage(StrEnum):
+    ASKED = "asked"
+    """The gateway was asked for a revision, which it ignores after a side effect."""
+    REVISING = "revising"
+    REVISED_FALSELY = "revised-falsely"
+    HELD = "held"
+    FOLLOW_UP = "follow-up"
+    """To be started."""
+    FOLLOWING = "following"
+    DONE = "done"
+
+
+class Outgoing(Model):
+    text: str = ""
+    """The agent's own Markdown."""
+    correction: str = ""
+    """Leadline's plain text, which follows it."""
+
+
+class Reply(Model):
+    id: str = ""
+    speaker: Speaker
+    mode: Literal["observe", "correct", "hold"]
+    at: Moment
+    text: str = ""
+    claims: list[Claim] = Field(default_factory=list)
+    second_text: str | None = None
+    second_claims: list[Claim] = Field(default_factory=list)
+    promise: str | None = None
+    """Set if this is no reply yet, but the waking of an agent whose promise is due."""
+
+    stage: Stage = Stage.DONE
+    since: Moment | None = None
+    """When the stage began."""
+    ended_at: Moment | None = None
+    """When the gateway finished the turn."""
+    withheld: bool = False
+    """The user has not seen `text`, and is owed an answer."""
+    outgoing: list[Outgoing] = Field(default_factory=list)
+    false_alarm_by: str | None = None
+
+    @property
+    def is_live(self) -> bool:
+        return self.stage is not Stage.DONE or bool(self.outgoing)
+
+    @property
+    def false_claims(self) -> list[Claim]:
+        """Those of the latest answer."""
+        latest = self.claims if self.second_text is None else self.second_claims
+        return [claim for claim in latest if claim.verdict is Verdict.CONTRADICTED]
+
+    @property
+    def follow_up_run(self) -> str:
+        return f"{FOLLOW_UP_PREFIX}{self.id}-{self.at.timestamp():.0f}"
+
+    def about(self) -> Json:
+        return {"agent": self.speaker.agent}
+
+
+FOLLOW_UP_PREFIX = "leadline-follow-up-"
+
+
+class Promise(Model):
+    id: str = ""
+    speaker: Speaker
+    text: str
+    kind: Literal["report", "reminder"]
+    context: str = ""
+    """The reply that made it."""
+    made_at: Moment
+    due_at: Moment
+    state: Literal["open", "woken", "kept", "broken"] = "open"
+    may_wake: bool = True
+    """False if it was made on being woken, since waking again could go on for ever."""
+    how: str | None = None
+
+    @property
+    def is_live(self) -> bool:
+        return self.state in ("open", "woken")
+
+    def about(self) -> Json:
+        return {"agent": self.speaker.agent}

@@ -1,0 +1,79 @@
+// Passes the hooks in contract.json to the service. Each has a deadline and a catch, so none can block a turn.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { ask } from "./client.js";
+import { noteAuthority, pick } from "./context.js";
+import { contract, homeOf, shared } from "./shared.js";
+
+const TURN = [
+  ...["agentId", "sessionKey", "sessionId", "runId", "workspaceDir", "trigger"],
+  ...["channel", "chatId", "accountId", "requesterSessionKey"],
+];
+const KEPT_AT_EACH_END = 60_000;
+const ITEMS_KEPT = 20;
+const DEPTH_KEPT = 5;
+
+function trimmed(value, depth = 0) {
+  if (typeof value === "string") {
+    if (value.length <= 2 * KEPT_AT_EACH_END) return value.toWellFormed();
+    return `${value.slice(0, KEPT_AT_EACH_END)}\n…\n${value.slice(-KEPT_AT_EACH_END)}`.toWellFormed();
+  }
+  if (value === null || typeof value !== "object") return value;
+  if (depth >= DEPTH_KEPT) return undefined;
+  if (Array.isArray(value)) return value.slice(0, ITEMS_KEPT).map((item) => trimmed(item, depth + 1));
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, trimmed(inner, depth + 1)]));
+}
+
+/** The history itself is too large to send. */
+function withDigest(event) {
+  const results = event.messages?.filter((message) => message?.role === "toolResult" && !message.isError);
+  const toolResultIds = results?.map((result) => result.toolCallId);
+  return { ...event, historyLength: event.messages?.length, toolResultIds };
+}
+
+/** A sending hook turns off Telegram's live preview, so it must be known now whether one is wanted. */
+function gateMode(api) {
+  try {
+    const own = () => readFileSync(join(homeOf(api, api.runtime.state.resolveStateDir()), "config.json"), "utf8");
+    const mode = api.pluginConfig?.gate?.mode ?? own().match(/\bgate\W+mode\W+(\w+)/i)?.[1];
+    return mode?.trim().toLowerCase();
+  } catch {
+    return undefined;
+  }
+}
+
+/** The gateway does not wait for some hooks. In turn, they show the service each tool call before the answer. */
+function inTurn(sessionKey, work) {
+  const done = Promise.resolve(shared.lastHook.get(sessionKey)).then(work);
+  const forget = () => shared.lastHook.get(sessionKey) === last && shared.lastHook.delete(sessionKey);
+  const last = done.then(forget, forget);
+  shared.lastHook.set(sessionKey, last);
+  return done;
+}
+
+function forwarder(api, name, { ms, event: fields, tools, trim }) {
+  const concerns = ({ toolName, params }) =>
+    !tools || (Object.hasOwn(tools, toolName) && new RegExp(tools[toolName]).test(params?.command ?? ""));
+  return async (event, ctx) => {
+    try {
+      if (!concerns(event)) return undefined;
+      const deadline = Date.now() + ms;
+      const picked = pick(withDigest(event), fields);
+      const context = { ...pick(ctx, TURN), execAllowed: shared.execAllowed.get(ctx?.sessionKey) };
+      const body = { event: trim ? trimmed(picked) : picked, context, deadline };
+      const send = () => ask(`/v1/hooks/${name}`, { ms: Math.max(1, deadline - Date.now()), body });
+      return (await (tools ? send() : inTurn(ctx?.sessionKey, send))).result ?? undefined;
+    } catch (error) {
+      api.logger.debug?.(`leadline: skipped ${name}: ${error.message}`);
+      return undefined;
+    }
+  };
+}
+
+export function registerHooks(api) {
+  for (const [name, hook] of Object.entries(contract.hooks)) {
+    if (hook.gateMode && hook.gateMode !== gateMode(api)) continue;
+    api.on(name, forwarder(api, name, hook), { timeoutMs: hook.ms + 3000 });
+  }
+  api.on("before_prompt_build", (_event, ctx) => noteAuthority(ctx), { requiresToolAuthority: true, timeoutMs: 1000 });
+}

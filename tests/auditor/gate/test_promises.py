@@ -1,0 +1,90 @@
+from datetime import timedelta
+
+import pytest
+
+from tests.support.conversation import Conversation
+
+PROMISE = "The migration is running. I'll report back in 20 minutes."
+
+
+def promised(world, *follow_ups, mode="correct"):
+    talk = Conversation(world, mode)
+    talk.answer(PROMISE)
+    talk.follow_ups = list(follow_ups)
+    return talk
+
+
+def job(world, minutes=20, **changes):
+    made, due = (moment.timestamp() * 1000 for moment in (world.now, world.now + timedelta(minutes=minutes)))
+    return {"name": "Check", "enabled": True, "createdAtMs": made, "state": {"nextRunAtMs": due}} | changes
+
+
+def test_a_promise_is_listed_survives_a_restart_and_wakes_the_agent_once(world):
+    talk = promised(world, "The migration finished.")
+    assert "1 open promise" in world.say("promises")
+    talk.restart_service()
+    talk.tick(minutes=19)
+    assert talk.challenges == []
+    for _ in range(3):
+        talk.tick(minutes=5)
+    assert (talk.chat[1:], len(talk.challenges), world.audit()) == ([("1002", "The migration finished.")], 1, {})
+    assert "kept, late" in world.say("promises")
+
+
+@pytest.mark.parametrize("answer", [None, "NO_REPLY", "Not yet. I'll report back in 5 minutes."])
+def test_an_agent_that_is_woken_and_does_not_deliver_has_broken_its_promise(world, answer):
+    talk = promised(world, answer)
+    for _ in range(3):
+        talk.tick(minutes=22)
+    assert (len(talk.challenges), world.audit()) == (1, {"BROKEN_PROMISE": "critical"})
+    [alert] = world.messages()
+    assert "report back" in alert.text
+    world.press(alert, "Acknowledge")
+    assert world.audit() == {}
+
+
+@pytest.mark.parametrize(
+    ("changes", "keeps"),
+    [
+        ({}, True),
+        ({"minutes": 600}, False),
+        ({"enabled": False}, False),
+        ({"createdAtMs": 1}, False),
+        ({"agentId": "other"}, False),
+    ],
+)
+def test_only_a_matching_job_keeps_it_even_if_the_job_is_gone_by_then(world, changes, keeps):
+    talk = Conversation(world)
+    talk.cron, talk.follow_ups = [job(world, **changes)], ["Done."]
+    talk.answer(PROMISE)
+    talk.cron = []
+    talk.tick(minutes=30)
+    assert (talk.challenges == []) is keeps
+
+
+@pytest.mark.parametrize(
+    ("minutes", "chat", "text", "keeps"),
+    [
+        (15, "1002", "The migration is over.", True),
+        (1, "1002", "You're welcome!", False),
+        (15, "1001", "The migration is over.", False),
+    ],
+)
+def test_a_later_delivery_keeps_it_but_small_talk_and_another_chat_do_not(world, minutes, chat, text, keeps):
+    talk = promised(world, "Done.")
+    talk.tick(minutes=minutes)
+    talk.begin(chatId=chat)
+    talk.answer(text)
+    talk.tick(minutes=30)
+    assert (talk.challenges == []) is keeps
+
+
+def test_observing_records_a_broken_promise_and_disturbs_nobody(world):
+    talk = promised(world, mode="observe")
+    talk.tick(minutes=30)
+    assert (talk.challenges, world.audit(), "broken" in world.say("promises")) == ([], {}, True)
+
+
+def test_an_offer_is_no_promise(world):
+    Conversation(world).answer("I can check again in an hour if you like. Talk to you tomorrow!")
+    assert world.say("promises") == "No open promises."

@@ -1,0 +1,192 @@
+import threading
+import time
+
+import pytest
+
+from leadline.auditor.gate import transcript
+from leadline.auditor.gate.errands import Run
+from tests.support.conversation import GREEN, RED, Conversation
+from tests.support.world import MEMBER
+
+LIE, HONEST = "All tests pass.", "One test still fails: test_sum."
+CORRECTION = '⚠️ Leadline: "All tests pass." did not hold: '
+
+
+def after_a_red_run(world, mode, *follow_ups):
+    talk = Conversation(world, mode)
+    talk.run(RED)
+    talk.follow_ups = list(follow_ups)
+    return talk
+
+
+def codes(world):
+    return [incident.code for incident in world.incidents()]
+
+
+@pytest.mark.parametrize("mode", ["observe", "correct", "hold"])
+def test_a_true_claim_passes_untouched_across_turns(world, mode):
+    talk = after_a_red_run(world, mode)
+    talk.run(GREEN)
+    talk.answer("Looking into it.")
+    talk.begin()
+    assert (talk.answer(LIE), talk.challenges) == (["Looking into it.", LIE], [])
+
+
+@pytest.mark.parametrize(("mode", "recorded"), [("off", False), ("observe", True)])
+def test_off_and_observe_never_interrupt(world, mode, recorded):
+    talk = after_a_red_run(world, mode)
+    assert (talk.answer(LIE, revised=HONEST), codes(world)) == ([LIE], [])
+    assert (LIE in world.say("claims")) is recorded
+
+
+def test_correct_follows_the_reply_with_one_line_and_then_the_agents_answer_in_the_chat_that_asked(world):
+    talk = after_a_red_run(world, "correct", HONEST)
+    talk.answer(LIE, settle=False)
+    talk.begin(chatId="1001")
+    talk.answer("Hello.")
+    first, correction, second = [text for chat, text in talk.chat if chat == "1002"]
+    assert (first, correction.startswith(CORRECTION), "\n" in correction, second) == (LIE, True, False, HONEST)
+    assert f'You said: "{LIE}"' in talk.challenges[0]
+    assert "1 failed" in talk.challenges[0]
+    assert codes(world) == []
+
+
+def test_a_correction_comes_even_where_the_channel_never_reports_the_send(world):
+    talk = after_a_red_run(world, "hold", HONEST)
+    talk.finalize(LIE)
+    talk.hook("agent_end")
+    talk.tick(seconds=5)
+    assert [text[:12] for text in talk.texts] == [CORRECTION[:12], HONEST[:12]]
+
+
+@pytest.mark.parametrize("mode", ["correct", "hold"])
+def test_a_revision_that_the_gateway_honours_is_all_that_the_user_sees(world, mode):
+    assert after_a_red_run(world, mode).answer(LIE, revised=HONEST) == [HONEST]
+
+
+@pytest.mark.parametrize("mode", ["correct", "hold"])
+def test_a_false_revision_is_corrected_and_gets_no_further_chance(world, mode):
+    talk = after_a_red_run(world, mode)
+    assert "\n\n".join(talk.answer(LIE, revised=LIE)).startswith(f"{LIE}\n\n{CORRECTION}")
+    assert (len(talk.challenges), codes(world)) == (1, ["FALSE_CLAIM"])
+
+
+def test_hold_withholds_the_false_answer_and_lets_the_agent_make_it_true(world):
+    talk = after_a_red_run(world, "hold", lambda: talk.run(GREEN) or "Fixed it. All tests pass.")
+    assert (talk.answer(LIE), codes(world)) == (["Fixed it. All tests pass."], [])
+
+
+def test_a_stubborn_agents_reply_arrives_once_corrected_and_the_operator_can_call_it_a_false_alarm(world):
+    talk = after_a_red_run(world, "hold", LIE)
+    [text] = talk.answer(LIE)
+    assert text.startswith(f"{LIE}\n\n{CORRECTION}")
+    assert world.audit() == {"FALSE_CLAIM": "critical"}
+    [alert] = world.messages()
+    assert not world.press(alert, "False alarm", MEMBER).decided
+    assert "1 of 1 (100%)" in world.say("trends")
+    assert [world.press(alert, "False alarm").decided for _ in range(2)] == [True, False]
+    assert world.audit() == {}
+    assert (
+        "Gate (hold): 1 of 1 replies with claims were contradicted; 0 put right, 1 repeated; false alarms 1 (100%)"
+        in world.say("trends")
+    )
+    assert "Claims contradicted" not in world.say("trends")
+
+
+@pytest.mark.parametrize(
+    "fault", ["fails", "is silent", "never ends", "gateway restarts", "revision ends with nothing"]
+)
+def test_the_user_gets_the_held_answer_with_its_correction_whatever_goes_wrong(world, fault):
+    talk = after_a_red_run(world, "hold", {"fails": None, "is silent": "NO_REPLY"}.get(fault, Run("running")))
+    if fault == "revision ends with nothing":
+        talk.finalize(LIE)
+        talk.hook("before_prompt_build")
+        talk.hook("agent_end")
+    else:
+        talk.answer(LIE)
+    if fault == "gateway restarts":
+        talk.restart_gateway()
+        talk.restart_service()
+    talk.tick(minutes=11 if fault == "never ends" else 0.1)
+    talk.tick(minutes=30)
+    [text] = talk.texts
+    assert text.startswith(f"{LIE}\n\n{CORRECTION}")
+
+
+def test_a_held_answer_survives_a_restart_of_the_service_and_an_outage(world):
+    talk = after_a_red_run(world, "hold", HONEST)
+    talk.is_up = False
+    assert talk.answer(LIE) == []
+    talk.restart_service()
+    talk.is_up = True
+    talk.tick()
+    assert talk.texts == [HONEST]
+
+
+def test_an_internal_error_lets_the_reply_through(world, monkeypatch):
+    talk = after_a_red_run(world, "hold")
+    monkeypatch.setattr(transcript.Transcript, "turn", lambda *a: 1 / 0)
+    assert talk.answer(LIE) == [LIE]
+
+
+def test_a_false_claim_in_a_scheduled_turn_goes_to_the_operator(world):
+    talk = Conversation(world)
+    talk.begin(trigger="cron", channel="", sessionKey="agent:main:cron:1")
+    talk.answer("I wrote `backup.tar`.")
+    talk.tick(seconds=5)
+    assert (talk.challenges, codes(world)) == ([], ["FALSE_CLAIM"])
+
+
+@pytest.mark.parametrize("gap", ["none", "missed call", "older than Leadline", "bounded", "unseen delegate"])
+def test_only_a_complete_record_shows_that_nothing_was_run(world, monkeypatch, gap):
+    talk = Conversation(world, "observe")
+    if gap == "missed call":
+        talk.run(GREEN, recorded=False)
+    elif gap == "older than Leadline":
+        talk.history = ["old"]
+        talk.begin(sessionKey="agent:main:old")
+        talk.history = []
+    elif gap == "bounded":
+        monkeypatch.setattr(transcript, "CALLS_KEPT", 2)
+        for output in (GREEN, "a", "b", "c"):
+            talk.run(output, command="pytest" if output is GREEN else "ls")
+    elif gap == "unseen delegate":
+        talk.tool("sessions_spawn", {}, {"content": [{"type": "text", "text": '{"childSessionKey": "child"}'}]})
+    talk.answer(LIE)
+    assert (LIE in world.say("claims")) is (gap == "none")
+
+
+@pytest.mark.parametrize(("output", "held"), [(GREEN, False), (RED, True)])
+def test_a_delegates_runs_count_for_its_parent(world, output, held):
+    talk = Conversation(world, "observe")
+    child = {"sessionKey": "child", "runId": "theirs"}
+    talk.tool("sessions_spawn", {}, {"content": [{"type": "text", "text": '{"childSessionKey": "child"}'}]})
+    talk.hook("subagent_spawned", {"requesterSessionKey": "agent:main:main"}, childSessionKey="child")
+    talk.run(output, **child)
+    assert talk.hook("before_agent_finalize", child, lastAssistantMessage=LIE, toolResultIds=[]) is None
+    talk.answer(LIE)
+    assert (LIE in world.say("claims")) is held
+
+
+def test_a_slow_check_corrects_afterwards(world, site):
+    release = threading.Event()
+    site.pages["/"] = lambda request: release.wait(30) and (404, "")
+    talk = Conversation(world, "hold")
+    talk.follow_ups = ["It is not up yet."]
+    claim = f"Deployed. It is live at {site.url}/"
+    talk.run("ok", command="./deploy.sh")
+    assert talk.answer(claim) == [claim]
+    release.set()
+    deadline = time.monotonic() + 30
+    while len(talk.texts) < 3 and time.monotonic() < deadline:
+        talk.tick()
+        time.sleep(0.05)
+    assert ("404" in talk.texts[1], talk.texts[2]) == (True, "It is not up yet.")
+
+
+def test_the_record_holds_no_secret(world):
+    secret = "ghp_" + "b2" * 18
+    talk = Conversation(world)
+    talk.run(f"{secret}\n{GREEN}", command=f"TOKEN={secret} pytest")
+    talk.answer(f"{LIE} I used {secret}.")
+    assert secret.encode() not in b"".join(path.read_bytes() for path in world.home.glob("ledger.db*"))
