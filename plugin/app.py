@@ -25,6 +25,8 @@ from leadline.plugin.openclaw.gateway_config import GatewayConfig, state_dir
 if TYPE_CHECKING:
     from leadline.auditor.audit import Progress
     from leadline.auditor.report import Report
+    from leadline.plugin.kernel.runner import Runner
+    from leadline.plugin.service.link import Link
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +53,10 @@ class App:
         agents = gateway.workspaces or {"main": workspace or Path.cwd()}
         self.auditor = Auditor(home, self.ledger, config, environment, channels.routes(config), agents)
         self.bot_problem: str | None = None
+        self.runner: Runner | None = None
+        """In the service, what drives the kernel's runs."""
+        self.link: Link | None = None
+        """The way back to a gateway that came with the operator token."""
         self._gateway_channel: Channel | None = None
 
     @classmethod

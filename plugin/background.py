@@ -8,12 +8,14 @@ from leadline.bridges.channel import Message, PressReply
 from leadline.plugin import planner
 from leadline.plugin.app import App
 from leadline.plugin.experience import serving
+from leadline.plugin.kernel.runner import Runner
 from leadline.plugin.planner.sender import Sender
 
 if TYPE_CHECKING:
     from leadline.bridges.telegram.bot import CommandBot
 
 _DELIVERY_SECONDS = 1
+_TIDYING_SECONDS = 6 * 3600
 
 
 class Background:
@@ -24,6 +26,9 @@ class Background:
         self._schedule.every(_DELIVERY_SECONDS, "Delivery", app.deliver)
         self._schedule.every(serving.LEARNING_SECONDS, "Learning", lambda: serving.keep_up(app))
         self._schedule.every(serving.DREAMING_SECONDS, "Dreaming", lambda: serving.dream_if_idle(app))
+        app.runner = Runner(app)
+        self._schedule.every(_DELIVERY_SECONDS, "Following runs", app.runner.tick)
+        self._schedule.every(_TIDYING_SECONDS, "Tidying runs", app.runner.tidy)
         self._bot = self._own_bot()
 
     def every(self, seconds: float, name: str, work: Callable[[], object]) -> None:

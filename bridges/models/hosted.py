@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 from collections.abc import Sequence
+from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
@@ -73,7 +74,7 @@ class HostedModel(Model):
         offered = f" It offers {one_line(', '.join(names), 400)}." if names else ""
         raise LeadlineError(f"Choose a model: leadline providers use {self._provider.name} --model NAME.{offered}")
 
-    def _side_call(self, path: str, body: object = None) -> list[dict[str, object]]:
+    def _side_call(self, path: str, body: object = None) -> list[dict[str, Any]]:
         """The `data` of the reply, or nothing if the host has no such thing."""
         headers, prefix = {"authorization": f"Bearer {self._key}"} if self._key else {}, ""
         if self._provider.api == "anthropic":

@@ -22,6 +22,7 @@ _COMMAND_MODULES = (
     "gateway",
     "running",
     "providers",
+    "interactive",
     "body",
     "evaluating",
 )

@@ -150,6 +150,9 @@ def register(cli: typer.Typer) -> None:
     cli.command()(run)
     group = typer.Typer(help="List, show, stop, continue and retry runs.")
     group.callback(invoke_without_command=True)(_list_by_default)
-    for name, command in {"ls": list_runs, "show": show, "stop": stop, "continue": resume, "retry": retry}.items():
-        group.command(name)(command)
+    group.command("ls")(list_runs)
+    group.command()(show)
+    group.command()(stop)
+    group.command("continue")(resume)
+    group.command()(retry)
     cli.add_typer(group, name="runs")

@@ -1,7 +1,6 @@
 """Where the kernel gets its models, advisers, observers, tools and notes."""
 
 import re
-from collections.abc import Callable
 
 from leadline.bridges.errors import LeadlineError
 from leadline.bridges.models.base import Model
@@ -10,6 +9,7 @@ from leadline.kernel.core import Kernel
 from leadline.kernel.extensions import Extensions
 from leadline.plugin.app import App
 from leadline.plugin.experience.wiring import remembering, toolmaking
+from leadline.plugin.kernel.gateway_model import GatewayModel
 
 
 def extensions(app: App) -> Extensions:
@@ -23,20 +23,21 @@ def extensions(app: App) -> Extensions:
     )
 
 
-def kernel_of(app: App, gateway_model: Callable[[str], Model | None] = lambda agent: None) -> Kernel:
-    return Kernel(app.auditor, app.config.kernel, lambda agent: model_of(app, agent, gateway_model), extensions(app))
+def kernel_of(app: App) -> Kernel:
+    return Kernel(app.auditor, app.config.kernel, lambda agent: model_of(app, agent), extensions(app))
 
 
 def providers_of(app: App) -> Providers:
     return Providers(app.home / "providers.json")
 
 
-def model_of(app: App, agent: str, gateway_model: Callable[[str], Model | None] = lambda agent: None) -> Model:
+def model_of(app: App, agent: str) -> Model:
     """The operator's choice, or else the gateway's model, or else whatever is at hand."""
     providers = providers_of(app)
     provider = providers.chosen(agent)
-    if not provider and (borrowed := gateway_model(agent)):
-        return borrowed
+    if not provider and app.link:
+        is_another = agent in app.gateway.workspaces and agent != app.origin().agent
+        return GatewayModel(lambda: app.link, agent if is_another else None)
     if not (provider := provider or providers.at_hand()):
         raise LeadlineError(
             "No model is set up. Add a host with `leadline providers add --name local --host URL --use`, "

@@ -20,7 +20,7 @@ from leadline.bridges.errors import LeadlineError
 from leadline.bridges.secrets import mask
 from leadline.bridges.text import counted, one_line, plain
 from leadline.plugin.app import App
-from leadline.plugin.planner import claims, details, lessons, overview, tasks
+from leadline.plugin.planner import claims, details, lessons, overview, runs, tasks
 from leadline.plugin.planner.rechecking import CHAT_WAIT_SECONDS, recheck
 from leadline.plugin.planner.sender import Sender
 
@@ -41,7 +41,9 @@ For operators
 /planner accept TASK: let it stay closed
 /planner lessons · lessons ID · forget ID
 /planner false-alarm rN: the gate was wrong
-/planner reopen ID · archive ID"""
+/planner reopen ID · archive ID
+/planner run GOAL: hand a task to the kernel
+/planner runs · runs N · stop N · continue N · retry N"""
 
 
 @dataclass(frozen=True)
@@ -210,6 +212,7 @@ COMMANDS: dict[str, Callable[[Asked], str]] = {
     "abandon": _conclude(Status.ABANDONED),
     "reopen": _reopen,
     "archive": _archive,
+    **runs.COMMANDS,
     "lessons": lessons.lessons,
     "forget": lessons.forget,
 }

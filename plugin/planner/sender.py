@@ -15,6 +15,10 @@ class Sender:
     id: str
     name: str = ""
     via: Literal["chat", "shell", "admin", "unproven"] = "chat"
+    chat: str = ""
+    """Where the gateway can write to them later, if it can."""
+    agent: str = ""
+    """Whose chat they wrote in."""
 
     @classmethod
     def unproven(cls) -> "Sender":

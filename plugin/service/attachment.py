@@ -25,6 +25,7 @@ class Attachment:
         if shim_version != __version__:
             _log.warning("The shim is %s and the service %s. Run: leadline setup openclaw", shim_version, __version__)
         self.link = Link(shim_version=shim_version, trusted=trusted)
+        self._app.link = self.link if trusted else None
         # Whoever carries alerts can drop them and report them sent, so the agent token is not enough.
         if trusted and (route := self._route()):
             self._app.attach_gateway(GatewayChannel(self.link, route["channel"], route["to"]))
@@ -32,7 +33,7 @@ class Attachment:
 
     def closed(self, link: Link) -> None:
         if self.link is link:
-            self.link = None
+            self.link = self._app.link = None
             self._app.attach_gateway(None)
 
     def close(self) -> None:

@@ -42,6 +42,16 @@ def delivery_error(error: LinkError) -> DeliveryError:
     )
 
 
+def reply_target(channel: str, sender: str, source: str, to: str, thread: str) -> str:
+    """The chat that a command came from, as `send` wants it; or else its sender's own."""
+    if channel == "telegram" and (chat := re.fullmatch(r"(?:telegram:)?(-?\d+)(:topic:\d+)?", to)):
+        return chat[1] + (f":topic:{thread}" if thread.isdigit() else chat[2] or "")
+    if channel in ("discord", "slack"):
+        room = re.search(r"\bchannel:\w+$", source)
+        return room[0] if room else f"user:{sender}"
+    return "" if channel == "webchat" else sender
+
+
 def payload(message: Message, channel: str) -> Json:
     body: Json = {"text": literal(message.text)}
     # Presses come back only from Telegram. Elsewhere a button's data would reach the agent as a message.

@@ -16,7 +16,7 @@ from leadline.plugin.service.attachment import Attachment
 from leadline.plugin.service.auth import IsOperator, require_operator
 from leadline.plugin.service.body import Body
 from leadline.plugin.service.gate_link import GateLink
-from leadline.plugin.service.gateway_channel import payload, press_response
+from leadline.plugin.service.gateway_channel import payload, press_response, reply_target
 from leadline.plugin.service.hooks import Hooks
 from leadline.plugin.service.link import LinkResponse
 from leadline.plugin.service.turns import HookCall
@@ -34,14 +34,19 @@ class ClaimedSender(Body):
     name: str = ""
     scopes: list[str] = Field(default_factory=list)
     """The rights of a client of the gateway itself, such as its web chat."""
+    agent: str = ""
+    source: str = ""
+    to: str = ""
+    thread: str = ""
 
     def believed(self, *, is_operator: bool) -> Sender:
         if not is_operator:
             return Sender.unproven()
         if self.channel == "webchat" and "operator.admin" in self.scopes:
             # The gateway counts its admin as an owner. Like a shell, that proves access and names nobody.
-            return Sender(self.channel, "", via="admin")
-        return Sender(self.channel, self.id, self.name)
+            return Sender(self.channel, "", via="admin", agent=self.agent)
+        chat = reply_target(self.channel, self.id, self.source, self.to, self.thread)
+        return Sender(self.channel, self.id, self.name, chat=chat, agent=self.agent)
 
 
 class Command(Body):

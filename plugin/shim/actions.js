@@ -11,6 +11,8 @@ async function answerOf(api, request) {
   return end.terminalReply?.text;
 }
 
+const completions = new Map();
+
 export const actions = {
   // Straight to the channel: the gateway's own queue would retry beside Leadline's outbox, and repeat alerts.
   async send(api, { channel, to, accountId, payload }) {
@@ -21,6 +23,24 @@ export const actions = {
     const sent = await (adapter.sendPayload ? adapter.sendPayload(message) : adapter.sendText(message));
     return { messageId: sent?.messageId };
   },
+
+  async complete(api, { id, agentId, systemPrompt, messages, maxTokens }) {
+    completions.set(id, new AbortController());
+    const { signal } = completions.get(id);
+    const request = { systemPrompt, messages, maxTokens: maxTokens ?? undefined, purpose: "leadline.run", signal };
+    // Another agent's model needs `llm.allowAgentIdOverride`; without it the default agent's serves.
+    const mayChoose = api.runtime.config.current().plugins?.entries?.leadline?.llm?.allowAgentIdOverride;
+    try {
+      const { text, stopReason, usage } = await api.runtime.llm.complete(
+        mayChoose && agentId ? { ...request, agentId } : request,
+      );
+      return { text, stopReason, usage };
+    } finally {
+      completions.delete(id);
+    }
+  },
+
+  cancel: (_api, { id }) => completions.get(id)?.abort(),
 
   // The answer goes back to the service: the gateway would deliver it to whichever chat spoke last.
   async followUp(api, { runId, sessionKey, message, disableTools }) {

@@ -37,8 +37,9 @@ function registerPlanner(api) {
     name: "planner",
     description: "What agents claimed, and what Leadline found",
     acceptsArgs: true,
-    handler({ args, channel, senderId, gatewayClientScopes }) {
-      const body = { words: args ?? "", sender: { channel, id: senderId, scopes: gatewayClientScopes } };
+    handler({ args, channel, senderId, gatewayClientScopes, agentId, from, to, messageThreadId }) {
+      const place = { agent: agentId, source: from, to, thread: messageThreadId?.toString() };
+      const body = { words: args ?? "", sender: { channel, id: senderId, scopes: gatewayClientScopes, ...place } };
       return ask("/v1/planner", { ...AUDITING, body, asOperator: true }).then(
         (reply) => reply.payload,
         (error) => ({ text: error.message }),

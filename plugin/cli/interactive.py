@@ -1,0 +1,33 @@
+"""The two ways in that hold a conversation."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Agent = Annotated[str | None, typer.Option(help="The instance, with its own model and experience.")]
+
+
+def converse(agent: Agent = None) -> None:
+    """Give the kernel tasks, one after another, in this folder. /help lists the commands."""
+    from leadline.plugin.app import App
+    from leadline.plugin.kernel.console import Console
+    from leadline.plugin.kernel.wiring import agent_named
+
+    app = App.open()
+    Console(app, agent_named(app, agent), Path.cwd()).converse()
+
+
+def acp(agent: Agent = None) -> None:
+    """Be an editor's agent: the Agent Client Protocol, version 1, over stdio."""
+    from leadline.plugin.acp import serve
+    from leadline.plugin.app import App
+    from leadline.plugin.kernel.wiring import agent_named
+
+    app = App.open()
+    serve(app, agent_named(app, agent))
+
+
+def register(cli: typer.Typer) -> None:
+    cli.command("cli")(converse)
+    cli.command()(acp)
