@@ -1,0 +1,1 @@
+"""Reading and judging the files of `docs/context/` and `.context-state/`."""

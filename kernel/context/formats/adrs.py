@@ -1,0 +1,99 @@
+"""Architecture decision records. Their frontmatter looks like YAML, but is only `key: value` lines."""
+
+import re
+from dataclasses import asdict, dataclass
+
+from leadline.bridges.errors import LeadlineError
+from leadline.kernel.context.formats import markdown
+from leadline.kernel.context.formats.rows import Issue, moment
+from leadline.kernel.context.tree import ADRS, Json, Tree
+
+STATUSES = ("active", "superseded", "deprecated")
+FILE_NAME = re.compile(r"(ADR-([0-9]{4}))-.*\.md")
+_FIELD = re.compile(r"([A-Za-z0-9_-]+)\s*:(.*)")
+
+
+@dataclass(frozen=True)
+class Adr:
+    id: str
+    title: str
+    status: str
+    date: str
+    supersedes: list[str]
+    tags: list[str]
+    path: str
+    content: str
+
+    @property
+    def body(self) -> str:
+        return re.split(r"(?m)^[ \t]*---[ \t]*$", self.content, maxsplit=2)[-1].strip()
+
+    @property
+    def summary(self) -> str:
+        """What was decided, or else how the record opens."""
+        decision = markdown.section(self.body, "Decision")
+        opening = markdown.summary(decision)
+        return " ".join(decision.split()) if opening.endswith(":") else opening or markdown.summary(self.body)
+
+    def to_json(self) -> Json:
+        return asdict(self)
+
+
+def adr_files(tree: Tree) -> list[str]:
+    return [f"{ADRS}/{name}" for name in tree.names_in(ADRS) if FILE_NAME.fullmatch(name)]
+
+
+def read_adrs(tree: Tree, issues: list[Issue]) -> list[Adr]:
+    """The valid ones. Two may share an ID."""
+    adrs = []
+    for path in adr_files(tree):
+        try:
+            adr = parse_adr(tree.read(path) or "", path, issues)
+        except LeadlineError as error:
+            issues.append(Issue(path, str(error)))
+            continue
+        adrs += [adr] if adr else []
+    return adrs
+
+
+def paths_by_name(adrs: list[Adr]) -> dict[str, str]:
+    return {name: adr.path for adr in reversed(adrs) for name in (adr.id, adr.path.rpartition("/")[2])}
+
+
+def parse_adr(text: str, path: str, issues: list[Issue]) -> Adr | None:
+    lines = [line.strip() for line in text.split("\n")]
+    if lines[0] != "---" or "---" not in lines[1:]:
+        problem = "should start with a --- line" if lines[0] != "---" else "is not closed by a --- line"
+        issues.append(Issue(path, f"the ADR's frontmatter {problem}", 1))
+        return None
+    before, fields = len(issues), {}
+    for number, line in enumerate(lines[1 : lines.index("---", 1)], 2):
+        if field := _FIELD.fullmatch(line):
+            fields[field[1]] = _unquoted(field[2])
+        elif line:
+            issues.append(Issue(path, "malformed frontmatter line; write key: value, with lists on one line", number))
+    issues += [Issue(path, message) for message in _breaches(fields, path)]
+    if len(issues) > before:
+        return None
+    supersedes, tags = (_listed(fields.get(key, "")) for key in ("supersedes", "tags"))
+    return Adr(fields["id"], fields["title"], fields["status"], fields["date"], supersedes, tags, path, text)
+
+
+def _breaches(fields: dict[str, str], path: str) -> list[str]:
+    found = [f"the ADR's {key} is missing" for key in ("id", "title", "status", "date") if not fields.get(key)]
+    number = path.rpartition("/")[2][: len("ADR-0000")]
+    if fields.get("id") and fields["id"] != number:
+        found.append(f"the ADR's id should be {number}, as in its file name")
+    if fields.get("status") and fields["status"] not in STATUSES:
+        found.append(f"the ADR's status should be one of {', '.join(STATUSES)}")
+    if fields.get("date") and ("T" in fields["date"] or not moment(fields["date"])):
+        found.append("the ADR's date should be YYYY-MM-DD")
+    return found
+
+
+def _unquoted(value: str) -> str:
+    return re.sub(r"""^["']|["']$""", "", value.strip())
+
+
+def _listed(value: str) -> list[str]:
+    return [item for part in value.removeprefix("[").removesuffix("]").split(",") if (item := _unquoted(part))]

@@ -1,0 +1,125 @@
+"""A feature pack: one folder of README.md, IDMAP.md, KG.adj and FACTS.jsonl."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from leadline.bridges.errors import LeadlineError
+from leadline.kernel.context.formats import markdown
+from leadline.kernel.context.formats.adrs import Adr, paths_by_name, read_adrs
+from leadline.kernel.context.formats.facts import Fact, breaches, facts_file
+from leadline.kernel.context.formats.rows import Issue, read_rows
+from leadline.kernel.context.formats.sources import Source, read_idmap, resolve
+from leadline.kernel.context.tree import FEATURES, Tree, as_text
+
+FILES = ("README.md", "IDMAP.md", "KG.adj", "FACTS.jsonl")
+
+
+class Edge(NamedTuple):
+    subject: str
+    predicate: str
+    object: str
+
+
+@dataclass(frozen=True)
+class Pack:
+    slug: str
+    readme: str
+    idmap_text: str
+    graph_text: str
+    idmap: dict[str, str]
+    edges: list[Edge]
+    facts: list[Fact]
+    """The rows that fit the schema, in the file's order."""
+    issues: list[Issue]
+
+    @property
+    def dir(self) -> str:
+        return f"{FEATURES}/{self.slug}"
+
+    @property
+    def title(self) -> str:
+        return markdown.title(self.readme) or self.slug
+
+    @property
+    def summary(self) -> str:
+        return markdown.summary(self.readme)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """All canonical context, read from the files. Retrieval uses the index instead."""
+
+    packs: list[Pack]
+    adrs: list[Adr]
+    issues: list[Issue]
+
+    @property
+    def facts(self) -> list[Fact]:
+        return [fact for pack in self.packs for fact in pack.facts]
+
+
+def read_corpus(tree: Tree) -> Corpus:
+    issues: list[Issue] = []
+    adrs = read_adrs(tree, issues)
+    adr_paths = paths_by_name(adrs)
+    packs = [read_pack(tree, slug, adr_paths) for slug in pack_slugs(tree)]
+    return Corpus(packs, adrs, issues + [issue for pack in packs for issue in pack.issues])
+
+
+def pack_slugs(tree: Tree) -> list[str]:
+    return [name for name in tree.names_in(FEATURES) if tree.is_folder(f"{FEATURES}/{name}")]
+
+
+def read_pack(tree: Tree, slug: str, adr_paths: Mapping[str, str]) -> Pack:
+    return parse_pack(slug, *pack_bytes(tree, slug), adr_paths)
+
+
+def pack_bytes(tree: Tree, slug: str) -> tuple[list[bytes], list[Issue]]:
+    """The four files. One that is absent or cannot be read is empty."""
+    contents, issues = [], []
+    for name in FILES:
+        try:
+            contents.append(tree.read_bytes(f"{FEATURES}/{slug}/{name}") or b"")
+        except LeadlineError as error:
+            contents.append(b"")
+            issues.append(Issue(f"{FEATURES}/{slug}/{name}", str(error)))
+    return contents, issues
+
+
+def parse_pack(slug: str, contents: list[bytes], unreadable: list[Issue], adr_paths: Mapping[str, str]) -> Pack:
+    readme, idmap_text, graph_text, rows = map(as_text, contents)
+    issues, file = list(unreadable), facts_file(slug)
+    idmap = read_idmap(idmap_text, f"{FEATURES}/{slug}/IDMAP.md", issues)
+    edges = _edges(graph_text, f"{FEATURES}/{slug}/KG.adj", issues)
+
+    @cache
+    def source(ref: str) -> Source:
+        return resolve(ref, idmap, adr_paths)
+
+    facts, first_lines = [], dict[str, int]()
+    for line, row in read_rows(rows, file, issues):
+        if problems := breaches(row):
+            issues += [Issue(file, f"invalid fact: {problem}", line) for problem in problems]
+            continue
+        if (first := first_lines.setdefault(row["id"], line)) != line:
+            issues.append(Issue(file, f"duplicate fact ID {row['id'][:80]}, first used on line {first}", line))
+        fact = Fact(slug, line, row, tuple(map(source, row["src"])))
+        unknown = [item.ref for item in fact.sources if item.kind == "unknown-id"]
+        issues += [Issue(file, f"unknown source ID {ref[:80]}; add it to IDMAP.md", line) for ref in unknown]
+        facts.append(fact)
+    return Pack(slug, readme, idmap_text, graph_text, idmap, edges, facts, issues)
+
+
+def _edges(text: str, file: str, issues: list[Issue]) -> list[Edge]:
+    edges = []
+    for number, line in enumerate(text.split("\n"), 1):
+        words = line.split()
+        if not words or words[0].startswith("#"):
+            continue
+        if len(words) < 3:
+            issues.append(Issue(file, "malformed KG edge; write subject, predicate and object", number))
+        else:
+            edges.append(Edge(words[0], words[1], " ".join(words[2:])))
+    return edges

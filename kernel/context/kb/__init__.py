@@ -1,0 +1,1 @@
+"""Lessons that leave the repository, through cq."""

@@ -1,0 +1,72 @@
+"""Counting tokens, and fitting the most that a budget allows."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from leadline.kernel.context.tree import Json, compact
+
+T = TypeVar("T")
+
+DEFAULT_BUDGET = 2000
+BRIEF_BELOW = 1000
+"""Under this budget a fact is only its ID, its sentence and its main files, so that more of them fit."""
+EXPAND_HINT = "--expand ID or all"
+_SECOND_CHANCES = 8
+
+
+def tokens(output: str) -> int:
+    """Four characters to a token, counting the newline that ends the output."""
+    return (len(output) + 4) // 4
+
+
+def fit(items: Sequence[T], fits: Callable[[list[T]], bool]) -> list[T]:
+    """The items in order for as long as they fit, and then any of the next few that are small enough."""
+    count = bisect_left(range(1, len(items) + 1), True, key=lambda length: not fits(list(items[:length])))
+    kept = list(items[:count])
+    for item in items[count + 1 : count + 1 + _SECOND_CHANCES]:
+        if fits([*kept, item]):
+            kept.append(item)
+    return kept
+
+
+def fraction(part: float, whole: float) -> float:
+    return round(part / whole, 4) if whole else 0
+
+
+@dataclass(frozen=True)
+class Spending:
+    budget: int
+    used: int
+    baseline_tokens: int
+    dropped_count: int
+
+    @property
+    def saved_tokens(self) -> int:
+        return max(0, self.baseline_tokens - self.used)
+
+    @property
+    def overflow(self) -> int:
+        return max(0, self.used - self.budget)
+
+    def to_json(self, dropped: list[str], unknown: list[str]) -> Json:
+        return {
+            "budget": self.budget,
+            "used": self.used,
+            "baseline_tokens": self.baseline_tokens,
+            "saved_pct": fraction(self.saved_tokens, self.baseline_tokens),
+            "overflow": self.overflow,
+            "dropped": dropped,
+            "dropped_count": self.dropped_count,
+            "unknown_expand": unknown,
+            "expand_hint": EXPAND_HINT if self.dropped_count else "",
+        }
+
+
+def self_measured(document: Callable[[int], Json]) -> str:
+    """The JSON of a document that states its own size. Stating it changes it, so a space may make up the count."""
+    used = tokens(compact(document(0)))
+    while tokens(output := compact(document(used))) > used:
+        used += 1
+    return output.ljust(4 * used - 4)

@@ -1,0 +1,120 @@
+"""A pack or the ADRs as documents to index: weighted terms to rank by, and exact keys to look up by."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import lru_cache
+from typing import Any
+
+from leadline.bridges.terms import terms
+from leadline.kernel.context.formats.adrs import Adr
+from leadline.kernel.context.formats.facts import Fact
+from leadline.kernel.context.formats.packs import FILES, Pack
+from leadline.kernel.context.formats.rows import texts
+from leadline.kernel.context.formats.sources import resolve
+from leadline.kernel.context.tree import Json
+
+UNIT_WEIGHT = 10
+"""Weights are whole numbers; this is that of one ordinary occurrence."""
+
+
+class Kind(IntEnum):
+    FACT = 0
+    PACK = 1
+    ADR = 2
+
+
+@dataclass
+class Document:
+    kind: Kind
+    body: Any
+    weights: dict[str, int] = field(default_factory=dict)
+    keys: list[str] = field(default_factory=list)
+    """Each holds a space, which no term does."""
+
+    def add(self, words: Iterable[str], weight: int) -> None:
+        weights = self.weights
+        for term in words:
+            weights[term] = weights.get(term, 0) + weight
+
+
+def pack_documents(pack: Pack, adrs: list[Adr]) -> Iterator[Document]:
+    """The pack itself, then its facts."""
+    own = Document(Kind.PACK, None)
+    own.add(set(terms(f"{pack.slug} {pack.title}")), 3 * UNIT_WEIGHT)
+    own.add(terms(pack.summary), UNIT_WEIGHT)
+    own.add(terms(pack.readme), UNIT_WEIGHT // 2)
+    own.add(terms(pack.graph_text), UNIT_WEIGHT // 2)
+    own.add(terms(" ".join(adr.title for adr in linked_adrs(pack, adrs) if adr.status == "active")), UNIT_WEIGHT // 2)
+    own.add(set(terms(" ".join(pack.idmap.values()))), UNIT_WEIGHT // 3)
+    own.keys = [f"path {path}" for path in mapped_paths(pack)]
+    yield own
+    yield from map(_fact_document, pack.facts)
+
+
+def mapped_paths(pack: Pack) -> set[str]:
+    return {path for name in pack.idmap if (path := resolve(name, pack.idmap, {}).path)}
+
+
+def _fact_document(fact: Fact) -> Document:
+    row = fact.row
+    document = Document(Kind.FACT, [fact.line, row, fact.sources], keys=[f"id {fact.id}"])
+    if fact.retired:
+        return document
+    document.add(terms(row["subject"]), 13)
+    document.add(terms(f"{row['predicate']} {row['object']}"), UNIT_WEIGHT)
+    document.add(terms(" ".join(row.get("tags", ()))), 7)
+    document.add({term for source in fact.sources for term in _source_terms(source.target)}, 3)
+    if row["kind"] != "implemented":
+        document.add(terms(row["kind"]), 4)
+    document.keys += [f"pack {fact.route}", *(f"path {path}" for path in fact.paths)]
+    document.keys += [f"supersedes {older}" for older in texts(row.get("supersedes"))]
+    return document
+
+
+@lru_cache(maxsize=4096)
+def _source_terms(target: str) -> list[str]:
+    """The file's name and its folder's; those above are shared by too many files to say anything."""
+    return terms(" ".join(target.split("/")[-2:]))
+
+
+def adr_document(adr: Adr) -> Document:
+    document = Document(Kind.ADR, adr.to_json(), keys=[f"id {adr.id}"])
+    if adr.status == "active":
+        document.add(terms(adr.title), 3 * UNIT_WEIGHT)
+        document.add(terms(" ".join(adr.tags)), 2 * UNIT_WEIGHT)
+        document.add(terms(adr.body), UNIT_WEIGHT // 2)
+        document.keys += [f"path {adr.path}", *(f"supersedes {older}" for older in adr.supersedes)]
+    return document
+
+
+def neighbours(pack: Pack) -> Iterator[tuple[list[str], list[str]]]:
+    """The terms of each node of the graph, with those of the nodes that an edge joins it to."""
+    joined: dict[str, Counter[str]] = {}
+    for edge in pack.edges:
+        for node, other in ((edge.subject, edge.object), (edge.object, edge.subject)):
+            joined.setdefault(node, Counter()).update(terms(other))
+    for node, others in joined.items():
+        if own := terms(node):
+            yield own, [term for term, _ in others.most_common(8) if term not in own]
+
+
+def linked_adrs(pack: Pack, adrs: list[Adr]) -> list[Adr]:
+    cited = {source.target for fact in pack.facts for source in fact.sources if source.kind == "adr"}
+    return [adr for adr in adrs if adr.path in cited]
+
+
+def whole_pack(pack: Pack, adrs: list[Adr]) -> Json:
+    """What `load --expand all` prints. Its size is the baseline that savings are measured against."""
+    texts_of = {"readme": pack.readme, "idmap": pack.idmap_text, "graph": pack.graph_text}
+    return {
+        "feature": {"slug": pack.slug, "dir": pack.dir} | texts_of,
+        "facts": [fact.row for fact in pack.facts],
+        "sources": pack_files(pack.dir),
+        "adrs": [adr.to_json() for adr in linked_adrs(pack, adrs)],
+    }
+
+
+def pack_files(folder: str) -> list[str]:
+    return [f"{folder}/{name}" for name in FILES]

@@ -1,0 +1,129 @@
+"""Looking things up in the index, without reading more of it than a question needs."""
+
+import contextlib
+import json
+import sqlite3
+from array import array
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from leadline.bridges.errors import LeadlineError
+from leadline.kernel.context.formats.adrs import Adr
+from leadline.kernel.context.formats.facts import Fact
+from leadline.kernel.context.formats.rows import Issue
+from leadline.kernel.context.formats.sources import Source
+from leadline.kernel.context.retrieval.documents import Kind
+from leadline.kernel.context.retrieval.indexing import ADR_UNIT, UNIT_SHIFT, connect, index_file, storable
+from leadline.kernel.context.tree import FEATURES, Tree
+
+T = TypeVar("T")
+_LAST_CHARACTER = "\U0010ffff"
+
+
+@dataclass(frozen=True)
+class PackEntry:
+    slug: str
+    title: str
+    summary: str
+    whole_tokens: int
+
+    @property
+    def dir(self) -> str:
+        return f"{FEATURES}/{self.slug}"
+
+
+def with_index(tree: Tree, work: Callable[["Index"], T]) -> T:
+    """A cache that is damaged, busy or cannot be written costs time, and never changes the answer."""
+    file = None
+    with contextlib.suppress(OSError, LeadlineError):
+        file = index_file(tree) if tree.has_context() else None
+    if file:
+        try:
+            with contextlib.closing(Index(connect(tree, file))) as index:
+                return work(index)
+        except (sqlite3.Error, ValueError) as error:
+            if getattr(error, "sqlite_errorcode", None) != sqlite3.SQLITE_BUSY:
+                with contextlib.suppress(OSError):
+                    file.unlink()
+    with contextlib.closing(Index(connect(tree, None))) as index:
+        return work(index)
+
+
+def pack_of(number: int) -> int:
+    """The number of the pack's own document, from that of any document in it."""
+    return number >> UNIT_SHIFT << UNIT_SHIFT
+
+
+class Index:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._memos: dict[str, tuple[str, str]] = {}
+        self.packs: dict[int, PackEntry] = {}
+        self.issues: list[Issue] = []
+        """The first few of each pack."""
+        self.issue_count = 0
+        self.counts, lengths = [0] * len(Kind), [0] * len(Kind)
+        for unit, name, text in db.execute("SELECT id, name, about FROM units ORDER BY name"):
+            about = json.loads(text)
+            if name != ADR_UNIT:
+                self.packs[unit << UNIT_SHIFT] = PackEntry(
+                    name, about["title"], about["summary"], about["whole_tokens"]
+                )
+            self.issues += [Issue(**issue) for issue in about["issues"]]
+            self.issue_count += about["issue_count"]
+            for kind in Kind:
+                self.counts[kind] += about["counts"][kind]
+                lengths[kind] += about["lengths"][kind]
+        self.mean_lengths = [length / count if count else 1 for length, count in zip(lengths, self.counts, strict=True)]
+
+    def close(self) -> None:
+        with contextlib.suppress(sqlite3.Error):
+            self._db.execute("COMMIT")
+            if self._memos:
+                self._db.executescript("PRAGMA busy_timeout = 100; BEGIN IMMEDIATE")
+                rows = [(name, *kept) for name, kept in self._memos.items()]
+                self._db.executemany("INSERT OR REPLACE INTO memo VALUES (?, ?, ?)", rows)
+                self._db.execute("COMMIT")
+        self._db.close()
+
+    def postings(self, term: str) -> Iterator[tuple[int, int, "array[int]"]]:
+        """For each pack and kind that has the term: the kind, the first document's number, and the entries."""
+        for kind, unit, blob in self._db.execute("SELECT kind, unit, entries FROM postings WHERE term = ?", (term,)):
+            yield kind, unit << UNIT_SHIFT, array("I", blob)
+
+    def has(self, term: str) -> bool:
+        return self._db.execute("SELECT 1 FROM postings WHERE term = ? LIMIT 1", (term,)).fetchone() is not None
+
+    def starting_with(self, prefix: str, limit: int) -> list[str]:
+        question = "SELECT DISTINCT term FROM postings WHERE term > ? AND term < ? LIMIT ?"
+        prefix = storable(prefix)
+        return [term for (term,) in self._db.execute(question, (prefix, prefix + _LAST_CHARACTER, limit))]
+
+    def keyed(self, key: str, kind: Kind) -> list[int]:
+        found = self.postings(storable(key))
+        return [first + place for its_kind, first, entries in found if its_kind == kind for place in entries[::3]]
+
+    def edges(self, words: Iterable[str]) -> Iterator[tuple[list[str], list[str]]]:
+        for word in words:
+            for node, others in self._db.execute("SELECT node, others FROM edges WHERE term = ? LIMIT 50", (word,)):
+                yield node.split(), others.split()
+
+    def _body(self, number: int) -> Any:
+        return json.loads(self._db.execute("SELECT body FROM documents WHERE id = ?", (number,)).fetchone()[0])
+
+    def fact(self, number: int) -> Fact:
+        line, row, sources = self._body(number)
+        return Fact(self.packs[pack_of(number)].slug, line, row, tuple(Source(*source) for source in sources))
+
+    def adr(self, number: int) -> Adr:
+        return Adr(**self._body(number))
+
+    def memo(self, name: str, head: str, work: Callable[[], Any]) -> Any:
+        """An answer from git, kept for as long as HEAD stays where it is."""
+        name = storable(name)
+        if kept := self._db.execute("SELECT value FROM memo WHERE name = ? AND head = ?", (name, head)).fetchone():
+            return json.loads(kept[0])
+        value = work()
+        self._memos[name] = head, json.dumps(value)
+        return value

@@ -1,0 +1,81 @@
+"""A task as concepts: each word, with the other terms of this repository that it may stand for."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from string import ascii_lowercase
+
+from leadline.bridges.terms import terms
+from leadline.kernel.context.retrieval import vocabulary
+from leadline.kernel.context.retrieval.index import Index
+
+MAX_CHARACTERS = 4000
+MAX_CONCEPTS = 60
+VARIANT, SYNONYM = 0.75, 0.55
+_FILLER, _EVERYDAY, _DISTINCTIVE = 0.25, 1.0, 1.5
+_SHORTEST_PART = 4
+_WORDS = re.compile(r"[A-Za-z]+")
+
+
+@dataclass
+class Concept:
+    term: str
+    telling: float
+    """How much a match says about whether the task belongs to this repository at all."""
+    forms: dict[str, float] = field(default_factory=dict)
+    """Terms in the index, each with how surely it means the same."""
+
+    @property
+    def weight(self) -> float:
+        return min(1.0, self.telling)
+
+
+def concepts_of(index: Index, task: str) -> list[Concept]:
+    task = task[:MAX_CHARACTERS]
+    words = sorted(dict.fromkeys(terms(task)), key=lambda term: term in vocabulary.filler())[:MAX_CONCEPTS]
+    concepts = {term: Concept(term, _telling(term), dict(_forms(index, term))) for term in words}
+    for first, second in pairwise(_WORDS.findall(task.lower())):
+        # "change log" and "log in" may be one word here.
+        for joined in terms(first + second) if min(len(first), len(second)) > 1 else ():
+            if joined not in concepts and len(concepts) < 2 * MAX_CONCEPTS and index.has(joined):
+                concepts[joined] = Concept(joined, _telling(joined), {joined: 1.0})
+    return list(concepts.values())
+
+
+def _telling(term: str) -> float:
+    if term in vocabulary.filler() or (term.isascii() and len(term) == 1):
+        return _FILLER
+    return _EVERYDAY if term in vocabulary.everyday() or term.isdigit() else _DISTINCTIVE
+
+
+def _forms(index: Index, term: str) -> Iterator[tuple[str, float]]:
+    """The least sure first, so that a surer reading of the same term replaces it."""
+    related = vocabulary.synonyms().get(term, set())
+    yield from ((other, SYNONYM) for other in sorted(related) if index.has(other))
+    is_indexed, is_known = index.has(term), term in vocabulary.everyday() or term in vocabulary.filler()
+    if term.isalpha() and len(term) >= _SHORTEST_PART and term not in vocabulary.filler():
+        longer = (other for other in index.starting_with(term, 8) if other.isalpha())
+        yield from ((other, SYNONYM if is_known or len(term) == _SHORTEST_PART else VARIANT) for other in longer)
+        if not is_known:
+            yield from ((part, SYNONYM) for part in _parts(term) if index.has(part))
+        if not (is_indexed or is_known or related) and term.isascii() and 6 <= len(term) <= 20:
+            yield from ((meant, VARIANT) for meant in sorted(_slips(term)) if index.has(meant))
+    if is_indexed:
+        yield term, 1.0
+
+
+def _parts(term: str) -> Iterator[str]:
+    """How a longer word starts or ends: `reindex` gives `index`."""
+    for length in range(max(_SHORTEST_PART, (len(term) + 1) // 2), len(term)):
+        if length > _SHORTEST_PART:
+            yield term[:length]
+        if length < len(term) - 1:
+            yield term[-length:]
+
+
+def _slips(term: str) -> set[str]:
+    """What it would be but for one letter left out, doubled or swapped with the next."""
+    splits = [(term[:cut], term[cut:]) for cut in range(1, len(term))]
+    found = {start + end[1:] for start, end in splits} | {start + end[1::-1] + end[2:] for start, end in splits}
+    return found | {start + letter + end for start, end in splits for letter in ascii_lowercase}

@@ -1,0 +1,1 @@
+"""Everything in a repository's context, joined up for people to read."""

@@ -1,0 +1,69 @@
+"""How many tokens budgets have saved on this machine. No task text is kept."""
+
+import re
+from datetime import datetime, timedelta
+
+from leadline.bridges.clock import stamp
+from leadline.bridges.errors import LeadlineError
+from leadline.kernel.context.formats.rows import moment, rows_in
+from leadline.kernel.context.formats.state import new_id
+from leadline.kernel.context.retrieval.budget import Spending, fraction
+from leadline.kernel.context.tree import STATE, Json, Tree
+
+EVENTS = f"{STATE}/stats/events.jsonl"
+_SUMMED = ("baseline_tokens", "used_tokens", "saved_tokens", "dropped_count")
+
+
+def record(tree: Tree, command: str, routes: list[str], spending: Spending) -> None:
+    now = stamp(tree.now())
+    row = {
+        "schema_version": 1,
+        "id": new_id("stats", now),
+        "created_at": now,
+        "command": command,
+        "routes": routes,
+        "budget": spending.budget,
+        "used_tokens": spending.used,
+        "baseline_tokens": spending.baseline_tokens,
+        "saved_tokens": spending.saved_tokens,
+        "saved_pct": fraction(spending.saved_tokens, spending.baseline_tokens),
+        "dropped_count": spending.dropped_count,
+        "overflow": spending.overflow,
+        "counter": "heuristic",
+    }
+    tree.append_rows(EVENTS, [row])
+
+
+def summarise(tree: Tree, since: str = "all") -> Json:
+    start = _start(since.strip().lower(), tree.now())
+    events = [
+        (time, row)
+        for _, row in rows_in(tree, EVENTS, [])
+        if (time := moment(row.get("created_at"))) and (not start or time >= start) and _is_sound(row)
+    ]
+    rows = [row for _, row in sorted(events, key=lambda event: event[0])]
+    sums = {key: sum(row[key] for row in rows) for key in _SUMMED}
+    return {
+        "event_count": len(rows),
+        **sums,
+        "saved_pct": fraction(sums["saved_tokens"], sums["baseline_tokens"]),
+        "load_count": sum(row["command"] == "load" for row in rows),
+        "resume_count": sum(row["command"] == "resume" for row in rows),
+        "overflow_count": sum(bool(row.get("overflow")) for row in rows),
+        "first_event_at": rows[0]["created_at"] if rows else None,
+        "last_event_at": rows[-1]["created_at"] if rows else None,
+        "since": stamp(start) if start else None,
+    }
+
+
+def _is_sound(row: Json) -> bool:
+    counts = [row.get(key) for key in _SUMMED]
+    return row.get("command") in ("load", "resume") and all(type(n) is int and 0 <= n < 10**15 for n in counts)
+
+
+def _start(since: str, now: datetime) -> datetime | None:
+    if days := re.fullmatch(r"([0-9]{1,5})d", since):
+        return now - timedelta(days=int(days[1]))
+    if since != "all" and not moment(since.upper()):
+        raise LeadlineError(f'--since should be a number of days such as 7d, all, or YYYY-MM-DD, not "{since[:40]}".')
+    return moment(since.upper())

@@ -1,0 +1,145 @@
+"""Where things are in a repository, and access to them that no link in a clone can lead out of it."""
+
+import json
+import os
+import stat
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from leadline.bridges.clock import Clock, system_clock
+from leadline.bridges.errors import LeadlineError
+from leadline.bridges.files import decode, write_atomically
+
+Json = dict[str, Any]
+
+CONTEXT = "docs/context"
+FEATURES = f"{CONTEXT}/features"
+ADRS = f"{CONTEXT}/adrs"
+STATE = ".context-state"
+CACHE = ".context-cache"
+SETTINGS = ".barry-cache"
+MAX_FILE_BYTES = 64 * 1024 * 1024
+_LOCAL_FOLDERS = (STATE, CACHE, SETTINGS)
+
+
+class Tree:
+    """Names are relative to the root and use `/`, as they do in every stored format."""
+
+    def __init__(self, root: Path, clock: Clock = system_clock) -> None:
+        self.root = Path(os.path.realpath(root))
+        self._clock = clock
+        self._prefix = str(self.root).rstrip("/") + "/"
+        self._folders: dict[str, str] = {}
+
+    def now(self) -> datetime:
+        return self._clock()
+
+    def has_context(self) -> bool:
+        return self.is_folder(CONTEXT)
+
+    def _real(self, name: str) -> str:
+        # Strings and one lookup per folder: a warm `resume` comes here for every file of every pack.
+        folder, _, leaf = name.rpartition("/")
+        if folder not in self._folders:
+            self._folders[folder] = os.path.realpath(self._prefix + folder)
+        path = f"{self._folders[folder]}/{leaf}"
+        if leaf in (".", "..") or os.path.islink(path):  # noqa: PTH114
+            path = os.path.realpath(path)
+        if not f"{path}/".startswith(self._prefix) or "/.git/" in f"/{path[len(self._prefix) :]}/":
+            raise LeadlineError(f"{name} leads outside the repository's files, so Leadline leaves it alone.")
+        return path
+
+    def path(self, name: str) -> Path:
+        return Path(self._real(name))
+
+    def exists(self, name: str) -> bool:
+        return os.path.lexists(self._prefix + name)
+
+    def is_folder(self, name: str) -> bool:
+        return os.path.isdir(self._prefix + name)  # noqa: PTH112
+
+    def names_in(self, folder: str) -> list[str]:
+        try:
+            return sorted(name for name in os.listdir(self._real(folder)) if name.isprintable())  # noqa: PTH208
+        except (OSError, LeadlineError):
+            return []
+
+    def read_bytes(self, name: str) -> bytes | None:
+        """None if there is no such file."""
+        try:
+            path = self._real(name)
+            status = os.stat(path)  # noqa: PTH116
+            if not stat.S_ISREG(status.st_mode):
+                raise LeadlineError(f"{name} should be a file, and is a folder, pipe or device.")
+            if status.st_size > MAX_FILE_BYTES:
+                raise LeadlineError(f"{name} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB.")
+            with open(path, "rb") as stream:  # noqa: PTH123
+                return stream.read()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except (OSError, ValueError) as error:
+            raise LeadlineError(f"Cannot read {name}: {getattr(error, 'strerror', error)}.") from None
+
+    def read(self, name: str) -> str | None:
+        raw = self.read_bytes(name)
+        return None if raw is None else as_text(raw)
+
+    def write(self, name: str, text: str, mode: int | None = None) -> None:
+        """An existing file keeps its permissions unless `mode` is given."""
+        path = self.path(name)
+        try:
+            self.prepare(name)
+            write_atomically(path, text, mode or (stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o644))
+        except (OSError, UnicodeError) as error:
+            raise LeadlineError(f"Cannot write {name}: {getattr(error, 'strerror', error)}.") from None
+
+    def append_rows(self, name: str, rows: Iterable[Json]) -> None:
+        """One write in append mode, so that agents working side by side lose nothing."""
+        path = self.path(name)
+        try:
+            self.prepare(name)
+            with path.open("a+b", buffering=0) as stream:
+                size = stream.seek(0, os.SEEK_END)
+                tail = os.pread(stream.fileno(), 4096, max(0, size - 4096))
+                if b"\0" in tail:
+                    raise LeadlineError(f"{name} is not UTF-8; save it as UTF-8, and try again.")
+                end = "\r\n" if b"\r\n" in tail else "\n"
+                start = end if tail and not tail.endswith(b"\n") else ""
+                stream.write((start + "".join(compact(row) + end for row in rows)).encode(errors="replace"))
+        except OSError as error:
+            raise LeadlineError(f"Cannot write {name}: {error.strerror}.") from None
+
+    def prepare(self, name: str) -> None:
+        """Make the file's folder. Local folders ignore themselves, so git leaves them out even before `init`."""
+        self.path(name).parent.mkdir(parents=True, exist_ok=True)
+        top = name.partition("/")[0]
+        if top in _LOCAL_FOLDERS and not self.exists(f"{top}/.gitignore"):
+            self.path(f"{top}/.gitignore").write_text("*\n")
+
+
+def as_text(raw: bytes) -> str:
+    return decode(raw).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def indented(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
+
+
+def repo_path(text: str) -> str:
+    """One spelling for a path or pattern: forward slashes, and no `./`, doubled or trailing ones."""
+    path = text.strip().replace("\\", "/")
+    return ("/" if path.startswith("/") else "") + "/".join(part for part in path.split("/") if part not in ("", "."))
+
+
+def relative_to(tree: Tree, given: str) -> str:
+    """A path as an agent gives it, which may be absolute, from the root of the repository."""
+    path = repo_path(given)
+    if path.startswith("/") and (real := Path(os.path.realpath(path))).is_relative_to(tree.root):
+        return repo_path(str(real.relative_to(tree.root)))
+    return path

@@ -1,0 +1,132 @@
+"""`validate` and `doctor`. Errors are broken formats and contradicted facts; warnings are signs of rot."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+
+from leadline.kernel.context.drift import Survey, find_drift
+from leadline.kernel.context.evidence import Checked, Checks, check_evidence
+from leadline.kernel.context.formats import tasks, workspaces
+from leadline.kernel.context.formats.facts import Fact, facts_file
+from leadline.kernel.context.formats.packs import Corpus, read_corpus
+from leadline.kernel.context.formats.rows import Issue, moment, texts
+from leadline.kernel.context.formats.sources import resolve
+from leadline.kernel.context.formats.state import State, read_state
+from leadline.kernel.context.tree import CONTEXT, Json, Tree
+
+REQUIRED = tuple(f"{CONTEXT}/{name}" for name in ("INDEX.md", "LOG.md", "MAINTENANCE.md", "schema/fact.schema.json"))
+STALE_AFTER_DAYS = 180
+
+
+@dataclass(frozen=True)
+class Validation:
+    errors: list[Issue]
+    warnings: list[Issue]
+    notes: list[Issue]
+    """Loose ends that Barry Cache lets pass. They never fail a run, so `--strict` is no harder to meet here."""
+    evidence: list[Checked]
+
+    def to_json(self) -> Json:
+        issues = {"errors": self.errors, "warnings": self.warnings, "notes": self.notes}
+        listed = {name: [issue.to_json() for issue in found] for name, found in issues.items()}
+        return {"ok": not self.errors, **listed, "evidence": [result.to_json() for result in self.evidence]}
+
+
+def validate(tree: Tree, checks: Checks, stale_after_days: int = STALE_AFTER_DAYS) -> Validation:
+    corpus, registry, state = read_corpus(tree), workspaces.read_registry(tree), read_state(tree)
+    errors = [
+        Issue(name, "required file is missing; `leadline context init` adds it")
+        for name in REQUIRED
+        if not tree.exists(name)
+    ]
+    errors += sorted(corpus.issues, key=lambda issue: (issue.file, issue.line or 0))
+    errors += [*registry.issues, *workspaces.broken_references(registry, {pack.slug for pack in corpus.packs})]
+    benchmarks = tasks.read_tasks(tree, errors)
+    survey = find_drift(tree, corpus.facts)
+    warnings = [*rot(tree, corpus, survey, stale_after_days), *_empty_patterns(tree, registry)]
+    evidence = check_evidence(tree, corpus.facts, checks)
+    for result in evidence:
+        if result.verdict == "contradicted":
+            errors.append(_about(result.fact, f"is contradicted by its {result.kind} evidence: {result.detail}"))
+        elif result.kind == "invalid":
+            warnings.append(_about(result.fact, f"has unreadable evidence: {result.detail}"))
+    notes = [*_loose_facts(corpus), *_uncited_paths(tree, corpus), *_cycles(registry), *_loose_state(corpus, state)]
+    notes += _loose_benchmarks(corpus, benchmarks)
+    notes += [Issue(CONTEXT, f"drift was not fully checked: {survey.problem}")] if survey.problem else []
+    return Validation(errors, warnings, notes, evidence)
+
+
+def _about(fact: Fact, message: str) -> Issue:
+    return Issue(fact.file, f"fact {fact.id} {message}", fact.line)
+
+
+def rot(tree: Tree, corpus: Corpus, survey: Survey, stale_after_days: int = STALE_AFTER_DAYS) -> Iterator[Issue]:
+    """Warnings about packs and the facts that are still in force."""
+    for pack in corpus.packs:
+        if not tree.exists(facts_file(pack.slug)):
+            yield Issue(facts_file(pack.slug), "the pack has no FACTS.jsonl")
+    for fact in corpus.facts:
+        if fact.retired:
+            continue
+        for source in fact.sources:
+            if source.kind == "unknown-adr":
+                yield _about(fact, f"cites {source.target}, which matches no valid ADR")
+            elif source.kind == "outside":
+                yield _about(fact, f"cites {source.target}, which is outside the repository")
+        if drift := survey.drifted.get(fact.key):
+            yield from (_about(fact, f"cites a missing source file: {path}") for path in drift.missing)
+            if drift.changed:
+                advice = f"if it still holds, run `leadline context fact confirm --id {fact.id}`"
+                yield _about(fact, f"has drifted: {', '.join(drift.changed)} changed since it was confirmed; {advice}")
+        if fact.row["kind"] in ("risk", "open-question"):
+            last = max(time for key in ("updated_at", "confirmed_at") if (time := moment(fact.row.get(key))))
+            if (age := tree.now() - last).total_seconds() > stale_after_days * 86400:
+                yield _about(fact, f"is a stale {fact.row['kind']}, last updated {age.days} days ago")
+
+
+def _empty_patterns(tree: Tree, registry: workspaces.Registry) -> Iterator[Issue]:
+    for workspace in registry.workspaces:
+        for pattern in workspace.paths:
+            if not tree.exists(workspaces.fixed_prefix(pattern)):
+                yield Issue(workspaces.FILE, f"workspace {workspace.slug}: the path {pattern} matches nothing")
+
+
+def _loose_facts(corpus: Corpus) -> Iterator[Issue]:
+    first = {fact.id: fact for fact in reversed(corpus.facts)}
+    for fact in corpus.facts:
+        if first[fact.id].route != fact.route:
+            yield _about(fact, f"shares its ID with a fact in {first[fact.id].route}")
+        for older in texts(fact.row.get("supersedes")):
+            if older not in first:
+                yield _about(fact, f"supersedes {older}, which does not exist")
+
+
+def _uncited_paths(tree: Tree, corpus: Corpus) -> Iterator[Issue]:
+    for pack in corpus.packs:
+        cited = {source.ref for fact in pack.facts for source in fact.sources}
+        for name in pack.idmap:
+            source = resolve(name, pack.idmap, {})
+            if name not in cited and source.kind == "path" and not tree.exists(source.target):
+                yield Issue(f"{pack.dir}/IDMAP.md", f"{name} names {source.target}, which does not exist")
+
+
+def _cycles(registry: workspaces.Registry) -> Iterator[Issue]:
+    try:
+        TopologicalSorter({each.slug: set(each.depends_on) - {each.slug} for each in registry.workspaces}).prepare()
+    except CycleError as error:
+        yield Issue(workspaces.FILE, f"workspaces depend on each other in a cycle: {' -> '.join(error.args[1])}")
+
+
+def _loose_state(corpus: Corpus, state: State) -> Iterator[Issue]:
+    yield from state.issues
+    for fact in corpus.facts:
+        if not fact.retired and (failure := state.challenged.get(fact.id) or state.challenged.get(fact.key)):
+            yield _about(fact, f"is challenged by the open failure {failure}")
+
+
+def _loose_benchmarks(corpus: Corpus, benchmarks: list[tuple[int, Json]]) -> Iterator[Issue]:
+    known = {"expect_packs": {pack.slug for pack in corpus.packs}, "expect_facts": {fact.id for fact in corpus.facts}}
+    for line, row in benchmarks:
+        for key, names in known.items():
+            if unknown := [name for name in row.get(key, []) if name not in names]:
+                yield Issue(tasks.FILE, f"{key} names what does not exist: {', '.join(unknown)}", line)
