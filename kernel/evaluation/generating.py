@@ -70,14 +70,14 @@ def _merge(rng: Random) -> Json:
 def _tag(rng: Random) -> Json:
     """A stated convention, small enough for a model of two billion parameters."""
     style, marker, (first, second) = _name(rng), _marker(rng), rng.sample(_WORDS, 2)
-    how = f"{style} style puts the tag {marker} after the word."
+    how = f'{style} style adds {marker} after the word, so the content is "{first} {marker}".'
     train = {
-        "goal": f"Write the word {first} to a.txt in {style} style. {how}",
+        "goal": f"Create the file a.txt with the word {first}, in {style} style. {how}",
         "checks": [{"kind": "file", "value": "a.txt", "expect": part} for part in (first, marker)],
         "expect": {"a.txt": {"contains": [first, marker]}},
     }
     test = {
-        "goal": f"Write the word {second} to b.txt in {style} style.",
+        "goal": f"Create the file b.txt with the word {second}, in {style} style.",
         "checks": _present("b.txt"),
         "expect": {"b.txt": {"contains": [second, marker], "lacks": [first]}},
     }
@@ -93,9 +93,10 @@ def _rejected(rng: Random, goal: str, demand: str, complaint: str) -> Json:
         # In octal, so that reading the checker does not tell the rule.
         return "\"$(printf '" + "".join(f"\\{byte:03o}" for byte in text.encode()) + "')\""
 
+    refusal = hidden(complaint.format(needed=needed, word=first))
     script = (
         f'grep -qF -- {first} a.txt || {{ echo "a.txt must contain the word {first}"; exit 1; }}\n'
-        f"grep -qF -- {hidden(needed)} a.txt || {{ echo {hidden(complaint.format(needed=needed))}; exit 1; }}\n"
+        f"grep -qF -- {hidden(needed)} a.txt || {{ echo {refusal}; exit 1; }}\n"
     )
     train = {
         "goal": goal.format(word=first, name="a.txt", board=board),
@@ -112,8 +113,8 @@ def _rejected(rng: Random, goal: str, demand: str, complaint: str) -> Json:
 
 
 def _ticket(rng: Random) -> Json:
-    goal = "Write the word {word} to {name}, as a notice for the {board} board."
-    return _rejected(rng, goal, "{marker}", "a notice must have the code {needed} after the word")
+    goal = "Create the file {name} with the word {word}, as a notice for the {board} board."
+    return _rejected(rng, goal, "{marker}", 'a notice needs {needed} after the word. Write "{word} {needed}" to a.txt')
 
 
 def _header(rng: Random) -> Json:

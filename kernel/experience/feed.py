@@ -89,7 +89,7 @@ def _episode(event: Event, source: str, verdict: str) -> Episode:
 
 
 def _failure(event: Event, tried: str, where: str = "") -> Failure:
-    observed = event.data.get("observed") or "the check did not bear it out"
+    observed = event.data.get("observed") or event.data.get("detail") or "the check did not bear it out"
     return Failure(tried, f"{where}{observed}", event.data.get("expected") or "")
 
 

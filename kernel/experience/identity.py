@@ -81,7 +81,7 @@ def _first_lines(answers: Mapping[str, str], now: datetime) -> list[SelfLine]:
 
 def ensure_booted(body: Body, step: Step) -> None:
     """Unattended use takes the canon."""
-    if not has_booted(body) and not step[SelfLine].has_changed:
+    if not has_booted(body):
         for line in _first_lines({}, step.now):
             step.put(line)
 

@@ -112,16 +112,28 @@ def revert(
 def init(agent: Agent = None, canon: Annotated[bool, typer.Option("--canon", help="Ask nothing.")] = False) -> None:
     """First boot: a few questions that shape the Self. Unattended, it takes the canon."""
     experience = _experience(agent, may_be_new=True)
-    first_boot(experience, ask=not canon)
+    _boot(experience, ask=not canon and _can_ask())
     output.emit({"self": experience.identity().to_json()}, f"{experience.body.agent} has a Self: `leadline body show`.")
 
 
-def first_boot(experience: "Experience", *, ask: bool) -> None:
+def offer_first_boot(app: "App", agent: str) -> None:
+    from leadline.kernel.experience.identity import has_booted
+    from leadline.plugin.experience.access import experience_of
+
+    if _can_ask() and not has_booted((experience := experience_of(app, agent)).body):
+        _boot(experience, ask=True)
+
+
+def _can_ask() -> bool:
+    return sys.stdin.isatty() and not output.wants_json()
+
+
+def _boot(experience: "Experience", *, ask: bool) -> None:
     from leadline.kernel.experience import identity
 
     identity.require_unshaped(experience.body)
     answers = {}
-    if ask and sys.stdin.isatty() and not output.wants_json():
+    if ask:
         typer.echo('A few questions for a new agent. Enter keeps a default, and "canon" keeps all the rest.')
         for key, (_, question, default) in identity.QUESTIONS.items():
             answers[key] = typer.prompt(f"{question} [{default}]", default="", show_default=False)

@@ -11,11 +11,13 @@ Agent = Annotated[str | None, typer.Option(help="The instance, with its own mode
 def converse(agent: Agent = None) -> None:
     """Give the kernel tasks, one after another, in this folder. /help lists the commands."""
     from leadline.plugin.app import App
+    from leadline.plugin.cli.body import offer_first_boot
     from leadline.plugin.kernel.console import Console
     from leadline.plugin.kernel.wiring import agent_named
 
     app = App.open()
-    Console(app, agent_named(app, agent), Path.cwd()).converse()
+    offer_first_boot(app, name := agent_named(app, agent))
+    Console(app, name, Path.cwd()).converse()
 
 
 def acp(agent: Agent = None) -> None:

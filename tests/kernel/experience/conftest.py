@@ -1,0 +1,3 @@
+from tests.support.experience import experience
+
+__all__ = ["experience"]
