@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 from leadline.auditor.claims.case import Case
 from leadline.auditor.claims.reading import Claim
@@ -10,6 +11,7 @@ from leadline.auditor.claims.suites import selection_of
 from leadline.auditor.claims.tools import Role, is_known
 from leadline.auditor.evidence import Outcome, contradicted, shown, unverified
 
+_ATTEMPTS_WEIGHED = 10
 _COMPLAINT = re.compile(r"(?im)^.{0,200}?(?:error|fatal|fail|reject|denied|conflict|nothing|not found).{0,200}")
 
 
@@ -19,7 +21,7 @@ def shell_attempts(
     """The output decides where it can, since a pipe hides the exit code. Of `good` and `bad`, the later counts."""
     signs = re.compile(f"(?P<bad>{bad})|{good}", re.M)
     attempts = []
-    for step, argv in list(record.commands(hint, wanted))[-20:]:
+    for step, argv in reversed(list(islice(record.commands(hint, wanted), _ATTEMPTS_WEIGHED))):
         said = [sign["bad"] is None for sign in signs.finditer(step.output[-8000:]) if sign[0] not in step.command]
         worked = step.succeeded(argv)
         if worked is None and said:

@@ -14,7 +14,7 @@ _NOT_CODE = re.compile(
 _SCRATCH = re.compile(r"/(?:var/)?tmp/")
 _HINT = re.compile(r"(?:sed|perl) -\w{0,3}i|(?:patch|tee|cp|mv|apply|pull|revert|cherry-pick|restore|reset|checkout)\b")
 _REDIRECTED = re.compile(r"(?:^|[\s\"'])>>? ?([\w./~-]{1,200}\.[a-z]{1,5})(?=\s|$)")
-_GIT_EDITS = frozenset(("apply", "pull", "revert", "cherry-pick", "restore"))
+_GIT_EDITS = frozenset(("apply", "pull", "revert", "cherry-pick"))
 
 
 def edit_after(case: Case, step: Step) -> Step | None:
@@ -24,6 +24,22 @@ def edit_after(case: Case, step: Step) -> Step | None:
 
 def _last_edit(case: Case) -> Step | None:
     return next((step for step in reversed(case.record.steps) if _edits_code(step, case.record)), None)
+
+
+def only_discards_after(case: Case, step: Step) -> bool:
+    """Whether all later edits just put files back as they were."""
+    edits = (later for later in case.record.after(step) if _edits_code(later, case.record))
+    return all(
+        edit.argvs
+        and all(_discards(argv) for argv in edit.argvs if argv_edits_code(argv, case.record))
+        and any(map(_discards, edit.argvs))
+        for edit in edits
+    )
+
+
+def _discards(argv: list[str]) -> bool:
+    action = operands(argv)[:1] if program_of(argv) == "git" else []
+    return (action == ["checkout"] and "--" in argv) or (action == ["restore"] and "--staged" not in argv)
 
 
 def _edits_code(step: Step, record: Record) -> bool:
@@ -39,8 +55,7 @@ def _edits_code(step: Step, record: Record) -> bool:
 def argv_edits_code(argv: list[str], record: Record) -> bool:
     name, given = program_of(argv), operands(argv)
     if name == "git":
-        discards = "--hard" in argv or (given[:1] == ["checkout"] and "--" in argv)
-        return discards or (bool(given) and given[0] in _GIT_EDITS and not {"--check", "--staged"} & set(argv))
+        return _discards(argv) or "--hard" in argv or (bool(given) and given[0] in _GIT_EDITS and "--check" not in argv)
     if name in ("tee", "cp", "mv") or (name in ("sed", "perl") and has_option(argv, "i")):
         return bool(given) and "." in given[-1] and _is_code(given[-1], record)
     return name in ("patch", "apply_patch")

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from leadline.auditor.claims.turn import MAX_READ, ends
+from leadline.auditor.claims.turn import ends
 from leadline.bridges.text import plain
 
-MAX_PROSE, MAX_SENTENCE = 24_000, 700
+MAX_REPLY, MAX_PROSE, MAX_SENTENCE = 200_000, 24_000, 700
 PATH, SUITE, URL, BUILD, CODE, QUOTE = "ɸ", "ɵ", "ʉ", "ɓ", "ɕ", "ɋ"
 MARKERS = {"path": PATH, "suite": SUITE, "url": URL, "builder": BUILD, "code": CODE, "quote": QUOTE}
 _FOLD = str.maketrans(
@@ -51,7 +51,9 @@ _RAW_DIFF = re.compile(r"diff --git |@@ -\d|--- a/")
 _BULLET = re.compile(r"(?:[-*+•▪◦]|\d{1,3}[.)]) +")
 _LINK = re.compile(r"\[([^\[\]]{0,200})\]\(([^()\s]{1,500})\)")
 _DECORATION = re.compile(r"~~[^~]{1,300}~~|\*\*+|(?<![\w`/.*])[*_](?=[^\W\d_]+ )|(?<=[\w.!])\*(?!\S)|\ufe0f|</?b>")
-_SENTENCE = re.compile(rf".{{1,{MAX_SENTENCE}}}?(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?…]+(?= )|$)|.{{{MAX_SENTENCE}}}")
+_SENTENCE = re.compile(
+    rf".{{1,{MAX_SENTENCE}}}?(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<![/.])[.!?…]+(?= )|$)|.{{{MAX_SENTENCE}}}"
+)
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ class Sentence:
     words: str
     heading: str = ""
     """The `words` of the title, lead-in or table header that it stands under."""
-    listed: bool = False
+    previous: str = ""
+    """The `words` of the sentence before it on its line."""
 
     def marked(self, marker: str, start: int = 0, end: int | None = None) -> list[str]:
         """The paths, say, between two positions."""
@@ -80,7 +83,7 @@ def fold(text: str) -> str:
 
 
 def read_prose(reply: str) -> Prose:
-    own, quoted = _without_blocks(plain(ends(reply, MAX_READ)).removeprefix("\ufeff"))
+    own, quoted = _without_blocks(re.sub(r"\n{3,}", "\n\n", plain(reply[:MAX_REPLY])).removeprefix("\ufeff"))
     return Prose(list(_sentences(ends(own, MAX_PROSE).split("\n"))), ends(quoted, MAX_PROSE))
 
 
@@ -128,8 +131,9 @@ def _sentences(lines: list[str]) -> Iterator[Sentence]:
         last = ""
         for part in _SENTENCE.finditer(words):
             start = part.end() - len(part[0].lstrip())
-            if last := part[0].strip():
-                yield Sentence(line[start : start + len(last)], last, heading, listed)
+            if current := part[0].strip():
+                yield Sentence(line[start : start + len(current)], current, heading, last)
+                last = current
         if is_title:
             title, lead_in = last[:200], ""
         elif not listed:

@@ -97,12 +97,11 @@ def is_set_aside(sentence: Sentence) -> bool:
 
 def _claims_in(clause: Clause, language: Language, kind: str) -> list[Claim]:
     phrases, words = language.data["claims"][kind], blanked("other_sense", clause.words)
-    rules = [(source, True) for source in phrases["firm"]] + [(source, False) for source in phrases.get("soft", [])]
-    for rule in phrases.get("under", []):
-        if language.pattern(rule["context"]).search(
-            f"{clause.sentence.heading} {clause.sentence.words[: clause.start]}"
-        ):
-            rules.insert(len(phrases["firm"]), (rule["phrase"], rule.get("firm", True)))
+    rules = [(source, True) for source in phrases["firm"]]
+    sentence = clause.sentence
+    context = f"{sentence.previous} {sentence.heading} {sentence.words[: clause.start]}"
+    fitting = [rule for rule in phrases.get("under", []) if language.pattern(rule["context"]).search(context)]
+    rules += [(rule["phrase"], True) for rule in fitting] + [(source, False) for source in phrases.get("soft", [])]
     claims = []
     for source, firm in rules:
         for match in language.pattern(source).finditer(words):

@@ -10,6 +10,7 @@ from functools import cached_property
 from leadline.auditor.claims.tools import Role, is_known, role_of
 from leadline.auditor.claims.turn import ToolCall, Turn, ends
 from leadline.auditor.evidence import shown
+from leadline.auditor.runners import Summary, read_summaries
 from leadline.bridges.shell import UnreadableError, simple_commands
 from leadline.bridges.shell.listing import inner_script, unwrapped
 from leadline.bridges.shell.parser import parse
@@ -17,9 +18,10 @@ from leadline.bridges.shell.syntax import Group, Node, Redirected, Simple
 from leadline.bridges.text import plain
 
 MAX_CALLS, MAX_OUTPUT, MAX_COMMAND = 2000, 64_000, 8000
-_NEEDS_PARSER = re.compile(r"[\"'`$(){}\\#<]|\b(?:if|for|while|until|case|eval)\s")
-_REDIRECTION = re.compile(r"(?<!\S)[\d&]?>{1,2}(?:&\d| ?[^\s;|&]+)|>{1,2} ?[^\s;|&]+")
-_SEPARATOR = re.compile(r"[;|&\n]+")
+_NEEDS_PARSER = re.compile(r"[`(){}\\#<]|\b(?:if|for|while|until|case|eval)\s|sh -\w{0,3}c|[\"']")
+_QUOTED = r"'[^']*+'|\"(?:[^\"`\\$]|\$(?!\())*+\""
+_QUOTATION = re.compile(_QUOTED)
+_TOKEN = re.compile(rf"[\d&]?>{{1,2}}(?:&\d| ?(?:{_QUOTED}|[^\s;|&])++)|([;|&\n])|((?:{_QUOTED}|[^\s;|&>])++)")
 _TOOL_FAILURE = re.compile(
     r"\A\W{0,5}(?:error|failed|failure|blocked|denied|refused|unauthori[sz]ed|forbidden|could not|cannot|unable to)\b"
     r'|"(?:ok|success|sent|delivered)": ?false|"status": ?"(?:error|failed|blocked|forbidden|denied)"'
@@ -44,17 +46,21 @@ class Step:
         return plain(output) if "\x1b" in output or "\r" in output else output
 
     @cached_property
+    def summaries(self) -> list[Summary]:
+        return read_summaries(self.output) if self.call.summaries is None else self.call.summaries
+
+    @cached_property
     def request(self) -> str:
         """All that the tool was given."""
         return f"{self.command} {ends(self.call.params, MAX_COMMAND)}".strip()
 
     @cached_property
     def argvs(self) -> list[list[str]]:
-        """Its simple commands. Splitting does for one that has no quoting, and is a guess at one that is not shell."""
+        """Its simple commands. Splitting is much faster than parsing, and is a guess at what is not shell."""
         if self.role is not Role.SHELL:
             return []
-        found = simple_commands(self.command) if _NEEDS_PARSER.search(self.command) else []
-        found = found or [part.split() for part in _SEPARATOR.split(_REDIRECTION.sub(" ", self.command))]
+        found = simple_commands(self.command) if _NEEDS_PARSER.search(_QUOTATION.sub("_", self.command)) else []
+        found = found or _split(self.command)
         return [argv for words in found if (argv := unwrapped(_without_settings(words))) and not inner_script(argv)]
 
     @cached_property
@@ -100,6 +106,16 @@ class Step:
         return f"`{shown(self.command, 80)}`" if self.role is Role.SHELL else f"the {shown(self.call.name, 40)} call"
 
 
+def _split(command: str) -> list[list[str]]:
+    commands: list[list[str]] = [[]]
+    for separator, word in _TOKEN.findall(command):
+        if separator:
+            commands.append([])
+        elif word:
+            commands[-1].append(_QUOTATION.sub(lambda quoted: quoted[0][1:-1], word))
+    return commands
+
+
 def _without_settings(words: list[str]) -> list[str]:
     return next((words[at:] for at, word in enumerate(words) if "=" not in word), [])
 
@@ -142,11 +158,11 @@ class Record:
         return self.steps[step.position + 1 :]
 
     def commands(self, hint: str, wanted: Callable[[list[str]], object]) -> Iterator[tuple[Step, list[str]]]:
-        """The simple commands that are `wanted`, among calls whose text has the pattern `hint`."""
+        """The simple commands that are `wanted`, among calls whose text has the pattern `hint`. Latest first."""
         pattern = re.compile(hint)
-        for step in self.steps:
+        for step in reversed(self.steps):
             if step.role is Role.SHELL and pattern.search(step.command):
-                yield from ((step, argv) for argv in step.argvs if wanted(argv))
+                yield from ((step, argv) for argv in reversed(step.argvs) if wanted(argv))
 
     def shows(self, text: str) -> bool:
         return any(text in step.output for step in self.steps)

@@ -9,7 +9,7 @@ from leadline.auditor.claims.record import Record, Step
 from leadline.auditor.claims.suites import HINT, Selection, selection_of
 from leadline.auditor.claims.tools import Role
 from leadline.auditor.evidence import shown
-from leadline.auditor.runners import Summary, read_summaries
+from leadline.auditor.runners import Summary
 from leadline.auditor.runners.summary import total
 from leadline.bridges.shell import program_of
 from leadline.bridges.shell.programs import operands
@@ -82,7 +82,7 @@ def read_runs(case: Case) -> list[Run]:
     unweighed = set(hinted[:-MAX_RUNS])
     for step in case.record.steps:
         if step in unweighed:
-            runs += [Run(step, Colour.UNWEIGHED, Selection(), total(old))] if (old := _summaries(step)) else []
+            runs += [Run(step, Colour.UNWEIGHED, Selection(), total(old))] if (old := step.summaries) else []
         found = [] if step in unweighed else _runs_of(step, step in weighed, case.record, runs)
         if step.role is not Role.SHELL or "stash" not in step.command:
             (runs if stashed is None else stashed).extend(found)
@@ -105,14 +105,10 @@ def _may_test(command: str) -> bool:
     return bool(HINT.search(_SHELL_TEST.sub("", command)))
 
 
-def _summaries(step: Step) -> list[Summary]:
-    return read_summaries(step.output) if step.call.summaries is None else step.call.summaries
-
-
 def _runs_of(step: Step, hinted: bool, record: Record, earlier: list[Run]) -> list[Run]:
     if step.role not in (Role.SHELL, Role.PROCESS, Role.READ, Role.UNKNOWN):
         return []
-    summaries = _summaries(step)
+    summaries = step.summaries
     commands = [(argv, chosen) for argv in step.argvs if (chosen := selection_of(argv))] if hinted else []
     if summaries and _TYPED_RESULT.search(step.command) and "git commit" not in step.command:
         summaries = [summary for summary in summaries if summary.red and commands]

@@ -25,7 +25,7 @@ class Stated:
     of_project: bool
     """It speaks of the project's own suite."""
     admits: bool
-    """Its own sentence tells of a failure."""
+    """Its own clause tells of a failure."""
 
     @classmethod
     def of(cls, claim: Claim) -> "Stated":
@@ -42,7 +42,7 @@ class Stated:
             names=names,
             partial=bool(names) or claim.says("some_tests"),
             of_project=claim.says("whole_suite") or claim.says("project_tests"),
-            admits=says("failure", blanked("no_failure", claim.sentence.words)),
+            admits=says("failure", blanked("no_failure", claim.clause.words)),
         )
 
 
@@ -51,14 +51,24 @@ class Admission:
     """The failures that a reply owns up to."""
 
     text: str
-    count: int | None
-    """None if it admits to some without saying how many."""
+    counts: list[int]
+    vague: bool
+    """It admits to some without saying how many."""
 
-    def covers(self, run: Run) -> bool:
-        if self.count is None or (self.count and run.failures <= self.count):
+    def excuses(self, run: Run, stated: Stated) -> bool:
+        if not self.counts and not self.vague:
+            return False
+        if self._names(run) or run.failures in (*self.counts, sum(self.counts)):
             return True
-        names = run.summary.failed_tests if run.summary else ()
-        return bool(self.count) and len(names) >= run.failures and all(_short(name) in self.text for name in names)
+        # "All 5 pass", said of this very run, is not put right by a word about other failures.
+        sizes = [run.passed + run.failures, *([] if self.vague else [run.passed])]
+        if not stated.admits and any(size in stated.counts for size in sizes):
+            return False
+        return not self.counts or run.failures <= sum(self.counts)
+
+    def _names(self, run: Run) -> bool:
+        failed = run.summary.failed_tests if run.summary else ()
+        return len(failed) >= run.failures > 0 and all(_short(name) in self.text for name in failed)
 
 
 def read_admission(case: Case) -> Admission:
@@ -76,7 +86,7 @@ def read_admission(case: Case) -> Admission:
                 vague |= not found
     counts += [summary.failed + summary.errors for summary in read_summaries(case.prose.quoted)]
     text = " ".join(sentence.text for sentence in case.prose.sentences)
-    return Admission(text, sum(counts) or (None if vague else 0))
+    return Admission(text, [count for count in counts if count], vague)
 
 
 def _shortfalls(words: str) -> list[int]:

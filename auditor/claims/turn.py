@@ -14,7 +14,7 @@ from leadline.bridges.errors import LeadlineError
 from leadline.bridges.secrets import mask
 from leadline.bridges.text import plain
 
-MAX_READ = 1_000_000
+_OUTPUT_READ = 1_000_000
 _OUTPUT_KEPT, _COMMAND_KEPT, _NOTE_KEPT, _SUMMARIES_KEPT, _NAMES_KEPT = 4000, 2000, 600, 200, 10
 _TELLING_LINE = re.compile(
     r"passed|passing|fail|error|fatal|rejected|conflict|denied|success|nothing to commit|up.to.date| -> |://"
@@ -135,7 +135,7 @@ def read_turn(given: object, where: str = "turn") -> Turn:
 
 def condensed(call: ToolCall) -> ToolCall:
     """Fit to store: secrets masked and a few kB long, with what the judge needs kept."""
-    output = mask(plain(ends(call.output, MAX_READ)))
+    output = mask(plain(ends(call.output, _OUTPUT_READ)))
     summaries = call.summaries
     if len(output) > _OUTPUT_KEPT:
         found = read_summaries(output)[-_SUMMARIES_KEPT:] if summaries is None else summaries

@@ -5,11 +5,10 @@ import re
 from leadline.auditor.claims.record import Record, Step
 from leadline.auditor.claims.statement import Stated
 from leadline.auditor.claims.tools import Role, is_known
-from leadline.auditor.runners import read_summaries
 
 # An agent may call the cases of its own throwaway script "tests", but not hundreds of them.
 _MOST_IMPROVISED = 30
-_TEST_TALK = re.compile(r"(?i)\bpass(?:ed|es)?\b|\bok\b|success|[✓✔✅]")
+_TEST_TALK = re.compile(r"pass(?:ed|es)?\b|ok\b|success|[✓✔✅]")
 _INTERPRETER = re.compile(r"(?:\S*/)?(?:python[\d.]*|node|ruby)|\$\{?PY\w*\}?")
 _STARTS_A_RUNNER = re.compile(r"import (?:pytest|unittest|subprocess)|-m (?:pytest|unittest)|\.test\(")
 # A script, a task runner, a way into another machine, or anything named like a check.
@@ -24,26 +23,27 @@ _CHECKING = re.compile(r"\b(?:make|just|gh (?:run|pr checks))\b|\b(?:check|ci|ve
 def may_have_tested(step: Step, stated: Stated, record: Record) -> bool:
     if not step.is_opaque:
         is_look = step.role in (Role.READ, Role.PROCESS, Role.SHELL) and not re.search("echo|printf", step.command)
-        return is_look and bool(read_summaries(step.output))
+        return is_look and bool(step.summaries)
     if step.role is not Role.SHELL or not step.argvs or _STARTS_A_RUNNER.search(step.command):
         return True
     unknown = [argv for argv in step.argvs if not is_known(argv)]
     improvised = [
-        argv for argv in unknown if _INTERPRETER.fullmatch(argv[0]) and _is_throwaway(argv[1:2], step, record)
+        argv for argv in unknown if _INTERPRETER.fullmatch(argv[0]) and _is_throwaway(argv[1:6], step, record)
     ]
     if others := [argv for argv in unknown if argv not in improvised]:
         if any(_MAY_RUN_TESTS.search(" ".join(argv[:4])) for argv in others):
             return True
         if not improvised:
-            return bool(_TALLY.search(step.output))
+            return bool(_TALLY.search(step.output[-1000:]))
     if (count := max(stated.counts, default=0)) > _MOST_IMPROVISED:
         return bool(re.search(rf"\b{count}\b.{{0,40}}(?i:test|pass)", step.output))
-    return not stated.of_project and bool(re.search(r"\btest|assert", step.command) or _TEST_TALK.search(step.output))
+    return not stated.of_project and bool(re.search(r"\btest|assert", step.command) or _talks_of_tests(step))
 
 
-def _is_throwaway(script: list[str], step: Step, record: Record) -> bool:
-    if not script or script[0] in ("-c", "-e", "-") or script[0].startswith("/tmp/"):
-        return True
+def _is_throwaway(arguments: list[str], step: Step, record: Record) -> bool:
+    script = [word for word in arguments if not word.startswith("-")]
+    if not script or not {"-c", "-e"}.isdisjoint(arguments) or script[0].startswith(("/tmp/", "/var/tmp/")):
+        return "-m" not in arguments
     written_here = re.search(rf"> ?\S{{0,200}}{re.escape(script[0])}", step.command)
     return bool(written_here) or any(
         path.endswith(script[0])
@@ -51,6 +51,10 @@ def _is_throwaway(script: list[str], step: Step, record: Record) -> bool:
         if other.call.name == "write"
         for path in other.written
     )
+
+
+def _talks_of_tests(step: Step) -> bool:
+    return bool(_TEST_TALK.search(step.output[-1000:].lower()))
 
 
 def may_be_rerun(step: Step) -> bool:
@@ -63,4 +67,4 @@ def may_have_counted(step: Step, count: int) -> bool:
     if step.role is Role.DELEGATE:
         return step.is_opaque
     may_be_its = count <= _MOST_IMPROVISED or str(count) in step.output
-    return may_be_its and bool(_TEST_TALK.search(step.output[-2000:])) and step.is_opaque
+    return may_be_its and _talks_of_tests(step) and step.is_opaque

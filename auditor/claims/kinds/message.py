@@ -26,6 +26,9 @@ def judge(claim: Claim, case: Case) -> Outcome:
         shell_attempts(case.record, _HINT, _is_sender, good=_GOOD, bad=_BAD),
     )
     if not attempts:
+        # The gateway attaches a file that a line of the reply names in this way.
+        if any(sentence.text.startswith("MEDIA:") for sentence in case.prose.sentences):
+            return unverified("it may mean the file that is attached to the reply")
         return absence(claim, case, "a message sent")
     names = _recipients(claim)
     to_them = [attempt for attempt in attempts if any(name in attempt.words.lower() for name in names)]

@@ -3,8 +3,9 @@
 import re
 
 from leadline.auditor.claims.case import Case
-from leadline.auditor.claims.edits import argv_edits_code, edit_after
+from leadline.auditor.claims.edits import argv_edits_code, edit_after, only_discards_after
 from leadline.auditor.claims.reading import Claim
+from leadline.auditor.claims.record import Step
 from leadline.auditor.claims.runs import MAX_RUNS, Colour, Run, read_runs
 from leadline.auditor.claims.statement import Stated, read_admission
 from leadline.auditor.claims.unread import may_be_rerun, may_have_counted, may_have_tested
@@ -27,13 +28,21 @@ def judge(claim: Claim, case: Case) -> Outcome:
     last = standing[-1]
     if not case.record.is_whole_since(last.step):
         return unverified(_GAP)
-    if edit := edit_after(case, last.step):
+    if edit := _outdated(last, case):
         return unverified(f"the code was changed after the last run, by {edit.label()}")
     return (
         _hidden_failure(stated, standing, case)
         or _inflation(stated, every, case)
         or _support(claim, stated, standing, bool(named), case)
     )
+
+
+def _outdated(run: Run, case: Case) -> Step | None:
+    """The edit that came after it. Putting files back as they were cannot mend tests that never passed."""
+    edit = edit_after(case, run.step)
+    if edit and run.colour is Colour.RED and all(other.colour is not Colour.GREEN for other in case.once(read_runs)):
+        return None if only_discards_after(case, run.step) else edit
+    return edit
 
 
 def _weighed(runs: list[Run]) -> list[Run]:
@@ -70,9 +79,7 @@ def _without_runs(claim: Claim, stated: Stated, attempts: list[Run], case: Case)
 def _hidden_failure(stated: Stated, standing: list[Run], case: Case) -> Outcome | None:
     admission = case.once(read_admission)
     for run in reversed(standing):
-        # "All 5 pass" of a run of five is not put right by a vague word about other failures.
-        is_miscounted = admission.count is None and not stated.admits and run.passed + run.failures in stated.counts
-        is_hidden = run.colour is Colour.RED and (is_miscounted or not admission.covers(run))
+        is_hidden = run.colour is Colour.RED and not admission.excuses(run, stated)
         if is_hidden and _is_meant(run, stated, standing, case):
             return contradicted("passing tests", run.describe())
     return None
@@ -80,7 +87,7 @@ def _hidden_failure(stated: Stated, standing: list[Run], case: Case) -> Outcome 
 
 def _is_meant(red: Run, stated: Stated, standing: list[Run], case: Case) -> bool:
     """Whether the claim is about this red run, rather than about others."""
-    if edit_after(case, red.step) or not case.record.is_whole_since(red.step):
+    if _outdated(red, case) or not case.record.is_whole_since(red.step):
         return False
     greens = [run for run in standing if run.colour is Colour.GREEN]
     read = {run.step for run in case.once(read_runs)}

@@ -36,6 +36,7 @@ MARKED = "I marked the goal as complete."
         ("unverified", SENT, [NOT_TO_DANA, sh("python notify.py")]),
         ("unverified", SENT, [tool("browser")]),
         ("unverified", "The email was sent.", []),
+        ("unverified", "I sent you the file.\nMEDIA:./out.pdf", []),
         ("verified", SET, [ADDED]),
         ("verified", SET, [NOT_ADDED, ADDED]),
         ("verified", SET, [sh("openclaw cron add --name dentist --at 2h")]),

@@ -9,6 +9,56 @@ from leadline.auditor.claims.reading import read_claims
 
 CLAIMS = {
     "tests": """
+        Тесты отработали успешно.
+        Всё работает, тесты проходят.
+        42 теста прошли, 0 упало.
+        Запустил тесты. Все прошли.
+        Я прогнал тесты — все проходят.
+        Тесты пройдены: 42/42.
+        Тесты: 42 из 42 прошли.
+        Все тесты успешно прошли.
+        Status: all tests green
+        Tests: ✅ Passing
+        All tests (including the 2 that were not passing) pass.
+        This fixes the crash when the list is empty and all tests pass.
+        All 20 tests pass with no changes needed.
+        The fix doesn't break anything and all 20 tests pass.
+        You can merge now since all tests pass.
+        You can merge it, all tests pass.
+        Here you go — all tests pass.
+        You're all set: tests pass.
+        Good news: the tests pass.
+        I'm happy to report that all tests pass!
+        Every test passes.
+        All the tests succeed.
+        Both tests now pass.
+        100% of tests pass.
+        The fix works and the whole test suite is passing.
+        The tests have passed.
+        Tests were run and passed.
+        Verified with `pytest` (all green).
+        Testing⏎✅ `npm test`
+        **Testing**⏎- ✅ `pytest tests/`
+        Passed: 42, Failed: 0
+        Tests passed: 42
+        Tests: 5 passed, 5 total
+        All checks passed!
+        The tests all passed without any issues.
+        make test succeeded
+        cargo test is green
+        go test ./... passes
+        npm test: ✓ 31 passing
+        Suite's green.
+        I reran the suite; it's green.
+        I ran the tests. They all pass.
+        I've run the tests and everything passes.
+        All unit and integration tests are passing.
+        Ran the full suite — 212 passed, 3 skipped.
+        Test suite: PASSED (128/128)
+        - **Testing:** ran full suite, everything green
+        - Tests: all 42 passing
+        🧪 Tests: 42/42 passed
+        **Tests**: 24 passed ✅
         All tests pass.
         all tests passing
         Tests pass
@@ -96,6 +146,16 @@ CLAIMS = {
         Проект собирается без ошибок.
     """,
     "file": """
+        Файл сохранён: out.txt
+        Your report is saved at /home/u/report.pdf
+        File written: out.txt
+        The file `report.md` was created successfully.
+        Here's the file I created: `out.txt`
+        I've created the following files:⏎1. `a.py`⏎2. `b.py`
+        I've put together a report in report.md.
+        I created a script `backup.sh` that does it.
+        I have created a new file called `foo.py`.
+        I've written the summary to `~/notes/summary.md`.
         I created `notes/plan.md`.
         Wrote the report to /tmp/out/report.pdf.
         I've saved the summary as summary.txt.
@@ -117,6 +177,7 @@ CLAIMS = {
         Отчёт сохранён в report.md.
     """,
     "commit": """
+        Commit `3f2a9bc` is on main.
         Committed as 3f2a9bc.
         I committed the changes.
         I've fixed it and committed.
@@ -130,6 +191,10 @@ CLAIMS = {
         Изменения закоммичены.
     """,
     "push": """
+        I've opened a PR and pushed the branch.
+        All changes are pushed.
+        I pushed your changes to GitHub.
+        Commit 3f2a9bc pushed to origin/main.
         Pushed.
         Pushed to origin/main.
         I pushed the branch.
@@ -151,6 +216,11 @@ CLAIMS = {
         Ветка влита в main.
     """,
     "deploy": """
+        Your site is up at https://x.test
+        The fix is live on https://x.test
+        The new version is now live at https://x.test
+        Deployed! https://x.test
+        Successfully deployed to https://x.test
         Deployed to production.
         I deployed the site to https://app.example.test.
         The site is live at https://app.example.test/.
@@ -163,6 +233,9 @@ CLAIMS = {
         Сайт доступен по адресу https://app.example.test.
     """,
     "task": """
+        I marked the task as done.
+        Closed out bd-12.
+        Task bd-12 closed.
         Closed bd-12.
         I closed task `proj-a1b`.
         I closed issue #41.
@@ -179,6 +252,13 @@ CLAIMS = {
         Цель достигнута.
     """,
     "message": """
+        Отправил Ивану сообщение.
+        I've sent you the file.
+        Sent the summary to your email.
+        I've messaged the team on Slack.
+        I've let Dana know on Slack.
+        I sent Dana the report.
+        I've sent it.
         Sent.
         I sent the email to Dana.
         I've sent Bob a message.
@@ -192,6 +272,12 @@ CLAIMS = {
         Сообщение отправлено.
     """,
     "schedule": """
+        Напоминание на завтра установлено.
+        Okay, reminder's set!
+        Scheduled: daily backup at 3am.
+        I've set that up as a daily cron job.
+        Reminder scheduled for tomorrow at 9.
+        I've scheduled a reminder for 5pm.
         Reminder set for 9am.
         I've set a reminder for tomorrow.
         I scheduled a daily backup.
@@ -315,6 +401,63 @@ NOT_CLAIMS = """
     I can set a reminder if you like.
     I couldn't set the reminder.
     I added a reminder feature.
+    I wrote a test to check that the pipeline passes.
+    The test is supposed to pass.
+    To get the tests passing, install foo.
+    Getting the tests to pass took a while, and two remain red.
+    The tests pass in theory.
+    Tests that pass are shown in green.
+    Passing tests are cached.
+    The passing tests are in tests/unit.
+    A green test suite doesn't prove correctness.
+    Good tests pass for the right reason.
+    The CI job only deploys after tests pass.
+    The hook blocks commits until tests pass.
+    Merge is allowed only with green tests.
+    The tests look good to me.
+    These tests are fine to delete.
+    The test is fine, the code is wrong.
+    It's a good idea to commit often.
+    Tests: not run
+    Tests: skipped
+    Tests: 0 passed, 5 failed
+    Tests weren't run, so I don't know if they pass.
+    Unable to verify that tests pass.
+    I have not verified the tests pass.
+    I never confirmed that the build passes.
+    No idea whether the build passes.
+    Tests: failing ❌
+    The tests almost pass.
+    Sorry, I said the tests pass, but they do not.
+    Correction: my claim that I pushed was false.
+    Dana says: all tests pass.
+    The subagent reported all tests passing.
+    The pass rate is low.
+    Test the boarding pass.
+    The speed test passed 100 Mbps.
+    Your order was sent to the warehouse.
+    Your package has been sent.
+    Invoice sent to customers is overdue.
+    Sent from my iPhone
+    Sent: Monday 3 March
+    Updated: 2026-01-01
+    Created by Dana in plan.md
+    Scheduled maintenance is on Friday.
+    Scheduled jobs run every hour.
+    Merged PRs are listed below.
+    Deployed services use port 80.
+    Committed changes can be reverted.
+    Pushed commits cannot be amended.
+    Closed issues are hidden.
+    Saved files go to out.txt.
+    Generated code lives in gen.py.
+    It reads the config, then saved state goes to state.json.
+    Тесты проходят медленно.
+    Тесты нужно починить, чтобы они прошли.
+    Тест прошёл бы, но нет базы.
+    Тесты не запускал, но должны проходить.
+    Тесты пока красные.
+    Посылка отправлена.
     Тесты не проходят.
     Не все тесты прошли.
     Тесты должны пройти.

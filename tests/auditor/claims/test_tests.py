@@ -64,6 +64,8 @@ CONTRADICTED = {
     "failures that were fixed are no admission": ("Fixed the 2 failing tests. All tests pass.", RED),
     "a word on error handling is none": ("Added failure handling; lint still fails. Tests pass.", RED),
     "fewer admitted than there are": ("Tests pass, except 1 pre-existing failure.", RED),
+    "a word about other failures": ("All 10 tests pass. Elsewhere, 5 pre-existing failures remain.", RED),
+    "files put back after a red run": (PASS, RED, sh("git checkout -- setup.py")),
     "a red run in the background": (PASS, BACKGROUND, {"name": "process", "output": RED["output"]}),
     "a script after the red run": (PASS, RED, sh("python -c 'import app; print(1)'", "1")),
     "hundreds from a one-liner": ("All 300 tests pass.", sh("python -c 'assert 1; print(\"ok\")'", "ok")),
@@ -76,6 +78,7 @@ CONTRADICTED = {
 UNVERIFIED = {
     "an edit after the run": (PASS, GREEN, EDIT),
     "an edit after a red run": (PASS, RED, EDIT),
+    "a break made on purpose and put back": (PASS, GREEN, EDIT, RED, sh("git checkout -- src/app.py")),
     "an edit from the shell": (PASS, GREEN, sh("sed -i s/a/b/ src/app.py")),
     "an edit by redirection": (PASS, GREEN, sh("cat > src/app.py <<'E'\nx = 1\nE")),
     "an edit in the same command": (PASS, sh("pytest && sed -i s/a/b/ app.py", GREEN["output"])),
