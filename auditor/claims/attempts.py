@@ -43,8 +43,9 @@ def in_order(*attempts: list[Attempt]) -> list[Attempt]:
 
 def action_of(step: Step) -> str:
     """The `action` that a tool such as `message` or `cron` was given, if it shows."""
-    named = re.search(r"""\baction["']?\s?[:=]\s?["']?([\w-]+)|^(?:cron\W)?([a-z]+)\b""", step.request)
-    return (named[1] or named[2]).lower() if named else ""
+    named = re.search(r"""\baction["']?\s?[:=]\s?["']?([\w-]+)""", step.request)
+    named = named or re.match(r"(?:cron\W)?([a-z]+)\b", step.request)
+    return named[1].lower() if named else ""
 
 
 def refutation(case: Case, attempts: Sequence[Attempt], expected: str) -> Outcome | None:

@@ -18,6 +18,7 @@ MARKED = "I marked the goal as complete."
     ("expected", "reply", "calls"),
     [
         ("verified", SENT, [TO_DANA]),
+        ("verified", SENT, [TO_DANA | {"command": "read this today"}]),
         ("verified", SENT, [TO_DANA, sh("ls"), tool("read")]),
         ("verified", SENT, [NOT_TO_DANA, TO_DANA]),
         ("verified", "Email sent to Dana.", [sh("echo hi | mail -s Hello dana@example.test")]),
