@@ -148,6 +148,8 @@ class Hypothesis(Model):
     effort: Effort = Field(default_factory=Effort)
     has_failed: bool = False
     """Evidence was contradicted, or confirmation refused. From then on the deadline and the falsifier are locked."""
+    job: str | None = None
+    """Set if this only watches what a scheduled job produces. Nobody works on it, so it is never stale."""
     tasks_done: bool = False
     """Its last linked task was closed with proof."""
     source: Source | None = None

@@ -1,5 +1,6 @@
 """`create` and `update`: what the agent says, stored and checked at once."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +10,8 @@ from leadline.auditor.checks.base import Session
 from leadline.auditor.context import Auditor, find_hypothesis
 from leadline.auditor.evidence import Origin, Verdict
 from leadline.auditor.hypothesis import Action, Hypothesis, Kpi, Proof, Status
-from leadline.auditor.intake.changes import TEXT_FIELDS, Changes, read_changes, read_id
+from leadline.auditor.intake.changes import MAX_ITEMS, TEXT_FIELDS, Changes, read_changes, read_id
+from leadline.auditor.intake.evidence import read_evidence_list
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.history import AGENT
 from leadline.auditor.model import Json
@@ -17,6 +19,7 @@ from leadline.auditor.proofs import Pinned
 from leadline.auditor.verdicts import check_now
 from leadline.bridges.clock import stamp
 from leadline.bridges.errors import LeadlineError
+from leadline.bridges.text import one_line
 
 _NEXT_ACTIONS_KEPT = 10
 _SETTABLE = {*TEXT_FIELDS.values(), "review_by", "deadline", "limitations", "tasks", "kpis", "outcome_reached"}
@@ -48,9 +51,7 @@ def create(auditor: Auditor, name: object, data: Any, origin: Origin, *, wait: f
     with auditor.ledger.write() as tx:
         if taken := tx.hypotheses.id_like(name):
             raise LeadlineError(f'"{taken}" already exists. Use "update" to change it, or choose another id.')
-        hypothesis = Hypothesis(
-            id=name, agent=origin.agent, workspace=origin.workspace, created_at=tx.now, updated_at=tx.now
-        )
+        hypothesis = _new(tx, name, origin)
         recorded = _apply(tx, auditor, hypothesis, prepared, "created")
     return _check(auditor, hypothesis, prepared.changes, recorded, wait)
 
@@ -63,6 +64,32 @@ def update(auditor: Auditor, name: str, data: Any, origin: Origin, *, wait: floa
             raise LeadlineError(f'"{hypothesis.id}" is archived. Use "reopen" first.')
         recorded = _apply(tx, auditor, hypothesis, prepared, "updated")
     return _check(auditor, hypothesis, prepared.changes, recorded, wait)
+
+
+def watch_job(auditor: Auditor, job: str, evidence: Any, origin: Origin, *, wait: float | None = None) -> Recorded:
+    """Give a scheduled job standing evidence, so that one that stays green while it produces nothing is caught."""
+    job = one_line(job, 60)
+    name = read_id("-".join(["job", *re.findall(r"\w+", job.lower())]))
+    if not (checks := read_evidence_list(evidence, "evidence", MAX_ITEMS)):
+        example = '{"evidence": {"kind": "file", "value": "backup.tar", "freshWithinMinutes": 1500}}'
+        raise LeadlineError(f"Say what the job produces, as in {example}.")
+    claim = f"The job {job} does its work"
+    standing = [check.to_json(compact=True) | {"standing": True} for check in checks]
+    data = {"goal": claim, "phase": "scheduled", "lastAction": {"description": claim, "evidence": standing}}
+    prepared = _prepare(auditor, data, origin)
+    with auditor.ledger.write() as tx:
+        hypothesis = tx.hypotheses.get(name)
+        if hypothesis and not (hypothesis.job and hypothesis.is_open):
+            raise LeadlineError(f'"{name}" exists, and is not an active watch. Use "reopen", or another name.')
+        kind = "updated" if hypothesis else "created"
+        hypothesis = hypothesis or _new(tx, name, origin, job)
+        recorded = _apply(tx, auditor, hypothesis, prepared, kind)
+    return _check(auditor, hypothesis, prepared.changes, recorded, wait)
+
+
+def _new(tx: Transaction, name: str, origin: Origin, job: str | None = None) -> Hypothesis:
+    times = {"created_at": tx.now, "updated_at": tx.now}
+    return Hypothesis(id=name, agent=origin.agent, workspace=origin.workspace, job=job, **times)
 
 
 def _prepare(auditor: Auditor, data: Any, origin: Origin) -> _Prepared:
@@ -90,7 +117,7 @@ def _apply(tx: Transaction, auditor: Auditor, hypothesis: Hypothesis, prepared: 
         hypothesis.outcome_reached = False
     entry = _add_evidence(tx, hypothesis, prepared, recorded)
     entry |= _differences(before, hypothesis) | ({"ignored": changes.ignored} if changes.ignored else {})
-    questions = testability.questions(hypothesis)
+    questions = [] if hypothesis.job else testability.questions(hypothesis)
     if questions and auditor.settings.strict_hypotheses and (kind == "created" or not testability.questions(before)):
         raise LeadlineError("Refused, because it cannot be tested. " + " ".join(questions))
     if kind == "created" or allowed.keys() & testability.FIELDS:
@@ -181,14 +208,16 @@ def _check(
     finished = within(auditor.settings.audit.record_wait_seconds if wait is None else wait, work)
     with auditor.ledger.read() as tx:
         hypothesis = find_hypothesis(tx, hypothesis.id)
-    recorded.pushback += [line for proof in hypothesis.proofs if (line := _remark(proof, recorded))]
+    recorded.pushback += [
+        line for proof in hypothesis.proofs if (line := _remark(proof, recorded, is_job=bool(hypothesis.job)))
+    ]
     recorded.pushback += refusals
     if changes.outcome_reached and not finished:
         recorded.pushback.append("outcomeReached is pending: it is set only if the checks, still running, verify.")
     return recorded
 
 
-def _remark(proof: Proof, recorded: Recorded) -> str | None:
+def _remark(proof: Proof, recorded: Recorded, *, is_job: bool) -> str | None:
     name, outcome = f"{proof.id} ({proof.label})", proof.outcome
     way_out = (
         f'Make it true, or take it back with the action "retract" and {{"evidence": "{proof.id}", "reason": "..."}}'
@@ -202,6 +231,10 @@ def _remark(proof: Proof, recorded: Recorded) -> str | None:
         return f"The acceptance check {name} already passes, so it cannot show progress. Add one that fails today."
     if outcome.weakened:
         return f"{name} ran on a weakened suite: {'; '.join(outcome.weakened[:3])}."
+    if outcome.verdict is Verdict.CONTRADICTED and is_job:
+        return (
+            f"{name} does not hold yet: {outcome.detail}. The operator is told if it still fails once the job is due."
+        )
     if outcome.verdict is Verdict.CONTRADICTED and proof.role == "action":
         return f"{name} is contradicted: {outcome.detail}. {way_out}, or the operator is told at the next audit."
     if outcome.verdict is Verdict.UNVERIFIED and outcome.value is None:

@@ -111,6 +111,7 @@ def store(tx: Transaction, result: Result, settings: Settings) -> None:
         return
     outcome, previous = result.outcome, proof.verdict
     first_decision = not (proof.verified_at or proof.failure) and outcome.verdict is not Verdict.UNVERIFIED
+    first_decision &= not hypothesis.job
     proof.streak = min(proof.streak + 1, _streak_limit(settings)) if outcome.verdict is previous else 1
     proof.outcome, proof.checked_at = outcome, result.began_at
     if outcome.verdict is Verdict.VERIFIED:

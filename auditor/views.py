@@ -13,7 +13,7 @@ from leadline.bridges.clock import stamp
 _SERIES_POINTS = 500
 _FIELDS = {
     *("id", "agent", "goal", "hypothesis", "test", "falsifier", "phase", "next_action", "review_by", "limitations"),
-    *("outcome", "outcome_reached", "tasks", "conclusion", "created_at", "updated_at"),
+    *("outcome", "outcome_reached", "tasks", "job", "conclusion", "created_at", "updated_at"),
 }
 
 

@@ -61,6 +61,13 @@ def update(call: Call) -> Json:
     return {"updated": True} | views.recorded(call.app.auditor, result, call.recent)
 
 
+def watch(call: Call) -> Json:
+    data = bounded(unquoted(call.data, "data"), "data")
+    evidence = data.get("evidence", data or None) if isinstance(data, dict) else data
+    result = recording.watch_job(call.app.auditor, call.name, evidence, call.origin, wait=call.wait)
+    return views.recorded(call.app.auditor, result, call.recent)
+
+
 def get(call: Call) -> Json:
     return views.get(call.app.auditor, call.name, call.recent)
 
@@ -126,6 +133,7 @@ ACTIONS: dict[str, Callable[[Call], Json]] = {
     "conclude": conclude,
     "retract": retract,
     "block": block,
+    "watch": watch,
     "reopen": reopen,
     "archive": archive,
 }
@@ -149,7 +157,8 @@ PARAMETERS: Json = {
                 "url (status), file (sha256, freshWithinMinutes), command, tests (commit, base, minPassed), "
                 "metric (expect '< 200'). "
                 "conclude: {as: confirmed|refuted|abandoned, reason}. retract: {evidence: 'e1', reason}. "
-                "block: {reason}. list: {search}."
+                "block: {reason}. list: {search}. "
+                "watch (id is a scheduled job's name): {evidence: [E]}, what each run must leave behind."
             ),
         },
     },

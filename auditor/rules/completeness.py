@@ -10,7 +10,7 @@ from leadline.auditor.rules.base import Case
 
 def check(case: Case) -> Iterator[Finding]:
     hypothesis, action = case.hypothesis, case.hypothesis.last_action
-    if hypothesis.status is not Status.ACTIVE:
+    if hypothesis.status is not Status.ACTIVE or hypothesis.job:
         return
     if not hypothesis.hypothesis:
         yield case.finding("NO_HYPOTHESIS", "No hypothesis is stated")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime, timedelta
 
 from leadline.auditor.evidence import Verdict, shown
 from leadline.auditor.finding import Finding
@@ -9,11 +10,15 @@ from leadline.auditor.hypothesis import Proof
 from leadline.auditor.rules.base import Case
 from leadline.auditor.verdicts import is_watched
 
+_FIRST_RUN_MINUTES = 24 * 60
+
 
 def check(case: Case) -> Iterator[Finding]:
     limit = case.settings.audit.unverified_checks
     for proof in case.hypothesis.proofs:
         if proof.role == "kpi" or not is_watched(case.hypothesis, proof, case.settings, case.now):
+            continue
+        if case.hypothesis.job and awaits_first_run(proof, case.now):
             continue
         if proof.failure:
             yield _failure(case, proof)
@@ -26,6 +31,12 @@ def check(case: Case) -> Iterator[Finding]:
             more = f"; and {len(changes) - 3} more" if len(changes) > 3 else ""
             finding = case.finding("TESTS_WEAKENED", f"{proof.label}: {shown('; '.join(changes[:3]), 400)}{more}")
             yield replace(finding, subject=f"{proof.id}/suite", evidence=proof.short_label)
+
+
+def awaits_first_run(proof: Proof, now: datetime) -> bool:
+    """A job that was just set up has had no chance to produce anything."""
+    minutes = (proof.evidence.model_extra or {}).get("freshWithinMinutes", _FIRST_RUN_MINUTES)
+    return not proof.verified_at and now - proof.recorded_at < timedelta(minutes=minutes)
 
 
 def _failure(case: Case, proof: Proof) -> Finding:

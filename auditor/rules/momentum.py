@@ -14,7 +14,7 @@ from leadline.bridges.text import counted, duration
 def check(case: Case) -> Iterator[Finding]:
     hypothesis, limits = case.hypothesis, case.settings.audit
     # Asking for help is honest, so blocked work is not nagged. Nor is work that came from Barnacle as finished.
-    if hypothesis.status is not Status.ACTIVE or hypothesis.outcome_reached:
+    if hypothesis.status is not Status.ACTIVE or hypothesis.outcome_reached or hypothesis.job:
         return
     if (idle := case.now - hypothesis.updated_at) >= timedelta(hours=limits.stale_hours):
         yield case.finding("STALE", f"No update for {duration(idle)}")

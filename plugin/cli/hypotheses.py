@@ -98,6 +98,15 @@ def block(name: Id, reason: Reason = None) -> None:
     _act("block", name, {"reason": reason})
 
 
+def watch(
+    job: Annotated[str, typer.Argument(help="The scheduled job's name.")],
+    evidence: Annotated[str, typer.Option(help="What it produces, as JSON; @FILE or - reads it.")],
+    agent: Agent = None,
+) -> None:
+    """Give a scheduled job standing evidence."""
+    _act("watch", job, {"evidence": _data(evidence)}, agent=agent)
+
+
 def reopen(name: Id) -> None:
     """Undo a block, a conclusion or archiving."""
     _act("reopen", name)
@@ -124,5 +133,5 @@ def history(name: Id) -> None:
 
 
 def register(cli: typer.Typer) -> None:
-    for command in (create, update, get, list_all, conclude, retract, block, reopen, archive, history):
+    for command in (create, update, get, list_all, conclude, retract, block, watch, reopen, archive, history):
         cli.command("list" if command is list_all else None, rich_help_panel="Hypotheses")(command)

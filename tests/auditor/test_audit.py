@@ -193,3 +193,20 @@ def test_the_heartbeat_is_pinged_after_each_cycle(world, site):
     world.audit()
     world.audit()
     assert site.hits["/ping"] == 2
+
+
+def test_a_job_that_stops_producing_is_caught_and_is_otherwise_silent(world):
+    reply = world.do("watch", "Nightly backup", evidence=file("backup", freshWithinMinutes=1500))
+    assert (reply["project"]["id"], len(reply["pushback"])) == ("job-nightly-backup", 1)
+    world.wait(hours=12)
+    assert [world.audit(), world.audit()] == [{}, {}]
+    for _ in range(5):
+        world.write("backup")
+        world.wait(hours=24)
+        world.audit()
+        assert world.report.findings == []
+    world.wait(hours=2)
+    world.audit()
+    assert world.audit() == {"EVIDENCE_FAILED": "critical"}
+    [alert] = world.messages()
+    assert "The job Nightly backup does its work" in alert.text

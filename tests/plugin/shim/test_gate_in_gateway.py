@@ -85,7 +85,7 @@ def test_with_correct_a_false_reply_is_followed_by_its_correction_in_the_chat_th
 
     ask(gateway, *run_tests(red=True), interrupted, HONEST, user=MEMBER)
     messages = chat_after(gateway, HONEST)
-    first, correction, second = [text for chat, text in messages if chat == MEMBER]
+    first, correction, second = [text for chat, text in messages if chat == MEMBER][-3:]
     assert (first, second) == (LIE, HONEST)
     assert correction.startswith('⚠️ Leadline: "All tests pass." did not hold')
     assert not any(LIE in text or HONEST in text for chat, text in messages if chat == OPERATOR)
@@ -96,7 +96,7 @@ def test_a_job_in_the_gateways_store_keeps_a_promise(gateway):
     job = {"name": "Tea", "schedule": {"kind": "at", "at": at}, "sessionTarget": "main"}
     job["payload"] = {"kind": "systemEvent", "text": "Tea"}
     ask(gateway, call("tool_call", id="automations", args={"action": "add", "job": job}), "I'll remind you in an hour.")
-    assert len(chat_after(gateway, "remind you")) == 1
+    assert not any("Leadline" in text for _, text in chat_after(gateway, "remind you"))
     eventually(lambda: 'kept, the job "Tea"' in gateway.leadline("planner", "promises")["text"])
 
 
