@@ -78,9 +78,6 @@ def main() -> None:
         shutil.copytree(options.repository / "docs/context", Path(folder, "docs/context"))
         tree = Tree(Path(folder))
         corpus = read_corpus(tree)
-        # Empty stand-ins, so that no room goes to marking every source as missing.
-        for path in {path for fact in corpus.facts for path in fact.paths if not tree.exists(path)}:
-            tree.write(path, "")
         for file in options.tasks:
             tasks = [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
             print(file.name)

@@ -13,6 +13,7 @@ from leadline.auditor.settings import Settings
 from leadline.bridges import secrets
 from leadline.bridges.errors import LeadlineError
 from leadline.bridges.files import decode, read_json
+from leadline.kernel.context.settings import ContextSettings
 from leadline.kernel.experience.settings import ExperienceSettings
 from leadline.kernel.settings import KernelSettings
 from leadline.plugin.openclaw.config_file import environment
@@ -83,6 +84,7 @@ class Config(Settings):
     operators: Texts = Field(default_factory=list)
     telegram: TelegramSettings = Field(default_factory=TelegramSettings)
     webhook: WebhookSettings = Field(default_factory=WebhookSettings)
+    context: ContextSettings = Field(default_factory=ContextSettings)
     experience: ExperienceSettings = Field(default_factory=ExperienceSettings)
     kernel: KernelSettings = Field(default_factory=KernelSettings)
     heartbeat_url: SecretAddress | None = Field(None, repr=False)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from leadline.bridges.secrets import mask
 from leadline.plugin.app import App
+from leadline.plugin.context.serving import slice_for_prompt
 from leadline.plugin.experience.serving import recall_for_prompt
 
 log = logging.getLogger(__name__)
@@ -22,6 +23,7 @@ class PromptRequest:
 
 
 SOURCES: list[Callable[[App, PromptRequest], str]] = [
+    slice_for_prompt,
     recall_for_prompt,
 ]
 """Each answers within milliseconds, and with nothing when it has nothing to say."""

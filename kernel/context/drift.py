@@ -97,5 +97,5 @@ class _Judge:
         times = [0.0]
         for text in (fact.row["updated_at"], fact.row.get("confirmed_at")):
             if (time := moment(text)) and time < self._tree.now() + _CLOCK_SKEW:
-                times.append(time.timestamp() + (86400 if whole_day and "T" not in text else 0))
+                times.append(time.timestamp() + (86400 if whole_day and "T" not in str(text) else 0))
         return max(times)

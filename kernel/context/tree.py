@@ -1,5 +1,6 @@
 """Where things are in a repository, and access to them that no link in a clone can lead out of it."""
 
+import contextlib
 import json
 import os
 import stat
@@ -85,6 +86,14 @@ class Tree:
     def read(self, name: str) -> str | None:
         raw = self.read_bytes(name)
         return None if raw is None else as_text(raw)
+
+    def read_exactly(self, name: str) -> str | None:
+        """With its byte order mark and line ends, for a file that will be written back."""
+        raw = self.read_bytes(name)
+        with contextlib.suppress(UnicodeDecodeError):
+            if raw is None or b"\0" not in raw:
+                return None if raw is None else raw.decode()
+        raise LeadlineError(f"{name} is not UTF-8; save it as UTF-8, and try again.")
 
     def write(self, name: str, text: str, mode: int | None = None) -> None:
         """An existing file keeps its permissions unless `mode` is given."""

@@ -25,6 +25,7 @@ _COMMAND_MODULES = (
     "interactive",
     "body",
     "evaluating",
+    "context",
 )
 
 

@@ -5,6 +5,7 @@ import re
 from leadline.bridges.errors import LeadlineError
 from leadline.bridges.models.base import Model
 from leadline.bridges.models.providers import Providers
+from leadline.kernel.context.extension import RepositoryContext
 from leadline.kernel.core import Kernel
 from leadline.kernel.extensions import Extensions
 from leadline.plugin.app import App
@@ -14,11 +15,11 @@ from leadline.plugin.kernel.gateway_model import GatewayModel
 
 def extensions(app: App) -> Extensions:
     """A new adviser, observer or source of tools is one entry here. Keep their construction cheap."""
-    memory = remembering(app)
+    memory, repository = remembering(app), RepositoryContext(app.config.context)
     return Extensions(
         notes=memory,
-        advisers=[memory],
-        observers=[memory],
+        advisers=[repository, memory],
+        observers=[repository, memory],
         tool_sources=[toolmaking(app)],
     )
 

@@ -12,6 +12,7 @@ from leadline.kernel.context.retrieval.documents import Kind
 from leadline.kernel.context.retrieval.index import Index, pack_of
 from leadline.kernel.context.tree import Json, Tree
 
+MISSING = "file missing"
 _DRIFT_SECONDS = 2
 _SECONDARY = re.compile(r"(?:^|[/_.-])(?:tests?|specs?|__tests__)[/_.-]|^docs/")
 
@@ -21,6 +22,7 @@ class Marks:
         self._tree, self._index, self._challenged = tree, index, state.challenged
         self._contradicted = receipts.contradicted(tree)
         self._found: dict[tuple[str, int], list[str]] = {}
+        self.missing: set[str] = set()
 
     def of(self, fact: Fact) -> list[str]:
         if (place := (fact.route, fact.line)) not in self._found:
@@ -47,7 +49,8 @@ class Marks:
         drifted = find_drift(self._tree, facts, _DRIFT_SECONDS, self._index.memo).drifted
         for fact in facts:
             if drift := drifted.get(fact.key):
-                self.of(fact).append("drifted" if drift.changed else "file missing")
+                self.of(fact).extend(["drifted"] * bool(drift.changed) + [MISSING] * bool(drift.missing))
+                self.missing.update(drift.missing)
 
 
 def main_paths(fact: Fact, limit: int) -> list[str]:

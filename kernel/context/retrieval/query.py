@@ -13,8 +13,10 @@ from leadline.kernel.context.retrieval.index import Index
 MAX_CHARACTERS = 4000
 MAX_CONCEPTS = 60
 VARIANT, SYNONYM = 0.75, 0.55
-_FILLER, _EVERYDAY, _DISTINCTIVE = 0.25, 1.0, 1.5
+_FILLER, _AMOUNT, _EVERYDAY, _DISTINCTIVE = 0.25, 0.4, 1.0, 1.5
 _SHORTEST_PART = 4
+_PARTICLES = ("in", "out", "up", "on", "off", "back")
+_PREFIXES = ("re", "un", "de", "non", "pre", "sub", "mis", "auto", "multi", "over")
 _WORDS = re.compile(r"[A-Za-z]+")
 
 
@@ -33,24 +35,31 @@ class Concept:
 
 def concepts_of(index: Index, task: str) -> list[Concept]:
     task = task[:MAX_CHARACTERS]
-    words = sorted(dict.fromkeys(terms(task)), key=lambda term: term in vocabulary.filler())[:MAX_CONCEPTS]
+    asked = dict.fromkeys(terms(task))
+    words = sorted(asked, key=lambda term: term in vocabulary.filler())[:MAX_CONCEPTS]
     concepts = {term: Concept(term, _telling(term), dict(_forms(index, term))) for term in words}
     for first, second in pairwise(_WORDS.findall(task.lower())):
-        # "change log" and "log in" may be one word here.
-        for joined in terms(first + second) if min(len(first), len(second)) > 1 else ():
-            if joined not in concepts and len(concepts) < 2 * MAX_CONCEPTS and index.has(joined):
-                concepts[joined] = Concept(joined, _telling(joined), {joined: 1.0})
+        # "change log" and "logged in" may be one word here.
+        spellings = f"{first}{second} {''.join(terms(first))}{second if second in _PARTICLES else ''}"
+        for joined in terms(spellings) if min(len(first), len(second)) > 1 else ():
+            is_word = joined not in asked and (joined in vocabulary.synonyms() or index.has(joined))
+            if is_word and len(concepts) < 2 * MAX_CONCEPTS:
+                concepts[joined] = Concept(joined, _telling(joined), dict(_forms(index, joined)))
     return list(concepts.values())
 
 
 def _telling(term: str) -> float:
     if term in vocabulary.filler() or (term.isascii() and len(term) == 1):
         return _FILLER
+    if term in vocabulary.amounts() or (term.isdigit() and len(term) < 3):
+        return _AMOUNT
     return _EVERYDAY if term in vocabulary.everyday() or term.isdigit() else _DISTINCTIVE
 
 
 def _forms(index: Index, term: str) -> Iterator[tuple[str, float]]:
     """The least sure first, so that a surer reading of the same term replaces it."""
+    if number := re.fullmatch(r"([0-9]+)s", term):
+        term = number[1]
     related = vocabulary.synonyms().get(term, set())
     yield from ((other, SYNONYM) for other in sorted(related) if index.has(other))
     is_indexed, is_known = index.has(term), term in vocabulary.everyday() or term in vocabulary.filler()
@@ -70,7 +79,7 @@ def _parts(term: str) -> Iterator[str]:
     for length in range(max(_SHORTEST_PART, (len(term) + 1) // 2), len(term)):
         if length > _SHORTEST_PART:
             yield term[:length]
-        if length < len(term) - 1:
+        if term[:-length] in _PREFIXES or term[:-length] in vocabulary.everyday():
             yield term[-length:]
 
 

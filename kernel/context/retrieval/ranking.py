@@ -1,7 +1,6 @@
-"""Ranking facts, packs and ADRs for a task with BM25, and deciding whether the task is about any of them."""
+"""Ranking facts, packs and ADRs for a task: its words, the files that it names, and what lies around a match."""
 
 import heapq
-import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,13 +8,11 @@ from dataclasses import dataclass, field
 
 from leadline.bridges.terms import terms
 from leadline.kernel.context.retrieval import vocabulary
-from leadline.kernel.context.retrieval.documents import UNIT_WEIGHT, Kind
+from leadline.kernel.context.retrieval.documents import Kind
 from leadline.kernel.context.retrieval.index import Index, pack_of
+from leadline.kernel.context.retrieval.matching import Hits, Scores, hits_of, is_related, rarity, summed
 from leadline.kernel.context.retrieval.query import MAX_CHARACTERS, Concept, concepts_of
 
-Scores = dict[int, float]
-
-_SATURATION, _LENGTH_EFFECT = 1.0, 0.5
 _FROM_PACK, _FROM_ADR = 0.3, 0.2
 """What a word is worth to a fact that lacks it, when its pack or an ADR that it cites has it."""
 _PACK_PRIOR = 0.35
@@ -39,24 +36,15 @@ class Ranking:
     """The words and paths that led to each pack."""
 
 
-@dataclass
-class _Hits:
-    """One concept's best form in each document, by `Kind`."""
-
-    concept: Concept
-    scores: list[Scores]
-    sureness: list[Scores]
-
-
 def rank(
     index: Index, task: str, paths: Sequence[str] = (), favour: Mapping[str, float] | None = None, *, gate: bool = True
 ) -> Ranking:
     """`favour` multiplies the scores of some packs' facts. Without `gate`, any match counts, as suits a search."""
-    hits = [_hits(index, concept) for concept in concepts_of(index, task)]
-    facts, packs, adrs = (_summed(hits, kind) for kind in Kind)
+    hits = [hits_of(index, concept) for concept in concepts_of(index, task)]
+    facts, packs, adrs = (summed(hits, kind) for kind in Kind)
     if gate:
         _add_surroundings(index, hits, facts, adrs)
-    if gate and not _is_related(hits, [_best(scores, 30) for scores in (facts, packs, adrs)]):
+    if gate and not is_related(index, hits, [_best(scores, 30) for scores in (facts, packs, adrs)]):
         hits, facts, packs, adrs = [], {}, {}, {}
     named = _add_named(index, task, paths, [facts, packs, adrs])
     described, packs = packs, _pack_scores(facts, packs)
@@ -82,45 +70,12 @@ def _above(scores: Scores, floor: float) -> Scores:
     return dict(sorted(((n, s) for n, s in scores.items() if s >= floor), key=lambda hit: (-hit[1], -hit[0])))
 
 
-def _hits(index: Index, concept: Concept) -> _Hits:
-    hits = _Hits(concept, [{} for _ in Kind], [{} for _ in Kind])
-    postings = {term: list(index.postings(term)) for term in concept.forms}
-    rarities = {term: _rarity(index, sum(len(found[2]) for found in postings[term]) // 3) for term in postings}
-    for term, sureness in concept.forms.items():
-        # A rare synonym of a common word says no more than the word does.
-        worth = concept.weight * sureness * min(rarities[term], rarities.get(concept.term, 1)) * (_SATURATION + 1)
-        for kind, first, entries in postings[term]:
-            scores, sure = hits.scores[kind], hits.sureness[kind]
-            fixed = UNIT_WEIGHT * _SATURATION * (1 - _LENGTH_EFFECT)
-            per_length = UNIT_WEIGHT * _SATURATION * _LENGTH_EFFECT / index.mean_lengths[kind]
-            for place, weight, length in zip(entries[::3], entries[1::3], entries[2::3], strict=True):
-                score, number = worth * weight / (weight + fixed + per_length * length), first + place
-                if score > scores.get(number, 0):
-                    scores[number] = score
-                    sure[number] = sureness if weight * 2 > UNIT_WEIGHT else sureness / 2
-    return hits
-
-
-def _rarity(index: Index, holders: int) -> float:
-    """Inverse document frequency, scaled so that a term in one document has 1 in a repository of any size."""
-    total = sum(index.counts) + 1
-    return math.log(1 + (total - holders + 0.5) / (holders + 0.5)) / math.log(1 + (total - 0.5) / 1.5)
-
-
-def _summed(hits: list[_Hits], kind: Kind) -> Scores:
-    total: Scores = defaultdict(float)
-    for found in hits:
-        for number, score in found.scores[kind].items():
-            total[number] += score
-    return dict(total)
-
-
-def _add_surroundings(index: Index, hits: list[_Hits], facts: Scores, adrs: Scores) -> None:
+def _add_surroundings(index: Index, hits: list[Hits], facts: Scores, adrs: Scores) -> None:
     citing: dict[int, list[int]] = defaultdict(list)
     for adr in _best(adrs, 3):
         for number in index.keyed(f"path {index.adr(adr).path}", Kind.FACT)[:_LOOKED_AT_CLOSELY]:
             citing[number].append(adr)
-    packs = _summed(hits, Kind.PACK)
+    packs = summed(hits, Kind.PACK)
     # A task that only the pack's README describes still wants that pack's facts.
     members = [n for pack in _best(packs, 2) for n in index.keyed(f"pack {index.packs[pack].slug}", Kind.FACT)[-30:]]
     for number in {*_best(facts, _LOOKED_AT_CLOSELY), *citing, *members}:
@@ -129,23 +84,6 @@ def _add_surroundings(index: Index, hits: list[_Hits], facts: Scores, adrs: Scor
             around = max(_FROM_PACK * found.scores[Kind.PACK].get(pack_of(number), 0), _FROM_ADR * from_adrs)
             if (gain := around - found.scores[Kind.FACT].get(number, 0)) > 0:
                 facts[number] = facts.get(number, 0) + gain
-
-
-def _is_related(hits: list[_Hits], best: list[list[int]]) -> bool:
-    """Whether some document shares enough with the task. The more of the task is foreign, the more it takes."""
-    total = sum(found.concept.telling for found in hits)
-    foreign = sum(found.concept.telling for found in hits if not found.concept.forms)
-    needed = max(0.5, min(0.5 * total, 1.1 + 0.15 * foreign + 0.02 * total, 4))
-    for kind in Kind:
-        for number in best[kind]:
-            support = 0.0
-            for found in hits:
-                own = found.sureness[kind].get(number, 0)
-                around = found.sureness[Kind.PACK].get(pack_of(number), 0) if kind is Kind.FACT else 0
-                support += found.concept.telling * max(own, around / 2)
-            if support >= needed:
-                return True
-    return False
 
 
 def _add_named(index: Index, task: str, paths: Sequence[str], scores: list[Scores]) -> dict[int, list[str]]:
@@ -162,7 +100,7 @@ def _add_named(index: Index, task: str, paths: Sequence[str], scores: list[Score
             gains: Scores = {}
             for key, worth in keys.items():
                 holders = index.keyed(key, kind)
-                gain = scale * worth * (0.5 + _rarity(index, len(holders)) / 2)
+                gain = scale * worth * (0.5 + rarity(index, len(holders)) / 2)
                 gains |= {number: max(gain, gains.get(number, 0)) for number in holders}
             for number, gain in gains.items():
                 scores[kind][number] = scores[kind].get(number, 0) + gain
@@ -195,13 +133,13 @@ def _add_associations(index: Index, concepts: list[Concept], facts: Scores) -> N
         if asked.issuperset(node):
             weights.update(dict.fromkeys(others, round(1000 * _GRAPH / max(1, len(others)))))
     wanted = [(term, weight) for term, weight in weights.most_common() if term not in asked | vocabulary.filler()][:25]
-    related = _summed([_hits(index, Concept(term, weight / 1000, {term: 1})) for term, weight in wanted], Kind.FACT)
+    related = summed([hits_of(index, Concept(term, weight / 1000, {term: 1})) for term, weight in wanted], Kind.FACT)
     for number in facts:
         facts[number] += min(related.get(number, 0), top / 5, facts[number])
 
 
 def _reasons(
-    task: str, hits: list[_Hits], facts: Scores, packs: Scores, named: dict[int, list[str]]
+    task: str, hits: list[Hits], facts: Scores, packs: Scores, named: dict[int, list[str]]
 ) -> dict[int, list[str]]:
     spelled = {term: word for word in re.findall(r"\w+", task[:MAX_CHARACTERS]) for term in terms(word)}
     leaders = {pack_of(number): number for number in reversed(facts)}

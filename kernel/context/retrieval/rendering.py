@@ -12,7 +12,7 @@ from leadline.kernel.context.formats.state import State
 from leadline.kernel.context.retrieval.budget import BRIEF_BELOW, Spending, self_measured
 from leadline.kernel.context.retrieval.documents import pack_files
 from leadline.kernel.context.retrieval.index import Index, PackEntry
-from leadline.kernel.context.retrieval.marks import Marks, fact_json, main_paths
+from leadline.kernel.context.retrieval.marks import MISSING, Marks, fact_json, main_paths
 from leadline.kernel.context.retrieval.routing import Routing, warnings_of
 from leadline.kernel.context.retrieval.slices import Item, Record, identity
 from leadline.kernel.context.tree import Json
@@ -67,7 +67,7 @@ class View:
 
     def _dropped(self, shown: list[Item]) -> list[str]:
         present = set(map(id, shown))
-        return [_line(item.id) for item in self.items if id(item) not in present][: min(20, self.budget // 300 + 1)]
+        return [_line(item.id) for item in self.items if id(item) not in present][: min(20, self.budget // 400 + 1)]
 
     def text(self, shown: list[Item]) -> str:
         decision, lines, files = self.routing.decision, [], dict[str, int]()
@@ -81,7 +81,8 @@ class View:
             lines.append(f"## {pack.slug}" if facts else f"## {pack.slug}: see {pack.dir}/README.md")
             lines += [self._fact_line(fact, files) for fact in facts if fact.route == pack.slug]
         if files:
-            lines.append("Files: " + " ".join(f"[{number}] {_line(path)}" for path, number in files.items()))
+            gone = dict.fromkeys(self.marks.missing, " (missing)")
+            lines.append("Files: " + " ".join(f"[{n}] {_line(path)}{gone.get(path, '')}" for path, n in files.items()))
         lines += [self._adr_lines(item) for item in shown if isinstance(item, Adr)]
         if not self.routing.routes and decision.status != "ambiguous" and all(isinstance(i, Record) for i in shown):
             lines.append("No repository context matches this task.")
@@ -99,7 +100,9 @@ class View:
         paths = main_paths(fact, len(fact.paths) if fact.key in self.whole else 2 if self.brief else 5)
         numbers = ",".join(str(files.setdefault(path, len(files) + 1)) for path in paths)
         labels = [fact.row["kind"]] if fact.row["kind"] in ("constraint", "risk", "open-question") else []
-        labels += self.marks.of(fact)
+        # A file that is shown bears that mark itself, once for all its facts.
+        is_evident = not self.marks.missing.isdisjoint(paths)
+        labels += [mark for mark in self.marks.of(fact) if not (mark == MISSING and is_evident)]
         about = f" ({', '.join(labels)})" if labels else ""
         return f"- {_line(fact.id)}{about}: {_line(fact.text)}" + (f" [{numbers}]" if numbers else "")
 
@@ -133,7 +136,8 @@ class View:
         # The task stands three times, so a long one would crowd out the facts.
         echo = _line(self.task, 24 if self.brief else self.budget // 8)
         routes = [
-            route | {"reason": _line(route["reason"], 24 if self.brief else 80)} for route in self.routing.routes[:3]
+            route | {"reason": _line(route["reason"], 24 if self.brief else 80)}
+            for route in self.routing.routes[: 2 if self.brief else 3]
         ]
         scope = [*decision.workspace.paths] if decision.workspace else []
         scope += dict.fromkeys(path for fact in facts[: 2 if self.brief else 8] for path in main_paths(fact, 1))

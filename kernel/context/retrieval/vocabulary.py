@@ -21,6 +21,11 @@ def filler() -> frozenset[str]:
 
 
 @cache
+def amounts() -> frozenset[str]:
+    return frozenset(terms("four five six seven eight nine ten hundred thousand minute hour week month year"))
+
+
+@cache
 def everyday() -> frozenset[str]:
     return frozenset(terms(" ".join(_lines("everyday.txt"))))
 

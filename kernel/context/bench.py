@@ -1,0 +1,90 @@
+"""`bench run` and `bench seed`: what `resume` shows for a repository's own list of tasks."""
+
+import re
+from collections.abc import Collection
+
+from leadline.bridges.errors import LeadlineError
+from leadline.kernel.context.formats import tasks
+from leadline.kernel.context.formats.packs import read_corpus
+from leadline.kernel.context.formats.rows import Issue, rows_in, texts
+from leadline.kernel.context.formats.state import read_state
+from leadline.kernel.context.retrieval.budget import DEFAULT_BUDGET, fraction, tokens
+from leadline.kernel.context.retrieval.index import Index
+from leadline.kernel.context.retrieval.resume import resume
+from leadline.kernel.context.retrieval.routing import Question, find_routes
+from leadline.kernel.context.review.timeline import Owners
+from leadline.kernel.context.tree import Json, Tree
+
+_SEED_ID = re.compile(r"SEED-([0-9]{1,9})")
+
+
+def run(tree: Tree, index: Index, budget: int | None = None, *, allow_invalid: bool = False) -> Json:
+    issues: list[Issue] = []
+    rows = tasks.read_tasks(tree, issues)
+    if issues and not allow_invalid:
+        raise LeadlineError(f"{issues[0]}. Correct it, or skip such rows with --allow-invalid.")
+    results = [_measure(tree, index, row, budget or row.get("budget", DEFAULT_BUDGET)) for _, row in rows]
+
+    def mean(key: str) -> float:
+        return fraction(sum(result[key] for result in results), len(results))
+
+    return {
+        "tasks": results,
+        "mean_tokens_saved_pct": mean("tokens_saved_pct"),
+        "mean_pack_recall": mean("pack_recall"),
+        "mean_fact_recall": mean("fact_recall"),
+        "recall_regressions": [
+            result["id"] for result in results if min(result["pack_recall"], result["fact_recall"]) < 1
+        ],
+        "corpus_baseline_pct": fraction(mean("loaded_tokens"), sum(pack.whole_tokens for pack in index.packs.values())),
+        "skipped": [issue.to_json() for issue in issues],
+    }
+
+
+def _measure(tree: Tree, index: Index, row: Json, budget: int) -> Json:
+    question = Question(row["task"])
+    routed = [route["slug"] for route in find_routes(tree, index, question).routes[:3]]
+    found = resume(tree, index, question, budget)
+    baseline, used = (
+        sum(pack.whole_tokens for pack in index.packs.values() if pack.slug in routed),
+        tokens(found.output),
+    )
+    return {
+        "id": row["id"],
+        "task": row["task"],
+        "routed_packs": routed,
+        "baseline_tokens": baseline,
+        "loaded_tokens": used,
+        "tokens_saved_pct": fraction(max(0, baseline - used), baseline),
+        "pack_recall": _recall(row["expect_packs"], routed),
+        "fact_recall": _recall(row.get("expect_facts", []), {fact.id for fact in found.facts}),
+        "budget_overflow": max(0, used - budget),
+    }
+
+
+def _recall(expected: list[str], found: Collection[str]) -> float:
+    return fraction(sum(name in found for name in expected), len(expected)) if expected else 1
+
+
+def seed(tree: Tree, *, write: bool = False) -> Json:
+    """A task for each new handoff, which expects the packs of the files that it touched."""
+    existing = [row for _, row in rows_in(tree, tasks.FILE, [])]
+    seen = {_folded(str(row.get("task"))) for row in existing}
+    last = max((int(found[1]) for row in existing if (found := _SEED_ID.fullmatch(str(row.get("id"))))), default=0)
+    owners, candidates, skipped = Owners(read_corpus(tree).packs), list[Json](), []
+    for handoff in read_state(tree).handoffs:
+        task, packs = " ".join(handoff["summary"].split()), owners.of_files(texts(handoff.get("files")))
+        if _folded(task) in seen or not packs:
+            skipped.append({"task": task, "reason": "already a task" if packs else "its files belong to no pack"})
+            continue
+        seen.add(_folded(task))
+        candidates.append({"id": f"SEED-{last + len(candidates) + 1:03}", "task": task, "expect_packs": packs})
+    if write and candidates:
+        tree.append_rows(tasks.FILE, candidates)
+    return {"candidates": candidates, "skipped": skipped} | (
+        {"written": len(candidates), "path": tasks.FILE} if write else {}
+    )
+
+
+def _folded(task: str) -> str:
+    return " ".join(task.casefold().split())

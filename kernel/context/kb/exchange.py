@@ -1,0 +1,107 @@
+"""`kb contribute` and `kb search`: the only code here that sends anything."""
+
+from pathlib import Path
+from typing import Any
+
+from leadline.bridges.cq import Client, CqError
+from leadline.bridges.errors import LeadlineError
+from leadline.bridges.files import parse_json
+from leadline.bridges.terms import terms
+from leadline.bridges.text import plain
+from leadline.kernel.context.formats.rows import is_text, texts
+from leadline.kernel.context.kb import settings
+from leadline.kernel.context.kb.lessons import OUTBOX, as_domains, as_proposal, refuse_private
+from leadline.kernel.context.tree import Json, Tree
+
+_QUEUED, _IN_DOUBT = ".json", ".json.unconfirmed"
+"""A lesson is renamed before it is sent, so neither a crash nor a second process sends it twice."""
+_DOUBT = "It may have arrived, and cq would store it twice; look there, then delete the file or use --resend."
+
+
+def _client(tree: Tree, sharing: settings.Sharing, *, needs_key: bool) -> Client:
+    key = settings.api_key(tree, sharing)
+    if not sharing.cq or (needs_key and not key):
+        raise LeadlineError("No cq is connected; run `leadline context kb cq login`.")
+    return Client(sharing.cq["url"], key)
+
+
+def contribute(tree: Tree, *, dry_run: bool = False, resend: bool = False) -> Json:
+    sharing = settings.require(tree, "share-enabled", "contributing")
+    settings.api_key(tree, sharing)  # From here on the screen knows the key, whatever its shape.
+    client = None if dry_run else _client(tree, sharing, needs_key=True)
+    results, proposals = list[Json](), []
+    for name in tree.names_in(OUTBOX):
+        if not name.endswith((_QUEUED, _IN_DOUBT)):
+            continue
+        result: Json = {"lesson": name.partition(_QUEUED)[0]}
+        try:
+            if name.endswith(_IN_DOUBT) and not resend:
+                raise LeadlineError(f"{OUTBOX}/{name} was sent without an answer. {_DOUBT}")
+            if (text := tree.read(f"{OUTBOX}/{name}")) is None:
+                continue
+            proposals.append(as_proposal(_object(parse_json(text, name)), settings.validator_id(tree)))
+            if client and (sent := _send(client, tree.path(OUTBOX) / name, proposals[-1])):
+                results.append(result | sent)
+        except LeadlineError as error:
+            results.append(result | {"ok": False, "status": getattr(error, "status", 0), "error": str(error)})
+    if dry_run:
+        return {"cq": sharing.cq and sharing.cq["url"], "proposals": proposals, "results": results}
+    return {"contributed": sum(result["ok"] for result in results), "results": results}
+
+
+def _send(client: Client, file: Path, proposal: Json) -> Json | None:
+    stem = file.name.partition(_QUEUED)[0]
+    try:
+        claimed = file.rename(file.with_name(stem + _IN_DOUBT))
+    except FileNotFoundError:
+        return None
+    try:
+        proposed = client.propose(proposal)
+    except LeadlineError as error:
+        if isinstance(error, CqError) and error.may_have_arrived:
+            raise CqError(f"{error} {_DOUBT}", error.status) from None
+        claimed.rename(file)
+        raise
+    claimed.unlink(missing_ok=True)
+    return {"ok": True, "status": proposed.status} | ({"id": proposed.id} if proposed.id else {})
+
+
+def search(tree: Tree, query: str, domains: list[str]) -> Json:
+    """Only the domains are sent. The query is matched here."""
+    sharing = settings.require(tree, "share-enabled", "searching cq")
+    client, asked = _client(tree, sharing, needs_key=False), set(terms(query))
+    if not (domains := domains or sharing.domains):
+        raise LeadlineError("cq is searched by domain; add --domains, as in --domains python,testing.")
+    refuse_private({"--domains": domains})
+    found = {result["id"]: result for unit in client.query(as_domains(domains)) if (result := _result(unit, asked))}
+    return {"query": query, "results": sorted(found.values(), key=lambda result: (-result["score"], result["id"]))}
+
+
+def _object(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _result(unit: Json, asked: set[str]) -> Json | None:
+    insight, evidence = _object(unit.get("insight")), _object(unit.get("evidence"))
+    if not is_text(unit.get("id")) or not is_text(insight.get("summary")) or unit.get("superseded_by"):
+        return None
+    title, tags = plain(insight["summary"]), texts(unit.get("domains"))
+    summary = plain(" ".join(texts([insight.get("detail"), insight.get("action")])))
+    text = " ".join((title, summary, *tags))
+    shared = len(asked.intersection(terms(text)))
+    if not shared or 2 * shared < len(asked):
+        return None
+    given = evidence.get("confidence")
+    sureness = given if isinstance(given, int | float) and 0 <= given <= 1 else 0.5
+    return {
+        "id": unit["id"],
+        "kind": "lesson",
+        "status": "challenged" if unit.get("flags") else "trusted" if sureness >= 0.6 else "reviewed",
+        "title": title,
+        "summary": summary,
+        "tags": tags,
+        "confidence": "high" if sureness >= 0.66 else "medium" if sureness >= 0.33 else "low",
+        "updated_at": evidence.get("last_confirmed") or evidence.get("first_observed"),
+        "text": text,
+        "score": round(shared + sureness, 4),
+    }

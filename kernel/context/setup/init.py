@@ -1,0 +1,115 @@
+"""`init`: planned first, so that a dry run and a question show exactly what a real run does."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from leadline.bridges.errors import LeadlineError
+from leadline.kernel.context.formats.rows import one_of
+from leadline.kernel.context.setup import blocks, package
+from leadline.kernel.context.setup.schemas import SCHEMAS
+from leadline.kernel.context.tree import CONTEXT, FEATURES, STATE, Json, Tree, indented
+
+ADAPTERS = {
+    "codex": "AGENTS.md",
+    "cursor": ".cursor/rules/barry-cache.mdc",
+    "copilot": ".github/copilot-instructions.md",
+    "claude": "CLAUDE.md",
+    "gemini": "GEMINI.md",
+    "llms": "llms.txt",
+}
+_PAGES = {name: name for name in ("README.md", "INDEX.md", "LOG.md", "MAINTENANCE.md")} | {
+    "concepts/project-context-model.md": "project-context-model.md",
+    "adrs/README.md": "adrs.md",
+}
+# Cursor applies a rule unasked only if its frontmatter says so.
+_CURSOR_FRONTMATTER = "---\ndescription: How to read and keep this repository's context\nalwaysApply: true\n---\n"
+
+
+@dataclass
+class Plan:
+    written: dict[str, str] = field(default_factory=dict)
+    updated: dict[str, str] = field(default_factory=dict)
+    skipped: list[str] = field(default_factory=list)
+    backups: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    package_manager: Json | None = None
+
+    def to_json(self, *, dry_run: bool) -> Json:
+        files = {"written": [*self.written], "updated": [*self.updated], "skipped": self.skipped}
+        document = {
+            "changed": bool(self.written or self.updated),
+            **files,
+            "dryRun": dry_run,
+            "warnings": self.warnings,
+        }
+        return document | ({"packageManager": self.package_manager} if self.package_manager else {})
+
+    def apply(self, tree: Tree) -> None:
+        for name, text in (self.backups | self.written | self.updated).items():
+            tree.write(name, text)
+        with contextlib.suppress(OSError):
+            tree.path(FEATURES).mkdir(exist_ok=True)
+
+
+def _template(name: str) -> str:
+    return (Path(__file__).with_name("templates") / name).read_text(encoding="utf-8")
+
+
+def chosen_adapters(given: Sequence[str]) -> list[str]:
+    names = {one_of("--agents", name, (*ADAPTERS, "all", "none")) for name in given} or {"all"}
+    if names & {"all", "none"} and len(names) > 1:
+        raise LeadlineError("--agents all and --agents none must stand alone.")
+    names |= {"codex"} if names - {"llms", "none"} else set()
+    return [name for name in ADAPTERS if name in names or "all" in names]
+
+
+def plan_init(tree: Tree, agents: Sequence[str] = ()) -> Plan:
+    plan, adapters = Plan(), chosen_adapters(agents)
+    fixed = {f"{CONTEXT}/{name}": _template(template) for name, template in _PAGES.items()}
+    fixed |= {f"{CONTEXT}/schema/{name}.schema.json": indented(schema) for name, schema in SCHEMAS.items()}
+    fixed |= {"llms.txt": _template("llms.txt")} if "llms" in adapters else {}
+    for name, text in fixed.items():
+        if tree.exists(name):
+            plan.skipped.append(name)
+        else:
+            tree.path(name)  # Refuses a link out of the repository before anything is written.
+            plan.written[name] = text
+    _edit(tree, plan, ".gitignore", blocks.with_ignores)
+    for adapter in adapters:
+        if adapter != "llms":
+            _instruct(tree, plan, ADAPTERS[adapter], _CURSOR_FRONTMATTER if adapter == "cursor" else "")
+    if tree.exists("package.json") and (text_before := _edit(tree, plan, "package.json", package.with_scripts)):
+        plan.package_manager = package.package_manager(tree, text_before)
+    return plan
+
+
+def _instruct(tree: Tree, plan: Plan, name: str, frontmatter: str) -> None:
+    def change(text: str) -> str:
+        is_only_block = not text.strip() or text.startswith(blocks.START)
+        return blocks.with_instructions((frontmatter if is_only_block else "") + text, _template("instructions.md"))
+
+    before = _edit(tree, plan, name, change) or ""
+    if name in plan.updated and (replaced := blocks.content_of(before)) and not blocks.is_ours(replaced):
+        # Nothing tells whether someone edited a block that another tool wrote.
+        backup = f"{STATE}/backups/{tree.now():%Y%m%dT%H%M%S}/{name}"
+        plan.backups[backup] = before
+        plan.warnings.append(f"{name}: Barry Cache's block is replaced; the file as it was is kept in {backup}")
+
+
+def _edit(tree: Tree, plan: Plan, name: str, change: Callable[[str], str]) -> str | None:
+    """Returns the file as it was, if there is one that could be worked on."""
+    try:
+        before = tree.read_exactly(name)
+        after = change(before or "")
+    except LeadlineError as error:
+        plan.skipped.append(name)
+        plan.warnings.append(f"{name} is left as it is: {error}")
+        return None
+    # CLAUDE.md is often a link to AGENTS.md.
+    if after == before or tree.path(name) in map(tree.path, (*plan.written, *plan.updated)):
+        plan.skipped.append(name)
+    else:
+        (plan.written if before is None else plan.updated)[name] = after
+    return before

@@ -1,0 +1,92 @@
+"""Commands that retrieve."""
+
+from leadline.bridges.errors import LeadlineError
+from leadline.kernel.context import stats
+from leadline.kernel.context.formats import workspaces
+from leadline.kernel.context.formats.adrs import read_adrs
+from leadline.kernel.context.formats.rows import Issue
+from leadline.kernel.context.retrieval import load as loading
+from leadline.kernel.context.retrieval import resume as resuming
+from leadline.kernel.context.retrieval import routing
+from leadline.kernel.context.retrieval.budget import DEFAULT_BUDGET
+from leadline.kernel.context.retrieval.index import with_index
+from leadline.kernel.context.retrieval.selection import decide
+from leadline.kernel.context.tree import CONTEXT, relative_to
+from leadline.plugin.cli import output
+from leadline.plugin.cli.context.call import Call, warn, write
+
+
+def _question(call: Call, flag: str = "task") -> routing.Question:
+    if not call.tree.has_context():
+        warn(f"there is no {CONTEXT} here; run this in the repository's root, or start with `leadline context init`")
+    return routing.Question(call.text(flag), call.text("workspace") or None, call.items("paths"))
+
+
+def _show(call: Call, command: str, found: resuming.Slice) -> None:
+    try:
+        if found.spending:
+            stats.record(call.tree, command, found.routes, found.spending)
+    except LeadlineError as error:
+        warn(f"the saving was not recorded: {error}")
+    write(found.output)
+
+
+def resume(call: Call) -> None:
+    asked = _question(call), call.number("budget") or DEFAULT_BUDGET, call.items("expand")
+    found = with_index(call.tree, lambda index: resuming.resume(call.tree, index, *asked, as_json=output.wants_json()))
+    _show(call, "resume", found)
+
+
+def load(call: Call) -> None:
+    asked = call.text("route"), call.text("task"), call.number("budget") or DEFAULT_BUDGET, call.items("expand")
+    _show(call, "load", with_index(call.tree, lambda index: loading.load(call.tree, index, *asked)))
+
+
+def route(call: Call) -> None:
+    question = _question(call)
+    call.emit(with_index(call.tree, lambda index: routing.route(call.tree, index, question)))
+
+
+def search(call: Call) -> None:
+    asked = _question(call, "query"), call.number("limit") or routing.DEFAULT_RESULTS
+    call.emit(with_index(call.tree, lambda index: routing.search(call.tree, index, *asked)))
+
+
+def _registry(call: Call) -> workspaces.Registry:
+    registry = workspaces.read_registry(call.tree)
+    for issue in registry.issues:
+        warn(str(issue))
+    return registry
+
+
+def list_workspaces(call: Call) -> None:
+    registry = _registry(call)
+    listed = [each.to_json() for each in registry.workspaces]
+    call.emit(
+        {
+            "enabled": registry.enabled,
+            "path": workspaces.FILE,
+            "selection": {"mode": registry.mode},
+            "workspaces": listed,
+        },
+        "\n".join(f"{each.slug}: {each.title} ({', '.join(each.paths)})" for each in registry.workspaces)
+        or f"There are no workspaces in {workspaces.FILE}.",
+    )
+
+
+def infer_workspace(call: Call) -> None:
+    registry, paths = _registry(call), [relative_to(call.tree, path) for path in call.items("paths")]
+    decision = decide(registry, call.text("task"), call.text("workspace") or None, paths)
+    names = [decision.workspace.slug] if decision.workspace else decision.candidates
+    lines = [f"{decision.status}: {', '.join(names)}".rstrip(": "), *decision.evidence, decision.required_action]
+    document = {"decision": decision.to_json(), "workspaces": [each.to_json() for each in registry.workspaces]}
+    call.emit(document, "\n".join(filter(None, lines)))
+
+
+def list_adrs(call: Call) -> None:
+    issues: list[Issue] = []
+    adrs = read_adrs(call.tree, issues)
+    for issue in issues:
+        warn(str(issue))
+    lines = [f"{adr.id} {adr.date} {adr.status}: {adr.title}" for adr in adrs]
+    call.emit({"adrs": [adr.to_json() for adr in adrs]}, "\n".join(lines) or "There are no ADRs.")

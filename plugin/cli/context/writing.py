@@ -1,0 +1,115 @@
+"""Commands that write."""
+
+import sys
+from pathlib import Path
+
+from leadline.bridges.errors import LeadlineError
+from leadline.bridges.files import parse_json
+from leadline.bridges.text import counted
+from leadline.kernel.context import authoring, pulpcut
+from leadline.kernel.context import changelog as changes
+from leadline.kernel.context.formats import state
+from leadline.kernel.context.formats.rows import one_of
+from leadline.kernel.context.kb.settings import read_sharing
+from leadline.kernel.context.setup.init import plan_init
+from leadline.kernel.context.tree import Json, compact
+from leadline.plugin.cli import output
+from leadline.plugin.cli.context.call import Call, UsageError, warn
+from leadline.plugin.context.checks import checks
+
+
+def _files_changed(result: Json, *, planned: bool) -> str:
+    verbs = {"written": "would write" if planned else "wrote", "updated": "would update" if planned else "updated"}
+    lines = [f"{verb} {name}" for key, verb in verbs.items() for name in result.get(key, ())] or ["Nothing to change."]
+    return "\n".join(lines + [f"warning: {warning}" for warning in result.get("warnings", ())])
+
+
+def init(call: Call) -> None:
+    plan, dry_run = plan_init(call.tree, call.items("agents")), call.has("dry-run")
+    result = plan.to_json(dry_run=dry_run)
+    has_person = sys.stdin.isatty() and sys.stdout.isatty() and not output.wants_json()
+    if result["changed"] and has_person and not (dry_run or call.has("yes")):
+        print(f"{_files_changed(result, planned=True)}\nGo ahead? [y/N] ", end="", flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise LeadlineError("Nothing was changed.")
+    if not dry_run:
+        plan.apply(call.tree)
+    call.emit(result, _files_changed(result, planned=dry_run))
+
+
+def _saved(call: Call, file: str, row: Json, advice: str = "") -> None:
+    document = {"saved": True, "path": file} | {key: row[key] for key in ("id", "status", "summary")}
+    call.emit(document, f"Saved {row['id']} ({row['status']}) in {file}.{advice}")
+
+
+def finalize(call: Call) -> None:
+    lists = {name: call.items(name) for name in ("files", "tests", "fixes")}
+    row = state.record_handoff(call.tree, call.text("summary"), call.text("status", "success"), **lists)
+    if unknown := set(lists["fixes"]) - {failure["id"] for failure in state.read_state(call.tree).failures}:
+        warn(f"--fixes names no recorded failure: {', '.join(sorted(unknown))}")
+    may_share = row["status"] in ("success", "partial") and read_sharing(call.tree).mode != "local-only"
+    _saved(call, state.HANDOFFS, row, "\nIf others could learn from it, run `leadline context kb harvest`." * may_share)
+
+
+def record_failure(call: Call) -> None:
+    row = state.record_failure(
+        call.tree,
+        *(call.text(name) for name in ("summary", "expected", "actual")),
+        status=call.text("status", "open"),
+        reporter=call.text("reporter", "user"),
+        files=call.items("files"),
+        challenges=call.items("challenges"),
+        fixes=call.items("fixes"),
+    )
+    _saved(call, state.FAILURES, row)
+
+
+def new_feature(call: Call) -> None:
+    dry_run = call.has("dry-run")
+    result = authoring.new_feature(
+        call.tree, call.text("slug"), call.text("title"), call.text("summary"), dry_run=dry_run
+    )
+    call.emit(result, _files_changed(result, planned=dry_run))
+
+
+def draft_fact(call: Call) -> None:
+    if bool(call.text("id")) == bool(call.text("prefix")):
+        raise UsageError("fact draft needs either --id or --prefix.")
+    given: Json = {name: call.text(name) for name in ("subject", "predicate", "object", "status", "kind", "confidence")}
+    given |= {name: call.items(name) for name in ("src", "tags", "supersedes")}
+    given["id"] = call.text("id") or authoring.new_fact_id(call.tree, call.text("prefix"))
+    given["evidence"] = parse_json(call.text("evidence"), "--evidence") if call.has("evidence") else None
+    result = authoring.draft_fact(call.tree, call.text("route"), given, write=call.has("write"))
+    call.emit(result, f"Added {given['id']} to {result['path']}." if result["written"] else compact(result["fact"]))
+
+
+def confirm_facts(call: Call) -> None:
+    with checks(run_commands=call.has("run-commands"), fetch=call.has("fetch")) as allowed:
+        result = authoring.confirm_facts(call.tree, call.items("id"), call.text("route") or None, allowed)
+    unchecked = [
+        f"{e['id']}: {e['kind']} evidence {e['detail']}" for e in result["evidence"] if e["verdict"] != "verified"
+    ]
+    call.emit(result, "\n".join([f"Confirmed {', '.join(fact['id'] for fact in result['confirmed'])}.", *unchecked]))
+
+
+def new_adr(call: Call) -> None:
+    lists = call.items("supersedes"), call.items("tags")
+    adr = authoring.new_adr(call.tree, call.text("title"), call.text("status", "active"), *lists)
+    call.emit(adr.to_json(), f"wrote {adr.path}")
+
+
+def changelog(call: Call) -> None:
+    where = call.text("since") or None, call.text("file", changes.DEFAULT_FILE)
+    result = changes.changelog(call.tree, *where, write=call.has("write"), rewrite=call.has("rewrite"))
+    if problems := result.get("warnings"):
+        warn(f"{counted(len(problems), 'problem')} in docs/context; `leadline context validate` lists them")
+    if "path" not in result:
+        call.emit(result, result["markdown"].removesuffix("\n"))
+    else:
+        call.emit(result, f"{result['path']}: {result['mode'] if result['written'] else 'nothing new to add'}")
+
+
+def import_packs(call: Call) -> None:
+    one_of("--source", call.text("source"), [pulpcut.SOURCE_TYPE])
+    result = pulpcut.import_pulpcut(call.tree, Path(call.text("from")).expanduser(), dry_run=call.has("dry-run"))
+    call.emit(result, _files_changed(result, planned=result["dryRun"]))
