@@ -92,6 +92,7 @@ def _attempt(work: Work, step: Step, tool: Tool | None, tools: dict[str, Tool]) 
             raise Refusal("The arguments were not a valid JSON object. Send the call again.")
         if tool.acts(step.arguments):
             analysis.fix_checks(work)
+            work.run.acted_since_checks = True
         step.state = "started"
         work.save(step)
         return tool.run(step.arguments, work)

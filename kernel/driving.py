@@ -31,7 +31,7 @@ class Started:
     def drive(self, watcher: Watcher | None = None) -> Run:
         """Returns when the run ends or pauses."""
         watcher = watcher or Watcher()
-        ended = RunEnded(Exit.STOPPED, "Its process was told to end.")
+        ended = RunEnded(Exit.STOPPED, "It was interrupted.")
         try:
             ended = self._work(watcher)
         except Exception as error:

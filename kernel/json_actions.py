@@ -13,6 +13,7 @@ from leadline.bridges.models.base import Call, Message, Reply, ToolSpec
 FINISH = "finish"
 _NAME_KEYS, _ARGUMENT_KEYS = ("tool", "action", "name"), ("arguments", "args", "parameters", "input")
 _OPENING = re.compile(r"""\{\s*["']?(?:tool|action|name)["']?\s*:""")
+_MEANT = re.compile(r"""\{\s*["']?tool["']?\s*:""")
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.S)
 _WRAPPING = re.compile(r"\s*(?:```\w*|<tool_call>)?\s*\[?\s*")
 _RELATIVE_PATH = r"^[A-Za-z0-9_.][A-Za-z0-9_./-]*$"
@@ -76,12 +77,14 @@ def read(reply: Reply, tools: Collection[str], *, expected: bool) -> Reply:
         starts = sorted({text.index("{"), *starts})
     starts = [start for start in starts if expected or _WRAPPING.fullmatch(text[:start])]
     for start in starts:
-        if (call := _call_at(text, start)) and (expected or call.tool in (*tools, FINISH)):
+        if (call := _call_at(text, start)) and (
+            call.tool in (*tools, FINISH) or (expected and _MEANT.match(text, start))
+        ):
             assert isinstance(call.arguments, dict)
             if call.tool == FINISH:
                 return replace(reply, text=str(next(iter(call.arguments.values()), "")) or "Finished.")
             return replace(reply, text="" if _WRAPPING.fullmatch(text[:start]) else text[:start].strip(), calls=(call,))
-    if expected and (_OPENING.search(text) or text.startswith("{")):
+    if expected and (_MEANT.search(text) or text.startswith("{")):
         raise MalformedError('That was not a valid action. Send one JSON object, with the name of a tool in "tool".')
     return replace(reply, text=text)
 

@@ -166,6 +166,8 @@ class Run(Model):
 
     checks: list[Check] = Field(default_factory=list)
     checks_fixed: bool = False
+    acted_since_checks: bool = False
+    """So the checks' outcomes may be out of date."""
     plan: list[str] = Field(default_factory=list)
     advice: list[Advice] = Field(default_factory=list)
     last_failure: str = ""

@@ -10,7 +10,7 @@ from leadline.kernel.records import Check, Run, Step
 
 MARKS = {
     **{"done": "✅", "unverified": "❔", "failed": "❌", "waiting": "🙋", "stopped": "⏸", "running": "⏳"},
-    **{"answered": "💬", "verified": "✅", "contradicted": "❌", "pending": "⏳"},
+    **{"answered": "💬", "verified": "✅", "contradicted": "❌"},
 }
 _PLAIN_FIELDS = {
     *("id", "session", "goal", "agent", "model", "hypothesis", "workspace", "commit", "exit", "reason", "reply"),
@@ -21,7 +21,7 @@ _PLAIN_FIELDS = {
 def as_json(run: Run) -> Json:
     checks = [
         check.evidence.to_json(compact=True)
-        | verdict_json(check.outcome)
+        | _verdict(check, run)
         | {"by": check.by, "passedBefore": check.passed_before}
         for check in run.checks
     ]
@@ -57,9 +57,15 @@ def result(run: Run, *, reply_width: int = 4000) -> str:
 
 
 def _check_line(check: Check, run: Run) -> str:
-    view = verdict_json(check.outcome)
+    view = _verdict(check, run)
     notes = ["proposed by the model"] * (check.by == "model") + ["passed before the run"] * check.passed_before
     notes += [f"weakened: {line}" for line in view.get("weakened", [])[:2]]
     mark = "❌" if view.get("weakened") else MARKS[view["verdict"]]
     detail = view["detail"].replace(f"{run.workspace}/", "")
     return f"{mark} {described(check, run)}: {detail}" + (f" ({'; '.join(notes)})" if notes else "")
+
+
+def _verdict(check: Check, run: Run) -> Json:
+    if run.acted_since_checks or not check.outcome:
+        return {"verdict": "unverified", "detail": "not checked since the last change"}
+    return verdict_json(check.outcome)

@@ -25,6 +25,7 @@ def objections(work: Work) -> list[str]:
     for check, outcome in zip(run.checks, analysis.look(work, run.checks), strict=True):
         weakened = weakening.since_start(work, check) if outcome.verdict is Verdict.VERIFIED else []
         check.outcome = outcome.model_copy(update={"weakened": outcome.weakened + weakened})
+    run.acted_since_checks = False
     analysis.record(work)
     found = [line for check in run.checks if (line := _against(check, work))] + _against_claims(work)
     if not found and work.kernel.settings.second_opinion:

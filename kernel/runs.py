@@ -1,6 +1,7 @@
 """A run's operations. They work across processes; chat, the CLI, ACP and the portal only parse and render."""
 
 import contextlib
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -55,6 +56,7 @@ def start(
         with kernel.auditor.ledger.write() as tx:
             Store(tx).save(run)
             lock = on_failure.enter_context(hold(kernel, run.id))
+        shutil.rmtree(kernel.runs_folder / str(run.id), ignore_errors=True)  # Left by a ledger that was replaced.
         is_task = not analysis.is_small_talk(run)
         if worktree and is_task:
             _move_to_worktree(kernel, run)

@@ -3,6 +3,7 @@
 import shutil
 from datetime import timedelta
 
+from leadline.bridges.errors import NotFoundError
 from leadline.kernel import runs, tracking
 from leadline.kernel.core import Kernel
 from leadline.kernel.driving import note_crash
@@ -31,7 +32,10 @@ def tidy(kernel: Kernel) -> None:
     for folder in kernel.runs_folder.glob("*/"):
         if not folder.is_dir() or not folder.name.isdigit():
             continue
-        run = runs.get(kernel, int(folder.name))
+        try:
+            run = runs.get(kernel, int(folder.name))
+        except NotFoundError:
+            continue
         age = kernel.clock() - run.updated_at
         if run.status not in ("running", "waiting") and age > timedelta(days=kernel.settings.keep_days):
             if run.worktree:

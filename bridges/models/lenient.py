@@ -58,6 +58,8 @@ def _as_stream(raw: bytes) -> bytes:
         "delta": message | {"role": "assistant", "tool_calls": calls or None},
         "finish_reason": whole["choices"][0].get("finish_reason") or "stop",
     }
+    if not isinstance(usage := whole.get("usage"), dict) or not {"prompt_tokens", "completion_tokens"} <= usage.keys():
+        whole.pop("usage", None)
     chunk = whole | {"object": "chat.completion.chunk", "choices": [choice]}
     return f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode()
 

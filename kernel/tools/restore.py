@@ -19,7 +19,7 @@ def _run(asked: Restore, work: Work) -> Result:
         return Result(f"{asked.path} is as it was before the last write or edit.")
     if not copy.with_suffix(".absent").exists():
         raise LeadlineError(f"There is no earlier version of {asked.path}: only write and edit keep one.")
-    path.unlink(missing_ok=True)
+    replace_content(work, path, None)
     return Result(f"Removed {asked.path}, which did not exist before.")
 
 

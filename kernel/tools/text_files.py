@@ -1,10 +1,11 @@
 """Reading and changing text files, for the tools that do."""
 
 import codecs
+import contextlib
 import hashlib
 import os
-import shutil
 import stat
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,12 +27,7 @@ class TextFile:
 
     @classmethod
     def read(cls, path: Path) -> "TextFile":
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise LeadlineError(f"{path.name} is {'a folder' if path.is_dir() else 'not an ordinary file'}.")
-        if status.st_size > MAX_BYTES:
-            raise LeadlineError(f"{path.name} is larger than {MAX_BYTES // 2**20} MiB; use the shell on it.")
-        raw = path.read_bytes()
+        raw = _content(path)[0]
         mark = next((mark for mark in _MARKS if raw.startswith(mark)), b"")
         try:
             text = raw[len(mark) :].decode(encoding := _MARKS.get(mark, "utf-8"))
@@ -54,24 +50,60 @@ def earlier_version(work: Work, path: Path) -> Path:
     return work.folder / "earlier" / hashlib.sha256(os.fsencode(path)).hexdigest()
 
 
-def replace_content(work: Work, path: Path, content: bytes) -> None:
-    if path.exists() and not path.is_file():
-        raise LeadlineError(f"{path.name} is {'a folder' if path.is_dir() else 'not an ordinary file'}.")
-    copy = earlier_version(work, path)
+def replace_content(work: Work, path: Path, content: bytes | None) -> None:
+    """None removes the file."""
+    copy, mode = earlier_version(work, path), None
     copy.parent.mkdir(exist_ok=True)
-    if path.exists():
-        shutil.copyfile(path, copy)
-    else:
+    try:
+        earlier, mode = _content(path)
+        copy.write_bytes(earlier)
+    except FileNotFoundError:
         copy.unlink(missing_ok=True)
         copy.with_suffix(".absent").touch()
-    path.parent.mkdir(parents=True, exist_ok=True)
     # A new file in its place, so that a crash leaves one version whole and a hard link's other name is untouched.
-    draft = path.with_name(f".leadline-{os.urandom(6).hex()}")
+    draft = f".leadline-{os.urandom(6).hex()}"
+    with _folder(path.parent, create=True) as folder:
+        try:
+            if content is not None:
+                with os.fdopen(
+                    os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder), "wb"
+                ) as stream:
+                    stream.write(content)
+                    if mode is not None:
+                        os.fchmod(stream.fileno(), mode)
+                os.replace(draft, path.name, src_dir_fd=folder, dst_dir_fd=folder)
+        finally:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(path.name if content is None else draft, dir_fd=folder)
+
+
+def _content(path: Path) -> tuple[bytes, int]:
+    """With its permissions."""
+    with _folder(path.parent) as folder:
+        descriptor = os.open(path.name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
     try:
-        with draft.open("xb") as stream:
-            stream.write(content)
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
+        status = os.fstat(descriptor)
+        if not stat.S_ISREG(status.st_mode):
+            raise LeadlineError(f"{path.name} is {'a folder' if path.is_dir() else 'not an ordinary file'}.")
+        if status.st_size > MAX_BYTES:
+            raise LeadlineError(f"{path.name} is larger than {MAX_BYTES // 2**20} MiB; use the shell on it.")
+        with os.fdopen(descriptor, "rb", closefd=False) as stream:
+            return stream.read(MAX_BYTES), status.st_mode & 0o777
     finally:
-        draft.unlink(missing_ok=True)
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def _folder(path: Path, *, create: bool = False) -> Iterator[int]:
+    """Opens a real path without following links: a background process could have put one in since it was allowed."""
+    flags = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+    descriptor = os.open(path.anchor, flags)
+    try:
+        for name in path.parts[1:]:
+            if create and not os.access(name, os.F_OK, dir_fd=descriptor):
+                os.mkdir(name, dir_fd=descriptor)
+            outer, descriptor = descriptor, os.open(name, flags, dir_fd=descriptor)
+            os.close(outer)
+        yield descriptor
+    finally:
+        os.close(descriptor)

@@ -43,13 +43,14 @@ def _budget(usual: "Budget", **limits: float | None) -> "Budget":
 
 
 def _drive(app: "App", started: "Started") -> int:
-    from leadline.kernel import report
+    from leadline.kernel import report, upkeep
     from leadline.kernel.extensions import Watcher
     from leadline.plugin.kernel import terminal
 
     attended = sys.stdin.isatty() and sys.stderr.isatty() and not output.wants_json()
     run = terminal.drive(started, terminal.watcher() if attended else Watcher())
     app.deliver()
+    upkeep.tidy(started.kernel)
     way_on = f"\nTo go on: leadline runs continue {run.id}" if run.can_continue else ""
     if run.incident:
         way_on = f"\nTo answer: leadline planner approve {run.incident} (or reject){way_on}"
