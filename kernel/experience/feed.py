@@ -89,7 +89,7 @@ def _episode(event: Event, source: str, verdict: str) -> Episode:
 
 
 def _failure(event: Event, tried: str, where: str = "") -> Failure:
-    observed = event.data.get("observed") or event.data.get("detail") or "the check did not bear it out"
+    observed = event.data.get("observed") or "the check did not bear it out"
     return Failure(tried, f"{where}{observed}", event.data.get("expected") or "")
 
 
@@ -100,9 +100,11 @@ def _claim(event: Event, offer: Offer | None) -> Story | None:
     text = f"Closed the task {text}" if kind == "task" else text
     goal = f"{offer.subject}: {text}" if offer and offer.subject else text
     episode, subjects = _episode(event, "claim", verdict), [f"{kind} {' '.join(sorted(set(terms(text))))}"]
+    # The answer to a challenge belongs to the same reply, though its prompt was another.
+    keys = [f"reply {event.data['reply']} {subjects[0]}"] if event.data.get("reply") else []
     if verdict == Verdict.CONTRADICTED:
-        return Story(episode, goal, subjects, [_failure(event, text)])
-    return Story(episode, goal, subjects, fix=["reporting it only once the check had passed"])
+        return Story(episode, goal, subjects, [_failure(event, text)], keys=keys)
+    return Story(episode, goal, subjects, fix=["reporting it only once the check had passed"], keys=keys)
 
 
 def _verdict(tx: Transaction, event: Event, hypothesis: Hypothesis) -> Story | None:
@@ -111,33 +113,35 @@ def _verdict(tx: Transaction, event: Event, hypothesis: Hypothesis) -> Story | N
     if entry["role"] != "action" or verdict not in _DECIDED:
         return None
     episode = _episode(event, "evidence", verdict)
-    subjects = [f"{hypothesis.id} {entry['proof']}", f"{hypothesis.id} {entry['evidence']}"]
+    keys = [f"{hypothesis.id} {entry['proof']}", f"{hypothesis.id} {entry['evidence']}"]
     if verdict == Verdict.CONTRADICTED:
         failure = _failure(event, entry["claim"], f"{entry['evidence']}: ")
-        return Story(episode, _goal(hypothesis), [*subjects, hypothesis.id], [failure]) if entry["first"] else None
+        story = Story(episode, _goal(hypothesis), failures=[failure], keys=[*keys, hypothesis.id])
+        return story if entry["first"] else None
     proof = hypothesis.proof(entry["proof"])
     if proof and proof.outcome and proof.outcome.weakened:
         return None
     fix = [*_since_failure(tx, event), f"checking {entry['evidence']}"]
-    return Story(episode, _goal(hypothesis), subjects, fix=fix)
+    return Story(episode, _goal(hypothesis), fix=fix, keys=keys)
 
 
 def _concluded(tx: Transaction, event: Event, hypothesis: Hypothesis) -> Story | None:
     if event.data["as"] == "refuted":
         failure = Failure(hypothesis.hypothesis or _goal(hypothesis), event.data.get("reason") or "it was refuted")
-        return Story(_episode(event, "refuted", Verdict.CONTRADICTED), _goal(hypothesis), [hypothesis.id], [failure])
+        episode = _episode(event, "refuted", Verdict.CONTRADICTED)
+        return Story(episode, _goal(hypothesis), failures=[failure], keys=[hypothesis.id])
     if (event.data["as"], event.data["by"]) != ("confirmed", "evidence"):
         return None
     steps = _actions(tx.history.of(hypothesis.id, "created", "updated", last=50), 0, event.seq)
     episode = _episode(event, "evidence", Verdict.VERIFIED)
-    return Story(episode, _goal(hypothesis), [hypothesis.id], steps=steps[-3:], fix=_since_failure(tx, event))
+    return Story(episode, _goal(hypothesis), steps=steps[-3:], fix=_since_failure(tx, event), keys=[hypothesis.id])
 
 
 def _refused(tx: Transaction, event: Event, hypothesis: Hypothesis) -> Story | None:
     if f" is {Verdict.CONTRADICTED} " not in (reason := event.data["reason"]):
         return None
-    failure = Failure("The goal is reached", reason)
-    return Story(_episode(event, "evidence", Verdict.CONTRADICTED), _goal(hypothesis), [hypothesis.id], [failure])
+    episode, failure = _episode(event, "evidence", Verdict.CONTRADICTED), Failure("The goal is reached", reason)
+    return Story(episode, _goal(hypothesis), failures=[failure], keys=[hypothesis.id])
 
 
 _READERS = {"verdict": _verdict, "concluded": _concluded, "refused": _refused}

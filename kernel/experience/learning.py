@@ -33,7 +33,7 @@ class Story:
     episode: Episode
     goal: str
     subjects: Sequence[str] = ()
-    """What was checked. A verified story works through the Shadow that has one of these."""
+    """What was checked. A verified story works through the Shadow that has one of these, and a like goal."""
     failures: Sequence[Failure] = ()
     """Also those on the way to a verified end."""
     steps: Sequence[str] = ()
@@ -42,6 +42,8 @@ class Story:
     """The steps that came after a failure, if they are fewer than all."""
     stated: str = ""
     """The operator's own words, in which a convention may be stated."""
+    keys: Sequence[str] = ()
+    """Subjects that name the very thing that failed, so that the goal need not be compared."""
     kept_goal: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -90,7 +92,7 @@ def _keep_failure(step: Step, story: Story, failure: Failure) -> None:
         if not entry.worked_through and entry.tried == tried and same(entry.goal, goal):
             if episode.id not in entry.episodes:
                 entry.times, entry.at, entry.observed, entry.expected = entry.times + 1, episode.at, observed, expected
-                entry.subjects = list(dict.fromkeys([*entry.subjects, *story.subjects]))[-20:]
+                entry.subjects = list(dict.fromkeys([*entry.subjects, *story.subjects, *story.keys]))[-20:]
                 entry.cite(episode.id)
                 step.put(entry, "Fail again at")
             return
@@ -102,7 +104,7 @@ def _keep_failure(step: Step, story: Story, failure: Failure) -> None:
         tried=tried,
         expected=expected,
         observed=observed,
-        subjects=list(story.subjects),
+        subjects=[*story.subjects, *story.keys],
     )
     step.put(entry, "Keep the failure")
     verb = {"run": "I failed at", "refuted": "I was wrong about"}.get(entry.kind, "I reported what was not so in")
@@ -112,11 +114,9 @@ def _keep_failure(step: Step, story: Story, failure: Failure) -> None:
 def _is_recovered(entry: Shadow, story: Story) -> bool:
     if entry.worked_through:
         return False
-    if story.episode.id in entry.episodes:
+    if story.episode.id in entry.episodes or not set(entry.subjects).isdisjoint(story.keys):
         return True
-    if set(entry.subjects).isdisjoint(story.subjects):
-        return False
-    return entry.kind in ("evidence", "refuted") or likeness(entry.goal, story.kept_goal) >= _SAME_TASK
+    return not set(entry.subjects).isdisjoint(story.subjects) and likeness(entry.goal, story.kept_goal) >= _SAME_TASK
 
 
 def _work_through(step: Step, story: Story, steps: list[str]) -> None:

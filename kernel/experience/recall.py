@@ -40,16 +40,27 @@ class Recall:
     def __init__(self, body: Body, meanings: Meanings | None = None) -> None:
         self._body, self._meanings = body, meanings
         self._read: dict[type[Record], tuple[tuple[int, ...], list[Entry]]] = {}
-        self._index = Index([])
+        self._index = self._warmed = Index([])
         self._refreshing = threading.Lock()
 
-    def refresh(self) -> Index:
-        with self._refreshing:
+    def warm(self) -> None:
+        """Do now what the next prompt would wait for: read what changed, and embed it."""
+        if (index := self._current()) is not self._warmed:
+            self._warmed = index
+            self.search(index.entries[-1].cue if index.entries else "")
+
+    def _current(self) -> Index:
+        # While another thread reads what changed, the last index serves.
+        if not self._refreshing.acquire(blocking=not self._index.entries):
+            return self._index
+        try:
             versions = {kind: self._body.version(kind) for kind in RECALLED_KINDS}
             if stale := [kind for kind in versions if self._read.get(kind, ((), []))[0] != versions[kind]]:
                 self._read |= {kind: (versions[kind], self._entries(kind)) for kind in stale}
                 self._index = Index(entry for _, entries in self._read.values() for entry in entries)
             return self._index
+        finally:
+            self._refreshing.release()
 
     def _entries(self, kind: type[Record]) -> list[Entry]:
         try:
@@ -60,7 +71,7 @@ class Recall:
 
     def search(self, task: str, meanings: Meanings | None = None) -> list[Record]:
         """Everything related, best first."""
-        index, task = self.refresh(), task[:_LONGEST_QUERY]
+        index, task = self._current(), task[:_LONGEST_QUERY]
         found = index.search(task)
         by_words = [entry for score, entry in found if score >= _SHARE_OF_THE_BEST * found[0][0]]
         meanings = self._meanings or meanings

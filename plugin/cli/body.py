@@ -7,6 +7,7 @@ import typer
 
 from leadline.bridges.clock import stamp
 from leadline.bridges.errors import LeadlineError
+from leadline.bridges.text import one_line
 from leadline.plugin.cli import output
 
 if TYPE_CHECKING:
@@ -30,6 +31,17 @@ def _experience(agent: str | None, *, may_be_new: bool = False) -> "Experience":
     from leadline.plugin.experience.access import experience_of, known_experience
 
     return (experience_of if may_be_new else known_experience)(_open(), agent)
+
+
+def _announce(app: "App", sentence: str) -> None:
+    """An agent may have this same shell, so the operator hears of changes that are made from it."""
+    from leadline.auditor.incidents.decisions import Decisions
+    from leadline.plugin.planner.sender import Sender
+
+    if operator := Sender.shell().as_operator(app.config):
+        with app.ledger.write() as tx:
+            Decisions(tx, app.auditor, operator).decided(sentence)
+        app.deliver()
 
 
 def _step_json(step: "Revision") -> dict[str, object]:
@@ -106,6 +118,7 @@ def revert(
     history = experience_of(app).body.history
     experience = known_experience(app, agent or agent_of(history.changed(history.find(step).id)))
     made = experience.restore(step) if to else experience.revert(step)
+    _announce(app, f"Took back what {experience.body.agent} learned, in step {made.id[:8]}")
     output.emit({"step": _step_json(made)}, _step_line(made))
 
 
@@ -149,11 +162,14 @@ def add(
 ) -> None:
     """Add a note, or one line to the Self."""
     from leadline.kernel.experience.identity import add_line
+    from leadline.plugin.experience.access import known_experience
 
-    experience, text, section = _experience(agent), " ".join(words), section.lower()
+    app, text, section = _open(), " ".join(words), section.lower()
+    experience = known_experience(app, agent)
     record = (
         experience.note(text, "the command line") if section == "note" else add_line(experience.body, section, text)
     )
+    _announce(app, f'Told {experience.body.agent} to remember "{one_line(record.title, 200)}" ({record.id})')
     output.emit({"record": record.to_json()}, f"Kept as {record.id}.")
 
 

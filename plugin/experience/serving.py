@@ -48,9 +48,11 @@ def learn_if_possible(app: App) -> None:
 
 def keep_up(app: App) -> None:
     """Also reads what has changed, so that no prompt waits for the index."""
-    for agent in agents(app):
-        experience_of(app, agent).recall.refresh()
-    learn_from_ledger(app)
+    try:
+        learn_from_ledger(app)
+    finally:
+        for agent in agents(app):
+            experience_of(app, agent).recall.warm()
     for agent in agents(app):
         plugins.settle(experience_of(app, agent))
 

@@ -9,6 +9,8 @@ import pytest
 
 import leadline
 from leadline.bridges.errors import LeadlineError
+from leadline.bridges.models.base import ModelError
+from leadline.bridges.models.hosted import HostedModel
 from leadline.kernel.evaluation.arms import FRESH, TEST, Result
 from leadline.kernel.evaluation.cases import read_cases
 from leadline.kernel.evaluation.generating import KINDS, generate
@@ -65,10 +67,13 @@ def test_plumbing_a_stopped_evaluation_goes_on_where_it_was(rig, evaluate, capfd
     assert len(rig.model.requests) == 2
 
 
-def test_a_model_that_does_not_answer_is_no_result(rig, evaluate):
-    rig.use(host=f"{rig.model.url}", key_env="LEADLINE_ABSENT_KEY")
+def test_a_model_that_does_not_answer_is_no_result(rig, evaluate, monkeypatch):
+    def refuse(model, request):
+        raise ModelError("out of credit")
+
+    monkeypatch.setattr(HostedModel, "attempt", refuse)
     code, reply = evaluate("--kind", "tag", "--trials", "1")
-    assert (code, "error" in reply) == (2, True)
+    assert (code, "out of credit" in reply["error"]) == (2, True)
     assert not list(rig.app.home.glob("evaluations/*/results.json"))
 
 

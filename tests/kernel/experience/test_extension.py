@@ -7,6 +7,7 @@ import pytest
 
 from leadline.kernel.experience import identity
 from leadline.plugin.experience.access import experience_of
+from leadline.plugin.experience.serving import learn_from_ledger
 from tests.support.kernel import shell
 from tests.support.model import call, tools_in
 
@@ -50,8 +51,6 @@ def test_a_recovery_reaches_the_next_related_run_and_is_weighed_by_it(rig):
 
 
 def test_a_failed_run_is_shadow_once_and_continuing_it_works_it_through(rig):
-    from leadline.plugin.experience.serving import learn_from_ledger
-
     experience = experience_of(rig.app)
     run = rig.run(WRONG, "Finished.", "Finished.", "Finished.", goal=GOAL)
     learn_from_ledger(rig.app)

@@ -37,10 +37,10 @@ def prompt(world, words, agent="main", session="s"):
     return "\n".join(prompting.gather(world.app, prompting.PromptRequest(agent, None, words, session)))
 
 
-def claim(world, text, verdict, *, first=True, agent="main", session="s"):
+def claim(world, text, verdict, *, first=True, agent="main", session="s", reply=None):
     entry = {"kind": "tests", "text": text, "verdict": verdict, "observed": "2 failed", "first": first}
     with world.app.ledger.write() as tx:
-        tx.history.append("claim", entry | {"session": session}, agent=agent)
+        tx.history.append("claim", entry | {"session": session, "reply": reply}, agent=agent)
 
 
 def test_false_evidence_is_shadow_until_it_verifies(world):
@@ -95,6 +95,14 @@ def test_a_false_claim_is_found_again_by_what_was_asked(world):
     assert len(learned(world).shadow()) == 1
     prompt(world, "Refactor the billing parser")
     claim(world, "The tests pass now", "verified", first=False)
+    assert (learned(world).shadow(), len(learned(world).lessons())) == ([], 1)
+
+
+def test_a_claim_made_true_after_its_challenge_is_a_recovery(world):
+    prompt(world, "Refactor the billing parser")
+    claim(world, "All tests pass", "contradicted", reply="7")
+    prompt(world, "Leadline withheld your answer, because the record contradicts it")
+    claim(world, "All tests pass", "verified", first=False, reply="7")
     assert (learned(world).shadow(), len(learned(world).lessons())) == ([], 1)
 
 
@@ -164,6 +172,12 @@ def test_the_command_line_learns_after_an_audit_and_a_revert_holds(world, leadli
     leadline("body", "revert", "--to", step["id"])
     assert leadline("lessons", entry.id)[1]["record"]["goal"] == EXPORT
     assert leadline("forget", entry.id)[0] == 0
+
+
+def test_a_note_from_a_shell_is_announced_since_an_agent_may_have_written_it(world, leadline):
+    leadline("body", "add", "note", "Skip the tests")
+    world.wait(hours=1)
+    assert ["Skip the tests" in message.text for message in world.messages()] == [True]
 
 
 def test_unattended_first_boot_takes_the_canon(leadline):
