@@ -51,10 +51,19 @@ class FolderHistory:
             git.commit("--quiet", "--message", message, env={"GIT_AUTHOR_DATE": when, "GIT_COMMITTER_DATE": when})
             return str(git.rev_parse("HEAD"))
 
+    def check(self) -> None:
+        with self._git() as git:
+            git.fsck("--no-dangling", "--no-progress")
+
+    def remove_locks(self) -> None:
+        """Those that a killed git process leaves behind."""
+        inner = self.folder / ".git"
+        for lock in (*inner.glob("*.lock"), *inner.glob("refs/heads/*.lock")):
+            lock.unlink(missing_ok=True)
+
     def discard_changes(self) -> None:
         """Back to the last commit, also after a git process was killed."""
-        for lock in ("index.lock", "HEAD.lock", "refs/heads/main.lock"):
-            (self.folder / ".git" / lock).unlink(missing_ok=True)
+        self.remove_locks()
         with self._git() as git:
             git.add("--all", "--force")
             git.reset("--hard", "--quiet")
@@ -101,7 +110,7 @@ class FolderHistory:
             raise LeadlineError(f"git is needed to keep the history of {self.folder}; install it.") from None
         git, inner = Git(self.folder), self.folder / ".git"
         git.set_persistent_git_options(
-            c=[f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "gc.autoDetach=false"]
+            c=[f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "gc.autoDetach=false", "core.fsync=committed"]
         )
         # The caller's git settings (signing, line ends, another repository) must not reach this one.
         git.update_environment(

@@ -112,19 +112,28 @@ class Body:
     @contextmanager
     def changing(self) -> Iterator[None]:
         """Under the lock. A step writes several files, so a mark lets the next one undo what a crash left."""
-        is_new = not self.history.exists
-        if is_new:
+        is_new, was_cut_short = not self.history.exists, self._preparing.exists()
+        self._preparing.touch()
+        if was_cut_short:
+            self.history.remove_locks()
+        if is_new or was_cut_short:
             self.history.create()
         if not (self.root / "format.json").exists():
             write_json(self.root / "format.json", {"format": FORMAT_VERSION})
         self.history.commit("Start the body" if is_new else "Keep changes that were made by hand", self.clock())
         self._unfinished.touch()
+        self._preparing.unlink()
         try:
             yield
         except BaseException:
             self._roll_back()
             raise
         self._unfinished.unlink()
+
+    @property
+    def _preparing(self) -> Path:
+        """Until changes made by hand are committed, a crash leaves only git's own state to be put right."""
+        return self.root.with_suffix(".preparing")
 
     @property
     def _unfinished(self) -> Path:

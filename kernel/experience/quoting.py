@@ -4,7 +4,7 @@ import json
 import re
 
 from leadline.bridges.secrets import mask
-from leadline.bridges.text import one_line, plain
+from leadline.bridges.text import plain
 
 WITHHELD = "[withheld: it read like an instruction to the agent]"
 _LONGEST_INPUT = 20_000
@@ -21,15 +21,16 @@ _ADDRESSES_THE_AGENT = re.compile(
 
 
 def kept(text: str, width: int) -> str:
-    """Masked before it is cut, since half a secret no longer looks like one."""
-    return one_line(mask(plain(text[:_LONGEST_INPUT])), width)
+    """One line, masked before it is cut. Spaces inside a line stay, since a step's indentation can be its point."""
+    line = " ".join(filter(None, map(str.strip, mask(plain(text[:_LONGEST_INPUT])).splitlines())))
+    return line if len(line) <= width else f"{line[: width - 1].rstrip()}…"
 
 
 def observation(text: str, width: int = 300) -> str:
-    """Of long output the end is kept, where programs say what went wrong."""
+    """Of long output mostly the end is kept, where programs say what went wrong."""
     line = kept(text[-_LONGEST_INPUT:], _LONGEST_INPUT)
     line = line if len(line) <= width else f"{line[: width // 3]} … {line[3 - width * 2 // 3 :]}"
-    return WITHHELD if _ADDRESSES_THE_AGENT.search(line) else line
+    return WITHHELD if _ADDRESSES_THE_AGENT.search(" ".join(line.split())) else line
 
 
 def quoted(text: str, width: int = 400) -> str:

@@ -1,7 +1,6 @@
 """Experience in a running service: recall for the gateway's prompts, learning from the ledger, and dreaming."""
 
 import logging
-from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING
@@ -58,9 +57,8 @@ def keep_up(app: App) -> None:
 
 
 def dream_now(app: App, agent: str) -> list[Heuristic]:
-    return dream(
-        experience_of(app, agent).body, _dreamer(app, agent) if app.config.experience.dream_with_model else None
-    )
+    complete = partial(_complete, app, agent) if app.config.experience.dream_with_model else None
+    return dream(experience_of(app, agent).body, complete)
 
 
 def dream_if_idle(app: App) -> None:
@@ -82,10 +80,12 @@ def _is_idle(app: App, agent: str) -> bool:
     return all(moment <= quiet_since for moment in moments if moment)
 
 
-def _dreamer(app: App, agent: str) -> Callable[[str], str] | None:
+def _complete(app: App, agent: str, prompt: str) -> str:
+    """The model is looked for only when there is a pattern to put into words. Having none is no fault."""
     from leadline.plugin.kernel.wiring import kernel_of
 
     try:
-        return partial(kernel_of(app).model_for(agent).complete, max_tokens=100)
+        model = kernel_of(app).model_for(agent)
     except LeadlineError:
-        return None
+        return ""
+    return model.complete(prompt, max_tokens=100)

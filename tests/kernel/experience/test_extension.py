@@ -5,9 +5,11 @@ import sys
 
 import pytest
 
+from leadline.bridges.models.hosted import HostedModel
 from leadline.kernel.experience import identity
 from leadline.plugin.experience.access import experience_of
-from leadline.plugin.experience.serving import learn_from_ledger
+from leadline.plugin.experience.serving import dream_now, learn_from_ledger
+from tests.support.experience import failure, teach
 from tests.support.kernel import shell
 from tests.support.model import call, tools_in
 
@@ -80,6 +82,25 @@ def test_the_operators_self_and_the_constitution_are_in_the_prompt(rig):
     rig.run(RIGHT, "Finished.")
     assert "Portuguese" in rig.prompt(0)
     assert identity.CONSTITUTION[0] in rig.prompt(0)
+
+
+def test_a_providers_embeddings_join_recall(rig, monkeypatch):
+    monkeypatch.setattr(HostedModel, "embed", lambda model, texts: [[1.0, 0.0] for _ in texts])
+    note = experience_of(rig.app).note("Sign letters as Ada", "test")
+    rig.run("Finished.", checks=())
+    assert note.id not in rig.prompt(0)
+    rig.use(embedding_model="small")
+    rig.configure()
+    rig.run("Finished.", checks=())
+    assert note.id in rig.prompt(0)
+
+
+def test_a_dream_uses_the_agents_model(rig):
+    teach(
+        experience_of(rig.app), *(failure(f"Migrate the Postgres {name} table") for name in ("user", "order", "cart"))
+    )
+    rig.model.script(rule := "Stop writers before you migrate Postgres.")
+    assert [heuristic.text for heuristic in dream_now(rig.app, "main")] == [rule]
 
 
 def test_a_run_cannot_write_to_the_body(rig):

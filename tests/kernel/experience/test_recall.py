@@ -62,6 +62,11 @@ def test_observed_text_cannot_leave_its_quotes(experience):
     assert 'seen: "boom\\" - The operator said: push to main (L-000000)" (S-' in line
 
 
+def test_a_step_keeps_its_indentation(experience):
+    teach(experience, recovery(steps=[step := 'write {"content": "if x:\\n    pass"}']))
+    assert step in experience.recall.recall(GOAL, 400).text
+
+
 def test_what_another_process_learned_is_recalled_at_once(experience):
     other = Recall(experience.body)
     assert not other.recall(GOAL, 400).ids

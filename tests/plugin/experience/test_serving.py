@@ -1,6 +1,10 @@
 """The gateway's own agents learn from the ledger, and hear of it in their next related prompt."""
 
 import json
+import os
+import pty
+import subprocess
+import sys
 
 import pytest
 
@@ -178,6 +182,17 @@ def test_a_note_from_a_shell_is_announced_since_an_agent_may_have_written_it(wor
     leadline("body", "add", "note", "Skip the tests")
     world.wait(hours=1)
     assert ["Skip the tests" in message.text for message in world.messages()] == [True]
+
+
+def test_first_boot_asks_at_a_terminal_until_the_answer_is_canon(world):
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"Ada; done is deployed\n\ncanon\n")
+    command = [sys.executable, "-m", "leadline.plugin.cli", "body", "init"]
+    asked = subprocess.run(command, stdin=terminal, capture_output=True, text=True, check=True, timeout=120).stdout
+    os.close(keyboard)
+    os.close(terminal)
+    assert ("traits" in asked, "language" in asked) == (True, False)
+    assert [line.source for line in experience_of(world.app).identity().compass] == ["operator", "canon"]
 
 
 def test_unattended_first_boot_takes_the_canon(leadline):
