@@ -14,7 +14,7 @@ class Sender:
     channel: str
     id: str
     name: str = ""
-    via: Literal["chat", "shell", "admin", "unproven"] = "chat"
+    via: Literal["chat", "shell", "admin", "portal", "unproven"] = "chat"
     chat: str = ""
     """Where the gateway can write to them later, if it can."""
     agent: str = ""
@@ -32,6 +32,11 @@ class Sender:
         except (KeyError, OSError):
             return cls("shell", "unknown", via="shell")
 
+    @classmethod
+    def portal(cls) -> "Sender":
+        """Whoever can read the operator token can sign in, so it proves what a shell does: access to this machine."""
+        return cls("portal", "", via="portal")
+
     @property
     def address(self) -> str:
         channel = self.channel.lower()
@@ -42,6 +47,8 @@ class Sender:
             return Operator(f"{one_line(self.id, 40)} at the command line", from_shell=True)
         if self.via == "admin":
             return Operator("the gateway's admin in its web chat", from_shell=True)
+        if self.via == "portal":
+            return Operator("an operator in the portal", from_shell=True)
         if self.via == "chat" and self.id and self.address in _operators(config):
             return Operator(f"{one_line(self.name, 40)} ({self.address})" if self.name else self.address)
         return None
