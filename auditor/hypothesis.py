@@ -94,6 +94,8 @@ class Conclusion(Model):
     by: str
     """`evidence`, `agent`, or the operator whose word it is."""
     reason: str | None = None
+    watched: bool = True
+    """Whether a confirmation's acceptance checks are watched for a regression."""
 
 
 class Effort(Model):

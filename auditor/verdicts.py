@@ -45,7 +45,7 @@ def is_proven(hypothesis: Hypothesis) -> bool:
 def in_regression_window(hypothesis: Hypothesis, settings: Settings, now: datetime) -> bool:
     conclusion = hypothesis.conclusion
     window = timedelta(days=settings.audit.regression_days)
-    return is_proven(hypothesis) and conclusion is not None and now - conclusion.at < window
+    return is_proven(hypothesis) and conclusion is not None and conclusion.watched and now - conclusion.at < window
 
 
 def is_due(hypothesis: Hypothesis, proof: Proof, settings: Settings, now: datetime) -> bool:
@@ -97,7 +97,7 @@ def is_news(result: Result, settings: Settings) -> bool:
     if outcome.verdict is not Verdict.VERIFIED and proof.streak < _streak_limit(settings):
         return True
     if is_command(proof.evidence.kind):
-        return not proof.evidence.standing
+        return not proof.evidence.standing or outcome.weakened != proof.outcome.weakened
     return outcome.verdict is not Verdict.VERIFIED and outcome.detail != proof.outcome.detail
 
 

@@ -109,6 +109,7 @@ def _commit(run: Run) -> None:
         return
     message = f"{shown(run.goal, 72)}\n\nLeadline run {run.id}: {run.status}. {run.reason}\n"
     try:
-        run.commit = run.worktree.commit(message) or run.commit
+        run.commit, run.uncommitted = run.worktree.commit(message) or run.commit, False
     except GitError as error:
+        run.uncommitted = True
         run.reason += f" The changes are in {run.worktree.path}, but could not be committed: {error}."

@@ -156,6 +156,8 @@ class Run(Model):
     source: str
     worktree: Worktree | None = None
     commit: str | None = None
+    uncommitted: bool = False
+    """The worktree holds the only copy of some changes."""
     chat: Chat | None = None
     unattended: bool = False
     """Nobody is at a terminal, so the service continues it once the operator has answered."""

@@ -60,12 +60,10 @@ def close(tx: Transaction, run: Run) -> None:
         hypothesis.status = Status.BLOCKED
         tx.hypotheses.save(hypothesis, "blocked", {"reason": run.reason}, actor=KERNEL)
         return
-    # A run proves a moment. Its user goes on to change those files, and that is no regression to be woken for.
-    for proof in hypothesis.acceptance:
-        proof.withdrawn = f"{KERNEL}: the run has ended"
     hypothesis.status, hypothesis.next_action = _CONCLUSIONS.get(run.status, Status.ABANDONED), None
     by = "evidence" if run.status == "done" else KERNEL
-    hypothesis.conclusion = Conclusion(at=tx.now, by=by, reason=run.reason)
+    # A run proves a moment. Its user goes on to change those files, and that is no regression to be woken for.
+    hypothesis.conclusion = Conclusion(at=tx.now, by=by, reason=run.reason, watched=False)
     entry = {"as": hypothesis.status.value, "by": by, "reason": run.reason}
     tx.hypotheses.save(hypothesis, "concluded", entry, actor=KERNEL)
 
@@ -74,8 +72,6 @@ def reopen(tx: Transaction, run: Run) -> None:
     while (hypothesis := _of(tx, run)) and hypothesis.shown_status != Status.ACTIVE:
         lifecycle.reopen(tx, hypothesis.id, KERNEL)
     if hypothesis:
-        for proof in hypothesis.acceptance:
-            proof.withdrawn = None
         hypothesis.next_action = f"The kernel is working on it: /planner runs {run.id}"
         tx.hypotheses.save(hypothesis, "updated", {"set": {"nextAction": hypothesis.next_action}}, actor=KERNEL)
 

@@ -38,7 +38,7 @@ def tidy(kernel: Kernel) -> None:
             continue
         age = kernel.clock() - run.updated_at
         if run.status not in ("running", "waiting") and age > timedelta(days=kernel.settings.keep_days):
-            if run.worktree:
+            if run.worktree and not run.uncommitted:
                 run.worktree.remove()
             shutil.rmtree(folder, ignore_errors=True)
             folder.with_suffix(".lock").unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""A worktree on a branch of its own. No hook, filter or signing program of the repository's is ever run."""
+"""A worktree whose changes go to a branch. No hook, filter or signing program of the repository's is ever run."""
 
 import contextlib
 import os
@@ -17,7 +17,7 @@ _IDENTITY = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Worktree:
     path: Path
     branch: str
@@ -27,6 +27,8 @@ class Worktree:
     """Remembered, since whoever works in the tree can point its `.git` file anywhere."""
     folder: Path
     """The place in the tree that stands for the folder that it was made from."""
+    tip: str
+    """Where the branch was left."""
 
     @classmethod
     def create(cls, source: Path, path: Path, branch: str) -> "Worktree":
@@ -44,12 +46,14 @@ class Worktree:
         taken = git(repository, "for-each-ref", "--format=%(refname:short)", "refs/heads").split()
         branch = next(name for name in (branch, *(f"{branch}-{n}" for n in range(2, 10_000))) if name not in taken)
         start = head or _first_commit(repository, top)
-        git(repository, "worktree", "add", "--quiet", "--no-checkout", "-b", branch, str(path), start)
+        git(repository, "branch", "--no-track", branch, start)
+        # Detached, so that the user can check the branch out, and so that a commit changes nothing in the tree.
+        git(repository, "worktree", "add", "--quiet", "--no-checkout", "--detach", str(path), start)
         git_dir = Path(git(path, "rev-parse", "--absolute-git-dir").strip())
         _in_tree(git_dir, path, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
         folder = path / source.resolve().relative_to(top.resolve())
         folder.mkdir(parents=True, exist_ok=True)
-        return cls(path, branch, repository, git_dir, folder)
+        return cls(path, branch, repository, git_dir, folder, start)
 
     def commit(self, message: str) -> str | None:
         """Put everything that is not ignored on the branch. None if nothing changed."""
@@ -58,8 +62,12 @@ class Worktree:
         tree = _write_tree(self.git_dir, self.path)
         if tree == git(self.repository, "rev-parse", f"{parent}^{{tree}}").strip():
             return None
+        if parent != self.tip:
+            raise GitError(f"{self.branch} has been changed by someone else")
         commit = _commit_tree(self.repository, tree, message, "-p", parent)
-        git(self.repository, "update-ref", reference, commit, parent)
+        # Unlike update-ref, this refuses a branch that someone has checked out.
+        git(self.repository, "branch", "--force", "--no-track", self.branch, commit)
+        self.tip = commit
         return commit
 
     def remove(self) -> None:
@@ -75,23 +83,25 @@ def _head(git_dir: Path) -> str | None:
 
 
 def _first_commit(repository: Path, top: Path) -> str:
-    with tempfile.TemporaryDirectory() as scratch:
-        tree = _write_tree(repository, top, GIT_INDEX_FILE=f"{scratch}/index")
-    return _commit_tree(repository, tree, "The files before the run")
+    return _commit_tree(repository, _write_tree(repository, top), "The files before the run")
 
 
 def _commit_tree(repository: Path, tree: str, message: str, *parents: str) -> str:
     return git(repository, "commit-tree", "--no-gpg-sign", *parents, tree, stdin=message, env=_IDENTITY).strip()
 
 
-def _write_tree(git_dir: Path, tree: Path, **env: str) -> str:
-    # Not `git add`, which runs git inside any nested repository, under that repository's settings.
-    listing = _in_tree(git_dir, tree, "ls-files", "-z", "--modified", "--others", "--exclude-standard", **env)
-    names = [name for name in dict.fromkeys(listing.split("\0")) if name and not name.endswith("/")]
-    names = [name for name in names if "__pycache__/" not in name]
-    update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-    _in_tree(git_dir, tree, *update, stdin="".join(f"{name}\0" for name in names), **env)
-    return _in_tree(git_dir, tree, "write-tree", **env).strip()
+def _write_tree(git_dir: Path, tree: Path) -> str:
+    with tempfile.TemporaryDirectory() as scratch:
+        index = f"{scratch}/index"
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copy2(git_dir / "index", index)
+        # Not `git add`, which runs git inside any nested repository, under that repository's settings.
+        changed = ("ls-files", "-z", "--modified", "--others", "--exclude-standard")
+        names = dict.fromkeys(_in_tree(git_dir, tree, *changed, GIT_INDEX_FILE=index).split("\0"))
+        wanted = "".join(f"{name}\0" for name in names if name and name[-1] != "/" and "__pycache__/" not in name)
+        update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+        _in_tree(git_dir, tree, *update, stdin=wanted, GIT_INDEX_FILE=index)
+        return _in_tree(git_dir, tree, "write-tree", GIT_INDEX_FILE=index).strip()
 
 
 def _in_tree(git_dir: Path, tree: Path, *args: str, stdin: str = "", **env: str) -> str:

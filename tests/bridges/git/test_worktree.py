@@ -1,3 +1,6 @@
+import pytest
+
+from leadline.bridges.git.command import GitError
 from leadline.bridges.git.worktree import Worktree
 from tests.support.repos import Repo
 
@@ -43,3 +46,19 @@ def test_a_plain_folder_gets_a_repository_beside_the_tree_and_is_left_alone(tmp_
     tree.commit("Work")
     assert Repo(tree.repository, init=False).git("show", "work:a") == "2"
     assert [path.read_text() for path in folder.iterdir()] == ["1"]
+
+
+def test_the_user_can_check_the_branch_out_and_it_is_then_not_moved_or_overwritten(tmp_path):
+    (repo := Repo(tmp_path / "repo")).commit({"a": "1"})
+    tree = Worktree.create(repo.path, tmp_path / "tree", "work")
+    (tree.path / "b").write_text("2")
+    tree.commit("Work")
+    assert Repo(tree.path, init=False).git("status", "--short") == "?? b"
+    repo.git("switch", "work")
+    (tree.path / "b").write_text("3")
+    with pytest.raises(GitError, match="work"):
+        tree.commit("More")
+    repo.commit({"c": "mine"})
+    repo.git("switch", "main")
+    with pytest.raises(GitError, match="someone else"):
+        tree.commit("More")
