@@ -4,8 +4,8 @@ import logging
 import queue
 import threading
 import time
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pydantic import ValidationError
@@ -18,7 +18,11 @@ from leadline.bridges.errors import LeadlineError
 
 log = logging.getLogger(__name__)
 
-_WORKERS = {"local": 3, "network": 12, "command": 2}
+# Threads that have nothing to wait for only fight over the interpreter, so a lane gets more only while it is stalled.
+_FIRST_WORKERS = {"local": 1, "network": 3, "command": 2}
+_MOST_WORKERS = {"local": 6, "network": 16, "command": 2}
+_STALL_SECONDS = 0.02
+_WORTH_PREPARING = 8
 _USUAL_TIMEOUT_SECONDS = 120
 # A check keeps its own time. This much more covers retries and copying, and only then is it given up as hung.
 _HUNG_FACTOR, _HUNG_GRACE_SECONDS = 4, 60
@@ -56,9 +60,25 @@ def as_checked(jobs: Sequence[Job], environment: Environment) -> Iterator[tuple[
         alike[job.evidence.model_dump_json(), job.origin, job.pinned].append(position)
     positions = {group[0]: group for group in alike.values()}
     with Session(environment) as session:
-        for first, outcome in _Pool({first: jobs[first] for first in positions}, session).results():
+        distinct = {first: jobs[first] for first in positions}
+        if len(distinct) >= _WORTH_PREPARING:
+            within(_HUNG_GRACE_SECONDS, lambda: _prepare(distinct.values(), session))
+        for first, outcome in _Pool(distinct, session).results():
             for position in positions[first]:
                 yield position, outcome
+
+
+def _prepare(jobs: Iterable[Job], session: Session) -> None:
+    batches = defaultdict(list)
+    for job in jobs:
+        if job.pinned and job.evidence.kind in KINDS:
+            batches[job.evidence.kind].append((job.evidence, job.origin))
+    for kind, batch in batches.items():
+        try:
+            if prepare := KINDS[kind].check.prepare:
+                prepare(batch, session)
+        except Exception:
+            log.exception("Preparing the %s checks failed, so each is done by itself", kind)
 
 
 def _run(job: Job, session: Session) -> Outcome:
@@ -82,6 +102,7 @@ class _Pool:
     def __init__(self, jobs: dict[int, Job], session: Session) -> None:
         self._jobs, self._session = jobs, session
         self._lanes: dict[str, deque[int]] = defaultdict(deque)
+        self._hired: Counter[str] = Counter()
         self._deadlines: dict[int, tuple[float, str]] = {}
         self._done: queue.SimpleQueue[tuple[int, Outcome]] = queue.SimpleQueue()
         for number, job in jobs.items():
@@ -89,7 +110,7 @@ class _Pool:
 
     def results(self) -> Iterator[tuple[int, Outcome]]:
         for lane, waiting in self._lanes.items():
-            for _ in range(min(len(waiting), _WORKERS[lane])):
+            for _ in range(min(len(waiting), _FIRST_WORKERS[lane])):
                 self._hire(lane)
         try:
             for _ in self._jobs:
@@ -101,8 +122,11 @@ class _Pool:
     def _next(self) -> tuple[int, Outcome]:
         while True:
             try:
-                return self._done.get(timeout=0.5)
+                return self._done.get(timeout=_STALL_SECONDS)
             except queue.Empty:
+                for lane, waiting in self._lanes.items():
+                    if waiting and self._hired[lane] < _MOST_WORKERS[lane]:
+                        self._hire(lane)
                 for number, (deadline, lane) in self._deadlines.copy().items():
                     if time.monotonic() > deadline and self._release(number):
                         self._hire(lane)
@@ -113,6 +137,7 @@ class _Pool:
         return self._deadlines.pop(number, None) is not None
 
     def _hire(self, lane: str) -> None:
+        self._hired[lane] += 1
         threading.Thread(target=self._work, args=(lane,), name=f"check-{lane}", daemon=True).start()
 
     def _work(self, lane: str) -> None:

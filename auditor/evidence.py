@@ -5,6 +5,7 @@ import json
 import os
 from datetime import datetime
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 
 from pydantic import ConfigDict, Field
@@ -56,8 +57,13 @@ class Origin(Model):
 
     def resolve(self, path: str | None, base: str | None = None) -> Path:
         """An absolute path, from one that may hold `~` or be relative to `base` or else the workspace."""
-        start = self.resolve(base) if base else Path(self.workspace)
-        return Path(os.path.normpath(start / os.path.expanduser(path or ".")))  # noqa: PTH111
+        start = self.resolve(base) if base else self.workspace
+        return _joined(start, os.path.expanduser(path or "."))  # noqa: PTH111
+
+
+@lru_cache(maxsize=256)
+def _joined(start: Path | str, path: str) -> Path:
+    return Path(os.path.normpath(Path(start, path)))
 
 
 class Outcome(Model):
@@ -82,7 +88,9 @@ class Outcome(Model):
 
 
 def _outcome(verdict: Verdict, expected: str, observed: str) -> Outcome:
-    return Outcome(verdict=verdict, expected=shown(expected, _DETAIL_WIDTH), observed=shown(observed, _DETAIL_WIDTH))
+    return Outcome(
+        verdict=verdict, expected=expected and shown(expected, _DETAIL_WIDTH), observed=shown(observed, _DETAIL_WIDTH)
+    )
 
 
 def shown(text: str, width: int) -> str:

@@ -46,7 +46,7 @@ DEFAULT_SEVERITIES = {
 _ORDER = {code: position for position, code in enumerate(DEFAULT_SEVERITIES)}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Finding:
     code: str
     severity: Severity

@@ -1,5 +1,6 @@
 """The result of an audit, and the files that operators' scripts read. docs/report.schema.json describes them."""
 
+import json
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -10,10 +11,11 @@ from pathlib import Path
 from leadline.auditor.finding import Finding, Severity
 from leadline.auditor.model import Json
 from leadline.bridges.clock import stamp
-from leadline.bridges.files import write_json
+from leadline.bridges.files import write_atomically, write_json
 from leadline.bridges.text import counted
 
 SCHEMA_VERSION = 1
+_MOST_INDENTED = 200
 _DATED = re.compile(r"report-(\d{4}-\d\d-\d\d)\.json")
 
 
@@ -72,14 +74,18 @@ class Report:
         general = [finding.to_json() for finding in self.general]
         return {"schemaVersion": SCHEMA_VERSION, **self.headline_json(), "findings": general, "projects": projects}
 
+    @cached_property
+    def json_text(self) -> str:
+        # Indenting is done in Python, and takes ten times as long.
+        return json.dumps(self.to_json(), ensure_ascii=False, indent=2 if len(self.entries) <= _MOST_INDENTED else None)
+
 
 def write_reports(report: Report, folder: Path, keep_days: int) -> None:
     """One dated report a day, which each audit of that day replaces."""
-    document = report.to_json()
-    write_json(folder / "last-report.json", document)
+    write_atomically(folder / "last-report.json", report.json_text + "\n")
     write_alert(report, folder)
     if keep_days:
-        write_json(folder / f"report-{report.at:%Y-%m-%d}.json", document)
+        write_atomically(folder / f"report-{report.at:%Y-%m-%d}.json", report.json_text + "\n")
     oldest = f"{report.at - timedelta(days=keep_days):%Y-%m-%d}"
     for path in folder.iterdir():
         if (dated := _DATED.fullmatch(path.name)) and dated[1] <= oldest:

@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 # The hundreds of a rank say how a hypothesis stands; the rest orders it among its like.
 CRITICAL, WARNING, UNPROVEN, VERIFIED, CONCLUDED = range(5)
+_MOST_FRESH_HYPOTHESES = 60
 
 
 def group(standing: Standing) -> int:
@@ -68,7 +69,11 @@ class Board:
 
 def board(tx: Transaction, settings: Settings) -> Board:
     last, standings = tx.meta.get("audit", {}), tx.standings.all()
-    for name in tx.history.hypotheses_touched_after(last.get("seq", 0)):
+    touched = tx.history.hypotheses_touched_after(last.get("seq", 0), most=_MOST_FRESH_HYPOTHESES)
+    if len(touched) == _MOST_FRESH_HYPOTHESES:
+        # Too much to work out afresh for one reply. The rest stand as they did, until the next audit.
+        standings = {name: standings.get(name, Standing(UNPROVEN * 100, "")) for name in tx.hypotheses.ids(live=True)}
+    for name in touched:
         try:
             hypothesis = tx.hypotheses.get(name)
         except LeadlineError:

@@ -22,6 +22,7 @@ tbd todo na n unknown later soon manually manual yes true false null x xx xxx et
 посмотрим посмотреть попробовать попробуем потом наверное надеюсь успешно сломается станет я мы тест тесты
 """
 _EMPTY = frozenset(_EMPTY_WORDS.split())
+_WORD = re.compile(r"[^\W_]+")
 _RUNS_TESTS = re.compile(r"\b(run (all )?(the )?tests|tests (still )?fail|(any|a) test fails)\b", re.I)
 
 
@@ -32,7 +33,7 @@ def gist(text: str) -> str:
 
 
 def says_something(text: str | None) -> bool:
-    return any(word not in _EMPTY for word in re.findall(r"[^\W_]+", (text or "").casefold()))
+    return bool(text) and not _EMPTY.issuperset(_WORD.findall((text or "").casefold()))
 
 
 def gaps(hypothesis: Hypothesis) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 _CREDENTIALS_IN_HOME = (
@@ -50,12 +51,20 @@ class PrivatePaths:
             return None
         return folder if any(state in folder.parents for state in self.gateway) else None
 
+    @cached_property
+    def _prefixes(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        return tuple(f"{path}/" for path in self.sealed), tuple(f"{path}/" for path in self.gateway)
+
     def hides(self, path: Path, workspace: Path) -> bool:
+        return self.hides_real(os.path.realpath(path), workspace)
+
+    def hides_real(self, real_path: str, workspace: Path) -> bool:
         # Compared as text: this runs for every file of every audit, and pathlib's comparisons are slow.
-        target = os.path.realpath(path) + "/"
-        if any(target.startswith(f"{hidden}/") for hidden in self.sealed):
+        target = real_path + "/"
+        sealed, gateway = self._prefixes
+        if target.startswith(sealed):
             return True
-        if not any(target.startswith(f"{state}/") for state in self.gateway):
+        if not target.startswith(gateway):
             return False
         opening = self.opening(workspace)
         return opening is None or not target.startswith(f"{opening}/")

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 
 from leadline.auditor.schedule import Schedule
 from leadline.bridges.channel import Message, PressReply
+from leadline.bridges.errors import LeadlineError
 from leadline.plugin import planner
 from leadline.plugin.app import App
+from leadline.plugin.cycles import run_cycle
 from leadline.plugin.experience import serving
 from leadline.plugin.kernel.runner import Runner
 from leadline.plugin.planner.sender import Sender
@@ -21,8 +23,9 @@ _TIDYING_SECONDS = 6 * 3600
 class Background:
     def __init__(self, app: App) -> None:
         self._app = app
+        self._has_warned = False
         self._schedule = Schedule()
-        self._schedule.every(app.config.audit_interval_minutes * 60, "The audit", app.audit)
+        self._schedule.every(app.config.audit_interval_minutes * 60, "The audit", self.audit)
         self._schedule.every(_DELIVERY_SECONDS, "Delivery", app.deliver)
         self._schedule.every(serving.LEARNING_SECONDS, "Learning", lambda: serving.keep_up(app))
         self._schedule.every(serving.DREAMING_SECONDS, "Dreaming", lambda: serving.dream_if_idle(app))
@@ -33,6 +36,16 @@ class Background:
 
     def every(self, seconds: float, name: str, work: Callable[[], object]) -> None:
         self._schedule.every(seconds, name, work)
+
+    def audit(self) -> None:
+        """Silence would read as good news, so the operator hears once that audits are failing."""
+        try:
+            run_cycle(self._app)
+        except LeadlineError as error:
+            text = f"🔴 Leadline: audits are failing\n\n{error}\n\nUntil that is put right, no news is not good news."
+            self._has_warned = self._has_warned or self._app.send_past_outbox(text)
+            raise
+        self._has_warned = False
 
     def start(self) -> None:
         self._schedule.start()

@@ -46,6 +46,13 @@ class Session:
             resource: R = self._resources[key]
             return resource
 
+    def once(self, key: object, work: Callable[[], R]) -> R:
+        """For what needs no closing. Two threads may both do the work, but neither waits for the other."""
+        if key not in self._resources:
+            self._resources[key] = work()
+        result: R = self._resources[key]
+        return result
+
     def __enter__(self) -> Self:
         return self
 
@@ -65,3 +72,5 @@ class Check(Generic[E]):
     """
     run: Callable[[E, Origin, Session], Outcome]
     """Look at the world. Takes pinned evidence, may block for a bounded time, and runs beside other checks."""
+    prepare: Callable[[list[tuple[Evidence, Origin]], Session], None] | None = None
+    """Given a whole round's pinned evidence first, to fetch in bulk what `run` would ask for piece by piece."""

@@ -2,6 +2,8 @@
 
 import posixpath
 import re
+from collections import defaultdict
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from leadline.bridges.git.repository import Commit, Repository, is_hash
 
 # Fewer digits can be guessed in a large repository.
 _SHORTEST_HASH = 6
+_WORTH_PRELOADING = 8
 _HASH_IN_TEXT = re.compile(r"(?:commit:?\s+|https?://\S+/commits?/)?([0-9a-f]{7,64})(?:[\s:].*|[./]?)", re.I | re.S)
 _EMPTY_TREES = (
     "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
@@ -31,6 +34,10 @@ class CommitEvidence(Evidence):
 
 def open_repository(folder: Path, origin: Origin, session: Session) -> Repository:
     """Raises GitError, with the reason, if there is none that this agent may have read."""
+    return session.once(("readable", folder, origin.workspace), lambda: _readable(folder, origin, session))
+
+
+def _readable(folder: Path, origin: Origin, session: Session) -> Repository:
     repository = session.shared(("repository", folder), lambda: Repository(folder))
     private, workspace = session.environment.private, Path(origin.workspace)
     if private.hides(folder, workspace):
@@ -185,4 +192,14 @@ def _remote(address: str, repository: Repository, session: Session) -> Remote:
     return session.shared(key, lambda: Remote(repository, address, allow_private=allow_private))
 
 
-CHECK = Check(CommitEvidence, pin, run)
+def prepare(batch: list[tuple[Evidence, Origin]], session: Session) -> None:
+    wanted = defaultdict(list)
+    for evidence, origin in batch:
+        wanted[evidence.repo, origin].append(evidence.value)
+    for (folder, origin), names in wanted.items():
+        if len(names) >= _WORTH_PRELOADING:
+            with suppress(GitError):
+                open_repository(origin.resolve(folder), origin, session).preload(names)
+
+
+CHECK = Check(CommitEvidence, pin, run, prepare)

@@ -66,8 +66,8 @@ def run(evidence: FileEvidence, origin: Origin, session: Session) -> Outcome:
 
 
 def _is_private(path: Path, evidence: FileEvidence, origin: Origin, session: Session) -> bool:
-    workspace = Path(origin.workspace)
-    if str(path).startswith(_SYSTEM_VIEWS) or session.environment.private.hides(path, workspace):
+    workspace = origin.resolve(None)
+    if str(path).startswith(_SYSTEM_VIEWS) or session.environment.private.hides_real(str(path), workspace):
         return True
     # Repeated guesses with `expect` or `sha256` would spell out a secret.
     probes_content = bool(evidence.expect or evidence.sha256)

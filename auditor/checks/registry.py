@@ -1,6 +1,7 @@
 """The kinds of evidence. A new kind is one module and one row."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from typing import Any, Literal
 
@@ -15,7 +16,7 @@ class Kind:
     """Decides how many run at once, and whether every audit repeats them."""
     aliases: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def check(self) -> Check[Any]:
         check: Check[Any] = import_module(f"leadline.auditor.checks.{self.module}").CHECK
         return check

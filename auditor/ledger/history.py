@@ -44,8 +44,11 @@ class History:
     def head(self) -> tuple[int, str]:
         """The last entry's number and hash. It is kept apart from the entries, so that a cut tail shows."""
         if self._head is None:
-            seq, digest = Meta(self._db).get("head", (0, ""))
-            self._head = seq, digest
+            match Meta(self._db).get("head"):
+                case [int(seq), str(digest)]:
+                    self._head = seq, digest
+                case _:
+                    self._head = 0, ""
         return self._head
 
     def append(
@@ -85,9 +88,10 @@ class History:
         only = f"+kind IN ({','.join('?' * len(kinds))})"
         return self._events(f"seq > ? AND {only} ORDER BY seq LIMIT ?", seq, *kinds, limit)
 
-    def hypotheses_touched_after(self, seq: int) -> set[str]:
-        rows = self._db.execute("SELECT hypothesis FROM history NOT INDEXED WHERE seq > ?", (seq,))
-        return {name for (name,) in rows if name}
+    def hypotheses_touched_after(self, seq: int, most: int = -1) -> list[str]:
+        """The latest first."""
+        query = "SELECT DISTINCT hypothesis FROM history NOT INDEXED WHERE seq > ? AND hypothesis != ''"
+        return [name for (name,) in self._db.execute(f"{query} ORDER BY seq DESC LIMIT ?", (seq, most))]
 
     def has(self, hypothesis: str, kind: str, field: str, value: str) -> bool:
         where = "hypothesis = ? AND kind = ? AND json_extract(data, ?) = ? LIMIT 1"

@@ -13,6 +13,8 @@ def _record_table(name: str) -> list[str]:
 MIGRATIONS: list[list[str]] = [
     [
         *_record_table("hypotheses"),
+        """CREATE INDEX hypotheses_by_agent
+            ON hypotheses (iif(json_valid(doc), json_extract(doc, '$.agent'), NULL), live)""",
         *_record_table("tasks"),
         *_record_table("replies"),
         *_record_table("promises"),
@@ -25,6 +27,8 @@ MIGRATIONS: list[list[str]] = [
         *_record_table("incidents"),
         """CREATE INDEX incidents_by_hypothesis
             ON incidents (iif(json_valid(doc), json_extract(doc, '$.hypothesis'), NULL), live)""",
+        """CREATE INDEX incidents_by_agent
+            ON incidents (iif(json_valid(doc), json_extract(doc, '$.agent'), NULL), live)""",
         """CREATE TABLE history (
             seq INTEGER PRIMARY KEY, at TEXT NOT NULL, kind TEXT NOT NULL, actor TEXT NOT NULL,
             hypothesis TEXT NOT NULL, agent TEXT NOT NULL, data TEXT NOT NULL,
@@ -33,7 +37,8 @@ MIGRATIONS: list[list[str]] = [
         "CREATE INDEX history_by_kind ON history (kind, at)",
         """CREATE TABLE outbox (
             id INTEGER PRIMARY KEY AUTOINCREMENT, route TEXT NOT NULL, message TEXT NOT NULL, state TEXT NOT NULL,
-            created_at TEXT NOT NULL, due_at TEXT NOT NULL, attempts INTEGER NOT NULL DEFAULT 0, error TEXT)""",
+            created_at TEXT NOT NULL, due_at TEXT NOT NULL, attempts INTEGER NOT NULL DEFAULT 0, error TEXT,
+            tried_at TEXT)""",
         "CREATE INDEX outbox_by_state ON outbox (route, state)",
         "CREATE TABLE alerts (id INTEGER PRIMARY KEY AUTOINCREMENT, incidents TEXT NOT NULL, decision TEXT)",
         "CREATE TABLE standings (id TEXT PRIMARY KEY, rank INTEGER NOT NULL, code TEXT NOT NULL)",

@@ -7,6 +7,7 @@ from typing import Generic, Protocol, Self, TypeVar
 from pydantic import ValidationError
 
 from leadline.auditor.ledger.history import AUDITOR, History
+from leadline.auditor.ledger.meta import Meta
 from leadline.auditor.model import Json
 from leadline.bridges.errors import LeadlineError
 
@@ -54,8 +55,8 @@ class Records(Generic[R]):
         row = self._db.execute(query, (record_id,)).fetchone()
         return row[0] if row else None
 
-    def ids(self) -> list[str]:
-        return [row[0] for row in self._db.execute(f"SELECT id FROM {self._table} ORDER BY id")]
+    def ids(self, *, live: bool = False) -> list[str]:
+        return [row[0] for row in self._db.execute(f"SELECT id FROM {self._table} WHERE live >= ?", (live,))]
 
     def live(self, **fields: str | None) -> list[R]:
         return self._select("live = 1", fields)
@@ -66,6 +67,9 @@ class Records(Generic[R]):
     def latest(self, count: int, *, live: bool | None = None, **fields: str | None) -> list[R]:
         """Newest first."""
         return self._select("1" if live is None else f"live = {live:d}", fields, f"DESC LIMIT {count:d}")
+
+    def count_live(self) -> int:
+        return int(self._db.execute(f"SELECT count(*) FROM {self._table} WHERE live = 1").fetchone()[0])
 
     def having(self, name: str) -> list[R]:
         """Those in which a field is not at its default."""
@@ -90,7 +94,7 @@ class Records(Generic[R]):
     def save(self, record: R, kind: str, data: Json | None = None, *, actor: str = AUDITOR) -> None:
         """A record without an id gets the next number."""
         if not record.id:
-            record.id = str(self._db.execute(f"SELECT coalesce(max(rowid), 0) + 1 FROM {self._table}").fetchone()[0])
+            record.id = str(Meta(self._db).next_number(self._table))
         old = self._db.execute(f"SELECT live, doc FROM {self._table} WHERE id = ?", (record.id,)).fetchone()
         new = int(record.is_live), record.model_dump_json(exclude_defaults=True)
         self._db.execute(

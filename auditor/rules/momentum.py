@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from leadline.auditor.evidence import Verdict
+from leadline.auditor.evidence import Verdict, shown
 from leadline.auditor.finding import Finding
 from leadline.auditor.hypothesis import Status
 from leadline.auditor.rules.base import Case
@@ -19,7 +19,7 @@ def check(case: Case) -> Iterator[Finding]:
     if (idle := case.now - hypothesis.updated_at) >= timedelta(hours=limits.stale_hours):
         yield case.finding("STALE", f"No update for {duration(idle)}")
     if hypothesis.deadline and case.now > hypothesis.deadline:
-        yield case.finding("OVERDUE_REVIEW", f"The review was due {hypothesis.review_by}")
+        yield case.finding("OVERDUE_REVIEW", f"The review was due {shown(hypothesis.review_by or '', 60)}")
     dry = case.now - (hypothesis.progress_at or hypothesis.created_at)
     if dry >= timedelta(hours=limits.no_progress_hours):
         yield case.finding("NO_PROGRESS", f"No new verified evidence for {duration(dry)}")

@@ -22,7 +22,8 @@ def apply_rules(hypothesis: Hypothesis, settings: Settings, now: datetime) -> li
 
 
 def as_configured(findings: Iterable[Finding], settings: Settings) -> list[Finding]:
-    levels = settings.audit.severities
+    if not (levels := settings.audit.severities):
+        return list(findings)
     return [
         replace(finding, severity=Severity(levels[finding.code])) if finding.code in levels else finding
         for finding in findings

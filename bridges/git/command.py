@@ -39,6 +39,12 @@ def environment() -> dict[str, str]:
 
 
 def git(folder: Path, *args: str, stdin: str = "", timeout: float = 60, env: Mapping[str, str] | None = None) -> str:
+    return git_bytes(folder, *args, stdin=stdin, timeout=timeout, env=env).decode(errors="replace")
+
+
+def git_bytes(
+    folder: Path, *args: str, stdin: str = "", timeout: float = 60, env: Mapping[str, str] | None = None
+) -> bytes:
     try:
         done = process.run(
             [*GIT, *args],
@@ -57,4 +63,4 @@ def git(folder: Path, *args: str, stdin: str = "", timeout: float = 60, env: Map
     if done.exit_code:
         complaint = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ").partition("\n")[0]
         raise GitError(one_line(complaint or f"git {args[0]} failed", 200))
-    return done.stdout.decode(errors="replace")
+    return done.stdout

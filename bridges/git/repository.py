@@ -1,20 +1,22 @@
 """Questions about a repository's commits. It reads objects and refs only, never the working tree."""
 
 import contextlib
+import io
 import re
 import subprocess
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from leadline.bridges.git.command import GIT, GitError, environment, git
+from leadline.bridges.git.command import GIT, GitError, environment, git, git_bytes
 
 _HASH = re.compile(r"[0-9a-f]{4,64}")
 _NAME = re.compile(r"(?:@|\w[\w./@+#-]{0,200})(?:[~^]\d{0,4}){0,8}")
-_LARGEST_COMMIT = 16 * 1024 * 1024
+_LARGEST_COMMIT, _LARGEST_PRELOADED = 16 * 1024 * 1024, 16 * 1024
 # One walk of the whole history is cheaper than this many questions about single commits.
 _QUESTIONS_BEFORE_FULL_WALK = 8
 
@@ -39,6 +41,7 @@ class Repository:
         self.folder = folder
         self._lock = threading.RLock()
         self._reader: subprocess.Popen[bytes] | None = None
+        self._commits: dict[str, Commit] = {}
         self._questions = 0
         self._reachable: set[str] | None = None
 
@@ -90,17 +93,26 @@ class Repository:
         return [candidate for candidate in candidates if candidate.startswith(prefix) and self.commit(candidate)]
 
     def commit(self, full_hash: str) -> Commit | None:
+        if full_hash in self._commits:
+            return self._commits[full_hash]
         if not is_hash(full_hash) or (body := self._read_commit(full_hash)) is None:
             return None
-        head, _, message = body.decode(errors="replace").partition("\n\n")
-        fields = [line.partition(" ")[::2] for line in head.split("\n")]
-        return Commit(
-            hash=full_hash,
-            tree=fields[0][1],
-            parents=tuple(value for key, value in fields if key == "parent"),
-            committed_at=next((_moment(value) for key, value in fields if key == "committer"), None),
-            message=message,
-        )
+        return _parse(full_hash, body)
+
+    def preload(self, hashes: Iterable[str]) -> None:
+        """Read these commits and their first parents with a few processes, instead of one exchange each."""
+        self._load({name for name in hashes if len(name) in (40, 64) and is_hash(name)})
+        self._load({commit.parents[0] for commit in self._commits.values() if commit.parents} - self._commits.keys())
+
+    def _load(self, hashes: set[str]) -> None:
+        if not hashes:
+            return
+        # Sizes first: a hash may name a huge file.
+        heads = (line.split() for line in self.git("cat-file", "--batch-check", stdin="\n".join(hashes)).splitlines())
+        wanted = [head[0] for head in heads if head[1] == "commit" and int(head[2]) <= _LARGEST_PRELOADED]
+        stream = io.BytesIO(git_bytes(self.folder, "cat-file", "--batch", stdin="\n".join(wanted)))
+        while len(head := stream.readline().split()) == 3:
+            self._commits[head[0].decode()] = _parse(head[0].decode(), stream.read(int(head[2]) + 1)[:-1])
 
     def _read_commit(self, full_hash: str) -> bytes | None:
         with self._lock:
@@ -182,6 +194,18 @@ class Repository:
             if address and address not in found.setdefault(name, []):
                 found[name].append(address)
         return found
+
+
+def _parse(full_hash: str, body: bytes) -> Commit:
+    head, _, message = body.decode(errors="replace").partition("\n\n")
+    fields = [line.partition(" ")[::2] for line in head.split("\n")]
+    return Commit(
+        hash=full_hash,
+        tree=fields[0][1],
+        parents=tuple(value for key, value in fields if key == "parent"),
+        committed_at=next((_moment(value) for key, value in fields if key == "committer"), None),
+        message=message,
+    )
 
 
 def _moment(signature: str) -> datetime | None:

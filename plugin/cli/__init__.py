@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that starting is quick."""
 
+import gc
 import logging
 import signal
 import sys
@@ -18,6 +19,7 @@ _COMMAND_MODULES = (
     "review",
     "hypotheses",
     "operating",
+    "backup",
     "beads",
     "gateway",
     "running",
@@ -78,6 +80,8 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    # An audit makes millions of objects and few cycles. At the default threshold, collecting takes a third of it.
+    gc.set_threshold(100_000, 50, 100)
     handler = logging.StreamHandler()
     handler.setFormatter(MaskingFormatter("%(levelname)s: %(message)s"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])

@@ -58,7 +58,7 @@ def audit(
 
     with output.progress("Auditing") as advance:
         report = (app := App.open()).audit(everything=everything, progress=advance)
-    output.emit(report.to_json(), lambda: report.text, masked=True)
+    output.write(report.json_text if output.wants_json() else report.text)
     if report.critical or (app.home / "body").exists():
         from leadline.plugin.experience.serving import learn_if_possible
 
@@ -82,10 +82,11 @@ def verify_ledger(
     head: Annotated[str | None, typer.Option(help="A head from a digest, to check against.")] = None,
 ) -> int:
     """Look for edited, removed or reordered history."""
-    from leadline.auditor.ledger import integrity
+    from leadline.auditor.ledger import copying, integrity
     from leadline.plugin.app import App
 
-    with App.open().ledger.read() as tx:
+    with (ledger := App.open().ledger).read() as tx:
+        copying.check_pages(ledger.path)
         result = integrity.verify(tx, head)
     intact = f"The ledger is intact: {counted(result.entries, 'entry', 'entries')}, head {result.head}"
     lines = ["LEDGER_TAMPERED", *(f"- {problem.text}" for problem in result.problems)] if result.problems else [intact]

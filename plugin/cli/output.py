@@ -28,21 +28,16 @@ def wants_json() -> bool:
     return _json.get()
 
 
-def emit(document: object, text: str | Callable[[], str], *, masked: bool = False) -> None:
-    """Print the document under `--json`, and otherwise the text. `masked` says that it holds no secret already."""
+def emit(document: object, text: str | Callable[[], str]) -> None:
+    """Print the document under `--json`, and otherwise the text, with secrets masked."""
     if wants_json():
-        _write(
-            json.dumps(
-                document if masked else mask_all(document),
-                ensure_ascii=False,
-                indent=2 if sys.stdout.isatty() else None,
-            )
-        )
+        write(json.dumps(mask_all(document), ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
     else:
-        _write(plain(mask(text if isinstance(text, str) else text())))
+        write(plain(mask(text if isinstance(text, str) else text())))
 
 
-def _write(text: str) -> None:
+def write(text: str) -> None:
+    """For text that is masked already."""
     # UTF-8 whatever the locale: a service manager or cron job often has none.
     sys.stdout.flush()
     sys.stdout.buffer.write(f"{text}\n".encode(errors="replace"))

@@ -12,7 +12,8 @@ from leadline.auditor.checking import within
 from leadline.auditor.context import find_hypothesis
 from leadline.auditor.hypothesis import Status
 from leadline.auditor.incidents import wording
-from leadline.auditor.incidents.decisions import LONGEST_SNOOZE, Decisions, find_incident
+from leadline.auditor.incidents.announcing import LONGEST_SNOOZE
+from leadline.auditor.incidents.decisions import Decisions, find_incident
 from leadline.auditor.incidents.incident import Incident
 from leadline.auditor.ledger.database import Transaction
 from leadline.bridges.channel import Message
@@ -20,6 +21,7 @@ from leadline.bridges.errors import LeadlineError
 from leadline.bridges.secrets import mask
 from leadline.bridges.text import counted, one_line, plain
 from leadline.plugin.app import App
+from leadline.plugin.cycles import run_cycle
 from leadline.plugin.planner import claims, details, lessons, overview, runs, tasks
 from leadline.plugin.planner.rechecking import CHAT_WAIT_SECONDS, recheck
 from leadline.plugin.planner.sender import Sender
@@ -97,7 +99,7 @@ def _search(asked: Asked) -> str:
 
 
 def _audit(asked: Asked) -> str:
-    if within(None if asked.sender.via == "shell" else CHAT_WAIT_SECONDS, asked.app.audit):
+    if within(None if asked.sender.via == "shell" else CHAT_WAIT_SECONDS, lambda: run_cycle(asked.app)):
         return overview.overview(asked.app)
     return "The audit is still running. Anything critical will be sent as an alert; /planner shows the rest afterwards."
 

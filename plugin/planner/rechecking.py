@@ -4,6 +4,7 @@ from leadline.auditor.checking import within
 from leadline.auditor.incidents import announcing, wording
 from leadline.auditor.incidents.incident import Incident
 from leadline.plugin.app import App
+from leadline.plugin.cycles import run_cycle
 from leadline.plugin.planner.details import verdict_line
 from leadline.plugin.planner.sender import Sender
 
@@ -38,7 +39,7 @@ def _run(app: App, names: list[str], incidents: list[Incident], *, announce: boo
 
     lines = []
     if len(names) > _ONE_BY_ONE or any(incident.code != "EVIDENCE_FAILED" for incident in incidents):
-        app.audit(everything=len(names) > _ONE_BY_ONE)
+        run_cycle(app, everything=len(names) > _ONE_BY_ONE)
     else:
         for name in names:
             results = recheck_hypothesis(app.auditor, name, announce=announce)

@@ -10,6 +10,7 @@ from leadline.auditor.model import Json
 from leadline.bridges.text import one_line
 from leadline.plugin import planner
 from leadline.plugin.app import App
+from leadline.plugin.cycles import run_cycle
 from leadline.plugin.openclaw.call_context import CallContext
 from leadline.plugin.planner.sender import Sender
 from leadline.plugin.service.attachment import Attachment
@@ -82,7 +83,7 @@ def agent_routes(app: App, attachment: Attachment) -> APIRouter:
 
     @router.post("/audit")
     def audit() -> Json:
-        app.audit()
+        run_cycle(app)
         return {"ok": True}
 
     return router
