@@ -26,8 +26,6 @@ def judge(claim: Claim, case: Case) -> Outcome | Look:
     refuted = refutation(case, attempts, "a successful push")
     if refuted and (refuted.verdict is Verdict.CONTRADICTED or not case.origin):
         return refuted
-    if not attempts and not stated and not case.origin:
-        return absence(claim, case, "a push")
 
     def look(origin: Origin) -> Outcome:
         if stated:
