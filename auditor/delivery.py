@@ -9,6 +9,7 @@ from leadline.auditor.evidence import shown
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.outbox import Parcel
 from leadline.bridges.channel import Channel, DeliveryError
+from leadline.bridges.errors import LeadlineError
 from leadline.bridges.text import duration
 
 log = logging.getLogger(__name__)
@@ -16,6 +17,10 @@ log = logging.getLogger(__name__)
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 2, 300
 _LONGEST_RETRY_AFTER = timedelta(days=1)
 _LATE = timedelta(minutes=5)
+
+_Attempt = tuple[str, str | None, float]
+# By message. On a full disk a message goes out and that cannot be noted; it must not then go out every second.
+_unrecorded: dict[str | None, _Attempt] = {}
 
 
 def deliver(auditor: Auditor, channels: Mapping[str, Channel]) -> None:
@@ -32,16 +37,25 @@ def deliver(auditor: Auditor, channels: Mapping[str, Channel]) -> None:
                     _attempt(auditor, channel, parcel)
         except Timeout:
             continue
+        except OSError as error:
+            raise LeadlineError(f"Cannot write in {auditor.home}: {error.strerror}.") from None
 
 
 def _next_due(auditor: Auditor, route: str) -> Parcel | None:
     with auditor.ledger.read() as tx:
         parcel = tx.outbox.next_waiting(route)
-    # A wait longer than any that is ever set means that the clock was turned back.
-    return parcel if parcel and not timedelta(0) < parcel.due_at - tx.now <= _LONGEST_RETRY_AFTER else None
+    return parcel if parcel and parcel.is_due else None
 
 
 def _attempt(auditor: Auditor, channel: Channel, parcel: Parcel) -> None:
+    key = parcel.message.id
+    state, reason, wait = _unrecorded[key] = _unrecorded.get(key) or _send(channel, parcel)
+    with auditor.ledger.write() as tx:
+        tx.outbox.record_attempt(parcel, state, error=reason, wait=wait)
+    del _unrecorded[key]
+
+
+def _send(channel: Channel, parcel: Parcel) -> _Attempt:
     state, reason, wait = "sent", None, 0.0
     try:
         channel.send(parcel.message)
@@ -51,8 +65,7 @@ def _attempt(auditor: Auditor, channel: Channel, parcel: Parcel) -> None:
         backoff = min(_FIRST_WAIT_SECONDS * 2 ** min(parcel.attempts, 10), _LONGEST_WAIT_SECONDS)
         wait = min(failure.retry_after or backoff, _LONGEST_RETRY_AFTER.total_seconds())
         log.warning("A message was not delivered: %s", reason)
-    with auditor.ledger.write() as tx:
-        tx.outbox.record_attempt(parcel, state, error=reason, wait=wait)
+    return state, reason, wait
 
 
 def problems(tx: Transaction, routes: tuple[str, ...]) -> list[str]:

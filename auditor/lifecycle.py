@@ -44,8 +44,12 @@ def confirm(auditor: Auditor, name: str, reason: str | None = None) -> None:
 
 
 def _refusal(hypothesis: Hypothesis, results: list[Result]) -> str | None:
-    tolerated = () if hypothesis.acceptance else (Verdict.UNVERIFIED,)
-    unmet = [r for r in results if r.outcome.weakened or r.outcome.verdict not in (Verdict.VERIFIED, *tolerated)]
+    def is_met(result: Result) -> bool:
+        # Evidence that was seen to be false is not excused by hiding it from the check.
+        excused = result.outcome.verdict is Verdict.UNVERIFIED and not (hypothesis.acceptance or result.proof.failure)
+        return not result.outcome.weakened and (result.outcome.verdict is Verdict.VERIFIED or excused)
+
+    unmet = [result for result in results if not is_met(result)]
     if not unmet and any(result.outcome.verdict is Verdict.VERIFIED for result in results):
         return None
     if not results:

@@ -42,6 +42,7 @@ class Pinned:
 def replace_action(hypothesis: Hypothesis, action: Action, cited: list[Pinned], origin: Origin, now: datetime) -> None:
     last, hypothesis.last_action = hypothesis.last_action, action
     restated = last is not None and (last.description, last.result) == (action.description, action.result)
+    redated = last is not None and last.date != action.date
     earlier = {p.evidence.key(): p for p in hypothesis.proofs if p.role == "action" and not p.withdrawn}
     claim = action.description or action.result or ""
     for key, item in {item.evidence.key(): item for item in cited}.items():
@@ -49,8 +50,11 @@ def replace_action(hypothesis: Hypothesis, action: Action, cited: list[Pinned], 
             item.evidence.standing |= proof.evidence.standing
             proof.evidence, proof.origin, proof.claim, proof.action = item.evidence, origin, claim, action.number
             proof.outcome = None
-            if not restated:
-                # A new claim needs a new receipt. An old failure stays until the evidence verifies.
+            # Yesterday's words with today's date claim that the file is fresh today.
+            is_new = not restated or (redated and "freshWithinMinutes" in (item.evidence.model_extra or {}))
+            # A new claim needs a new receipt, and an old failure stays until the evidence verifies.
+            # A job keeps its dates, or it would be given time for a first run all over again.
+            if is_new and not hypothesis.job:
                 proof.recorded_at, proof.verified_at, proof.receipt = now, None, ""
         else:
             hypothesis.add_proof(

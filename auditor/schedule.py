@@ -3,15 +3,19 @@
 import logging
 import threading
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from apscheduler.executors.base import BaseExecutor, run_job
 from apscheduler.schedulers.background import BackgroundScheduler
+from apscheduler.triggers.interval import IntervalTrigger
 
 from leadline.bridges.errors import LeadlineError
 
 log = logging.getLogger(__name__)
+
+# A wait does not count the time for which the machine sleeps.
+_LONGEST_NAP_SECONDS = 1
 
 
 class Schedule:
@@ -21,7 +25,7 @@ class Schedule:
         # A run that outlasts its interval is expected, and APScheduler would warn of it each time.
         logging.getLogger("apscheduler").setLevel(logging.ERROR)
         defaults = {"coalesce": True, "max_instances": 1, "misfire_grace_time": None}
-        self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults=defaults, executors={"default": _Threads()})
+        self._scheduler = _Scheduler(timezone=UTC, job_defaults=defaults, executors={"default": _Threads()})
 
     def every(self, seconds: float, name: str, work: Callable[[], object]) -> None:
         last_complaint = None
@@ -36,7 +40,9 @@ class Schedule:
                     log.error("%s failed: %s", name, error)
                 last_complaint = str(error)
 
-        self._scheduler.add_job(run, "interval", seconds=seconds, name=name, next_run_time=datetime.now(UTC))
+        self._scheduler.add_job(
+            run, _Interval(seconds=seconds, timezone=UTC), name=name, next_run_time=datetime.now(UTC)
+        )
 
     def start(self) -> None:
         self._scheduler.start()
@@ -45,6 +51,26 @@ class Schedule:
         """Does not wait: whatever a job has committed is whole, and the rest is done again next time."""
         if self._scheduler.running:
             self._scheduler.shutdown(wait=False)
+
+
+class _Interval(IntervalTrigger):  # type: ignore[misc]
+    """APScheduler lists every run that was missed, which is billions once a clock that began in 1970 is set."""
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
+        interval: timedelta = self.interval
+        following = (previous_fire_time or now) + interval
+        return following if following > now else now + interval
+
+
+class _Scheduler(BackgroundScheduler):  # type: ignore[misc]
+    """APScheduler would run nothing until a clock that was turned back has caught up."""
+
+    def _process_jobs(self) -> float:
+        for job in self.get_jobs():
+            if job.next_run_time > (latest := datetime.now(UTC) + job.trigger.interval):
+                job.modify(next_run_time=latest)
+        wait = super()._process_jobs()
+        return _LONGEST_NAP_SECONDS if wait is None else float(min(wait, _LONGEST_NAP_SECONDS))
 
 
 class _Threads(BaseExecutor):  # type: ignore[misc]

@@ -7,7 +7,7 @@ from leadline.kernel.records import Run, Step
 
 class Store:
     def __init__(self, tx: Transaction) -> None:
-        self._db, self._now = tx.db, tx.now
+        self._db, self._meta, self._now = tx.db, tx.meta, tx.now
 
     def get(self, run_id: int) -> Run:
         row = self._db.execute("SELECT doc FROM runs WHERE id = ?", (min(run_id, 2**62),)).fetchone()
@@ -18,7 +18,7 @@ class Store:
     def save(self, run: Run) -> None:
         """A run without an id gets the next number."""
         if not run.id:
-            run.id = self._db.execute("SELECT coalesce(max(id), 0) + 1 FROM runs").fetchone()[0]
+            run.id = self._meta.next_number("runs")
             run.session = run.session or run.id
         run.updated_at = self._now
         self._db.execute(

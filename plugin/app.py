@@ -2,6 +2,7 @@
 
 import logging
 import os
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -157,6 +158,15 @@ class App:
             waiting = any(tx.outbox.next_waiting(route) for route in self.auditor.routes)
         if waiting:
             delivery.deliver(self.auditor, self._channels())
+
+    def send_past_outbox(self, text: str) -> bool:
+        """For when the ledger itself has failed. Whether it reached anyone."""
+        message, arrived = Message(mask(text), id=os.urandom(16).hex(), kind="alert"), False
+        for channel in self._channels().values():
+            with suppress(DeliveryError):
+                channel.send(message)
+                arrived = True
+        return arrived
 
     def delivery_problems(self) -> list[str]:
         with self.ledger.read() as tx:

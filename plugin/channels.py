@@ -1,8 +1,10 @@
 """Which channel serves each route of the outbox."""
 
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
-from leadline.auditor.ledger.database import Ledger
+from leadline.auditor.ledger.database import Ledger, LedgerError
 from leadline.auditor.ledger.outbox import CHAT, WEBHOOK
 from leadline.bridges.channel import Channel, Message
 from leadline.plugin.config import Config
@@ -47,8 +49,9 @@ def _telegram(config: Config, ledger: Ledger) -> Channel:
         with ledger.write() as tx:
             tx.meta.set(key, str(chat_id))
 
-    with ledger.read() as tx:
-        chat_id = tx.meta.get(key, settings.chat_id)
+    chat_id: Any = settings.chat_id
+    with suppress(LedgerError), ledger.read() as tx:
+        chat_id = tx.meta.get(key, chat_id)
     return TelegramChannel(
         settings.bot_token, chat_id, thread_id=settings.thread_id, api_root=settings.api_root, on_migrated=remember_move
     )

@@ -56,6 +56,8 @@ class Errands:
     def __init__(self, auditor: Auditor, gateway: Gateway) -> None:
         self._auditor, self._gateway = auditor, gateway
         self._paused: dict[str, datetime] = {}
+        self._unrecorded: set[str] = set()
+        """Replies whose next message went out while the ledger could not be written."""
         self._jobs_read: tuple[datetime, set[str]] | None = None
 
     def run(self) -> None:
@@ -99,16 +101,18 @@ class Errands:
 
     def _send(self, reply: Reply, now: datetime) -> bool:
         try:
-            if reply.speaker.chat:
+            if reply.speaker.chat and reply.id not in self._unrecorded:
                 self._gateway.send(reply.speaker.chat, reply.outgoing[0], reply.id)
         except DeliveryError as error:
             if not error.permanent and now - reply.at < _GIVE_UP_SENDING:
                 raise
             log.warning("A message of the gate was given up: %s", error)
+        self._unrecorded.add(reply.id)
         with self._auditor.ledger.write() as tx:
             if fresh := tx.replies.get(reply.id):
-                del fresh.outgoing[0]
+                del fresh.outgoing[:1]
                 replies.move(tx, fresh, fresh.stage)
+        self._unrecorded.remove(reply.id)
         return True
 
     def _follow_up(self, reply: Reply, waited: timedelta) -> bool:

@@ -18,6 +18,8 @@ GRACE = timedelta(minutes=1)
 # A job is usually made just before the reply that mentions it.
 _SAME_TURN = timedelta(minutes=15)
 _JOB_LATENESS = timedelta(minutes=15)
+# A promise made this far in the future was dated by a wrong clock, and would otherwise never fall due.
+_WRONG_CLOCK = timedelta(days=1)
 _PROMISING_WORDS = frozenset(
     terms("I'll will remind reminder report back update let know check minutes hours tomorrow")
 )
@@ -97,6 +99,9 @@ def review(tx: Transaction, auditor: Auditor, jobs: list[Json] | None) -> None:
     for promise in tx.promises.live():
         if promise.state != "open":
             continue
+        if (ahead := promise.made_at - tx.now) > _WRONG_CLOCK:
+            promise.made_at, promise.due_at = tx.now, promise.due_at - ahead
+            tx.promises.save(promise, "promise.redated")
         if job := next((job for job in jobs or () if _matches(job, promise)), None):
             _settle(tx, promise, "kept", f'the job "{shown(str(job.get("name") or job.get("id")), 60)}"')
         elif is_overdue(promise, tx.now):

@@ -13,6 +13,7 @@ from leadline.bridges.channel import Button, Message
 from leadline.bridges.secrets import mask, mask_all
 from leadline.bridges.text import counted
 
+LONGEST_SNOOZE = timedelta(days=90)
 _NOTES_KEPT, _NOTES_SHOWN = 1000, 8
 _REQUESTS_APART = 3
 _REQUEST_GAP = timedelta(minutes=10)
@@ -90,7 +91,7 @@ def announce(tx: Transaction, auditor: Auditor, imported: str | None = None) -> 
     """One message for the cycle: what is new, what is still waiting, and what has ended."""
     settings = auditor.settings.alerts
     incidents = sorted((i for i in tx.incidents.live() if i.is_open), key=lambda incident: incident.finding.order)
-    _wake(tx, incidents)
+    _wake(tx, settings, incidents)
     if not auditor.routes:
         tx.meta.pop("notes")
         return
@@ -109,7 +110,7 @@ def announce(tx: Transaction, auditor: Auditor, imported: str | None = None) -> 
     else:
         # During an outage reminders would only pile up behind the alert that they repeat.
         backlog = any(tx.outbox.next_waiting(route) for route in auditor.routes[:1])
-        due = [i for i in pressing if i.announced and i.remind_at and i.remind_at <= tx.now and not backlog]
+        due = [i for i in pressing if i.announced and _is_time(i, settings, tx.now) and not backlog]
         requests = [incident for incident in new if incident.code == "NEEDS_OPERATOR"]
         if len(requests) <= _REQUESTS_APART:
             new = [incident for incident in new if incident.code != "NEEDS_OPERATOR"]
@@ -149,8 +150,17 @@ def _mark_told(tx: Transaction, settings: AlertSettings, incidents: list[Inciden
         tracking.save(tx, incident, "announced")
 
 
-def _wake(tx: Transaction, incidents: list[Incident]) -> None:
+def _is_time(incident: Incident, settings: AlertSettings, now: datetime) -> bool:
+    """A time further off than any that is ever set was stored while the clock was wrong."""
+    if incident.state is State.SNOOZED:
+        longest = max(LONGEST_SNOOZE, timedelta(hours=settings.snooze_hours))
+    else:
+        longest = max(_LONGEST_REMINDER_GAP, timedelta(hours=settings.first_reminder_hours))
+    return incident.remind_at is not None and not now < incident.remind_at <= now + longest + timedelta(days=1)
+
+
+def _wake(tx: Transaction, settings: AlertSettings, incidents: list[Incident]) -> None:
     for incident in incidents:
-        if incident.state is State.SNOOZED and incident.remind_at and incident.remind_at <= tx.now:
-            incident.state = State.OPEN
+        if incident.state is State.SNOOZED and _is_time(incident, settings, tx.now):
+            incident.state, incident.remind_at = State.OPEN, tx.now
             tracking.save(tx, incident, "woke")

@@ -3,13 +3,17 @@
 import json
 import sqlite3
 
+from leadline.auditor.ledger.meta import Meta
+
 
 class Alerts:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
     def add(self, incidents: list[str]) -> int:
-        return self._db.execute("INSERT INTO alerts (incidents) VALUES (?)", (json.dumps(incidents),)).lastrowid or 0
+        number = Meta(self._db).next_number("alerts")
+        self._db.execute("INSERT INTO alerts (id, incidents) VALUES (?, ?)", (number, json.dumps(incidents)))
+        return number
 
     def get(self, alert: int) -> tuple[list[str], str | None]:
         """Its incidents, and the decision that was made on it, if any."""

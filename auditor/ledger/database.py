@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -30,6 +30,17 @@ class LedgerError(LeadlineError):
     """The ledger cannot be read or written. The change in hand was not made."""
 
 
+class DamagedLedgerError(LedgerError):
+    def __init__(self, path: Path, reason: str) -> None:
+        super().__init__(f"{path} is damaged ({reason}). It was left as it is; `leadline restore` puts a backup there.")
+        self.path, self.reason = path, reason
+
+
+class _Connection(sqlite3.Connection):
+    inode = 0
+    """Of the file that it opened. Once that was removed or replaced, what is written to it is lost."""
+
+
 class Transaction:
     def __init__(self, db: sqlite3.Connection, now: datetime) -> None:
         self.db, self.now = db, now
@@ -50,7 +61,7 @@ class Ledger:
 
     def __init__(self, path: Path, clock: Clock) -> None:
         self.path, self._clock = path, clock
-        self._idle: list[sqlite3.Connection] = []
+        self._idle: list[_Connection] = []
 
     def read(self) -> AbstractContextManager[Transaction]:
         return self._transaction("BEGIN")
@@ -75,13 +86,18 @@ class Ledger:
             finally:
                 self._give_back(db)
         except sqlite3.Error as error:
-            raise LedgerError(self._explain(error)) from error
+            raise failure(self.path, error) from error
 
-    def _borrow(self) -> sqlite3.Connection:
-        try:
-            return self._idle.pop()
-        except IndexError:
-            db = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    def _borrow(self) -> _Connection:
+        with suppress(IndexError):
+            while (db := self._idle.pop()).inode != _inode(self.path):
+                db.close()
+            return db
+        self._refuse_emptied()
+        db = sqlite3.connect(
+            self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection
+        )
+        db.inode = _inode(self.path)
         try:
             self._prepare(db)
         except BaseException:
@@ -89,7 +105,14 @@ class Ledger:
             raise
         return db
 
-    def _give_back(self, db: sqlite3.Connection) -> None:
+    def _refuse_emptied(self) -> None:
+        """SQLite takes an empty file for a new database. Beside an audit's report, it is an old one that was cut."""
+        with suppress(OSError):
+            status, report = self.path.stat(), self.path.with_name("reports") / "last-report.json"
+            if not status.st_size and report.exists():
+                raise DamagedLedgerError(self.path, "it is empty; remove it to start afresh")
+
+    def _give_back(self, db: _Connection) -> None:
         if db.in_transaction or len(self._idle) >= _IDLE_CONNECTIONS:
             db.close()
         else:
@@ -107,15 +130,23 @@ class Ledger:
         if found < known:
             migrations.migrate(db)
 
-    def _explain(self, error: sqlite3.Error) -> str:
-        name = getattr(error, "sqlite_errorname", "")
-        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-            return f"{self.path} is damaged ({error}). It was left as it is; put a backup in its place."
-        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-            return f"Cannot write {self.path}: {error}. Free some disk space; what was recorded before is safe."
-        if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
-            return f"Cannot write {self.path}: {error}. Check that this user may write to {self.path.parent}."
-        return f"Cannot use {self.path}: {error}."
+
+def failure(path: Path, error: sqlite3.Error) -> LedgerError:
+    name = getattr(error, "sqlite_errorname", "")
+    if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+        return DamagedLedgerError(path, str(error))
+    if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        return LedgerError(f"Cannot write {path}: {error}. Free some disk space; what was recorded before is safe.")
+    if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
+        return LedgerError(f"Cannot write {path}: {error}. Check that this user may write to {path.parent}.")
+    return LedgerError(f"Cannot use {path}: {error}.")
+
+
+def _inode(path: Path) -> int:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return 0
 
 
 def _switch_to_wal(db: sqlite3.Connection) -> None:

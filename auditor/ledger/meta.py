@@ -11,7 +11,10 @@ class Meta:
 
     def get(self, key: str, default: Any = None) -> Any:
         row = self._db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
-        return json.loads(row[0]) if row else default
+        try:
+            return json.loads(row[0]) if row else default
+        except ValueError:
+            return default
 
     def set(self, key: str, value: Any) -> None:
         self._db.execute(
@@ -19,6 +22,15 @@ class Meta:
             " WHERE value != excluded.value",
             (key, json.dumps(value)),
         )
+
+    def next_number(self, table: str) -> int:
+        """For a table whose rows are numbered in order."""
+        query = f"SELECT max(rowid, CAST(id AS INTEGER)) FROM {table} ORDER BY rowid DESC LIMIT 1"
+        (last,) = self._db.execute(query).fetchone() or (0,)
+        return int(max(last, self.get(f"skipped:{table}", 0))) + 1
+
+    def skip_numbers(self, table: str, up_to: int) -> None:
+        self.set(f"skipped:{table}", max(up_to, self.next_number(table) - 1))
 
     def pop(self, key: str, default: Any = None) -> Any:
         value = self.get(key, default)

@@ -24,7 +24,7 @@ class Parcel:
     state: str
     """`waiting`, `sent`, or `failed` for good."""
     created_at: datetime
-    due_at: datetime
+    is_due: bool
     attempts: int
     error: str | None
 
@@ -53,13 +53,13 @@ class Outbox:
 
     def record_attempt(self, parcel: Parcel, state: str, *, error: str | None = None, wait: float = 0) -> None:
         self._db.execute(
-            "UPDATE outbox SET state = ?, attempts = attempts + 1, error = ?, due_at = ? WHERE id = ?",
-            (state, error, stamp(self._now + timedelta(seconds=wait)), parcel.id),
+            "UPDATE outbox SET state = ?, attempts = attempts + 1, error = ?, tried_at = ?, due_at = ? WHERE id = ?",
+            (state, error, stamp(self._now), stamp(self._now + timedelta(seconds=wait)), parcel.id),
         )
 
     def retry_failed(self, route: str) -> None:
         self._db.execute(
-            "UPDATE outbox SET state = 'waiting', attempts = 0, error = NULL, due_at = ?"
+            "UPDATE outbox SET state = 'waiting', attempts = 0, error = NULL, tried_at = NULL, due_at = ?"
             " WHERE route = ? AND state != 'sent'",
             (stamp(self._now), route),
         )
@@ -68,10 +68,11 @@ class Outbox:
         self._db.execute("DELETE FROM outbox WHERE state = 'sent' AND due_at < ?", (stamp(self._now - _KEEP_SENT),))
 
     def _first(self, where: str, route: str) -> Parcel | None:
-        query = f"SELECT id, message, state, created_at, due_at, attempts, error FROM outbox WHERE {where} LIMIT 1"
-        if not (row := self._db.execute(query, (route,)).fetchone()):
+        # A try that lies in the future means that the clock was turned back, and then there is no wait to keep.
+        is_due = "tried_at IS NULL OR ?1 < tried_at OR ?1 >= due_at"
+        query = f"SELECT id, message, state, created_at, {is_due}, attempts, error FROM outbox WHERE {where} LIMIT 1"
+        if not (row := self._db.execute(query, (stamp(self._now), route)).fetchone()):
             return None
         fields = json.loads(row[1])
         fields["buttons"] = tuple(tuple(Button(**button) for button in line) for line in fields["buttons"])
-        created_at, due_at = map(datetime.fromisoformat, row[3:5])
-        return Parcel(row[0], Message(**fields), row[2], created_at, due_at, row[5], row[6])
+        return Parcel(row[0], Message(**fields), row[2], datetime.fromisoformat(row[3]), bool(row[4]), row[5], row[6])

@@ -41,6 +41,8 @@ class Runner:
         self._app = app
         self._active: dict[int, _Active] = {}
         self._not_before: dict[int, datetime] = {}
+        self._unrecorded: set[tuple[int, datetime]] = set()
+        """Results that went out while the ledger could not be written."""
 
     @cached_property
     def kernel(self) -> Kernel:
@@ -81,7 +83,7 @@ class Runner:
         upkeep.tidy(self.kernel)
 
     def _is_due(self, run: Run, now: datetime) -> bool:
-        return now >= self._not_before.get(run.id, now)
+        return not now < self._not_before.get(run.id, now) <= now + _RETRY_GAP
 
     def _put_off(self, run: Run, now: datetime, error: Exception) -> None:
         if run.id not in self._not_before:
@@ -94,17 +96,20 @@ class Runner:
         buttons = wording.request_buttons(incident) if incident else ()
         message, arrived = Message(mask(result_for_chat(run)), buttons, kind="run"), False
         try:
-            arrived = self._send(run, message)
+            arrived = (run.id, run.updated_at) in self._unrecorded or self._send(run, message)
         except DeliveryError as error:
             if not error.permanent and now - run.updated_at < _PATIENCE_WITH_A_CHAT:
                 self._put_off(run, now, error)
                 return
+        if arrived:
+            self._unrecorded.add((run.id, run.updated_at))
         with self._app.ledger.write() as tx:
             if not arrived:
                 announcing.tell(tx, self._app.auditor, message.kind, message.text, buttons=buttons)
             # It may have been continued, and even have ended again, while the message was on its way.
             if Store(tx).get(run.id).updated_at == run.updated_at:
                 Store(tx).set_untold(run.id, False)
+        self._unrecorded.discard((run.id, run.updated_at))
         self._not_before.pop(run.id, None)
 
     def _tell_progress(self, run: Run, took: timedelta) -> None:

@@ -88,6 +88,8 @@ def _only_service(home: Path) -> Iterator[None]:
         raise LeadlineError(
             f"A service is already running for {home}{where}. Stop it first, or use that one."
         ) from None
+    except OSError as error:
+        raise LeadlineError(f"Cannot write in {home}: {error.strerror}.") from None
     try:
         yield
     finally:
