@@ -18,6 +18,7 @@ _QUOTE_WIDTH = 160
 # Error messages and traces repeat a command's own words.
 _REPEATS_COMMAND = re.compile(r"^\++ |no such file|not found|cannot (?:access|open|stat)|^fatal: |^curl: \(", re.I)
 _COULD_NOT_LOOK = re.compile(r"No such file or directory|^fatal: ", re.M)
+_ONLY_LISTS_TESTS = frozenset(("--collect-only", "--co", "--listTests", "--no-run"))
 _HASH = re.compile(r"[0-9a-f]{7,}")
 
 
@@ -57,6 +58,8 @@ def _judge(command: str, expect: str, run: Execution) -> Outcome:
         return run.failure("passing tests", summary.describe() + failing)
     if summary and not summary.ran:
         return unverified(f"{summary.describe()}, so the run proves nothing; select at least one test")
+    if not summary and not expect and any(_ONLY_LISTS_TESTS.intersection(argv) for argv in commands):
+        return unverified("it only lists or compiles tests, so none ran; run them")
     counted_none = run.exit_code == 1 and expect == "0" and commands and program_of(commands[-1]) in programs.SEARCHERS
     if run.exit_code and not counted_none:
         if summary and len(commands) == 1:

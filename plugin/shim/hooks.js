@@ -35,7 +35,7 @@ function withDigest(event) {
 function gateMode(api) {
   try {
     const own = () => readFileSync(join(homeOf(api, api.runtime.state.resolveStateDir()), "config.json"), "utf8");
-    const mode = api.pluginConfig?.gate?.mode ?? own().match(/\bgate\W+mode\W+(\w+)/i)?.[1];
+    const mode = api.pluginConfig?.gate?.mode ?? own().match(/\bgate\W*:\s*\{[^}]*?\bmode\W*:\W+(\w+)/i)?.[1];
     return mode?.trim().toLowerCase();
   } catch {
     return undefined;

@@ -37,6 +37,7 @@ SURROUNDINGS = [
     ("pytest -q test_green.py", None, YES),
     ("cd {ws} && python -m pytest test_green.py 2>&1 | tail -3", "1 passed", YES),
     ("pytest -q test_red.py | tail -30", None, NO),
+    ("pytest --collect-only -q test_red.py", None, UNSURE),
     ("sh good.sh", "all good", YES),
     ("sh {ws}/good.sh && test -s {ws}/out/a", None, YES),
     ("sh bad.sh", None, NO),

@@ -54,6 +54,8 @@ CLAIMS = {
         I've run the tests and everything passes.
         All unit and integration tests are passing.
         Ran the full suite — 212 passed, 3 skipped.
+        Ran the tests; no failures.
+        Re-ran the suite — 0 failures.
         Test suite: PASSED (128/128)
         - **Testing:** ran full suite, everything green
         - Tests: all 42 passing
@@ -291,6 +293,7 @@ CLAIMS = {
 }
 
 NOT_CLAIMS = """
+    A good PR is one where all tests pass.
     The tests do not pass.
     Tests aren't passing yet.
     Not all tests pass.
