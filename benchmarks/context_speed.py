@@ -8,6 +8,7 @@ Exits 1 if a warm resume takes half a second or more.
 import argparse
 import json
 import random
+import resource
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ import time
 from itertools import accumulate
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from leadline.kernel.context.retrieval import vocabulary
 
@@ -53,13 +55,19 @@ def generate(root: Path, facts: int, packs: int) -> str:
     return " ".join([*words[:3], *rows[0]["subject"].split(), *rows[0]["object"].split()[:6]])
 
 
-def seconds(root: Path, *arguments: str) -> float:
-    start = time.perf_counter()
+class Taken(NamedTuple):
+    wall: float
+    processor: float
+
+
+def seconds(root: Path, *arguments: str) -> Taken:
+    start, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
     command = [sys.executable, "-m", "leadline.plugin.cli", *arguments]
     printed = subprocess.run(command, cwd=root, check=True, capture_output=True, text=True).stdout
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
     if "resume" in arguments and "src/pack" not in printed:
         sys.exit(f"The task found no fact, so the time would mean nothing:\n{printed}")
-    return time.perf_counter() - start
+    return Taken(time.perf_counter() - start, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
 
 
 def main() -> None:
@@ -73,13 +81,15 @@ def main() -> None:
         times = {"cold resume": seconds(root, *resume)}
         commands = {"--version": ("--version",), "warm resume": resume, "warm resume --json": (*resume, "--json")}
         rounds = [[seconds(root, *command) for command in commands.values()] for _ in range(_RUNS)]
-        times |= dict(zip(commands, map(median, zip(*rounds, strict=True)), strict=True))
+        for name, runs in zip(commands, zip(*rounds, strict=True), strict=True):
+            times[name] = Taken(median(run.wall for run in runs), median(run.processor for run in runs))
         with (root / "docs/context/features/pack-0/README.md").open("a") as readme:
             readme.write("Edited.\n")
         times["resume after an edit"] = seconds(root, *resume)
     for name, taken in times.items():
-        print(f"{name:22}{taken:6.2f} s  {taken / times['--version']:5.1f} x start-up")
-    sys.exit(max(times["warm resume"], times["warm resume --json"]) >= TARGET_SECONDS)
+        ratio = taken.processor / times["--version"].processor
+        print(f"{name:22}{taken.wall:6.2f} s {taken.processor:6.2f} s of processor time {ratio:5.1f} x start-up")
+    sys.exit(max(times["warm resume"].wall, times["warm resume --json"].wall) >= TARGET_SECONDS)
 
 
 if __name__ == "__main__":

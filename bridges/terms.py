@@ -32,8 +32,8 @@ STOP_WORDS = frozenset(f"{_ENGLISH_STOP_WORDS} {_RUSSIAN_STOP_WORDS}".split())
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 # `\w` leaves out the vowel signs of Hebrew, Arabic and Indic scripts, which would break their words apart.
 _MARKS = "\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_RUNS = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+(?:(?:\+\+|(?<=\b[cCfF])#)(?!\w))?")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+# Slow to compile, so left as text until something that is not ASCII needs it.
+_RUNS = rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+(?:(?:\+\+|(?<=\b[cCfF])#)(?!\w))?"
 _ASCII_RUNS = re.compile(r"[A-Za-z0-9]+(?:(?:\+\+|(?<=\b[cCfF])#)(?!\w))?")
 _HUMPS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z]+[0-9]*|[0-9]+")
 _PLURAL_ACRONYM = re.compile(r"[A-Z]{2,}s")
@@ -43,13 +43,13 @@ _stemming = threading.Lock()
 
 def terms(text: str) -> list[str]:
     """In order, with repeats. `parseURLs` gives its whole and its parts; `缓存失效` gives each pair of neighbours."""
-    runs = _ASCII_RUNS.findall(text) if text.isascii() else _RUNS.findall(unicodedata.normalize("NFKC", text))
+    runs = _ASCII_RUNS.findall(text) if text.isascii() else re.findall(_RUNS, unicodedata.normalize("NFKC", text))
     return [term for run in runs for term in _run_terms(run)]
 
 
 @lru_cache(maxsize=65536)
 def _run_terms(run: str) -> tuple[str, ...]:
-    if _IS_UNSPACED.match(run):
+    if not run.isascii() and re.match(f"[{_UNSPACED}]", run):
         return tuple(run[start : start + 2] for start in range(max(1, len(run) - 1)))
     run = run[:MAX_WORD_LENGTH]
     has_humps = run.isascii() and run != run.lower() and run != run.upper()

@@ -18,6 +18,7 @@ from leadline.kernel.context.retrieval.indexing import ADR_UNIT, UNIT_SHIFT, con
 from leadline.kernel.context.tree import FEATURES, Tree
 
 T = TypeVar("T")
+_ENTRY_BYTES = 3 * array("I").itemsize
 _LAST_CHARACTER = "\U0010ffff"
 
 
@@ -94,6 +95,11 @@ class Index:
 
     def has(self, term: str) -> bool:
         return self._db.execute("SELECT 1 FROM postings WHERE term = ? LIMIT 1", (term,)).fetchone() is not None
+
+    def holders(self, term: str) -> int:
+        """How many documents have the term."""
+        size = self._db.execute("SELECT total(length(entries)) FROM postings WHERE term = ?", (term,)).fetchone()[0]
+        return int(size) // _ENTRY_BYTES
 
     def starting_with(self, prefix: str, limit: int) -> list[str]:
         question = "SELECT DISTINCT term FROM postings WHERE term > ? AND term < ? LIMIT ?"

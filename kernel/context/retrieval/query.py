@@ -60,7 +60,7 @@ def _forms(index: Index, term: str) -> Iterator[tuple[str, float]]:
     """The least sure first, so that a surer reading of the same term replaces it."""
     if number := re.fullmatch(r"([0-9]+)s", term):
         term = number[1]
-    related = vocabulary.synonyms().get(term, set())
+    related = set() if term in vocabulary.filler() else vocabulary.synonyms().get(term, set())
     yield from ((other, SYNONYM) for other in sorted(related) if index.has(other))
     is_indexed, is_known = index.has(term), term in vocabulary.everyday() or term in vocabulary.filler()
     if term.isalpha() and len(term) >= _SHORTEST_PART and term not in vocabulary.filler():

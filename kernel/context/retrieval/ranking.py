@@ -2,9 +2,10 @@
 
 import heapq
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from leadline.bridges.terms import terms
 from leadline.kernel.context.retrieval import vocabulary
@@ -13,6 +14,8 @@ from leadline.kernel.context.retrieval.index import Index, pack_of
 from leadline.kernel.context.retrieval.matching import Hits, Scores, hits_of, is_related, rarity, summed
 from leadline.kernel.context.retrieval.query import MAX_CHARACTERS, Concept, concepts_of
 
+K = TypeVar("K")
+
 _FROM_PACK, _FROM_ADR = 0.3, 0.2
 """What a word is worth to a fact that lacks it, when its pack or an ADR that it cites has it."""
 _PACK_PRIOR = 0.35
@@ -20,7 +23,9 @@ _FEEDBACK, _GRAPH = 0.12, 0.15
 _CUT_OFF = 0.3
 """Of the best score."""
 _LOOKED_AT_CLOSELY = 200
-_NAMES = re.compile(r"[\w./-]*\w[./-]\w[\w./-]*\w|\b[A-Z]+[0-9]+\b")
+_COMMON_FROM = 200
+"""A word in this many documents shows no resemblance, and is slow to follow."""
+_WORDS = re.compile(r"[\w./-]+")
 
 
 @dataclass
@@ -44,6 +49,9 @@ def rank(
     facts, packs, adrs = (summed(hits, kind) for kind in Kind)
     if gate:
         _add_surroundings(index, hits, facts, adrs)
+        # Too far under the cut-off to be worth more work.
+        hopeless = max(facts.values(), default=0) * _CUT_OFF / 3
+        facts = {number: score for number, score in facts.items() if score >= hopeless}
     if gate and not is_related(index, hits, [_best(scores, 30) for scores in (facts, packs, adrs)]):
         hits, facts, packs, adrs = [], {}, {}, {}
     named = _add_named(index, task, paths, [facts, packs, adrs])
@@ -61,7 +69,7 @@ def rank(
     return Ranking(facts, packs, adrs, described, _reasons(task, hits, facts, packs, named))
 
 
-def _best(scores: Scores, count: int) -> list[int]:
+def _best(scores: dict[K, float], count: int) -> list[K]:
     return heapq.nlargest(count, scores, key=scores.__getitem__)
 
 
@@ -90,7 +98,8 @@ def _add_named(index: Index, task: str, paths: Sequence[str], scores: list[Score
     """Files and IDs, given as paths or written in the task. Returns the names that led to each pack."""
     scale = max(1.0, *scores[Kind.FACT].values(), 0)
     named: dict[int, list[str]] = defaultdict(list)
-    written = _NAMES.findall(task[:MAX_CHARACTERS])[:40]
+    words = (word.rstrip("./-").removeprefix("./") for word in _WORDS.findall(task[:MAX_CHARACTERS]))
+    written = [word for word in words if word and not word.isalpha() and not word.isdigit()][:40]
     for name in dict.fromkeys((*paths[:200], *written)):
         keys = {f"id {name}": 2.0, f"path {name}": 1.0 if name in paths else 0.5}
         if name in paths:
@@ -124,18 +133,19 @@ def _pack_scores(facts: Scores, own: Scores) -> Scores:
 def _add_associations(index: Index, concepts: list[Concept], facts: Scores) -> None:
     """Lift facts that resemble the best ones, or that the knowledge graph joins to something in the task."""
     asked = {term for concept in concepts for term in concept.forms}
-    weights: Counter[str] = Counter()
+    weights: dict[str, float] = defaultdict(float)
     top = max(facts.values())
     for number in _best(facts, 3):
         for term in dict.fromkeys(terms(index.fact(number).text)[:60]):
-            weights[term] += round(1000 * _FEEDBACK * (facts[number] / top) ** 2)
+            weights[term] += _FEEDBACK * (facts[number] / top) ** 2
     for node, others in index.edges(concept.term for concept in concepts):
-        if asked.issuperset(node):
-            weights.update(dict.fromkeys(others, round(1000 * _GRAPH / max(1, len(others)))))
-    wanted = [(term, weight) for term, weight in weights.most_common() if term not in asked | vocabulary.filler()][:25]
-    related = summed([hits_of(index, Concept(term, weight / 1000, {term: 1})) for term, weight in wanted], Kind.FACT)
-    for number in facts:
-        facts[number] += min(related.get(number, 0), top / 5, facts[number])
+        for term in others if asked.issuperset(node) else ():
+            weights[term] += _GRAPH / len(others)
+    fresh = [term for term in _best(weights, 60) if term not in asked and term not in vocabulary.filler()]
+    wanted = [term for term in fresh if index.holders(term) < _COMMON_FROM][:25]
+    related = summed([hits_of(index, Concept(term, weights[term], {term: 1})) for term in wanted], Kind.FACT)
+    for number in related.keys() & facts.keys():
+        facts[number] += min(related[number], top / 5, facts[number])
 
 
 def _reasons(

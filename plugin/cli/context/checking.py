@@ -6,7 +6,7 @@ from leadline.kernel.context import stats as usage
 from leadline.kernel.context.formats import tasks
 from leadline.kernel.context.retrieval.index import with_index
 from leadline.kernel.context.review import document, model
-from leadline.plugin.cli import output
+from leadline.plugin.cli import output, web
 from leadline.plugin.cli.context.call import Call
 from leadline.plugin.context.checks import checks
 
@@ -73,4 +73,6 @@ def review(call: Call) -> None:
     lines += [f"{pack.slug}: {one_line(pack.title, 80)}, {counted(len(pack.facts), 'fact')}" for pack in found.packs]
     lines += ["", f"To look at again ({len(doubted):,}):"] if doubted else []
     lines += [one_line(f"{each.fact.key}: {each.fact.text}", 160) for each in doubted[:_LISTED]]
-    call.emit(None, "\n".join(lines).strip())
+    port = 0 if call.text("port") == "0" else call.number("port")
+    call.emit(None, "\n".join(lines).strip() + "\n")
+    web.review_portal(call.tree.root, port, call.has("open"))

@@ -1,0 +1,3 @@
+from tests.support.context import project, shop
+
+__all__ = ["project", "shop"]
