@@ -19,9 +19,9 @@ def briefing(auditor: Auditor, agent: str) -> str:
         incidents = [
             i
             for i in tx.incidents.latest(_LOOKED_AT, live=True, agent=agent)
-            if i.is_open and i.code not in ENDED_BY_ACKNOWLEDGING
+            if i.is_open and i.code not in ENDED_BY_ACKNOWLEDGING and i.subject != "run"
         ]
-        hypotheses = [h for h in tx.hypotheses.latest(_LOOKED_AT, live=True, agent=agent) if h.is_open]
+        hypotheses = [h for h in tx.hypotheses.latest(_LOOKED_AT, live=True, agent=agent) if h.is_open and not h.run]
         ended = tx.incidents.latest(_LOOKED_AT, live=False)
     sections = []
     if incidents:
@@ -35,7 +35,7 @@ def briefing(auditor: Auditor, agent: str) -> str:
     if answers := [
         f"- {i.hypothesis}: {shown(i.resolution or '', 200)} ({shown(i.detail, 120)})"
         for i in ended
-        if i.code == "NEEDS_OPERATOR" and i.agent == agent and i.closed_by_operator
+        if i.code == "NEEDS_OPERATOR" and i.agent == agent and i.closed_by_operator and i.subject != "run"
         if i.resolved_at and tx.now - i.resolved_at < _DECISIONS_SHOWN_FOR
     ]:
         sections.append(f"The operator has answered:\n{capped(answers, _INCIDENTS_SHOWN)}")

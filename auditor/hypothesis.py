@@ -152,6 +152,8 @@ class Hypothesis(Model):
     """Evidence was contradicted, or confirmation refused. From then on the deadline and the falsifier are locked."""
     job: str | None = None
     """Set if this only watches what a scheduled job produces. Nobody works on it, so it is never stale."""
+    run: int | None = None
+    """Set if this mirrors a run of the kernel, and so is none of a gateway agent's business."""
     tasks_done: bool = False
     """Its last linked task was closed with proof."""
     source: Source | None = None

@@ -30,6 +30,7 @@ def open_hypothesis(tx: Transaction, run: Run) -> None:
         test="The run's checks, fixed before it acts, and the claim gate on its reply",
         falsifier="A check or a claim is contradicted at the last review",
         phase="execution",
+        run=run.id,
         next_action=f"The kernel is working on it: /planner runs {run.id}",
         log_entries=1,
     )

@@ -67,7 +67,7 @@ def _worked_on(auditor: Auditor, agent: str, session: str) -> list[Hypothesis]:
         recent = [
             h
             for h in tx.hypotheses.latest(50, live=True, agent=agent)
-            if h.is_open and tx.now - h.updated_at < _JUST_WORKED_ON
+            if h.is_open and not h.run and tx.now - h.updated_at < _JUST_WORKED_ON
         ]
     return [hypothesis for hypothesis in named if hypothesis.is_open] if named else recent if len(recent) == 1 else []
 

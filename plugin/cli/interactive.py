@@ -31,5 +31,5 @@ def acp(agent: Agent = None) -> None:
 
 
 def register(cli: typer.Typer) -> None:
-    cli.command("cli")(converse)
-    cli.command()(acp)
+    cli.command("cli", rich_help_panel="Kernel")(converse)
+    cli.command(rich_help_panel="Kernel")(acp)

@@ -23,7 +23,7 @@ _TWINS = {
 
 
 def planner(words: Words = None) -> None:
-    """What /planner WORDS shows in chat."""
+    """What /planner WORDS does in chat; try `planner help`. Decisions such as `ack 3` also work without `planner`."""
     from leadline.plugin.app import App
     from leadline.plugin.planner import answer
     from leadline.plugin.planner.sender import Sender
@@ -77,7 +77,7 @@ def register(cli: typer.Typer) -> None:
     for command in (planner, incidents):
         cli.command(rich_help_panel="Operating")(command)
     for verb, summary in _TWINS.items():
-        cli.command(verb, help=summary, rich_help_panel="Operating")(_twin(verb))
+        cli.command(verb, help=summary, hidden=True)(_twin(verb))
     sources = typer.Typer(help="Bring in another tool's records.")
     sources.command("barnacle")(import_barnacle)
     cli.add_typer(sources, name="import", rich_help_panel="Setting up")

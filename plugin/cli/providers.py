@@ -134,7 +134,7 @@ def register(cli: typer.Typer) -> None:
     providers = typer.Typer(help="Choose the models that runs use.")
     for command in (add, use, ls):
         providers.command()(command)
-    cli.add_typer(providers, name="providers")
+    cli.add_typer(providers, name="providers", rich_help_panel="Kernel")
     agents = typer.Typer(help="The kernel's instances.")
     agents.command("ls")(list_agents)
-    cli.add_typer(agents, name="agents")
+    cli.add_typer(agents, name="agents", rich_help_panel="Kernel")

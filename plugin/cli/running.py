@@ -148,7 +148,7 @@ def retry(number: Number) -> int:
 
 
 def register(cli: typer.Typer) -> None:
-    cli.command()(run)
+    cli.command(rich_help_panel="Kernel")(run)
     group = typer.Typer(help="List, show, stop, continue and retry runs.")
     group.callback(invoke_without_command=True)(_list_by_default)
     group.command("ls")(list_runs)
@@ -156,4 +156,4 @@ def register(cli: typer.Typer) -> None:
     group.command()(stop)
     group.command("continue")(resume)
     group.command()(retry)
-    cli.add_typer(group, name="runs")
+    cli.add_typer(group, name="runs", rich_help_panel="Kernel")

@@ -43,6 +43,8 @@ def destinations(config: Config) -> list[str]:
 
 def _examine_own(app: App, *, send_test: bool) -> Iterator[Diagnosis]:
     yield runtime.examine_git(app.gateway.service_settings.get("path"))
+    if app.gateway.data:
+        yield gateway_checks.examine_gate(app.gateway, app.config.gate.mode)
     yield runtime.examine_sandbox(app.config.commands, PrivatePaths.of(app.home, state_dir()))
     if app.config.telegram.bot_token in app.gateway.bot_tokens:
         detail = "telegram.botToken is the gateway's own. Only one program may poll a bot, so alerts have no buttons."

@@ -102,3 +102,9 @@ def test_with_no_gateway_and_no_service_the_test_alert_goes_through_the_bot(priv
         assert (problems(send_test=True), len(api.messages)) == ({}, 1)
         api.fail(403)
         assert "blocked" in problems(send_test=True)["send-test"]
+
+
+def test_a_model_that_may_bypass_the_gates_hooks_is_pointed_out(change):
+    assert "gate" not in problems("warning")
+    change({"agents": {"defaults": {"model": {"primary": "github-copilot/any"}}}})
+    assert "outside the gateway's own runner" in problems("warning")["gate"]
