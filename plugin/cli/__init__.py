@@ -17,6 +17,7 @@ from leadline.plugin.cli import output
 _COMMAND_MODULES = (
     "checking",
     "review",
+    "web",
     "hypotheses",
     "operating",
     "backup",

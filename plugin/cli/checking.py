@@ -6,14 +6,21 @@ from typing import Annotated
 import typer
 
 from leadline.bridges.text import counted, one_line
-from leadline.plugin.cli import output
+from leadline.plugin.cli import output, web
 
 MAX_EVIDENCE = 20_000
 _MARKS = {"verified": "✅", "contradicted": "❌", "unverified": "❔"}
 
 
-def demo() -> None:
+def demo(
+    in_portal: Annotated[bool, typer.Option("--web", help="Show the portal with sample history.")] = False,
+    port: web.Port = None,
+    browser: web.Open = True,
+) -> None:
     """See it catch false claims. Needs no key, gateway or network."""
+    if in_portal:
+        return web.demo_portal(port, browser)
+
     from leadline.plugin.demo import run_demo
 
     with output.progress("Running the demo"):

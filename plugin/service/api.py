@@ -1,8 +1,11 @@
-"""The FastAPI application. Every error is `{"error": text}`."""
+"""The FastAPI application. Every error is `{"error": text}`, or a page for a browser."""
 
-from fastapi import FastAPI, Request
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from leadline import __version__
@@ -10,19 +13,48 @@ from leadline.auditor.model import Json
 from leadline.bridges.errors import LeadlineError, NotFoundError
 from leadline.bridges.secrets import mask
 from leadline.bridges.text import one_line
+from leadline.plugin import portal
 from leadline.plugin.app import App
+from leadline.plugin.portal.pages import auditor, context, experience, kernel, signing
+from leadline.plugin.portal.site import Site
+from leadline.plugin.portal.visit import Visit
+from leadline.plugin.service import ledger_routes, metrics, run_routes
 from leadline.plugin.service.attachment import Attachment
-from leadline.plugin.service.auth import Gate, Tokens
+from leadline.plugin.service.auth import Tokens
+from leadline.plugin.service.gate import HEADERS, Gate
 from leadline.plugin.service.routes import agent_routes, link_routes, operator_routes
 
 
 def create_api(app: App, attachment: Attachment, tokens: Tokens) -> FastAPI:
-    api = FastAPI(title="Leadline", version=__version__, openapi_url="/v1/openapi.json", docs_url=None, redoc_url=None)
-    api.add_middleware(Gate, tokens=tokens)
-    for kind in (LeadlineError, HTTPException, RequestValidationError, Exception):
-        api.add_exception_handler(kind, _error_response)
+    api = create_portal(Site(app, is_service=True), tokens)
     for router in (agent_routes(app, attachment), operator_routes(app), link_routes(app, attachment)):
         api.include_router(router, prefix="/v1")
+    return api
+
+
+def create_portal(site: Site, tokens: Tokens) -> FastAPI:
+    """All but the shim's routes."""
+    api = FastAPI(
+        title="Leadline",
+        version=__version__,
+        description="Send agentToken or operatorToken as `Authorization: Bearer`. An error is `{error}`.",
+        openapi_url="/v1/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+    )
+    api.state.site = site
+    api.add_middleware(Gate, tokens=tokens, sessions=site.sessions, refuse=_error_response)
+    for kind in (LeadlineError, HTTPException, RequestValidationError, Exception):
+        api.add_exception_handler(kind, _error_response)
+    api.mount("/static", StaticFiles(directory=Path(portal.__file__).with_name("static")))
+    for pages in (signing, context, *((auditor, kernel, experience) if site.has_home else ())):
+        api.include_router(pages.router, include_in_schema=False)
+    if site.has_home:
+        for routes in (ledger_routes, run_routes, metrics):
+            api.include_router(routes.router)
+    else:
+        api.include_router(context.alone, include_in_schema=False)
 
     @api.get("/healthz")
     async def healthz() -> Json:
@@ -31,7 +63,7 @@ def create_api(app: App, attachment: Attachment, tokens: Tokens) -> FastAPI:
     return api
 
 
-async def _error_response(_request: Request, error: Exception) -> JSONResponse:
+def _error_response(request: Request, error: Exception) -> Response:
     if isinstance(error, LeadlineError):
         status, text = 404 if isinstance(error, NotFoundError) else 400, str(error)
     elif isinstance(error, HTTPException):
@@ -41,4 +73,12 @@ async def _error_response(_request: Request, error: Exception) -> JSONResponse:
         text = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5])
     else:
         status, text = 500, f"Leadline failed with {type(error).__name__}. Its log has the details."
-    return JSONResponse({"error": one_line(mask(text), 2000)}, status)
+    text = one_line(mask(text), 2000)
+    if "text/html" in request.headers.get("accept", "") and not request.scope["path"].startswith("/v1/"):
+        response = Visit(request).render("error", status=status, text=text)
+    else:
+        response = JSONResponse({"error": text})
+    response.status_code = status
+    # An unexpected error is answered outside the gate.
+    response.headers.update(HEADERS)
+    return response

@@ -7,19 +7,12 @@ from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
-from fastapi.responses import JSONResponse
-from starlette.datastructures import Headers
-from starlette.types import ASGIApp, Receive, Scope, Send
 
-from leadline import __version__
 from leadline.bridges.errors import LeadlineError
 from leadline.bridges.files import decode, write_atomically
 from leadline.bridges.secrets import remember
-from leadline.bridges.text import one_line
-from leadline.plugin.service.address import PROTOCOL
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
-OPEN_PATHS = ("/healthz",)
 
 
 class Role(StrEnum):
@@ -60,38 +53,6 @@ class Tokens:
             if scheme.lower() == "bearer" and any(matches):
                 return role
         return None
-
-
-class Gate:
-    """Stands before every route, so that a new one cannot be left open, and answers before any body is read."""
-
-    def __init__(self, app: ASGIApp, tokens: Tokens) -> None:
-        self._app, self._tokens = app, tokens
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and scope["path"] not in OPEN_PATHS:
-            headers = Headers(scope=scope)
-            role = self._tokens.role_of(headers.get("authorization", ""))
-            if refusal := _refusal(role, headers):
-                return await JSONResponse({"error": refusal[1]}, refusal[0])(scope, receive, send)
-            scope.setdefault("state", {})["role"] = role
-        await self._app(scope, receive, send)
-
-
-def _refusal(role: Role | None, headers: Headers) -> tuple[int, str] | None:
-    if role is None:
-        return 401, "The token is missing or wrong. Send agentToken or operatorToken as `Authorization: Bearer`."
-    if (spoken := headers.get("leadline-protocol", str(PROTOCOL))) != str(PROTOCOL):
-        shim = one_line(f"{headers.get('leadline-shim', 'unknown')} (protocol {spoken})", 60)
-        return 409, (
-            f"The shim is version {shim} and the service is {__version__} (protocol {PROTOCOL}). "
-            "Run `leadline setup openclaw`, then restart both."
-        )
-    if "transfer-encoding" in headers:
-        return 411, "Send the body with a Content-Length."
-    if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
-        return 413, f"The request is larger than the limit of {MAX_BODY_BYTES // 2**20} MiB."
-    return None
 
 
 async def _is_operator(request: Request) -> bool:

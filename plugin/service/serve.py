@@ -54,7 +54,7 @@ def serve(port: int, *, supervised: bool, on_ready: Callable[[str], None]) -> No
     app = App.open()
     for token in app.gateway.bot_tokens:
         remember(token)
-    with _only_service(app.home), _listen(port) as listener:
+    with _only_service(app.home), listen(port) as listener:
         agent, operator = new_token(), new_token()
         tokens = Tokens(
             agent=(agent, lasting_token(app.home, Role.AGENT, app.config.agent_token)),
@@ -96,7 +96,7 @@ def _only_service(home: Path) -> Iterator[None]:
         lock.release()
 
 
-def _listen(port: int) -> socket.socket:
+def listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:

@@ -1,0 +1,89 @@
+"""`web`, and what other commands need to open the portal."""
+
+import contextlib
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from leadline.bridges.errors import LeadlineError
+from leadline.plugin.cli import output
+
+if TYPE_CHECKING:
+    from leadline.plugin.portal.site import Site
+
+_USUAL_PORT, _REVIEW_PORT = 18791, 8787
+Port = Annotated[int | None, typer.Option(min=0, max=65535, help="On 127.0.0.1, if it serves by itself.")]
+Open = Annotated[bool, typer.Option("--open/--no-open", help="Try to open a browser.")]
+
+
+def web(port: Port = None, browser: Open = True) -> None:
+    """Open the portal: the running service's, or else one that lasts until Ctrl+C."""
+    from leadline.plugin.config import leadline_home
+    from leadline.plugin.openclaw.gateway_config import GatewayConfig
+    from leadline.plugin.service.address import Address
+
+    gateway = GatewayConfig.load()
+    if address := Address.read(leadline_home(gateway)):
+        try:
+            address.ask("GET", "/v1/service")
+        except LeadlineError:
+            pass  # A service that was killed leaves its address behind.
+        else:
+            return _offer(lambda: address.url + address.ask("POST", "/v1/sign-in-links")["path"], "", browser)
+    if attached := gateway.service_settings.get("url"):
+        raise LeadlineError(f"The gateway uses the service at {attached}. Run `leadline web` as that service's user.")
+
+    from leadline.plugin.app import App
+    from leadline.plugin.portal.site import Site
+
+    _serve(Site(App.open()), port, _USUAL_PORT, browser, "No service is running, so this serves it until Ctrl+C.")
+
+
+def demo_portal(port: int | None, browser: bool) -> None:
+    from leadline.plugin.portal.sample.history import sample_site
+
+    with contextlib.ExitStack() as stack:
+        with output.progress("Making four weeks of sample history") as advance:
+            site = stack.enter_context(sample_site(advance))
+        _serve(site, port, _USUAL_PORT, browser, "This is sample history in a scratch folder. Ctrl+C removes it.")
+
+
+def review_portal(repository: Path, port: int | None, browser: bool) -> None:
+    from leadline.plugin.portal.site import Site
+
+    if port and port > 65535:
+        raise LeadlineError("--port should be at most 65535.")
+    _serve(Site(None, repository=repository), port, _REVIEW_PORT, browser, "Serving until Ctrl+C.")
+
+
+def _serve(site: "Site", port: int | None, usual_port: int, browser: bool, note: str) -> None:
+    from leadline.plugin.portal.standalone import serve_alone
+
+    serve_alone(site, port, usual_port, lambda link: _offer(link, note, browser))
+
+
+def _offer(link: Callable[[], str], note: str, browser: bool) -> None:
+    url = link()
+    output.emit({"url": url}, f"{url}\nThe link signs one browser in, within ten minutes. {note}".strip())
+    if browser:
+        # It gets a link of its own, so the printed one still works. Without TERM, no text browser takes the terminal.
+        environment = {name: value for name, value in os.environ.items() if name != "TERM"}
+        quiet = subprocess.DEVNULL
+        with contextlib.suppress(OSError):
+            subprocess.Popen(
+                [sys.executable, "-I", "-m", "webbrowser", "-t", link()],
+                env=environment,
+                stdin=quiet,
+                stdout=quiet,
+                stderr=quiet,
+                start_new_session=True,
+            )
+
+
+def register(cli: typer.Typer) -> None:
+    cli.command(rich_help_panel="Checking")(web)

@@ -1,0 +1,1 @@
+"""The operator's pages. They parse and render; the operations are elsewhere."""

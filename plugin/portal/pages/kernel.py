@@ -1,0 +1,99 @@
+"""Runs and providers. As in chat, they are for operators only."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Response
+
+from leadline.bridges.models.providers import EVERY_AGENT
+from leadline.kernel import report, runs
+from leadline.kernel.acting import headline
+from leadline.kernel.analysis import described
+from leadline.kernel.records import Run
+from leadline.plugin.kernel.wiring import agent_named, providers_of
+from leadline.plugin.portal import actions
+from leadline.plugin.portal.listing import PAGE_SIZE, Page, PageNumber, Words, skipped
+from leadline.plugin.portal.visit import Posting, Reading, local
+from leadline.plugin.service.auth import require_operator
+
+router = APIRouter(dependencies=[Depends(require_operator)])
+Count = Annotated[int, Query(ge=0, le=10**12)]
+
+
+@router.get("/runs")
+def listed(visit: Reading, q: Words = "", status: Words = "", session: Count = 0, page: PageNumber = 1) -> Response:
+    kernel = actions.runner_of(visit.site.app).kernel
+    found = runs.find(
+        kernel, query=q, status=status or None, session=session or None, limit=PAGE_SIZE + 1, offset=skipped(page)
+    )
+    return visit.render("runs", page=Page.fetched(found, page), is_filtered=bool(q or status or session))
+
+
+@router.post("/runs")
+def start(visit: Posting) -> Response:
+    def work() -> tuple[str, str]:
+        asked = visit.field("goal"), visit.field("agent"), visit.field("folder")
+        checks = [visit.field("checks")] if visit.field("checks") else []
+        return "", local(
+            "/runs", actions.start_run(visit.site.app, *asked, checks, worktree="worktree" in visit.form).id
+        )
+
+    return visit.act(work)
+
+
+def _stage(run: Run) -> str:
+    """When it differs, the page is out of date as a whole."""
+    return f"{run.status} {run.incident} {len(run.checks)}"
+
+
+@router.get("/runs/{number}")
+def shown(visit: Reading, number: int) -> Response:
+    kernel = actions.runner_of(visit.site.app).kernel
+    run = runs.get(kernel, abs(number))
+    with kernel.auditor.ledger.read() as tx:
+        request = tx.incidents.get(run.incident) if run.incident else None
+    checks = zip((described(check, run) for check in run.checks), report.as_json(run)["checks"], strict=True)
+    return visit.render(
+        "run",
+        run=run,
+        stage=_stage(run),
+        request=request,
+        checks=list(checks),
+        steps=runs.steps(kernel, run.id),
+        headline=headline,
+        session=runs.find(kernel, session=run.session, limit=10),
+    )
+
+
+@router.get("/runs/{number}/steps")
+def steps(visit: Reading, number: int, since: Count = 0) -> Response:
+    kernel = actions.runner_of(visit.site.app).kernel
+    run = runs.get(kernel, abs(number))
+    found = runs.steps(kernel, run.id, since)
+    return visit.render("run_steps", is_part=True, run=run, stage=_stage(run), steps=found, headline=headline)
+
+
+@router.post("/runs/{number}/{action}")
+def steer(visit: Posting, number: int, action: actions.RunAction) -> Response:
+    def work() -> tuple[str, str]:
+        return "", local("/runs", actions.on_run(visit.site.app, abs(number), action, visit.field("guidance")).id)
+
+    return visit.act(work)
+
+
+@router.get("/providers")
+def providers(visit: Reading) -> Response:
+    app = visit.site.app
+    known = providers_of(app)
+    chosen = {agent: known.chosen(agent) for agent in dict.fromkeys([*app.auditor.agents, *known.agents()])}
+    return visit.render("providers", providers=known.all(), chosen=chosen, at_hand=known.at_hand())
+
+
+@router.post("/providers")
+def choose(visit: Posting) -> Response:
+    def work() -> str:
+        app, name = visit.site.app, visit.field("provider")
+        agent = agent_named(app, visit.field("agent")) if visit.field("agent") else EVERY_AGENT
+        providers_of(app).use(name, agent=agent, model=visit.field("model") or None)
+        return f"{'Runs' if agent == EVERY_AGENT else f'Runs of {agent}'} now use {name}."
+
+    return visit.act(work)

@@ -1,0 +1,89 @@
+// Pages work without this. It adds the theme switch, live updates and a few guards.
+"use strict";
+
+const root = document.documentElement;
+const FOLLOW_MS = 600;
+const REFRESH_MS = 20000;
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+let leaving = false;
+
+// Storage can be switched off, and then the choice lasts for one page.
+function theme(chosen) {
+  if (chosen) root.dataset.theme = chosen;
+  try {
+    if (chosen) localStorage.setItem("theme", chosen);
+    else if (localStorage.getItem("theme")) root.dataset.theme = localStorage.getItem("theme");
+  } catch {}
+}
+
+// What comes back was escaped by the server, like the page itself.
+async function load(address) {
+  const response = await fetch(address).catch(() => null);
+  document.getElementById("offline").hidden = Boolean(response?.ok) || leaving;
+  return response?.ok ? new DOMParser().parseFromString(await response.text(), "text/html") : null;
+}
+
+async function follow(list) {
+  for (;;) {
+    await pause(FOLLOW_MS);
+    if (document.hidden || leaving) continue;
+    const unfinished = list.querySelector('li:not([data-state="finished"])');
+    const since = unfinished ? unfinished.dataset.step - 1 : (list.lastElementChild?.dataset.step ?? 0);
+    const fresh = (await load(`${list.dataset.follow}?since=${since}`))?.getElementById("steps");
+    if (!fresh || leaving) continue;
+    if (fresh.dataset.stage !== list.dataset.stage) return location.reload();
+    for (const step of [...fresh.children]) {
+      const known = list.querySelector(`[data-step="${step.dataset.step}"]`);
+      if (!known) list.append(step);
+      else if (known.dataset.state !== step.dataset.state) known.replaceWith(step);
+    }
+  }
+}
+
+// Never under someone's hands: a list that moved could put another request's Approve under the pointer.
+function isInUse() {
+  const main = document.querySelector("main");
+  const typed = [...main.querySelectorAll("input, textarea")].some((field) => field.value !== field.defaultValue);
+  const selected = !getSelection().isCollapsed;
+  return leaving || typed || selected || document.activeElement !== document.body || main.querySelector("form:hover");
+}
+
+async function refresh() {
+  for (;;) {
+    await pause(REFRESH_MS);
+    const fresh = document.hidden || isInUse() ? null : await load(location.href);
+    if (!fresh || isInUse()) continue;
+    for (const part of ["main", ".side nav"]) document.querySelector(part).replaceWith(fresh.querySelector(part));
+  }
+}
+
+theme();
+
+addEventListener("DOMContentLoaded", () => {
+  document.getElementById("theme").addEventListener("click", () => {
+    const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    theme(isDark ? "light" : "dark");
+  });
+  const steps = document.querySelector("[data-follow]");
+  if (steps) follow(steps);
+  if (document.querySelector("[data-refresh]")) refresh();
+});
+
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post") return;
+  if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return event.preventDefault();
+  form.ariaBusy = "true";
+  leaving = true;
+});
+
+// The Back button can bring a page back as it was left.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+addEventListener("keydown", (event) => {
+  const search = document.querySelector('input[type="search"]');
+  if (event.key === "/" && search && !event.target.matches("input, textarea, select")) {
+    event.preventDefault();
+    search.focus();
+  }
+});

@@ -1,0 +1,77 @@
+"""The JSON API of runs, experience and repository context. All of it is for operators."""
+
+import json
+
+from fastapi import APIRouter, Depends
+from pydantic import Field
+
+from leadline.auditor.model import Json
+from leadline.bridges.secrets import mask_all
+from leadline.kernel import report, runs
+from leadline.plugin.experience.access import known_experience
+from leadline.plugin.portal import actions
+from leadline.plugin.portal.listing import PAGE_SIZE, Page, PageNumber, Words, skipped
+from leadline.plugin.portal.pages import context
+from leadline.plugin.portal.pages.experience import SHELVES, ShelfName
+from leadline.plugin.portal.pages.kernel import Count
+from leadline.plugin.portal.site import TheSite
+from leadline.plugin.service.auth import require_operator
+from leadline.plugin.service.body import Body
+from leadline.plugin.service.ledger_routes import Listed, listed
+
+router = APIRouter(prefix="/v1", dependencies=[Depends(require_operator)], tags=["operator only"])
+
+
+class NewRun(Body):
+    goal: str
+    agent: str = ""
+    folder: str = Field("", description="Relative to the agent's workspace.")
+    checks: list[Json] = Field(default_factory=list, description="Evidence that must verify.")
+    worktree: bool = True
+
+
+class Guidance(Body):
+    guidance: str = ""
+
+
+@router.get("/runs")
+def list_runs(site: TheSite, q: Words = "", status: Words = "", page: PageNumber = 1) -> Listed:
+    """Newest first."""
+    kernel = actions.runner_of(site.app).kernel
+    found = runs.find(kernel, query=q, status=status or None, limit=PAGE_SIZE + 1, offset=skipped(page))
+    return listed(Page.fetched(found, page), report.as_json)
+
+
+@router.post("/runs")
+def start_run(site: TheSite, asked: NewRun) -> Json:
+    """Returns at once."""
+    checks = list(map(json.dumps, asked.checks))
+    run = actions.start_run(site.app, asked.goal, asked.agent, asked.folder, checks, worktree=asked.worktree)
+    return get_run(site, run.id)
+
+
+@router.get("/runs/{number}")
+def get_run(site: TheSite, number: int, since: Count = 0) -> Json:
+    """With its steps after `since`. To follow it, ask again from the last one whose state is `finished`."""
+    kernel = actions.runner_of(site.app).kernel
+    run = runs.get(kernel, abs(number))
+    steps = [step.to_json() for step in runs.steps(kernel, run.id, since)]
+    return dict(mask_all(report.as_json(run) | {"steps": steps}))
+
+
+@router.post("/runs/{number}/{action}")
+def steer_run(site: TheSite, number: int, action: actions.RunAction, told: Guidance | None = None) -> Json:
+    """A grant is answered at the run's `incident`."""
+    return get_run(site, actions.on_run(site.app, abs(number), action, told.guidance if told else "").id)
+
+
+@router.get("/experience/{shelf}")
+def list_experience(site: TheSite, shelf: ShelfName, agent: Words = "", page: PageNumber = 1) -> Listed:
+    records = SHELVES[shelf](known_experience(site.app, agent or None))
+    return listed(Page.cut(records, page), lambda record: record.to_json())
+
+
+@router.get("/context")
+def get_context(site: TheSite, agent: Words = "") -> Json:
+    """What `leadline context review --json` prints in an agent's workspace."""
+    return context.document(site, agent)
