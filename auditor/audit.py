@@ -52,7 +52,7 @@ def audit(auditor: Auditor, *, everything: bool = False, progress: Progress | No
             for name in _refresh(tx, hypotheses, since):
                 findings[name] = standing.rule_findings(hypotheses[name], auditor.settings, tx.now)
             report = _conclude(tx, auditor, hypotheses, findings, tampering, seen)
-            old_folders = handover.report_folders(tx)
+            old_folders = handover.report_folders(tx, auditor.environment.private.gateway[0])
         try:
             write_reports(report, auditor.home / "reports", auditor.settings.audit.keep_reports_days)
         except OSError as error:

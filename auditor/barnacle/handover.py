@@ -45,17 +45,17 @@ def take_summary(tx: Transaction, report: Report) -> str | None:
     )
 
 
-def report_folders(tx: Transaction) -> list[Path]:
+def report_folders(tx: Transaction, gateway_state: Path) -> list[Path]:
     """Barnacle wrote to `~/.openclaw/planner/state`, which lies beside its store unless that was moved."""
-    folders = {
+    imported = list(map(Path, stores(tx)))
+    usual = [gateway_state / "planner/state", Path.home() / ".openclaw/planner/state"]
+    beside = [
         path.parent / "state"
-        for path in map(Path, stores(tx))
+        for path in imported
         if (path.name, path.parent.name) == ("projects", "planner") or (path.parent / "state/last-report.json").exists()
-    }
-    usual = Path.home() / ".openclaw/planner/state"
-    return sorted(
-        folders | {usual} if stores(tx) and (usual.is_dir() or (not folders and usual.parents[1].is_dir())) else folders
-    )
+    ]
+    found = {folder.resolve() for folder in (*beside, *filter(Path.is_dir, usual))}
+    return sorted(found or usual[:1]) if imported else []
 
 
 def write_old_reports(report: Report, folders: list[Path]) -> None:
