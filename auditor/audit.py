@@ -21,6 +21,7 @@ from leadline.auditor.report import Entry, Report, write_reports
 from leadline.auditor.rules.registry import as_configured, with_incidents
 from leadline.auditor.tasks.sync import sync
 from leadline.auditor.verdicts import Result
+from leadline.auditor.working_set import WorkingSet
 from leadline.bridges.clock import stamp
 from leadline.bridges.errors import LeadlineError
 from leadline.bridges.secrets import mask_all
@@ -41,15 +42,13 @@ def audit(auditor: Auditor, *, everything: bool = False, progress: Progress | No
             tampering = _tampering(tx, auditor)
         _sync_tasks(auditor)
         with auditor.ledger.read() as tx:
-            hypotheses, since = {h.id: h for h in tx.hypotheses.live()}, tx.history.head[0]
-        seen = _check(auditor, hypotheses, everything, progress)
+            working = WorkingSet(tx)
+        seen, hypotheses = _check(auditor, working, everything, progress), working.hypotheses
         # The bulk of the work is done before the ledger is locked. Only what changed meanwhile is done again.
-        with auditor.ledger.read() as tx:
-            _refresh(tx, hypotheses, since)
-            since = tx.history.head[0]
+        with auditor.ledger.read() as tx, working.current(tx):
             findings = {name: standing.rule_findings(h, auditor.settings, tx.now) for name, h in hypotheses.items()}
-        with auditor.ledger.write() as tx:
-            for name in _refresh(tx, hypotheses, since):
+        with auditor.ledger.write() as tx, working.current(tx) as changed:
+            for name in changed:
                 findings[name] = standing.rule_findings(hypotheses[name], auditor.settings, tx.now)
             report = _conclude(tx, auditor, hypotheses, findings, tampering, seen)
             old_folders = handover.report_folders(tx, auditor.environment.private.gateway[0])
@@ -101,11 +100,11 @@ def _tampering(tx: Transaction, auditor: Auditor) -> list[Finding]:
     return as_configured(findings, auditor.settings)
 
 
-def _check(auditor: Auditor, hypotheses: dict[str, Hypothesis], everything: bool, progress: Progress | None) -> Seen:
+def _check(auditor: Auditor, working: WorkingSet, everything: bool, progress: Progress | None) -> Seen:
     settings, now = auditor.settings, auditor.environment.clock()
     due = [
         (name, proof)
-        for name, hypothesis in hypotheses.items()
+        for name, hypothesis in working.hypotheses.items()
         for proof in hypothesis.proofs
         if verdicts.is_due(hypothesis, proof, settings, now)
         or (everything and verdicts.is_watched(hypothesis, proof, settings, now))
@@ -122,28 +121,11 @@ def _check(auditor: Auditor, hypotheses: dict[str, Hypothesis], everything: bool
 
     arriving = news()
     while batch := list(islice(arriving, _BATCH)):
-        with auditor.ledger.write() as tx:
+        with auditor.ledger.write() as tx, working.current(tx):
             for result in batch:
-                try:
-                    verdicts.store(tx, result, settings)
-                except LeadlineError as error:
-                    log.warning("%s", error)
+                if hypothesis := working.hypotheses.get(result.hypothesis):
+                    verdicts.store_on(tx, hypothesis, result, settings)
     return seen
-
-
-def _refresh(tx: Transaction, hypotheses: dict[str, Hypothesis], since: int) -> list[str]:
-    """Reload those that changed after `since`, and return the ones that are still to be audited."""
-    changed = tx.history.hypotheses_touched_after(since)
-    for name in changed:
-        try:
-            fresh = tx.hypotheses.get(name)
-        except LeadlineError:
-            fresh = None
-        if fresh and fresh.is_live:
-            hypotheses[name] = fresh
-        else:
-            hypotheses.pop(name, None)
-    return [name for name in changed if name in hypotheses]
 
 
 def _conclude(

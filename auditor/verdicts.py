@@ -103,9 +103,14 @@ def is_news(result: Result, settings: Settings) -> bool:
 
 def store(tx: Transaction, result: Result, settings: Settings) -> None:
     """Reads the hypothesis afresh, so that an update made while the check ran is kept."""
-    hypothesis = tx.hypotheses.get(result.hypothesis)
-    proof = hypothesis.proof(result.proof.id) if hypothesis else None
-    if not hypothesis or not proof or proof.action != result.proof.action:
+    if hypothesis := tx.hypotheses.get(result.hypothesis):
+        store_on(tx, hypothesis, result, settings)
+
+
+def store_on(tx: Transaction, hypothesis: Hypothesis, result: Result, settings: Settings) -> None:
+    """`hypothesis` is as the ledger has it now."""
+    proof = hypothesis.proof(result.proof.id)
+    if not proof or proof.action != result.proof.action:
         return
     if proof.checked_at and proof.checked_at != result.proof.checked_at and proof.checked_at > result.began_at:
         return
@@ -162,7 +167,7 @@ def _note_success(
 
 def note_progress(tx: Transaction, hypothesis: Hypothesis, identity: str, action: int | str, at: datetime) -> bool:
     """Whether the thing that was seen is new to this hypothesis. The caller saves the hypothesis."""
-    if tx.history.has(hypothesis.id, "progress", "identity", identity):
+    if hypothesis.progress_at and tx.history.has(hypothesis.id, "progress", "identity", identity):
         return False
     seconds = max(0, (at - (hypothesis.progress_at or hypothesis.created_at)).total_seconds())
     entry = {"identity": identity, "action": action, "at": stamp(at), "seconds": seconds}

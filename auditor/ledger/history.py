@@ -14,6 +14,7 @@ from leadline.bridges.clock import stamp
 AUDITOR = "auditor"
 AGENT = "agent"
 CHAINED_COLUMNS = "seq, at, kind, actor, hypothesis, agent, data, record, before, after"
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def link(previous: str, columns: Sequence[object]) -> str:
@@ -66,7 +67,7 @@ class History:
         if not self._grown:
             # Entries slipped in past the head are reported by `verify`; they must not stop honest writes.
             last = max(last, self._db.execute("SELECT coalesce(max(seq), 0) FROM history").fetchone()[0])
-        text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+        text = _encode(data)
         columns = (last + 1, self._at, kind, actor, hypothesis or "", agent or "", text, *change)
         self._head, self._grown = (last + 1, link(previous, columns)), True
         self._db.execute("INSERT INTO history VALUES (?,?,?,?,?,?,?,?,?,?,?)", (*columns, self._head[1]))
