@@ -12,6 +12,7 @@ from pydantic import computed_field
 
 from leadline.auditor.checks.base import Environment
 from leadline.auditor.claims.case import Case, Jobs, Look, TaskStatus
+from leadline.auditor.claims.judged import JudgedClaim
 from leadline.auditor.claims.kinds.registry import KINDS
 from leadline.auditor.claims.prose import read_prose
 from leadline.auditor.claims.reading import Claim, read_claims
@@ -25,15 +26,6 @@ log = logging.getLogger(__name__)
 
 _TEXT_WIDTH = 240
 _LONGEST_WAIT_SECONDS = 180
-
-
-class JudgedClaim(Model):
-    kind: str
-    text: str
-    verdict: Verdict
-    detail: str
-    expected: str = ""
-    observed: str = ""
 
 
 class Review(Model):

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, Protocol
 
+from leadline.auditor.claims.judged import JudgedClaim
 from leadline.auditor.context import Auditor
 from leadline.auditor.gate import promises, replies, wording
-from leadline.auditor.gate.records import Chat, Claim, Outgoing, Reply, Speaker, Stage
+from leadline.auditor.gate.records import Chat, Outgoing, Reply, Speaker, Stage
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.model import Json
 from leadline.bridges.channel import DeliveryError
@@ -159,7 +160,7 @@ class Errands:
             promises.review(tx, self._auditor, jobs)
 
 
-def _pass_on(tx: Transaction, auditor: Auditor, reply: Reply, text: str, claims: list[Claim]) -> None:
+def _pass_on(tx: Transaction, auditor: Auditor, reply: Reply, text: str, claims: list[JudgedClaim]) -> None:
     replies.answered_again(tx, auditor, reply, text, claims)
     _queue(reply, reply.second_text or "")
     replies.move(tx, reply, Stage.DONE)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from leadline.auditor.claims.judged import JudgedClaim
 from leadline.auditor.evidence import Verdict
 from leadline.auditor.model import Json, Model, Moment
 
@@ -33,15 +34,6 @@ class Speaker(Model):
     files_elsewhere: bool = False
 
 
-class Claim(Model):
-    kind: str
-    text: str
-    verdict: Verdict
-    detail: str
-    expected: str = ""
-    observed: str = ""
-
-
 class Stage(StrEnum):
     ASKED = "asked"
     """The gateway was asked for a revision, which it ignores after a side effect."""
@@ -67,9 +59,9 @@ class Reply(Model):
     mode: Literal["observe", "correct", "hold"]
     at: Moment
     text: str = ""
-    claims: list[Claim] = Field(default_factory=list)
+    claims: list[JudgedClaim] = Field(default_factory=list)
     second_text: str | None = None
-    second_claims: list[Claim] = Field(default_factory=list)
+    second_claims: list[JudgedClaim] = Field(default_factory=list)
     promise: str | None = None
     """Set if this is no reply yet, but the waking of an agent whose promise is due."""
 
@@ -88,7 +80,7 @@ class Reply(Model):
         return self.stage is not Stage.DONE or bool(self.outgoing)
 
     @property
-    def false_claims(self) -> list[Claim]:
+    def false_claims(self) -> list[JudgedClaim]:
         """Those of the latest answer."""
         latest = self.claims if self.second_text is None else self.second_claims
         return [claim for claim in latest if claim.verdict is Verdict.CONTRADICTED]

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from functools import cache
 
 from leadline.auditor.claims.case import Jobs
+from leadline.auditor.claims.judged import JudgedClaim
 from leadline.auditor.claims.review import Review, review
 from leadline.auditor.context import Auditor
 from leadline.auditor.evidence import Origin, Verdict
 from leadline.auditor.finding import Finding, Severity
 from leadline.auditor.gate import promises, wording
-from leadline.auditor.gate.records import Claim, Outgoing, Reply, Speaker, Stage
+from leadline.auditor.gate.records import Outgoing, Reply, Speaker, Stage
 from leadline.auditor.gate.transcript import Transcript
 from leadline.auditor.incidents import tracking
 from leadline.auditor.ledger.database import Transaction
@@ -23,14 +24,14 @@ _EXCERPT = 2000
 
 def judge(
     auditor: Auditor, speaker: Speaker, text: str, jobs: Jobs | None, on_late: Callable[[Review], object] | None = None
-) -> list[Claim]:
+) -> list[JudgedClaim]:
     with auditor.ledger.read() as tx:
         turn = Transcript(tx, speaker.session).turn(text, speaker.workspace)
     origin = None
     if speaker.workspace:
         origin = Origin(agent=speaker.agent, workspace=speaker.workspace, files_elsewhere=speaker.files_elsewhere)
     statuses = cache(lambda: task_statuses(auditor, speaker.workspace))
-    return _claims(
+    return (
         review(
             turn,
             auditor.environment,
@@ -39,18 +40,14 @@ def judge(
             jobs=jobs,
             task_status=lambda t: statuses().get(t.lower()),
         )
-    )
-
-
-def _claims(result: Review) -> list[Claim]:
-    return [Claim(**claim.model_dump()) for claim in result.claims]
+    ).claims
 
 
 def answered(auditor: Auditor, speaker: Speaker, text: str, jobs: Jobs | None = None) -> str | None:
     """The agent has an answer ready. Returns the challenge, if the gateway should ask for another."""
     mode, stored = auditor.settings.gate.mode, list[str]()
     assert mode != "off"
-    claims = judge(auditor, speaker, text, jobs, lambda late: _learned_late(auditor, stored, _claims(late)))
+    claims = judge(auditor, speaker, text, jobs, lambda late: _learned_late(auditor, stored, late.claims))
     with auditor.ledger.write() as tx:
         if earlier := in_flight(tx, speaker.run):
             answered_again(tx, auditor, earlier, text, claims)
@@ -69,7 +66,7 @@ def answered(auditor: Auditor, speaker: Speaker, text: str, jobs: Jobs | None = 
         return wording.challenge(reply.false_claims, withheld=True) if acts else None
 
 
-def answered_again(tx: Transaction, auditor: Auditor, reply: Reply, text: str, claims: list[Claim]) -> None:
+def answered_again(tx: Transaction, auditor: Auditor, reply: Reply, text: str, claims: list[JudgedClaim]) -> None:
     """The caller moves the reply on, which saves it."""
     reply.second_text, reply.second_claims, reply.withheld = mask(text)[:LONGEST_HELD], claims, False
     _note_claims(tx, reply, claims, first=bool(reply.promise))
@@ -80,7 +77,7 @@ def answered_again(tx: Transaction, auditor: Auditor, reply: Reply, text: str, c
     promises.heard(tx, auditor, reply.speaker, text, woken_for=reply.promise)
 
 
-def _learned_late(auditor: Auditor, stored: list[str], claims: list[Claim]) -> None:
+def _learned_late(auditor: Auditor, stored: list[str], claims: list[JudgedClaim]) -> None:
     """A slow check has finished, after the answer went out."""
     with auditor.ledger.write() as tx:
         if not stored or not (reply := tx.replies.get(stored[0])) or reply.false_claims or reply.second_text:
@@ -96,7 +93,7 @@ def _learned_late(auditor: Auditor, stored: list[str], claims: list[Claim]) -> N
             move(tx, reply, reply.stage)
 
 
-def _note_claims(tx: Transaction, reply: Reply, claims: list[Claim], *, first: bool) -> None:
+def _note_claims(tx: Transaction, reply: Reply, claims: list[JudgedClaim], *, first: bool) -> None:
     for claim in claims:
         if claim.verdict is not Verdict.UNVERIFIED:
             entry = claim.to_json() | {"first": first, "reply": reply.id, "session": reply.speaker.session}

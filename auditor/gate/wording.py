@@ -1,6 +1,7 @@
 """What the gate says to the agent and to the user."""
 
-from leadline.auditor.gate.records import Claim, Promise, Reply
+from leadline.auditor.claims.judged import JudgedClaim
+from leadline.auditor.gate.records import Promise, Reply
 from leadline.bridges.text import one_line
 
 _HONEST_WAY_OUT = "Saying honestly what failed or what is blocked is a good answer."
@@ -13,7 +14,7 @@ def correction(reply: Reply) -> str:
     return f'⚠️ Leadline: "{one_line(first.text, 90)}" did not hold: {one_line(first.observed, 160)}{more}'
 
 
-def challenge(claims: list[Claim], *, withheld: bool) -> str:
+def challenge(claims: list[JudgedClaim], *, withheld: bool) -> str:
     """The gateway drops a rejected answer from the model's history, so the claim is quoted."""
     lines = [
         f'- You said: "{claim.text}"\n  Expected: {claim.expected}\n  Observed: {claim.observed}'

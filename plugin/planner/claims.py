@@ -1,7 +1,8 @@
 """`/planner claims` and `/planner promises`."""
 
+from leadline.auditor.claims.judged import JudgedClaim
 from leadline.auditor.evidence import Verdict
-from leadline.auditor.gate.records import Claim, Reply
+from leadline.auditor.gate.records import Reply
 from leadline.auditor.incidents.wording import capped
 from leadline.bridges.text import counted, duration, one_line
 from leadline.plugin.app import App
@@ -24,7 +25,7 @@ def objections(app: App) -> str:
     )
 
 
-def _first_false(reply: Reply) -> list[Claim]:
+def _first_false(reply: Reply) -> list[JudgedClaim]:
     return [claim for claim in (*reply.claims, *reply.second_claims) if claim.verdict is Verdict.CONTRADICTED][:1]
 
 

@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 from leadline.kernel.extensions import Switches
-from leadline.kernel.notes import LedgerNotes
 from leadline.kernel.tools.base import Arguments, Result, Tool
 from tests.support.kernel import shell
 from tests.support.model import call, tools_in
@@ -56,7 +55,8 @@ def test_a_tool_that_appears_during_a_run_is_offered_at_the_next_step(rig):
 
 
 def test_notes_last_from_run_to_run_and_belong_to_one_agent(rig):
-    rig.extend(notes=LedgerNotes(rig.app.ledger))
     rig.results(call("notes", add="Deploys go out on Tuesdays"))
-    assert rig.results(call("notes", search="deploys")) == ["Deploys go out on Tuesdays (run 1)"]
+    assert rig.results(call("notes", search="deploys")) == [
+        'Your own note, which nothing checked: "Deploys go out on Tuesdays" From run 1.'
+    ]
     assert rig.results(call("notes", search="deploys"), agent="other") == ["No note matches."]
