@@ -3,7 +3,9 @@
 import codecs
 import json
 import os
+import re
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,12 @@ MAX_JSON_BYTES = 64 * 1024 * 1024
 MAX_JSON_DEPTH = 64
 # The JSON5 parser is pure Python, so it gets only files of a size that people edit by hand.
 MAX_JSON5_CHARACTERS = 256 * 1024
+# Each bracket or comma can cost 70 bytes once it is parsed.
+MAX_JSON_PARTS = 5_000_000
 
+_FENCE = re.compile(r"```(?:json[5c]?)?\s(.*)```", re.S | re.I)
+_COMMENT = r"//[^\r\n]*+"
+_REMARKS = re.compile(rf'("(?:[^"\\]++|\\.)*+"?)|{_COMMENT}|(?<=[\w"\]}}]),(?=(?:\s++|{_COMMENT})*+[\]}}])', re.S)
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -38,6 +45,8 @@ def parse_json(text: str, source: str) -> Any:
     """JSON, or JSON5 (comments, trailing commas, single quotes). `source` names the text in errors."""
     if not text.strip():
         raise LeadlineError(f"{source} is empty; it should hold JSON.")
+    if len(text) > MAX_JSON_PARTS and sum(map(text.count, "[{,")) > MAX_JSON_PARTS:
+        raise LeadlineError(f"{source} has more than the limit of {MAX_JSON_PARTS:,} brackets and commas; split it.")
     too_deep = LeadlineError(f"{source} is nested more than {MAX_JSON_DEPTH} levels deep.")
     try:
         value = _loads(text.lstrip("\ufeff"))
@@ -58,6 +67,11 @@ def _loads(text: str) -> Any:
     try:
         return json.loads(text, strict=False)
     except json.JSONDecodeError as strict_error:
+        if fenced := _FENCE.fullmatch(text.strip()):
+            return _loads(fenced[1])
+        # Comments and trailing commas are most of what people add, and this reads them a hundred times faster.
+        with suppress(json.JSONDecodeError):
+            return json.loads(_REMARKS.sub(r"\1 ", text), strict=False)
         if len(text) > MAX_JSON5_CHARACTERS:
             raise
         import json5
@@ -76,16 +90,16 @@ def nesting(value: object) -> int:
     return depth
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, limit: int = MAX_JSON_BYTES) -> Any:
     try:
         if path.is_dir():
             raise LeadlineError(f"{path} is a folder; it should be a JSON file.")
         with path.open("rb") as stream:
-            raw = stream.read(MAX_JSON_BYTES + 1)
+            raw = stream.read(limit + 1)
     except OSError as error:
         raise LeadlineError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(raw) > MAX_JSON_BYTES:
-        raise LeadlineError(f"{path} is larger than the limit of {MAX_JSON_BYTES // 2**20} MiB.")
+    if len(raw) > limit:
+        raise LeadlineError(f"{path} is larger than the limit of {limit // 2**20} MiB.")
     return parse_json(decode(raw), str(path))
 
 

@@ -1,6 +1,7 @@
 """A run's operations. They work across processes; chat, the CLI, ACP and the portal only parse and render."""
 
 import contextlib
+import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -73,7 +74,7 @@ def _usable(kernel: Kernel, goal: str, workspace: Path, checks: Sequence[Evidenc
         raise LeadlineError("Say what to do: the goal is empty.")
     if len(goal) > MAX_GOAL or len(checks) > analysis.MAX_CHECKS:
         raise LeadlineError(f"A run takes a goal of up to {MAX_GOAL:,} characters, and {analysis.MAX_CHECKS} checks.")
-    if not (source := real(workspace)).is_dir():
+    if not os.path.isdir(source := real(workspace)):  # noqa: PTH112 (pathlib raises for a name that is too long)
         raise LeadlineError(f"There is no folder {workspace} to work in.")
     if source == source.parent or kernel.auditor.environment.private.hides(source, source):
         raise LeadlineError(f"{source} is private or holds everything, so no run may work in it. Choose another.")

@@ -20,6 +20,7 @@ from leadline.plugin.openclaw.config_file import environment
 from leadline.plugin.openclaw.gateway_config import GatewayConfig, state_dir
 
 FORMAT_VERSION = 1
+MAX_BYTES = 1024 * 1024
 
 
 def _secret(text: str) -> str:
@@ -150,7 +151,7 @@ def _read(path: Path) -> dict[str, Any]:
         path.is_file() and path.stat().st_size < 64 and not decode(path.read_bytes()).strip()
     ):
         return {}
-    if not isinstance(settings := read_json(path), dict):
+    if not isinstance(settings := read_json(path, MAX_BYTES), dict):
         raise LeadlineError(f'{path} should hold one JSON object, such as {{"auditIntervalMinutes": 30}}.')
     return settings
 

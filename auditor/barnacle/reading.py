@@ -16,7 +16,7 @@ from leadline.auditor.intake.changes import TEXT_FIELDS
 from leadline.auditor.intake.evidence import VERDICT_KEYS, read_evidence
 from leadline.auditor.intake.keys import folded, storable, unquoted
 from leadline.auditor.model import Json
-from leadline.auditor.proofs import Pinned
+from leadline.auditor.proofs import MAX_WATCHED, Pinned
 from leadline.bridges.clock import stamp
 from leadline.bridges.errors import LeadlineError
 from leadline.bridges.files import read_json
@@ -53,7 +53,10 @@ class Project:
         raw = storable(read_json(path))
         if not isinstance(raw, dict) or not raw.keys() & {"goal", "hypothesis"}:
             raise LeadlineError('It is not a Barnacle project: that is an object with an "id" and a "goal".')
-        return cls(one_line(_text(raw.get("id")) or path.stem, 200), raw, now, zone)
+        project = cls(one_line(_text(raw.get("id")) or path.stem, 200), raw, now, zone)
+        if (count := len(_items(project._last_action.get("evidence")))) > MAX_WATCHED:
+            raise LeadlineError(f"Its last action has {count:,} pieces of evidence; the limit is {MAX_WATCHED}.")
+        return project
 
     @property
     def digest(self) -> str:

@@ -13,7 +13,7 @@ class CommandSettings(Section):
     allow: Texts = Field(default_factory=list)
     """The commands that may run when no sandbox works."""
     network: bool = True
-    recheck_hours: float = Field(24, ge=0)
+    recheck_hours: float = Field(24, ge=0, le=24 * 3660)
     """Commands cost time and may act, so an audit repeats one only after this long."""
 
     @field_validator("sandbox", mode="before")

@@ -14,6 +14,7 @@ from leadline.bridges.errors import LeadlineError
 from leadline.bridges.secrets import mask
 from leadline.bridges.text import plain
 
+MAX_TOOL_CALLS = 100_000
 _OUTPUT_READ = 1_000_000
 _OUTPUT_KEPT, _COMMAND_KEPT, _NOTE_KEPT, _SUMMARIES_KEPT, _NAMES_KEPT = 4000, 2000, 600, 200, 10
 _TELLING_LINE = re.compile(
@@ -116,6 +117,8 @@ class Turn(Model):
             return raw
         given = {folded(key): value for key, value in raw.items()}
         calls = given.get("toolcalls") or []
+        if isinstance(calls, list) and len(calls) > MAX_TOOL_CALLS:
+            raise LeadlineError(f"A turn has {len(calls):,} tool calls; the limit is {MAX_TOOL_CALLS:,}.")
         fields = {
             "toolCalls": [call for call in calls if call is not None] if isinstance(calls, list) else calls,
             "workspace": given.get("workspace") or None,

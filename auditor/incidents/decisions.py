@@ -14,8 +14,6 @@ from leadline.auditor.ledger.database import Transaction
 from leadline.bridges.errors import LeadlineError, NotFoundError
 from leadline.bridges.text import counted, duration
 
-LONGEST_SNOOZE = timedelta(days=90)
-
 
 @dataclass(frozen=True)
 class Operator:

@@ -27,9 +27,18 @@ def read_date(value: object, now: datetime, zone: tzinfo) -> date | datetime:
         moment = _read(text, now.astimezone(zone)) if len(text) <= 80 else None
     except (OverflowError, OSError):
         moment = None
-    if moment is None or not 1970 <= moment.year <= 9998:
+    if moment is None or not _is_in_range(moment, zone):
         raise ValueError(f'is not a date that Leadline can read; send one like "{now:%Y-%m-%d}" or "in 3 days"')
     return moment.replace(tzinfo=zone) if isinstance(moment, datetime) and not moment.tzinfo else moment
+
+
+def _is_in_range(moment: date | datetime, zone: tzinfo) -> bool:
+    try:
+        if isinstance(moment, datetime):
+            moment = moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC)
+    except (OverflowError, ValueError):
+        return False
+    return 1970 <= moment.year <= 9998
 
 
 def spelled(value: object, moment: date | datetime) -> str:

@@ -12,12 +12,13 @@ from leadline.auditor.section import as_list
 from leadline.bridges.errors import LeadlineError
 
 EXAMPLE = '{"kind": "commit", "value": "HEAD"}'
+_MOST_KEYS = 100
 VERDICT_KEYS = frozenset(
     ("verified", "verifiedat", "verifyerror", "verdict", "detail", "observed", "receipt", "checkedat", "passed")
 )
 # Remarks, and what `get` adds. Any other unknown key may be a condition, and dropping one would verify too much.
 _HARMLESS_KEYS = {
-    *("description", "note", "notes", "label", "name", "title", "comment"),
+    *("description", "note", "notes", "label", "name", "title", "comment", "remark", "remarks"),
     *("id", "claim", "weakened", "flaky", "withdrawn", "passedwhendeclared"),
 }
 _ALIASES = {
@@ -46,6 +47,8 @@ def read_evidence(given: Any, where: str) -> Evidence:
         given = {"kind": "url", "value": given}
     if not isinstance(given, dict):
         raise LeadlineError(f"{where} should be an object such as {EXAMPLE}. The kinds are {', '.join(KINDS)}.")
+    if len(given) > _MOST_KEYS:
+        raise LeadlineError(f"{where} has {len(given):,} keys; the limit is {_MOST_KEYS}.")
     kind = _kind(given, where)
     model = KINDS[kind].check.model
     names = json_names(model)

@@ -71,7 +71,7 @@ def bounded(value: Any, where: str) -> Any:
 
 def storable(value: Any) -> Any:
     """Half of an emoji, which a cut string can end in, cannot be encoded."""
-    text = json.dumps(value, ensure_ascii=False)
+    text = json.dumps(value, ensure_ascii=False, default=str)
     return json.loads(_SURROGATES.sub("\ufffd", text)) if _SURROGATES.search(text) else value
 
 
@@ -87,6 +87,7 @@ def explain(error: ValidationError, where: str = "") -> str:
         message = "should be an object" if problem["type"] in ("model_type", "dict_type") else problem["msg"]
         message = re.sub(r"^(Value error, |Input |String |List |Value )", "", message).partition(", unable to")[0]
         is_secret = re.search("token|secret|url", key, re.I)
-        got = "" if is_secret else f" (got {shown(json.dumps(problem['input'], ensure_ascii=False, default=str), 60)})"
+        given = json.dumps(problem["input"], ensure_ascii=False, default=str)[:10_000]
+        got = "" if is_secret else f" (got {shown(given, 60)})"
         sentences.append(f"{key} {message}{got}.")
     return " ".join(sentences)

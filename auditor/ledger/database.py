@@ -87,6 +87,8 @@ class Ledger:
                 self._give_back(db)
         except sqlite3.Error as error:
             raise failure(self.path, error) from error
+        except UnicodeEncodeError:
+            raise LeadlineError("That holds bytes that are not text; send UTF-8.") from None
 
     def _borrow(self) -> _Connection:
         with suppress(IndexError):

@@ -22,6 +22,7 @@ STATE = ".context-state"
 CACHE = ".context-cache"
 SETTINGS = ".barry-cache"
 MAX_FILE_BYTES = 64 * 1024 * 1024
+MAX_FILE_LINES = 500_000
 _LOCAL_FOLDERS = (STATE, CACHE, SETTINGS)
 
 
@@ -77,11 +78,14 @@ class Tree:
             if status.st_size > MAX_FILE_BYTES:
                 raise LeadlineError(f"{name} is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB.")
             with open(path, "rb") as stream:  # noqa: PTH123
-                return stream.read()
+                raw = stream.read()
         except (FileNotFoundError, NotADirectoryError):
             return None
         except (OSError, ValueError) as error:
             raise LeadlineError(f"Cannot read {name}: {getattr(error, 'strerror', error)}.") from None
+        if len(raw) > MAX_FILE_LINES and raw.count(b"\n") > MAX_FILE_LINES:
+            raise LeadlineError(f"{name} is longer than the limit of {MAX_FILE_LINES:,} lines.")
+        return raw
 
     def read(self, name: str) -> str | None:
         raw = self.read_bytes(name)

@@ -37,14 +37,14 @@ def state_dir() -> Path:
     if profile and profile.lower() != "default":
         return _user_home() / f".openclaw-{profile}"
     current, legacy = _user_home() / ".openclaw", _user_home() / ".clawdbot"
-    return legacy if legacy.exists() and not current.exists() else current
+    return legacy if os.path.lexists(legacy) and not os.path.lexists(current) else current
 
 
 def config_path() -> Path:
     if chosen := _variable("OPENCLAW_CONFIG_PATH"):
         return user_path(chosen)
     current, legacy = state_dir() / "openclaw.json", state_dir() / "clawdbot.json"
-    return legacy if legacy.exists() and not current.exists() else current
+    return legacy if os.path.lexists(legacy) and not os.path.lexists(current) else current
 
 
 def environment() -> dict[str, str]:

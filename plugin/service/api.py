@@ -21,8 +21,13 @@ from leadline.plugin.portal.visit import Visit
 from leadline.plugin.service import ledger_routes, metrics, run_routes
 from leadline.plugin.service.attachment import Attachment
 from leadline.plugin.service.auth import Tokens
+from leadline.plugin.service.body import Body
 from leadline.plugin.service.gate import HEADERS, Gate
 from leadline.plugin.service.routes import agent_routes, link_routes, operator_routes
+
+
+class Refusal(Body):
+    error: str
 
 
 def create_api(app: App, attachment: Attachment, tokens: Tokens) -> FastAPI:
@@ -42,6 +47,7 @@ def create_portal(site: Site, tokens: Tokens) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        responses={"4XX": {"model": Refusal, "description": "Bad input, a wrong token, or a refusal."}},
     )
     api.state.site = site
     api.add_middleware(Gate, tokens=tokens, sessions=site.sessions, refuse=_error_response)

@@ -1,6 +1,10 @@
 """`/metrics`, read from the ledger at each scrape, so that counters survive a restart."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
 
 from leadline import __version__
 from leadline.plugin.portal import health, listing
@@ -15,7 +19,7 @@ _INCIDENTS = """SELECT json_extract(doc, '$.severity'), coalesce(json_extract(do
     FROM incidents WHERE live = 1 AND json_valid(doc) GROUP BY 1, 2"""
 
 
-@router.get("/metrics", response_class=Response)
+@router.get("/metrics", response_class=PlainTextResponse)
 def metrics(site: TheSite) -> Response:
     """Prometheus's text format."""
     from prometheus_client import CollectorRegistry, Gauge, generate_latest
@@ -23,7 +27,7 @@ def metrics(site: TheSite) -> Response:
 
     state, registry = health.health(site), CollectorRegistry()
 
-    def gauge(name: str, about: str, labels: list[str], values: dict[tuple[str, ...], float]) -> None:
+    def gauge(name: str, about: str, labels: list[str], values: Mapping[Any, float]) -> None:
         made = Gauge(f"leadline_{name}", about, labels, registry=registry)
         for key, value in values.items():
             (made.labels(*key) if labels else made).set(value)

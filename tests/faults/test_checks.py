@@ -6,7 +6,9 @@ from functools import partial
 
 import pytest
 
+from leadline.auditor import checking
 from leadline.auditor.checks import execution
+from leadline.auditor.evidence import verified
 from leadline.bridges import sandbox
 from leadline.bridges.sandbox.job import Job
 from tests.support.peers import absent
@@ -69,3 +71,12 @@ def test_citing_a_failing_jobs_evidence_again_does_not_end_its_incident(world):
     world.update("job-backup", **action(check, description="It is fine now"))
     assert [world.audit(), world.audit()] == [{"EVIDENCE_FAILED": "critical"}] * 2
     assert [message.kind for message in world.messages()] == ["alert"]
+
+
+def test_a_standing_suite_that_is_weakened_later_is_reported(world, monkeypatch):
+    passing = verified("5 passed")
+    monkeypatch.setattr(checking, "_run", lambda *_: passing.model_copy())
+    world.create(**action({"kind": "tests", "value": "pytest", "standing": True}))
+    assert "TESTS_WEAKENED" not in world.audit()
+    passing.weakened = ["test_sum was removed"]
+    assert "TESTS_WEAKENED" in world.audit()

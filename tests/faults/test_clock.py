@@ -35,9 +35,9 @@ def test_jobs_keep_their_pace_after_a_jump(monkeypatch, days):
     with contextlib.ExitStack() as stack:
         schedule.start()
         stack.callback(schedule.stop)
-        eventually(lambda: quick and hourly)
+        eventually(lambda: hourly and len(quick) > 10)
         shift[0] = timedelta(days=days)
-        eventually(lambda: quick.count(shift[0]) > 3, timeout=20)
+        eventually(lambda: quick.count(shift[0]) > 10 and len(hourly) > (days > 0), timeout=20)
     assert len(hourly) == (2 if days > 0 else 1)
 
 

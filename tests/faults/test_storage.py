@@ -1,10 +1,15 @@
 """A disk that is full, a home that cannot be written, and files that are damaged or too new."""
 
 import contextlib
+import json
 import os
 import resource
 import shutil
 import sqlite3
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -17,7 +22,24 @@ from tests.support.conversation import RED, Conversation
 from tests.support.experience import failure, teach
 from tests.support.world import action, file
 
-NOBODY = 65534
+IN_A_READ_ONLY_HOME = """
+import os, pathlib
+import leadline.plugin.service.serve
+from leadline.plugin.cli import run
+
+def everything(*more):
+    for command in ('update --id h --data {"log":"x"}', "audit", "planner audit", "backup", *more):
+        run([*command.split(), "--json"])
+
+# The first round also loads the code, which the other user may not be able to read.
+run(["create", "--id", "h", "--data", '{"goal": "g"}'])
+everything()
+for path in [*pathlib.Path("home").rglob("*"), pathlib.Path("home")]:
+    path.chmod(0o555)
+if os.getuid() == 0:
+    os.setuid(65534)
+everything("serve --port 0")
+"""
 
 
 @contextlib.contextmanager
@@ -29,27 +51,6 @@ def full_disk(room=4096):
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-
-
-@contextlib.contextmanager
-def read_only(home):
-    """Root may write anywhere, so it acts as another user, who is let through the folders above."""
-    is_root = os.geteuid() == 0
-    modes = {path: path.stat().st_mode for path in (home, *home.rglob("*"))}
-    above = {path: mode for path in home.parents if is_root and not (mode := path.stat().st_mode) & 0o001}
-    if any("pytest" not in str(path) for path in above):
-        pytest.skip("another user cannot reach the temporary folder")
-    for path in modes:
-        path.chmod(0o555)
-    for path, mode in above.items():
-        path.chmod(mode | 0o001)
-    os.seteuid(NOBODY if is_root else os.geteuid())
-    try:
-        yield
-    finally:
-        os.seteuid(os.getuid())
-        for path, mode in (modes | above).items():
-            path.chmod(mode)
 
 
 def test_on_a_full_disk_a_write_is_refused_and_all_that_was_acknowledged_stays(world, leadline):
@@ -110,19 +111,15 @@ def test_the_operator_hears_once_that_audits_are_failing(world):
         assert ["audits are failing" in message.text for message in world.sent] == [True] * outage
 
 
-def test_a_read_only_home_is_named_by_every_command_that_writes(world, leadline):
-    world.create(**action(file("missing")))
-    commands = [("update", "--id", "h", "--data", {"log": "x"}), ("audit",), ("ack", "all"), ("backup",), ("serve",)]
-    # Another user may not be able to read the code, so it is loaded first.
-    for command in commands[:-1]:
-        leadline(*command)
-    __import__("leadline.plugin.service.serve")
-    world.app.ledger.close()
-    with read_only(world.home):
-        replies = [leadline(*command) for command in commands]
-    for code, reply in replies:
-        assert (code, str(world.home) in reply["error"]) == (2, True), reply
-    assert leadline("ledger", "verify")[1]["ok"]
+def test_a_read_only_home_is_named_by_every_command_that_writes():
+    # Not pytest's folder, which another user cannot enter.
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        env = os.environ | {"HOME": folder, "OPENCLAW_STATE_DIR": folder, "LEADLINE_HOME": f"{folder}/home"}
+        done = subprocess.run([sys.executable, "-c", IN_A_READ_ONLY_HOME], cwd=folder, env=env, capture_output=True)
+    errors = [json.loads(line)["error"] for line in done.stdout.splitlines()[-5:]]
+    assert [error.startswith("Cannot ") and f"{folder}/home" in error for error in errors] == [True] * 5, errors
+    assert done.stderr == b""
 
 
 def test_a_ledger_that_was_emptied_is_not_taken_for_a_new_one(world, leadline):

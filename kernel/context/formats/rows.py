@@ -12,6 +12,7 @@ from leadline.bridges.files import MAX_JSON_DEPTH, nesting
 from leadline.kernel.context.tree import Json, Tree
 
 MAX_ROW_CHARACTERS = 256 * 1024
+MAX_ISSUES = 10_000
 SLUG = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:T.+)?")
 
@@ -31,8 +32,12 @@ class Issue:
 
 def read_rows(text: str, file: str, issues: list[Issue]) -> Iterator[tuple[int, Json]]:
     """Each object with its line number. What is wrong with the other lines goes into `issues`."""
+    earlier = len(issues)
     # Not splitlines(), which would also split at separators that JSON allows inside a string.
     for number, line in enumerate(text.split("\n"), 1):
+        if len(issues) - earlier >= MAX_ISSUES:
+            issues.append(Issue(file, f"after {MAX_ISSUES:,} problems, the rest of the file was not read", number))
+            return
         if line := line.strip().lstrip("\ufeff"):
             try:
                 yield number, parse_row(line)

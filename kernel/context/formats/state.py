@@ -59,7 +59,8 @@ def read_records(tree: Tree, file: str, issues: list[Issue]) -> list[Json]:
         summary = row.get("summary") or row.get("title")
         if is_text(summary):
             name = row["id"] if is_text(row.get("id")) else f"{file.rpartition('/')[2]}:{line}"
-            records.append(row | {"id": name, "summary": summary})
+            status = {"status": row["status"].strip().lower()} if is_text(row.get("status")) else {}
+            records.append(row | status | {"id": name, "summary": summary})
         else:
             issues.append(Issue(file, "the record has no summary", line))
     return records

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from leadline.auditor.ledger.database import LedgerError
 from leadline.kernel import runs
 from leadline.plugin.kernel.runner import Runner
 from leadline.plugin.planner.sender import Sender
@@ -96,3 +97,14 @@ def test_the_models_words_cannot_pass_for_the_verdict(chat):
 )
 def test_where_a_chat_is_answered(facts, target):
     assert reply_target(*facts) == target
+
+
+def test_a_result_whose_delivery_cannot_be_noted_goes_out_once(chat):
+    start(chat, WRITE, "Done.")
+    ended(chat)
+    with chat.app.ledger.write() as tx:
+        tx.db.execute("CREATE TRIGGER full BEFORE UPDATE OF untold ON runs BEGIN SELECT RAISE(ABORT, 'full'); END")
+    for _ in range(3):
+        with pytest.raises(LedgerError):
+            chat.app.runner.tick()
+    assert len(chat.app.link.sent) == 1
