@@ -26,7 +26,7 @@ class Call:
         self.positional: list[str] = []
         self._values: dict[str, list[str]] = {}
         self._read(command.placeholders, [word.encode(errors="replace").decode() for word in words])
-        if lacking := [f"--{name}" for name in command.required if not self.text(name)]:
+        if lacking := [f"--{name}" for name in command.required if not self.text(name).strip(", ")]:
             raise UsageError(f"{command.name} needs {', '.join(lacking)}.")
 
     def _read(self, placeholders: dict[str, str], words: list[str]) -> None:
