@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from leadline.plugin.cli import build
+from leadline.plugin.cli.parsing import build
 from leadline.plugin.config import load_config
 from leadline.plugin.openclaw.gateway_config import GatewayConfig
 from tests.support.repos import Repo

@@ -204,8 +204,8 @@ def graph(around: Annotated[str | None, typer.Argument(metavar="[ID]")] = None, 
 
 def register(cli: typer.Typer) -> None:
     for command in (lessons, forget):
-        cli.command(rich_help_panel="Experience")(command)
+        cli.command(rich_help_panel="Kernel")(command)
     body = typer.Typer(help="The git repository of what was learned.")
     for inner in (log, show, revert, init, add, recall, dream, graph):
         body.command()(inner)
-    cli.add_typer(body, name="body", rich_help_panel="Experience")
+    cli.add_typer(body, name="body", rich_help_panel="Kernel")

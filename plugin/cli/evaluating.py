@@ -54,4 +54,4 @@ def transfer(
 def register(cli: typer.Typer) -> None:
     evaluations = typer.Typer(help="Measure what experience is worth.")
     evaluations.command()(transfer)
-    cli.add_typer(evaluations, name="eval", rich_help_panel="Experience")
+    cli.add_typer(evaluations, name="eval", rich_help_panel="Kernel")
