@@ -21,10 +21,10 @@ HypothesisAction = Literal["recheck", "confirm", "refute", "abandon", "reopen", 
 RunAction = Literal["stop", "continue", "retry"]
 
 
-def command(app: App, verb: str, subject: str = "", reason: str = "") -> str:
-    if subject.split() not in ([], [subject]):
+def command(app: App, verb: str, subject: str, reason: str = "") -> str:
+    if subject.split() != [subject]:
         raise LeadlineError("A name is one word.")
-    return COMMANDS[verb](Asked(app, Sender.portal(), verb, " ".join([subject, *reason.split()]).strip()))
+    return COMMANDS[verb](Asked(app, Sender.portal(), verb, " ".join([subject, *reason.split()])))
 
 
 def on_incident(app: App, number: str, action: IncidentAction, reason: str = "") -> str:

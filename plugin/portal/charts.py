@@ -117,6 +117,7 @@ class Diagram:
 def diagram(graph: "Graph") -> Diagram:
     """Columns in the order of learning. A node stands level with what led to it, where there is room."""
     places: dict[str, tuple[int, int]] = {}
+    newest = {link.source: -n for n, link in reversed(list(enumerate(graph.links)))}
     for column in range(4):
         nodes = [node.id for node in graph.nodes if _COLUMNS[node.kind] == column]
         wished = {
@@ -124,7 +125,7 @@ def diagram(graph: "Graph") -> Diagram:
             for name in nodes
         }
         y = 30 - _ROW_HEIGHT
-        for name in sorted(nodes, key=wished.__getitem__):
+        for name in sorted(nodes, key=lambda name: (wished[name], newest.get(name, 0))):
             places[name] = column * _COLUMN_WIDTH + 1, (y := max(y + _ROW_HEIGHT, wished[name]))
     curves = []
     for link in graph.links:

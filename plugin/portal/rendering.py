@@ -1,5 +1,6 @@
 """Templates. Whatever they print is escaped, has its secrets masked and its control characters removed."""
 
+import re
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -65,6 +66,11 @@ def _when(context: Context, moment: datetime | str, style: str = "ago") -> Marku
     )
 
 
+def _sections(markdown: str) -> list[tuple[str, str]]:
+    pieces = ["", *re.split(r"(?m)^#{1,6} +(.+)$", mask(markdown))]
+    return [(heading, body.strip()) for heading, body in zip(pieces[::2], pieces[1::2], strict=True)]
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -80,6 +86,7 @@ def _environment() -> Environment:
     environment.filters |= {
         "when": _when,
         "short": lambda text, width: shown(text or "", width),
+        "sections": _sections,
         "counted": counted,
         "number": lambda number: f"{number:,}",
         "tone": lambda word: _TONE_OF.get(word, "plain"),

@@ -24,12 +24,13 @@ class Visit:
         self.path: str = request.scope["path"]
         self.query = dict(request.query_params)
         self.form: dict[str, str] = {}
+        self._is_fetch = request.headers.get("sec-fetch-dest") == "empty"
 
-    def url(self, *parts: object, **query: object) -> str:
+    def url(self, /, *parts: object, **query: object) -> str:
         """The first part is a path. The others are names, which are quoted."""
         return (self.session.base if self.session else "") + local(*parts, **query)
 
-    def varied(self, **query: object) -> str:
+    def varied(self, /, **query: object) -> str:
         """This page with other parameters, from its start."""
         return self.url(quote(self.path), **(self.query | {"page": None} | query))
 
@@ -37,11 +38,12 @@ class Visit:
     def here(self) -> str:
         return local(quote(self.path), **self.query)
 
-    def render(self, template: str, /, *, is_part: bool = False, **values: object) -> Response:
+    def render(self, template: str, /, **values: object) -> Response:
         from leadline.plugin.portal.rendering import render
 
         notice = None
-        if self.session and not is_part:
+        # What a script fetches must not take the notice that is meant for the next page.
+        if self.session and not self._is_fetch:
             notice, self.session.notice = self.session.notice, None
         return HTMLResponse(render(template, self, notice=notice, typed=notice.typed if notice else {}, **values))
 

@@ -13,7 +13,7 @@ from leadline.plugin.portal import actions
 from leadline.plugin.portal.listing import PAGE_SIZE, Page, PageNumber, Words, skipped
 from leadline.plugin.portal.pages import context
 from leadline.plugin.portal.pages.experience import SHELVES, ShelfName
-from leadline.plugin.portal.pages.kernel import Count
+from leadline.plugin.portal.pages.kernel import Count, RunNumber
 from leadline.plugin.portal.site import TheSite
 from leadline.plugin.service.auth import require_operator
 from leadline.plugin.service.body import Body
@@ -51,18 +51,18 @@ def start_run(site: TheSite, asked: NewRun) -> Json:
 
 
 @router.get("/runs/{number}")
-def get_run(site: TheSite, number: int, since: Count = 0) -> Json:
+def get_run(site: TheSite, number: RunNumber, since: Count = 0) -> Json:
     """With its steps after `since`. To follow it, ask again from the last one whose state is `finished`."""
     kernel = actions.runner_of(site.app).kernel
-    run = runs.get(kernel, abs(number))
+    run = runs.get(kernel, number)
     steps = [step.to_json() for step in runs.steps(kernel, run.id, since)]
     return dict(mask_all(report.as_json(run) | {"steps": steps}))
 
 
 @router.post("/runs/{number}/{action}")
-def steer_run(site: TheSite, number: int, action: actions.RunAction, told: Guidance | None = None) -> Json:
+def steer_run(site: TheSite, number: RunNumber, action: actions.RunAction, told: Guidance | None = None) -> Json:
     """A grant is answered at the run's `incident`."""
-    return get_run(site, actions.on_run(site.app, abs(number), action, told.guidance if told else "").id)
+    return get_run(site, actions.on_run(site.app, number, action, told.guidance if told else "").id)
 
 
 @router.get("/experience/{shelf}")

@@ -3,10 +3,12 @@
 from fastapi import APIRouter, Response
 
 from leadline.auditor import trends, views
+from leadline.auditor.checking import within
 from leadline.auditor.context import find_hypothesis
 from leadline.auditor.incidents.decisions import find_incident
 from leadline.bridges.errors import NotFoundError
 from leadline.plugin.planner.claims import ending
+from leadline.plugin.planner.rechecking import CHAT_WAIT_SECONDS
 from leadline.plugin.portal import actions, charts, health, listing
 from leadline.plugin.portal.listing import PageNumber, Words
 from leadline.plugin.portal.timeline import timeline
@@ -33,7 +35,7 @@ def overview(visit: Reading, window: str = "28d") -> Response:
 @router.post("/audit")
 def audit(visit: Posting) -> Response:
     def work() -> str:
-        return actions.command(visit.site.app, "audit").partition("\n")[0]
+        return "The audit has finished." if within(CHAT_WAIT_SECONDS, visit.site.app.audit) else "The audit goes on."
 
     return visit.act(work)
 

@@ -106,7 +106,7 @@ def timeline(visit: Reading, kind: Words = "", pack: Words = "", page: PageNumbe
     decided = {f"fact:{each.fact.key}" for each in review.facts if each.fact.row["kind"] == "decision"}
     events = [
         event
-        for event in sorted(reversed(review.timeline), key=lambda event: not event.timestamp)
+        for event in sorted(review.timeline, key=lambda event: bool(event.timestamp))[::-1]
         if (event.kind == kind if kind else event.kind != "fact" or event.id in decided) and pack in ("", *event.routes)
     ]
     return _render(visit, "context_timeline", "timeline", page=Page.cut(events, page))

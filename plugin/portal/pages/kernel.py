@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Path, Query, Response
 
 from leadline.bridges.models.providers import EVERY_AGENT
 from leadline.kernel import report, runs
@@ -17,6 +17,7 @@ from leadline.plugin.service.auth import require_operator
 
 router = APIRouter(dependencies=[Depends(require_operator)])
 Count = Annotated[int, Query(ge=0, le=10**12)]
+RunNumber = Annotated[int, Path(ge=0)]
 
 
 @router.get("/runs")
@@ -46,9 +47,9 @@ def _stage(run: Run) -> str:
 
 
 @router.get("/runs/{number}")
-def shown(visit: Reading, number: int) -> Response:
+def shown(visit: Reading, number: RunNumber) -> Response:
     kernel = actions.runner_of(visit.site.app).kernel
-    run = runs.get(kernel, abs(number))
+    run = runs.get(kernel, number)
     with kernel.auditor.ledger.read() as tx:
         request = tx.incidents.get(run.incident) if run.incident else None
     checks = zip((described(check, run) for check in run.checks), report.as_json(run)["checks"], strict=True)
@@ -65,17 +66,17 @@ def shown(visit: Reading, number: int) -> Response:
 
 
 @router.get("/runs/{number}/steps")
-def steps(visit: Reading, number: int, since: Count = 0) -> Response:
+def steps(visit: Reading, number: RunNumber, since: Count = 0) -> Response:
     kernel = actions.runner_of(visit.site.app).kernel
-    run = runs.get(kernel, abs(number))
+    run = runs.get(kernel, number)
     found = runs.steps(kernel, run.id, since)
-    return visit.render("run_steps", is_part=True, run=run, stage=_stage(run), steps=found, headline=headline)
+    return visit.render("run_steps", run=run, stage=_stage(run), steps=found, headline=headline)
 
 
 @router.post("/runs/{number}/{action}")
-def steer(visit: Posting, number: int, action: actions.RunAction) -> Response:
+def steer(visit: Posting, number: RunNumber, action: actions.RunAction) -> Response:
     def work() -> tuple[str, str]:
-        return "", local("/runs", actions.on_run(visit.site.app, abs(number), action, visit.field("guidance")).id)
+        return "", local("/runs", actions.on_run(visit.site.app, number, action, visit.field("guidance")).id)
 
     return visit.act(work)
 

@@ -73,7 +73,7 @@ class Runs:
                 "Restore last night's database dump",
                 {"kind": "file", "value": "restore.log", "expect": "restored"},
                 _call("Find the dump", "shell", command="ls backups"),
-                _call("", "give_up", reason="There is no backups folder, so nothing can be restored."),
+                _call("", "give_up", why="There is no backups folder, so nothing can be restored."),
             )
 
     def _make_tool(self) -> None:

@@ -1,7 +1,7 @@
 """Replies and promises, through the claim gate."""
 
 from leadline.auditor.claims.turn import ToolCall
-from leadline.auditor.gate import promises, replies
+from leadline.auditor.gate import promises, records, replies
 from leadline.auditor.gate.records import Speaker
 from leadline.auditor.gate.transcript import Transcript
 from leadline.plugin.portal.sample.stage import ANALYST, BUILDER, Stage
@@ -34,7 +34,7 @@ def _turn(stage: Stage, agent: str, test_output: str | None, *answers: str) -> N
         replies.answered(auditor, speaker, text)
     with auditor.ledger.write() as tx:
         if repeated := replies.in_flight(tx, speaker.run):
-            replies.shown(tx, auditor, repeated)
+            replies.move(tx, repeated, records.Stage.DONE)
 
 
 def one_day(stage: Stage, day: int) -> None:

@@ -60,8 +60,9 @@ def one_day(stage: Stage, day: int) -> None:
     for name, (file, changes) in _CHANGES.items():
         for _ in range(dice.choice((0, 1, 1, 2)) if day < DAYS - 1 else 1):
             change = dice.choice(changes)
-            stage.write(BUILDER, file, f'"""{change}."""\n\nREVISION = {dice.randrange(10**6)}\n')
-            stage.report(BUILDER, name, change, stage.commit(change) | {"touches": [file]})
+            evidence = stage.write(BUILDER, file, f'"""{change}."""\n\nREVISION = {dice.randrange(10**6)}\n')
+            # Commits are slow to make, so only the last days have them.
+            stage.report(BUILDER, name, change, stage.commit(change) | {"touches": [file]} if day > 25 else evidence)
     export = f"exports/orders-{stage.now():%m%d}.csv"
     if day % 7 == 4:
         stage.report(ANALYST, "order-export", "Wrote the day's orders", {"kind": "file", "value": export})
@@ -84,7 +85,7 @@ def _milestone(stage: Stage, day: int) -> None:
     elif day == 2:
         tool.conclude(stage.call(BUILDER, "image-formats", {"as": "refuted", "reason": "The saving was only 12%"}))
     elif day in (8, 19):
-        unmade = stage.commit(f"Note open questions of day {day}", "NOTES.py") | {"touches": ["shop/login.py"]}
+        unmade = stage.commit(f"Note open questions of day {day}", "NOTES.py") | {"touches": ["shop/lockout.py"]}
         stage.report(BUILDER, "login-limit", "The lock-out is in", unmade)
         stage.app.audit()
         tool.retract(stage.call(BUILDER, "login-limit", {"evidence": unmade["value"], "reason": "Wrong commit"}))
