@@ -18,7 +18,7 @@ MAX_JSON5_CHARACTERS = 256 * 1024
 # Each bracket or comma can cost 70 bytes once it is parsed.
 MAX_JSON_PARTS = 5_000_000
 
-_FENCE = re.compile(r"```(?:json[5c]?)?\s(.*)```", re.S | re.I)
+_FENCE = re.compile(r"\s*+```(?:json[5c]?)?(\s.*)```\s*+", re.S | re.I)
 _COMMENT = r"//[^\r\n]*+"
 _REMARKS = re.compile(rf'("(?:[^"\\]++|\\.)*+"?)|{_COMMENT}|(?<=[\w"\]}}]),(?=(?:\s++|{_COMMENT})*+[\]}}])', re.S)
 _MARKS = (
@@ -49,7 +49,7 @@ def parse_json(text: str, source: str) -> Any:
         raise LeadlineError(f"{source} has more than the limit of {MAX_JSON_PARTS:,} brackets and commas; split it.")
     too_deep = LeadlineError(f"{source} is nested more than {MAX_JSON_DEPTH} levels deep.")
     try:
-        value = _loads(text.lstrip("\ufeff"))
+        value = _loads(fenced[1] if (fenced := _FENCE.fullmatch(text)) else text.lstrip("\ufeff"))
     except RecursionError:
         raise too_deep from None
     except json.JSONDecodeError as error:
@@ -67,8 +67,6 @@ def _loads(text: str) -> Any:
     try:
         return json.loads(text, strict=False)
     except json.JSONDecodeError as strict_error:
-        if fenced := _FENCE.fullmatch(text.strip()):
-            return _loads(fenced[1])
         # Comments and trailing commas are most of what people add, and this reads them a hundred times faster.
         with suppress(json.JSONDecodeError):
             return json.loads(_REMARKS.sub(r"\1 ", text), strict=False)

@@ -25,7 +25,7 @@ def read_date(value: object, now: datetime, zone: tzinfo) -> date | datetime:
     text = " ".join(str(value).split())
     try:
         moment = _read(text, now.astimezone(zone)) if len(text) <= 80 else None
-    except (OverflowError, OSError):
+    except (ArithmeticError, OSError):
         moment = None
     if moment is None or not _is_in_range(moment, zone):
         raise ValueError(f'is not a date that Leadline can read; send one like "{now:%Y-%m-%d}" or "in 3 days"')

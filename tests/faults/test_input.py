@@ -57,7 +57,7 @@ def test_an_instant_is_the_same_in_every_spelling(moment, half_hours, spelling):
     assert read_date(moment.strftime(spelling), NOW, UTC) == moment
 
 
-@pytest.mark.parametrize("text", ["28 March 2027 02:30 +2500", "9998-12-31T23:59-23:59"])
+@pytest.mark.parametrize("text", ["28 March 2027 02:30 +2500", "9998-12-31T23:59-23:59", "2027-03-28 23:" + "5" * 40])
 def test_an_instant_that_cannot_be_stored_is_refused(text):
     with pytest.raises(ValueError, match="is not a date"):
         read_date(text, NOW, UTC)
