@@ -24,6 +24,8 @@ from tests.support.world import action, file
 
 pytestmark = pytest.mark.xdist_group("browser")
 OFFLINE = ["gpu", "quic", "background-networking", "component-update", "sync"]
+PARSED = "new DOMParser().parseFromString(text, 'text/html')"
+FOUND = "page => [page.querySelectorAll('[planted]').length, page.body.textContent]"
 expect.set_options(timeout=30_000)
 
 
@@ -83,6 +85,18 @@ def test_an_operator_signs_in_decides_and_signs_out(page, portal, world):
     eventually(lambda: any("Rejected #2 report, by an operator in the portal" in sent.text for sent in world.sent))
     press(page, "Sign out")
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_the_overview_keeps_itself_fresh_and_says_when_it_cannot(page, world):
+    page.clock.install()
+    with Portal(world.app) as portal:
+        sign_in(page, portal)
+        world.create(**action(file("missing.txt")))
+        world.audit()
+        page.clock.fast_forward(21_000)
+        expect(page.get_by_role("link", name="#1 Evidence failed")).to_be_visible()
+    page.clock.fast_forward(21_000)
+    expect(page.get_by_role("alert")).to_contain_text("no longer answers")
 
 
 def test_a_hypothesis_is_found_by_keyboard_and_the_theme_is_remembered(page, portal, world):
@@ -179,18 +193,19 @@ def test_another_server_on_loopback_is_not_sent_the_cookie(page, portal, world):
 def test_markup_in_every_field_that_an_agent_writes_is_shown_as_text(browser, world, model):
     # Playwright holds this thread's event loop, and a run needs one.
     with ThreadPoolExecutor() as pool:
-        names, seen = pool.submit(markup.plant, world, model).result(), set()
+        names = pool.submit(markup.plant, world, model).result()
     # Without the content security policy, so that escaping is tested by itself.
     with Portal(world.app) as portal, browser.new_context(bypass_csp=True) as context:
         page = context.new_page()
         base = sign_in(page, portal)
         responses = portal.visitor().crawl()
         assert {path: r.status_code for path, r in responses.items() if r.status_code != 200} == {}
-        for path in (*(p for p, r in responses.items() if "planted" in r.text), "/context/search?q=planted"):
+        parsed = {path: page.evaluate(f"text => ({FOUND})({PARSED})", r.text) for path, r in responses.items()}
+        for path in ("/", "/hypotheses/marked", "/runs/1", "/context/search?q=planted"):
             page.goto(base + path)
-            planted, text = page.evaluate("[document.querySelectorAll('[planted]').length, document.body.textContent]")
-            assert planted == 0, path
-            seen |= set(re.findall(r"<img planted=([\w-]+) src=x>", text))
+            parsed[f"{path}, live"] = page.evaluate(f"({FOUND})(document)")
+    assert [path for path, (planted, _) in parsed.items() if planted] == []
+    seen = {name for _, text in parsed.values() for name in re.findall(r"<img planted=([\w-]+) src=x>", text)}
     assert names - seen == set()
 
 
