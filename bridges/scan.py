@@ -65,7 +65,7 @@ def _spellings(text: str, start: bytes) -> set[bytes]:
     except UnicodeDecodeError:
         encodings += _LEGACY_ENCODINGS
     unix = text.replace("\r\n", "\n")
-    lines = (unix, unix.replace("\n", "\r\n"))
+    lines = (unix, unix.replace("\n", "\r\n"), unix.replace("\xa0", " "))
     forms = {unicodedata.normalize("NFC", t) for t in lines} | {unicodedata.normalize("NFD", t) for t in lines}
     needles = set()
     for form in forms | {text}:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import typer
 
+from leadline.auditor.intake.evidence import read_evidence
 from leadline.plugin.cli.parsing import build
 from leadline.plugin.config import load_config
 from leadline.plugin.openclaw.gateway_config import GatewayConfig
@@ -37,6 +38,11 @@ def test_the_shell_examples_run(page, tmp_path):
 def test_the_config_examples_load(example, tmp_path):
     (tmp_path / "config.json").write_text(example)
     assert load_config(tmp_path, GatewayConfig({})).model_fields_set
+
+
+@pytest.mark.parametrize("example", [b for page in PAGES for b in blocks(page, "json") if b.startswith('{"kind"')])
+def test_the_evidence_examples_are_accepted(example):
+    assert read_evidence(example, "The example").value
 
 
 @pytest.mark.parametrize("page", PAGES)

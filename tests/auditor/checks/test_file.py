@@ -31,6 +31,7 @@ CASES = [
     ("notes.md", {}, "verified"),
     ("notes.md", {"expect": "42\nDone"}, "verified"),
     ("notes.md", {"freshWithinMinutes": 30}, "verified"),
+    ("notes.md", {"expect": "Total:\xa042"}, "verified"),
     ("wide.txt", {"expect": "Итог"}, "verified"),
     ("wide-bare.txt", {"expect": "Total"}, "verified"),
     ("legacy.txt", {"expect": "café"}, "verified"),
