@@ -1,7 +1,6 @@
 """Running many checks at once. Equal ones run once, and one that hangs or raises does not stop the rest."""
 
 import logging
-import queue
 import threading
 import time
 from collections import Counter, defaultdict, deque
@@ -18,11 +17,11 @@ from leadline.bridges.errors import LeadlineError
 
 log = logging.getLogger(__name__)
 
-# Threads that have nothing to wait for only fight over the interpreter, so a lane gets more only while it is stalled.
-_FIRST_WORKERS = {"local": 1, "network": 3, "command": 2}
 _MOST_WORKERS = {"local": 6, "network": 16, "command": 2}
-_STALL_SECONDS = 0.02
-_WORTH_PREPARING = 8
+_TICK_SECONDS = 0.05
+_BUSY_SHARE = 0.4
+_FEW = 8
+URLS_APART_FROM = 500
 _USUAL_TIMEOUT_SECONDS = 120
 # A check keeps its own time. This much more covers retries and copying, and only then is it given up as hung.
 _HUNG_FACTOR, _HUNG_GRACE_SECONDS = 4, 60
@@ -59,13 +58,32 @@ def as_checked(jobs: Sequence[Job], environment: Environment) -> Iterator[tuple[
     for position, job in enumerate(jobs):
         alike[job.evidence.model_dump_json(), job.origin, job.pinned].append(position)
     positions = {group[0]: group for group in alike.values()}
+    for first, outcome in _check_distinct({first: jobs[first] for first in positions}, environment):
+        for position in positions[first]:
+            yield position, outcome
+
+
+def _check_distinct(jobs: dict[int, Job], environment: Environment) -> Iterator[tuple[int, Outcome]]:
+    urls = {number: job for number, job in jobs.items() if job.evidence.kind == "url" and job.pinned}
+    if len(urls) < URLS_APART_FROM:
+        yield from check_here(jobs, environment)
+        return
+    from leadline.auditor.apart import check_urls
+
+    outcomes: list[Outcome] = []
+    batch = [(job.evidence, job.origin) for job in urls.values()]
+    waiter = threading.Thread(target=lambda: outcomes.extend(check_urls(batch, environment.urls) or ()), daemon=True)
+    waiter.start()
+    yield from check_here({number: job for number, job in jobs.items() if number not in urls}, environment)
+    waiter.join()
+    yield from zip(urls, outcomes, strict=True) if outcomes else check_here(urls, environment)
+
+
+def check_here(jobs: dict[int, Job], environment: Environment) -> Iterator[tuple[int, Outcome]]:
     with Session(environment) as session:
-        distinct = {first: jobs[first] for first in positions}
-        if len(distinct) >= _WORTH_PREPARING:
-            within(_HUNG_GRACE_SECONDS, lambda: _prepare(distinct.values(), session))
-        for first, outcome in _Pool(distinct, session).results():
-            for position in positions[first]:
-                yield position, outcome
+        if len(jobs) > _FEW:
+            within(_HUNG_GRACE_SECONDS, lambda: _prepare(jobs.values(), session))
+        yield from _Pool(jobs, session).results()
 
 
 def _prepare(jobs: Iterable[Job], session: Session) -> None:
@@ -104,33 +122,44 @@ class _Pool:
         self._lanes: dict[str, deque[int]] = defaultdict(deque)
         self._hired: Counter[str] = Counter()
         self._deadlines: dict[int, tuple[float, str]] = {}
-        self._done: queue.SimpleQueue[tuple[int, Outcome]] = queue.SimpleQueue()
+        self._done: deque[tuple[int, Outcome]] = deque()
+        self._lane_ended = threading.Event()
         for number, job in jobs.items():
             self._lanes[KINDS[job.evidence.kind].cost if job.evidence.kind in KINDS else "local"].append(number)
 
     def results(self) -> Iterator[tuple[int, Outcome]]:
-        for lane, waiting in self._lanes.items():
-            for _ in range(min(len(waiting), _FIRST_WORKERS[lane])):
-                self._hire(lane)
+        self._hire_more(is_idle=False)
         try:
             for _ in self._jobs:
-                yield self._next()
+                while not self._done:
+                    self._wait()
+                yield self._done.popleft()
         finally:
             for waiting in self._lanes.values():
                 waiting.clear()
 
-    def _next(self) -> tuple[int, Outcome]:
-        while True:
-            try:
-                return self._done.get(timeout=_STALL_SECONDS)
-            except queue.Empty:
-                for lane, waiting in self._lanes.items():
-                    if waiting and self._hired[lane] < _MOST_WORKERS[lane]:
-                        self._hire(lane)
-                for number, (deadline, lane) in self._deadlines.copy().items():
-                    if time.monotonic() > deadline and self._release(number):
-                        self._hire(lane)
-                        return number, unverified("the check hung and was given up")
+    def _wait(self) -> None:
+        """Results are collected once a tick: waking for each would take the interpreter from the workers."""
+        began, worked = time.monotonic(), time.process_time()
+        ticked = not self._lane_ended.wait(_TICK_SECONDS)
+        self._lane_ended.clear()
+        now = time.monotonic()
+        self._hire_more(is_idle=ticked and time.process_time() - worked < _BUSY_SHARE * (now - began))
+        for number, (deadline, lane) in self._deadlines.copy().items():
+            if now > deadline and self._release(number):
+                self._hire(lane)
+                self._done.append((number, unverified("the check hung and was given up")))
+
+    def _hire_more(self, *, is_idle: bool) -> None:
+        """Threads that have nothing to wait for only fight over the interpreter, so more start only while it idles."""
+        is_taken = False
+        for lane, most in _MOST_WORKERS.items():
+            waiting, hired = len(self._lanes[lane]), self._hired[lane]
+            is_few = waiting <= _FEW
+            wanted = waiting if is_few else max(hired, 1) if is_idle else int(not hired and not is_taken)
+            for _ in range(min(wanted, waiting, most - hired)):
+                self._hire(lane)
+            is_taken |= not is_few
 
     def _release(self, number: int) -> bool:
         """True for only one of the worker and the watcher, who then reports the outcome."""
@@ -145,6 +174,7 @@ class _Pool:
             try:
                 number = self._lanes[lane].popleft()
             except IndexError:
+                self._lane_ended.set()
                 return
             job = self._jobs[number]
             usual = 0 if lane == "local" else _USUAL_TIMEOUT_SECONDS
@@ -153,7 +183,7 @@ class _Pool:
             outcome = _run(job, self._session)
             if not self._release(number):
                 return
-            self._done.put((number, outcome))
+            self._done.append((number, outcome))
 
 
 def within(seconds: float | None, work: Callable[[], object]) -> bool:

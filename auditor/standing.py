@@ -1,9 +1,8 @@
 """Where each hypothesis stands, without running a check: the last audit, and what was recorded since."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
 
 from leadline.auditor.evidence import Verdict
@@ -60,28 +59,39 @@ def findings_of(hypothesis: Hypothesis, incidents: list[Incident], settings: Set
     return with_incidents(rule_findings(hypothesis, settings, now) + tampering, incidents)
 
 
-@dataclass(frozen=True)
 class Board:
-    audited_at: datetime | None
-    standings: list[tuple[str, Standing]]
-    """Worst first."""
+    """The last audit's standings, with those of the hypotheses that have changed since worked out afresh."""
+
+    def __init__(self, tx: Transaction, settings: Settings) -> None:
+        last = tx.meta.get("audit", {})
+        self.audited_at = datetime.fromisoformat(last["at"]) if last else None
+        self._stored = tx.standings
+        touched = tx.history.hypotheses_touched_after(last.get("seq", 0), most=_MOST_FRESH_HYPOTHESES)
+        self._fresh: dict[str, Standing | None] = {}
+        if len(touched) == _MOST_FRESH_HYPOTHESES:
+            # Too much to work out for one reply. The rest stand as they did, until the next audit.
+            added, gone = tx.standings.out_of_date()
+            self._fresh = {**dict.fromkeys(gone), **dict.fromkeys(added, Standing(UNPROVEN * 100, ""))}
+        self._fresh |= {name: _afresh(tx, name, settings) for name in touched}
+
+    def worst_first(self, most: int | None = None) -> list[tuple[str, Standing]]:
+        stored = self._stored.worst(most and most + len(self._fresh))
+        rows = [(name, standing) for name, standing in (stored | self._fresh).items() if standing]
+        return sorted(rows, key=lambda row: (row[1].rank, row[0]))[:most]
+
+    def counts(self) -> Counter[int]:
+        """By group."""
+        counts: Counter[int] = Counter()
+        for rank, number in self._stored.count_by_rank(without=list(self._fresh)):
+            counts[rank // 100] += number
+        return counts + Counter(group(standing) for standing in self._fresh.values() if standing)
 
 
-def board(tx: Transaction, settings: Settings) -> Board:
-    last, standings = tx.meta.get("audit", {}), tx.standings.all()
-    touched = tx.history.hypotheses_touched_after(last.get("seq", 0), most=_MOST_FRESH_HYPOTHESES)
-    if len(touched) == _MOST_FRESH_HYPOTHESES:
-        # Too much to work out afresh for one reply. The rest stand as they did, until the next audit.
-        standings = {name: standings.get(name, Standing(UNPROVEN * 100, "")) for name in tx.hypotheses.ids(live=True)}
-    for name in touched:
-        try:
-            hypothesis = tx.hypotheses.get(name)
-        except LeadlineError:
-            hypothesis = None
-        if hypothesis and hypothesis.is_live:
-            findings = findings_of(hypothesis, tx.incidents.live(hypothesis=name), settings, tx.now)
-            standings[name] = standing_of(hypothesis, findings)
-        else:
-            standings.pop(name, None)
-    ordered = sorted(standings.items(), key=lambda item: (item[1].rank, item[0]))
-    return Board(datetime.fromisoformat(last["at"]) if last else None, ordered)
+def _afresh(tx: Transaction, name: str, settings: Settings) -> Standing | None:
+    try:
+        hypothesis = tx.hypotheses.get(name)
+    except LeadlineError:
+        return None
+    if not hypothesis or not hypothesis.is_live:
+        return None
+    return standing_of(hypothesis, findings_of(hypothesis, tx.incidents.live(hypothesis=name), settings, tx.now))

@@ -46,7 +46,7 @@ def pin(evidence: FileEvidence, origin: Origin, session: Session) -> FileEvidenc
 
 
 def run(evidence: FileEvidence, origin: Origin, session: Session) -> Outcome:
-    path = Path(os.path.realpath(evidence.value))
+    path = _real(evidence.value, session)
     if _is_private(path, evidence, origin, session):
         return unverified("that path is private, so Leadline does not look there")
     try:
@@ -63,6 +63,14 @@ def run(evidence: FileEvidence, origin: Origin, session: Session) -> Outcome:
         return contradicted(f"a file at {evidence.value}", "a link to nothing" if broken_link else "nothing there")
     except OSError as error:
         return unverified(f"Leadline cannot read it: {error.strerror}")
+
+
+def _real(name: str, session: Session) -> Path:
+    """Following links costs a system call for each part of a path, so a round does it once for each folder."""
+    folder, last = os.path.split(name)
+    joined = f"{session.once(('real', folder), lambda: os.path.realpath(folder))}/{last}"
+    is_plain = last not in ("", ".", "..") and folder != "/" and not os.path.islink(joined)  # noqa: PTH114
+    return Path(joined if is_plain else os.path.realpath(joined))
 
 
 def _is_private(path: Path, evidence: FileEvidence, origin: Origin, session: Session) -> bool:

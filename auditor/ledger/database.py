@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
@@ -62,6 +63,7 @@ class Ledger:
     def __init__(self, path: Path, clock: Clock) -> None:
         self.path, self._clock = path, clock
         self._idle: list[_Connection] = []
+        weakref.finalize(self, _close_all, self._idle)
 
     def read(self) -> AbstractContextManager[Transaction]:
         return self._transaction("BEGIN")
@@ -70,8 +72,7 @@ class Ledger:
         return self._transaction("BEGIN IMMEDIATE")
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        _close_all(self._idle)
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Transaction]:
@@ -149,6 +150,12 @@ def _inode(path: Path) -> int:
         return path.stat().st_ino
     except OSError:
         return 0
+
+
+def _close_all(connections: list[_Connection]) -> None:
+    """Closing the last one folds the log into the file."""
+    while connections:
+        connections.pop().close()
 
 
 def _switch_to_wal(db: sqlite3.Connection) -> None:

@@ -55,8 +55,8 @@ class Records(Generic[R]):
         row = self._db.execute(query, (record_id,)).fetchone()
         return row[0] if row else None
 
-    def ids(self, *, live: bool = False) -> list[str]:
-        return [row[0] for row in self._db.execute(f"SELECT id FROM {self._table} WHERE live >= ?", (live,))]
+    def ids(self) -> list[str]:
+        return [row[0] for row in self._db.execute(f"SELECT id FROM {self._table}")]
 
     def live(self, **fields: str | None) -> list[R]:
         return self._select("live = 1", fields)

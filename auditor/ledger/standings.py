@@ -1,5 +1,6 @@
 """Each hypothesis's worst finding at the last audit, so that an overview need not load them all."""
 
+import json
 import sqlite3
 from typing import NamedTuple
 
@@ -15,12 +16,23 @@ class Standings:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def all(self) -> dict[str, Standing]:
-        return {name: Standing(rank, code) for name, rank, code in self._db.execute("SELECT * FROM standings")}
+    def worst(self, most: int | None = None) -> dict[str, Standing]:
+        rows = self._db.execute("SELECT * FROM standings ORDER BY rank, id LIMIT ?", (most or -1,))
+        return {name: Standing(rank, code) for name, rank, code in rows}
+
+    def count_by_rank(self, without: list[str]) -> list[tuple[int, int]]:
+        query = "SELECT rank, count(*) FROM standings WHERE id NOT IN (SELECT value FROM json_each(?)) GROUP BY rank"
+        return self._db.execute(query, (json.dumps(without),)).fetchall()
+
+    def out_of_date(self) -> tuple[list[str], list[str]]:
+        """The live hypotheses that have no standing, and the standings that have no live hypothesis."""
+        live, ranked = "SELECT id FROM hypotheses WHERE live = 1", "SELECT id FROM standings"
+        added, gone = (self._db.execute(f"{a} EXCEPT {b}") for a, b in ((live, ranked), (ranked, live)))
+        return [name for (name,) in added], [name for (name,) in gone]
 
     def replace(self, standings: dict[str, Standing]) -> None:
         """Writes only the differences."""
-        old = self.all()
+        old = self.worst()
         self._db.executemany("DELETE FROM standings WHERE id = ?", [(name,) for name in old.keys() - standings.keys()])
         changed = [(name, *standing) for name, standing in standings.items() if old.get(name) != standing]
         self._db.executemany("INSERT OR REPLACE INTO standings VALUES (?, ?, ?)", changed)

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import signal
 import sys
 
@@ -39,4 +40,8 @@ def main() -> None:
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     # Leaving by an exception lets checks that are still running be killed.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    sys.exit(run(sys.argv[1:]))
+    # Looking for pydantic's plugins reads every installed package's metadata.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")
+    code = run(sys.argv[1:])
+    gc.freeze()  # Nothing needs collecting on the way out.
+    sys.exit(code)

@@ -30,9 +30,11 @@ def _act(
     reply = tool.ACTIONS[action](tool.Call(app, app.origin(Path.cwd(), agent), name, data, recent=None, wait=wait))
 
     def text() -> str:
+        if "projects" in reply:
+            return _table(reply["projects"])
         from leadline.plugin.planner.details import show
 
-        shown = show(app, reply["project"]["id"]) if "project" in reply else _table(reply["projects"])
+        shown = show(app, reply["project"]["id"])
         return "\n\n".join(filter(None, [shown, "\n".join(f"→ {line}" for line in reply["pushback"])]))
 
     output.emit(reply, text)

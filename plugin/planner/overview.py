@@ -21,20 +21,19 @@ _ROWS, _PAGE = 5, 25
 
 def overview(app: App) -> str:
     with app.ledger.read() as tx:
-        board = standing.board(tx, app.config)
-        paragraphs = ["\n".join([_totals(board), _age(app, tx, board)])]
+        counts = (board := Board(tx, app.config)).counts()
+        paragraphs = ["\n".join([_totals(counts), _age(app, tx, board)])]
         paragraphs += ["\n".join(f"⚠️ {one_line(problem, 300)}" for problem in app.delivery_problems())]
         paragraphs += [_other_incidents(tx)]
-        paragraphs += [_row(app, tx, name, state) for name, state in board.standings[:_ROWS]]
-        if len(board.standings) > _ROWS:
-            paragraphs.append(f"…and {len(board.standings) - _ROWS:,} more: /planner list")
+        paragraphs += [_row(app, tx, name, state) for name, state in board.worst_first(_ROWS)]
+        if counts.total() > _ROWS:
+            paragraphs.append(f"…and {counts.total() - _ROWS:,} more: /planner list")
         paragraphs.append(tasks.section(tx))
-    paragraphs.append("/planner show ID · /planner help" if board.standings else "/planner help")
+    paragraphs.append("/planner show ID · /planner help" if counts else "/planner help")
     return "\n\n".join(filter(None, paragraphs))
 
 
-def _totals(board: Board) -> str:
-    counts = Counter(standing.group(state) for _, state in board.standings)
+def _totals(counts: Counter[int]) -> str:
     totals = " · ".join(f"{MARKS[group]} {counts[group]:,} {_GROUPS[group]}" for group in sorted(counts))
     return totals or "No hypotheses yet. Ask your agent to record its work with the leadline tool."
 
@@ -88,7 +87,7 @@ def _row(app: App, tx: Transaction, name: str, state: Standing) -> str:
 
 def listing(app: App, page: int) -> str:
     with app.ledger.read() as tx:
-        standings = standing.board(tx, app.config).standings
+        standings = Board(tx, app.config).worst_first()
     pages = max(1, -(-len(standings) // _PAGE))
     page = min(max(page, 1), pages)
     lines = [line(name, state) for name, state in standings[(page - 1) * _PAGE : page * _PAGE]]

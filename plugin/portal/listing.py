@@ -102,7 +102,7 @@ def standings(site: Site, tx: Transaction) -> dict[str, str]:
 
     def read() -> dict[str, str]:
         names = list(STANDINGS)
-        return {name: names[standing.group(state)] for name, state in standing.board(tx, site.app.config).standings}
+        return {name: names[standing.group(state)] for name, state in standing.Board(tx, site.app.config).worst_first()}
 
     return site.reused("standings", (tx.history.head, tx.meta.get("audit")), read)
 
