@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 # The hundreds of a rank say how a hypothesis stands; the rest orders it among its like.
 CRITICAL, WARNING, UNPROVEN, VERIFIED, CONCLUDED = range(5)
-_MOST_FRESH_HYPOTHESES = 60
+_MOST_FRESH_HYPOTHESES = 40
 
 
 def group(standing: Standing) -> int:
@@ -68,7 +68,7 @@ class Board:
         self._stored = tx.standings
         touched = tx.history.hypotheses_touched_after(last.get("seq", 0), most=_MOST_FRESH_HYPOTHESES)
         self._fresh: dict[str, Standing | None] = {}
-        if len(touched) == _MOST_FRESH_HYPOTHESES:
+        if len(touched) == _MOST_FRESH_HYPOTHESES and tx.hypotheses.count_live() != tx.standings.count():
             # Too much to work out for one reply. The rest stand as they did, until the next audit.
             added, gone = tx.standings.out_of_date()
             self._fresh = {**dict.fromkeys(gone), **dict.fromkeys(added, Standing(UNPROVEN * 100, ""))}

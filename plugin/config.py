@@ -131,7 +131,8 @@ def load_config(home: Path, gateway: GatewayConfig) -> Config:
     own = _tidied(_read(path), Config, "", str(path))
     overrides = _tidied(gateway.plugin_settings, Config, "", "the gateway's plugins.entries.leadline.config")
     try:
-        config = Config.model_validate(_laid_over(own, overrides))
+        # With every section given, pydantic builds one validator, and not one more for each default.
+        config = Config.model_validate({name: {} for name in _SECTIONS} | _laid_over(own, overrides))
     except ValidationError as error:
         overridden = error.errors()[0]["loc"][:1] and error.errors()[0]["loc"][0] in overrides
         source = "the gateway's plugins.entries.leadline.config" if overridden else path

@@ -21,7 +21,17 @@ def run_cycle(app: App, *, everything: bool = False) -> None:
     if is_small:
         app.audit(everything=everything)
         return
-    argv = ["nice", sys.executable, "-P", "-m", "leadline.plugin.cli", "audit", *(["--all"] if everything else [])]
+    argv = [
+        "nice",
+        "-n",
+        "19",
+        sys.executable,
+        "-P",
+        "-m",
+        "leadline.plugin.cli",
+        "audit",
+        *(["--all"] if everything else []),
+    ]
     try:
         done = process.run(
             argv, timeout=_LONGEST_SECONDS, env=os.environ | {"LEADLINE_HOME": str(app.home)}, limit=8192

@@ -11,7 +11,7 @@ import typer
 
 from leadline.auditor.intake.evidence import read_evidence
 from leadline.plugin.cli.parsing import build
-from leadline.plugin.config import load_config
+from leadline.plugin.config import Config, load_config
 from leadline.plugin.openclaw.gateway_config import GatewayConfig
 from tests.support.repos import Repo
 
@@ -37,7 +37,7 @@ def test_the_shell_examples_run(page, tmp_path):
 @pytest.mark.parametrize("example", [block for page in PAGES for block in blocks(page, "json config")])
 def test_the_config_examples_load(example, tmp_path):
     (tmp_path / "config.json").write_text(example)
-    assert load_config(tmp_path, GatewayConfig({})).model_fields_set
+    assert load_config(tmp_path, GatewayConfig({})) != Config()
 
 
 @pytest.mark.parametrize("example", [b for page in PAGES for b in blocks(page, "json") if b.startswith('{"kind"')])

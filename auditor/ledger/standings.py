@@ -20,6 +20,9 @@ class Standings:
         rows = self._db.execute("SELECT * FROM standings ORDER BY rank, id LIMIT ?", (most or -1,))
         return {name: Standing(rank, code) for name, rank, code in rows}
 
+    def count(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM standings").fetchone()[0])
+
     def count_by_rank(self, without: list[str]) -> list[tuple[int, int]]:
         query = "SELECT rank, count(*) FROM standings WHERE id NOT IN (SELECT value FROM json_each(?)) GROUP BY rank"
         return self._db.execute(query, (json.dumps(without),)).fetchall()
