@@ -82,7 +82,9 @@ def _plan(attach: str | None, *, may_ask: bool) -> "Plan":
         typer.echo(plan.notes.pop())
         while (mode := typer.prompt("Which mode?", config.gate.mode).strip().lower()) not in _GATE_MODES:
             typer.echo(f"Choose one of {', '.join(_GATE_MODES)}.")
-        plan.editor.set((*SETTINGS, "gate", "mode"), mode)
+        # Written there, even the default would override a later choice in config.json.
+        if mode != config.gate.mode:
+            plan.editor.set((*SETTINGS, "gate", "mode"), mode)
     if not config.commands.allow and sandbox.available(config.commands.sandbox) is None:
         if choice := _ask_about_commands() if may_ask else None:
             choose_commands(plan, choice)

@@ -64,10 +64,19 @@ def test_a_later_setup_keeps_the_recorded_home(config, setup, monkeypatch, tmp_p
 )
 def test_with_no_sandbox_the_operator_chooses_what_may_run(config, monkeypatch, options, typed, commands):
     monkeypatch.setattr(sandbox, "available", lambda preference: None)
-    monkeypatch.setattr("sys.stdin", Terminal(typed))
+    monkeypatch.setattr("sys.stdin", Terminal(f"correct\n{typed}"))
     assert run(["setup", "openclaw", *options]) == 0
     assert GatewayConfig.load().service_settings
     assert GatewayConfig.load().plugin_settings.get("commands") == commands
+
+
+@pytest.mark.parametrize(("typed", "gate"), [("strict\nHold\n", {"mode": "hold"}), ("\n", None)])
+def test_the_gates_modes_are_explained_and_only_a_change_is_written(config, monkeypatch, capsys, typed, gate):
+    monkeypatch.setattr(sandbox, "available", lambda preference: object())
+    monkeypatch.setattr("sys.stdin", Terminal(f"{typed}y\n"))
+    assert run(["setup", "openclaw"]) == 0
+    assert "live preview" in capsys.readouterr().out
+    assert GatewayConfig.load().plugin_settings.get("gate") == gate
 
 
 def test_doctor_exits_1_and_prints_the_fix(config, capsys):
