@@ -11,7 +11,9 @@ def correction(reply: Reply) -> str:
     """One line."""
     first, *rest = reply.false_claims
     more = f" ({len(rest)} more did not hold either)" if rest else ""
-    return f'⚠️ Leadline: "{one_line(first.text, 90)}" did not hold: {one_line(first.observed, 160)}{more}'
+    # A terse observation, such as "nothing there", makes sense only beside what was expected.
+    reason = first.detail if len(first.observed.split()) < 4 else first.observed
+    return f'⚠️ Leadline: "{one_line(first.text, 90)}" did not hold: {one_line(reason, 200)}{more}'
 
 
 def challenge(claims: list[JudgedClaim], *, withheld: bool) -> str:

@@ -51,6 +51,12 @@ def test_correct_follows_the_reply_with_one_line_and_then_the_agents_answer_in_t
     assert codes(world) == []
 
 
+def test_a_correction_says_where_a_missing_file_was_looked_for(world):
+    talk = Conversation(world)
+    talk.follow_ups = [None]
+    assert "expected a file at" in talk.answer("I wrote `report.md`.")[1]
+
+
 def test_a_correction_comes_even_where_the_channel_never_reports_the_send(world):
     talk = after_a_red_run(world, "hold", HONEST)
     talk.finalize(LIE)
