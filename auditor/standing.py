@@ -13,7 +13,6 @@ from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.standings import Standing
 from leadline.auditor.rules.registry import apply_rules, with_incidents
 from leadline.auditor.settings import Settings
-from leadline.bridges.errors import LeadlineError
 
 log = logging.getLogger(__name__)
 
@@ -88,10 +87,7 @@ class Board:
 
 
 def _afresh(tx: Transaction, name: str, settings: Settings) -> Standing | None:
-    try:
-        hypothesis = tx.hypotheses.get(name)
-    except LeadlineError:
-        return None
+    hypothesis = tx.hypotheses.readable(name)
     if not hypothesis or not hypothesis.is_live:
         return None
     return standing_of(hypothesis, findings_of(hypothesis, tx.incidents.live(hypothesis=name), settings, tx.now))

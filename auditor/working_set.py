@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from leadline.auditor.ledger.database import Transaction
-from leadline.bridges.errors import LeadlineError
 
 
 class WorkingSet:
@@ -17,10 +16,7 @@ class WorkingSet:
         """Reloads those that others changed, and yields their ids. Save only these copies inside the block."""
         changed = tx.history.hypotheses_touched_after(self._seen_up_to)
         for name in changed:
-            try:
-                fresh = tx.hypotheses.get(name)
-            except LeadlineError:
-                fresh = None
+            fresh = tx.hypotheses.readable(name)
             if fresh and fresh.is_live:
                 self.hypotheses[name] = fresh
             else:

@@ -49,6 +49,13 @@ class Records(Generic[R]):
         except ValidationError:
             raise LeadlineError(f"The stored record of {record_id} is damaged; run `leadline ledger verify`.") from None
 
+    def readable(self, record_id: str) -> R | None:
+        """Like `get`, but a damaged record counts as absent, so that it cannot stop the rest."""
+        try:
+            return self.get(record_id)
+        except LeadlineError:
+            return None
+
     def id_like(self, record_id: str) -> str | None:
         """The id in use that is this one, or differs from it only in case."""
         query = f"SELECT id FROM {self._table} WHERE id = ? COLLATE NOCASE LIMIT 1"

@@ -9,7 +9,6 @@ from leadline.auditor.incidents import wording
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.standings import Standing
 from leadline.auditor.standing import Board
-from leadline.bridges.errors import LeadlineError
 from leadline.bridges.text import counted, duration, one_line
 from leadline.plugin.app import App
 from leadline.plugin.planner import tasks
@@ -63,10 +62,7 @@ def mark(severity: Severity) -> str:
 
 def _row(app: App, tx: Transaction, name: str, state: Standing) -> str:
     head = f"{MARKS[standing.group(state)]} {one_line(name, 60)}"
-    try:
-        hypothesis = tx.hypotheses.get(name)
-    except LeadlineError:
-        hypothesis = None
+    hypothesis = tx.hypotheses.readable(name)
     if not hypothesis:
         return f"{head}\nIts record is damaged or gone: leadline ledger verify"
     stage = hypothesis.phase if hypothesis.status == "active" else hypothesis.shown_status
