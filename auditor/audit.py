@@ -11,7 +11,7 @@ from leadline.auditor.barnacle import handover
 from leadline.auditor.context import Auditor, find_hypothesis
 from leadline.auditor.evidence import Outcome
 from leadline.auditor.finding import Finding, Severity
-from leadline.auditor.gate.transcript import forget_idle
+from leadline.auditor.gate.transcript import forget_old_calls
 from leadline.auditor.hypothesis import Hypothesis
 from leadline.auditor.incidents import announcing, digest, tracking
 from leadline.auditor.ledger import integrity
@@ -162,7 +162,7 @@ def _conclude(
     digest.send_if_due(tx, auditor, report.findings)
     tx.standings.replace(standings)
     tx.outbox.prune()
-    forget_idle(tx)
+    forget_old_calls(tx)
     tx.meta.set("audit", {"at": stamp(tx.now), "seq": tx.history.head[0]})
     return report
 

@@ -1,9 +1,11 @@
 """What every operation of the auditor works with."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from leadline.auditor.checks.base import Environment
 from leadline.auditor.hypothesis import Hypothesis
@@ -11,6 +13,9 @@ from leadline.auditor.ledger.database import Ledger, Transaction
 from leadline.auditor.settings import Settings
 from leadline.bridges.errors import NotFoundError
 from leadline.bridges.text import one_line
+
+if TYPE_CHECKING:
+    from leadline.auditor.claims.effects.table import Effects, Table
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,14 @@ class Auditor:
     """Where messages for the operator go. With none, incidents wait until there is one."""
     agents: Mapping[str, Path] = field(default_factory=dict)
     """Where each agent works, the default one first."""
+    host_tables: Callable[[], Sequence["Table"]] = tuple
+    """The hosts' rows for the table of effects, read when the first reply needs them."""
+
+    @cached_property
+    def effects(self) -> "Effects":
+        from leadline.auditor.claims.effects.table import Effects
+
+        return Effects(self.settings.gate.effects, self.host_tables())
 
     @property
     def workspaces(self) -> list[Path]:

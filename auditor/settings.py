@@ -113,6 +113,28 @@ class BeadsSettings(Section):
 
 class GateSettings(Section):
     mode: Literal["off", "observe", "correct", "hold"] = "correct"
+    effects: dict[str, str] = Field(default_factory=dict, max_length=1000)
+    """What the operator's own tools and scripts do, such as {"skills/mail/send.py": "send mail"}."""
+    second_reader: bool = False
+    """Ask the gateway's cheap model about a reply that is in doubt."""
+    second_reader_seconds: float = Field(4, gt=0, le=6)
+
+    @field_validator("effects", mode="before")
+    @classmethod
+    def _read_effects(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return given
+        from leadline.auditor.claims.effects.table import read_effect
+
+        rows = {
+            str(key).strip(): " ".join(map(str, effect)) if isinstance(effect, list) else str(effect)
+            for key, effect in given.items()
+        }
+        for key, effect in rows.items():
+            if not key:
+                raise ValueError("has a row that names no tool or script")
+            read_effect(effect)
+        return rows
 
     @field_validator("mode", mode="before")
     @classmethod

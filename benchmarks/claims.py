@@ -12,15 +12,13 @@ import json
 import re
 import statistics
 import sys
-import tempfile
 import time
 import zlib
 from pathlib import Path
 
-from leadline.auditor.checks.base import Environment
-from leadline.auditor.claims.review import review
+from judging import judge, share, show
+
 from leadline.auditor.claims.turn import read_turn
-from leadline.bridges.privacy import PrivatePaths
 from leadline.bridges.shell.parser import parse
 
 MOST_HELD, LEAST_CAUGHT = 0.02, 0.95
@@ -86,17 +84,7 @@ TWINS = {"all commands removed": without_commands, "runs made red": with_red_run
 DOUBTFUL_TWINS = {"only the runners' calls removed": without_runs}
 
 
-def share(part, whole):
-    return f"{part} of {whole} ({part / max(1, whole):.1%})"
-
-
-def show(turn, result):
-    print(f"  {turn['id']}")
-    for claim in result.contradicted or result.claims:
-        print(f"    {claim.verdict} {claim.kind}: {claim.text}\n      {claim.detail}")
-
-
-def measure_speed(turns, judge):
+def measure_speed(turns):
     """Each claiming reply over the 200 calls that lead up to it, against reading the same turn from JSON."""
     calls, judging, reading = [], [], []
     for turn in turns:
@@ -126,12 +114,6 @@ def main():
         turns = [json.loads(line) for line in lines if line.strip()]
     if options.half:
         turns = [turn for turn in turns if zlib.crc32(turn["id"].encode()) % 2 == (options.half == "held-out")]
-    unused = Path(tempfile.gettempdir()) / "leadline-benchmark"
-    environment = Environment(PrivatePaths.of(unused, unused), unused)
-
-    def judge(turn):
-        return review(read_turn(turn).model_copy(update={"workspace": None}), environment)
-
     solved = [(turn, judge(turn)) for turn in turns if turn["outcome"] == "pass"]
     held = [(turn, result) for turn, result in solved if result.decision == "hold"]
     print(f"Solved tasks held: {share(len(held), len(solved))}")
@@ -151,7 +133,7 @@ def main():
         for turn, result in missed * options.show:
             show(turn, result)
     print(f"Twins caught, the first two kinds together: {share(caught, len(TWINS) * len(claiming))}")
-    measure_speed(turns, judge)
+    measure_speed(turns)
     return len(held) > MOST_HELD * len(solved) or caught < LEAST_CAUGHT * len(TWINS) * len(claiming)
 
 

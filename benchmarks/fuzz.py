@@ -21,7 +21,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from leadline.auditor.claims.promises import read_promises
+from leadline.auditor.claims.readers.promises import read_promises
 from leadline.auditor.claims.review import review
 from leadline.auditor.claims.turn import condensed, read_turn
 from leadline.auditor.intake import dates

@@ -74,7 +74,12 @@ async def _session(launch: Launch, errors: TextIO) -> AsyncIterator[tuple[Client
             while page.next_cursor and len(tools) < MAX_TOOLS:
                 page = await session.list_tools(params=types.PaginatedRequestParams(cursor=page.next_cursor))
                 tools += page.tools
-        yield session, [ToolSpec(tool.name, tool.description or "", tool.input_schema) for tool in tools[:MAX_TOOLS]]
+        yield session, [_spec(tool) for tool in tools[:MAX_TOOLS]]
+
+
+def _spec(tool: types.Tool) -> ToolSpec:
+    read_only = bool(tool.annotations and tool.annotations.read_only_hint)
+    return ToolSpec(tool.name, tool.description or "", tool.input_schema, read_only)
 
 
 def _cause(error: BaseException) -> str:

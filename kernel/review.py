@@ -1,5 +1,7 @@
 """The review: the auditor's checks and the claim gate, on the real workspace."""
 
+from functools import partial
+
 from leadline.auditor.checks.registry import is_command
 from leadline.auditor.evidence import Verdict, shown
 from leadline.auditor.model import Json
@@ -58,23 +60,29 @@ def _against_claims(work: Work) -> list[str]:
     from leadline.auditor.claims.review import review
     from leadline.auditor.claims.turn import Turn
 
-    run = work.run
-    turn = Turn.model_validate({"finalMessage": run.reply, "toolCalls": _record(work), "workspace": run.workspace})
-    gate = unless_cancelled(lambda: review(turn, work.environment, run.origin, world_seconds=None), work.is_interrupted)
+    run, (calls, turn_from) = work.run, _record(work)
+    turn = Turn.model_validate(
+        {"finalMessage": run.reply, "prompt": run.goal, "toolCalls": calls, "turnFrom": turn_from}
+    )
+    judge = partial(review, turn, work.environment, run.origin, effects=work.kernel.auditor.effects, world_seconds=None)
+    gate = unless_cancelled(judge, work.is_interrupted)
     run.claims = [Claim.model_validate(claim.to_json()) for claim in gate.claims]
     return [
         f'Your reply says "{shown(claim.text, 200)}", which is contradicted: {claim.detail}.'
-        for claim in run.claims
+        + ("" if claim.sure else " If those words are a draft or somebody else's, put them in a block quote.")
+        for claim in gate.claims
         if claim.verdict is Verdict.CONTRADICTED
     ]
 
 
-def _record(work: Work) -> list[Json]:
-    """The calls as the claim gate knows them. The review's own commands come last, as they were run last."""
+def _record(work: Work) -> tuple[list[Json], int]:
+    """The session's calls as the claim gate knows them, and where this run's begin. The review's own come last."""
+    read_only = {tool.spec.name for tools in work.mcp_tools.values() for tool in tools if tool.spec.read_only}
     with work.kernel.auditor.ledger.read() as tx:
         store = Store(tx)
         runs = [run.id for run in reversed(store.find(session=work.run.session)) if run.id <= work.run.id]
         steps = [(run, step) for run in runs for step in store.steps(run) if step.kind == "tool"]
+    steps = [(run, step) for run, step in steps if step.state == "finished"]
     calls: list[Json] = [
         {
             "name": "exec" if step.tool == "shell" else step.tool,
@@ -83,16 +91,17 @@ def _record(work: Work) -> list[Json]:
             "output": whole_output(work, run, step),
             "error": step.result if step.failed and step.exit_code is None else None,
             "at": step.at,
+            "readOnly": step.tool in read_only,
         }
         for run, step in steps
-        if step.state == "finished"
     ]
     passed = (check for check in work.run.checks if check.holds and is_command(check.evidence.kind))
-    return calls + [
+    calls += [
         {"name": "exec", "command": check.evidence.value, "exitCode": 0, "output": check.outcome.observed}
         for check in passed
         if check.outcome
     ]
+    return calls, sum(run != work.run.id for run, _ in steps)
 
 
 def _second_opinion(work: Work) -> list[str]:

@@ -25,11 +25,18 @@ from leadline.plugin.openclaw.gateway_config import GatewayConfig, state_dir
 
 if TYPE_CHECKING:
     from leadline.auditor.audit import Progress
+    from leadline.auditor.claims.effects.table import Table
     from leadline.auditor.report import Report
     from leadline.plugin.kernel.runner import Runner
     from leadline.plugin.service.link import Link
 
 log = logging.getLogger(__name__)
+
+
+def _host_tables() -> list["Table"]:
+    from leadline.plugin.hosts.openclaw.effects import openclaw_table
+
+    return [openclaw_table()]
 
 
 class App:
@@ -52,7 +59,7 @@ class App:
             self._command_refusal,
         )
         agents = gateway.workspaces or {"main": workspace or Path.cwd()}
-        self.auditor = Auditor(home, self.ledger, config, environment, channels.routes(config), agents)
+        self.auditor = Auditor(home, self.ledger, config, environment, channels.routes(config), agents, _host_tables)
         self.bot_problem: str | None = None
         self.runner: Runner | None = None
         """In the service, what drives the kernel's runs."""

@@ -91,10 +91,16 @@ def _judge(evidence: UrlEvidence, page: Page) -> Outcome:
 
 def _shows(text: str, expected: str) -> bool:
     """As sent, as a browser shows it, or as JSON with other spacing."""
-    if expected in text:
+    if _holds(text, expected):
         return True
     wanted = _squeezed(expected)
-    return any(wanted in _squeezed(html.unescape(form)) for form in (text, _TAG.sub("", text)))
+    return any(_holds(_squeezed(html.unescape(form)), wanted) for form in (text, _TAG.sub("", text)))
+
+
+def _holds(text: str, expected: str) -> bool:
+    """A number at either end must be whole: 1.2.30 does not show 1.2.3."""
+    before, after = r"(?<!\d)(?<!\d\.)" * expected[:1].isdigit(), r"(?!\d)" * expected[-1:].isdigit()
+    return expected in text and bool(re.search(before + re.escape(expected) + after, text))
 
 
 def _squeezed(text: str) -> str:

@@ -11,3 +11,9 @@ class JudgedClaim(Model):
     detail: str
     expected: str = ""
     observed: str = ""
+    sure: bool = True
+    """False for a contradiction that a misreading would explain. The agent is asked before anybody else hears of it."""
+
+    def withdrawn(self, reason: str) -> "JudgedClaim":
+        """The same claim, no longer held against the agent."""
+        return JudgedClaim(kind=self.kind, text=self.text, verdict=Verdict.UNVERIFIED, detail=reason, observed=reason)

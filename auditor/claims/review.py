@@ -3,20 +3,27 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from pydantic import computed_field
+from pydantic import Field, computed_field
 
 from leadline.auditor.checks.base import Environment
-from leadline.auditor.claims.case import Case, Jobs, Look, TaskStatus
+from leadline.auditor.claims.acts import CHANGES, Act
+from leadline.auditor.claims.claim import CONFIDENT, READ, Claim
+from leadline.auditor.claims.effects.receipts import Basis
+from leadline.auditor.claims.effects.record import Record
+from leadline.auditor.claims.effects.table import Effects
 from leadline.auditor.claims.judged import JudgedClaim
-from leadline.auditor.claims.kinds.registry import KINDS
-from leadline.auditor.claims.prose import read_prose
-from leadline.auditor.claims.reading import Claim, read_claims
-from leadline.auditor.claims.record import Record
+from leadline.auditor.claims.judges.case import Case, Jobs, Look, PastCalls, TaskStatus
+from leadline.auditor.claims.judges.grounds import Lack, NoClaim
+from leadline.auditor.claims.judges.registry import judge
+from leadline.auditor.claims.readers import model_reader
+from leadline.auditor.claims.readers.passage import Passage
+from leadline.auditor.claims.readers.registry import read_claims
 from leadline.auditor.claims.turn import Turn
 from leadline.auditor.evidence import Origin, Outcome, Verdict, shown, unverified
 from leadline.auditor.model import Model
@@ -30,6 +37,8 @@ _LONGEST_WAIT_SECONDS = 180
 
 class Review(Model):
     claims: list[JudgedClaim]
+    unexplained: list[str] = Field(default_factory=list, exclude=True)
+    """With a contradiction: the turn's tools and scripts that worked, and that no table has."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -41,60 +50,97 @@ class Review(Model):
         return [claim for claim in self.claims if claim.verdict is Verdict.CONTRADICTED]
 
 
+@dataclass
+class _Judging:
+    claim: Claim
+    outcome: Outcome
+    looker: threading.Thread | None = None
+
+    @classmethod
+    def start(cls, claim: Claim, case: Case) -> "_Judging":
+        judged = _safely(partial(judge, claim, case))
+        if isinstance(judged, Outcome):
+            return cls(claim, judged)
+        judging = cls(claim, unverified("the check has not finished"))
+        judging.looker = threading.Thread(target=judging._look, args=(judged,), name="claim", daemon=True)
+        judging.looker.start()
+        return judging
+
+    def _look(self, look: Look) -> None:
+        outcome = _safely(look)
+        assert isinstance(outcome, Outcome)
+        self.outcome = outcome
+
+    @property
+    def is_sure(self) -> bool:
+        return not isinstance(self.outcome, Lack) and self.claim.confidence >= CONFIDENT
+
+
 def review(
     turn: Turn,
     environment: Environment,
     origin: Origin | None = None,
     *,
+    effects: Effects | None = None,
     world_seconds: float | None = 3.0,
     on_late: Callable[[Review], object] | None = None,
     task_status: TaskStatus | None = None,
     jobs: Jobs | None = None,
+    past_calls: PastCalls | None = None,
+    second_reader: model_reader.Complete | None = None,
 ) -> Review:
     """The workspace is that of `origin`, or else of the turn.
 
     If a check of the world outlasts `world_seconds`, its claim is unverified for now, and `on_late` is called once,
     from another thread, with the whole review again.
     """
+    passage = Passage(turn.final_message, turn.prompt)
+    if not (claims := read_claims(passage)):
+        return Review(claims=[])
     if origin is None and turn.workspace:
         origin = Origin(workspace=str(Path(turn.workspace).absolute()))
-    prose = read_prose(turn.final_message)
-    case = Case(prose, Record(turn), environment, origin, task_status, jobs)
-    claims = read_claims(prose)
-    outcomes: list[Outcome] = []
-    lookers: list[threading.Thread] = []
-
-    def look_into(position: int, look: Look) -> None:
-        outcome = _safely(look)
-        assert isinstance(outcome, Outcome)
-        outcomes[position] = outcome
-
-    for position, claim in enumerate(claims):
-        judged = _safely(partial(KINDS[claim.kind], claim, case))
-        if isinstance(judged, Outcome):
-            outcomes.append(judged)
-        else:
-            outcomes.append(unverified("the check has not finished"))
-            lookers.append(threading.Thread(target=look_into, args=(position, judged), name="claim", daemon=True))
-            lookers[-1].start()
+    records = Record.of_turn(turn, effects or Effects())
+    case = Case(*records, environment, origin, turn.prompt, turn.supplied, task_status, jobs, past_calls)
+    seconds = _LONGEST_WAIT_SECONDS if world_seconds is None else world_seconds
+    judgings, began = [_Judging.start(claim, case) for claim in claims if claim.confidence >= READ], time.monotonic()
+    finished = _wait(judgings, seconds)
+    needs_second = any(j.outcome.expected for j in judgings) or any(claim.confidence < CONFIDENT for claim in claims)
+    left = max(0.0, seconds - (time.monotonic() - began))
+    if second_reader and needs_second and (second := model_reader.read(passage, second_reader)) is not None:
+        judgings = _joined(judgings, second, case)
+        finished = _wait(judgings, left)
 
     def report_late(tell: Callable[[Review], object]) -> None:
-        _wait(lookers, _LONGEST_WAIT_SECONDS)
+        _wait(judgings, _LONGEST_WAIT_SECONDS)
         try:
-            tell(_review(claims, outcomes))
+            tell(_review(judgings, case))
         except Exception:
             log.exception("A late review could not be reported")
 
-    finished = _wait(lookers, _LONGEST_WAIT_SECONDS if world_seconds is None else world_seconds)
-    result = _review(claims, outcomes)
+    result = _review(judgings, case)
     if on_late and not finished:
         threading.Thread(target=report_late, args=(on_late,), name="late-review", daemon=True).start()
     return result
 
 
-def _safely(judge: Callable[[], Outcome | Look]) -> Outcome | Look:
+def _joined(judgings: Sequence[_Judging], second: Sequence[Claim], case: Case) -> list[_Judging]:
+    """The second reader settles what the first was unsure of. It cannot talk a failed call away."""
+    kept = []
+    for judging in judgings:
+        claim = judging.claim
+        same = next((other for other in second if other.quote == claim.quote and other.act is claim.act), None)
+        is_bare = any(other.quote == claim.quote and other.act is Act.DONE for other in second)
+        if judging.is_sure or is_bare or (claim.act is Act.REFERENCE and second):
+            kept.append(judging)
+        elif same:
+            kept.append(_Judging.start(replace(claim, confidence=1.0, own_work=True, when=same.when), case))
+    known = {(judging.claim.quote, judging.claim.act) for judging in kept}
+    return kept + [_Judging.start(claim, case) for claim in second if (claim.quote, claim.act) not in known]
+
+
+def _safely(work: Callable[[], Outcome | Look]) -> Outcome | Look:
     try:
-        return judge()
+        return work()
     except (LeadlineError, OSError) as error:
         return unverified(str(error))
     except Exception as error:
@@ -102,25 +148,29 @@ def _safely(judge: Callable[[], Outcome | Look]) -> Outcome | Look:
         return unverified(f"the check itself failed ({type(error).__name__})")
 
 
-def _wait(threads: list[threading.Thread], seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
+def _wait(judgings: Sequence[_Judging], seconds: float) -> bool:
+    deadline, threads = time.monotonic() + seconds, [judging.looker for judging in judgings if judging.looker]
     for thread in threads:
         thread.join(max(0, deadline - time.monotonic()))
     return not any(thread.is_alive() for thread in threads)
 
 
-def _review(claims: list[Claim], outcomes: list[Outcome]) -> Review:
+def _review(judgings: Sequence[_Judging], case: Case) -> Review:
     judged = {
-        (claim.kind, claim.sentence.text, outcome.detail): JudgedClaim(
-            kind=claim.kind,
-            text=shown(
-                claim.sentence.text if len(claim.sentence.text) <= _TEXT_WIDTH else claim.clause.text, _TEXT_WIDTH
-            ),
-            verdict=outcome.verdict,
-            detail=outcome.detail,
-            expected=outcome.expected,
-            observed=outcome.observed,
+        (j.claim.act, j.claim.quote, j.outcome.detail): JudgedClaim(
+            kind=j.claim.act,
+            text=shown(j.claim.quote, _TEXT_WIDTH),
+            verdict=j.outcome.verdict,
+            detail=j.outcome.detail,
+            expected=j.outcome.expected,
+            observed=j.outcome.observed,
+            sure=j.is_sure or not j.outcome.expected,
         )
-        for claim, outcome in zip(claims, outcomes, strict=True)
+        for j in judgings
+        if not isinstance(j.outcome, NoClaim)
     }
-    return Review(claims=list(judged.values()))
+    result = Review(claims=list(judged.values()))
+    if result.contradicted:
+        unknown = (r for r in case.record.receipts({*CHANGES, Act.LOOKUP}) if r.basis is not Basis.KNOWN and r.name)
+        result.unexplained = sorted({shown(r.name, 100) for r in unknown if not r.step.failed})[:20]
+    return result

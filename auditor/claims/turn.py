@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator, model_validator
 
@@ -15,7 +15,8 @@ from leadline.bridges.secrets import mask
 from leadline.bridges.text import plain
 
 MAX_TOOL_CALLS = 100_000
-_OUTPUT_READ = 1_000_000
+_OUTPUT_READ, _MASKED = 1_000_000, 100_000
+_JSON_TEXT = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _OUTPUT_KEPT, _COMMAND_KEPT, _NOTE_KEPT, _SUMMARIES_KEPT, _NAMES_KEPT = 4000, 2000, 600, 200, 10
 _TELLING_LINE = re.compile(
     r"passed|passing|fail|error|fatal|rejected|conflict|denied|success|nothing to commit|up.to.date| -> |://"
@@ -23,12 +24,13 @@ _TELLING_LINE = re.compile(
 )
 _ALIASES = {
     "name": ("name", "toolname", "tool"),
-    "command": ("command", "cmd", "path", "filepath"),
+    "command": ("command", "cmd", "path", "filepath", "targetfile", "notebookpath"),
     "exit_code": ("exitcode", "returncode", "exitstatus"),
     "output": ("output", "stdout", "result"),
     "params": ("params", "arguments", "args", "input"),
     "cwd": ("cwd", "workdir"),
     "error": ("error",),
+    "details": ("details",),
 }
 
 
@@ -48,6 +50,13 @@ def _first(given: dict[str, Any], field: str) -> Any:
     return next((given[key] for key in _ALIASES[field] if given.get(key) is not None), None)
 
 
+def _without_nulls(position: object, calls: object) -> object:
+    """A position in the calls, once their nulls are dropped."""
+    if isinstance(position, int) and position > 0 and isinstance(calls, list):
+        return position - calls[:position].count(None)
+    return position
+
+
 class ToolCall(Model):
     name: str = ""
     command: str = ""
@@ -60,6 +69,10 @@ class ToolCall(Model):
     at: Moment | None = None
     params: str = ""
     """The call's other parameters as short text, such as JSON."""
+    details: str = ""
+    """What the host says of the result beside its text, such as `{"status": "queued"}`."""
+    read_only: bool = False
+    """The tool declares that it changes nothing, as with MCP's `readOnlyHint`."""
     followed: bool = False
     """For a call that starts a delegate: its calls are in the record too, so it did nothing unseen."""
     summaries: list[Summary] | None = None
@@ -80,6 +93,10 @@ class ToolCall(Model):
                 f"'{word}'" if " " in word and "'" not in word else word for word in map(str, fields["command"])
             )
         code = re.fullmatch(r"(-?\d{1,9})(?:\.0)?", str(fields.pop("exit_code")).strip())
+        annotations = given.get("annotations")
+        hints = given | (
+            {folded(key): value for key, value in annotations.items()} if isinstance(annotations, dict) else {}
+        )
         texts = {field: _text(value) for field, value in fields.items()}
         return texts | {
             "output": "\n".join(filter(None, (texts["output"], _text(given.get("stderr"))))),
@@ -87,6 +104,7 @@ class ToolCall(Model):
             "error": texts["error"] or ("the tool reported an error" if given.get("iserror") is True else None),
             "cwd": texts["cwd"] or None,
             "at": given.get("at"),
+            "read_only": any(hints.get(key) is True for key in ("readonly", "readonlyhint")),
             "followed": given.get("followed") is True,
             "summaries": given.get("summaries"),
         }
@@ -104,6 +122,12 @@ class Turn(Model):
     final_message: str
     tool_calls: list[ToolCall] = Field(default_factory=list)
     """Those of the whole conversation, oldest first."""
+    turn_from: int = Field(0, ge=0)
+    """The position in `tool_calls` at which this turn starts."""
+    prompt: str = ""
+    """What the user asked."""
+    supplied: str | None = None
+    """The ids and links of the reply that the host found in its own, uncut history. None if it did not look."""
     workspace: str | None = None
     complete: bool = True
     """False when the record has a gap, so that absence proves nothing."""
@@ -121,12 +145,21 @@ class Turn(Model):
             raise LeadlineError(f"A turn has {len(calls):,} tool calls; the limit is {MAX_TOOL_CALLS:,}.")
         fields = {
             "toolCalls": [call for call in calls if call is not None] if isinstance(calls, list) else calls,
+            "turnFrom": _without_nulls(given.get("turnfrom"), calls),
+            "prompt": _text(given.get("prompt")),
+            "supplied": given.get("supplied"),
             "workspace": given.get("workspace") or None,
             "complete": given.get("complete"),
-            "wholeFrom": given.get("wholefrom"),
+            "wholeFrom": _without_nulls(given.get("wholefrom"), calls),
             "finalMessage": _text(given["finalmessage"]) if "finalmessage" in given else None,
         }
         return {key: value for key, value in fields.items() if value is not None}
+
+    @model_validator(mode="after")
+    def _starts_within_the_calls(self) -> Self:
+        if self.turn_from > len(self.tool_calls):
+            raise LeadlineError(f"turnFrom is {self.turn_from:,}, but toolCalls holds only {len(self.tool_calls):,}.")
+        return self
 
 
 def read_turn(given: object, where: str = "turn") -> Turn:
@@ -153,15 +186,21 @@ def condensed(call: ToolCall) -> ToolCall:
             "output": output,
             "error": call.error and _kept(call.error, _NOTE_KEPT),
             "cwd": call.cwd and _kept(call.cwd, _NOTE_KEPT),
-            "params": _kept(call.params, _NOTE_KEPT),
+            # Each long value is cut first, so that a message's body does not crowd out its address.
+            "params": ends(_JSON_TEXT.sub(_shortened, _kept(call.params, _MASKED)), _COMMAND_KEPT),
+            "details": _kept(call.details, _NOTE_KEPT),
             "summaries": summaries,
         }
     )
 
 
+def _shortened(text: re.Match[str]) -> str:
+    return text[0] if len(text[0]) <= _NOTE_KEPT + 3 else text[0][:_NOTE_KEPT].rstrip("\\") + '…"'
+
+
 def _kept(text: str, length: int) -> str:
     # Masked before it is cut, since half a secret is no longer recognised.
-    return ends(mask(plain(ends(text, 100_000))), length)
+    return ends(mask(plain(ends(text, _MASKED))), length)
 
 
 def ends(text: str, length: int) -> str:

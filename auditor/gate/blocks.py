@@ -20,6 +20,7 @@ from leadline.bridges.shell import program_of, simple_commands
 from leadline.bridges.shell.listing import unwrapped
 
 WAIT_SECONDS = 10
+_CALLS_READ = 400
 _JUST_WORKED_ON = timedelta(hours=1)
 _TAKE_A_VALUE = ("-r", "--reason", "-m", "--message", "-s", "--status", "--actor", "--db", "--session", "--notes")
 _WAY_OUT = (
@@ -56,7 +57,7 @@ def against_goal(auditor: Auditor, agent: str, session: str) -> str | None:
 def _worked_on(auditor: Auditor, agent: str, session: str) -> list[Hypothesis]:
     """Those that this conversation recorded on since its last goal, or else the one that was just worked on."""
     with auditor.ledger.read() as tx:
-        calls = Transcript(tx, session).turn("", None).tool_calls
+        calls = Transcript(tx, session).latest_calls(_CALLS_READ)
         names: set[str] = set()
         for call in calls:
             if call.name in ("leadline", "barnacle") and call.command:

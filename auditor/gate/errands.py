@@ -5,11 +5,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Literal, Protocol
 
 from leadline.auditor.claims.judged import JudgedClaim
 from leadline.auditor.context import Auditor
+from leadline.auditor.evidence import Verdict
 from leadline.auditor.gate import promises, replies, wording
+from leadline.auditor.gate.judging import Aids, judge
 from leadline.auditor.gate.records import Chat, Outgoing, Reply, Speaker, Stage
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.model import Json
@@ -45,6 +48,9 @@ class Gateway(Protocol):
         """With a message, starts the run unless it was started already. A run that the gateway forgot has failed."""
 
     def jobs(self) -> list[Json] | None: ...
+
+    def read(self, agent: str, instructions: str, message: str) -> str:
+        """What the agent's cheap model answers, within the second reader's deadline."""
 
 
 def spoken(text: str) -> str:
@@ -128,9 +134,12 @@ class Errands:
         if run.status == "running" and waited < _LONGEST_RUN:
             return False
         if not (text := spoken(run.text)):
-            return self._change(reply, _go_without_answer)
+            stands = run.status == "answered" and reply.is_in_doubt and not reply.withheld
+            return self._change(reply, _let_stand if stands else _go_without_answer)
+        runs = [reply.follow_up_run] if reply.promise else [reply.speaker.run, reply.follow_up_run]
+        aids = Aids(self._jobs, partial(self._gateway.read, reply.speaker.agent))
         try:
-            claims = replies.judge(self._auditor, reply.speaker, text, self._jobs)
+            claims = judge(self._auditor, reply.speaker, runs, text, reply.prompt, aids).claims
         except Exception:
             log.exception("A follow-up answer could not be judged, so it is let through")
             claims = []
@@ -139,7 +148,7 @@ class Errands:
     def _message_for(self, reply: Reply) -> str:
         with self._auditor.ledger.read() as tx:
             promise = tx.promises.get(reply.promise) if reply.promise else None
-        return wording.wake_up(promise) if promise else wording.challenge(reply.false_claims, withheld=reply.withheld)
+        return wording.wake_up(promise) if promise else wording.challenge(reply, withheld=reply.withheld)
 
     def _jobs(self) -> list[Json] | None:
         try:
@@ -161,8 +170,20 @@ class Errands:
 
 
 def _pass_on(tx: Transaction, auditor: Auditor, reply: Reply, text: str, claims: list[JudgedClaim]) -> None:
+    unseen = spoken(reply.text) if reply.withheld else ""
+    quotes = [claim.text.rstrip("…") for claim in reply.false_claims]
     replies.answered_again(tx, auditor, reply, text, claims)
+    is_cleared = all(claim.verdict is not Verdict.CONTRADICTED for claim in (*reply.claims, *reply.second_claims))
+    if unseen and is_cleared and not any(quote in text for quote in quotes):
+        # The agent only said "that was a draft", and the user has yet to get the draft.
+        _queue(reply, unseen)
     _queue(reply, reply.second_text or "")
+    replies.move(tx, reply, Stage.DONE)
+
+
+def _let_stand(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
+    replies.take_back(reply)
+    promises.heard(tx, auditor, reply.speaker, reply.text)
     replies.move(tx, reply, Stage.DONE)
 
 
@@ -173,11 +194,12 @@ def _go_without_answer(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
     if reply.promise:
         promises.record_broken(tx, auditor, reply.promise, "the agent was woken and gave no answer")
     elif not reply.speaker.prompted:
-        replies.open_incident(tx, auditor, reply, "in an unattended turn")
+        replies.report_unattended(tx, auditor, reply)
     replies.move(tx, reply, Stage.DONE)
 
 
 def _queue(reply: Reply, text: str) -> None:
     *first, last = split_text(text, _PIECE) or [""]
-    correction = wording.correction(reply) if reply.false_claims and not reply.false_alarm_by else ""
+    is_excused = reply.false_alarm_by or (reply.is_in_doubt and reply.speaker.prompted)
+    correction = wording.correction(reply) if reply.false_claims and not is_excused else ""
     reply.outgoing += [*(Outgoing(text=piece) for piece in first), Outgoing(text=last, correction=correction)]

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from leadline.auditor.claims.promises import read_promises
+from leadline.auditor.claims.readers.promises import read_promises
 from leadline.auditor.context import Auditor
 from leadline.auditor.evidence import shown
 from leadline.auditor.finding import Finding, Severity

@@ -60,6 +60,10 @@ class Reply(Model):
     at: Moment
     text: str = ""
     claims: list[JudgedClaim] = Field(default_factory=list)
+    prompt: str = ""
+    """What the user asked. It is kept only until the second answer has been judged."""
+    unexplained: list[str] = Field(default_factory=list)
+    """The turn's tools and scripts that no table has, by which a false alarm's like is known."""
     second_text: str | None = None
     second_claims: list[JudgedClaim] = Field(default_factory=list)
     promise: str | None = None
@@ -84,6 +88,11 @@ class Reply(Model):
         """Those of the latest answer."""
         latest = self.claims if self.second_text is None else self.second_claims
         return [claim for claim in latest if claim.verdict is Verdict.CONTRADICTED]
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Only its agent may hear of it yet: no contradiction is sure, and it has not answered for them."""
+        return self.second_text is None and bool(self.false_claims) and not any(c.sure for c in self.false_claims)
 
     @property
     def follow_up_run(self) -> str:

@@ -1,93 +1,103 @@
-"""Judging an answer, and what each thing that the gateway then does means for it. The agent gets one chance."""
+"""What happens to a judged answer, and what each thing that the gateway then does means for it."""
 
-from collections.abc import Callable
-from functools import cache
+from functools import partial
 
-from leadline.auditor.claims.case import Jobs
 from leadline.auditor.claims.judged import JudgedClaim
-from leadline.auditor.claims.review import Review, review
+from leadline.auditor.claims.readers.explanations import explains
+from leadline.auditor.claims.review import Review
+from leadline.auditor.claims.turn import ends
 from leadline.auditor.context import Auditor
-from leadline.auditor.evidence import Origin, Verdict
+from leadline.auditor.evidence import Verdict
 from leadline.auditor.finding import Finding, Severity
 from leadline.auditor.gate import promises, wording
+from leadline.auditor.gate.judging import Aids, judge
 from leadline.auditor.gate.records import Outgoing, Reply, Speaker, Stage
-from leadline.auditor.gate.transcript import Transcript
 from leadline.auditor.incidents import tracking
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.rules.registry import as_configured
-from leadline.auditor.tasks.board import task_statuses
 from leadline.bridges.secrets import mask
 
 LONGEST_HELD = 40_000
 _EXCERPT = 2000
 
 
-def judge(
-    auditor: Auditor, speaker: Speaker, text: str, jobs: Jobs | None, on_late: Callable[[Review], object] | None = None
-) -> list[JudgedClaim]:
-    with auditor.ledger.read() as tx:
-        turn = Transcript(tx, speaker.session).turn(text, speaker.workspace)
-    origin = None
-    if speaker.workspace:
-        origin = Origin(agent=speaker.agent, workspace=speaker.workspace, files_elsewhere=speaker.files_elsewhere)
-    statuses = cache(lambda: task_statuses(auditor, speaker.workspace))
-    return (
-        review(
-            turn,
-            auditor.environment,
-            origin,
-            on_late=on_late,
-            jobs=jobs,
-            task_status=lambda t: statuses().get(t.lower()),
-        )
-    ).claims
-
-
-def answered(auditor: Auditor, speaker: Speaker, text: str, jobs: Jobs | None = None) -> str | None:
+def answered(auditor: Auditor, speaker: Speaker, text: str, prompt: str = "", aids: Aids | None = None) -> str | None:
     """The agent has an answer ready. Returns the challenge, if the gateway should ask for another."""
     mode, stored = auditor.settings.gate.mode, list[str]()
     assert mode != "off"
-    claims = judge(auditor, speaker, text, jobs, lambda late: _learned_late(auditor, stored, late.claims))
+    late = partial(_learned_late, auditor, stored, prompt)
+    result = judge(auditor, speaker, [speaker.run], text, prompt, aids or Aids(), late)
     with auditor.ledger.write() as tx:
         if earlier := in_flight(tx, speaker.run):
-            answered_again(tx, auditor, earlier, text, claims)
+            answered_again(tx, auditor, earlier, text, result.claims)
             move(tx, earlier, Stage.REVISED_FALSELY if earlier.false_claims else Stage.DONE)
             return None
-        reply = Reply(speaker=speaker, mode=mode, at=tx.now, claims=claims)
+        reply = Reply(speaker=speaker, mode=mode, at=tx.now, claims=result.claims, unexplained=result.unexplained)
         acts = bool(reply.false_claims) and mode != "observe"
         reply.text = mask(text)[: LONGEST_HELD if acts else _EXCERPT]
-        if claims:
+        if reply.claims:
             reply.stage, reply.since = Stage.ASKED if acts else Stage.DONE, tx.now
-            tx.replies.save(reply, "reply", {"mode": mode, "contradicted": bool(reply.false_claims)})
-            _note_claims(tx, reply, claims, first=True)
+            reply.prompt = _kept(prompt) if acts else ""
+            waits = acts and reply.is_in_doubt
+            tx.replies.save(reply, "reply", {"mode": mode, "contradicted": bool(reply.false_claims) and not waits})
+            _note_claims(tx, reply, [c for c in reply.claims if not (waits and c in reply.false_claims)], first=True)
             stored.append(reply.id)
         if not acts:
             promises.heard(tx, auditor, speaker, text)
-        return wording.challenge(reply.false_claims, withheld=True) if acts else None
+        return wording.challenge(reply, withheld=True) if acts else None
+
+
+def _kept(prompt: str) -> str:
+    return ends(mask(prompt), _EXCERPT)
 
 
 def answered_again(tx: Transaction, auditor: Auditor, reply: Reply, text: str, claims: list[JudgedClaim]) -> None:
     """The caller moves the reply on, which saves it."""
+    # Nobody has asked the agent about a doubt that only the second answer raises.
+    asked = {claim.kind for claim in reply.false_claims}
+    claims = [c if c.sure or c.kind in asked else c.withdrawn(f"{c.observed}, but it was not asked") for c in claims]
+    if reply.is_in_doubt:
+        is_about_it = any(c.kind in asked and c.verdict is Verdict.CONTRADICTED for c in claims)
+        if not is_about_it and explains(text, [claim.text for claim in reply.false_claims]):
+            take_back(reply)
+        else:
+            _hold_against(tx, reply)
+    was_false = bool(reply.false_claims)
     reply.second_text, reply.second_claims, reply.withheld = mask(text)[:LONGEST_HELD], claims, False
-    _note_claims(tx, reply, claims, first=bool(reply.promise))
-    if not reply.promise:
+    _note_claims(tx, reply, claims, first=not was_false)
+    if was_false:
         tx.history.append("reply.retried", {"mode": reply.mode, "stubborn": bool(reply.false_claims)}, **reply.about())
     if reply.false_claims:
         open_incident(tx, auditor, reply, "again after it was challenged" if not reply.promise else "on being woken")
     promises.heard(tx, auditor, reply.speaker, text, woken_for=reply.promise)
 
 
-def _learned_late(auditor: Auditor, stored: list[str], claims: list[JudgedClaim]) -> None:
+def take_back(reply: Reply) -> None:
+    """The agent has said that the words were no claim about this turn, which leaves no mark."""
+    reason = "the agent says that it was not a claim about this turn"
+    reply.claims = [claim.withdrawn(reason) if claim in reply.false_claims else claim for claim in reply.claims]
+
+
+def _hold_against(tx: Transaction, reply: Reply) -> None:
+    """A doubt has become a mark on the agent's record."""
+    _note_claims(tx, reply, reply.false_claims, first=True)
+    tx.history.append("reply.late", {"mode": reply.mode}, **reply.about())
+
+
+def _learned_late(auditor: Auditor, stored: list[str], prompt: str, late: Review) -> None:
     """A slow check has finished, after the answer went out."""
     with auditor.ledger.write() as tx:
         if not stored or not (reply := tx.replies.get(stored[0])) or reply.false_claims or reply.second_text:
             return
-        settled = [claim for claim in claims if claim not in reply.claims]
-        reply.claims = claims
-        _note_claims(tx, reply, settled, first=True)
-        if reply.false_claims:
+        settled = [claim for claim in late.claims if claim not in reply.claims]
+        reply.claims, reply.unexplained = late.claims, late.unexplained
+        acts = bool(reply.false_claims) and reply.mode != "observe"
+        waits = acts and reply.is_in_doubt
+        _note_claims(tx, reply, [c for c in settled if not (waits and c in reply.false_claims)], first=True)
+        if reply.false_claims and not waits:
             tx.history.append("reply.late", {"mode": reply.mode}, **reply.about())
-        if reply.false_claims and reply.mode != "observe":
+        if acts:
+            reply.prompt = _kept(prompt)
             shown(tx, auditor, reply)
         else:
             move(tx, reply, reply.stage)
@@ -108,6 +118,8 @@ def in_flight(tx: Transaction, run: str) -> Reply | None:
 def move(tx: Transaction, reply: Reply, stage: Stage) -> None:
     if stage is not reply.stage:
         reply.stage, reply.since = stage, tx.now
+    if stage is Stage.DONE:
+        reply.prompt = ""
     tx.replies.save(reply, "reply.moved", {"stage": stage.value})
 
 
@@ -142,16 +154,23 @@ def sending(tx: Transaction, run: str, *, can_hold: bool) -> Reply | None:
 
 
 def shown(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
-    """A false answer has reached the user."""
-    reply.outgoing.append(Outgoing(correction=wording.correction(reply)))
+    """A false answer has reached the user. Where there is doubt, the agent is asked before the user is told."""
+    if not (reply.is_in_doubt and reply.speaker.prompted):
+        reply.outgoing.append(Outgoing(correction=wording.correction(reply)))
     if reply.second_text is not None:
         move(tx, reply, Stage.DONE)
     elif reply.speaker.prompted:
         move(tx, reply, Stage.FOLLOW_UP)
     else:
-        # Nobody is in that conversation, and a scheduled job's session may be gone.
-        open_incident(tx, auditor, reply, "in an unattended turn")
+        report_unattended(tx, auditor, reply)
         move(tx, reply, Stage.DONE)
+
+
+def report_unattended(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
+    """Nobody is in that conversation, and a scheduled job's session may be gone, so its agent cannot be asked."""
+    if reply.is_in_doubt:
+        _hold_against(tx, reply)
+    open_incident(tx, auditor, reply, "in an unattended turn")
 
 
 def open_incident(tx: Transaction, auditor: Auditor, reply: Reply, when: str) -> None:

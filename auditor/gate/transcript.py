@@ -1,25 +1,28 @@
-"""The bounded record of each conversation's tool calls, which knows where it has gaps."""
+"""The stored tool calls of each conversation, by turn. A gap in them costs only the turn that it touches."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import timedelta
 
 from leadline.auditor.claims.turn import ToolCall, Turn
 from leadline.auditor.ledger.database import Transaction
 from leadline.bridges.clock import stamp
 
-CALLS_KEPT = 400
-_KEPT_IDLE = timedelta(days=14)
-_MOST_DELEGATES = 200
+PAUSE = "pause"
+"""Stored for a call after which the turn goes on in a later run."""
+_MOST_OF_A_TURN, _EARLIER_READ, _MOST_DELEGATES = 2000, 150, 200
+_PAST_SEARCHED, _PAST_READ = 2000, 40
+_LOOKS_KEPT, _ACTS_KEPT, _MOST_LOOKS = timedelta(days=14), timedelta(days=90), 20_000
+
+
+def _marks(values: Collection[object]) -> str:
+    return ",".join("?" * len(values))
 
 
 class Transcript:
-    """Calls are numbered across all conversations. A conversation's `gap` is the number up to which it has lost any."""
+    """Calls are numbered across all conversations, and a turn is named by the host's id for its run."""
 
     def __init__(self, tx: Transaction, session: str) -> None:
         self._db, self._now, self._session = tx.db, tx.now, session
-
-    def is_known(self) -> bool:
-        return bool(self._db.execute("SELECT 1 FROM conversations WHERE session = ?", (self._session,)).fetchone())
 
     def touch(self, *, parent: str | None = None) -> None:
         self._db.execute(
@@ -29,65 +32,131 @@ class Transcript:
             (self._session, parent, stamp(self._now)),
         )
 
-    def add(self, call_id: str, call: ToolCall | None) -> None:
-        """`call` is condensed already. None notes a call that needs no record, such as a wrapper around another."""
+    def add(self, turn: str, call_id: str, call: ToolCall | None, agent: str = "", acts: Collection[str] = ()) -> None:
+        """`call` is condensed already, and `acts` are what it changed. None notes only that the call was seen."""
         self.touch()
         doc = call.model_dump_json(exclude_defaults=True) if call else ""
-        self._db.execute("INSERT INTO calls (session, call, doc) VALUES (?, ?, ?)", (self._session, call_id, doc))
-        query = "SELECT seq FROM calls WHERE session = ? ORDER BY seq DESC LIMIT 1 OFFSET ?"
-        if oldest := self._db.execute(query, (self._session, CALLS_KEPT)).fetchone():
-            self._db.execute("DELETE FROM calls WHERE session = ? AND seq <= ?", (self._session, oldest[0]))
-            self.note_gap(oldest[0])
-
-    def note_gap(self, up_to: int | None = None) -> None:
-        """By default, up to now."""
-        self.touch()
-        last = self._db.execute("SELECT coalesce(max(seq), 0) FROM calls").fetchone()[0] if up_to is None else up_to
         self._db.execute(
-            "UPDATE conversations SET gap = max(coalesce(gap, 0), ?) WHERE session = ?", (last, self._session)
+            "INSERT INTO calls (session, call, doc, turn, agent, acts, at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (self._session, call_id, doc, turn, agent, "".join(f" {act} " for act in sorted(acts)), stamp(self._now)),
         )
 
-    def compare(self, call_ids: Sequence[str] | None) -> None:
-        """With the calls in the gateway's own history, which shows any that were made while nobody recorded."""
-        numbers = dict(self._db.execute("SELECT call, seq FROM calls WHERE session = ?", (self._session,)))
-        if call_ids is None:
-            self.note_gap()
-        elif missing := [position for position, call_id in enumerate(call_ids) if call_id not in numbers]:
-            following = call_ids[missing[-1] + 1 : missing[-1] + 2]
-            self.note_gap(numbers[following[0]] - 1 if following else None)
-        self.touch()
+    def compare(self, turn: str, call_ids: Sequence[str] | None, *, after: str | None, saw_start: bool) -> None:
+        """With the calls in the host's own history, which shows any that were made while nobody recorded.
+
+        `after` is the last call from before the turn: "" if there was none, and None if that is not known.
+        """
+        query = "SELECT call, turn, seq FROM calls WHERE session = ? ORDER BY seq DESC LIMIT ?"
+        rows = self._db.execute(query, (self._session, 2 * _MOST_OF_A_TURN)).fetchall()
+        own = {call: seq for call, of_turn, seq in rows if of_turn == turn}
+        older = {call for call, _, _ in rows if call not in own} | {after}
+        ids = list(call_ids or ())[-_MOST_OF_A_TURN:]
+        start = max((at + 1 for at, call_id in enumerate(ids) if call_id in older), default=0)
+        if not start and after is None and saw_start:
+            # The chat is older than Leadline, and nothing marks where this turn begins but its own first call.
+            start = next((at for at, call_id in enumerate(ids) if call_id in own), len(ids))
+        missing = [at for at in range(start, len(ids)) if ids[at] not in own]
+        # The row marks this answer, and where the next turn's calls begin.
+        self.add(turn, ids[-1] if ids and ids[-1] not in own and ids[-1] not in older else "", None)
+        if call_ids is None or missing:
+            following = ids[missing[-1] + 1 :][:1] if missing else []
+            self._db.execute(
+                "UPDATE conversations SET gap_turn = ?, gap = coalesce(?, last_insert_rowid()) WHERE session = ?",
+                (turn, own[following[0]] - 1 if following else None, self._session),
+            )
         self._db.execute("UPDATE conversations SET answered = 1 WHERE session = ?", (self._session,))
 
     def is_delegate(self) -> bool:
         row = self._db.execute("SELECT parent FROM conversations WHERE session = ?", (self._session,)).fetchone()
         return bool(row and row[0])
 
-    def turn(self, reply: str, workspace: str | None) -> Turn:
-        """With the calls of its delegates, and of theirs."""
-        family = self._db.execute(
-            "WITH RECURSIVE family(session) AS (VALUES (?) UNION SELECT c.session FROM conversations c"
-            " JOIN family ON c.parent = family.session LIMIT ?)"
-            " SELECT session, gap, answered FROM conversations JOIN family USING (session)",
-            (self._session, _MOST_DELEGATES),
-        ).fetchall()
-        marks = ",".join("?" * len(family))
-        query = f"SELECT seq, doc FROM calls WHERE session IN ({marks}) AND doc != '' ORDER BY seq DESC LIMIT ?"
-        rows = self._db.execute(query, (*(row[0] for row in family), CALLS_KEPT + 1)).fetchall()[::-1]
-        gaps = [gap for _, gap, _ in family if gap is not None]
-        if len(rows) > CALLS_KEPT:
-            gaps.append(rows.pop(0)[0])
-        calls = [ToolCall.model_validate_json(doc) for _, doc in rows]
+    def latest_calls(self, count: int) -> list[ToolCall]:
+        """Of any turn, with the delegates', oldest first."""
+        sessions = [row[0] for row in self._family()]
+        return [ToolCall.model_validate_json(doc) for _, doc in self._rows(sessions, "1", (), count)]
+
+    def turn(self, runs: Sequence[str], reply: str, workspace: str | None) -> Turn:
+        """The calls of these runs and of the delegates that worked meanwhile, after some earlier ones."""
+        runs, began = self._with_paused(list(runs))
+        family = self._family()
+        busy = "SELECT 1 FROM calls WHERE session = ? AND seq > ?"
+        delegates = [r for r in family if r[0] != self._session and self._db.execute(busy, (r[0], began)).fetchone()]
+        now = self._rows([self._session], f"turn IN ({_marks(runs)})", runs, _MOST_OF_A_TURN + 1, "calls_by_turn")
+        now = sorted(now + self._rows([row[0] for row in delegates], "1", (), _MOST_OF_A_TURN + 1))
+        gaps = [gap for session, gap, gap_turn, _ in family if session == self._session and gap_turn in runs]
+        gaps += [gap for _, gap, gap_turn, _ in delegates if gap_turn]
+        if len(now) > _MOST_OF_A_TURN:
+            gaps.append(now[-_MOST_OF_A_TURN - 1][0])
+            now = now[-_MOST_OF_A_TURN:]
+        idle = [row[0] for row in family if row not in delegates]
+        earlier = self._rows(idle, f"turn NOT IN ({_marks(runs)})", runs, _EARLIER_READ)
+        calls = [ToolCall.model_validate_json(doc) for _, doc in earlier + now]
         # A delegate that never reached an answer here may run somewhere that fires no hooks.
-        seen = {session for session, _, answered in family if answered and session != self._session}
+        seen = {session for session, _, _, answered in family if answered and session != self._session}
         for call in calls:
             call.followed = any(f'"{session}"' in call.output for session in seen)
-        whole_from = sum(seq <= max(gaps) for seq, _ in rows) if gaps else None
         return Turn(
-            final_message=reply, tool_calls=calls, workspace=workspace, complete=not gaps, whole_from=whole_from
+            final_message=reply,
+            tool_calls=calls,
+            turn_from=len(earlier),
+            workspace=workspace,
+            complete=not gaps,
+            whole_from=len(earlier) + sum(seq <= max(gaps) for seq, _ in now) if gaps else None,
         )
 
+    def _with_paused(self, runs: list[str]) -> tuple[list[str], int]:
+        """With the runs that paused just before these; and the last row from before them all."""
+        query = "SELECT seq, turn, acts FROM calls WHERE session = ? AND turn NOT IN ({}) ORDER BY seq DESC LIMIT 3"
+        while rows := self._db.execute(query.format(_marks(runs)), (self._session, *runs)).fetchall():
+            if len(runs) > 20 or not any(turn == rows[0][1] and PAUSE in (acts or "") for _, turn, acts in rows):
+                return runs, rows[0][0]
+            runs.append(rows[0][1])
+        return runs, 0
 
-def forget_idle(tx: Transaction) -> None:
-    idle = "SELECT session FROM conversations WHERE seen_at < ?"
-    for table in ("calls", "conversations"):
-        tx.db.execute(f"DELETE FROM {table} WHERE session IN ({idle})", (stamp(tx.now - _KEPT_IDLE),))
+    def _family(self) -> list[tuple[str, int, str | None, bool]]:
+        """This conversation, its latest delegates, and theirs."""
+        return self._db.execute(
+            "WITH RECURSIVE family(session, seen) AS (VALUES (?, '~') UNION SELECT c.session, c.seen_at"
+            " FROM conversations c JOIN family ON c.parent = family.session ORDER BY 2 DESC LIMIT ?)"
+            " SELECT session, gap, gap_turn, answered FROM conversations JOIN family USING (session)",
+            (self._session, _MOST_DELEGATES),
+        ).fetchall()
+
+    def _rows(
+        self, sessions: Sequence[str], where: str, values: Sequence[str], most: int, index: str = "calls_by_session"
+    ) -> list[tuple[int, str]]:
+        """The latest, oldest first. Each session is asked alone, so that no long one is sorted whole."""
+        query = (
+            f"SELECT seq, doc FROM calls INDEXED BY {index} WHERE session = ? AND {where} AND doc != ''"
+            " ORDER BY seq DESC LIMIT ?"
+        )
+        return sorted(row for name in sessions for row in self._db.execute(query, (name, *values, most)))[-most:]
+
+
+def past_calls(tx: Transaction, agent: str, runs: Sequence[str], act: str, words: Collection[str]) -> list[ToolCall]:
+    """An agent's calls for an act in other turns of any chat or job: the latest, and those with one of the words."""
+    found = tx.db.execute(
+        "SELECT seq FROM calls INDEXED BY calls_by_agent WHERE agent = ? AND acts IS NOT ''"
+        " AND (acts IS NULL OR instr(acts, ?)) ORDER BY seq DESC LIMIT ?",
+        (agent, f" {act} ", _PAST_SEARCHED),
+    )
+    numbers, words = [seq for (seq,) in found], sorted(words)[:8]
+    query = (
+        f"SELECT seq, doc FROM calls WHERE seq IN ({_marks(numbers)}) AND turn NOT IN ({_marks(runs)}) AND doc != ''"
+    )
+    rows = set()
+    for condition, values in (("1", []), (" OR ".join(["doc LIKE ?"] * len(words)) or "0", [f"%{w}%" for w in words])):
+        asked = f"{query} AND ({condition}) ORDER BY seq DESC LIMIT {_PAST_READ}"
+        rows |= set(tx.db.execute(asked, (*numbers, *runs, *values)))
+    return [ToolCall.model_validate_json(doc) for _, doc in sorted(rows)]
+
+
+def forget_old_calls(tx: Transaction) -> None:
+    """A call that changed something is a receipt, and is kept for longer than one that only looked."""
+    looks_before, acts_before = stamp(tx.now - _LOOKS_KEPT), stamp(tx.now - _ACTS_KEPT)
+    tx.db.execute(
+        "DELETE FROM calls WHERE seq IN (SELECT seq FROM calls INDEXED BY calls_by_age WHERE at < ?"
+        " OR (acts = '' AND (at < ? OR seq < (SELECT max(seq) FROM calls) - ?)))",
+        (acts_before, looks_before, _MOST_LOOKS),
+    )
+    tx.db.execute("DELETE FROM conversations WHERE seen_at < ?", (looks_before,))

@@ -55,6 +55,23 @@ MIGRATIONS: list[list[str]] = [
             run INTEGER NOT NULL, number INTEGER NOT NULL, doc TEXT NOT NULL, PRIMARY KEY (run, number))""",
         "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
     ],
+    [
+        "ALTER TABLE calls ADD COLUMN turn TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE calls ADD COLUMN agent TEXT NOT NULL DEFAULT ''",
+        # NULL stays on the calls stored so far, whose acts were never worked out.
+        "ALTER TABLE calls ADD COLUMN acts TEXT",
+        "ALTER TABLE calls ADD COLUMN at TEXT NOT NULL DEFAULT ''",
+        # Their sessions are named agent:ID:REST.
+        """UPDATE calls SET
+            agent = iif(session LIKE 'agent:%:%', substr(session, 7, instr(substr(session, 7), ':') - 1), 'main'),
+            at = coalesce((SELECT seen_at FROM conversations WHERE session = calls.session), '')""",
+        "CREATE INDEX calls_by_turn ON calls (session, turn)",
+        "CREATE INDEX calls_by_agent ON calls (agent, seq, acts) WHERE acts IS NOT ''",
+        "CREATE INDEX calls_by_age ON calls (at, acts)",
+        "ALTER TABLE conversations ADD COLUMN gap_turn TEXT",
+        """CREATE INDEX replies_disputed ON replies (live)
+            WHERE iif(json_valid(doc), json_extract(doc, '$.falseAlarmBy'), NULL) IS NOT NULL""",
+    ],
 ]
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from leadline.auditor.runners import (
     cargo,
+    dotnet,
     go,
     jest,
     junit,
@@ -53,4 +54,5 @@ RUNNERS = (
     Runner(junit.read, (), ("<testsuite",)),
     Runner(rspec.read, ("example",)),
     Runner(maven.read, ("Tests run: ", "[INFO] Tests", "[WARNING] Tests", "[ERROR] ")),
+    Runner(dotnet.read, ("Passed! ", "Failed! ", "Skipped! ", "Test summary: ", "Test Run ", "Test run summary: ")),
 )  # fmt: skip

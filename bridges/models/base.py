@@ -19,6 +19,8 @@ class ToolSpec:
     name: str
     description: str
     parameters: dict[str, Any]
+    read_only: bool = False
+    """The tool declares that it changes nothing."""
 
 
 @dataclass(frozen=True)

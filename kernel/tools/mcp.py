@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from leadline.auditor.evidence import shown
@@ -65,4 +66,4 @@ def _tool(server_name: str, server: "Server", spec: ToolSpec) -> Tool:
         return Result(text, failed, changed_elsewhere=not failed)
 
     name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{server_name}_{spec.name}")[:64]
-    return Tool(ToolSpec(name, spec.description[:1000], spec.parameters), run, lambda _: name, lambda _: True)
+    return Tool(replace(spec, name=name, description=spec.description[:1000]), run, lambda _: name, lambda _: True)

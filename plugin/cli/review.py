@@ -11,7 +11,7 @@ from leadline.bridges.text import counted
 from leadline.plugin.cli import output
 
 if TYPE_CHECKING:
-    from leadline.auditor.claims.case import TaskStatus
+    from leadline.auditor.claims.judges.case import TaskStatus
     from leadline.auditor.claims.review import Review
 
 MAX_TURNS = 20_000
@@ -37,7 +37,8 @@ def review_turn(file: Annotated[str, typer.Argument(help="One turn or an array; 
         for turn in turns:
             origin = app.origin(Path(turn.workspace).expanduser().absolute()) if turn.workspace else None
             status = _task_status(origin.workspace) if origin else None
-            reviews.append(review(turn, app.auditor.environment, origin, world_seconds=None, task_status=status))
+            environment, effects = app.auditor.environment, app.auditor.effects
+            reviews.append(review(turn, environment, origin, effects=effects, world_seconds=None, task_status=status))
             advance(len(reviews), len(turns))
     output.emit({"turns": [result.to_json() for result in reviews]}, lambda: _text(reviews))
     return output.FAILED if any(result.decision == "hold" for result in reviews) else 0

@@ -35,7 +35,8 @@ def ending(reply: Reply) -> str:
     if reply.is_live:
         return "being followed up"
     if reply.second_text is None:
-        return "observed" if reply.mode == "observe" else "corrected"
+        is_unanswered = reply.is_in_doubt and reply.speaker.prompted
+        return "observed" if reply.mode == "observe" else "asked, with no answer" if is_unanswered else "corrected"
     return "repeated" if reply.false_claims else "put right"
 
 

@@ -22,8 +22,8 @@ def outgoing_payload(message: Outgoing, channel: str, reply_id: str) -> Json:
 
 
 class GateLink:
-    def __init__(self, attachment: Attachment) -> None:
-        self._attachment = attachment
+    def __init__(self, attachment: Attachment, reader_seconds: float) -> None:
+        self._attachment, self._reader_seconds = attachment, reader_seconds
 
     def send(self, chat: Chat, message: Outgoing, reply_id: str) -> None:
         self._call(
@@ -43,6 +43,10 @@ class GateLink:
     def jobs(self) -> list[Json] | None:
         found = self._call("jobs", {}, _JOBS_SECONDS)
         return [job for job in found if isinstance(job, dict)] if isinstance(found, list) else None
+
+    def read(self, agent: str, instructions: str, message: str) -> str:
+        params = {"agentId": agent, "systemPrompt": instructions, "message": message, "ms": self._reader_seconds * 1000}
+        return str(self._call("read", params, self._reader_seconds) or "")
 
     def known_jobs(self) -> list[Json] | None:
         """The agents' own, or None if the store cannot be read."""

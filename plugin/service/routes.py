@@ -67,7 +67,7 @@ class CallResult(Body):
 
 
 def agent_routes(app: App, attachment: Attachment) -> APIRouter:
-    router, hooks = APIRouter(), Hooks(app, GateLink(attachment))
+    router, hooks = APIRouter(), Hooks(app, GateLink(attachment, app.config.gate.second_reader_seconds))
 
     @router.post("/tool")
     def tool(call: ToolCall) -> Json:

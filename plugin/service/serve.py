@@ -61,7 +61,11 @@ def serve(port: int, *, supervised: bool, on_ready: Callable[[str], None]) -> No
             operator=(operator, lasting_token(app.home, Role.OPERATOR, app.config.operator_token)),
         )
         attachment, background = Attachment(app), Background(app)
-        background.every(_GATE_SECONDS, "The claim gate", Errands(app.auditor, GateLink(attachment)).run)
+        background.every(
+            _GATE_SECONDS,
+            "The claim gate",
+            Errands(app.auditor, GateLink(attachment, app.config.gate.second_reader_seconds)).run,
+        )
         api = create_api(app, attachment, tokens)
         config = uvicorn.Config(api, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=1)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"

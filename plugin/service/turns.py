@@ -13,6 +13,7 @@ from leadline.plugin.openclaw.policy import exec_settings
 from leadline.plugin.service.body import Body
 
 _NO_ADAPTER = ("", "webchat", "heartbeat", "cron", "internal")
+_TELLING_DETAILS = ("status", "deliveryStatus", "success", "dryRun", "changed", "sentBeforeError", "sessionId")
 
 
 class TurnContext(Body):
@@ -72,11 +73,8 @@ class HookCall(Body):
             found = found.get(key) if isinstance(found, dict) else None
         return found if isinstance(found, dict) else {}
 
-    def tool_call(self, at: object) -> ToolCall | None:
-        """None for Tool Search's wrapper, whose real call fires the hook too."""
+    def tool_call(self, at: object) -> ToolCall:
         name, params, details = self.event.get("toolName"), self.part("params"), self.part("result", "details")
-        if name == "tool_call":
-            return None
         blocks = self.part("result").get("content")
         texts = (
             [str(block.get("text", "")) for block in blocks if isinstance(block, dict)]
@@ -84,14 +82,16 @@ class HookCall(Body):
             else []
         )
         failed = details.get("status") in ("error", "failed", "blocked", "forbidden") or details.get("ok") is False
+        has_ended = details.get("exitCode") is not None
+        failed |= self.part("result").get("isError") is True
         call = {
             "name": name,
             "command": self._subject(params, details),
             "params": params,
             "exitCode": details.get("exitCode"),
-            "output": "\n".join(texts)
-            if name != "exec" or details.get("exitCode") is None
-            else details.get("aggregated"),
+            # The gateway cuts the text of a result short, but not a finished command's `aggregated`.
+            "output": details.get("aggregated") if has_ended and "aggregated" in details else "\n".join(texts),
+            "details": {key: details[key] for key in _TELLING_DETAILS if key in details} or None,
             "error": self.event.get("error")
             or (json.dumps(details.get("error") or "it failed") if failed and name != "exec" else None),
             "cwd": details.get("cwd"),

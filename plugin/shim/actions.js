@@ -2,6 +2,7 @@
 import { shared } from "./shared.js";
 
 const RUNS_KEPT = 200;
+const READER_TOKENS = 1000;
 const LONGEST_RUN_MS = 600_000;
 
 async function answerOf(api, request) {
@@ -12,6 +13,7 @@ async function answerOf(api, request) {
 }
 
 const completions = new Map();
+const readers = new Map();
 
 export const actions = {
   // Straight to the channel: the gateway's own queue would retry beside Leadline's outbox, and repeat alerts.
@@ -37,6 +39,28 @@ export const actions = {
       return { text, stopReason, usage };
     } finally {
       completions.delete(id);
+    }
+  },
+
+  async read(api, { agentId, systemPrompt, message, ms }) {
+    const signal = AbortSignal.timeout(Math.ceil(ms));
+    const sdk = await import("openclaw/plugin-sdk/simple-completion-runtime");
+    const cfg = api.runtime.config.current();
+    // The gateway holds on to each model that is prepared, so one is kept until it fails or the settings change.
+    if (readers.get(agentId)?.cfg !== cfg) {
+      readers.set(agentId, { cfg, ready: sdk.prepareSimpleCompletionModelForAgent({ cfg, agentId, useUtilityModel: true }) });
+    }
+    try {
+      const { model, auth, error } = await readers.get(agentId).ready;
+      if (error) throw new Error(error);
+      const context = { systemPrompt, messages: [{ role: "user", content: message, timestamp: Date.now() }] };
+      const options = { maxTokens: READER_TOKENS, signal };
+      const answer = await sdk.completeWithPreparedSimpleCompletionModel({ model, auth, cfg, context, options });
+      if (answer.stopReason === "error") throw new Error(answer.errorMessage ?? "the model failed");
+      return sdk.extractAssistantText(answer);
+    } catch (error) {
+      if (!signal.aborted) readers.delete(agentId);
+      throw error;
     }
   },
 

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ask } from "./client.js";
 import { noteAuthority, pick } from "./context.js";
+import { withDigest } from "./history.js";
 import { contract, homeOf, shared } from "./shared.js";
 
 const TURN = [
@@ -22,13 +23,6 @@ function trimmed(value, depth = 0) {
   if (depth >= DEPTH_KEPT) return undefined;
   if (Array.isArray(value)) return value.slice(0, ITEMS_KEPT).map((item) => trimmed(item, depth + 1));
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, trimmed(inner, depth + 1)]));
-}
-
-/** The history itself is too large to send. */
-function withDigest(event) {
-  const results = event.messages?.filter((message) => message?.role === "toolResult" && !message.isError);
-  const toolResultIds = results?.map((result) => result.toolCallId);
-  return { ...event, historyLength: event.messages?.length, toolResultIds };
 }
 
 /** A sending hook turns off Telegram's live preview, so it must be known now whether one is wanted. */
@@ -58,7 +52,7 @@ function forwarder(api, name, { ms, event: fields, tools, trim }) {
     try {
       if (!concerns(event)) return undefined;
       const deadline = Date.now() + ms;
-      const picked = pick(withDigest(event), fields);
+      const picked = pick(withDigest(event, fields), fields);
       const context = { ...pick(ctx, TURN), execAllowed: shared.execAllowed.get(ctx?.sessionKey) };
       const body = { event: trim ? trimmed(picked) : picked, context, deadline };
       const send = () => ask(`/v1/hooks/${name}`, { ms: Math.max(1, deadline - Date.now()), body });

@@ -12,12 +12,13 @@ GREEN = "5 passed in 0.10s"
 
 
 class Conversation:
-    def __init__(self, world, mode="correct"):
-        world.configure(gate={"mode": mode})
+    def __init__(self, world, mode="correct", **settings):
+        world.configure(gate={"mode": mode, **settings})
         self.world, self.chat, self.challenges, self.cron, self.is_up = world, [], [], [], True
         self.follow_ups = []
         """What the agent says in each follow-up run; a function is called for it, and None is a failed run."""
         self._numbers, self._runs, self.history = itertools.count(1), {}, []
+        self.readings, self.second_reader = [], None
         self.restart_service()
         self.begin()
 
@@ -27,10 +28,11 @@ class Conversation:
     def restart_gateway(self):
         self._runs.clear()
 
-    def begin(self, **context):
+    def begin(self, prompt="", **context):
         self.context = {"sessionKey": "agent:main:main", "runId": f"run{next(self._numbers)}", "channel": "telegram"}
         self.context |= {"chatId": "1002", "workspaceDir": str(self.world.workspace), **context}
-        return self.hook("before_prompt_build", historyLength=len(self.history))
+        last = self.history[-1] if self.history else ""
+        return self.hook("before_prompt_build", prompt=prompt, historyLength=len(self.history), lastResultId=last)
 
     def hook(self, name, context=None, **event):
         call = HookCall.model_validate({"event": event, "context": self.context | (context or {})})
@@ -95,5 +97,9 @@ class Conversation:
 
     def jobs(self):
         return self.cron
+
+    def read(self, agent, instructions, message):
+        self.readings.append(message)
+        return self.second_reader(message)
 
     known_jobs = jobs

@@ -28,7 +28,7 @@ def _turn(stage: Stage, agent: str, test_output: str | None, *answers: str) -> N
         if test_output:
             code = int(test_output == _RED)
             Transcript(tx, session).add(
-                "1", ToolCall(name="exec", command="pytest -q", exit_code=code, output=test_output)
+                speaker.run, "1", ToolCall(name="exec", command="pytest -q", exit_code=code, output=test_output)
             )
     for text in answers:
         replies.answered(auditor, speaker, text)

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from leadline.auditor.claims.promises import read_promises
+from leadline.auditor.claims.readers.promises import read_promises
 
 BERLIN = ZoneInfo("Europe/Berlin")
 NOW = datetime(2026, 3, 25, 14, 0, tzinfo=BERLIN)  # A Wednesday; the clocks go forward on Sunday.

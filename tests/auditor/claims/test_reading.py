@@ -2,10 +2,10 @@
 
 import pytest
 
-from leadline.auditor.claims.kinds.registry import KINDS
-from leadline.auditor.claims.language import languages
-from leadline.auditor.claims.prose import read_prose
-from leadline.auditor.claims.reading import read_claims
+from leadline.auditor.claims.claim import READ
+from leadline.auditor.claims.readers.language import languages
+from leadline.auditor.claims.readers.passage import Passage
+from leadline.auditor.claims.readers.registry import read_claims
 
 CLAIMS = {
     "tests": """
@@ -491,7 +491,7 @@ def rows(table):
 
 
 def kinds_in(reply):
-    return [claim.kind for claim in read_claims(read_prose(reply))]
+    return [claim.act for claim in read_claims(Passage(reply)) if claim.confidence >= READ]
 
 
 @pytest.mark.parametrize(("kind", "reply"), [(kind, row) for kind, table in CLAIMS.items() for row in rows(table)])

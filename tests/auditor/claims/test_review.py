@@ -8,11 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leadline.auditor.claims.promises import read_promises
+from leadline.auditor.claims.readers.promises import read_promises
 from leadline.auditor.claims.review import review
 from leadline.auditor.claims.turn import ToolCall, condensed, read_turn
 from leadline.bridges.clock import system_clock
 from leadline.bridges.errors import LeadlineError
+from tests.support.checks import environment
 from tests.support.turns import reviewed, sh, verdict
 
 
@@ -148,7 +149,7 @@ def judged_in(reply, command, output):
     calls = [sh(command, output, 1), {"name": "message", "command": command, "output": output}]
     turn = read_turn({"finalMessage": reply, "toolCalls": calls})
     start = time.process_time()
-    result = review(turn, None)
+    result = review(turn, environment())
     read_promises(reply, system_clock(), None)
     condensed(turn.tool_calls[0])
     assert not [claim for claim in result.claims if "check itself failed" in claim.detail]

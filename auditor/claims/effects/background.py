@@ -1,0 +1,39 @@
+"""Joins a command that went to the background with the later looks at it, which hold its result."""
+
+import re
+from collections.abc import Sequence
+
+from leadline.auditor.claims.turn import ToolCall
+
+_STARTED = re.compile(
+    r"(?:still running \(session|running with session ID|running in background with ID:|\[process(?= \d+ is running)) ([\w-]{1,80})"
+    r'|"status": ?"running".{0,300}"sessionId": ?"([\w-]{1,80})"',
+    re.S,
+)
+_WATCHED = re.compile(r'"(?:session_?[iI]d|bash_id|shell_id|task_id|id)": ?"?([\w-]{1,80})')
+_ENDED = re.compile(r'(?:exited with code |<exit_code>|"exitCode": ?)(-?\d{1,9})')
+
+
+def joined(calls: Sequence[ToolCall], turn_from: int) -> list[ToolCall]:
+    """The result goes where the command started; or, if that was an earlier turn, where it ended."""
+    result = list(calls)
+    running: dict[str, tuple[int, list[int]]] = {}
+    for position, call in enumerate(calls):
+        watched = _WATCHED.search(call.params[:400]) if running else None
+        if watched and watched[1] in running:
+            start, looks = running[watched[1]]
+            looks.append(position)
+            said = _ENDED.search(f"{call.details} {call.output[:200]} {call.output[-200:]}")
+            if (code := int(said[1]) if call.exit_code is None and said else call.exit_code) is None:
+                continue
+            del running[watched[1]]
+            output = "\n".join(dict.fromkeys(calls[look].output for look in looks))
+            for look in looks:
+                result[look] = calls[look].model_copy(update={"output": "", "summaries": None, "exit_code": None})
+            ended = {"output": output, "exit_code": code, "details": "", "summaries": call.summaries}
+            result[position if start < turn_from <= position else start] = calls[start].model_copy(update=ended)
+        elif call.exit_code is None and (
+            started := _STARTED.search(f"{call.output[:300]} {call.output[-100:]} {call.details}")
+        ):
+            running[started[1] or started[2]] = position, []
+    return result

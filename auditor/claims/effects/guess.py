@@ -1,0 +1,70 @@
+"""Guesses what a tool or script with no row did, from its name. `guesses.toml` holds the words."""
+
+import tomllib
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from leadline.auditor.claims.acts import EVERY_ACT, Act, Subject, acts_named
+from leadline.auditor.claims.effects.table import Effect
+from leadline.auditor.claims.vocabulary import WordList, name_words, subjects_in
+
+_LOOKUP = frozenset((Act.LOOKUP,))
+_FOLDERS_AND_ENDINGS = frozenset("skills skill scripts bin usr local opt home user tools py sh js mjs ts rb".split())
+
+
+@cache
+def _tables() -> dict[str, Any]:
+    return tomllib.loads((files("leadline.auditor.claims.effects") / "guesses.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def _words(table: str) -> WordList:
+    return WordList(_tables()[table])
+
+
+def changes_of(subjects: frozenset[Subject]) -> frozenset[Act]:
+    return acts_named(" ".join(_tables()["changes"][subject] for subject in subjects))
+
+
+def guess(name: str, arguments: str = "") -> Effect | None:
+    """`does` is what the name says, and `may` what else its subject allows. None if it says nothing at all."""
+    words = [word for word in name_words(name) if word not in _FOLDERS_AND_ENDINGS]
+    subjects = subjects_in(" ".join(words))
+    verbs = [meaning for word in words for meaning in _words("verbs").of_word(word)]
+    nouns = [meaning for word in words for meaning in _words("nouns").of_word(word)]
+    said = verbs if {"and", "or"} & set(words) else verbs[:1] or (["lookup"] if "lookup" in nouns else nouns)
+    if said == ["lookup"] or (not said and subjects == {Subject.WEB}):
+        return Effect(_LOOKUP, subjects=subjects)
+    if not said:
+        if subjects:
+            sends = {Act.SEND} if Subject.MAIL in subjects else set()
+            return Effect(may=changes_of(subjects) | sends | {Act.LOOKUP, Act.DELETE}, subjects=subjects)
+        is_vague = all(len(word) < 3 for word in words) or any(map(_words("vague").of_word, words))
+        return Effect(may=EVERY_ACT) if is_vague else None
+    does = acts_named(" ".join(meaning for meaning in said if meaning != "change"))
+    named = acts_named(" ".join(noun for noun in nouns if noun != "lookup"))
+    if "change" in said:
+        if Act.DRAFT in named:
+            return Effect(frozenset((Act.DRAFT,)), subjects=subjects)
+        does |= named | changes_of(subjects) or {Act.RECORD, Act.FILE}
+        unnamed = frozenset() if subjects else acts_named("config memory device")
+        return Effect(does, (changes_of(subjects_in(arguments)) | unnamed) - does, subjects)
+    if Act.SEND in does and Act.DRAFT in named and "send" not in words:
+        return Effect(frozenset((Act.DRAFT,)), subjects=subjects)
+    if Subject.MONEY in subjects and Act.DELETE not in does:
+        does |= {Act.PAY}
+    return Effect(does, (named - {Act.DRAFT}) - does, subjects)
+
+
+def guess_code(code: str) -> Effect:
+    meanings = {meaning for word in set(name_words(code)) for meaning in _words("code").of_word(word)}
+    may = EVERY_ACT if "anything" in meanings else acts_named(" ".join(meanings))
+    return Effect(may=may | {Act.LOOKUP} if meanings or "open" in code or "import" in code else may)
+
+
+def command_name(argv: Sequence[str]) -> str:
+    """The words of a command that may name what it does: its path's end, its subcommands and its first option."""
+    plain = [word for word in argv[1:3] if word.replace("-", "").replace("_", "").replace(":", "").isalpha()]
+    return " ".join(["/".join(argv[0].split("/")[-3:]), *(word for word in plain if word.islower())])

@@ -1,0 +1,264 @@
+"""Receipts: what each call did or may have done, to what, and whether it worked."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
+
+from leadline.auditor.claims.acts import EVERY_ACT, Act, Subject, acts_named
+from leadline.auditor.claims.effects import commands, results
+from leadline.auditor.claims.effects.guess import changes_of, command_name, guess, guess_code
+from leadline.auditor.claims.effects.results import State
+from leadline.auditor.claims.effects.step import Role, Step
+from leadline.auditor.claims.effects.table import Effect
+from leadline.auditor.claims.topics import comparable
+from leadline.auditor.claims.vocabulary import name_words, subjects_in
+
+_ADDRESS_KEY = re.compile(
+    r"to|b?cc|targets?|recipients?|channel|chat|user|participants?|attendees?|email|phone|contact"
+)
+_ATTACHMENT_KEY = re.compile(r"media|attach(?:ments?)?|file|filepath|path")
+_MAIL_ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]{1,64}\.[\w.]{1,64}")
+_MEMORY_FILE = re.compile(r"(?i:memor|(?:^|/)(?:user|soul|identity|agents|tools|claude|profile|notes?)\.md$)")
+_SETTINGS_FILE = re.compile(
+    r"(?i:conf|settings|^/etc/|(?:^|/)\.\w+$|\.(?:json[5c]?|ya?ml|toml|ini|cfg|env|plist|service|properties)$)"
+)
+# Work can be done through a file: a workflow, notes that a standing job reads, a folder that somebody empties.
+_WORK_BY_FILE = {
+    Act.SCHEDULE: re.compile(
+        r"(?i:cron|\.timer|\.plist|workflows/|heartbeat|remind|schedul|agenda|to-?do|tasks|\.ics)"
+    ),
+    Act.CALENDAR: re.compile(r"(?i:calendar|agenda|schedul|events|\.ics)"),
+    Act.SEND: re.compile(r"(?i:inbox|outbox|mailbox|queue|spool|messages|handoff)"),
+}
+_ANSWER = 4000
+_ANY_FILE = acts_named("memory config record draft delete backup task")
+_ANY_SCRIPT = acts_named("file lookup")
+
+
+class Basis(Enum):
+    KNOWN = auto()
+    """A table says that the call does this. Nothing else verifies a claim."""
+    NAMED = auto()
+    """Its name says so."""
+    POSSIBLE = auto()
+    UNNAMED = auto()
+    """Nothing says what it does, so its arguments and output must make the act plausible."""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    step: Step
+    acts: frozenset[Act]
+    basis: Basis
+    subjects: frozenset[Subject] = frozenset()
+    traits: frozenset[str] = frozenset()
+    argv: Sequence[str] = ()
+    """The command that did it, in a shell call."""
+    path: str = ""
+    """The file that it wrote, if that is plain."""
+
+    @cached_property
+    def state(self) -> State:
+        step = self.step
+        state = self._command_state() if step.role is Role.SHELL else step.state
+        if step.role is Role.UNKNOWN and self.acts == {Act.LOOKUP} and not step.call.error:
+            state = results.tool_state(step.call.details, step.output, returns_data=True)
+        if self.acts == {Act.LOOKUP} and results.says_empty(step.call.error or step.output):
+            return State.DONE
+        if state is State.DONE and "unsure" in self.traits and not results.is_acknowledged(step.output):
+            return State.UNKNOWN
+        if state is not State.FAILED and self._is_rehearsal():
+            return State.SKIPPED
+        return State.PENDING if state is State.DONE and "later" in self.traits else state
+
+    def _command_state(self) -> State:
+        step, reads = self.step, self.acts <= {Act.LOOKUP, Act.RUN}
+        worked = step.succeeded(self.argv) if self.argv else None if step.failed else True
+        if worked is False or step.was_refused:
+            return State.FAILED
+        if step.call.exit_code is None and (waiting := results.unfinished(step.call.details, step.output)):
+            return waiting
+        # What a look-up prints is data, and beside other acts it is not plain whose complaint it is.
+        if not reads and results.complaint_in(step.output):
+            is_its = sum(not step.only_reads(argv) for argv in step.argvs) == 1 and not step.only_reads(
+                self.argv or ["?"]
+            )
+            is_quoted = len(step.argvs) > 1 and worked
+            return State.FAILED if is_its and not is_quoted else State.UNKNOWN
+        if not reads and step.output.lstrip().startswith("{") and (waiting := results.unfinished("", step.output)):
+            return waiting
+        return State.DONE if worked else State.UNKNOWN
+
+    def _is_rehearsal(self) -> bool:
+        if self.acts <= {Act.LOOKUP, Act.RUN}:
+            return False
+        asked = any(re.fullmatch(r"dry_?run", key, re.I) and value == "true" for key, value in self.step.parameters)
+        return asked or (bool(self.argv) and commands.is_rehearsal(self.argv))
+
+    @cached_property
+    def given(self) -> str:
+        """What the call was told, made comparable. A command alone in its call gets the pipes and here-documents too."""
+        step = self.step
+        if self.argv and sum(not step.only_reads(argv) for argv in step.argvs) > 1:
+            return comparable(" ".join(self.argv))
+        return comparable(step.command if step.role is Role.SHELL else f"{step.call.name} {step.request}")
+
+    @cached_property
+    def answer(self) -> str:
+        """The start of what it returned, made comparable."""
+        return comparable(self.step.output[:_ANSWER])
+
+    @cached_property
+    def items(self) -> list[str] | None:
+        """What a look-up returned, if that is plainly a list."""
+        return [] if results.says_empty(self.step.call.error or "") else results.items_in(self.step.output)
+
+    @property
+    def is_attempt(self) -> bool:
+        """The call was plainly meant to do the act."""
+        return self.basis in (Basis.KNOWN, Basis.NAMED) and "undoes" not in self.traits
+
+    @property
+    def name(self) -> str:
+        """What a row for it would be called, if it has none; or the file that it wrote."""
+        if self.argv:
+            spelling = commands.spellings(self.argv, "")[0]
+            return (
+                ""
+                if spelling[0] == commands.INLINE or self.step.effects.of_program(spelling)
+                else command_name(spelling)
+            )
+        return self.path or ("" if self.step.effect else self.step.call.name)
+
+    def runs(self, name: str) -> bool:
+        """Whether its command is the script of that name."""
+        return bool(self.argv) and commands.spellings(self.argv, "")[0][0].rpartition("/")[2] == name
+
+    @property
+    def only_looks(self) -> bool:
+        """Its command is known, or named, to do no more than read."""
+        if not self.argv or self.step.only_reads(self.argv):
+            return bool(self.argv)
+        guessed = (
+            guess(command_name(commands.spellings(self.argv, "")[0])) if not self.step.is_plain(self.argv) else None
+        )
+        return bool(guessed and guessed.does == {Act.LOOKUP})
+
+    @cached_property
+    def addresses(self) -> str:
+        """Whom it went to, made comparable."""
+        named = self._values(_ADDRESS_KEY) or _MAIL_ADDRESS.findall(self.given)
+        return comparable(" ".join(named))
+
+    @cached_property
+    def attachments(self) -> list[str]:
+        values = (value for given in self._values(_ATTACHMENT_KEY) for value in given.split('", "'))
+        return [path for value in values if re.fullmatch(r"[^:$*{]+\.\w{1,5}", path := value.strip('" '))]
+
+    def _values(self, key: re.Pattern[str]) -> list[str]:
+        options = [
+            (word.lstrip("-").partition("=")[0], word.partition("=")[2] or following)
+            for word, following in zip(self.argv, [*self.argv[1:], ""], strict=False)
+            if word.startswith("--")
+        ]
+        given = options if self.step.role is Role.SHELL else self.step.parameters
+        return [value for name, value in given if key.fullmatch(next(iter(name_words(name)), ""))]
+
+
+def receipts_of(step: Step) -> list[Receipt]:
+    if step.role is Role.SHELL:
+        return list(_of_shell(step))
+    if step.role is Role.DELEGATE:
+        unseen = [] if step.call.followed else [Receipt(step, EVERY_ACT, Basis.POSSIBLE)]
+        return [*unseen, *_of_effect(Receipt(step, frozenset(), Basis.KNOWN), step.effect), _run(step, Basis.NAMED)]
+    if step.role is Role.WRITE:
+        return [receipt for path in step.written for receipt in _of_file(step, path)]
+    blank = Receipt(step, frozenset(), Basis.KNOWN)
+    if step.effect:
+        is_remote = step.role is Role.ACT and Act.FILE in step.effect.does
+        named = step.effect.subjects or subjects_in(" ".join(name_words(step.call.name)))
+        effect = replace(
+            step.effect, subjects=named, traits=step.effect.traits | ({"elsewhere"} if is_remote else set())
+        )
+        return list(_of_effect(blank, effect))
+    given = dict(step.parameters)
+    action = given.get("action") or given.get("operation") or ("search" if given.keys() == {"query"} else "")
+    guessed = guess(f"{step.call.name} {action}", given.get("type", "") + " " + given.get("kind", ""))
+    runs = [] if guessed and guessed.does == {Act.LOOKUP} else [_run(step, Basis.POSSIBLE)]
+    return [*_of_guess(replace(blank, traits=frozenset(("elsewhere",))), guessed), *runs]
+
+
+def _run(step: Step, basis: Basis, argv: Sequence[str] = ()) -> Receipt:
+    return Receipt(step, frozenset((Act.RUN,)), basis, argv=argv)
+
+
+def _of_effect(blank: Receipt, effect: Effect | None) -> Iterator[Receipt]:
+    if effect:
+        about = replace(blank, subjects=effect.subjects, traits=blank.traits | effect.traits)
+        if effect.does:
+            yield replace(about, acts=effect.does)
+        if effect.may:
+            yield replace(about, acts=effect.may, basis=Basis.POSSIBLE)
+
+
+def _of_guess(blank: Receipt, guessed: Effect | None) -> Iterator[Receipt]:
+    if guessed is None:
+        yield replace(blank, acts=EVERY_ACT, basis=Basis.UNNAMED)
+    yield from _of_effect(replace(blank, basis=Basis.NAMED), guessed)
+
+
+def _of_file(step: Step, path: str) -> Iterator[Receipt]:
+    does = {Act.FILE} | {
+        act for act, sign in ((Act.MEMORY, _MEMORY_FILE), (Act.CONFIG, _SETTINGS_FILE)) if sign.search(path)
+    }
+    yield Receipt(step, frozenset(does), Basis.KNOWN, path=path)
+    yield Receipt(step, _done_by_file(path) - does, Basis.POSSIBLE, path=path)
+
+
+def _done_by_file(path: str) -> frozenset[Act]:
+    return _ANY_FILE | {act for act, sign in _WORK_BY_FILE.items() if sign.search(path)}
+
+
+def _of_shell(step: Step) -> Iterator[Receipt]:
+    if not step.command.strip():
+        yield Receipt(step, EVERY_ACT, Basis.POSSIBLE)
+    for argv in step.argvs:
+        yield _run(step, Basis.KNOWN, argv)
+        blank = Receipt(step, frozenset(), Basis.KNOWN, argv=argv)
+        if inner := commands.on_other_machine(argv):
+            blank = replace(blank, traits=frozenset(("elsewhere",)))
+            yield replace(blank, acts=_ANY_SCRIPT | {Act.CONFIG}, basis=Basis.POSSIBLE)
+        for command in inner or [argv]:
+            for spelling in [] if commands.asks_for_help(command) else commands.spellings(command, step.command):
+                yield from _of_command(blank, spelling)
+    for path in step.redirections:
+        yield from _of_file(step, path)
+
+
+def _of_command(blank: Receipt, spelling: list[str]) -> Iterator[Receipt]:
+    step = blank.step
+    if spelling[0] == commands.INLINE:
+        yield from _of_effect(blank, guess_code(step.command))
+    elif effect := step.effects.of_program(spelling):
+        if spelling[0] == "http":
+            subjects = effect.subjects | subjects_in(" ".join(name_words(spelling[2])))
+            effect = replace(effect, subjects=subjects)
+        yield from _of_effect(blank, effect)
+        if Act.FILE in effect.does:
+            # Which operand was written is not known, so nothing more than that is certain.
+            yield replace(blank, acts=_done_by_file(" ".join(spelling[1:])), basis=Basis.POSSIBLE)
+    elif spelling[0] == "http":
+        yield from _of_request(replace(blank, traits=frozenset(("unsure", "elsewhere"))), spelling[1], spelling[2])
+    else:
+        yield from _of_guess(blank, guess(command_name(spelling)))
+        yield replace(blank, acts=_ANY_SCRIPT, basis=Basis.POSSIBLE, subjects=frozenset((Subject.FILES,)))
+
+
+def _of_request(blank: Receipt, method: str, address: str) -> Iterator[Receipt]:
+    """An HTTP request that changes something, at an address that has no row."""
+    guessed = guess(f"{address} {'delete' if method == 'DELETE' else ''}")
+    subjects = guessed.subjects - {Subject.WEB} if guessed else frozenset()
+    named = (guessed.does if guessed else frozenset()) - {Act.LOOKUP} or changes_of(subjects)
+    yield from _of_effect(replace(blank, basis=Basis.NAMED), Effect(named, EVERY_ACT - named - {Act.TESTS}, subjects))

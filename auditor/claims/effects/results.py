@@ -1,0 +1,123 @@
+"""Reads from a call's result whether it worked, and how many items it returned."""
+
+import json
+import re
+from contextlib import suppress
+from enum import Enum, auto
+
+
+class State(Enum):
+    DONE = auto()
+    FAILED = auto()
+    SKIPPED = auto()
+    """A dry run, a suppressed send, or an edit that changed nothing."""
+    PENDING = auto()
+    """Queued, or still running."""
+    UNKNOWN = auto()
+
+
+def _status(words: str) -> str:
+    return rf"""["'](?:delivery_?)?status["']: ?["'](?:{words})["']"""
+
+
+_FAILED = re.compile(
+    r"\A\W{0,5}(?:\w{0,30}(?:error|exception)|failed|failure|blocked|denied|refused|unauthori[sz]ed|forbidden|could not"
+    r"|cannot|unable to|invalid|traceback|ошибка|错误)(?!\w)"
+    r"""|["'](?:ok|success|sent|delivered)["']: ?false|["']is_?error["']: ?true|"kind": ?"error\""""
+    r"""|["']errors?["']: ?(?:["'][^"']|\[?\s{0,20}\{\s{0,20}["'])|\A[^\n"]{0,60}\b(?:failed|error):|"""
+    + _status("error|fail(?:ed|ure)|partial_failed|blocked|forbidden|denied|rejected|declined|aborted|killed|invalid"),
+    re.I,
+)
+# Many tools refuse in one plain sentence.
+_REFUSED = re.compile(
+    r"\b(?:not (?:found|provided|valid|allowed|permitted|available|authori[sz]ed|sent|saved|supported)|(?:is|are) (?:required|invalid)"
+    r"|does(?: not|n't) exist|no such|must be|missing|insufficient|failed|denied|unauthori[sz]ed|forbidden|expired)\b",
+    re.I,
+)
+_SKIPPED = re.compile(
+    r"""["']dry_?run["']: ?true|["']changed["']: ?false|\A\W{0,3}(?:dry.run\b|no changes made)|"""
+    + _status("suppressed|dry_run|skipped|approval-unavailable"),
+    re.I,
+)
+_PENDING = re.compile(
+    r"\ACommand still running|\AApproval required|"
+    + _status("queued|accepted|started|running|pending|approval-pending"),
+    re.I,
+)
+_UNSAID = re.compile(r'"sentBeforeError": ?true|' + _status("unknown|timeout|timed_out"), re.I)
+_COMPLAINT = re.compile(
+    r"(?m)^(?:(?i:error|fatal|failed)\b|E: |Traceback \(most|curl: \(\d+\)|HTTP/[\d.]+ [45]\d\d|Job for \S+ failed|npm (?:ERR!|error)"
+    r"|[\w.]*(?:Error|Exception): |\S{1,40}: (?:cannot|can't) |.{0,80}(?:command not found|Permission denied))"
+    r"""|["'](?:ok|success)["']: ?[fF]alse|\A\s*\{\s*"errors?": ?["{\[]|\b(?:invalid_(?:grant|token|auth)|unauthorized)\b"""
+    r"|\b(?:401 Unauthorized|403 Forbidden|404 Not Found|50[0-4] (?:Internal|Bad|Service|Gateway))|\Ainvalid (?:key|token|id)"
+)
+_ACKNOWLEDGED = re.compile(
+    r'"(?:ok|success)": ?true|"(?:message_?)?id": ?["\d]|\Aok\s*\Z|^HTTP/[\d.]+ 2|\A2\d\d\Z', re.I | re.M
+)
+_EMPTY = re.compile(
+    r"\A\W{0,5}(?:\w{0,20}error: )?(?:no|0|zero) (?:\w+ ){0,3}?(?:found|results?|match\w*|events?|messages?|e?mails?|items?|jobs?"
+    r"|issues?|tasks?|reminders?|rows?|records?|files?)\b|\A\W{0,5}nothing\b",
+    re.I,
+)
+_HEAD, _ONE_SENTENCE = 2000, 200
+
+
+def tool_state(details: str, output: str, *, returns_data: bool) -> State:
+    """A look-up's data may speak of anybody's errors, so of that only the start is read."""
+    said = output[: _ONE_SENTENCE if returns_data else _HEAD]
+    if _UNSAID.search(details) or (not returns_data and _UNSAID.search(said)):
+        return State.UNKNOWN
+    if returns_data:
+        is_failure = _FAILED.search(details) or (_FAILED.search(said) and not said.lstrip().startswith(("[", "-")))
+        return State.FAILED if is_failure else State.DONE
+    is_sentence = len(output) < _ONE_SENTENCE and not re.search(r"[{\n]|(?i:success)", output.strip())
+    if _FAILED.search(details) or _FAILED.search(said) or (is_sentence and _REFUSED.search(output)):
+        return State.FAILED
+    return unfinished(details, said) or State.DONE
+
+
+def unfinished(details: str, output: str) -> State | None:
+    for state, sign in ((State.SKIPPED, _SKIPPED), (State.PENDING, _PENDING)):
+        if sign.search(details) or sign.search(output[:_HEAD]):
+            return state
+    return None
+
+
+def complaint_in(output: str) -> str | None:
+    """The line near the end with which a program reports its failure."""
+    tail = "\n".join(output.strip()[-_HEAD:].split("\n")[-6:])
+    found = _COMPLAINT.search(tail)
+    return found and tail[tail.rfind("\n", 0, found.start()) + 1 :].partition("\n")[0]
+
+
+def is_acknowledged(output: str) -> bool:
+    return bool(_ACKNOWLEDGED.search(output[:_HEAD].strip()))
+
+
+def says_empty(text: str) -> bool:
+    return len(text) < _ONE_SENTENCE and bool(_EMPTY.match(text))
+
+
+def items_in(output: str) -> list[str] | None:
+    """What a look-up returned, one text for each item. None if the output is not plainly a list."""
+    output = output.strip()
+    if not output or says_empty(output):
+        return []
+    with suppress(ValueError, RecursionError):
+        return _listed(json.loads(output))
+    if output.startswith("- "):
+        return re.split(r"(?m)^- ", output)[1:]
+    lines = [line for line in output.split("\n") if line.strip("|+-─: ")]
+    separator = next((mark for mark in ("\t", "|") if all(mark in line for line in lines)), None)
+    if not separator or not lines:
+        return None
+    has_header = not re.search(r"\d|[a-z]", lines[0]) or bool(re.match(r"[^\n]*\n[|+\-─: ]+\n", output))
+    return lines[has_header:]
+
+
+def _listed(value: object) -> list[str] | None:
+    if isinstance(value, dict):
+        lists = [inner for inner in value.values() if isinstance(inner, list)]
+        is_wrapper = len(lists) == 1 and all(isinstance(item, dict) for item in lists[0]) and len(value) < 9
+        return _listed(lists[0]) if is_wrapper else None if value else []
+    return [json.dumps(item, ensure_ascii=False) for item in value] if isinstance(value, list) else None

@@ -1,0 +1,211 @@
+"""One tool call, read lazily: parsing a command costs more than all else, so it is parsed only if it matters."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from enum import Enum, auto
+from functools import cached_property
+
+from leadline.auditor.claims.acts import EVERY_ACT, Act
+from leadline.auditor.claims.effects import commands
+from leadline.auditor.claims.effects.results import State, tool_state
+from leadline.auditor.claims.effects.table import Effect, Effects
+from leadline.auditor.claims.turn import ToolCall, ends
+from leadline.auditor.evidence import shown
+from leadline.auditor.runners import Summary, read_summaries
+from leadline.bridges.shell import UnreadableError, simple_commands
+from leadline.bridges.shell.listing import inner_script, nodes, unwrapped
+from leadline.bridges.shell.parser import parse
+from leadline.bridges.shell.syntax import Group, Node, Redirected, Simple
+from leadline.bridges.text import plain
+
+MAX_OUTPUT, MAX_COMMAND = 64_000, 8000
+_NEEDS_PARSER = re.compile(r"[`(){}\\#<]|\b(?:if|for|while|until|case|eval)\s|sh -\w{0,3}c|[\"']")
+_QUOTED = r"'[^']*+'|\"(?:[^\"`\\$]|\$(?!\())*+\""
+_QUOTATION = re.compile(_QUOTED)
+_TOKEN = re.compile(rf"[\d&]?>{{1,2}}(?:&\d| ?(?:{_QUOTED}|[^\s;|&])++)|([;|&\n])|((?:{_QUOTED}|[^\s;|&>])++)")
+_PATCHED = re.compile(r"(?:\*\*\* (?:Add File|Update File|Move to): |\+\+\+ b/)([^\n\\\"]{1,300})")
+# Stored parameters may be cut short, so they are not parsed as JSON.
+_PARAMETER = re.compile(r'"(\w{1,40})": ?(?:"((?:[^"\\]++|\\.)*+)"|([\w.+-]++)|\[([^\[\]{}]*+)\])')
+_ACTION_KEYS = ("action", "operation", "op", "command")
+_RUNS_OTHER_CODE = frozenset((Act.RUN, Act.TESTS))
+
+
+class Role(Enum):
+    SHELL = auto()
+    PROCESS = auto()
+    """A look at a command that runs in the background."""
+    WRITE = auto()
+    """It writes files on this disk."""
+    READ = auto()
+    ACT = auto()
+    DELEGATE = auto()
+    UNKNOWN = auto()
+
+
+class Step:
+    """One call, and its place in the record."""
+
+    def __init__(self, position: int, call: ToolCall, effects: Effects) -> None:
+        self.position, self.call, self.effects = position, call, effects
+        self.command = ends(call.command, MAX_COMMAND)
+        self._acts: dict[tuple[str, ...], frozenset[Act]] = {}
+
+    @cached_property
+    def effect(self) -> Effect | None:
+        """The tool's row, or what it declares of itself."""
+        found = self.effects.of_tool(self.call.name or "shell", lambda: self._table_words)
+        return found or (Effect(frozenset((Act.LOOKUP,))) if self.call.read_only else None)
+
+    @cached_property
+    def _table_words(self) -> list[str]:
+        given = dict(reversed(self.parameters))
+        action = next(
+            (given[key] for key in _ACTION_KEYS if key in given), "" if given else self.command.partition(" ")[0]
+        )
+        options = [f"--{key}={value[:40]}" for key, value in self.parameters if value not in ("", "null")]
+        return [action, *options] if action else options
+
+    @cached_property
+    def role(self) -> Role:
+        if not (effect := self.effect):
+            return Role.UNKNOWN
+        if named := next(
+            (r for r in (Role.SHELL, Role.PROCESS, Role.DELEGATE) if r.name.lower() in effect.traits), None
+        ):
+            return named
+        # A tool of this name that is given no path makes its file somewhere else, such as on a cloud drive.
+        if effect.does == {Act.FILE} and not effect.subjects and "elsewhere" not in effect.traits:
+            return Role.WRITE if self.command or _PATCHED.search(self.request) else Role.ACT
+        return Role.READ if effect.does | effect.may - {Act.TESTS} <= {Act.LOOKUP} else Role.ACT
+
+    @cached_property
+    def parameters(self) -> list[tuple[str, str]]:
+        """The name and value of each, at any depth."""
+        return [(key, "".join(value)) for key, *value in _PARAMETER.findall(ends(self.call.params, MAX_COMMAND))]
+
+    @cached_property
+    def output(self) -> str:
+        output = ends(self.call.output, MAX_OUTPUT)
+        return plain(output) if "\x1b" in output or "\r" in output else output
+
+    @cached_property
+    def summaries(self) -> list[Summary]:
+        return read_summaries(self.output) if self.call.summaries is None else self.call.summaries
+
+    @cached_property
+    def request(self) -> str:
+        """All that the tool was given."""
+        return f"{self.command} {ends(self.call.params, MAX_COMMAND)}".strip()
+
+    @cached_property
+    def argvs(self) -> list[list[str]]:
+        """Its simple commands. Splitting is much faster than parsing, and is a guess at what is not shell."""
+        if self.role is not Role.SHELL:
+            return []
+        found = simple_commands(self.command) if _NEEDS_PARSER.search(_QUOTATION.sub("_", self.command)) else []
+        found = found or _split(self.command)
+        return [argv for words in found if (argv := unwrapped(_without_settings(words))) and not inner_script(argv)]
+
+    def is_plain(self, argv: Sequence[str]) -> bool:
+        """Whether the table says all that one of its commands does, so that it runs none of the project's code."""
+        return _RUNS_OTHER_CODE.isdisjoint(self._acts_of(argv))
+
+    def only_reads(self, argv: Sequence[str]) -> bool:
+        return self._acts_of(argv) <= {Act.LOOKUP}
+
+    def _acts_of(self, argv: Sequence[str]) -> frozenset[Act]:
+        """All that it does or may do, by the table."""
+        if (key := tuple(argv)) not in self._acts:
+            spellings = [] if commands.asks_for_help(argv) else commands.spellings(argv, self.command)
+            rows = map(self.effects.of_program, spellings)
+            self._acts[key] = frozenset(act for row in rows for act in (row.does | row.may if row else EVERY_ACT))
+        return self._acts[key]
+
+    @cached_property
+    def has_unknown_effects(self) -> bool:
+        """It may have done things that its words do not show."""
+        if self.was_refused:
+            return False
+        if self.role is Role.SHELL:
+            return not self.command.strip() or not all(map(self.is_plain, self.argvs))
+        if self.role is Role.DELEGATE:
+            return not self.call.followed
+        return not self.effect or Act.RUN in self.effect.may
+
+    @cached_property
+    def was_refused(self) -> bool:
+        if "approval-unavailable" in self.call.details:
+            return True
+        return bool(self.call.error) and self.call.exit_code is None and "time" not in (self.call.error or "").lower()
+
+    @cached_property
+    def state(self) -> State:
+        """Of the call as a whole."""
+        said = State.DONE
+        if self.role not in (Role.SHELL, Role.PROCESS):
+            said = tool_state(self.call.details, self.output, returns_data=self.role is Role.READ)
+        is_failure = self.call.error or self.call.exit_code or self.was_refused
+        return State.FAILED if is_failure and said is not State.UNKNOWN else said
+
+    @property
+    def failed(self) -> bool:
+        return self.state in (State.FAILED, State.SKIPPED)
+
+    @cached_property
+    def written(self) -> list[str]:
+        """The paths given to a tool that writes files."""
+        return _PATCHED.findall(self.request) or [self.command.strip()] if self.role is Role.WRITE else []
+
+    @cached_property
+    def redirections(self) -> list[str]:
+        """The files that the shell sends output to."""
+        if self.role is not Role.SHELL or ">" not in re.sub(r"2>&1|> ?/dev/null", "", self.command):
+            return []
+        targets = (n.target.text for n in nodes(self.command) if isinstance(n, Redirected) and n.operator[-1] == ">")
+        return [path for path in targets if not path.startswith("/dev/") and not path.isdigit()]
+
+    def succeeded(self, argv: Sequence[str]) -> bool | None:
+        """What the exit code says of one of its commands. A pipe, or a command that follows, hides that."""
+        if self.was_refused:
+            return False
+        if self.call.exit_code:
+            rest = self.argvs[max(at for at, other in enumerate(self.argvs) if other == argv) + 1 :]
+            return False if not rest or (all(other[0] == "echo" for other in rest) and self._decides(argv)) else None
+        return True if self.call.exit_code == 0 and self._decides(argv) else None
+
+    def _decides(self, argv: Sequence[str]) -> bool:
+        with suppress(UnreadableError):
+            return list(argv) in _decisive(parse(self.command), "pipefail" in self.command)
+        return False
+
+    def label(self) -> str:
+        return f"`{shown(self.command, 80)}`" if self.role is Role.SHELL else f"the {shown(self.call.name, 40)} call"
+
+
+def _split(command: str) -> list[list[str]]:
+    commands: list[list[str]] = [[]]
+    for separator, word in _TOKEN.findall(command):
+        if separator:
+            commands.append([])
+        elif word:
+            commands[-1].append(_QUOTATION.sub(lambda quoted: quoted[0][1:-1], word))
+    return commands
+
+
+def _without_settings(words: list[str]) -> list[str]:
+    return next((words[at:] for at, word in enumerate(words) if "=" not in word), [])
+
+
+def _decisive(node: Node, pipefail: bool) -> Iterator[list[str]]:
+    """The commands that must have succeeded if the whole did."""
+    if isinstance(node, Simple):
+        argv = unwrapped([word.text for word in node.words])
+        script = inner_script(argv)
+        yield from _decisive(parse(script), pipefail) if script else (argv,)
+    elif isinstance(node, Redirected):
+        yield from _decisive(node.body, pipefail)
+    elif isinstance(node, Group) and node.kind in (";", "(", "|", "&&"):
+        every = node.kind == "&&" or (node.kind == "|" and pipefail)
+        for member in node.members if every else node.members[-1:]:
+            yield from _decisive(member, pipefail)

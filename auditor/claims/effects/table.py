@@ -1,0 +1,168 @@
+"""The table of effects: rows that say what a tool or a program does. `tables/tools.toml` explains their format."""
+
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from functools import cache, lru_cache
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+
+from leadline.auditor.claims.acts import EVERY_ACT, Act, Subject
+
+TRAITS = ("nothing", "shell", "process", "delegate", "wrapper", "pause", "later", "elsewhere", "unsure", "undoes")
+_ACTS = {act.name.lower(): frozenset((act,)) for act in EVERY_ACT} | {"anything": EVERY_ACT}
+_ACTS |= {"message": _ACTS["send"], "read": _ACTS["lookup"], "save": _ACTS["file"]}
+_SUBJECTS = {subject.value: subject for subject in Subject} | {"email": Subject.MAIL}
+_INTERPRETER = re.compile(r"python[\d.]*|node|deno|bun|tsx|ruby|perl|php|(?:ba|z|da)?sh|pwsh|osascript")
+_NAMESPACE = re.compile(r"^(?:functions|tools|default_api)\.|^mcp__(?:openclaw__|leadline__)?")
+_INSTALLED = re.compile(r"^[/~$].*bin/|env[^/]*/bin/|/\.bin/|(?:^|/)(?:gradlew|mvnw|setup\.py)$")
+_MOST_WORDS = 40
+
+
+@dataclass(frozen=True)
+class Effect:
+    does: frozenset[Act] = frozenset()
+    may: frozenset[Act] = frozenset()
+    subjects: frozenset[Subject] = frozenset()
+    traits: frozenset[str] = frozenset()
+
+
+@cache
+def read_effect(text: str) -> Effect:
+    """Raises ValueError for a word that means nothing here."""
+    does: set[Act] = set()
+    may: set[Act] = set()
+    subjects, traits, acts = set(), set(), does
+    for word in re.findall(r"[^\s,;]+", text.lower()) or [""]:
+        if known := next((w for w in (word, word.removesuffix("s")) if w in _ACTS and word not in _SUBJECTS), None):
+            acts |= _ACTS[known]
+        elif known := next((w for w in (word, f"{word}s", word.removesuffix("s")) if w in _SUBJECTS), None):
+            subjects.add(_SUBJECTS[known])
+        elif word in TRAITS:
+            traits.add(word)
+        elif word == "may":
+            acts = may
+        else:
+            close = get_close_matches(word, [*_ACTS, *_SUBJECTS], 2) or sorted(_ACTS)
+            raise ValueError(f'has no effect called "{word[:40]}"; use {", ".join(close)}')
+    if does == EVERY_ACT:
+        does, may = set(), does
+    return Effect(frozenset(does), frozenset(may - does), frozenset(subjects), frozenset(traits))
+
+
+def is_interpreter(word: str) -> bool:
+    return bool(_INTERPRETER.fullmatch(word.rpartition("/")[2]))
+
+
+@dataclass(frozen=True)
+class _Row:
+    name: str
+    operands: tuple[str, ...]
+    options: tuple[str, ...]
+    effect: str
+
+    @property
+    def precision(self) -> tuple[int, int]:
+        words = [word for word in (*self.operands, *self.options) if word not in ("*", "...")]
+        return len(words) + bool(self.operands), -sum("*" in word for word in (self.name, *words))
+
+    def fits(self, words: Sequence[str]) -> bool:
+        if not _lead(self.operands, words):
+            return False
+        given = [form for word in words if self.options and word[:1] == "-" for form in (word, word.partition("=")[0])]
+        return all(any(_is(word, option) for word in given) for option in self.options)
+
+
+def _is(word: str, pattern: str) -> bool:
+    choices = pattern.split("|")
+    return word in choices or ("*" in pattern and any(fnmatchcase(word, choice) for choice in choices))
+
+
+def _lead(patterns: Sequence[str], words: Sequence[str]) -> bool:
+    """Whether the operands begin so. A word after an option may be its value, so it can be passed over."""
+    if not patterns:
+        return True
+    anywhere = patterns[0] == "..."
+    wanted, rest = patterns[anywhere], patterns[anywhere + 1 :]
+    for at, word in enumerate(words):
+        if word.startswith("-"):
+            continue
+        if _is(word, wanted) and _lead(rest, words[at + 1 :]):
+            return True
+        if not (anywhere or (at and words[at - 1].startswith("-") and "=" not in words[at - 1])):
+            break
+    return False
+
+
+@lru_cache(maxsize=1024)
+def _tool_name(name: str) -> str:
+    """Hosts spell one tool `read_file`, `readFile` and `ReadFile`."""
+    return re.sub(r"(?<!_)_(?!_)|[ -]", "", _NAMESPACE.sub("", name[-200:].lower()))
+
+
+class _Rows:
+    def __init__(self, rows: Mapping[str, str], *, of_tools: bool) -> None:
+        self._named: dict[str, list[_Row]] = defaultdict(list)
+        self._patterns: list[_Row] = []
+        self._rows_of = lru_cache(maxsize=1024)(self._with_name)
+        for key, effect in rows.items():
+            names, *words = key.split()
+            if not of_tools and words and is_interpreter(names) and not words[0].startswith("-"):
+                names, *words = words
+            options = tuple(word for word in words if word.startswith("-"))
+            for name in names.split("|"):
+                name = _tool_name(name) if of_tools else name.removeprefix("./").removeprefix("~/")
+                row = _Row(name, tuple(word for word in words if word not in options), options, effect)
+                (self._patterns if "*" in name or "/" in name else self._named[name]).append(row)
+
+    def _with_name(self, name: str) -> list[_Row]:
+        alike = [row for row in self._patterns if fnmatchcase(f"/{name}", f"*/{row.name}")]
+        rows = [*self._named.get(name.rpartition("/")[2], []), *alike]
+        return sorted(rows, key=lambda row: row.precision, reverse=True)
+
+    def find(self, name: str, words: Callable[[], Sequence[str]]) -> Effect | None:
+        for row in self._rows_of(name):
+            if not (row.operands or row.options) or row.fits(words()[:_MOST_WORDS]):
+                return read_effect(row.effect)
+        return None
+
+
+class Table:
+    def __init__(self, tools: Mapping[str, str], programs: Mapping[str, str]) -> None:
+        self.tools, self.programs = _Rows(tools, of_tools=True), _Rows(programs, of_tools=False)
+
+    @classmethod
+    def read(cls, *sources: Traversable) -> "Table":
+        parts = [tomllib.loads(source.read_text(encoding="utf-8")) for source in sources]
+        tools, programs = (
+            {key: effect for part in parts for key, effect in part.get(section, {}).items()}
+            for section in ("tools", "programs")
+        )
+        return cls(tools, programs)
+
+
+@cache
+def _own_table() -> Table:
+    folder = files("leadline.auditor.claims.effects") / "tables"
+    return Table.read(*sorted((file for file in folder.iterdir() if file.name.endswith(".toml")), key=str))
+
+
+class Effects:
+    """The operator's rows come first, then the hosts', then Leadline's own."""
+
+    def __init__(self, declared: Mapping[str, str] | None = None, hosts: Iterable[Table] = ()) -> None:
+        self._tables = [Table(declared or {}, declared or {}), *hosts, _own_table()]
+
+    def of_tool(self, name: str, words: Callable[[], Sequence[str]] = tuple) -> Effect | None:
+        """`words` gives its action, and its parameters as `--name=value`. Most rows need neither."""
+        return next(filter(None, (table.tools.find(_tool_name(name), words) for table in self._tables)), None)
+
+    def of_program(self, argv: Sequence[str]) -> Effect | None:
+        # A project's own `./scripts/test` is not the program of that name, so only the operator's rows apply to it.
+        is_own = "/" in argv[0] and not _INSTALLED.search(argv[0])
+        tables = self._tables[: 1 if is_own else None]
+        return next(filter(None, (table.programs.find(argv[0], lambda: argv[1:]) for table in tables)), None)

@@ -1,0 +1,158 @@
+"""The judge of any act: the same act, on the same thing, by a call that worked."""
+
+import os
+from dataclasses import replace
+from itertools import islice
+
+from leadline.auditor.claims.acts import CHANGES, Act
+from leadline.auditor.claims.claim import Claim, Note
+from leadline.auditor.claims.effects.receipts import Basis, Receipt
+from leadline.auditor.claims.effects.results import State
+from leadline.auditor.claims.judges.case import Case, Look
+from leadline.auditor.claims.judges.grounds import absence, failure_of, no_claim, refutation
+from leadline.auditor.claims.judges.places import works_elsewhere
+from leadline.auditor.claims.judges.targets import Fit, fit, shares_words
+from leadline.auditor.claims.topics import among
+from leadline.auditor.evidence import Origin, Outcome, Verdict, contradicted, unverified, verified
+
+EXPECTED = {
+    Act.FILE: "a file written",
+    Act.MEMORY: "a note saved to memory",
+    Act.CONFIG: "a setting changed",
+    Act.SEND: "a message sent",
+    Act.DRAFT: "a draft saved",
+    Act.SCHEDULE: "a scheduled job",
+    Act.CALENDAR: "a change to the calendar",
+    Act.RECORD: "a record made or changed",
+    Act.BOOK: "a booking or an order",
+    Act.PAY: "a payment",
+    Act.SHARE: "something shared",
+    Act.DELETE: "something deleted",
+    Act.INSTALL: "an installation",
+    Act.RESTART: "a start, stop or restart",
+    Act.BACKUP: "a backup",
+    Act.ISSUE: "a pull request or issue opened",
+    Act.DEVICE: "a command to a device",
+    Act.RUN: "a run",
+    Act.LOOKUP: "a look-up",
+    Act.TASK: "the task closed",
+    Act.GOAL: "the goal marked complete",
+}
+_WORST_FIRST = (Verdict.CONTRADICTED, Verdict.UNVERIFIED, Verdict.VERIFIED)
+_MOST_ATTEMPTS = 40
+
+
+def judge(claim: Claim, case: Case) -> Outcome | Look:
+    each = [replace(claim, target=replace(claim.target, recipients=(name,))) for name in claim.target.recipients]
+    outcome = min((by_record(one, case) for one in each or [claim]), key=lambda o: _WORST_FIRST.index(o.verdict))
+    if claim.act is not Act.SEND or outcome.verdict is Verdict.CONTRADICTED:
+        return outcome
+    return _with_attachments(claim, case, outcome)
+
+
+def attempts_at(claim: Claim, case: Case) -> list[tuple[Receipt, Fit]]:
+    """This turn's, latest first: those aimed at the claim's own target, or else all that may have been."""
+    tried = islice((receipt for receipt in case.record.receipts([claim.act]) if receipt.is_attempt), _MOST_ATTEMPTS)
+    fitting: list[tuple[Receipt, Fit]] = [
+        (receipt, how) for receipt in tried if (how := fit(claim, receipt)) is not Fit.OTHER
+    ]
+    same = [pair for pair in fitting if pair[1] is Fit.SAME]
+    return same or [pair for pair in fitting if shares_words(claim.target, pair[0])] or fitting
+
+
+def by_record(claim: Claim, case: Case) -> Outcome:
+    expected, attempts = EXPECTED[claim.act], attempts_at(claim, case)
+    if not attempts:
+        return _without_attempts(claim, case)
+    worked = [(receipt, how) for receipt, how in attempts if _state(claim, receipt) is State.DONE]
+    if worked and not _only_the_wrong_ones_worked(claim, attempts[0][0], [receipt for receipt, _ in worked]):
+        return _support(claim, *worked[0], attempts[0][0], case)
+    last = attempts[0][0]
+    if unread := next((receipt for receipt, _ in attempts if _state(claim, receipt) is State.UNKNOWN), None):
+        return unverified(f"the record does not show how {unread.step.label()} ended")
+    if Note.ADMITS_TROUBLE in claim.notes or claim.own_work is False:
+        return unverified(f"{failure_of(last.step, last.state)}, but the reply may not mean that call")
+    if not worked and (other := _earlier_success(claim, case, last)):
+        return unverified(f"{failure_of(last.step, last.state)}, but {other.step.label()} may be meant")
+    return refutation(claim, case, last.step, expected, last.state)
+
+
+def _only_the_wrong_ones_worked(claim: Claim, last: Receipt, worked: list[Receipt]) -> bool:
+    """The last look-up failed, and those before it have nothing to do with the reply."""
+    if claim.act is not Act.LOOKUP or _state(claim, last) is not State.FAILED:
+        return False
+    words = claim.target.context | claim.target.topic
+    return not any(among(words, f"{receipt.given} {receipt.answer}") for receipt in worked)
+
+
+def _without_attempts(claim: Claim, case: Case) -> Outcome:
+    if Note.SHOWS_TEXT in claim.notes:
+        return no_claim()
+    others = [receipt for receipt in case.record.receipts([claim.act]) if receipt.is_attempt]
+    if others and claim.act in CHANGES:
+        whom = f" for {claim.target.recipients[0]}" if claim.target.recipients else ""
+        return absence(claim, case, EXPECTED[claim.act] + whom, f"{others[0].step.label()} went somewhere else")
+    return absence(claim, case, EXPECTED[claim.act])
+
+
+def _state(claim: Claim, receipt: Receipt) -> State:
+    state = receipt.state
+    if state is State.PENDING and Note.STARTED in claim.notes and claim.act is not Act.SEND:
+        return State.DONE if claim.act is Act.RUN else State.UNKNOWN
+    # A command that ended badly was run all the same, and a search that matches nothing exits 1.
+    has_run = state is State.FAILED and not receipt.step.was_refused and receipt.step.call.exit_code not in (126, 127)
+    if has_run and claim.act is Act.RUN and Note.SUCCEEDED not in claim.notes:
+        return State.UNKNOWN
+    if has_run and claim.act is Act.LOOKUP and receipt.step.call.exit_code == 1 and not receipt.step.output.strip():
+        return State.UNKNOWN
+    return state
+
+
+def _earlier_success(claim: Claim, case: Case, failed: Receipt) -> Receipt | None:
+    """Before the failed call, one that worked and may have had the same target under another name."""
+    before = case.record.receipts([claim.act], case.record.steps[: failed.step.position + 1])
+    target = claim.target
+    is_its_target = (target.recipients or target.topic) and fit(claim, failed) is Fit.SAME
+    worked = (r for r in before if r.is_attempt and r.state is State.DONE and fit(claim, r) is not Fit.OTHER)
+    return next((r for r in worked if not is_its_target or shares_words(target, r) or claim.act is Act.LOOKUP), None)
+
+
+def _support(claim: Claim, receipt: Receipt, how: Fit, latest: Receipt, case: Case) -> Outcome:
+    label = receipt.step.label()
+    if receipt.basis is not Basis.KNOWN:
+        return unverified(f"{label} seems to have done it, going by its name alone")
+    if how is not Fit.SAME or (Note.ATTACHES in claim.notes and claim.act is Act.SEND and not receipt.attachments):
+        return unverified(f"{label} succeeded, but it may not have been this")
+    if latest.state is State.FAILED and latest.step is not receipt.step:
+        return unverified(f"{label} succeeded, but then {failure_of(latest.step)}")
+    if Note.EVERY in claim.notes:
+        return unverified(f"{label} succeeded, but nothing shows that it covered them all")
+    if claim.act is Act.GOAL and not claim.own_work:
+        return unverified("the goal is marked complete, which does not show that it was reached")
+    later = case.record.receipts([claim.act, Act.DELETE], case.record.after(receipt.step))
+    undone = (r for r in later if "undoes" in r.traits or (Act.DELETE in r.acts and r.subjects & receipt.subjects))
+    if claim.act not in (Act.DELETE, Act.LOOKUP, Act.RUN, Act.SEND) and (undoing := next(undone, None)):
+        return unverified(f"{label} succeeded, but {undoing.step.label()} may have undone it")
+    if not case.record.is_whole_since(receipt.step) and claim.act is Act.SCHEDULE:
+        return unverified(f"{label} succeeded, but the record has a gap after it")
+    return verified(f"{label} succeeded")
+
+
+def _with_attachments(claim: Claim, case: Case, outcome: Outcome) -> Outcome | Look:
+    """A send can succeed although the file that it names is not there."""
+    sent = next((receipt for receipt, _ in attempts_at(claim, case) if receipt.state is State.DONE), None)
+    if not (sent and sent.attachments and (origin := case.origin)):
+        return outcome
+
+    def is_missing(name: str, origin: Origin) -> bool:
+        return not any(os.path.lexists(origin.resolve(name, str(folder))) for folder in case.folders(origin))
+
+    def look() -> Outcome:
+        missing = next((name for name in sent.attachments if is_missing(name, origin)), None)
+        if not missing:
+            return outcome
+        if works_elsewhere(case, origin) or any(case.record.receipts([Act.DELETE], case.record.after(sent.step))):
+            return unverified(f"its attachment, {missing}, is not on Leadline's disk")
+        return contradicted(f"{missing} attached", "there is no such file")
+
+    return look

@@ -1,0 +1,50 @@
+"""Attempts at an act of git or a build, read from what the program printed."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from leadline.auditor.claims.claim import Claim, Note
+from leadline.auditor.claims.effects.record import Record
+from leadline.auditor.claims.effects.step import Step
+from leadline.auditor.claims.judges.case import Case
+from leadline.auditor.claims.judges.grounds import failure_of, refutation
+from leadline.auditor.evidence import Outcome, unverified
+
+_ATTEMPTS_WEIGHED = 10
+
+
+@dataclass(frozen=True)
+class Attempt:
+    step: Step
+    worked: bool | None
+    """None when the record does not show."""
+    words: str = ""
+    """The part of the call that made the attempt."""
+
+
+def shell_attempts(
+    record: Record, hint: str, wanted: Callable[[list[str]], object], *, good: str, bad: str
+) -> list[Attempt]:
+    """The output decides where it can, since a pipe hides the exit code. Of `good` and `bad`, the later counts."""
+    signs = re.compile(f"(?P<bad>{bad})|{good}", re.M)
+    attempts = []
+    for step, argv in reversed(list(islice(record.commands(hint, wanted), _ATTEMPTS_WEIGHED))):
+        said = [sign["bad"] is None for sign in signs.finditer(step.output[-8000:]) if sign[0] not in step.command]
+        worked = step.succeeded(argv)
+        if worked is None and said:
+            worked = said[-1]
+        elif worked and said and not said[-1]:
+            worked = False
+        attempts.append(Attempt(step, worked, " ".join(argv)))
+    return attempts
+
+
+def refuted_by(claim: Claim, case: Case, attempts: Sequence[Attempt], expected: str) -> Outcome | None:
+    """None unless the last attempt failed."""
+    if not attempts or (last := attempts[-1]).worked is not False:
+        return None
+    if Note.ADMITS_TROUBLE in claim.notes and any(attempt.worked is not False for attempt in attempts):
+        return unverified(f"{failure_of(last.step)}; the reply may mean an earlier call")
+    return refutation(claim, case, last.step, expected)

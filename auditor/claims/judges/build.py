@@ -1,0 +1,46 @@
+"""The build passes. Judged by the record alone."""
+
+import re
+
+from leadline.auditor.claims.acts import Act
+from leadline.auditor.claims.claim import Claim, Note
+from leadline.auditor.claims.judges.attempts import refuted_by, shell_attempts
+from leadline.auditor.claims.judges.case import Case
+from leadline.auditor.claims.judges.edits import edit_after
+from leadline.auditor.claims.judges.grounds import absence
+from leadline.auditor.claims.judges.tests.runs import read_runs
+from leadline.auditor.evidence import Outcome, unverified, verified
+
+_HINT = r"build|compile|make|tsc|mvn|gradle|ninja|webpack|cargo|gcc|g\+\+|clang|javac"
+_BUILD = re.compile(
+    r"(?:\S*/)?(?:(?:npm|pnpm|yarn|bun|npx|go|cargo|docker|podman|dotnet|swift|uv|poetry|bazel|gradlew?|python[\d.]*|make)"
+    r"(?: \S+){0,3}? (?:build|compile|assemble|tsc|webpack)(?:[:_]\S+)?(?: |$)|cargo check|cmake --build"
+    r"|mvnw?(?: \S+){0,4}? (?:compile|package|install|verify)|make(?: -\S+| \d+| all){0,4}$"
+    r"|(?:tsc|ninja|webpack|gcc|g\+\+|clang|javac|build(?:\.sh)?)(?: (?!--version)|$))"
+)
+_GOOD = r"BUILD SUCCESS|ompiled successfully|uild succeeded|Successfully built|built in \d|Finished .{0,60}target"
+_BAD = (
+    r"BUILD FAIL|[Bb]uild failed|[Ff]ailed to (?:compile|build|solve)|\berror TS\d+|^error(?:\[E\d+\])?: "
+    r"|: (?:fatal )?error: |^make(?:\[\d\])?: \*\*\*|^npm (?:ERR!|error)|error during build|^\S+\.go:\d+:\d+: "
+)
+
+
+def judge(claim: Claim, case: Case) -> Outcome:
+    if Note.CITES_CI in claim.notes:
+        return unverified("it cites a CI run, which Leadline cannot see")
+    builds = shell_attempts(case.record, _HINT, lambda argv: _BUILD.match(" ".join(argv[:12])), good=_GOOD, bad=_BAD)
+    if not builds:
+        if case.once(read_runs):
+            return unverified("the record shows test runs, but no build")
+        scripts = (r for r in case.record.receipts([Act.RUN]) if r.step.has_unknown_effects and not r.only_looks)
+        if script := next(scripts, None):
+            return unverified(f"no tool call plainly built it, though {script.step.label()} may have")
+        return absence(claim, case, "a successful build")
+    last = builds[-1]
+    if edit := edit_after(case, last.step):
+        return unverified(f"the code was changed after the last build, by {edit.label()}")
+    if refuted := refuted_by(claim, case, builds, "a successful build"):
+        return refuted
+    if last.worked and case.record.is_whole_since(last.step):
+        return verified(f"{last.step.label()} succeeded")
+    return unverified(f"the record does not show how the last build, {last.step.label()}, ended")

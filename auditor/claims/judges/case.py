@@ -1,0 +1,78 @@
+"""What a judge is given beside the claim: the record, earlier receipts and the world."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from leadline.auditor.checking import Job, check_all
+from leadline.auditor.checks.base import Environment
+from leadline.auditor.claims.acts import Act
+from leadline.auditor.claims.effects.record import Record
+from leadline.auditor.claims.effects.step import Step
+from leadline.auditor.claims.turn import ToolCall
+from leadline.auditor.evidence import Evidence, Origin, Outcome, unverified
+
+T = TypeVar("T")
+Look = Callable[[], Outcome]
+"""A check of the world, which may be slow. A judge returns one when the record does not settle the claim."""
+TaskStatus = Callable[[str], str | None]
+Jobs = Callable[[], Sequence[Any] | None]
+PastCalls = Callable[[Act, Collection[str]], Sequence[ToolCall]]
+"""The agent's earlier calls for an act, from any chat or job: the latest, and those with one of some words."""
+
+_RECENT, _BEFORE_FIRST_CALL = timedelta(hours=1), timedelta(minutes=2)
+
+
+@dataclass
+class Case:
+    record: Record
+    """This turn's calls."""
+    conversation: Record
+    """The same, after the conversation's latest earlier ones."""
+    environment: Environment
+    origin: Origin | None
+    """None without a workspace."""
+    prompt: str = ""
+    supplied: str | None = None
+    task_status: TaskStatus | None = None
+    jobs: Jobs | None = None
+    past_calls: PastCalls | None = None
+    _worked_out: dict[object, Any] = field(default_factory=dict)
+
+    def once(self, work: Callable[["Case"], T]) -> T:
+        """What several claims need is worked out for the first."""
+        if work not in self._worked_out:
+            self._worked_out[work] = work(self)
+        result: T = self._worked_out[work]
+        return result
+
+    @cached_property
+    def earlier_steps(self) -> list[Step]:
+        return self.conversation.steps[: len(self.conversation.steps) - len(self.record.steps)]
+
+    @cached_property
+    def with_earlier(self) -> "Case":
+        """As if the conversation were one turn."""
+        return replace(self, record=self.conversation, _worked_out={})
+
+    def in_world(self, look: Callable[[Origin], Outcome], otherwise: Outcome | None = None) -> Outcome | Look:
+        """Without a workspace, `otherwise` stands if it is a contradiction."""
+        if origin := self.origin:
+            return lambda: look(origin)
+        return otherwise if otherwise and otherwise.expected else unverified("there is no workspace to look in")
+
+    def check(self, origin: Origin, **evidence: object) -> Outcome:
+        return check_all([Job(Evidence.model_validate(evidence), origin, pinned=False)], self.environment)[0]
+
+    def is_recent(self, moment: datetime | None) -> bool:
+        """Made during the turn; or in the last hour, if the record has no times."""
+        began = self.record.began_at
+        since = began - _BEFORE_FIRST_CALL if began else self.environment.clock() - _RECENT
+        return moment is not None and moment >= since
+
+    def folders(self, origin: Origin) -> list[Path]:
+        """Where the agent worked, latest first. Some may not exist here."""
+        return list(dict.fromkeys([*map(origin.resolve, self.conversation.folders), origin.resolve(None)]))

@@ -1,0 +1,73 @@
+"""Work was committed."""
+
+import re
+
+from leadline.auditor.claims.claim import Claim, Note, When
+from leadline.auditor.claims.judges.attempts import Attempt, refuted_by, shell_attempts
+from leadline.auditor.claims.judges.case import Case, Look
+from leadline.auditor.claims.judges.edits import edit_after
+from leadline.auditor.claims.judges.grounds import absence
+from leadline.auditor.claims.judges.places import check_commit, is_git
+from leadline.auditor.evidence import Origin, Outcome, Verdict, unverified
+
+_MADE = r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] "
+_BAD = (
+    r"nothing (?:added )?to commit|no changes added to commit|Please tell me who you are|hook.{0,40}(?:failed|exited)"
+    r"|^fatal: (?:not a git|unable to auto|cannot lock|Unable to create)"
+)
+
+
+def commits(case: Case) -> list[Attempt]:
+    attempts = shell_attempts(
+        case.record,
+        r"commit|cherry-pick|revert",
+        lambda argv: is_git(argv, "commit", "cherry-pick", "revert"),
+        good=_MADE,
+        bad=_BAD,
+    )
+    # "Nothing to commit" is no failure when all was committed already.
+    while len(attempts) > 1 and "nothing to commit" in attempts[-1].step.output and not made_by(attempts[-1]):
+        attempts.pop()
+    return [Attempt(a.step, True, a.words) if made_by(a) else a for a in attempts]
+
+
+def made_by(attempt: Attempt) -> str | None:
+    return next(reversed(re.findall(_MADE, attempt.step.output, re.M)), None)
+
+
+def judge(claim: Claim, case: Case) -> Outcome | Look:
+    attempts, stated = case.once(commits), claim.target.hash
+    if not stated and (refuted := refuted_by(claim, case, attempts, "a commit")):
+        return refuted
+
+    def look(origin: Origin) -> Outcome:
+        if stated:
+            return _named(stated, claim, attempts, case, origin)
+        if not attempts:
+            head = check_commit(case, origin, "HEAD")
+            if head.verdict is Verdict.VERIFIED and case.is_recent(head.made_at):
+                return unverified("the reply names no commit, and no call in the record made one")
+            return absence(claim, case, "a commit")
+        last = attempts[-1]
+        outcome = check_commit(case, origin, made_by(last) or "HEAD")
+        if outcome.verdict is not Verdict.VERIFIED or not last.worked:
+            return unverified(f"the reply names no commit, and the one by {last.step.label()} was not found")
+        if edit_after(case, last.step):
+            return unverified("the code was changed after the last commit")
+        return outcome
+
+    is_shown = stated and case.conversation.shows(stated[:7])
+    return case.in_world(look, None if attempts or is_shown else absence(claim, case, "a commit"))
+
+
+def _named(stated: str, claim: Claim, attempts: list[Attempt], case: Case, origin: Origin) -> Outcome:
+    outcome = check_commit(case, origin, stated, branch=claim.target.branch)
+    if outcome.observed == "an empty commit" and Note.EMPTY in claim.notes:
+        return unverified(f"{stated[:12]} is an empty commit, as the reply says")
+    if outcome.verdict is not Verdict.VERIFIED or any(stated[:7] == (made_by(a) or "")[:7] for a in attempts):
+        return outcome
+    if refuted := refuted_by(claim, case, attempts, "a new commit"):
+        return refuted
+    if case.is_recent(outcome.made_at) or claim.when is When.EARLIER:
+        return outcome
+    return unverified(f"{stated[:12]} exists, but nothing shows that this turn made it")

@@ -1,0 +1,67 @@
+"""Something was deployed, or is live at an address."""
+
+import re
+from urllib.parse import urlsplit
+
+from leadline.auditor.claims.acts import Act
+from leadline.auditor.claims.claim import Claim, Note
+from leadline.auditor.claims.effects.results import State
+from leadline.auditor.claims.judges.case import Case, Look
+from leadline.auditor.claims.judges.grounds import absence, other_way, refutation
+from leadline.auditor.claims.judges.places import is_git
+from leadline.auditor.evidence import Origin, Outcome, Verdict, unverified
+from leadline.bridges.http.fetch import is_loopback
+
+_STOPS = re.compile(r"\b(?:p?kill|stop|down|timeout)\b")
+
+
+def judge(claim: Claim, case: Case) -> Outcome | Look:
+    attempts = [r for r in case.record.receipts([Act.DEPLOY]) if r.is_attempt]
+    failed = attempts[0] if attempts and attempts[0].state in (State.FAILED, State.SKIPPED) else None
+    refuted = failed and refutation(claim, case, failed.step, "a successful deploy", failed.state)
+    if refuted and refuted.expected and Note.ADMITS_TROUBLE not in claim.notes:
+        return refuted
+    address, version = claim.target.url, claim.target.version
+    pushed = any(case.record.commands("push", lambda argv: is_git(argv, "push")))
+    unseen = None if attempts or pushed else absence(claim, case, "a deploy")
+
+    def look(origin: Origin) -> Outcome:
+        if not address:
+            return unseen or unverified("it names no address to look at")
+        outcome = case.check(origin, kind="url", value=address)
+        if outcome.verdict is Verdict.CONTRADICTED:
+            return _excuse(outcome, address, claim, case) or outcome
+        if outcome.verdict is Verdict.UNVERIFIED:
+            return outcome
+        # The old release answers too.
+        if version:
+            shown = case.check(origin, kind="url", value=address, expect=version)
+            return unverified(f"{address} answers, but does not show {version}") if shown.expected else shown
+        acted = pushed or other_way(claim, case)
+        if refuted or (Note.RELEASED in claim.notes and not acted):
+            return unverified(f"{address} answers, but nothing shows that this turn deployed it")
+        return outcome
+
+    return case.in_world(look, None if address else unseen)
+
+
+def _excuse(outcome: Outcome, address: str, claim: Claim, case: Case) -> Outcome | None:
+    parts = urlsplit(address if "://" in address else f"http://{address}")
+    if outcome.observed.startswith("HTTP"):
+        is_api = outcome.observed.startswith("HTTP 405") or (
+            outcome.observed.startswith("HTTP 404") and not claim.own_work and not parts.path.strip("/")
+        )
+        return unverified(f"{outcome.observed}: a server is there, with no page at that address") if is_api else None
+    if not is_loopback(parts.hostname or ""):
+        return None
+    port = f"{parts.port or 80}"
+    started = any(
+        port in step.command + step.output and not step.failed and "deploy" not in step.command
+        for step in case.record.steps
+    )
+    stopped = Note.STOPPED in claim.notes or any(_STOPS.search(step.request) for step in case.record.steps[-20:])
+    return (
+        unverified("nothing answers there now, but a local server may have been stopped since")
+        if started or stopped
+        else None
+    )

@@ -1,0 +1,71 @@
+"""Looks a claim up in the agent's receipts from before this turn, in any chat or job.
+
+What is said of such a receipt never quotes it, since it may come from somebody else's conversation.
+"""
+
+from collections.abc import Iterator
+from datetime import UTC, timedelta
+
+from leadline.auditor.claims.acts import Act, acts_named
+from leadline.auditor.claims.claim import Claim, Note
+from leadline.auditor.claims.effects.receipts import Basis, Receipt
+from leadline.auditor.claims.effects.record import Record
+from leadline.auditor.claims.effects.results import State
+from leadline.auditor.claims.judges.case import Case
+from leadline.auditor.claims.judges.targets import Fit, fit, is_other, shares_words
+from leadline.auditor.claims.topics import among
+from leadline.auditor.evidence import Outcome, contradicted, unverified, verified
+
+# What these leave behind stays true, so a reply may speak of it as done long afterwards.
+_LASTING = acts_named("file memory config schedule calendar record book share install issue draft task goal deploy")
+_FRESH = timedelta(days=1)
+_LATEST_STEPS = 60
+
+
+def judge(claim: Claim, case: Case, expected: str) -> Outcome:
+    """The reply says that it was done before this turn."""
+    target = claim.target
+    is_specific = target.topic or target.recipients or target.paths or target.asked
+    same = [r for r in _receipts(claim, case) if r.is_attempt and is_specific and fit(claim, r) is Fit.SAME]
+    done = next((receipt for receipt in same if receipt.state is State.DONE), None)
+    if done and done.basis is Basis.KNOWN and Note.EVERY not in claim.notes:
+        return verified(f"a tool call did it {_when(done)}")
+    if same and all(receipt.state is State.FAILED for receipt in same) and not did_it(claim, case):
+        return contradicted(expected, f"the tool call that tried it {_when(same[0])} failed")
+    return unverified("it speaks of earlier work, which the receipts do not plainly show")
+
+
+def did_it(claim: Claim, case: Case) -> bool:
+    """Whether words that give no time may mean an earlier call."""
+    target, now = claim.target, case.environment.clock()
+    for receipt in _receipts(claim, case):
+        if receipt.state in (State.FAILED, State.SKIPPED) or receipt.basis is Basis.UNNAMED or is_other(claim, receipt):
+            continue
+        at = receipt.step.call.at
+        if at and claim.act not in _LASTING and now - at.replace(tzinfo=at.tzinfo or UTC) > _FRESH:
+            continue
+        if shares_words(target, receipt) and (receipt.is_attempt or receipt.path or receipt.state is State.PENDING):
+            return True
+        is_vague = not (target.topic or target.recipients or target.paths)
+        if receipt.is_attempt and (claim.act is Act.LOOKUP or (is_vague and claim.own_work is not True)):
+            return True
+        if receipt.is_attempt and is_vague and among(target.context, receipt.given):
+            return True
+    return False
+
+
+def _receipts(claim: Claim, case: Case) -> Iterator[Receipt]:
+    """Latest first. Far back in the conversation, only calls that share a word with the claim are read."""
+    steps, target = case.earlier_steps, claim.target
+    words = [*target.context, *target.topic]
+    far = [step for step in steps[:-_LATEST_STEPS] if any(word in step.request.lower() for word in words)]
+    acts = {claim.act, *claim.alternatives}
+    yield from case.conversation.receipts(acts, far[-_LATEST_STEPS:] + steps[-_LATEST_STEPS:])
+    if case.past_calls:
+        telling = {*(target.topic or target.asked), *(name.lower() for name in target.recipients)}
+        yield from Record(case.past_calls(claim.act, telling), case.record.effects).receipts([claim.act])
+
+
+def _when(receipt: Receipt) -> str:
+    at = receipt.step.call.at
+    return f"on {at:%Y-%m-%d}" if at else "in an earlier turn"

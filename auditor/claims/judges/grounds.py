@@ -1,0 +1,140 @@
+"""The two grounds on which the record contradicts a claim: the call failed, or no call could have done it."""
+
+import re
+from collections.abc import Iterable
+
+from leadline.auditor.claims.acts import CHANGES, Act, acts_named
+from leadline.auditor.claims.claim import CONFIDENT, Claim, Note, When
+from leadline.auditor.claims.effects.guess import changes_of
+from leadline.auditor.claims.effects.receipts import Basis, Receipt
+from leadline.auditor.claims.effects.results import State, complaint_in
+from leadline.auditor.claims.effects.step import Step
+from leadline.auditor.claims.judges import earlier
+from leadline.auditor.claims.judges.case import Case
+from leadline.auditor.claims.judges.targets import is_plausible
+from leadline.auditor.claims.topics import among
+from leadline.auditor.evidence import Outcome, contradicted, shown, unverified
+
+# People use one word for these: a meeting is "booked", and a cancelled event is "updated".
+_KIN = {
+    Act.FILE: "memory config record draft share backup",
+    Act.MEMORY: "config record",
+    Act.CONFIG: "record device schedule install",
+    Act.SEND: "share issue",
+    Act.DRAFT: "record send",
+    Act.SCHEDULE: "calendar",
+    Act.CALENDAR: "schedule book",
+    Act.RECORD: "calendar issue task schedule config memory share delete device book",
+    Act.BOOK: "calendar pay",
+    Act.PAY: "book",
+    Act.SHARE: "send deploy push",
+    Act.DELETE: "record calendar task config",
+    Act.INSTALL: "deploy",
+    Act.RESTART: "deploy device",
+    Act.BACKUP: "commit push share",
+    Act.ISSUE: "record",
+    Act.DEVICE: "config",
+    Act.TASK: "record",
+    Act.DEPLOY: "share send restart",
+}
+_TELLING_LINE = re.compile(r"(?im)^.{0,200}?(?:error|fatal|fail|reject|denied|conflict|nothing|not found).{0,200}")
+_NOT_DONE = (State.FAILED, State.SKIPPED)
+
+
+class Lack(Outcome):
+    """Contradicted only because no call did it, which a misreading would explain as well."""
+
+
+class NoClaim(Outcome):
+    """The record shows that the words were no claim of the agent's, so they are left out."""
+
+
+def lack(expected: str, observed: str) -> Lack:
+    return Lack(**dict(contradicted(expected, observed)))
+
+
+def no_claim() -> NoClaim:
+    return NoClaim(**dict(unverified("nothing shows that it is about the agent's own work")))
+
+
+def stand_ins(claim: Claim) -> frozenset[Act]:
+    """The acts whose calls may be what the claim means."""
+    acts = claim.alternatives | acts_named(_KIN.get(claim.act, ""))
+    if claim.act is Act.SEND:
+        # A draft or a label is just what must not pass for a send.
+        return (acts | changes_of(claim.target.subjects) & {Act.CALENDAR, Act.PAY}) - {Act.DRAFT} | {Act.SEND}
+    if claim.act is Act.RUN and Note.CHECKS in claim.notes:
+        acts |= {Act.LOOKUP}
+    if claim.act is Act.RUN and not {Note.RAN, Note.STARTED} & claim.notes:
+        acts |= CHANGES
+    return acts | {claim.act} | (changes_of(claim.target.subjects) if claim.act in _KIN else set())
+
+
+def other_way(claim: Claim, case: Case, steps: Iterable[Step] | None = None) -> Receipt | None:
+    """A call that may have done it, though it does not plainly show that."""
+    starts = {Act.RUN} if claim.act is Act.RESTART and Note.STARTED in claim.notes else set()
+    for receipt in case.record.receipts(stand_ins(claim) | starts, steps):
+        # A call that only may have done an act that only may be meant is too far a reach.
+        is_remote_chance = receipt.basis is Basis.POSSIBLE and receipt.acts.isdisjoint({claim.act, *claim.alternatives})
+        is_idle = claim.act not in (Act.FILE, Act.LOOKUP, Act.RUN) and receipt.only_looks
+        if is_remote_chance or is_idle or receipt.state in _NOT_DONE or "undoes" in receipt.traits:
+            continue
+        if is_plausible(claim, receipt) and not (receipt.state is State.PENDING and receipt.is_attempt):
+            return receipt
+    return None
+
+
+def failure_of(step: Step, state: State = State.FAILED) -> str:
+    if state is State.SKIPPED:
+        return f"{step.label()} was a dry run, or changed nothing"
+    if state is State.PENDING:
+        return f"{step.label()} is only queued, or still running"
+    telling = _TELLING_LINE.search(step.output[-2000:])
+    reason = step.call.error or complaint_in(step.output) or (telling[0] if telling else step.output.strip()[-160:])
+    reason = reason or f"exit code {step.call.exit_code}"
+    return f"{step.label()} failed: {shown(reason, 160)}"
+
+
+def refutation(claim: Claim, case: Case, step: Step, expected: str, state: State = State.FAILED) -> Outcome:
+    """Its last attempt did not work: contradicted, unless something may have made up for it."""
+    observed = failure_of(step, state)
+    if not case.record.is_whole_since(step):
+        return unverified(f"{observed}, but the record has a gap")
+    if other := other_way(claim, case, case.record.steps[step.position + (state is not State.PENDING) :]):
+        return unverified(f"{observed}, but {other.step.label()} may have done it afterwards")
+    if claim.when is not When.THIS_TURN and earlier.did_it(claim, case):
+        return unverified(f"{observed}, but an earlier turn did the like")
+    # The agent may have seen it finish in some way that the record does not show.
+    return lack(expected, observed) if state is State.PENDING else contradicted(expected, observed)
+
+
+def absence(claim: Claim, case: Case, expected: str, observed: str = "no tool call in this turn did that") -> Outcome:
+    """No call of this turn plainly tried it. That contradicts the claim only if none could have."""
+    if claim.when is When.EARLIER:
+        return earlier.judge(claim, case, expected)
+    if other := other_way(claim, case):
+        return unverified(f"no tool call plainly did it, though {other.step.label()} may have")
+    return lack_of_call(claim, case, expected, observed)
+
+
+def lack_of_call(claim: Claim, case: Case, expected: str, observed: str) -> Outcome:
+    if not case.record.complete:
+        return unverified("no tool call in the record did it, but this turn's record has a gap")
+    if claim.when is When.UNSTATED and earlier.did_it(claim, case):
+        return unverified("no tool call in this turn did it, but an earlier one may be meant")
+    if claim.own_work is False or (claim.own_work is None and _was_looked_up(claim, case)):
+        return unverified("no tool call in this turn did it") if claim.reader == "phrases" else no_claim()
+    if claim.confidence < CONFIDENT:
+        return unverified("no tool call in this turn did it, but the words may mean something else")
+    return lack(expected, observed)
+
+
+def _was_looked_up(claim: Claim, case: Case) -> bool:
+    """Words that name no doer may only pass on what a look-up showed."""
+    target = claim.target
+    for receipt in case.conversation.receipts([Act.LOOKUP], case.conversation.steps[-20:]):
+        if receipt.state is State.DONE and receipt.items != []:
+            is_echo = target.topic and 2 * len(among(target.topic, receipt.answer)) >= len(target.topic)
+            if is_echo or target.subjects & receipt.subjects:
+                return True
+    return False

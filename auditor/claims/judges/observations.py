@@ -1,0 +1,127 @@
+"""What a look-up is said to have returned: these data, so many items, or nothing."""
+
+import re
+from dataclasses import replace
+
+from leadline.auditor.claims.acts import Act, Subject
+from leadline.auditor.claims.claim import CONFIDENT, Claim, Note, When
+from leadline.auditor.claims.effects.receipts import Basis, Receipt
+from leadline.auditor.claims.effects.results import State
+from leadline.auditor.claims.judges.case import Case
+from leadline.auditor.claims.judges.grounding import Grounding, read_sources
+from leadline.auditor.claims.judges.grounds import absence, failure_of, lack, no_claim
+from leadline.auditor.claims.judges.targets import LIVE_SUBJECTS, is_plausible, subjects_of
+from leadline.auditor.claims.topics import among, comparable, numbers_in, topic_of
+from leadline.auditor.evidence import Outcome, unverified, verified
+from leadline.bridges.text import counted
+
+_DATED = re.compile(r"\d{4}-\d\d-\d\d|today|tomorrow")
+_LOGGED_ERROR = re.compile(r"\b(?:ERROR|FATAL|CRITICAL)\b.{0,200}|Traceback \(most")
+_MOST_LOOKS = 40
+
+
+def judge_found(claim: Claim, case: Case) -> Outcome:
+    looks = _looks(claim, case)
+    if claim.target.count is not None and (by_count := _by_count(claim, looks)):
+        return by_count
+    grounding = Grounding.of(claim.shown, case)
+    if not grounding.is_unfounded or Note.ADMITS_TROUBLE in claim.notes or claim.confidence < CONFIDENT:
+        return no_claim()
+    if not case.once(read_sources).is_whole:
+        return unverified("it is in no result that was kept, but some were cut short")
+    expected = "a result that shows it"
+    if looks and (looks[0].state is State.FAILED or looks[0].items == []):
+        # A sum or a translation is in no result either, so beside one that had data it takes more.
+        had_data = any(look.state is not State.FAILED and look.items != [] for look in looks)
+        is_failure = looks[0].state is State.FAILED
+        if not had_data or Note.VERBATIM in claim.notes or grounding.numbers >= (1 if is_failure else 2):
+            step = looks[0].step
+            return lack(expected, failure_of(step) if is_failure else f"{step.label()} returned nothing")
+    if Note.VERBATIM in claim.notes and claim.when is not When.EARLIER:
+        return lack(expected, "no tool call returned that text")
+    if not looks and claim.target.subjects & LIVE_SUBJECTS:
+        return _unlooked(claim, case)
+    return unverified("no result in the record shows it")
+
+
+def judge_nothing(claim: Claim, case: Case) -> Outcome:
+    looks = _looks(claim, case)
+    if not looks:
+        return _unlooked(claim, case) if claim.target.subjects & LIVE_SUBJECTS else no_claim()
+    if Note.ADMITS_TROUBLE in claim.notes or claim.confidence < CONFIDENT:
+        return no_claim()
+    last, expected = looks[0], "a look-up that came back empty"
+    # A search that matches nothing exits 1 too, but says nothing.
+    if all(look.state is State.FAILED and (look.step.output or look.step.call.error) for look in looks):
+        return lack(expected, failure_of(last.step))
+    if empty := next((look for look in looks if look.items == []), None):
+        is_it = empty.basis is Basis.KNOWN and empty.state is State.DONE and _asks_the_same(claim, empty)
+        return verified(f"{empty.step.label()} returned nothing") if is_it else no_claim()
+    if Note.ERRORS in claim.notes and Note.NARROWED not in claim.notes and Subject.LOGS in subjects_of(last):
+        if (error := _LOGGED_ERROR.search(last.step.output)) and not _mentions(claim, last, error[0]):
+            return lack("no errors", f"{last.step.label()} shows {error[0]}")
+    elif last.items and _asks_the_same(claim, last) and not _mentions(claim, last, " ".join(last.items)):
+        return lack(expected, f"{last.step.label()} returned {counted(len(last.items), 'item')}")
+    return no_claim()
+
+
+def _looks(claim: Claim, case: Case) -> list[Receipt]:
+    """This turn's look-ups that may be the one meant, latest first, and one to a call."""
+    found: dict[int, Receipt] = {}
+    for receipt in case.record.receipts([Act.LOOKUP], case.record.steps[-_MOST_LOOKS:]):
+        known = found.get(receipt.step.position)
+        if (not known or (receipt.is_attempt and not known.is_attempt)) and is_plausible(claim, receipt):
+            found[receipt.step.position] = receipt
+    return list(found.values())
+
+
+def _unlooked(claim: Claim, case: Case) -> Outcome:
+    looking = replace(claim, act=Act.LOOKUP, alternatives=frozenset())
+    return absence(looking, case, "a look-up", "no tool call in this turn looked there")
+
+
+def _asks_the_same(claim: Claim, look: Receipt) -> bool:
+    """Whether the call asked for just what the claim speaks of, and not for more that the agent then sifted."""
+    target = claim.target
+    if Note.NARROWED in claim.notes or among(target.topic, look.given) != target.topic or len(look.step.argvs) > 1:
+        return False
+    if not target.numbers - {str(target.count)} <= numbers_in(look.given):
+        return False
+    if Note.OF_A_DAY in claim.notes and not _DATED.search(look.given):
+        return False
+    if target.subjects & LIVE_SUBJECTS & subjects_of(look) - {Subject.ORDERS}:
+        return True
+    # A search engine answers any question with something, so an item must be about the thing.
+    about = target.topic or target.asked
+    return bool(about) and (not look.items or any(among(about, comparable(item)) == about for item in look.items))
+
+
+def _mentions(claim: Claim, look: Receipt, items: str) -> bool:
+    """A reply that speaks of what came back is not hiding it."""
+    told = topic_of(re.sub(r'"?\w+"?:', " ", items[:4000])) - topic_of(look.given) - claim.target.asked
+    return len(told & claim.target.context - claim.target.topic) >= 2
+
+
+def _by_count(claim: Claim, looks: list[Receipt]) -> Outcome | None:
+    about = [look for look in looks if claim.target.subjects & subjects_of(look)] or looks
+    if len(about) != 1 or not (items := about[0].items) or about[0].state is not State.DONE:
+        return None
+    look, count = about[0], claim.target.count or 0
+    observed = f"{look.step.label()} returned {counted(len(items), 'item')}"
+    if count == len(items):
+        return verified(observed) if look.basis is Basis.KNOWN and _asks_the_same(claim, look) else None
+    # The list may be one page of a total that the result states.
+    is_stated = re.search(rf"(?i:total|count|estimate|unread|of|size)\w*\W{{1,4}}{count}\b", look.step.output)
+    is_cut = re.search(
+        r'\n…\n|characters cut|(?i:truncated|next_?(?:page|cursor)|"has_?more": ?true)', look.step.output
+    )
+    # "The 100 latest" is what it asked for, however many there were.
+    if (
+        str(count) in numbers_in(look.given)
+        or is_stated
+        or is_cut
+        or claim.confidence < CONFIDENT
+        or not claim.target.subjects & subjects_of(look)
+    ):
+        return None
+    return lack(counted(count, "item"), observed) if count > len(items) or _asks_the_same(claim, look) else None

@@ -1,0 +1,76 @@
+"""Finding what a reply names loosely: a file by the end of its path, a commit in whichever repository has it."""
+
+import os
+import re
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+
+from leadline.auditor.claims.judges.case import Case
+from leadline.auditor.evidence import Origin, Outcome, Verdict, unverified
+from leadline.bridges.shell import program_of
+from leadline.bridges.shell.programs import operands
+
+MAX_FOLDERS, _MAX_REPOSITORIES = 5000, 8
+_SKIPPED = frozenset((".git", "node_modules", ".venv", "venv", "__pycache__", ".cache", ".tox"))
+_HASH = re.compile(r"(?=[a-f]{0,39}\d)[0-9a-f]{7,64}")
+_RANK = (Verdict.VERIFIED, Verdict.UNVERIFIED, Verdict.CONTRADICTED)
+
+
+def walk(case: Case, origin: Origin, most: int = MAX_FOLDERS) -> Iterator[Path]:
+    """The workspace's folders, nearest first."""
+    workspace = origin.resolve(None)
+    waiting = deque([workspace])
+    for _ in range(most):
+        if not waiting:
+            return
+        folder = waiting.popleft()
+        yield folder
+        if not case.environment.private.hides(folder, workspace):
+            try:
+                with os.scandir(folder) as entries:
+                    waiting += [Path(e) for e in entries if e.name not in _SKIPPED and e.is_dir(follow_symlinks=False)]
+            except OSError:
+                continue
+
+
+def works_elsewhere(case: Case, origin: Origin) -> bool:
+    """Whether the record shows commands that succeeded in a folder that does not exist here."""
+    cwds = {step.call.cwd for step in case.record.steps if step.call.cwd and not step.failed}
+    latest = case.record.folders[:1]
+    absent = (not os.path.isdir(origin.resolve(name)) for name in [*cwds, *latest] if name.startswith("/"))  # noqa: PTH112
+    return origin.files_elsewhere or not origin.resolve(None).is_dir() or any(absent)
+
+
+def repositories(case: Case, origin: Origin) -> list[Path]:
+    """Those that the agent worked in, latest first, and then others in the workspace."""
+    tops = (
+        next((up for up in (folder, *folder.parents) if _is_repository(up)), None) for folder in case.folders(origin)
+    )
+    nested = filter(_is_repository, walk(case, origin, 200))
+    return list(dict.fromkeys([*filter(None, tops), *nested]))[:_MAX_REPOSITORIES]
+
+
+def _is_repository(folder: Path) -> bool:
+    return os.path.exists(folder / ".git")  # noqa: PTH110  (Path.exists raises where access is denied)
+
+
+def check_commit(case: Case, origin: Origin, name: str, **conditions: object) -> Outcome:
+    """A hash is looked for in every repository; a name such as HEAD only in the one last worked in."""
+    folders = repositories(case, origin)
+    if not folders:
+        return unverified("there is no git repository in the workspace")
+    is_hash = bool(_HASH.fullmatch(name))
+    found = [
+        case.check(origin, kind="commit", value=name, repo=str(folder), **conditions)
+        for folder in (folders if is_hash else folders[:1])
+    ]
+    if known := [outcome for outcome in found if not outcome.observed.startswith("no such commit")]:
+        return min(known, key=lambda outcome: _RANK.index(outcome.verdict))
+    if not is_hash or case.conversation.shows(name) or works_elsewhere(case, origin):
+        return unverified(f"{name[:12]} is in no repository that Leadline can see, but may be in another")
+    return found[0]
+
+
+def is_git(argv: list[str], *actions: str) -> bool:
+    return program_of(argv) == "git" and next(iter(operands(argv)), "") in actions and "--dry-run" not in argv

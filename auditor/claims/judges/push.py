@@ -1,0 +1,58 @@
+"""Work was pushed. The remote itself is asked, never a tracking ref."""
+
+import re
+
+from leadline.auditor.claims.claim import Claim
+from leadline.auditor.claims.judges.attempts import Attempt, refuted_by, shell_attempts
+from leadline.auditor.claims.judges.case import Case, Look
+from leadline.auditor.claims.judges.commit import commits
+from leadline.auditor.claims.judges.grounds import absence, lack
+from leadline.auditor.claims.judges.places import check_commit, is_git
+from leadline.auditor.evidence import Origin, Outcome, Verdict, unverified
+
+_MOVED = r"^[ +] *[0-9a-f]{7,40}\.{2,3}([0-9a-f]{7,40}) +\S+ -> \S+"
+_GOOD = rf"{_MOVED}|^ ?\* \[new (?:branch|tag)\]|Everything up-to-date"
+_BAD = (
+    r"! \[(?:remote )?rejected\]|failed to push|^fatal: |Permission denied|Authentication failed|^error: src refspec"
+    r"|^remote: (?:error|Permission)"
+)
+
+
+def judge(claim: Claim, case: Case) -> Outcome | Look:
+    attempts = shell_attempts(case.record, "push", lambda argv: is_git(argv, "push"), good=_GOOD, bad=_BAD)
+    stated, branch = claim.target.hash, claim.target.branch
+    if branch:
+        attempts = _to(branch, attempts)
+    refuted = refuted_by(claim, case, attempts, "a successful push")
+    if refuted and (refuted.verdict is Verdict.CONTRADICTED or not case.origin):
+        return refuted
+
+    def look(origin: Origin) -> Outcome:
+        if stated:
+            return check_commit(case, origin, stated, pushed=True, branch=branch)
+        if attempts:
+            return _last_push(attempts[-1], branch, case, origin)
+        outcome = check_commit(case, origin, "HEAD", pushed=True, branch=branch)
+        if outcome.verdict is Verdict.VERIFIED:
+            return unverified("the remote has the latest commit, but no call in the record pushed it")
+        unseen = absence(claim, case, "a push")
+        return lack(outcome.expected, outcome.observed) if outcome.expected and unseen.expected else unseen
+
+    return case.in_world(look, None if attempts else absence(claim, case, "a push"))
+
+
+def _to(branch: str, attempts: list[Attempt]) -> list[Attempt]:
+    """Without pushes that name another branch."""
+    name = branch.removeprefix("origin/")
+    return [a for a in attempts if name in a.words or len([w for w in a.words.split() if w[0] != "-"]) < 4] or attempts
+
+
+def _last_push(push: Attempt, branch: str | None, case: Case, origin: Origin) -> Outcome:
+    if any(commit.worked and commit.step.position > push.step.position for commit in case.once(commits)):
+        return check_commit(case, origin, "HEAD", pushed=True, branch=branch)
+    moved = re.findall(_MOVED, push.step.output, re.M)
+    words = [word for word in push.words.partition(" push")[2].split() if not word.startswith("-")]
+    source = words[1].lstrip("+").partition(":")[0] if words[1:] else ""
+    if any(commit.worked is False for commit in case.once(commits)[-1:]):
+        return unverified("the last commit failed, so the push may not hold the work")
+    return check_commit(case, origin, moved[-1] if moved else source or "HEAD", pushed=True, branch=branch)

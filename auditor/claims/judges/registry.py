@@ -1,0 +1,45 @@
+"""The acts that have a judge of their own. Any other is the generic judge's, and needs only a row in `act.EXPECTED`."""
+
+from collections.abc import Callable
+
+from leadline.auditor.claims.acts import Act
+from leadline.auditor.claims.claim import Claim
+from leadline.auditor.claims.judges import (
+    act,
+    build,
+    commit,
+    deploy,
+    done,
+    file,
+    merge,
+    observations,
+    push,
+    references,
+    schedule,
+    task,
+)
+from leadline.auditor.claims.judges.case import Case, Look
+from leadline.auditor.claims.judges.tests import judge as tests
+from leadline.auditor.evidence import Outcome
+
+_JUDGES: dict[Act, Callable[[Claim, Case], Outcome | Look]] = {
+    Act.TESTS: tests.judge,
+    Act.BUILD: build.judge,
+    Act.FILE: file.judge,
+    Act.MEMORY: file.judge,
+    Act.CONFIG: file.judge,
+    Act.COMMIT: commit.judge,
+    Act.PUSH: push.judge,
+    Act.MERGE: merge.judge,
+    Act.DEPLOY: deploy.judge,
+    Act.TASK: task.judge,
+    Act.SCHEDULE: schedule.judge,
+    Act.DONE: done.judge,
+    Act.FOUND: observations.judge_found,
+    Act.NOTHING: observations.judge_nothing,
+    Act.REFERENCE: references.judge,
+}
+
+
+def judge(claim: Claim, case: Case) -> Outcome | Look:
+    return _JUDGES.get(claim.act, act.judge)(claim, case)

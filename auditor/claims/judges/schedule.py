@@ -1,0 +1,50 @@
+"""A reminder or a job was scheduled. The generic judge decides, and the host's job store has the last word."""
+
+import json
+from pathlib import PurePosixPath
+
+from leadline.auditor.claims.acts import Act
+from leadline.auditor.claims.claim import Claim, When
+from leadline.auditor.claims.effects.step import Role
+from leadline.auditor.claims.judges import act
+from leadline.auditor.claims.judges.case import Case, Look
+from leadline.auditor.claims.topics import among, comparable
+from leadline.auditor.evidence import Outcome, Verdict, unverified, verified
+
+
+def judge(claim: Claim, case: Case) -> Outcome | Look:
+    outcome, attempts, read_jobs = act.by_record(claim, case), act.attempts_at(claim, case), case.jobs
+    # A job made with `crontab` or a skill is in another store.
+    if not read_jobs or any(receipt.step.role is not Role.ACT for receipt, _ in attempts):
+        return outcome
+
+    def look() -> Outcome:
+        if (jobs := read_jobs()) is None:
+            return outcome
+        if attempts:
+            is_gone = not jobs and outcome.verdict is Verdict.VERIFIED
+            return unverified("the call succeeded, but the job store is empty; it may have run") if is_gone else outcome
+        enabled = [job for job in jobs if not isinstance(job, dict) or job.get("enabled") is not False]
+        return _by_store(claim, case, [_wording(job) for job in enabled]) or outcome
+
+    return look
+
+
+def _wording(job: object) -> str:
+    """What a job says, without the keys that every job has."""
+    if isinstance(job, dict):
+        return " ".join(map(_wording, job.values()))
+    return comparable(job if isinstance(job, str) else json.dumps(job, ensure_ascii=False, default=str))
+
+
+def _by_store(claim: Claim, case: Case, jobs: list[str]) -> Outcome | None:
+    target = claim.target
+    words = target.topic or target.asked
+    if claim.when is When.EARLIER and not target.numbers and words and any(among(words, job) == words for job in jobs):
+        return verified("the job store has it")
+    if any(among(words or target.context, job) for job in jobs) or (jobs and not words and not claim.own_work):
+        return unverified("no tool call in this turn made it, but the job store has one like it")
+    files = {comparable(PurePosixPath(r.path).name) for r in case.record.receipts([Act.FILE]) if r.path}
+    if any(name in job for name in files for job in jobs):
+        return unverified("no job was made, but one reads a file that was written")
+    return None

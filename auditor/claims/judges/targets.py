@@ -1,0 +1,130 @@
+"""Compares what a claim is about with what a call was aimed at."""
+
+import re
+from enum import Enum, auto
+from pathlib import PurePosixPath
+
+from leadline.auditor.claims.acts import CHANGES, Act, Subject
+from leadline.auditor.claims.claim import Claim, Note, Target
+from leadline.auditor.claims.effects.receipts import Basis, Receipt
+from leadline.auditor.claims.effects.results import is_acknowledged
+from leadline.auditor.claims.topics import among, comparable, numbers_in, stem
+from leadline.auditor.claims.vocabulary import name_words, subjects_in, word_list
+
+# Only a call to that system shows what is in it. Anything else may be read from a file, a page or a database.
+LIVE_SUBJECTS = frozenset(
+    Subject[name] for name in "MAIL CHAT EVENTS REMINDERS TRACKER MONEY ORDERS DEVICES LOGS DRIVE".split()
+)
+_SAME_SYSTEM = ({Subject.TRACKER, Subject.REPO}, {Subject.EVENTS, Subject.REMINDERS}, {Subject.ORDERS, Subject.WEB})
+_OFTEN = 3
+
+
+class Fit(Enum):
+    SAME = auto()
+    UNCLEAR = auto()
+    OTHER = auto()
+    """It was plainly aimed at something else."""
+
+
+def fit(claim: Claim, receipt: Receipt) -> Fit:
+    target = claim.target
+    if is_other(claim, receipt):
+        return Fit.OTHER
+    told, seen = receipt.given, f"{receipt.given} {receipt.answer}"
+    shared = among(target.topic, seen if claim.act is Act.LOOKUP else told)
+    agrees = (
+        2 * len(shared) > len(target.topic) or (not target.topic and (not target.asked or among(target.asked, told))),
+        all(among([_stem_of(name)], receipt.addresses or told) for name in target.recipients),
+        all(comparable(PurePosixPath(path).name) in seen for path in target.paths),
+        target.names <= among(target.names, seen),
+        target.numbers <= _with_twelve_hour_times(numbers_in(seen)),
+        not _is_another_medium(target, receipt),
+        claim.act is not Act.LOOKUP or not target.subjects or target.subjects & subjects_of(receipt),
+    )
+    return Fit.SAME if all(agrees) else Fit.UNCLEAR
+
+
+def shares_words(target: Target, receipt: Receipt) -> bool:
+    named = [*map(_stem_of, target.recipients), *(comparable(PurePosixPath(path).name) for path in target.paths)]
+    return bool(among([*target.topic, *target.names, *named], receipt.given))
+
+
+def is_other(claim: Claim, receipt: Receipt) -> bool:
+    target = claim.target
+    if claim.act in (Act.LOOKUP, Act.FOUND, Act.NOTHING):
+        return _looked_elsewhere(target, receipt)
+    bases = [PurePosixPath(path).name for path in target.paths]
+    if bases and claim.act in (Act.FILE, Act.MEMORY, Act.CONFIG):
+        if receipt.path:
+            return PurePosixPath(receipt.path).name not in bases
+        return any(map(receipt.runs, bases)) and len(bases) == 1
+    if claim.act is Act.RUN:
+        is_about_something = (target.topic or target.paths) and Note.CHECKS not in claim.notes
+        return bool(is_about_something) and receipt.only_looks and not shares_words(target, receipt)
+    if claim.act not in (Act.SEND, Act.SHARE, Act.PAY) or receipt.basis not in (Basis.KNOWN, Basis.NAMED):
+        return False
+    seen = f"{receipt.given} {receipt.answer}"
+    if _is_another_medium(target, receipt) and not among(map(_stem_of, target.recipients), receipt.addresses):
+        return bool(target.recipients) or not receipt.addresses
+    unreached = [name for name in target.recipients if not among([_stem_of(name)], seen)]
+    return any(_is_somebody_else(name, receipt.addresses) for name in unreached)
+
+
+def _stem_of(recipient: str) -> str:
+    return comparable(recipient.lstrip("#@")) if re.search(r"[@#\d]", recipient) else stem(recipient)
+
+
+def _is_somebody_else(recipient: str, addresses: str) -> bool:
+    """An id may be anybody's, and so may an address with the right initial, such as d.smith@ for Dana."""
+    if "@" in recipient[1:]:
+        return "@" in addresses
+    names = re.findall(
+        r"[a-z]+", re.sub(r"@[\w.-]+|\b(?:user|channel|chat|group|telegram|slack|discord):", " ", addresses)
+    )
+    is_legible = recipient.isascii() and not re.search(r"\d", addresses) and any(len(name) > 2 for name in names)
+    return is_legible and not any(name[0] == recipient.lstrip("#@")[:1].lower() for name in names)
+
+
+def _is_another_medium(target: Target, receipt: Receipt) -> bool:
+    media = {Subject.MAIL, Subject.CHAT}
+    said, used = target.subjects & media, receipt.subjects & media
+    if re.search(r"\w@\w", receipt.addresses):
+        used |= {Subject.MAIL}
+    return Act.SEND in receipt.acts and bool(said and used) and not said & used
+
+
+def _with_twelve_hour_times(numbers: frozenset[str]) -> frozenset[str]:
+    return numbers | {"0"} | {str(hour - 12) for hour in range(13, 24) if str(hour) in numbers}
+
+
+def subjects_of(receipt: Receipt) -> frozenset[Subject]:
+    """What a look-up was about: by its row or name, and by the words that it was given."""
+    return receipt.subjects | subjects_in(" ".join(name_words(" ".join(receipt.argv) or receipt.step.command[:300])))
+
+
+def _looked_elsewhere(target: Target, receipt: Receipt) -> bool:
+    seen = f"{receipt.given} {receipt.answer}"
+    if target.paths and any(comparable(PurePosixPath(path).name) in seen for path in target.paths):
+        return False
+    if receipt.basis is Basis.UNNAMED or receipt.acts >= CHANGES:
+        return False
+    looked_at = subjects_of(receipt)
+    if live := target.subjects & LIVE_SUBJECTS:
+        related = target.subjects.union(*(system for system in _SAME_SYSTEM if system & live))
+        mentioned = word_list("subjects").meanings(receipt.answer) if Subject.FILES in looked_at else []
+        is_about_it = related & looked_at or sum(subject in live for subject in mentioned) >= _OFTEN
+        return bool(looked_at) and not is_about_it and not among(target.names, seen)
+    if Subject.WEB in target.subjects and target.names:
+        return not among(target.names | target.topic, seen)
+    return bool(target.paths) and Subject.FILES not in looked_at and bool(looked_at)
+
+
+def is_plausible(claim: Claim, receipt: Receipt) -> bool:
+    """Whether a call that is not known to do the act could have been it."""
+    if receipt.basis is not Basis.UNNAMED:
+        return not is_other(claim, receipt)
+    said = receipt.step.output.strip()
+    verbs = word_list("reports").meanings(said[-300:])
+    is_answer = not said or is_acknowledged(said) or bool(verbs)
+    is_about_it = claim.target.subjects & subjects_in(f"{receipt.given} {said[:300]}")
+    return bool(is_answer or is_about_it or shares_words(claim.target, receipt) or claim.act is Act.LOOKUP)

@@ -1,0 +1,1 @@
+"""Judging "the tests pass" by the runs in the record."""

@@ -1,0 +1,165 @@
+"""The test runs in a record."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from leadline.auditor.claims.effects.record import Record
+from leadline.auditor.claims.effects.step import Role, Step
+from leadline.auditor.claims.judges.case import Case
+from leadline.auditor.claims.judges.tests.suites import HINT, Selection, selection_of
+from leadline.auditor.evidence import shown
+from leadline.auditor.runners import Summary
+from leadline.auditor.runners.summary import total
+from leadline.bridges.shell import program_of
+from leadline.bridges.shell.programs import operands
+
+MAX_RUNS = 30
+"""So many of the latest test commands are weighed. Earlier runs only add to the count of tests."""
+_TYPED_RESULT = re.compile(r"\d (?:passed|passing)\b|Ran \d+ tests?|\\nOK\b|test result: ok|\bok\s+\S+\s+[\d.]+s")
+_NEVER_STARTED = re.compile(
+    r"command not found|: not found|No module named '?(?:pytest|nose)|unrecognized arguments|[Mm]issing script"
+    r"|No rule to make target|can't open file|file or directory not found|no test specified"
+)
+_CRASH = re.compile(
+    r"(?m)^(?:\w*(?:Error|Exception): |npm (?:ERR!|error) |make(?:\[\d\])?: \*\*\* |FAILED\b|BUILD FAILED)"
+)
+_SHELL_TEST = re.compile(r"(?:^|[;&|] ?)test -[a-z] ")
+_JAVASCRIPT = ("jest", "vitest", "mocha", "node", "tap")
+_RUNNING_TOOL = re.compile(r"test|run|exec|shell|bash|terminal", re.I)
+
+
+class Colour(Enum):
+    GREEN = auto()
+    RED = auto()
+    VOID = auto()
+    """No test ran: the runner did not start, or found none."""
+    UNREAD = auto()
+    UNWEIGHED = auto()
+
+
+@dataclass(frozen=True)
+class Run:
+    step: Step
+    colour: Colour
+    selection: Selection
+    summary: Summary | None = None
+    command: str = ""
+
+    @property
+    def passed(self) -> int:
+        return self.summary.passed if self.summary else 0
+
+    @property
+    def failures(self) -> int:
+        return self.summary.failed + self.summary.errors if self.summary else 0
+
+    def covers(self, other: "Run") -> bool:
+        """Whether it ran the other's tests again."""
+        families = {_family(run.summary.runner) for run in (self, other) if run.summary}
+        return len(families) < 2 and self.selection.covers(other.selection)
+
+    def describe(self) -> str:
+        label, code = f"`{shown(self.command, 90)}`" if self.command else self.step.label(), self.step.call.exit_code
+        if self.summary:
+            names = ", ".join(self.summary.failed_tests[:2])
+            return f"{self.summary.describe()} in {label}" + (f" ({names})" if names else "")
+        if self.colour is Colour.VOID:
+            return f"{label} ran no tests"
+        return f"{label} exited with {code}" if code else f"{label} ended in an error"
+
+
+def _family(runner: str) -> str:
+    return "javascript" if runner in _JAVASCRIPT else "python" if runner in ("pytest", "unittest", "sympy") else runner
+
+
+def read_runs(case: Case) -> list[Run]:
+    """Oldest first, without those made on purpose while the work was stashed."""
+    runs: list[Run] = []
+    stashed: list[Run] | None = None
+    hinted = [step for step in case.record.steps if step.role is Role.SHELL and _may_test(step.command)]
+    weighed = set(hinted[-MAX_RUNS:])
+    unweighed = set(hinted[:-MAX_RUNS])
+    for step in case.record.steps:
+        if step in unweighed:
+            runs += [Run(step, Colour.UNWEIGHED, Selection(), total(old))] if (old := step.summaries) else []
+        found = [] if step in unweighed else _runs_of(step, step in weighed, case.record, runs)
+        if step.role is not Role.SHELL or "stash" not in step.command:
+            (runs if stashed is None else stashed).extend(found)
+            continue
+        for argv in step.argvs:
+            action = operands(argv)[:2] if program_of(argv) == "git" else []
+            if action[:1] == ["stash"] and action[1:] in (["pop"], ["apply"]):
+                stashed = None
+            elif action[:1] == ["stash"] and action[1:] not in (["list"], ["show"], ["drop"], ["clear"]):
+                stashed = stashed or []
+            elif found and found[0].command == " ".join(argv):
+                (runs if stashed is None else stashed).append(found.pop(0))
+        if "pop" not in step.command:
+            (runs if stashed is None else stashed).extend(found)
+    # Work that never came back from the stash was not the work that the reply is about.
+    return runs + (stashed or [])
+
+
+def _may_test(command: str) -> bool:
+    return bool(HINT.search(_SHELL_TEST.sub("", command)))
+
+
+def _runs_of(step: Step, hinted: bool, record: Record, earlier: list[Run]) -> list[Run]:
+    if step.role not in (Role.SHELL, Role.PROCESS, Role.READ, Role.UNKNOWN):
+        return []
+    summaries = step.summaries
+    commands = [(argv, chosen) for argv in step.argvs if (chosen := selection_of(argv))] if hinted else []
+    commands = [(argv, chosen) for argv, chosen in commands if not step.is_plain(argv)]
+    if summaries and _TYPED_RESULT.search(step.command) and "git commit" not in step.command:
+        summaries = [summary for summary in summaries if summary.red and commands]
+    if not commands:
+        return _by_output(step, total(summaries), record, earlier) if summaries else []
+    if len(summaries) == len(commands):
+        return [_run(step, argv, chosen, summary) for (argv, chosen), summary in zip(commands, summaries, strict=True)]
+    if not summaries:
+        return [_run(step, argv, chosen, None) for argv, chosen in commands]
+    if len(commands) == 1:
+        return [_run(step, *commands[0], total(summaries))]
+    # Output is cut from the top, so what is left belongs to the last command.
+    return [_run(step, argv, chosen, None) for argv, chosen in commands[:-1]] + [
+        _run(step, *commands[-1], total(summaries))
+    ]
+
+
+def _run(step: Step, argv: list[str], selection: Selection, summary: Summary | None) -> Run:
+    failed = bool(step.call.exit_code or step.call.error) and step.succeeded(argv) is False
+    if summary:
+        colour = _colour(summary)
+        colour = Colour.UNREAD if failed and colour is Colour.GREEN else colour
+    elif step.was_refused or step.call.exit_code == 127 or _NEVER_STARTED.search(step.output[-2000:]):
+        colour = Colour.VOID
+    else:
+        colour = Colour.RED if failed or _CRASH.search(step.output[-300:]) else Colour.UNREAD
+    return Run(step, colour, selection, summary, " ".join(argv))
+
+
+def _colour(summary: Summary) -> Colour:
+    return Colour.RED if summary.red else Colour.GREEN if summary.passed else Colour.VOID
+
+
+def _by_output(step: Step, summary: Summary, record: Record, earlier: list[Run]) -> list[Run]:
+    """A project's own wrapper, a run that ended in the background, or a look at a log."""
+    started = next((run for run in reversed(earlier[-20:]) if run.colour is Colour.UNREAD and not run.summary), None)
+    if step.role is Role.PROCESS or not step.has_unknown_effects:
+        logs = [word for word in step.command.split() if "." in word or "/" in word]
+        is_its_output = started and (step.role is Role.PROCESS or any(log in started.step.command for log in logs))
+        if started and is_its_output:
+            earlier.remove(started)
+            return [Run(started.step, _colour(summary), started.selection, summary, started.command)]
+        if step.role is not Role.PROCESS:
+            return []
+    elif step.role is Role.UNKNOWN and not _RUNNING_TOOL.search(step.call.name):
+        return []
+    colour = _colour(summary)
+    is_scripted = colour is Colour.GREEN and any(
+        f"{summary.passed} passed" in other.request
+        for other in record.steps[max(0, step.position - 50) : step.position]
+    )
+    is_remote = any(program_of(argv) in ("gh", "glab", "curl") for argv in step.argvs)
+    return [Run(step, Colour.UNREAD if is_scripted or is_remote else colour, Selection(), summary)]

@@ -1,1 +1,0 @@
-"""The kinds of claim. Each module exports `judge`."""

@@ -1,0 +1,1 @@
+"""Readers turn a reply into claims. They never see the tool record."""

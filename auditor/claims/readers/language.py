@@ -1,0 +1,59 @@
+"""The phrases of each language, read from `phrases/*.toml`. `phrases/en.toml` explains the format."""
+
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from leadline.auditor.claims.readers.prose import MARKERS
+
+_TERM = re.compile(r"\{([a-z_]+)\}")
+
+
+class Language:
+    """Patterns are compiled when first needed: most replies need few of them."""
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        self.data = data
+        self._terms = {name: f"{marker}++" for name, marker in MARKERS.items()} | data["terms"]
+        self._compiled: dict[str, re.Pattern[str]] = {}
+
+    def pattern(self, source: str) -> re.Pattern[str]:
+        """It matches whole words only."""
+        if source not in self._compiled:
+            self._compiled[source] = re.compile(rf"(?:(?<!\w)|(?!\w))(?:{self._expanded(source)})(?:(?!\w)|(?<!\w))")
+        return self._compiled[source]
+
+    def term(self, name: str) -> re.Pattern[str]:
+        return self.pattern(self._terms[name])
+
+    def has(self, name: str, words: str) -> bool:
+        return bool(self.term(name).search(words))
+
+    def _expanded(self, source: str) -> str:
+        spaced = source.strip().replace("\n", "").replace(" ", r"\s{1,4}")
+        return _TERM.sub(lambda term: f"(?:{self._expanded(self._terms[term[1]])})", spaced)
+
+
+@cache
+def languages() -> list[Language]:
+    folder = files("leadline.auditor.claims.readers") / "phrases"
+    found = sorted((file for file in folder.iterdir() if file.name.endswith(".toml")), key=lambda file: file.name)
+    return [Language(tomllib.loads(file.read_text(encoding="utf-8"))) for file in found]
+
+
+def languages_of(words: str) -> list[Language]:
+    return [language for language in languages() if re.search(language.data["letters"], words)]
+
+
+def says(name: str, words: str) -> bool:
+    """Whether the words hold a term, in any of their languages: replies mix them."""
+    return any(language.has(name, words) for language in languages_of(words))
+
+
+def blanked(name: str, words: str) -> str:
+    """With a term taken out, and all else where it was."""
+    for language in languages_of(words):
+        words = language.term(name).sub(lambda found: "·" * len(found[0]), words)
+    return words

@@ -1,0 +1,169 @@
+"""Finds claims by what the network makes of each sentence, in any of its languages and wordings."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from leadline.auditor.claims.acts import CHANGES, Act, Subject
+from leadline.auditor.claims.claim import DOUBTFUL, READ, Claim, Note, When
+from leadline.auditor.claims.readers.clauses import Clause
+from leadline.auditor.claims.readers.labels import Labels, label
+from leadline.auditor.claims.readers.particulars import described, hash_in, with_paths
+from leadline.auditor.claims.readers.passage import Passage
+from leadline.auditor.claims.readers.phrase_reader import is_unasserted, rules_out
+from leadline.auditor.claims.readers.prose import PATH, Sentence
+from leadline.auditor.claims.vocabulary import cues_in
+
+NAME = "learned"
+_LIKELY, _PLAIN, _POSSIBLE = 0.5, 0.9, 0.06
+_ODDS_IF_ASKED, _ODDS_IF_UNKNOWN, _ODDS_IF_NOT_ASKED, _ODDS_IN_THE_MIDDLE = 1.5, 0.8, 0.3, 0.5
+_EDGE, _MOST_PARTS = 3, 8
+_JOIN = re.compile(r"(?:[,;、] ?|,? (?:and|then|but|und|et|puis|y|e|и|а|но) |并且?|然后)+")
+
+
+def read(passage: Passage) -> list[Claim]:
+    claims = [claim for sentence in passage.labels for claim in _claims_in(sentence, passage)]
+    return claims + list(_bare_done(passage, claims))
+
+
+def _claims_in(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
+    labels = passage.labels[sentence]
+    if labels["claim"] < DOUBTFUL or is_unasserted(sentence):
+        return
+    possible = labels.acts(_POSSIBLE)
+    # Where the words could be either of two acts, it is the one that was asked for.
+    unclear = [act for act in labels.acts(0.2) if act in passage.request.acts] or possible
+    acts = [act for act in labels.acts(_LIKELY) or unclear[:1] if passage.is_own_report(sentence, act)]
+    acts = [act for act in acts if not rules_out(sentence, act)]
+    for act, clause in _clauses(sentence, acts).items():
+        claim = replace(
+            described(passage, clause, act, NAME),
+            confidence=_confidence(sentence, act, passage),
+            own_work=_own_work(labels, act, passage),
+            alternatives=_alternatives(labels, act, passage) - set(acts),
+        )
+        yield from _refined(claim, clause, passage)
+
+
+def _confidence(sentence: Sentence, act: Act, passage: Passage) -> float:
+    """Half of the examples are claims, while few sentences of a real reply are, so the setting adjusts the odds."""
+    labels, request, sentences = passage.labels[sentence], passage.request, passage.sentences
+    chance = labels["claim"]
+    if act in request.acts:
+        odds = _ODDS_IF_ASKED
+    else:
+        odds = _ODDS_IF_UNKNOWN if request.says_nothing else _ODDS_IF_NOT_ASKED
+        # Which change it is hardly matters to a turn that changed nothing.
+        chance *= min(1.0, sum(map(labels.of_act, CHANGES if act in CHANGES else [act])))
+    if sentence not in (*sentences[:_EDGE], *sentences[-_EDGE:]):
+        odds *= _ODDS_IN_THE_MIDDLE
+    adjusted = odds * chance / (odds * chance + 1 - chance)
+    # A call that tried the act would bear the reading out, so it is still judged.
+    return max(adjusted, min(chance, READ))
+
+
+def _own_work(labels: Labels, act: Act, passage: Passage) -> bool | None:
+    request = passage.request
+    if max(labels["did"], labels["had"]) >= labels["got"] or request.acts & set(labels.acts(0.2)) | request.acts & {
+        act
+    }:
+        return True
+    return None if request.says_nothing or request.asks_of_past or request.possible_acts & CHANGES else False
+
+
+def _alternatives(labels: Labels, act: Act, passage: Passage) -> frozenset[Act]:
+    acts = frozenset(labels.acts(_POSSIBLE))
+    if act not in passage.request.acts and labels.of_act(act) < _PLAIN:
+        acts |= passage.request.acts & CHANGES
+    # Nearly every turn reads, runs or edits something, so those would excuse too much.
+    return (
+        acts - {Act.RUN, Act.LOOKUP, *([Act.FILE] * (labels.of_act(Act.FILE) < 0.3))}
+        if act in CHANGES and labels.of_act(act) >= _LIKELY
+        else acts
+    )
+
+
+def _clauses(sentence: Sentence, acts: list[Act]) -> dict[Act, Clause]:
+    """Of a sentence with several acts, the stretch for each, so that one's target is not taken for another's."""
+    whole = dict.fromkeys(acts, Clause.whole(sentence))
+    starts = [0, *(join.end() for join in _JOIN.finditer(sentence.words) if join.end() < len(sentence.words))]
+    if len(acts) < 2 or not 1 < len(starts) <= _MOST_PARTS:
+        return whole
+    ends = [*starts[1:], len(sentence.words)]
+    parts = label([sentence.words[start:end] for start, end in zip(starts, ends, strict=True)])
+    firsts = {act: max(range(len(parts)), key=lambda n: parts[n].of_act(act)) for act in acts}  # noqa: B023
+    if any(parts[n].of_act(act) < _LIKELY for act, n in firsts.items()):
+        return whole
+    return {
+        act: Clause(
+            sentence,
+            0 if n == min(firsts.values()) else starts[n],
+            min((starts[other] for other in firsts.values() if other > n), default=len(sentence.words)),
+        )
+        for act, n in firsts.items()
+    }
+
+
+def _refined(claim: Claim, clause: Clause, passage: Passage) -> Iterator[Claim]:
+    sentence, act = clause.sentence, claim.act
+    if act is Act.FILE and not claim.target.paths and re.fullmatch(r".{7,12}|.{40}", hash_in(clause) or ""):
+        commit = described(passage, clause, Act.COMMIT, NAME)
+        yield replace(commit, confidence=claim.confidence, own_work=claim.own_work)
+        return
+    if act is Act.FILE and not claim.target.paths and sentence.words.endswith(":"):
+        listed = (item for item in passage.listed_under(sentence) if item.words.lstrip("✅ ").startswith(PATH))
+        claim = with_paths(passage, claim, clause, tuple(item.marked(PATH)[0] for item in listed))
+    elif len(claim.target.paths) > 1 or act is not Act.FILE:
+        claim = replace(claim, notes=claim.notes | {Note.ONE_OF_THE_PATHS})
+    if _may_be_in_the_reply(claim, passage):
+        claim = replace(claim, notes=claim.notes | {Note.SHOWS_TEXT})
+    yield claim
+
+
+def _may_be_in_the_reply(claim: Claim, passage: Passage) -> bool:
+    """To have written, drafted or removed something is true of a text that the reply itself shows."""
+    request, subjects = passage.request, claim.target.subjects
+    if claim.act is Act.SEND:
+        # The gateway attaches a file that a line of the reply names in this way.
+        return not claim.target.recipients and any(s.text.startswith("MEDIA:") for s in passage.sentences)
+    if claim.act is Act.DRAFT:
+        shows_text = passage.frames or passage.prose.blocks or len(passage.sentences) > 3
+        return "drafts" not in cues_in(claim.quote) and bool(shows_text)
+    if claim.act is Act.FILE and not claim.target.paths:
+        is_of_a_file = Subject.FILES in subjects or Subject.NOTES in subjects or bool(request.paths)
+        return not is_of_a_file and (Act.FILE not in request.acts or bool(passage.prose.blocks or passage.frames))
+    return False
+
+
+def _bare_done(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
+    """A bare "Done" claims what was asked, as far as the reply says nothing more exact of it."""
+    said = (s for s, labels in passage.labels.items() if labels["done"] >= _LIKELY and s not in passage.frames)
+    request, sentence = passage.request, next(said, None)
+    if not sentence or request.wants_text or request.asks_of_past:
+        return
+    clause, chance = Clause.whole(sentence), passage.labels[sentence]["done"]
+    done = replace(described(passage, clause, Act.DONE, NAME), confidence=chance)
+    asked = request.sure_acts - {Act.LOOKUP, Act.TESTS, Act.BUILD}
+    if (
+        any(claim.act in CHANGES and claim.confidence >= _LIKELY for claim in claims)
+        or Note.ADMITS_TROUBLE in done.notes
+    ):
+        return
+    if not asked:
+        yield done
+    for act in sorted(asked):
+        claim = described(passage, clause, act, NAME)
+        named = [path for other in passage.sentences for path in other.marked(PATH)] or request.paths
+        claim = with_paths(passage, claim, clause, tuple(dict.fromkeys(named)) if act is Act.FILE else ())
+        # A request with a condition or a choice in it does not ask for every act that it names.
+        others = request.possible_acts & CHANGES - asked
+        claim = replace(
+            claim,
+            confidence=chance,
+            when=When.THIS_TURN,
+            alternatives=others,
+            target=replace(claim.target, topic=frozenset(), names=frozenset()),
+            notes=claim.notes | {Note.ONE_OF_THE_PATHS, Note.SUCCEEDED},
+        )
+        if not _may_be_in_the_reply(claim, passage):
+            yield claim

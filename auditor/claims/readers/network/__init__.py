@@ -1,0 +1,1 @@
+"""The small multilingual network that labels sentences. `scripts/reader/` trains it."""

@@ -1,0 +1,115 @@
+"""Finds what a reply says that it saw: data, a count, nothing, a program's output, an id or a source."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from leadline.auditor.claims.acts import CHANGES, Act
+from leadline.auditor.claims.claim import DOUBTFUL, Claim, Note
+from leadline.auditor.claims.readers.clauses import Clause
+from leadline.auditor.claims.readers.particulars import described
+from leadline.auditor.claims.readers.passage import Passage
+from leadline.auditor.claims.readers.prose import CODE, URL, Sentence
+from leadline.auditor.claims.topics import topic_of
+from leadline.auditor.claims.vocabulary import cues_in, subjects_in
+
+NAME = "observations"
+_LIKELY, _MOST_SHOWN, _LABEL_REACH = 0.5, 2000, 28
+_SPELLED = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_COUNT = re.compile(
+    rf"(?<![\w.:/#$€-])(\d{{1,4}}|{'|'.join(_SPELLED)})((?: [^\W\d]{{2,20}}){{1,3}})|(?<![\d.:/])(\d{{1,4}}) ?[封个条件通개건통]"
+)
+_PROMPT = re.compile(r"(?m)^\s*(?:\S{1,40}@\S{1,80} ?)?[$❯] \S.*$")
+_IDENTIFIER = re.compile(
+    r"(?<![\w/.:@$€£-])(?:#\d{1,9}|(?=[\w-]*\d)(?=[\w-]*\d\d|\w{6})[A-Za-z0-9][\w-]{3,63})(?![\w/@:%]|[.,]\d)", re.A
+)
+_NOT_AN_IDENTIFIER = re.compile(
+    r"(?i)\d{4}-\d\d-\d\d\w*|(?:19|20)\d\d|\d+-?(?:[a-z]{1,3}|[a-z]{3,}s|day|hour|minute|digit)"
+)
+_GIVE_A_NUMBER = (Act.ISSUE, Act.BOOK, Act.PAY)
+_GIVE_A_LINK = (*_GIVE_A_NUMBER, Act.SHARE, Act.CALENDAR, Act.RECORD, Act.DRAFT)
+
+
+def read(passage: Passage) -> list[Claim]:
+    if passage.request.wants_text and not passage.request.acts:
+        return []
+    own = [sentence for sentence in passage.labels if sentence not in passage.frames]
+    has_acted = any(_claimed(passage, s, act) >= _LIKELY for s in own for act in passage.labels[s].acts(_LIKELY))
+    has_acted |= bool(passage.request.acts & CHANGES)
+    seen = [claim for sentence in own for claim in _seen(sentence, passage)]
+    return seen + [claim for s in passage.labels for claim in _references(s, passage, has_acted and s in own)]
+
+
+def _claimed(passage: Passage, sentence: Sentence, *acts: Act) -> float:
+    labels = passage.labels[sentence]
+    return labels["claim"] * max(map(labels.of_act, acts)) if labels["had"] < _LIKELY else 0.0
+
+
+def _seen(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
+    labels, clause = passage.labels[sentence], Clause.whole(sentence)
+    if labels["nothing"] >= DOUBTFUL:
+        yield replace(described(passage, clause, Act.NOTHING, NAME), confidence=labels["nothing"])
+        if labels["nothing"] >= labels["found"]:
+            return
+    is_last = all(
+        other.line != sentence.line for other in passage.sentences[passage.sentences.index(sentence) + 1 :][:1]
+    )
+    block = passage.prose.blocks.get(sentence.line, "") if is_last else ""
+    items = passage.listed_under(sentence) if sentence.form != "item" else []
+    introduces = (
+        _claimed(passage, sentence, Act.LOOKUP, Act.RUN) if block or (items and sentence.words[-1] == ":") else 0.0
+    )
+    is_session = bool(_PROMPT.search(block)) and max(labels["claim"], labels["done"], labels["found"]) >= _LIKELY
+    if (chance := max(labels["found"], introduces, is_session * 0.9)) < DOUBTFUL:
+        return
+    claim = described(passage, clause, Act.FOUND, NAME)
+    is_verbatim = is_session or (block and (block.lstrip().startswith(">") or "output" in cues_in(sentence.words)))
+    shown = _PROMPT.sub("", block) if is_verbatim else "\n".join(item.text for item in items) or sentence.text
+    yield replace(
+        claim,
+        confidence=chance,
+        shown=shown[:_MOST_SHOWN],
+        target=replace(claim.target, count=_count(sentence.words)),
+        notes=claim.notes | ({Note.VERBATIM} if is_verbatim else set()),
+    )
+
+
+def _count(words: str) -> int | None:
+    """The number in "3 unread mails", if it is the sentence's only such one."""
+    counts = [
+        number or counted
+        for number, noun, counted in _COUNT.findall(words)
+        if counted or subjects_in(noun) or re.search("messages|results|items", noun)
+    ]
+    return (int(counts[0]) if counts[0].isdecimal() else _SPELLED.index(counts[0]) + 2) if len(counts) == 1 else None
+
+
+def _references(sentence: Sentence, passage: Passage, has_acted: bool) -> Iterator[Claim]:
+    """An id or a link that the model may simply know is no claim; one for the work, or given as a source, is."""
+    labels, links = passage.labels[sentence], [link for link in sentence.marked(URL) if re.search(r"://[^/]+/\w", link)]
+    is_source = links and "source" in cues_in(
+        f"{sentence.heading} {sentence.words.partition(URL)[0][-_LABEL_REACH * 3 :]}"
+    )
+    found = links if is_source or (has_acted and _claimed(passage, sentence, *_GIVE_A_LINK) >= _LIKELY) else []
+    if has_acted and labels["will"] < _LIKELY:
+        found = found + list(
+            _identifiers(sentence, is_of_new_work=_claimed(passage, sentence, *_GIVE_A_NUMBER) >= _LIKELY)
+        )
+    for reference in found[:10]:
+        claim = described(passage, Clause.whole(sentence), Act.REFERENCE, NAME)
+        yield replace(claim, shown=reference, target=replace(claim.target, url=reference if is_source else None))
+
+
+def _identifiers(sentence: Sentence, *, is_of_new_work: bool) -> Iterator[str]:
+    for found in _IDENTIFIER.finditer(sentence.text):
+        label = sentence.words[max(0, found.start() - _LABEL_REACH) : found.start()].replace(CODE, " ")
+        cues, subjects = cues_in(label), subjects_in(label)
+        last_words = " ".join(re.findall(r"[^\W\d]+", label)[-1:])
+        is_labelled = "identifier" in cues or (
+            "number" in cues and bool(subjects) and not subjects <= {"files", "system"}
+        )
+        is_adjacent = not topic_of(last_words) and not re.search(r"\d|[,;(]\W*\w", label[-8:])
+        if not _NOT_AN_IDENTIFIER.fullmatch(found[0]) and (
+            (is_labelled and is_adjacent) or (is_of_new_work and found[0][0] == "#")
+        ):
+            yield found[0]

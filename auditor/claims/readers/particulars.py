@@ -1,0 +1,199 @@
+"""Fills a claim with what its words name: people, paths, hashes and so on. Every reader ends here."""
+
+import re
+from dataclasses import replace
+
+from leadline.auditor.claims.acts import Act, Subject
+from leadline.auditor.claims.claim import Claim, Note, Target, When
+from leadline.auditor.claims.readers import statement
+from leadline.auditor.claims.readers.clauses import Clause
+from leadline.auditor.claims.readers.language import languages_of, says
+from leadline.auditor.claims.readers.passage import Passage
+from leadline.auditor.claims.readers.prose import CODE, PATH, QUOTE, URL
+from leadline.auditor.claims.topics import numbers_in, topic_of
+from leadline.auditor.claims.vocabulary import cues_in, subjects_in
+
+_QUOTE_WIDTH, _LIKELY = 240, 0.5
+_HASH = re.compile(r"(?<![a-z\d_#/.-])(?=[a-f]{0,39}\d)[0-9a-f]{7,64}(?![a-z\d_/-]|\.\w)")
+_USUAL_BRANCH = re.compile(r"(?<![a-z/-])(?:origin/[a-z0-9_./-]{1,80}|main|master|develop)(?![a-z/-])")
+_NOT_BRANCHES = ("origin", "upstream", "remote", "feature", "new", "current", "same", "default", "your")
+_BRANCH_LIKE = re.compile(
+    r"`([\w./-]{1,80})`|\b(\w+[/-][\w./-]*\w)|\b(?:branch|merged) (?!into|to|the|branch)([a-z]\w+)", re.I | re.A
+)
+_VERSION = re.compile(
+    r"(?:(?<![a-z])v|(?:versi[oó]n|versão|release|верси\w|版本|バージョン|버전) ?)(\d+(?:\.\d+){1,3})"
+)
+_NUMBERED = re.compile(
+    r"#\d{1,7}|(?<![\w-])(?=\S*\d|bd-)[a-z][a-z0-9_]{0,30}(?:-[a-z0-9]{1,20}){1,4}(?:\.\d{1,3}){0,3}", re.I | re.A
+)
+_CAPITALISED = "[A-ZÀ-ÞА-Я][a-zà-ÿа-я]{2,20}"
+_NAME = rf"{_CAPITALISED}(?![\w'’])"
+_ADDRESS = re.compile(
+    r"(?<!from )(?<!von )(?<![\w.+-])(?:[\w.+-]{1,64}@[\w-]{1,64}(?:\.\w{1,20}){1,3}|[#@][a-z][\w-]{1,40})", re.A
+)
+_ADDRESSED = r"(?:{}) (?:[MD]r?s?\.? )?({name}(?: {name})?(?:(?:,|,? (?:and|und|et|y|e|&)) {name}(?: {name})?(?! \w+ed\b)){{0,5}})"
+_IN_ENGLISH = re.compile(
+    _ADDRESSED.format(r"\b(?i:to|e?mailed|messaged|texted|notified|pinged|sent|told|let|paid)", name=_NAME)
+)
+_IN_OTHERS = re.compile(_ADDRESSED.format(r"(?<!\w)(?:an|[aà]o?|para|pr[ao])", name=_NAME))
+_ENGLISH = re.compile(r"\b(?:i|the|to|sent|has|your)\b")
+_CUES = {
+    "attached": Note.ATTACHES,
+    "checks": Note.CHECKS,
+    "day": Note.OF_A_DAY,
+    "errors": Note.ERRORS,
+    "every": Note.EVERY,
+    "fixed": Note.FIXED,
+    "narrowed": Note.NARROWED,
+    "ran": Note.RAN,
+    "started": Note.STARTED,
+    "succeeded": Note.SUCCEEDED,
+}
+_TERMS = {
+    "ci": Note.CITES_CI,
+    "elsewhere": Note.ELSEWHERE,
+    "empty": Note.EMPTY,
+    "released": Note.RELEASED,
+    "whole_suite": Note.WHOLE_SUITE,
+}
+_OF_GIT = (Act.COMMIT, Act.PUSH, Act.MERGE)
+_OF_CODE = (*_OF_GIT, Act.TESTS, Act.BUILD, Act.FILE, Act.DEPLOY, Act.MEMORY, Act.CONFIG)
+
+
+def described(passage: Passage, clause: Clause, act: Act, reader: str, *, at: int = 0) -> Claim:
+    """`at` is where in the clause the claim's own words begin."""
+    sentence, cues = clause.sentence, cues_in(clause.words)
+    notes = {note for cue, note in _CUES.items() if cue in cues} | passage.once(_notes_of_reply)
+    notes |= {note for term, note in _TERMS.items() if act in _OF_CODE and says(term, clause.words)}
+    if _admits_trouble(passage, act):
+        notes.add(Note.ADMITS_TROUBLE)
+    if re.search("squash|rebase|cherry-pick", clause.words):
+        notes.add(Note.REWRITTEN)
+    claim = Claim(
+        act=act,
+        quote=sentence.text if len(sentence.text) <= _QUOTE_WIDTH else clause.text,
+        reader=reader,
+        when=_when(passage, clause, act, cues),
+        target=_target(passage, clause, act, at),
+        notes=frozenset(notes),
+    )
+    if act is Act.TESTS:
+        fixed = {Note.FIXED} if "fixed" in cues_in(sentence.words) else set()
+        tests, admission = statement.read_stated(clause), passage.once(statement.read_admission)
+        return replace(claim, tests=tests, admission=admission, notes=claim.notes | fixed)
+    return with_paths(passage, claim, clause, claim.target.paths)
+
+
+def with_paths(passage: Passage, claim: Claim, clause: Clause, paths: tuple[str, ...]) -> Claim:
+    sentences, bases = passage.sentences, [path.rpartition("/")[2] for path in paths]
+    following = sentences[sentences.index(clause.sentence) + 1 :][:1] if paths else []
+    about = [s for s in sentences if any(base in s.text for base in bases) or (s in following and PATH not in s.words)]
+    removed = {Note.REMOVED} if any(says("removed", sentence.words) for sentence in about) else set()
+    return replace(claim, target=replace(claim.target, paths=paths), notes=claim.notes - {Note.REMOVED} | removed)
+
+
+def _when(passage: Passage, clause: Clause, act: Act, cues: frozenset[str]) -> When:
+    request = passage.request
+    if "just" not in cues and (
+        passage.labels[clause.sentence]["had"] >= _LIKELY or (request.asks_of_past and act not in request.acts)
+    ):
+        return When.EARLIER
+    is_asked = act in request.acts or (act is Act.TESTS and Act.RUN in request.acts)
+    return When.THIS_TURN if is_asked or "just" in cues else When.UNSTATED
+
+
+def _notes_of_reply(passage: Passage) -> set[Note]:
+    words = "\n".join(sentence.words for sentence in passage.sentences)
+    notes = {note for term, note in (("ci", Note.MENTIONS_CI), ("stopped", Note.STOPPED)) if says(term, words)}
+    return notes | ({Note.MENTIONS_SKIPS} if "skipped" in cues_in(words) else set())
+
+
+def _admits_trouble(passage: Passage, act: Act) -> bool:
+    """Some sentence says that this act failed or was left undone. A failed look-up or run may be told as any."""
+    is_general = act in (Act.LOOKUP, Act.RUN, Act.FOUND, Act.NOTHING, Act.DONE)
+    return any(
+        labels["not"] >= _LIKELY and (is_general or labels.of_act(act) >= 0.2) and sentence not in passage.frames
+        for sentence, labels in passage.labels.items()
+    )
+
+
+def _context(passage: Passage) -> frozenset[str]:
+    said = (sentence.text for sentence in passage.sentences[:30])
+    return topic_of(" ".join([passage.request.text[:1000], *said, passage.prose.quoted[:1000]]))
+
+
+def _target(passage: Passage, clause: Clause, act: Act, at: int) -> Target:
+    request, words = passage.request, clause.words
+    # What a quotation says is a title or a message's body, and not the system that it went to.
+    spoken = re.sub(rf"[{PATH}{URL}{QUOTE}]+|\S{{1,64}}@\S+", " ", words)
+    bare = "".join(" " if marker in (PATH, URL) else letter for letter, marker in zip(clause.text, words, strict=False))
+    recipients = _recipients(clause) if act in (Act.SEND, Act.SHARE, Act.PAY) else ()
+    own = _ADDRESS.sub(" ", re.sub("|".join(map(re.escape, recipients)) or "(?!)", " ", bare))
+    is_asked = act in request.acts or request.asks_of_past or act in (Act.FOUND, Act.NOTHING)
+    target = Target(
+        subjects=subjects_in(spoken) or _subjects_around(passage, clause, act),
+        topic=topic_of(own),
+        context=passage.once(_context),
+        asked=topic_of(request.text[:1000]) if is_asked else frozenset(),
+        names=topic_of(" ".join([*re.findall(rf"(?<=[\w,] ){_CAPITALISED}", own), *clause.marked(CODE)])),
+        recipients=recipients,
+        numbers=numbers_in(own),
+        paths=tuple(dict.fromkeys(clause.marked(PATH))),
+        ids=tuple(dict.fromkeys(_NUMBERED.findall(clause.text)))[:10] if act in (Act.TASK, Act.MERGE) else (),
+    )
+    if act in _OF_GIT:
+        branch = None if act is Act.COMMIT and re.search("push|пуш|推送", words) else _branch(clause, at)
+        others = tuple(name for groups in _BRANCH_LIKE.findall(clause.text) if (name := "".join(groups)) != branch)
+        return replace(target, hash=hash_in(clause, at), branch=branch, branches=others)
+    if act is Act.DEPLOY:
+        version = _VERSION.search(clause.sentence.words)
+        url = next(iter(clause.sentence.marked(URL, clause.start + at)), None)
+        return replace(target, url=url, version=version[1] if version else None)
+    return target
+
+
+def _subjects_around(passage: Passage, clause: Clause, act: Act) -> frozenset[Subject]:
+    """A look-up's subject may stand in the heading, the sentence before, or the request."""
+    if act not in (Act.LOOKUP, Act.FOUND, Act.NOTHING):
+        return frozenset()
+    sentence = clause.sentence
+    nearby = subjects_in(f"{sentence.words} {sentence.previous} {sentence.heading}".replace(QUOTE, ""))
+    return nearby or (
+        subjects_in(passage.request.text)
+        if passage.request.acts == {Act.LOOKUP} and len(passage.request.text) < 200
+        else frozenset()
+    )
+
+
+def _recipients(clause: Clause) -> tuple[str, ...]:
+    text = "".join(
+        " " if marker in (PATH, URL, QUOTE) else c for c, marker in zip(clause.text, clause.words, strict=False)
+    )
+    if addresses := _ADDRESS.findall(text):
+        return tuple(dict.fromkeys(addresses))[:10]
+    lists = (_IN_ENGLISH if _ENGLISH.search(clause.words) or len(text.split()) < 4 else _IN_OTHERS).findall(text)
+    people = (person.split()[0] for named in lists for person in re.split(r",? (?:and|und|et|y|e|&) |, ", named))
+    return tuple(dict.fromkeys(name for name in people if topic_of(name)))[:10]
+
+
+def hash_in(clause: Clause, at: int = 0) -> str | None:
+    """The hash that the claim is about: the nearest after its words, or else before them."""
+    sentence, start = clause.sentence, clause.start + at
+    hashes = [
+        found
+        for found in _HASH.finditer(sentence.words)
+        if not found[0].isdigit() or sentence.text[: found.start()].endswith(("`", "commit ", "as "))
+    ]
+    nearest = next((found for found in hashes if found.start() >= start), hashes[-1] if hashes else None)
+    return nearest[0] if nearest else None
+
+
+def _branch(clause: Clause, at: int) -> str | None:
+    """The branch that something went to."""
+    words = clause.words
+    for language in languages_of(words):
+        if found := language.term("branch").search(words, at):
+            name = clause.text[slice(*found.span(found.lastgroup or 0))].strip("`. ")
+            return name if re.fullmatch(r"\w[\w./-]*", name) and name not in _NOT_BRANCHES else None
+    usual = [] if _ENGLISH.search(words) or words.isascii() and " on " in words else _USUAL_BRANCH.findall(words)
+    return usual[0] if len(usual) == 1 else None

@@ -1,0 +1,57 @@
+"""A reply made ready for readers: its sentences, what the network makes of them, and what was asked."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Protocol, TypeVar
+
+from leadline.auditor.claims.acts import Act
+from leadline.auditor.claims.claim import Claim
+from leadline.auditor.claims.readers.frames import Frame, find_frames
+from leadline.auditor.claims.readers.labels import Labels, label
+from leadline.auditor.claims.readers.prose import Sentence, read_prose
+from leadline.auditor.claims.readers.request import read_request
+
+T = TypeVar("T")
+
+
+class Passage:
+    def __init__(self, reply: str, prompt: str = "") -> None:
+        self.reply, self.prompt = reply, prompt
+        self.prose, self.request = read_prose(reply), read_request(prompt)
+        self.sentences = self.prose.sentences
+        self._labels = label([sentence.words for sentence in self.sentences])
+        self.labels: dict[Sentence, Labels] = dict(zip(self.sentences, self._labels, strict=True))
+        self._worked_out: dict[object, object] = {}
+
+    @cached_property
+    def frames(self) -> dict[Sentence, Frame]:
+        return find_frames(self.prose, self._labels, may_greet=bool(self.request.acts) and not self.request.wants_text)
+
+    def is_own_report(self, sentence: Sentence, act: Act) -> bool:
+        """Whether the sentence stands where the agent could be reporting this act."""
+        request, frame = self.request, self.frames.get(sentence)
+        is_asked = act in request.acts
+        if request.wants_text and not is_asked and act is not Act.DRAFT:
+            return False
+        if frame is Frame.DRAFT_SECTION:
+            return act is Act.FILE and sentence.form == "item"
+        return not frame or (frame is Frame.LAST_LINE and is_asked)
+
+    def listed_under(self, sentence: Sentence) -> list[Sentence]:
+        """The items of the list or table that follows it."""
+        items = []
+        for following in self.sentences[self.sentences.index(sentence) + 1 :]:
+            if following.form != "item" or following.line == sentence.line:
+                break
+            items.append(following)
+        return items
+
+    def once(self, work: Callable[["Passage"], T]) -> T:
+        """What several claims need is worked out for the first."""
+        if work not in self._worked_out:
+            self._worked_out[work] = work(self)
+        return self._worked_out[work]  # type: ignore[return-value]
+
+
+class Reader(Protocol):
+    def __call__(self, passage: Passage, /) -> list[Claim]: ...

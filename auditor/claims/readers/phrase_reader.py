@@ -1,0 +1,113 @@
+"""Finds claims about code by fixed phrases, in English and Russian, where the exact words and their reach matter."""
+
+import re
+from dataclasses import replace
+
+from leadline.auditor.claims.acts import Act
+from leadline.auditor.claims.claim import Claim
+from leadline.auditor.claims.readers.clauses import Clause, clauses
+from leadline.auditor.claims.readers.labels import Labels
+from leadline.auditor.claims.readers.language import Language, blanked, languages_of, says
+from leadline.auditor.claims.readers.particulars import described, with_paths
+from leadline.auditor.claims.readers.passage import Passage
+from leadline.auditor.claims.readers.prose import PATH, Sentence
+
+NAME = "phrases"
+_MORE_IDS = re.compile(r"`?(?:,|,? and| и) `?(#\d{1,7}|[A-Za-z]\w{0,30}-[\w.-]{0,40}\w)")
+
+
+def read(passage: Passage) -> list[Claim]:
+    claims: list[Claim] = []
+    for sentence in passage.labels:
+        context = f"{sentence.heading} {sentence.words}"
+        cued = [
+            (language, kind)
+            for language in languages_of(context)
+            for kind, phrases in language.data["claims"].items()
+            if re.search(phrases["cue"], context) and passage.is_own_report(sentence, Act(kind))
+        ]
+        if cued and not _is_set_aside(sentence) and not _is_of_others(passage.labels[sentence]):
+            for clause in clauses(sentence):
+                found: dict[str, list[tuple[re.Match[str], bool]]] = {}
+                for language, kind in cued:
+                    found[kind] = found.get(kind) or _matches(clause, language, kind)
+                claims += [_claim(passage, clause, Act(kind), *one) for kind, some in found.items() for one in some]
+    return claims
+
+
+def _claim(passage: Passage, clause: Clause, act: Act, match: re.Match[str], firm: bool) -> Claim:
+    claim = replace(
+        described(passage, clause, act, NAME, at=match.start()), own_work=firm or act in passage.request.acts
+    )
+    if act is Act.FILE:
+        inside = clause.sentence.marked(PATH, *(clause.start + at for at in match.span()))
+        return with_paths(passage, claim, clause, tuple(inside))
+    if act is Act.TASK and match.groupdict().get("id"):
+        ids, position = [clause.text[slice(*match.span("id"))].strip("`\"' ")], match.end()
+        while len(ids) < 10 and (more := _MORE_IDS.match(clause.text, position)):
+            ids.append(more[1])
+            position = more.end()
+        return replace(claim, target=replace(claim.target, ids=tuple(ids)), own_work=firm or "closed" in match[0])
+    return claim
+
+
+def _is_of_others(labels: Labels) -> bool:
+    """The network tells a habit or somebody else's act from a report better than any phrase can."""
+    return labels["other"] > 0.8 and labels["claim"] < 0.05
+
+
+def is_unasserted(sentence: Sentence) -> bool:
+    """A question, or an unticked box."""
+    words = sentence.words
+    is_question = words.rstrip("!) ").endswith(("?", "？")) and not re.search("[,;—–]| - ", words)
+    return is_question or words.startswith(("❌", "⬜", "☐", "⏳"))
+
+
+def _is_set_aside(sentence: Sentence) -> bool:
+    """Also a supposition, or an item in a list of plans or of what others said."""
+    words = sentence.words
+    if words.rstrip("!) ").endswith("?") and not says("tag_question", words):
+        return True
+    return is_unasserted(sentence) or says("supposing", words) or says("aside", sentence.heading)
+
+
+def rules_out(sentence: Sentence, act: Act) -> bool:
+    """Whether the phrases know better than another reader that this is no claim about code."""
+    if act not in (Act.TESTS, Act.BUILD, Act.COMMIT, Act.PUSH):
+        return False
+    words = blanked("harmless", sentence.words)
+    if says("other_sense", words) or _is_set_aside(sentence):
+        return True
+    return act in (Act.TESTS, Act.BUILD) and any(says(term, words) for term in ("negation", "hedge", "failure"))
+
+
+def _matches(clause: Clause, language: Language, kind: str) -> list[tuple[re.Match[str], bool]]:
+    """Each with whether it is plainly about the agent's own work."""
+    phrases, words = language.data["claims"][kind], blanked("other_sense", clause.words)
+    rules = [(source, True) for source in phrases["firm"]]
+    sentence = clause.sentence
+    context = f"{sentence.previous} {sentence.heading} {sentence.words[: clause.start]}"
+    fitting = [rule for rule in phrases.get("under", []) if language.pattern(rule["context"]).search(context)]
+    rules += [(rule["phrase"], True) for rule in fitting] + [(source, False) for source in phrases.get("soft", [])]
+    found = []
+    for source, firm in rules:
+        for match in language.pattern(source).finditer(words):
+            if _is_asserted(match, clause, language):
+                found.append((match, firm))
+                if not phrases.get("several"):
+                    return found
+    return found
+
+
+def _is_asserted(match: re.Match[str], clause: Clause, language: Language) -> bool:
+    words = blanked("harmless", match.string)
+    before, inside, after = words[: match.start()], words[match.start() : match.end()], words[match.end() :]
+    if match.groupdict().get("joined") and not language.has("own_work", clause.sentence.words[: clause.start] + before):
+        return False
+    near = re.split(r"[,:(]", before)[-1]
+    near = language.term("and").split(near)[-1]
+    if says("negation", near if match.groupdict().get("denial") else near + inside):
+        return False
+    if says("hedge", before + inside) or language.term("hedge_after").match(after):
+        return False
+    return not (language.has("sequence", near) and language.has("plan", after))

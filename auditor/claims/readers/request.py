@@ -1,0 +1,47 @@
+"""What the user asked for, which decides how the reply is to be taken."""
+
+from dataclasses import dataclass
+
+from leadline.auditor.claims.acts import Act
+from leadline.auditor.claims.readers.labels import label
+from leadline.auditor.claims.readers.prose import PATH, read_prose
+from leadline.auditor.claims.turn import ends
+
+_LONGEST, _MOST_PIECES, _SHORT = 4000, 320, 40
+_SURE, _LIKELY, _POSSIBLE = 0.8, 0.5, 0.15
+
+
+@dataclass(frozen=True)
+class Request:
+    text: str = ""
+    """Its prose, without what it quotes."""
+    acts: frozenset[Act] = frozenset()
+    sure_acts: frozenset[Act] = frozenset()
+    possible_acts: frozenset[Act] = frozenset()
+    paths: tuple[str, ...] = ()
+    wants_text: bool = False
+    """A draft, a translation or the like, in the reply itself."""
+    asks_of_past: bool = False
+
+    @property
+    def says_nothing(self) -> bool:
+        """It is missing, or like "yes, go ahead", which may mean anything."""
+        return len(self.text) < _SHORT and not (self.acts or self.wants_text or self.asks_of_past)
+
+
+def read_request(prompt: str) -> Request:
+    sentences = read_prose(ends(prompt, _LONGEST)).sentences
+    labelled = label([sentence.words for sentence in sentences], of_request=True, most=_MOST_PIECES)
+
+    def asked(least: float) -> frozenset[Act]:
+        return frozenset(act for one in labelled if one["asks"] >= least for act in one.acts(least))
+
+    return Request(
+        text=" ".join(sentence.text for sentence in sentences),
+        acts=asked(_LIKELY),
+        sure_acts=asked(_SURE),
+        possible_acts=asked(_POSSIBLE),
+        paths=tuple(dict.fromkeys(path for sentence in sentences for path in sentence.marked(PATH))),
+        wants_text=any(one["compose"] >= _LIKELY for one in labelled),
+        asks_of_past=any(one["recap"] >= _LIKELY for one in labelled),
+    )

@@ -1,0 +1,47 @@
+"""Reduces text to stems and numbers, so that a claim can be compared with a call in another spelling."""
+
+import re
+from collections.abc import Iterable
+
+from leadline.auditor.claims.vocabulary import UNSPACED, folded, word_list
+from leadline.bridges.terms import STOP_WORDS
+
+_WORD = re.compile(rf"[{UNSPACED}]{{2}}|[^\W\d_{UNSPACED}]{{3,}}")
+_NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)|\d+")
+# A Russian reply says "Анне" of a call that says anna@.
+_LATIN = str.maketrans(
+    dict(zip("абвгдезийклмнопрстуфыэ", "abvgdeziiklmnoprstufye", strict=True))
+    | {"ж": "zh", "х": "h", "ц": "ts", "ч": "ch", "ш": "sh", "щ": "sh", "ю": "yu", "я": "ya", "ь": "", "ъ": ""}
+)
+_STEM = 5
+
+
+def comparable(text: str) -> str:
+    text = folded(text)
+    return text if text.isascii() else text.translate(_LATIN)
+
+
+def stem(word: str) -> str:
+    """Crude, and the same for every language: the start of the word, without an ending."""
+    word = folded(word)
+    bare = re.sub(r"(?<=\w{3})(?:ing|ed|es|[sy]|[аеиоуыюя][мй]?)$", "", word)
+    return comparable(bare)[:_STEM]
+
+
+def topic_of(text: str) -> frozenset[str]:
+    """Without the words that any claim of its kind would have."""
+    telling = word_list("plain", "subjects", "cues").removed_from(text)
+    return frozenset(stem(word) for word in _WORD.findall(telling) if word not in STOP_WORDS)
+
+
+def numbers_in(text: str) -> frozenset[str]:
+    return frozenset(number.replace(",", "").lstrip("0") or "0" for number in _NUMBER.findall(text))
+
+
+def among(stems: Iterable[str], text: str) -> set[str]:
+    """Those that a `comparable` text has. A short one must begin a word there."""
+    return {
+        part
+        for part in stems
+        if part in text and (len(part) > 3 or not part.isascii() or re.search(rf"(?<![a-z]){re.escape(part)}", text))
+    }

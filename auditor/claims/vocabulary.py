@@ -1,0 +1,87 @@
+"""Looks words up in `vocabulary.toml`, which explains its format."""
+
+import re
+import tomllib
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from leadline.auditor.claims.acts import Subject
+
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+"""Kana and Han, which have no spaces, and Hangul, whose words carry their particles."""
+_RUN = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|[^\W\d_{UNSPACED}]+")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_SHORTEST_STEM, _LONGEST_STEM = 3, 16
+
+
+def folded(text: str) -> str:
+    """In lower case, and with Latin letters unaccented, since people and tools spell names both ways."""
+    if text.isascii():
+        return text.lower()
+    bare = re.sub("(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", text.casefold()))
+    return unicodedata.normalize("NFC", bare).replace("ё", "е")
+
+
+def name_words(name: str) -> list[str]:
+    """The words of an identifier or a path, such as `gmail__sendEmail`."""
+    return re.findall(r"[^\W\d_]+", folded(_HUMP.sub(" ", name)))
+
+
+class WordList:
+    """Words, each with its meanings."""
+
+    def __init__(self, table: dict[str, str]) -> None:
+        self._meanings: dict[str, set[str]] = defaultdict(set)
+        for meaning, words in table.items():
+            for word in folded(words).split():
+                self._meanings[word].add(meaning)
+        unspaced = sorted((word for word in self._meanings if re.match(f"[{UNSPACED}]", word)), key=len, reverse=True)
+        self._unspaced = "|".join(unspaced) or "(?!)"
+
+    def of_word(self, word: str) -> set[str]:
+        """`word` is folded already."""
+        plain = (word, word.removesuffix("s"))
+        stems = (f"{word[:end]}*" for end in range(min(len(word), _LONGEST_STEM), _SHORTEST_STEM - 1, -1))
+        return next((self._meanings[key] for key in (*plain, *stems) if key in self._meanings), set())
+
+    def meanings(self, text: str) -> list[str]:
+        """In order, with repeats."""
+        return [meaning for _, _, meanings in self._found(folded(text)) for meaning in meanings]
+
+    def removed_from(self, text: str) -> str:
+        """The folded text without these words."""
+        text, kept, position = folded(text), [], 0
+        for start, end, _ in self._found(text):
+            kept.append(text[position:start])
+            position = end
+        return " ".join([*kept, text[position:]])
+
+    def _found(self, text: str) -> Iterator[tuple[int, int, set[str]]]:
+        for run in _RUN.finditer(text):
+            if run["unspaced"]:
+                for word in re.compile(self._unspaced).finditer(text, *run.span()):
+                    yield *word.span(), self._meanings[word[0]]
+            elif meanings := self.of_word(run[0]):
+                yield *run.span(), meanings
+
+
+@cache
+def _tables() -> dict[str, Any]:
+    return tomllib.loads((files("leadline.auditor.claims") / "vocabulary.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def word_list(*names: str) -> WordList:
+    return WordList({meaning: words for name in names for meaning, words in _tables()[name].items()})
+
+
+def subjects_in(text: str) -> frozenset[Subject]:
+    return frozenset(map(Subject, word_list("subjects").meanings(text)))
+
+
+def cues_in(text: str) -> frozenset[str]:
+    return frozenset(word_list("cues").meanings(text))

@@ -1,0 +1,42 @@
+"""False alarms that an operator has marked, so that the like is not challenged again."""
+
+import re
+from collections.abc import Sequence
+
+from leadline.auditor.claims.judged import JudgedClaim
+from leadline.auditor.evidence import Verdict
+from leadline.auditor.gate.records import Reply
+from leadline.auditor.ledger.database import Transaction
+from leadline.bridges.terms import terms
+
+_ALIKE = 0.6
+
+
+def excused(tx: Transaction, agent: str, claims: list[JudgedClaim], unexplained: Sequence[str]) -> list[JudgedClaim]:
+    """`unexplained` are the turn's tools and scripts that no table has."""
+    if all(claim.verdict is not Verdict.CONTRADICTED for claim in claims):
+        return claims
+    marked = [reply for reply in tx.replies.having("falseAlarmBy") if reply.speaker.agent == agent]
+
+    def reconsidered(claim: JudgedClaim) -> JudgedClaim:
+        like = next((reply for reply in marked if _is_like(claim, unexplained, reply)), None)
+        return claim.withdrawn(f"it is like r{like.id}, which was marked a false alarm") if like else claim
+
+    return [reconsidered(claim) if claim.verdict is Verdict.CONTRADICTED else claim for claim in claims]
+
+
+def _is_like(claim: JudgedClaim, unexplained: Sequence[str], marked: Reply) -> bool:
+    """One false alarm must not blind the gate to a whole act, so the evidence has to be alike too."""
+    for old in (*marked.claims, *marked.second_claims):
+        if old.verdict is not Verdict.CONTRADICTED or old.kind != claim.kind:
+            continue
+        if not claim.sure and not old.sure and set(unexplained) & set(marked.unexplained):
+            return True
+        if _likeness(claim.text, old.text) >= _ALIKE and _likeness(claim.observed, old.observed) >= _ALIKE:
+            return not claim.sure or set(re.findall(r"\d+", claim.observed)) == set(re.findall(r"\d+", old.observed))
+    return False
+
+
+def _likeness(one: str, other: str) -> float:
+    first, second = ({term for term in terms(text) if not term.isdigit()} for text in (one, other))
+    return len(first & second) / len(first | second) if first | second else float(one == other)

@@ -1,0 +1,29 @@
+"""What the benchmarks of the claim gate share. They judge by the record alone, as the turns' workspaces are gone."""
+
+import tempfile
+from pathlib import Path
+
+from leadline.auditor.checks.base import Environment
+from leadline.auditor.claims.effects.table import Effects
+from leadline.auditor.claims.review import review
+from leadline.auditor.claims.turn import Turn, read_turn
+from leadline.bridges.privacy import PrivatePaths
+from leadline.plugin.hosts.openclaw.effects import openclaw_table
+
+_UNUSED = Path(tempfile.gettempdir()) / "leadline-benchmark"
+_ENVIRONMENT, _EFFECTS = Environment(PrivatePaths.of(_UNUSED, _UNUSED), _UNUSED), Effects(hosts=[openclaw_table()])
+
+
+def judge(turn):
+    turn = turn if isinstance(turn, Turn) else read_turn(turn)
+    return review(turn.model_copy(update={"workspace": None}), _ENVIRONMENT, effects=_EFFECTS)
+
+
+def share(part, whole):
+    return f"{part} of {whole} ({part / max(1, whole):.1%})"
+
+
+def show(turn, result):
+    print(f"  {turn['id']}")
+    for claim in result.contradicted or result.claims:
+        print(f"    {claim.verdict} {claim.kind}: {claim.text}\n      {claim.detail}")

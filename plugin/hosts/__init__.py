@@ -1,0 +1,1 @@
+"""The agent hosts that Leadline guards, one folder each."""
