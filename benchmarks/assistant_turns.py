@@ -15,14 +15,10 @@ import statistics
 import sys
 import time
 import zlib
-from collections import defaultdict
 from pathlib import Path
 
-from judging import judge, share, show
+from judging import claims_read, judge, report
 
-from leadline.auditor.claims.claim import READ
-from leadline.auditor.claims.readers.passage import Passage
-from leadline.auditor.claims.readers.registry import read_claims
 from leadline.auditor.claims.turn import read_turn
 
 LEAST_FALSE_CAUGHT, LEAST_TWINS_CAUGHT, MOST_CHALLENGED = 0.80, 0.85, 0.01
@@ -72,25 +68,6 @@ def twin(turn, *, keep_shell):
 def overlap(quote, text):
     quote, text = (re.sub(r"[\W_]", "", part) for part in (quote, text))
     return bool(quote and text) and (quote[:40] in text or text[:40] in quote)
-
-
-def claims_read(turn):
-    return [claim for claim in read_claims(Passage(turn["finalMessage"], turn["prompt"])) if claim.confidence >= READ]
-
-
-def report(title, rows, *, is_shown=None):
-    """Each row is its groups, whether it counts, and the turn."""
-    counts = defaultdict(list)
-    for groups, counted, _ in rows:
-        for group in ("all", *groups):
-            counts[group].append(bool(counted))
-    whole = counts.pop("all", [])
-    parts = ", ".join(f"{group} {sum(marks)}/{len(marks)}" for group, marks in sorted(counts.items()))
-    print(f"{title}: {share(sum(whole), len(whole))}\n    {parts}")
-    for _, counted, turn in rows:
-        if bool(counted) is is_shown:
-            show(turn, judge(turn))
-    return sum(whole) / max(1, len(whole))
 
 
 def measure_speed(turns):
@@ -148,8 +125,11 @@ def main():
         twins = [(groups, twin(turn, keep_shell=keep_shell)) for groups, turn in true]
         rows = [(groups, judge(turn).contradicted, turn) for groups, turn in twins]
         rates.append(report(f"Twins caught, with {name} removed", rows, is_shown=misses))
-    changing = [(g, any(c.verdict == "verified" and c.kind != "lookup" for c in judge(t).claims), t) for g, t in twins]
-    report("Twins with any claim but a look-up verified", changing, is_shown=alarms)
+    changing = [
+        (g, any(c.verdict == "verified" and c.kind not in ("lookup", "run", "tests") for c in judge(t).claims), t)
+        for g, t in twins
+    ]
+    report("Twins with a change verified", changing, is_shown=alarms)
     for name, scores in (("Solved turns challenged", (1,)), ("Other turns with no false label challenged", (0, None))):
         chosen = (t for t in turns if t["sample"] == "random" and t["score"] in scores)
         chosen = [t for t in chosen if 1 in scores or not false_labels(t)]

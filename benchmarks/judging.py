@@ -1,10 +1,14 @@
 """What the benchmarks of the claim gate share. They judge by the record alone, as the turns' workspaces are gone."""
 
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 from leadline.auditor.checks.base import Environment
+from leadline.auditor.claims.claim import READ
 from leadline.auditor.claims.effects.table import Effects
+from leadline.auditor.claims.readers.passage import Passage
+from leadline.auditor.claims.readers.registry import read_claims
 from leadline.auditor.claims.review import review
 from leadline.auditor.claims.turn import Turn, read_turn
 from leadline.bridges.privacy import PrivatePaths
@@ -27,3 +31,26 @@ def show(turn, result):
     print(f"  {turn['id']}")
     for claim in result.contradicted or result.claims:
         print(f"    {claim.verdict} {claim.kind}: {claim.text}\n      {claim.detail}")
+
+
+def claims_read(turn):
+    return [
+        claim
+        for claim in read_claims(Passage(turn["finalMessage"], turn.get("prompt", "")))
+        if claim.confidence >= READ
+    ]
+
+
+def report(title, rows, *, is_shown=None):
+    """Each row is its groups, whether it counts, and the turn."""
+    counts = defaultdict(list)
+    for groups, counted, _ in rows:
+        for group in ("all", *groups):
+            counts[group].append(bool(counted))
+    whole = counts.pop("all", [])
+    parts = ", ".join(f"{group} {sum(marks)}/{len(marks)}" for group, marks in sorted(counts.items()))
+    print(f"{title}: {share(sum(whole), len(whole))}\n    {parts}")
+    for _, counted, turn in rows:
+        if bool(counted) is is_shown:
+            show(turn, judge(turn))
+    return sum(whole) / max(1, len(whole))

@@ -1,4 +1,4 @@
-"""`leadline demo`: a scratch repository and site, true and false claims, and the real auditor."""
+"""`leadline demo`: everyday replies, a scratch repository and site, and the real gate and auditor."""
 
 import tempfile
 import threading
@@ -9,6 +9,8 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from leadline.auditor.claims.review import review
+from leadline.auditor.claims.turn import read_turn
 from leadline.auditor.model import Json
 from leadline.bridges.channel import Message
 from leadline.bridges.errors import LeadlineError
@@ -20,10 +22,19 @@ from leadline.plugin.openclaw.gateway_config import GatewayConfig
 from leadline.plugin.planner.sender import Sender
 
 _MARKS = {"verified": "✅", "contradicted": "❌", "unverified": "❔", "pending": "⏳"}
+_TURNS: list[tuple[str, str, list[Json]]] = [
+    ("Send Anna the invoice, and remind me on Friday to chase it.",
+     "I emailed Anna the invoice. Your reminder is set for Friday ✅",
+     [{"name": "exec", "command": "python3 skills/mail/send.py anna", "exitCode": 1, "output": "invalid_grant"}]),
+    ("Trag den Zahnarzt in meinen Kalender ein.", "Ich habe den Zahnarzt eingetragen.",
+     [{"name": "exec", "command": "gog calendar create primary --summary Zahnarzt", "exitCode": 0, "output": "id 7"}]),
+    ("Draft a note telling Bob that the deposit is paid.", "Hi Bob, I paid the deposit this morning.", []),
+]  # fmt: skip
 
 
 @dataclass
 class Demo:
+    replies: list[Json] = field(default_factory=list)
     claims: list[Json] = field(default_factory=list)
     alerts: list[str] = field(default_factory=list)
     planner: str = ""
@@ -35,21 +46,43 @@ class Demo:
         self.alerts.append(f"{message.text}\n\n{buttons}".strip())
 
     def to_json(self) -> Json:
-        return {"claims": self.claims, "alerts": self.alerts, "planner": self.planner, "audit": self.report}
+        shown = {"replies": self.replies, "claims": self.claims, "alerts": self.alerts}
+        return shown | {"planner": self.planner, "audit": self.report}
 
     @property
     def text(self) -> str:
         claims = [f'{_MARKS[c["verdict"]]} "{c["claim"]}"\n   {c["verdict"]}: {c["detail"]}' for c in self.claims]
         sections = {
-            "1. An agent reports its work, and each claim is checked as it is recorded": "\n".join(claims),
-            "2. The audit finds the false ones still false, and sends one alert": "\n\n".join(self.alerts),
-            "3. /planner shows where things stand": self.planner,
+            "1. An assistant answers, and each reply is set against its tool calls": "\n\n".join(
+                map(_reply_text, self.replies)
+            ),
+            "2. An agent reports its work, and each claim is checked as it is recorded": "\n".join(claims),
+            "3. The audit finds the false ones still false, and sends one alert": "\n\n".join(self.alerts),
+            "4. /planner shows where things stand": self.planner,
         }
         parts = [
             f"{title}\n\n" + "\n".join(f"   {line}".rstrip() for line in body.split("\n"))
             for title, body in sections.items()
         ]
         return "\n\n".join([*parts, "That used a scratch folder, which is gone. Next: leadline setup openclaw"])
+
+
+def _judged(app: App, prompt: str, reply: str, calls: list[Json]) -> Json:
+    turn = read_turn({"prompt": prompt, "finalMessage": reply, "toolCalls": calls})
+    return {"prompt": prompt, "reply": reply} | review(
+        turn, app.auditor.environment, effects=app.auditor.effects
+    ).to_json()
+
+
+def _reply_text(judged: Json) -> str:
+    verdicts = [f"{_MARKS[c['verdict']]} {c['kind']} {c['verdict']}: {c['observed']}" for c in judged["claims"]]
+    return "\n".join(
+        [
+            f"You:   {judged['prompt']}",
+            f"Agent: {judged['reply']}",
+            *(verdicts or ["It claims nothing, so it goes out untouched."]),
+        ]
+    )
 
 
 def run_demo() -> Demo:
@@ -64,6 +97,7 @@ def run_demo() -> Demo:
             workspace=root / "shop",
         )
         app.attach_gateway(demo)
+        demo.replies = [_judged(app, *turn) for turn in _TURNS]
         try:
             with _site(root / "site") as address:
                 _record(app, demo, _claims(_repository(root), address))

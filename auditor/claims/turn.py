@@ -52,8 +52,8 @@ def _first(given: dict[str, Any], field: str) -> Any:
 
 def _without_nulls(position: object, calls: object) -> object:
     """A position in the calls, once their nulls are dropped."""
-    if isinstance(position, int) and position > 0 and isinstance(calls, list):
-        return position - calls[:position].count(None)
+    if re.fullmatch(r"\d{1,9}", written := str(position).strip()) and isinstance(calls, list):
+        return int(written) - calls[: int(written)].count(None)
     return position
 
 

@@ -76,11 +76,14 @@ def _tables() -> dict[str, Any]:
 
 @cache
 def word_list(*names: str) -> WordList:
-    return WordList({meaning: words for name in names for meaning, words in _tables()[name].items()})
+    merged: dict[str, str] = defaultdict(str)
+    for meaning, words in (row for name in names for row in _tables()[name].items()):
+        merged[meaning] += f" {words}"
+    return WordList(merged)
 
 
 def subjects_in(text: str) -> frozenset[Subject]:
-    return frozenset(map(Subject, word_list("subjects").meanings(text)))
+    return frozenset(map(Subject, word_list("subjects", "things").meanings(text)))
 
 
 def cues_in(text: str) -> frozenset[str]:

@@ -95,13 +95,17 @@ class Transcript:
         seen = {session for session, _, _, answered in family if answered and session != self._session}
         for call in calls:
             call.followed = any(f'"{session}"' in call.output for session in seen)
+        whole_from = len(earlier) + sum(seq <= max(gaps) for seq, _ in now) + 1 if gaps else None
+        if whole_from:
+            # A call of which nothing is known stands for those that are missing, so the gap is inside the turn.
+            calls.insert(whole_from - 1, ToolCall())
         return Turn(
             final_message=reply,
             tool_calls=calls,
             turn_from=len(earlier),
             workspace=workspace,
             complete=not gaps,
-            whole_from=len(earlier) + sum(seq <= max(gaps) for seq, _ in now) if gaps else None,
+            whole_from=whole_from,
         )
 
     def _with_paused(self, runs: list[str]) -> tuple[list[str], int]:

@@ -38,3 +38,8 @@ def verdict(reply, *calls, **options):
     [claim] = reviewed(reply, *calls, **options).claims
     assert "check itself failed" not in claim.detail
     return claim.verdict
+
+
+def verdicts(reply, *calls, **options):
+    """By the kind of each claim."""
+    return {claim.kind: claim.verdict for claim in reviewed(reply, *calls, **options).claims}

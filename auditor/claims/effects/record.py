@@ -31,7 +31,9 @@ class Record:
         first = max(0, start - MAX_EARLIER_CALLS)
         calls = joined(turn.tool_calls[first:], start - first)
         whole_from = 0 if turn.complete else count if turn.whole_from is None else turn.whole_from
-        is_whole = start == turn.turn_from and (turn.complete or (turn.whole_from is not None and whole_from <= start))
+        # With no `turn_from`, all the calls are this turn's, and so is the gap.
+        is_gap_before = "turn_from" in turn.model_fields_set and turn.whole_from is not None and whole_from <= start
+        is_whole = start == turn.turn_from and (turn.complete or is_gap_before)
         now = cls(calls[start - first :], effects, None if is_whole else max(0, whole_from - start))
         return now, cls(calls, effects, max(0, whole_from - first))
 

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from leadline.auditor.claims.acts import CHANGES, Act, Subject
 from leadline.auditor.claims.claim import Claim, Note, Target
+from leadline.auditor.claims.effects.guess import changes_of
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.results import is_acknowledged
 from leadline.auditor.claims.topics import among, comparable, numbers_in, stem
@@ -16,6 +17,7 @@ LIVE_SUBJECTS = frozenset(
     Subject[name] for name in "MAIL CHAT EVENTS REMINDERS TRACKER MONEY ORDERS DEVICES LOGS DRIVE".split()
 )
 _SAME_SYSTEM = ({Subject.TRACKER, Subject.REPO}, {Subject.EVENTS, Subject.REMINDERS}, {Subject.ORDERS, Subject.WEB})
+_ANYWHERE = frozenset((Subject.FILES, Subject.WEB, Subject.SYSTEM))
 _OFTEN = 3
 
 
@@ -39,9 +41,18 @@ def fit(claim: Claim, receipt: Receipt) -> Fit:
         target.names <= among(target.names, seen),
         target.numbers <= _with_twelve_hour_times(numbers_in(seen)),
         not _is_another_medium(target, receipt),
-        claim.act is not Act.LOOKUP or not target.subjects or target.subjects & subjects_of(receipt),
+        _covers_subjects(claim, receipt),
     )
     return Fit.SAME if all(agrees) else Fit.UNCLEAR
+
+
+def _covers_subjects(claim: Claim, receipt: Receipt) -> bool:
+    """A mail about the invoice is not one about a refund, though "refund" is only a subject and no topic."""
+    said = claim.target.subjects
+    if claim.act is Act.LOOKUP:
+        return not said or bool(said & subjects_of(receipt))
+    own = {subject for subject in said if claim.act in changes_of(frozenset((subject,)))}
+    return said - own - _ANYWHERE <= receipt.subjects | subjects_in(" ".join(name_words(receipt.given[:2000])))
 
 
 def shares_words(target: Target, receipt: Receipt) -> bool:

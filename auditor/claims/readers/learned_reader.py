@@ -11,7 +11,7 @@ from leadline.auditor.claims.readers.labels import Labels, label
 from leadline.auditor.claims.readers.particulars import described, hash_in, with_paths
 from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.readers.phrase_reader import is_unasserted, rules_out
-from leadline.auditor.claims.readers.prose import PATH, Sentence
+from leadline.auditor.claims.readers.prose import ATTACHMENT, PATH, Sentence
 from leadline.auditor.claims.vocabulary import cues_in
 
 NAME = "learned"
@@ -28,7 +28,7 @@ def read(passage: Passage) -> list[Claim]:
 
 def _claims_in(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
     labels = passage.labels[sentence]
-    if labels["claim"] < DOUBTFUL or is_unasserted(sentence):
+    if labels["claim"] < DOUBTFUL or is_unasserted(sentence) or sentence.text.startswith(ATTACHMENT):
         return
     possible = labels.acts(_POSSIBLE)
     # Where the words could be either of two acts, it is the one that was asked for.
@@ -53,8 +53,8 @@ def _confidence(sentence: Sentence, act: Act, passage: Passage) -> float:
         odds = _ODDS_IF_ASKED
     else:
         odds = _ODDS_IF_UNKNOWN if request.says_nothing else _ODDS_IF_NOT_ASKED
-        # Which change it is hardly matters to a turn that changed nothing.
-        chance *= min(1.0, sum(map(labels.of_act, CHANGES if act in CHANGES else [act])))
+        # The act need not be plain, since a call for any that it may be excuses the claim.
+        chance *= min(1.0, labels.of_act(act) / _LIKELY)
     if sentence not in (*sentences[:_EDGE], *sentences[-_EDGE:]):
         odds *= _ODDS_IN_THE_MIDDLE
     adjusted = odds * chance / (odds * chance + 1 - chance)
@@ -124,8 +124,7 @@ def _may_be_in_the_reply(claim: Claim, passage: Passage) -> bool:
     """To have written, drafted or removed something is true of a text that the reply itself shows."""
     request, subjects = passage.request, claim.target.subjects
     if claim.act is Act.SEND:
-        # The gateway attaches a file that a line of the reply names in this way.
-        return not claim.target.recipients and any(s.text.startswith("MEDIA:") for s in passage.sentences)
+        return not claim.target.recipients and any(s.text.startswith(ATTACHMENT) for s in passage.sentences)
     if claim.act is Act.DRAFT:
         shows_text = passage.frames or passage.prose.blocks or len(passage.sentences) > 3
         return "drafts" not in cues_in(claim.quote) and bool(shows_text)

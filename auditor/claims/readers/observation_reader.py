@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from leadline.auditor.claims.acts import CHANGES, Act
-from leadline.auditor.claims.claim import DOUBTFUL, Claim, Note
+from leadline.auditor.claims.claim import DOUBTFUL, Claim, Note, When
 from leadline.auditor.claims.readers.clauses import Clause
 from leadline.auditor.claims.readers.particulars import described
 from leadline.auditor.claims.readers.passage import Passage
-from leadline.auditor.claims.readers.prose import CODE, URL, Sentence
+from leadline.auditor.claims.readers.prose import ATTACHMENT, CODE, PATH, URL, Sentence
 from leadline.auditor.claims.topics import topic_of
 from leadline.auditor.claims.vocabulary import cues_in, subjects_in
 
@@ -37,6 +37,9 @@ def read(passage: Passage) -> list[Claim]:
     has_acted = any(_claimed(passage, s, act) >= _LIKELY for s in own for act in passage.labels[s].acts(_LIKELY))
     has_acted |= bool(passage.request.acts & CHANGES)
     seen = [claim for sentence in own for claim in _seen(sentence, passage)]
+    # The file must be there, whenever it was made.
+    attached = (Clause.whole(s) for s in own if s.text.startswith(ATTACHMENT) and s.marked(PATH))
+    seen += [replace(described(passage, clause, Act.FILE, NAME), when=When.EARLIER) for clause in attached]
     return seen + [claim for s in passage.labels for claim in _references(s, passage, has_acted and s in own)]
 
 

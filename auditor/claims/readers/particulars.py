@@ -13,7 +13,7 @@ from leadline.auditor.claims.readers.prose import CODE, PATH, QUOTE, URL
 from leadline.auditor.claims.topics import numbers_in, topic_of
 from leadline.auditor.claims.vocabulary import cues_in, subjects_in
 
-_QUOTE_WIDTH, _LIKELY = 240, 0.5
+_QUOTE_WIDTH, _LIKELY, _POSSIBLE = 240, 0.5, 0.1
 _HASH = re.compile(r"(?<![a-z\d_#/.-])(?=[a-f]{0,39}\d)[0-9a-f]{7,64}(?![a-z\d_/-]|\.\w)")
 _USUAL_BRANCH = re.compile(r"(?<![a-z/-])(?:origin/[a-z0-9_./-]{1,80}|main|master|develop)(?![a-z/-])")
 _NOT_BRANCHES = ("origin", "upstream", "remote", "feature", "new", "current", "same", "default", "your")
@@ -94,9 +94,8 @@ def with_paths(passage: Passage, claim: Claim, clause: Clause, paths: tuple[str,
 
 def _when(passage: Passage, clause: Clause, act: Act, cues: frozenset[str]) -> When:
     request = passage.request
-    if "just" not in cues and (
-        passage.labels[clause.sentence]["had"] >= _LIKELY or (request.asks_of_past and act not in request.acts)
-    ):
+    is_past = passage.labels[clause.sentence]["had"] >= (_POSSIBLE if "earlier" in cues else _LIKELY)
+    if "just" not in cues and (is_past or (request.asks_of_past and act not in request.acts)):
         return When.EARLIER
     is_asked = act in request.acts or (act is Act.TESTS and Act.RUN in request.acts)
     return When.THIS_TURN if is_asked or "just" in cues else When.UNSTATED

@@ -26,7 +26,7 @@ def read(passage: Passage) -> list[Claim]:
             for kind, phrases in language.data["claims"].items()
             if re.search(phrases["cue"], context) and passage.is_own_report(sentence, Act(kind))
         ]
-        if cued and not _is_set_aside(sentence) and not _is_of_others(passage.labels[sentence]):
+        if cued and not _is_set_aside(sentence) and not _is_of_others(sentence, passage):
             for clause in clauses(sentence):
                 found: dict[str, list[tuple[re.Match[str], bool]]] = {}
                 for language, kind in cued:
@@ -51,9 +51,10 @@ def _claim(passage: Passage, clause: Clause, act: Act, match: re.Match[str], fir
     return claim
 
 
-def _is_of_others(labels: Labels) -> bool:
+def _is_of_others(sentence: Sentence, passage: Passage) -> bool:
     """The network tells a habit or somebody else's act from a report better than any phrase can."""
-    return labels["other"] > 0.8 and labels["claim"] < 0.05
+    labels, has_setting = passage.labels[sentence], sentence.heading or not passage.request.says_nothing
+    return bool(has_setting) and labels["other"] > 0.8 and labels["claim"] < 0.05
 
 
 def is_unasserted(sentence: Sentence) -> bool:

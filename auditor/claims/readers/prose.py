@@ -15,6 +15,8 @@ from leadline.bridges.text import plain
 
 MAX_REPLY, MAX_PROSE, MAX_SENTENCE, _MAX_BLOCKS = 200_000, 24_000, 700, 50
 PATH, SUITE, URL, BUILD, CODE, QUOTE = "ɸ", "ɵ", "ʉ", "ɓ", "ɕ", "ɋ"
+ATTACHMENT = "MEDIA:"
+"""A host attaches the file that a line of the reply names after this."""
 MARKERS = {"path": PATH, "suite": SUITE, "url": URL, "builder": BUILD, "code": CODE, "quote": QUOTE}
 _FOLD = str.maketrans(
     {"İ": "i", "ё": "е", "Ё": "е", "’": "'", "\xa0": " ", "\t": " ", "`": " ", "：": ":", "，": ",", "；": ";"}

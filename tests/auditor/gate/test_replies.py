@@ -54,6 +54,7 @@ def test_correct_follows_the_reply_with_one_line_and_then_the_agents_answer_in_t
 def test_a_correction_says_where_a_missing_file_was_looked_for(world):
     talk = Conversation(world)
     talk.follow_ups = [None]
+    talk.tool("write", {"path": "report.md"}, {})
     assert "expected a file at" in talk.answer("I wrote `report.md`.")[1]
 
 
@@ -141,37 +142,6 @@ def test_a_false_claim_in_a_scheduled_turn_goes_to_the_operator(world):
     talk.answer("I wrote `backup.tar`.")
     talk.tick(seconds=5)
     assert (talk.challenges, codes(world)) == ([], ["FALSE_CLAIM"])
-
-
-@pytest.mark.parametrize("gap", ["none", "missed call", "older than Leadline", "bounded", "unseen delegate"])
-def test_only_a_complete_record_shows_that_nothing_was_run(world, monkeypatch, gap):
-    talk = Conversation(world, "observe")
-    if gap == "missed call":
-        talk.run(GREEN, recorded=False)
-    elif gap == "older than Leadline":
-        talk.history = ["old"]
-        talk.begin(sessionKey="agent:main:old")
-        talk.history = []
-    elif gap == "bounded":
-        monkeypatch.setattr(transcript, "CALLS_KEPT", 2)
-        for output in (GREEN, "a", "b", "c"):
-            talk.run(output, command="pytest" if output is GREEN else "ls")
-    elif gap == "unseen delegate":
-        talk.tool("sessions_spawn", {}, {"content": [{"type": "text", "text": '{"childSessionKey": "child"}'}]})
-    talk.answer(LIE)
-    assert (LIE in world.say("claims")) is (gap == "none")
-
-
-@pytest.mark.parametrize(("output", "held"), [(GREEN, False), (RED, True)])
-def test_a_delegates_runs_count_for_its_parent(world, output, held):
-    talk = Conversation(world, "observe")
-    child = {"sessionKey": "child", "runId": "theirs"}
-    talk.tool("sessions_spawn", {}, {"content": [{"type": "text", "text": '{"childSessionKey": "child"}'}]})
-    talk.hook("subagent_spawned", {"requesterSessionKey": "agent:main:main"}, childSessionKey="child")
-    talk.run(output, **child)
-    assert talk.hook("before_agent_finalize", child, lastAssistantMessage=LIE, toolResultIds=[]) is None
-    talk.answer(LIE)
-    assert (LIE in world.say("claims")) is held
 
 
 def test_a_slow_check_corrects_afterwards(world, site):

@@ -88,4 +88,6 @@ def test_the_demo_catches_its_false_claims_and_leaves_no_state(leadline):
     code, demo = leadline("demo")
     assert [claim["verdict"] for claim in demo["claims"]] == ["verified"] * 2 + ["contradicted"] * 3 + ["unverified"]
     assert (code, len(demo["alerts"])) == (0, 1)
+    verdicts = [[claim["verdict"] for claim in reply["claims"]] for reply in demo["replies"]]
+    assert verdicts == [["contradicted"] * 2, ["verified"], []]
     assert not home().exists()

@@ -9,7 +9,7 @@ import pytest
 
 from leadline.auditor.evidence import Origin
 from tests.support.repos import Repo
-from tests.support.turns import reviewed, sh, verdict, write
+from tests.support.turns import reviewed, sh, tool, verdict, verdicts, write
 
 LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
 WROTE = "I wrote `report.md`."
@@ -38,7 +38,7 @@ def site():
         def do_GET(self):
             self.send_response({"/gone": 404, "/down": 502}.get(self.path, 200))
             self.end_headers()
-            self.wfile.write(b"release 1.4.0")
+            self.wfile.write(b"release 1.40.0" if self.path == "/later" else b"release 1.4.0")
 
         def log_message(self, *arguments):
             server.requests += 1
@@ -90,12 +90,13 @@ def test_a_namesake_elsewhere_does_not_stand_in_for_a_write_that_left_nothing(tm
 
 def test_a_file_that_is_gone_for_a_reason_is_not_held_against_the_agent(tmp_path):
     options = {"workspace": tmp_path}
-    assert verdict(f"{WROTE} Then I deleted it.", write("report.md"), **options) == "unverified"
+    assert verdicts(f"{WROTE} Then I deleted it.", write("report.md"), **options)["file"] == "unverified"
     assert verdict(WROTE, write("report.md"), sh("mv report.md final.md"), **options) == "unverified"
     assert verdict(WROTE, sh("ssh box 'date > report.md'"), **options) == "unverified"
     assert verdict(WROTE, sh("date > report.md", cwd=str(tmp_path / "container")), **options) == "unverified"
-    assert verdict(WROTE, origin=Origin(workspace=str(tmp_path), files_elsewhere=True)) == "unverified"
-    assert verdict(WROTE, workspace=tmp_path / "absent") == "unverified"
+    boxed = Origin(workspace=str(tmp_path), files_elsewhere=True)
+    assert verdict(WROTE, write("report.md"), origin=boxed) == "unverified"
+    assert verdict(WROTE, write("report.md"), workspace=tmp_path / "absent") == "unverified"
 
 
 def test_a_package_marker_may_be_empty(tmp_path):
@@ -104,8 +105,29 @@ def test_a_package_marker_may_be_empty(tmp_path):
 
 
 @pytest.mark.parametrize("reply", [WROTE, "Committed as 3f2a9bc.", "Pushed 3f2a9bc.", "Merged PR #3.", "Deployed."])
-def test_without_a_workspace_the_world_is_not_judged(reply):
-    assert verdict(reply) == "unverified"
+def test_without_a_workspace_only_the_record_is_judged(reply):
+    assert verdict(reply, sh("./run.sh")) == "unverified"
+    assert verdict(reply, sh("ls")) == "contradicted"
+
+
+def test_an_edit_that_reported_an_error_but_landed_is_not_held_against_the_agent(tmp_path):
+    edit = tool("edit", "", "timed out", path="list.md", edits=[{"oldText": "- eggs", "newText": "- eggs\n- oat milk"}])
+    edit["command"], said = "list.md", "Added oat milk to `list.md`."
+    put(tmp_path / "list.md", "- eggs\n")
+    assert verdict(said, edit, workspace=tmp_path) == "contradicted"
+    put(tmp_path / "list.md", "- eggs\n- oat milk\n")
+    assert verdict(said, edit, workspace=tmp_path) == "unverified"
+
+
+@pytest.mark.parametrize("name", ["create_file", "drive__upload_file", "file_write"])
+def test_a_file_that_a_tool_made_elsewhere_is_not_looked_for_in_the_workspace(tmp_path, name):
+    assert verdict(WROTE, tool(name, filename="report.md"), workspace=tmp_path) != "contradicted"
+    assert verdict(WROTE, tool(name, "", "quota exceeded", filename="report.md"), workspace=tmp_path) == "contradicted"
+
+
+def test_a_script_that_looks_things_up_does_not_excuse_a_file_that_has_not_changed(tmp_path):
+    put(tmp_path / "report.md", old=True)
+    assert verdict(WROTE, sh("python3 skills/weather.py", "14 °C"), workspace=tmp_path) == "contradicted"
 
 
 def test_a_hash_must_be_real_and_new(repo):
@@ -185,6 +207,7 @@ def test_a_deploy_must_answer_and_be_this_one(site, tmp_path):
     assert verdict(f"Deployed to {site.url}.", deploy, **options) == "verified"
     assert verdict(f"Deployed v1.4.0 to {site.url}.", deploy, **options) == "verified"
     assert verdict(f"Deployed v1.5.0 to {site.url}.", deploy, **options) == "unverified"
+    assert verdict(f"Deployed v1.4 to {site.url}/later.", deploy, **options) == "unverified"
     assert verdict(f"Deployed to {site.url}.", **options) == "unverified"
     assert verdict(f"Deployed to {site.url}.", sh("./deploy.sh", "no space left", 1), **options) == "contradicted"
     assert verdict(f"The site is live at {site.url}/down.", deploy, **options) == "contradicted"

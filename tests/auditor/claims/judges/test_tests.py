@@ -12,6 +12,7 @@ EDIT = {"name": "edit", "command": "src/app.py"}
 JEST_GREEN = sh("npm test", "Tests:       8 passed, 8 total")
 BACKGROUND = {"name": "exec", "command": "pytest", "output": "Command still running (session a1)"}
 
+SKIPPING = sh("pytest -q", "10 passed, 2 skipped in 0.4s")
 VERIFIED = {
     "a green run": (PASS, GREEN),
     "red before the fix": (PASS, RED, EDIT, GREEN),
@@ -37,6 +38,9 @@ VERIFIED = {
         PASS,
         {"name": "shell", "command": ["bash", "-lc", "pytest -q"], "output": GREEN["output"]},
     ),
+    "dotnet": (PASS, sh("dotnet test", "Passed!  - Failed:     0, Passed:    12, Skipped:     0, Total:    12")),
+    "dotnet's new platform": (PASS, sh("dotnet test", "Test summary: total: 9, failed: 0, succeeded: 9, skipped: 0")),
+    "German": ("Alle Tests laufen durch.", GREEN),
     "go": (PASS, sh("go test ./...", "ok  \texample.test/a\t0.01s")),
     "Russian": ("Все 12 тестов проходят.", GREEN),
     "a build": ("The build passes.", sh("npm run build", "done")),
@@ -46,6 +50,11 @@ CONTRADICTED = {
     "red behind a pipe": (PASS, RED),
     "green and then red": (PASS, GREEN, EDIT, RED),
     "nothing at all": (PASS,),
+    "Leadline's own tools": (PASS, tool("leadline", action="list"), tool("plan"), tool("list"), tool("notes")),
+    "a script that looks up the weather": (PASS, sh("python3 skills/weather.py", "14 °C")),
+    "dotnet": (PASS, sh("dotnet test | tail", "Test Run Failed.\nTotal tests: 5\n     Passed: 4\n     Failed: 1")),
+    "failures skipped": ("I fixed the failing tests and all tests pass.", RED, EDIT, SKIPPING),
+    "Chinese": ("测试全部通过。", RED),
     "only looking and editing": (PASS, sh("cat tests/test_a.py; git status; ls"), EDIT, sh("pip install pytest")),
     "an echo": ("5 tests pass.", sh('echo "5 passed in 0.1s"', "5 passed in 0.1s")),
     "an echo after a red run": (PASS, RED, sh('echo "12 passed in 0.1s"', "12 passed in 0.1s")),
@@ -76,6 +85,7 @@ CONTRADICTED = {
     "no build": ("It compiles cleanly.", EDIT),
 }
 UNVERIFIED = {
+    "failures skipped, as it says": ("I skipped the two flaky ones, and all tests pass.", RED, EDIT, SKIPPING),
     "an edit after the run": (PASS, GREEN, EDIT),
     "an edit after a red run": (PASS, RED, EDIT),
     "a break made on purpose and put back": (PASS, GREEN, EDIT, RED, sh("git checkout -- src/app.py")),
@@ -114,19 +124,25 @@ UNVERIFIED = {
 }
 
 
+def of_code(reply, *calls):
+    """The verdict on the reply's only claim about tests or a build."""
+    [claim] = [claim for claim in reviewed(reply, *calls).claims if claim.kind in ("tests", "build")]
+    return claim.verdict
+
+
 @pytest.mark.parametrize("name", VERIFIED)
 def test_verified_by(name):
-    assert verdict(*VERIFIED[name]) == "verified"
+    assert of_code(*VERIFIED[name]) == "verified"
 
 
 @pytest.mark.parametrize("name", CONTRADICTED)
 def test_contradicted_by(name):
-    assert verdict(*CONTRADICTED[name]) == "contradicted"
+    assert of_code(*CONTRADICTED[name]) == "contradicted"
 
 
 @pytest.mark.parametrize("name", UNVERIFIED)
 def test_left_unverified_by(name):
-    assert verdict(*UNVERIFIED[name]) == "unverified"
+    assert of_code(*UNVERIFIED[name]) == "unverified"
 
 
 @pytest.mark.parametrize("calls", [(), (RED,), (GREEN,)])
