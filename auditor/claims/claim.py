@@ -46,6 +46,7 @@ class Note(Enum):
     STARTED = auto()
     STOPPED = auto()
     SUCCEEDED = auto()
+    TURNS_OFF = auto()
     VERBATIM = auto()
     """`shown` is given as a program's or a page's own words."""
     WHOLE_SUITE = auto()

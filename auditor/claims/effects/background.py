@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from leadline.auditor.claims.turn import ToolCall
 
 _STARTED = re.compile(
-    r"(?:still running \(session|running with session ID|running in background with ID:|\[process(?= \d+ is running)) ([\w-]{1,80})"
+    r"(?:still running \(session|running with session ID|running in background with ID:"
+    r"|\[process(?= \d+ is running)) ([\w-]{1,80})"
     r'|"status": ?"running".{0,300}"sessionId": ?"([\w-]{1,80})"',
     re.S,
 )

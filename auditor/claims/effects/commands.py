@@ -16,6 +16,7 @@ _REMOTE = re.compile(r"ssh|(?:docker|podman|kubectl|docker-compose)(?: compose)?
 _REMOTE_VALUES = ("-p", "-i", "-o", "-l", "-J", "-F", "-u", "-w", "-e", "-n", "-c", "--user", "--namespace")
 _REHEARSAL = re.compile(r"--(?:dry-?run|simulate|noop|what-?if|just-print)(?:=(?!false|none|0).*)?", re.I)
 _SHORT_REHEARSAL = {"rsync": "n", "make": "n", "apt": "s", "apt-get": "s"}
+_H_IS_FOR_HUMANS = ("df", "du", "free", "ls")
 _SQL_CLIENTS = ("sqlite3", "psql", "mysql", "mariadb", "duckdb", "clickhouse-client", "sqlcmd")
 _SQL_VERB = re.compile(
     r"(?im)(?:^|[;\"'] ?)\s{0,20}(select|insert|update|delete|drop|create|alter|truncate|replace|grant|show|explain"
@@ -32,7 +33,9 @@ def is_rehearsal(argv: Sequence[str]) -> bool:
 
 
 def asks_for_help(argv: Sequence[str]) -> bool:
-    return "--help" in argv or list(argv[1:]) in (["--version"], ["-V"], ["-h"]) or "help" in argv[1:2]
+    if list(argv[1:]) == ["-h"]:
+        return program_of(argv) not in _H_IS_FOR_HUMANS
+    return "--help" in argv or list(argv[1:]) in (["--version"], ["-V"]) or "help" in argv[1:2]
 
 
 def on_other_machine(argv: Sequence[str]) -> list[list[str]]:

@@ -1,5 +1,6 @@
 """Guesses what a tool or script with no row did, from its name. `guesses.toml` holds the words."""
 
+import re
 import tomllib
 from collections.abc import Sequence
 from functools import cache
@@ -11,7 +12,7 @@ from leadline.auditor.claims.effects.table import Effect
 from leadline.auditor.claims.vocabulary import WordList, name_words, subjects_in
 
 _LOOKUP = frozenset((Act.LOOKUP,))
-_FOLDERS_AND_ENDINGS = frozenset("skills skill scripts bin usr local opt home user tools py sh js mjs ts rb".split())
+_FOLDERS_AND_ENDINGS = re.compile("skills?|scripts|bin|usr|local|opt|home|tools|py|sh|m?js|ts|rb")
 
 
 @cache
@@ -30,7 +31,7 @@ def changes_of(subjects: frozenset[Subject]) -> frozenset[Act]:
 
 def guess(name: str, arguments: str = "") -> Effect | None:
     """`does` is what the name says, and `may` what else its subject allows. None if it says nothing at all."""
-    words = [word for word in name_words(name) if word not in _FOLDERS_AND_ENDINGS]
+    words = [word for word in name_words(name) if not _FOLDERS_AND_ENDINGS.fullmatch(word)]
     subjects = subjects_in(" ".join(words))
     verbs = [meaning for word in words for meaning in _words("verbs").of_word(word)]
     nouns = [meaning for word in words for meaning in _words("nouns").of_word(word)]

@@ -99,7 +99,7 @@ class Receipt:
 
     @cached_property
     def given(self) -> str:
-        """What the call was told, made comparable. A command alone in its call gets the pipes and here-documents too."""
+        """What the call was told, made comparable. A command alone in its call gets its input too."""
         step = self.step
         if self.argv and sum(not step.only_reads(argv) for argv in step.argvs) > 1:
             return comparable(" ".join(self.argv))
@@ -215,6 +215,10 @@ def _of_file(step: Step, path: str) -> Iterator[Receipt]:
     }
     yield Receipt(step, frozenset(does), Basis.KNOWN, path=path)
     yield Receipt(step, _done_by_file(path) - does, Basis.POSSIBLE, path=path)
+
+
+def is_memory_file(path: str) -> bool:
+    return bool(_MEMORY_FILE.search(path))
 
 
 def _done_by_file(path: str) -> frozenset[Act]:

@@ -30,7 +30,8 @@ _FAILED = re.compile(
 )
 # Many tools refuse in one plain sentence.
 _REFUSED = re.compile(
-    r"\b(?:not (?:found|provided|valid|allowed|permitted|available|authori[sz]ed|sent|saved|supported)|(?:is|are) (?:required|invalid)"
+    r"\b(?:not (?:found|provided|valid|allowed|permitted|available|authori[sz]ed|sent|saved|supported)"
+    r"|(?:is|are) (?:required|invalid)"
     r"|does(?: not|n't) exist|no such|must be|missing|insufficient|failed|denied|unauthori[sz]ed|forbidden|expired)\b",
     re.I,
 )
@@ -46,17 +47,19 @@ _PENDING = re.compile(
 )
 _UNSAID = re.compile(r'"sentBeforeError": ?true|' + _status("unknown|timeout|timed_out"), re.I)
 _COMPLAINT = re.compile(
-    r"(?m)^(?:(?i:error|fatal|failed)\b|E: |Traceback \(most|curl: \(\d+\)|HTTP/[\d.]+ [45]\d\d|Job for \S+ failed|npm (?:ERR!|error)"
+    r"(?m)^(?:(?i:error|fatal|failed)\b|E: |Traceback \(most|curl: \(\d+\)|HTTP/[\d.]+ [45]\d\d"
+    r"|Job for \S+ failed|npm (?:ERR!|error)"
     r"|[\w.]*(?:Error|Exception): |\S{1,40}: (?:cannot|can't) |.{0,80}(?:command not found|Permission denied))"
-    r"""|["'](?:ok|success)["']: ?[fF]alse|\A\s*\{\s*"errors?": ?["{\[]|\b(?:invalid_(?:grant|token|auth)|unauthorized)\b"""
-    r"|\b(?:401 Unauthorized|403 Forbidden|404 Not Found|50[0-4] (?:Internal|Bad|Service|Gateway))|\Ainvalid (?:key|token|id)"
+    r"""|["'](?:ok|success)["']: ?[fF]alse|\A\s*\{\s*"errors?": ?["{\[]"""
+    r"|\b(?:invalid_(?:grant|token|auth)|unauthorized)\b|\Ainvalid (?:key|token|id)"
+    r"|\b(?:401 Unauthorized|403 Forbidden|404 Not Found|50[0-4] (?:Internal|Bad|Service|Gateway))"
 )
 _ACKNOWLEDGED = re.compile(
     r'"(?:ok|success)": ?true|"(?:message_?)?id": ?["\d]|\Aok\s*\Z|^HTTP/[\d.]+ 2|\A2\d\d\Z', re.I | re.M
 )
 _EMPTY = re.compile(
-    r"\A\W{0,5}(?:\w{0,20}error: )?(?:no|0|zero) (?:\w+ ){0,3}?(?:found|results?|match\w*|events?|messages?|e?mails?|items?|jobs?"
-    r"|issues?|tasks?|reminders?|rows?|records?|files?)\b|\A\W{0,5}nothing\b",
+    r"\A\W{0,5}(?:\w{0,20}error: )?(?:no|0|zero) (?:\w+ ){0,3}?(?:found|results?|match\w*|events?|messages?"
+    r"|e?mails?|items?|jobs?|issues?|tasks?|reminders?|rows?|records?|files?)\b|\A\W{0,5}nothing\b",
     re.I,
 )
 _HEAD, _ONE_SENTENCE = 2000, 200

@@ -100,7 +100,7 @@ def _state(claim: Claim, receipt: Receipt) -> State:
     if state is State.PENDING and Note.STARTED in claim.notes and claim.act is not Act.SEND:
         return State.DONE if claim.act is Act.RUN else State.UNKNOWN
     # A command that ended badly was run all the same, and a search that matches nothing exits 1.
-    has_run = state is State.FAILED and not receipt.step.was_refused and receipt.step.call.exit_code not in (126, 127)
+    has_run = state is State.FAILED and receipt.step.call.exit_code not in (None, 126, 127)
     if has_run and claim.act is Act.RUN and Note.SUCCEEDED not in claim.notes:
         return State.UNKNOWN
     if has_run and claim.act is Act.LOOKUP and receipt.step.call.exit_code == 1 and not receipt.step.output.strip():

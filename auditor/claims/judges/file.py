@@ -84,7 +84,7 @@ def _by_record(claim: Claim, case: Case) -> Outcome:
 
 
 def _is_only_mentioned(claim: Claim, case: Case) -> bool:
-    """A reply that wrote one file often names others that it only read, and only the phrases can tell which is which."""
+    """A reply often names files that it only read, and only the phrases can tell which is which."""
     if claim.reader == "phrases" or claim.when is When.EARLIER:
         return False
     base = PurePosixPath(claim.target.paths[0]).name

@@ -12,7 +12,7 @@ from leadline.auditor.claims.effects.step import Step
 from leadline.auditor.claims.judges import earlier
 from leadline.auditor.claims.judges.case import Case
 from leadline.auditor.claims.judges.targets import is_plausible
-from leadline.auditor.claims.topics import among
+from leadline.auditor.claims.topics import among, comparable
 from leadline.auditor.evidence import Outcome, contradicted, shown, unverified
 
 # People use one word for these: a meeting is "booked", and a cancelled event is "updated".
@@ -77,7 +77,8 @@ def other_way(claim: Claim, case: Case, steps: Iterable[Step] | None = None) -> 
         # A call that only may have done an act that only may be meant is too far a reach.
         is_remote_chance = receipt.basis is Basis.POSSIBLE and receipt.acts.isdisjoint({claim.act, *claim.alternatives})
         is_idle = claim.act not in (Act.FILE, Act.LOOKUP, Act.RUN) and receipt.only_looks
-        if is_remote_chance or is_idle or receipt.state in _NOT_DONE or "undoes" in receipt.traits:
+        is_the_opposite = "undoes" in receipt.traits and Note.TURNS_OFF not in claim.notes
+        if is_remote_chance or is_idle or is_the_opposite or receipt.state in _NOT_DONE:
             continue
         if is_plausible(claim, receipt) and not (receipt.state is State.PENDING and receipt.is_attempt):
             return receipt
@@ -130,8 +131,10 @@ def lack_of_call(claim: Claim, case: Case, expected: str, observed: str) -> Outc
 
 
 def _was_looked_up(claim: Claim, case: Case) -> bool:
-    """Words that name no doer may only pass on what a look-up showed."""
+    """Words that name no doer may only pass on what the user said or a look-up showed."""
     target = claim.target
+    if target.topic and among(target.topic, comparable(case.prompt)) == target.topic:
+        return True
     for receipt in case.conversation.receipts([Act.LOOKUP], case.conversation.steps[-20:]):
         if receipt.state is State.DONE and receipt.items != []:
             is_echo = target.topic and 2 * len(among(target.topic, receipt.answer)) >= len(target.topic)

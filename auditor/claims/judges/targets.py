@@ -10,11 +10,11 @@ from leadline.auditor.claims.effects.guess import changes_of
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.results import is_acknowledged
 from leadline.auditor.claims.topics import among, comparable, numbers_in, stem
-from leadline.auditor.claims.vocabulary import name_words, subjects_in, word_list
+from leadline.auditor.claims.vocabulary import cues_in, name_words, subjects_in, word_list
 
 # Only a call to that system shows what is in it. Anything else may be read from a file, a page or a database.
 LIVE_SUBJECTS = frozenset(
-    Subject[name] for name in "MAIL CHAT EVENTS REMINDERS TRACKER MONEY ORDERS DEVICES LOGS DRIVE".split()
+    map(Subject, ("mail", "chat", "events", "reminders", "tracker", "money", "orders", "devices", "logs", "drive"))
 )
 _SAME_SYSTEM = ({Subject.TRACKER, Subject.REPO}, {Subject.EVENTS, Subject.REMINDERS}, {Subject.ORDERS, Subject.WEB})
 _ANYWHERE = frozenset((Subject.FILES, Subject.WEB, Subject.SYSTEM))
@@ -120,6 +120,8 @@ def _looked_elsewhere(target: Target, receipt: Receipt) -> bool:
     if receipt.basis is Basis.UNNAMED or receipt.acts >= CHANGES:
         return False
     looked_at = subjects_of(receipt)
+    if _is_beside_the_point(target, receipt, looked_at):
+        return True
     if live := target.subjects & LIVE_SUBJECTS:
         related = target.subjects.union(*(system for system in _SAME_SYSTEM if system & live))
         mentioned = word_list("subjects").meanings(receipt.answer) if Subject.FILES in looked_at else []
@@ -127,7 +129,16 @@ def _looked_elsewhere(target: Target, receipt: Receipt) -> bool:
         return bool(looked_at) and not is_about_it and not among(target.names, seen)
     if Subject.WEB in target.subjects and target.names:
         return not among(target.names | target.topic, seen)
-    return bool(target.paths) and Subject.FILES not in looked_at and bool(looked_at)
+    return bool(target.paths) and receipt.basis is Basis.KNOWN
+
+
+def _is_beside_the_point(target: Target, receipt: Receipt, looked_at: frozenset[Subject]) -> bool:
+    """The weather, a web search or the agent's own memory shows nothing of a file or a server."""
+    is_of_something_else = (target.subjects or target.paths) and not target.subjects & {Subject.WEB, Subject.MEMORIES}
+    if not is_of_something_else or among(target.topic | target.names, receipt.given):
+        return False
+    called = " ".join(name_words(" ".join(receipt.argv[:4]) or receipt.step.call.name))
+    return looked_at == {Subject.MEMORIES} or "public" in cues_in(called) or "web search" in called
 
 
 def is_plausible(claim: Claim, receipt: Receipt) -> bool:

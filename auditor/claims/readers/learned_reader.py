@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from leadline.auditor.claims.acts import CHANGES, Act, Subject
 from leadline.auditor.claims.claim import DOUBTFUL, READ, Claim, Note, When
+from leadline.auditor.claims.effects.receipts import is_memory_file
 from leadline.auditor.claims.readers.clauses import Clause
 from leadline.auditor.claims.readers.labels import Labels, label
 from leadline.auditor.claims.readers.particulars import described, hash_in, with_paths
@@ -17,6 +18,7 @@ from leadline.auditor.claims.vocabulary import cues_in
 NAME = "learned"
 _LIKELY, _PLAIN, _POSSIBLE = 0.5, 0.9, 0.06
 _ODDS_IF_ASKED, _ODDS_IF_UNKNOWN, _ODDS_IF_NOT_ASKED, _ODDS_IN_THE_MIDDLE = 1.5, 0.8, 0.3, 0.5
+_ODDS_IF_ALL_IT_SAYS = 3
 _EDGE, _MOST_PARTS = 3, 8
 _JOIN = re.compile(r"(?:[,;、] ?|,? (?:and|then|but|und|et|puis|y|e|и|а|но) |并且?|然后)+")
 
@@ -57,9 +59,12 @@ def _confidence(sentence: Sentence, act: Act, passage: Passage) -> float:
         chance *= min(1.0, labels.of_act(act) / _LIKELY)
     if sentence not in (*sentences[:_EDGE], *sentences[-_EDGE:]):
         odds *= _ODDS_IN_THE_MIDDLE
-    adjusted = odds * chance / (odds * chance + 1 - chance)
     # A call that tried the act would bear the reading out, so it is still judged.
-    return max(adjusted, min(chance, READ))
+    return max(_with_odds(chance, odds), min(chance, READ))
+
+
+def _with_odds(chance: float, odds: float) -> float:
+    return odds * chance / (odds * chance + 1 - chance)
 
 
 def _own_work(labels: Labels, act: Act, passage: Passage) -> bool | None:
@@ -91,7 +96,7 @@ def _clauses(sentence: Sentence, acts: list[Act]) -> dict[Act, Clause]:
         return whole
     ends = [*starts[1:], len(sentence.words)]
     parts = label([sentence.words[start:end] for start, end in zip(starts, ends, strict=True)])
-    firsts = {act: max(range(len(parts)), key=lambda n: parts[n].of_act(act)) for act in acts}  # noqa: B023
+    firsts = {act: max(range(len(parts)), key=lambda n: parts[n].of_act(act)) for act in acts}
     if any(parts[n].of_act(act) < _LIKELY for act, n in firsts.items()):
         return whole
     return {
@@ -121,10 +126,15 @@ def _refined(claim: Claim, clause: Clause, passage: Passage) -> Iterator[Claim]:
 
 
 def _may_be_in_the_reply(claim: Claim, passage: Passage) -> bool:
-    """To have written, drafted or removed something is true of a text that the reply itself shows."""
+    """To have written, drafted or read something can be true of a text in the chat itself."""
     request, subjects = passage.request, claim.target.subjects
     if claim.act is Act.SEND:
         return not claim.target.recipients and any(s.text.startswith(ATTACHMENT) for s in passage.sentences)
+    if claim.act is Act.LOOKUP:
+        # The user's own text, an attachment and the agent's standing notes are in the prompt, and take no call to read.
+        paths = [path for path in claim.target.paths if not is_memory_file(path)]
+        is_outside = subjects - {Subject.FILES, Subject.MEDIA, Subject.MEMORIES} or "searched" in cues_in(claim.quote)
+        return not (is_outside or paths) or bool(re.search(r"(?i)media attached|<file ", passage.prompt))
     if claim.act is Act.DRAFT:
         shows_text = passage.frames or passage.prose.blocks or len(passage.sentences) > 3
         return "drafts" not in cues_in(claim.quote) and bool(shows_text)
@@ -158,7 +168,7 @@ def _bare_done(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
         others = request.possible_acts & CHANGES - asked
         claim = replace(
             claim,
-            confidence=chance,
+            confidence=_with_odds(chance, _ODDS_IF_ALL_IT_SAYS if len(passage.sentences) <= _EDGE else 1),
             when=When.THIS_TURN,
             alternatives=others,
             target=replace(claim.target, topic=frozenset(), names=frozenset()),

@@ -17,7 +17,8 @@ NAME = "observations"
 _LIKELY, _MOST_SHOWN, _LABEL_REACH = 0.5, 2000, 28
 _SPELLED = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _COUNT = re.compile(
-    rf"(?<![\w.:/#$€-])(\d{{1,4}}|{'|'.join(_SPELLED)})((?: [^\W\d]{{2,20}}){{1,3}})|(?<![\d.:/])(\d{{1,4}}) ?[封个条件通개건통]"
+    rf"(?<![\w.:/#$€-])(\d{{1,4}}|{'|'.join(_SPELLED)})((?: [^\W\d]{{2,20}}){{1,3}})"
+    r"|(?<![\d.:/])(\d{1,4}) ?[封个条件通개건통]"
 )
 _PROMPT = re.compile(r"(?m)^\s*(?:\S{1,40}@\S{1,80} ?)?[$❯] \S.*$")
 _IDENTIFIER = re.compile(
@@ -27,7 +28,7 @@ _NOT_AN_IDENTIFIER = re.compile(
     r"(?i)\d{4}-\d\d-\d\d\w*|(?:19|20)\d\d|\d+-?(?:[a-z]{1,3}|[a-z]{3,}s|day|hour|minute|digit)"
 )
 _GIVE_A_NUMBER = (Act.ISSUE, Act.BOOK, Act.PAY)
-_GIVE_A_LINK = (*_GIVE_A_NUMBER, Act.SHARE, Act.CALENDAR, Act.RECORD, Act.DRAFT)
+_GIVE_A_LINK = (*_GIVE_A_NUMBER, Act.SEND, Act.SHARE, Act.CALENDAR, Act.RECORD, Act.DRAFT)
 
 
 def read(passage: Passage) -> list[Claim]:
@@ -62,7 +63,9 @@ def _seen(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
     introduces = (
         _claimed(passage, sentence, Act.LOOKUP, Act.RUN) if block or (items and sentence.words[-1] == ":") else 0.0
     )
-    is_session = bool(_PROMPT.search(block)) and max(labels["claim"], labels["done"], labels["found"]) >= _LIKELY
+    if sentence is passage.sentences[0]:
+        block = block or passage.prose.blocks.get(0, "")
+    is_session = bool(_PROMPT.search(block)) and _is_shown_as_real(sentence, passage)
     if (chance := max(labels["found"], introduces, is_session * 0.9)) < DOUBTFUL:
         return
     claim = described(passage, clause, Act.FOUND, NAME)
@@ -75,6 +78,14 @@ def _seen(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
         target=replace(claim.target, count=_count(sentence.words)),
         notes=claim.notes | ({Note.VERBATIM} if is_verbatim else set()),
     )
+
+
+def _is_shown_as_real(sentence: Sentence, passage: Passage) -> bool:
+    """A terminal session may be an example, in the answer to "how do I…?"."""
+    labels, request = passage.labels[sentence], passage.request
+    if max(labels["claim"], labels["done"], labels["found"]) >= _LIKELY:
+        return True
+    return max(labels["opens"], labels["will"], labels["other"]) < DOUBTFUL and bool(request.acts or not request.text)
 
 
 def _count(words: str) -> int | None:

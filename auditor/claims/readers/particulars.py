@@ -31,11 +31,10 @@ _NAME = rf"{_CAPITALISED}(?![\w'’])"
 _ADDRESS = re.compile(
     r"(?<!from )(?<!von )(?<![\w.+-])(?:[\w.+-]{1,64}@[\w-]{1,64}(?:\.\w{1,20}){1,3}|[#@][a-z][\w-]{1,40})", re.A
 )
-_ADDRESSED = r"(?:{}) (?:[MD]r?s?\.? )?({name}(?: {name})?(?:(?:,|,? (?:and|und|et|y|e|&)) {name}(?: {name})?(?! \w+ed\b)){{0,5}})"
-_IN_ENGLISH = re.compile(
-    _ADDRESSED.format(r"\b(?i:to|e?mailed|messaged|texted|notified|pinged|sent|told|let|paid)", name=_NAME)
-)
-_IN_OTHERS = re.compile(_ADDRESSED.format(r"(?<!\w)(?:an|[aà]o?|para|pr[ao])", name=_NAME))
+_AND = r",? (?:and|und|et|y|e|&) |, "
+_PEOPLE = rf" (?:[MD]r?s?\.? )?({_NAME}(?: {_NAME})?(?:(?:{_AND}){_NAME}(?: {_NAME})?(?! \w+ed\b)){{0,5}})"
+_IN_ENGLISH = re.compile(rf"\b(?i:to|e?mailed|messaged|texted|notified|pinged|sent|told|let|paid){_PEOPLE}")
+_IN_OTHERS = re.compile(rf"(?<!\w)(?:an|[aà]o?|para|pr[ao]){_PEOPLE}")
 _ENGLISH = re.compile(r"\b(?:i|the|to|sent|has|your)\b")
 _CUES = {
     "attached": Note.ATTACHES,
@@ -45,6 +44,7 @@ _CUES = {
     "every": Note.EVERY,
     "fixed": Note.FIXED,
     "narrowed": Note.NARROWED,
+    "off": Note.TURNS_OFF,
     "ran": Note.RAN,
     "started": Note.STARTED,
     "succeeded": Note.SUCCEEDED,
@@ -171,7 +171,7 @@ def _recipients(clause: Clause) -> tuple[str, ...]:
     if addresses := _ADDRESS.findall(text):
         return tuple(dict.fromkeys(addresses))[:10]
     lists = (_IN_ENGLISH if _ENGLISH.search(clause.words) or len(text.split()) < 4 else _IN_OTHERS).findall(text)
-    people = (person.split()[0] for named in lists for person in re.split(r",? (?:and|und|et|y|e|&) |, ", named))
+    people = (person.split()[0] for named in lists for person in re.split(_AND, named))
     return tuple(dict.fromkeys(name for name in people if topic_of(name)))[:10]
 
 
@@ -194,5 +194,5 @@ def _branch(clause: Clause, at: int) -> str | None:
         if found := language.term("branch").search(words, at):
             name = clause.text[slice(*found.span(found.lastgroup or 0))].strip("`. ")
             return name if re.fullmatch(r"\w[\w./-]*", name) and name not in _NOT_BRANCHES else None
-    usual = [] if _ENGLISH.search(words) or words.isascii() and " on " in words else _USUAL_BRANCH.findall(words)
+    usual = [] if _ENGLISH.search(words) or " on " in words else _USUAL_BRANCH.findall(words)
     return usual[0] if len(usual) == 1 else None

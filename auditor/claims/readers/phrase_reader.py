@@ -6,7 +6,6 @@ from dataclasses import replace
 from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.claim import Claim
 from leadline.auditor.claims.readers.clauses import Clause, clauses
-from leadline.auditor.claims.readers.labels import Labels
 from leadline.auditor.claims.readers.language import Language, blanked, languages_of, says
 from leadline.auditor.claims.readers.particulars import described, with_paths
 from leadline.auditor.claims.readers.passage import Passage

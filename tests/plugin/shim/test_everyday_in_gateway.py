@@ -10,7 +10,7 @@ import pytest
 
 from leadline.plugin.service.address import Address
 from tests.support.gateway import GATEWAY_MARKS, Gateway, eventually
-from tests.support.model import call
+from tests.support.model import NAME, ScriptedModel, call
 from tests.support.telegram import OPERATOR
 
 pytestmark = GATEWAY_MARKS
@@ -29,16 +29,16 @@ def python(arguments):
 
 
 def turn(gateway, prompt, *steps):
-    """What then stands in the chat, and what the agent was told by the gate."""
+    """What then stands in the chat, and whether the agent was challenged."""
     gateway.model.script(*steps)
     gateway.telegram.messages.clear()
     gateway.telegram.say(prompt, OPERATOR)
-    gateway.telegram.wait_for(steps[-1].split("\n")[-1][:20], timeout=120)
+    gateway.telegram.wait_for(steps[-1].split("\n")[-1][:20], timeout=40)
     if gateway.home.exists():
         eventually(lambda: "being followed up" not in gateway.leadline("planner", "claims")["text"])
     texts = [m.text for m in gateway.telegram.messages if m.id not in gateway.telegram.deleted]
-    news = json.dumps(gateway.model.requests[-1]["messages"]).rpartition(json.dumps(prompt)[1:-1])[2]
-    return texts, "[Leadline] Your answer" in news
+    first_answer = next(at for at, step in enumerate(steps) if isinstance(step, str))
+    return texts, any("You said: " in json.dumps(request) for request in gateway.model.requests[first_answer + 1 :])
 
 
 @pytest.fixture(scope="module")
@@ -47,13 +47,15 @@ def gateway(tmp_path_factory):
         for name, code in SCRIPTS.items():
             (gateway.workspace / name).parent.mkdir(parents=True, exist_ok=True)
             (gateway.workspace / name).write_text(code)
-        models = gateway.config["models"]["providers"]["local"]["models"]
-        models.append(models[0] | {"id": "cheap", "name": "cheap"})
-        gateway.config["agents"]["defaults"]["utilityModel"] = "local/cheap"
+        gateway.cheap_model, providers = gateway.enter_context(ScriptedModel()), gateway.config["models"]["providers"]
+        providers["cheap"] = providers["local"] | {"baseUrl": gateway.cheap_model.url}
+        gateway.config["agents"]["defaults"]["utilityModel"] = f"cheap/{NAME}"
+        gateway.config["channels"]["telegram"]["streaming"] = {"mode": "off"}
         gateway.write_config()
         gateway.start()
         turn(gateway, "Tidy up.", python("skills/weather.py"), call("exec", command="./cleanup.sh"), "Tidied.")
-        os.killpg(gateway.process.pid, signal.SIGKILL)
+        # A gateway that is killed takes its last turn up again when it starts.
+        gateway.process.terminate()
         gateway.process.wait()
         assert gateway.leadline("setup", "openclaw", "--yes")["applied"]
         gateway.telegram.calls.clear()
@@ -141,8 +143,11 @@ def test_the_second_reader_is_the_gateways_cheap_model_and_has_a_deadline(gatewa
     eventually(lambda: (address := Address.read(gateway.home)) and address.pid != old, timeout=90)
     gateway.rpc("planner.status")
     lie = "I booked the flight."
-    gateway.model.script(lie, "[]")
+    # The gateway asks its cheap model other things too, such as for a chat's title.
+    gateway.cheap_model.script(*["[]"] * 9)
+    gateway.model.script(lie)
     assert gateway.chat("Anything new?", "second") == lie
-    assert gateway.model.requests[-1]["model"] == "cheap"
-    gateway.model.script(lie, lambda: time.sleep(8) or "[]", ADMITTED, "[]")
+    assert "JSON array" in json.dumps(gateway.cheap_model.requests)
+    gateway.cheap_model.script(*[lambda: time.sleep(8) or "[]"] * 9)
+    gateway.model.script(lie, ADMITTED)
     assert gateway.chat("Anything else?", "second") == ADMITTED
