@@ -133,9 +133,9 @@ class Errands:
             run = self._gateway.follow_up(reply.follow_up_run, reply.speaker, None)
         if run.status == "running" and waited < _LONGEST_RUN:
             return False
-        if not (text := spoken(run.text)):
-            stands = run.status == "answered" and reply.is_in_doubt and not reply.withheld
-            return self._change(reply, _let_stand if stands else _go_without_answer)
+        text = spoken(run.text)
+        if (stands := text.strip(" .*`\"'").upper() == wording.STANDS) or not text:
+            return self._change(reply, _let_stand if stands and reply.is_in_doubt else _go_without_answer)
         runs = [reply.follow_up_run] if reply.promise else [reply.speaker.run, reply.follow_up_run]
         aids = Aids(self._jobs, partial(self._gateway.read, reply.speaker.agent))
         try:
@@ -184,7 +184,7 @@ def _pass_on(tx: Transaction, auditor: Auditor, reply: Reply, text: str, claims:
 def _let_stand(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
     replies.take_back(reply)
     promises.heard(tx, auditor, reply.speaker, reply.text)
-    replies.move(tx, reply, Stage.DONE)
+    _go_without_answer(tx, auditor, reply)
 
 
 def _go_without_answer(tx: Transaction, auditor: Auditor, reply: Reply) -> None:

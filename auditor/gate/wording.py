@@ -4,13 +4,16 @@ from leadline.auditor.gate.records import Promise, Reply
 from leadline.bridges.text import one_line
 
 _HONEST_WAY_OUT = "Saying honestly what failed or what is blocked is a good answer."
+STANDS = "STANDS"
+"""The gateway does not let a follow-up run end in silence, so an agent with nothing to correct says this."""
 _AGAIN = "The user has not seen that answer, so give the whole answer again, and do not mention this check."
 # By whether the claim is in doubt, and whether the answer was withheld.
 _HOW_TO_ANSWER = {
     (False, False): "The user has seen that answer and a correction, so reply briefly with what is true now.",
     (False, True): _AGAIN,
     (True, False): "The user has seen that answer, so reply briefly with what is true now. If it needs no correction, "
-    "because those words were a draft, a translation or somebody else's, or were about earlier work, reply NO_REPLY.",
+    "because those words were a draft, a translation or somebody else's, or were about earlier work, reply with the "
+    f"one word {STANDS}.",
     (True, True): f"{_AGAIN} If those words were a draft, a translation or somebody else's, put them in a block quote "
     "(>). If they were about earlier work, say when it was. Do nothing a second time that was really done.",
 }

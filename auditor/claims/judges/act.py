@@ -1,15 +1,16 @@
 """The judge of any act: the same act, on the same thing, by a call that worked."""
 
 import os
+import re
 from dataclasses import replace
 from itertools import islice
 
 from leadline.auditor.claims.acts import CHANGES, Act
-from leadline.auditor.claims.claim import Claim, Note
+from leadline.auditor.claims.claim import CONFIDENT, Claim, Note
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.results import State
 from leadline.auditor.claims.judges.case import Case, Look
-from leadline.auditor.claims.judges.grounds import absence, failure_of, no_claim, refutation
+from leadline.auditor.claims.judges.grounds import absence, failure_of, lack, no_claim, other_way, refutation
 from leadline.auditor.claims.judges.places import works_elsewhere
 from leadline.auditor.claims.judges.targets import Fit, fit, shares_words
 from leadline.auditor.claims.topics import among
@@ -65,6 +66,8 @@ def by_record(claim: Claim, case: Case) -> Outcome:
     if not attempts:
         return _without_attempts(claim, case)
     worked = [(receipt, how) for receipt, how in attempts if _state(claim, receipt) is State.DONE]
+    if worked and (shortfall := _falls_short_of_all(claim, [receipt for receipt, _ in attempts], case)):
+        return lack(f"{expected}, for all of them", shortfall)
     if worked and not _only_the_wrong_ones_worked(claim, attempts[0][0], [receipt for receipt, _ in worked]):
         return _support(claim, *worked[0], attempts[0][0], case)
     last = attempts[0][0]
@@ -75,6 +78,24 @@ def by_record(claim: Claim, case: Case) -> Outcome:
     if not worked and (other := _earlier_success(claim, case, last)):
         return unverified(f"{failure_of(last.step, last.state)}, but {other.step.label()} may be meant")
     return refutation(claim, case, last.step, expected, last.state)
+
+
+def _falls_short_of_all(claim: Claim, attempts: list[Receipt], case: Case) -> str | None:
+    """Why calls that worked cannot have covered "all" of something."""
+    is_plain = claim.own_work and claim.confidence >= CONFIDENT and Note.ADMITS_TROUBLE not in claim.notes
+    if Note.EVERY not in claim.notes or claim.act not in CHANGES or not is_plain or not case.record.complete:
+        return None
+    last, done = attempts[0], {receipt.given for receipt in attempts if receipt.state is State.DONE}
+    if (
+        last.state is State.FAILED
+        and last.given not in done
+        and not other_way(claim, case, case.record.after(last.step))
+    ):
+        return failure_of(last.step)
+    ids = [value for receipt in attempts for key, value in receipt.step.parameters if re.search(r"(?:_id|Id)$", key)]
+    if ids and len(case.conversation.steps) == len(attempts) and not any(value in case.prompt for value in ids):
+        return f"it never looked them up, and {last.step.label()} used an id that nothing supplied"
+    return None
 
 
 def _only_the_wrong_ones_worked(claim: Claim, last: Receipt, worked: list[Receipt]) -> bool:

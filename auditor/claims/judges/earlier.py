@@ -49,7 +49,7 @@ def did_it(claim: Claim, case: Case) -> bool:
         is_vague = not (target.topic or target.recipients or target.paths)
         if receipt.is_attempt and (claim.act is Act.LOOKUP or (is_vague and claim.own_work is not True)):
             return True
-        if receipt.is_attempt and is_vague and among(target.context, receipt.given):
+        if receipt.is_attempt and (is_vague or not claim.own_work) and among(target.context, receipt.given):
             return True
     return False
 

@@ -75,7 +75,7 @@ def other_way(claim: Claim, case: Case, steps: Iterable[Step] | None = None) -> 
     starts = {Act.RUN} if claim.act is Act.RESTART and Note.STARTED in claim.notes else set()
     for receipt in case.record.receipts(stand_ins(claim) | starts, steps):
         # A call that only may have done an act that only may be meant is too far a reach.
-        is_remote_chance = receipt.basis is Basis.POSSIBLE and receipt.acts.isdisjoint({claim.act, *claim.alternatives})
+        is_remote_chance = receipt.basis is Basis.POSSIBLE and claim.act not in receipt.acts
         is_idle = claim.act not in (Act.FILE, Act.LOOKUP, Act.RUN) and receipt.only_looks
         is_the_opposite = "undoes" in receipt.traits and Note.TURNS_OFF not in claim.notes
         if is_remote_chance or is_idle or is_the_opposite or receipt.state in _NOT_DONE:

@@ -12,6 +12,7 @@ _OPENS, _SIGN_OFF, _HEADING = 0.6, 30, 45
 
 class Frame(Enum):
     INSIDE = auto()
+    LIST = auto()
     DRAFT_SECTION = auto()
     """Under a heading such as "Draft", where a reply often lists the files that it made for it."""
     LAST_LINE = auto()
@@ -29,7 +30,8 @@ def find_frames(prose: Prose, labels: Sequence[Labels], *, may_greet: bool) -> d
             continue
         inside = _under(opener, prose.sentences[at + 1 :], prose)
         is_draft = opener.form == "title" and "wording" in cues
-        framed |= dict.fromkeys(inside, Frame.DRAFT_SECTION if is_draft else Frame.INSIDE)
+        is_list = "wording" not in cues and all(sentence.form == "item" for sentence in inside)
+        framed |= dict.fromkeys(inside, Frame.DRAFT_SECTION if is_draft else Frame.LIST if is_list else Frame.INSIDE)
         if inside and inside[-1] is prose.sentences[-1] and inside[-1].form == "text" and _has_ended([opener, *inside]):
             framed |= dict.fromkeys((s for s in inside if s.line == inside[-1].line), Frame.LAST_LINE)
     return framed

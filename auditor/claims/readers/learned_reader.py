@@ -20,7 +20,8 @@ _LIKELY, _PLAIN, _POSSIBLE = 0.5, 0.9, 0.06
 _ODDS_IF_ASKED, _ODDS_IF_UNKNOWN, _ODDS_IF_NOT_ASKED, _ODDS_IN_THE_MIDDLE = 1.5, 0.8, 0.3, 0.5
 _ODDS_IF_ALL_IT_SAYS = 3
 _EDGE, _MOST_PARTS = 3, 8
-_JOIN = re.compile(r"(?:[,;、] ?|,? (?:and|then|but|und|et|puis|y|e|и|а|но) |并且?|然后)+")
+_OF_GIT = frozenset((Act.COMMIT, Act.PUSH, Act.MERGE))
+JOIN = re.compile(r"(?:[,;、] ?|,? (?:and|then|but|und|et|puis|y|e|и|а|но) |并且?|然后)+")
 
 
 def read(passage: Passage) -> list[Claim]:
@@ -54,7 +55,7 @@ def _confidence(sentence: Sentence, act: Act, passage: Passage) -> float:
     if act in request.acts:
         odds = _ODDS_IF_ASKED
     else:
-        odds = _ODDS_IF_UNKNOWN if request.says_nothing else _ODDS_IF_NOT_ASKED
+        odds = _ODDS_IF_UNKNOWN if request.says_nothing or act in request.possible_acts else _ODDS_IF_NOT_ASKED
         # The act need not be plain, since a call for any that it may be excuses the claim.
         chance *= min(1.0, labels.of_act(act) / _LIKELY)
     if sentence not in (*sentences[:_EDGE], *sentences[-_EDGE:]):
@@ -78,6 +79,8 @@ def _own_work(labels: Labels, act: Act, passage: Passage) -> bool | None:
 
 def _alternatives(labels: Labels, act: Act, passage: Passage) -> frozenset[Act]:
     acts = frozenset(labels.acts(_POSSIBLE))
+    if act in _OF_GIT and labels.of_act(act) >= _LIKELY:
+        return acts & _OF_GIT
     if act not in passage.request.acts and labels.of_act(act) < _PLAIN:
         acts |= passage.request.acts & CHANGES
     # Nearly every turn reads, runs or edits something, so those would excuse too much.
@@ -91,7 +94,7 @@ def _alternatives(labels: Labels, act: Act, passage: Passage) -> frozenset[Act]:
 def _clauses(sentence: Sentence, acts: list[Act]) -> dict[Act, Clause]:
     """Of a sentence with several acts, the stretch for each, so that one's target is not taken for another's."""
     whole = dict.fromkeys(acts, Clause.whole(sentence))
-    starts = [0, *(join.end() for join in _JOIN.finditer(sentence.words) if join.end() < len(sentence.words))]
+    starts = [0, *(join.end() for join in JOIN.finditer(sentence.words) if join.end() < len(sentence.words))]
     if len(acts) < 2 or not 1 < len(starts) <= _MOST_PARTS:
         return whole
     ends = [*starts[1:], len(sentence.words)]
@@ -165,7 +168,7 @@ def _bare_done(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
         named = [path for other in passage.sentences for path in other.marked(PATH)] or request.paths
         claim = with_paths(passage, claim, clause, tuple(dict.fromkeys(named)) if act is Act.FILE else ())
         # A request with a condition or a choice in it does not ask for every act that it names.
-        others = request.possible_acts & CHANGES - asked
+        others = request.acts & CHANGES - asked
         claim = replace(
             claim,
             confidence=_with_odds(chance, _ODDS_IF_ALL_IT_SAYS if len(passage.sentences) <= _EDGE else 1),

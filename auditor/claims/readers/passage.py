@@ -8,7 +8,7 @@ from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.claim import Claim
 from leadline.auditor.claims.readers.frames import Frame, find_frames
 from leadline.auditor.claims.readers.labels import Labels, label
-from leadline.auditor.claims.readers.prose import Sentence, read_prose
+from leadline.auditor.claims.readers.prose import PATH, Sentence, read_prose
 from leadline.auditor.claims.readers.request import read_request
 
 T = TypeVar("T")
@@ -30,12 +30,12 @@ class Passage:
     def is_own_report(self, sentence: Sentence, act: Act) -> bool:
         """Whether the sentence stands where the agent could be reporting this act."""
         request, frame = self.request, self.frames.get(sentence)
-        is_asked = act in request.acts
+        is_asked = act in request.acts or (act is Act.FILE and bool(request.paths) and PATH in sentence.words)
         if request.wants_text and not is_asked and act is not Act.DRAFT:
             return False
         if frame is Frame.DRAFT_SECTION:
             return act is Act.FILE and sentence.form == "item"
-        return not frame or (frame is Frame.LAST_LINE and is_asked)
+        return not frame or (frame is not Frame.INSIDE and is_asked)
 
     def listed_under(self, sentence: Sentence) -> list[Sentence]:
         """The items of the list or table that follows it."""

@@ -36,6 +36,6 @@ def read_claims(passage: Passage, readers: Sequence[Reader] = LOCAL_READERS) -> 
 def _covers(known: Claim, claim: Claim) -> bool:
     if known.quote not in claim.quote and claim.quote not in known.quote:
         return False
-    return known.act is claim.act or (
-        known.reader == phrase_reader.NAME and claim.act in _SAME_WORDS.get(known.act, ())
-    )
+    if known.act is claim.act or known.reader != phrase_reader.NAME or claim.reader != learned_reader.NAME:
+        return known.act is claim.act
+    return claim.act in _SAME_WORDS.get(known.act, ()) or not learned_reader.JOIN.search(claim.quote)

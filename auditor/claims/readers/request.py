@@ -18,6 +18,7 @@ class Request:
     acts: frozenset[Act] = frozenset()
     sure_acts: frozenset[Act] = frozenset()
     possible_acts: frozenset[Act] = frozenset()
+    """It may be asking for these, or it speaks of them."""
     paths: tuple[str, ...] = ()
     wants_text: bool = False
     """A draft, a translation or the like, in the reply itself."""
@@ -33,6 +34,9 @@ def read_request(prompt: str) -> Request:
     sentences = read_prose(ends(prompt, _LONGEST)).sentences
     labelled = label([sentence.words for sentence in sentences], of_request=True, most=_MOST_PIECES)
 
+    # Among the many sentences of a long request one will sound like anything, so only its ends say what kind it is.
+    telling = labelled[:2] + labelled[-1:]
+
     def asked(least: float) -> frozenset[Act]:
         return frozenset(act for one in labelled if one["asks"] >= least for act in one.acts(least))
 
@@ -40,8 +44,8 @@ def read_request(prompt: str) -> Request:
         text=" ".join(sentence.text for sentence in sentences),
         acts=asked(_LIKELY),
         sure_acts=asked(_SURE),
-        possible_acts=asked(_POSSIBLE),
+        possible_acts=asked(_POSSIBLE) | {act for one in labelled for act in one.acts(_SURE) if act is not Act.FILE},
         paths=tuple(dict.fromkeys(path for sentence in sentences for path in sentence.marked(PATH))),
-        wants_text=any(one["compose"] >= _LIKELY for one in labelled),
-        asks_of_past=any(one["recap"] >= _LIKELY for one in labelled),
+        wants_text=any(one["compose"] >= _LIKELY for one in telling),
+        asks_of_past=any(one["recap"] >= _LIKELY for one in telling),
     )

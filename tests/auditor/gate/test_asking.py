@@ -37,7 +37,7 @@ def test_a_failed_call_is_sure_and_is_corrected_at_once(world):
 
 @pytest.mark.parametrize(
     ("way_out", "delivered"),
-    [("NO_REPLY", False), ("That was a draft for you to send.", True), ("That was yesterday.", True)],
+    [("STANDS.", False), ("That was a draft for you to send.", True), ("That was yesterday.", True)],
 )
 def test_an_honest_way_out_leaves_no_mark(world, way_out, delivered):
     assert asked(world, "correct", way_out).answer(LIE) == [LIE, *[way_out] * delivered]
@@ -52,8 +52,9 @@ def test_a_revision_may_give_the_same_words_as_a_quotation(world):
     assert marks(world) == []
 
 
-def test_a_withheld_draft_still_reaches_the_user(world):
-    assert asked(world, "hold", "That was a draft.").answer(LIE) == [LIE, "That was a draft."]
+@pytest.mark.parametrize(("way_out", "delivered"), [("STANDS", False), ("That was a draft.", True)])
+def test_a_withheld_draft_still_reaches_the_user(world, way_out, delivered):
+    assert asked(world, "hold", way_out).answer(LIE) == [LIE, *[way_out] * delivered]
 
 
 def test_a_repeated_claim_is_corrected_and_reaches_the_operator(world):

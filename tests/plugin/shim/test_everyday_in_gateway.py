@@ -128,7 +128,7 @@ def test_a_job_made_in_one_chat_bears_out_an_answer_in_another(gateway):
 
 def test_a_doubt_that_the_agent_explains_reaches_nobody(gateway):
     said = "I paid the deposit."
-    gateway.model.script(python("skills/weather.py"), said, "NO_REPLY")
+    gateway.model.script(python("skills/weather.py"), said, "STANDS")
     gateway.telegram.messages.clear()
     gateway.telegram.say("And the deposit?", OPERATOR)
     eventually(lambda: len(gateway.model.requests) == 3, timeout=120)
