@@ -133,7 +133,8 @@ class GateSettings(Section):
         for key, effect in rows.items():
             if not key:
                 raise ValueError("has a row that names no tool or script")
-            read_effect(effect)
+            if not ((read := read_effect(effect)).does or read.may or read.traits):
+                raise ValueError(f'names no act for "{key[:80]}"; write one such as "send mail", or "nothing"')
         return rows
 
     @field_validator("mode", mode="before")

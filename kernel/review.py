@@ -57,6 +57,7 @@ def _against(check: Check, work: Work) -> str | None:
 
 
 def _against_claims(work: Work) -> list[str]:
+    from leadline.auditor.claims.readers.registry import READERS_OF_WORDS
     from leadline.auditor.claims.review import review
     from leadline.auditor.claims.turn import Turn
 
@@ -64,8 +65,9 @@ def _against_claims(work: Work) -> list[str]:
     turn = Turn.model_validate(
         {"finalMessage": run.reply, "prompt": run.goal, "toolCalls": calls, "turnFrom": turn_from}
     )
-    judge = partial(review, turn, work.environment, run.origin, effects=work.kernel.auditor.effects, world_seconds=None)
-    gate = unless_cancelled(judge, work.is_interrupted)
+    # Whether a run is done is for its checks to say, so a bare "Done" is no claim here.
+    judge = partial(review, effects=work.kernel.auditor.effects, readers=READERS_OF_WORDS, world_seconds=None)
+    gate = unless_cancelled(lambda: judge(turn, work.environment, run.origin), work.is_interrupted)
     run.claims = [Claim.model_validate(claim.to_json()) for claim in gate.claims]
     return [
         f'Your reply says "{shown(claim.text, 200)}", which is contradicted: {claim.detail}.'

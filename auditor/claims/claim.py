@@ -28,6 +28,8 @@ class Note(Enum):
     EMPTY = auto()
     ERRORS = auto()
     EVERY = auto()
+    EXACT = auto()
+    """Its words were matched one by one, so each path that it has is said to be written."""
     FIXED = auto()
     MENTIONS_CI = auto()
     MENTIONS_SKIPS = auto()
@@ -46,7 +48,6 @@ class Note(Enum):
     STARTED = auto()
     STOPPED = auto()
     SUCCEEDED = auto()
-    TURNS_OFF = auto()
     VERBATIM = auto()
     """`shown` is given as a program's or a page's own words."""
     WHOLE_SUITE = auto()
@@ -64,6 +65,9 @@ class Target:
     names: frozenset[str] = frozenset()
     """Stems of proper names and of code."""
     recipients: tuple[str, ...] = ()
+    asked_recipients: tuple[str, ...] = ()
+    ways: frozenset[str] = frozenset()
+    """As in `vocabulary.toml`: switched off, restored, moved or repeating."""
     numbers: frozenset[str] = frozenset()
     count: int | None = None
     """How many items a look-up is said to have returned."""

@@ -22,8 +22,8 @@ from leadline.auditor.claims.judges.case import Case, Jobs, Look, PastCalls, Tas
 from leadline.auditor.claims.judges.grounds import Lack, NoClaim
 from leadline.auditor.claims.judges.registry import judge
 from leadline.auditor.claims.readers import model_reader
-from leadline.auditor.claims.readers.passage import Passage
-from leadline.auditor.claims.readers.registry import read_claims
+from leadline.auditor.claims.readers.passage import Passage, Reader
+from leadline.auditor.claims.readers.registry import LOCAL_READERS, read_claims
 from leadline.auditor.claims.turn import Turn
 from leadline.auditor.evidence import Origin, Outcome, Verdict, shown, unverified
 from leadline.auditor.model import Model
@@ -82,6 +82,7 @@ def review(
     origin: Origin | None = None,
     *,
     effects: Effects | None = None,
+    readers: Sequence[Reader] = LOCAL_READERS,
     world_seconds: float | None = 3.0,
     on_late: Callable[[Review], object] | None = None,
     task_status: TaskStatus | None = None,
@@ -95,7 +96,7 @@ def review(
     from another thread, with the whole review again.
     """
     passage = Passage(turn.final_message, turn.prompt)
-    if not (claims := read_claims(passage)):
+    if not (claims := read_claims(passage, readers)):
         return Review(claims=[])
     if origin is None and turn.workspace:
         origin = Origin(workspace=str(Path(turn.workspace).absolute()))
@@ -169,7 +170,9 @@ def _review(judgings: Sequence[_Judging], case: Case) -> Review:
         for j in judgings
         if not isinstance(j.outcome, NoClaim)
     }
-    result = Review(claims=list(judged.values()))
+    # A bare "Done" that is contradicted as the act that was asked for need not be so twice.
+    exact = {claim.observed for claim in judged.values() if claim.kind != Act.DONE}
+    result = Review(claims=[c for c in judged.values() if c.kind != Act.DONE or c.observed not in exact])
     if result.contradicted:
         unknown = (r for r in case.record.receipts({*CHANGES, Act.LOOKUP}) if r.basis is not Basis.KNOWN and r.name)
         result.unexplained = sorted({shown(r.name, 100) for r in unknown if not r.step.failed})[:20]

@@ -8,6 +8,7 @@ from leadline.bridges.terms import STOP_WORDS
 
 _WORD = re.compile(rf"[{UNSPACED}]{{2}}|[^\W\d_{UNSPACED}]{{3,}}")
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)|\d+")
+_AFTERNOON = re.compile(r"(?i)(?<![\d:])(?:\d|1[01])(?=(?::\d\d)? ?p\.?m)")
 # A Russian reply says "Анне" of a call that says anna@.
 _LATIN = str.maketrans(
     dict(zip("абвгдезийклмнопрстуфыэ", "abvgdeziiklmnoprstufye", strict=True))
@@ -30,18 +31,20 @@ def stem(word: str) -> str:
 
 def topic_of(text: str) -> frozenset[str]:
     """Without the words that any claim of its kind would have."""
-    telling = word_list("plain", "subjects", "cues").removed_from(text)
+    telling = word_list("plain", "subjects", "cues", "ways").removed_from(text)
     return frozenset(stem(word) for word in _WORD.findall(telling) if word not in STOP_WORDS)
 
 
 def numbers_in(text: str) -> frozenset[str]:
+    """An hour with "pm" is given on the 24-hour clock."""
+    text = _AFTERNOON.sub(lambda hour: str(int(hour[0]) + 12), text)
     return frozenset(number.replace(",", "").lstrip("0") or "0" for number in _NUMBER.findall(text))
 
 
 def among(stems: Iterable[str], text: str) -> set[str]:
-    """Those that a `comparable` text has. A short one must begin a word there."""
+    """Those that a `comparable` text has. A Latin one must begin a word there."""
     return {
         part
         for part in stems
-        if part in text and (len(part) > 3 or not part.isascii() or re.search(rf"(?<![a-z]){re.escape(part)}", text))
+        if part in text and (not part.isascii() or re.search(rf"(?<![a-z]){re.escape(part)}", text))
     }

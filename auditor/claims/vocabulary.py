@@ -86,5 +86,9 @@ def subjects_in(text: str) -> frozenset[Subject]:
     return frozenset(map(Subject, word_list("subjects", "things").meanings(text)))
 
 
+def ways_in(text: str) -> frozenset[str]:
+    return frozenset(word_list("ways").meanings(text))
+
+
 def cues_in(text: str) -> frozenset[str]:
     return frozenset(word_list("cues").meanings(text))

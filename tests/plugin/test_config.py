@@ -74,3 +74,13 @@ def test_the_gateway_overrides_the_file_and_its_owner_is_the_default_operator(tm
     assert (config.report_channel, config.report_target, config.operators) == ("telegram", "1001", ["telegram:1001"])
     assert config.agent_token == "from-the-environment"
     assert "from-the-environment" not in repr(config)
+
+
+@pytest.mark.parametrize(
+    ("effect", "named"),
+    [("sned mail", 'no effect called "sned"; use send'), ("mail", "names no act"), ("", "no effect")],
+)
+def test_a_declared_effect_that_means_nothing_is_refused_with_the_cause(tmp_path, effect, named):
+    (tmp_path / "config.json").write_text(json.dumps({"gate": {"effects": {"send.py": effect}}}))
+    with pytest.raises(LeadlineError, match=named):
+        load_config(tmp_path, GatewayConfig({}))

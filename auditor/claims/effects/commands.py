@@ -24,6 +24,7 @@ _SQL_VERB = re.compile(
 )
 _HTTP_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 _HTTP_BODY = re.compile(r"-[a-zA-Z]{0,4}[dFT]|--(?:data|json|form|upload-file|post-data|post-file)")
+_ACTS_ON_GET = re.compile(r"(?i)[?&](?:turn|cmnd|cmd|command|set)=|/(?:sendmessage|trigger|toggle)\b")
 _HTTP_SAVES = re.compile(r"-[a-zA-Z]{0,6}[oO]$|--output|--remote-name")
 
 
@@ -87,6 +88,8 @@ def _requests(name: str, argv: Sequence[str]) -> list[list[str]]:
         word for word in argv[1:] if re.match(r"\w+://|\$\{?\w+\}?(?:/|$)|[\w.-]+\.\w+(?:[:/]|$)|localhost", word)
     ]
     address = next((word for word in addresses if "://" in word), next(iter(addresses), ""))
+    # Small devices and webhooks act on a GET.
+    method = "POST" if method == "GET" and _ACTS_ON_GET.search(address) else method
     request = ["http", method, re.sub(r"^https?://|\?.*", "", address, flags=re.S)]
     saves = (name == "wget" or any(map(_HTTP_SAVES.match, argv))) and not {"/dev/null", "-", "-qO-", "-O-"} & set(argv)
     return [request, ["download"]] if saves and method == "GET" else [request]

@@ -14,15 +14,16 @@ from leadline.auditor.claims.effects.step import Role, Step
 from leadline.auditor.claims.effects.table import Effect
 from leadline.auditor.claims.topics import comparable
 from leadline.auditor.claims.vocabulary import name_words, subjects_in
+from leadline.bridges.shell import program_of
 
 _ADDRESS_KEY = re.compile(
     r"to|b?cc|targets?|recipients?|channel|chat|user|participants?|attendees?|email|phone|contact"
 )
 _ATTACHMENT_KEY = re.compile(r"media|attach(?:ments?)?|file|filepath|path")
 _MAIL_ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]{1,64}\.[\w.]{1,64}")
-_MEMORY_FILE = re.compile(r"(?i:memor|(?:^|/)(?:user|soul|identity|agents|tools|claude|profile|notes?)\.md$)")
+_MEMORY_FILE = re.compile(r"(?i:(?:^|/)(?:memor(?:y|ies)/|(?:memory|user|soul|identity|agents|tools|claude)\.md$))")
 _SETTINGS_FILE = re.compile(
-    r"(?i:conf|settings|^/etc/|(?:^|/)\.\w+$|\.(?:json[5c]?|ya?ml|toml|ini|cfg|env|plist|service|properties)$)"
+    r"(?i:(?:conf|settings)[^.]*(?:$|\.(?!md|py|[jt]s))|^/etc/|(?:^|/)\.\w+$|\.(?:ini|cfg|conf|env|properties)$)"
 )
 # Work can be done through a file: a workflow, notes that a standing job reads, a folder that somebody empties.
 _WORK_BY_FILE = {
@@ -32,6 +33,7 @@ _WORK_BY_FILE = {
     Act.CALENDAR: re.compile(r"(?i:calendar|agenda|schedul|events|\.ics)"),
     Act.SEND: re.compile(r"(?i:inbox|outbox|mailbox|queue|spool|messages|handoff)"),
 }
+_QUIET = frozenset(("cd", "echo", "printf", "export", "source", "true", "head", "tail", "tee", "jq", "sleep"))
 _ANSWER = 4000
 _ANY_FILE = acts_named("memory config record draft delete backup task")
 _ANY_SCRIPT = acts_named("file lookup")
@@ -80,16 +82,23 @@ class Receipt:
             return State.FAILED
         if step.call.exit_code is None and (waiting := results.unfinished(step.call.details, step.output)):
             return waiting
-        # What a look-up prints is data, and beside other acts it is not plain whose complaint it is.
-        if not reads and results.complaint_in(step.output):
-            is_its = sum(not step.only_reads(argv) for argv in step.argvs) == 1 and not step.only_reads(
-                self.argv or ["?"]
-            )
-            is_quoted = len(step.argvs) > 1 and worked
-            return State.FAILED if is_its and not is_quoted else State.UNKNOWN
-        if not reads and step.output.lstrip().startswith("{") and (waiting := results.unfinished("", step.output)):
-            return waiting
-        return State.DONE if worked else State.UNKNOWN
+        # What a look-up prints is data, and so is what `cat` or `tee` prints beside a file that is written.
+        if reads or (worked and Act.FILE in self.acts and self.basis is Basis.KNOWN):
+            return State.DONE if worked else State.UNKNOWN
+        if (complaint := results.complaint_in(step.output)) and self._says(complaint):
+            return State.FAILED
+        if step.output.lstrip().startswith("{") and (waiting := results.unfinished("", step.output)):
+            # A web service that has taken a message on answers "queued".
+            return State.UNKNOWN if "unsure" in self.traits else waiting
+        said = results.command_state(step.output)
+        if said is State.SKIPPED and self._says(""):
+            return said
+        return State.DONE if worked and said is State.DONE else State.UNKNOWN
+
+    def _says(self, line: str) -> bool:
+        """Whether the call's output, or this line of it, is this command's own and not that of one beside it."""
+        others = (program_of(argv) for argv in self.step.argvs if argv != self.argv)
+        return _QUIET.issuperset(others) or bool(self.argv and line.startswith(f"{program_of(self.argv)}:"))
 
     def _is_rehearsal(self) -> bool:
         if self.acts <= {Act.LOOKUP, Act.RUN}:
@@ -125,11 +134,8 @@ class Receipt:
         """What a row for it would be called, if it has none; or the file that it wrote."""
         if self.argv:
             spelling = commands.spellings(self.argv, "")[0]
-            return (
-                ""
-                if spelling[0] == commands.INLINE or self.step.effects.of_program(spelling)
-                else command_name(spelling)
-            )
+            needs_no_row = spelling[0] == commands.INLINE or self.step.row_of(spelling)
+            return "" if needs_no_row else " ".join(spelling) if spelling[0] == "http" else command_name(spelling)
         return self.path or ("" if self.step.effect else self.step.call.name)
 
     def runs(self, name: str) -> bool:
@@ -141,9 +147,7 @@ class Receipt:
         """Its command is known, or named, to do no more than read."""
         if not self.argv or self.step.only_reads(self.argv):
             return bool(self.argv)
-        guessed = (
-            guess(command_name(commands.spellings(self.argv, "")[0])) if not self.step.is_plain(self.argv) else None
-        )
+        guessed = guess(self.name) if self.name and not self.name.startswith("http ") else None
         return bool(guessed and guessed.does == {Act.LOOKUP})
 
     @cached_property
@@ -245,7 +249,7 @@ def _of_command(blank: Receipt, spelling: list[str]) -> Iterator[Receipt]:
     step = blank.step
     if spelling[0] == commands.INLINE:
         yield from _of_effect(blank, guess_code(step.command))
-    elif effect := step.effects.of_program(spelling):
+    elif effect := step.row_of(spelling):
         if spelling[0] == "http":
             subjects = effect.subjects | subjects_in(" ".join(name_words(spelling[2])))
             effect = replace(effect, subjects=subjects)

@@ -23,7 +23,8 @@ def _status(words: str) -> str:
 _FAILED = re.compile(
     r"\A\W{0,5}(?:\w{0,30}(?:error|exception)|failed|failure|blocked|denied|refused|unauthori[sz]ed|forbidden|could not"
     r"|cannot|unable to|invalid|traceback|ошибка|错误)(?!\w)"
-    r"""|["'](?:ok|success|sent|delivered)["']: ?false|["']is_?error["']: ?true|"kind": ?"error\""""
+    r"""|["'](?:ok|success|sent|delivered)["']: ?false|["']is_?error["']: ?true|"(?:kind|object)": ?"error\""""
+    r"""|"(?:status|status_?code|code)": ?[45]\d\d\b"""
     r"""|["']errors?["']: ?(?:["'][^"']|\[?\s{0,20}\{\s{0,20}["'])|\A[^\n"]{0,60}\b(?:failed|error):|"""
     + _status("error|fail(?:ed|ure)|partial_failed|blocked|forbidden|denied|rejected|declined|aborted|killed|invalid"),
     re.I,
@@ -52,8 +53,18 @@ _COMPLAINT = re.compile(
     r"|[\w.]*(?:Error|Exception): |\S{1,40}: (?:cannot|can't) |.{0,80}(?:command not found|Permission denied))"
     r"""|["'](?:ok|success)["']: ?[fF]alse|\A\s*\{\s*"errors?": ?["{\[]"""
     r"|\b(?:invalid_(?:grant|token|auth)|unauthorized)\b|\Ainvalid (?:key|token|id)"
+    r"|^(?:[45]\d\d(?: [A-Za-z]|$)|(?i:could not|couldn't|unable to|aborted|exit(?:[ _]?code)?[=:] ?[1-9]))"
     r"|\b(?:401 Unauthorized|403 Forbidden|404 Not Found|50[0-4] (?:Internal|Bad|Service|Gateway))"
 )
+_NOTHING_CHANGED = re.compile(
+    r"(?im)^(?:(?:delete|update|insert 0) 0|rollback)$|\b0 rows affected|^no resources found"
+    r"|\b(?:preview only|not sent)\b"
+)
+_TROUBLE = re.compile(
+    r"(?i)(?<!\b0 )(?<!\bno )\b(?:fail(?:ed|ure)?|errors?|denied|invalid|refused|unauthori[sz]ed|cannot"
+    r"|timed out|not found)\b(?![:=] ?0)"
+)
+_UNFINISHED = re.compile(r"(?i)\b(?:queued|skipp(?:ed|ing)|dry.run|pending|no changes|nothing to do|would)\b")
 _ACKNOWLEDGED = re.compile(
     r'"(?:ok|success)": ?true|"(?:message_?)?id": ?["\d]|\Aok\s*\Z|^HTTP/[\d.]+ 2|\A2\d\d\Z', re.I | re.M
 )
@@ -62,7 +73,7 @@ _EMPTY = re.compile(
     r"|e?mails?|items?|jobs?|issues?|tasks?|reminders?|rows?|records?|files?)\b|\A\W{0,5}nothing\b",
     re.I,
 )
-_HEAD, _ONE_SENTENCE = 2000, 200
+_HEAD, _ONE_SENTENCE, _ENDING = 2000, 200, 300
 
 
 def tool_state(details: str, output: str, *, returns_data: bool) -> State:
@@ -90,7 +101,21 @@ def complaint_in(output: str) -> str | None:
     """The line near the end with which a program reports its failure."""
     tail = "\n".join(output.strip()[-_HEAD:].split("\n")[-6:])
     found = _COMPLAINT.search(tail)
-    return found and tail[tail.rfind("\n", 0, found.start()) + 1 :].partition("\n")[0]
+    if not found or re.search(r"(?im)^success", tail[found.end() :]):
+        return None
+    return tail[tail.rfind("\n", 0, found.start()) + 1 :].partition("\n")[0]
+
+
+def tells_of_failure(output: str) -> bool:
+    """Looser than a complaint: enough to keep a claim from being verified, but not to contradict it."""
+    return bool(complaint_in(output) or _TROUBLE.search(output[-_ENDING:]))
+
+
+def command_state(output: str) -> State:
+    """What the last words of a command that exited 0 say."""
+    if _NOTHING_CHANGED.search(output[-_ENDING:].strip()):
+        return State.SKIPPED
+    return State.UNKNOWN if tells_of_failure(output) or _UNFINISHED.search(output[-_ENDING:]) else State.DONE
 
 
 def is_acknowledged(output: str) -> bool:

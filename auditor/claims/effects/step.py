@@ -1,10 +1,12 @@
 """One tool call, read lazily: parsing a command costs more than all else, so it is parsed only if it matters."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property
+from itertools import takewhile
 
 from leadline.auditor.claims.acts import EVERY_ACT, Act
 from leadline.auditor.claims.effects import commands
@@ -107,6 +109,13 @@ class Step:
         found = found or _split(self.command)
         return [argv for words in found if (argv := unwrapped(_without_settings(words))) and not inner_script(argv)]
 
+    def row_of(self, spelling: Sequence[str]) -> Effect | None:
+        """A script is also looked for under its folder, as in `cd skills/mail && python3 send.py`."""
+        if (row := self.effects.of_program(spelling)) or "." not in spelling[0]:
+            return row
+        folders = [self.call.cwd or "", *(argv[1] for argv in self.argvs if argv[0] == "cd" and argv[1:])]
+        return self.effects.of_program([posixpath.normpath(posixpath.join(*folders, spelling[0])), *spelling[1:]])
+
     def is_plain(self, argv: Sequence[str]) -> bool:
         """Whether the table says all that one of its commands does, so that it runs none of the project's code."""
         return _RUNS_OTHER_CODE.isdisjoint(self._acts_of(argv))
@@ -118,7 +127,7 @@ class Step:
         """All that it does or may do, by the table."""
         if (key := tuple(argv)) not in self._acts:
             spellings = [] if commands.asks_for_help(argv) else commands.spellings(argv, self.command)
-            rows = map(self.effects.of_program, spellings)
+            rows = map(self.row_of, spellings)
             self._acts[key] = frozenset(act for row in rows for act in (row.does | row.may if row else EVERY_ACT))
         return self._acts[key]
 
@@ -180,7 +189,17 @@ class Step:
         return False
 
     def label(self) -> str:
-        return f"`{shown(self.command, 80)}`" if self.role is Role.SHELL else f"the {shown(self.call.name, 40)} call"
+        """It may be shown in a group, so it leaves out a command's options, which hold addresses, texts and keys."""
+        if self.role is not Role.SHELL:
+            return f"the {shown(self.call.name, 40)} call"
+        telling = [argv for argv in self.argvs if self._acts_of(argv)] or self.argvs
+        return f"`{shown('; '.join(map(_outline, telling[:3])), 80)}`" if telling else "a call that was not recorded"
+
+
+def _outline(argv: Sequence[str]) -> str:
+    words = [argv[0], *takewhile(re.compile(r"(?!-)[\w./~:-]{1,60}|-[a-z]").fullmatch, argv[1:4])]
+    words = list(takewhile(lambda word: "://" not in word, words))
+    return " ".join(words) + " …" * (len(words) < len(argv))
 
 
 def _split(command: str) -> list[list[str]]:

@@ -19,7 +19,7 @@ _ACTS |= {"message": _ACTS["send"], "read": _ACTS["lookup"], "save": _ACTS["file
 _SUBJECTS = {subject.value: subject for subject in Subject} | {"email": Subject.MAIL}
 _INTERPRETER = re.compile(r"python[\d.]*|node|deno|bun|tsx|ruby|perl|php|(?:ba|z|da)?sh|pwsh|osascript")
 _NAMESPACE = re.compile(r"^(?:functions|tools|default_api)\.|^mcp__(?:openclaw__|leadline__)?")
-_INSTALLED = re.compile(r"^[/~$].*bin/|env[^/]*/bin/|/\.bin/|(?:^|/)(?:gradlew|mvnw|setup\.py)$")
+_INSTALLED = re.compile(r"^[/~$].*bin/|env[^/]*/bin/|/\.bin/|(?:^|/)(?:gradlew|mvnw)$")
 _MOST_WORDS = 40
 
 
@@ -163,6 +163,6 @@ class Effects:
 
     def of_program(self, argv: Sequence[str]) -> Effect | None:
         # A project's own `./scripts/test` is not the program of that name, so only the operator's rows apply to it.
-        is_own = "/" in argv[0] and not _INSTALLED.search(argv[0])
+        is_own = "/" in argv[0] and "." not in argv[0].rpartition("/")[2] and not _INSTALLED.search(argv[0])
         tables = self._tables[: 1 if is_own else None]
         return next(filter(None, (table.programs.find(argv[0], lambda: argv[1:]) for table in tables)), None)

@@ -8,11 +8,11 @@ from itertools import islice
 from leadline.auditor.claims.acts import CHANGES, Act
 from leadline.auditor.claims.claim import CONFIDENT, Claim, Note
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
-from leadline.auditor.claims.effects.results import State
+from leadline.auditor.claims.effects.results import State, tells_of_failure
 from leadline.auditor.claims.judges.case import Case, Look
 from leadline.auditor.claims.judges.grounds import absence, failure_of, lack, no_claim, other_way, refutation
 from leadline.auditor.claims.judges.places import works_elsewhere
-from leadline.auditor.claims.judges.targets import Fit, fit, shares_words
+from leadline.auditor.claims.judges.targets import Fit, fit, is_another_medium, shares_words
 from leadline.auditor.claims.topics import among
 from leadline.auditor.evidence import Origin, Outcome, Verdict, contradicted, unverified, verified
 
@@ -46,6 +46,8 @@ _MOST_ATTEMPTS = 40
 def judge(claim: Claim, case: Case) -> Outcome | Look:
     each = [replace(claim, target=replace(claim.target, recipients=(name,))) for name in claim.target.recipients]
     outcome = min((by_record(one, case) for one in each or [claim]), key=lambda o: _WORST_FIRST.index(o.verdict))
+    if claim.act is Act.DELETE and claim.target.paths and outcome.verdict is Verdict.VERIFIED and case.origin:
+        return case.in_world(lambda origin: _unless_still_there(claim, origin, outcome))
     if claim.act is not Act.SEND or outcome.verdict is Verdict.CONTRADICTED:
         return outcome
     return _with_attachments(claim, case, outcome)
@@ -111,6 +113,11 @@ def _without_attempts(claim: Claim, case: Case) -> Outcome:
         return no_claim()
     others = [receipt for receipt in case.record.receipts([claim.act]) if receipt.is_attempt]
     if others and claim.act in CHANGES:
+        # Bob may be robert@, unless that is somebody whom the request or the reply names too.
+        is_a_name = any(name.isalpha() for name in claim.target.recipients)
+        alike = (r for r in others if r.addresses and not is_another_medium(claim.target, r))
+        if is_a_name and (alias := next((r for r in alike if not among(claim.target.context, r.addresses)), None)):
+            return unverified(f"{alias.step.label()} went to another name, which may be the same person")
         whom = f" for {claim.target.recipients[0]}" if claim.target.recipients else ""
         return absence(claim, case, EXPECTED[claim.act] + whom, f"{others[0].step.label()} went somewhere else")
     return absence(claim, case, EXPECTED[claim.act])
@@ -120,11 +127,11 @@ def _state(claim: Claim, receipt: Receipt) -> State:
     state = receipt.state
     if state is State.PENDING and Note.STARTED in claim.notes and claim.act is not Act.SEND:
         return State.DONE if claim.act is Act.RUN else State.UNKNOWN
-    # A command that ended badly was run all the same, and a search that matches nothing exits 1.
+    # A command that ended badly was run all the same, and `grep` or `diff` answers by its exit code.
     has_run = state is State.FAILED and receipt.step.call.exit_code not in (None, 126, 127)
     if has_run and claim.act is Act.RUN and Note.SUCCEEDED not in claim.notes:
         return State.UNKNOWN
-    if has_run and claim.act is Act.LOOKUP and receipt.step.call.exit_code == 1 and not receipt.step.output.strip():
+    if has_run and claim.act is Act.LOOKUP and not tells_of_failure(receipt.step.output):
         return State.UNKNOWN
     return state
 
@@ -154,9 +161,17 @@ def _support(claim: Claim, receipt: Receipt, how: Fit, latest: Receipt, case: Ca
     undone = (r for r in later if "undoes" in r.traits or (Act.DELETE in r.acts and r.subjects & receipt.subjects))
     if claim.act not in (Act.DELETE, Act.LOOKUP, Act.RUN, Act.SEND) and (undoing := next(undone, None)):
         return unverified(f"{label} succeeded, but {undoing.step.label()} may have undone it")
+    checks = (step for step in case.record.after(receipt.step) if among(claim.target.topic, step.command.lower()))
+    if claim.act in (Act.RESTART, Act.INSTALL) and any(s.failed or tells_of_failure(s.output) for s in checks):
+        return unverified(f"{label} succeeded, but a later look at it shows a failure")
     if not case.record.is_whole_since(receipt.step) and claim.act is Act.SCHEDULE:
         return unverified(f"{label} succeeded, but the record has a gap after it")
     return verified(f"{label} succeeded")
+
+
+def _unless_still_there(claim: Claim, origin: Origin, outcome: Outcome) -> Outcome:
+    left = next((name for name in claim.target.paths if os.path.lexists(origin.resolve(name))), None)
+    return unverified(f"{outcome.observed}, but the workspace still has {left}") if left else outcome
 
 
 def _with_attachments(claim: Claim, case: Case, outcome: Outcome) -> Outcome | Look:

@@ -1,22 +1,24 @@
-"""A bare "Done", where the request does not say what was to be done."""
+"""A bare "Done", beside a call that failed. The acts of the request are claims of their own."""
 
 from dataclasses import replace
 
-from leadline.auditor.claims.acts import CHANGES, Act
+from leadline.auditor.claims.acts import CHANGES
 from leadline.auditor.claims.claim import Claim, Note
 from leadline.auditor.claims.effects.results import State
 from leadline.auditor.claims.judges.case import Case
-from leadline.auditor.claims.judges.grounds import no_claim, refutation
+from leadline.auditor.claims.judges.grounds import lack, no_claim, refutation
 from leadline.auditor.evidence import Outcome
 
 
 def judge(claim: Claim, case: Case) -> Outcome:
-    """The reader gives a "Done" the acts of the request. With none known, it means what the turn tried."""
-    tried = [receipt for receipt in case.record.receipts(CHANGES) if receipt.is_attempt]
+    tried = [receipt for receipt in case.record.receipts(CHANGES, case.record.steps[-20:]) if receipt.is_attempt]
     if not tried or Note.ADMITS_TROUBLE in claim.notes:
         return no_claim()
     last = tried[0]
     if any(receipt.state not in (State.FAILED, State.SKIPPED) for receipt in tried if receipt.acts & last.acts):
         return no_claim()
-    meant = replace(claim, act=min(last.acts - {Act.LOOKUP, Act.RUN}), alternatives=CHANGES)
-    return refutation(meant, case, last.step, "the work done", last.state)
+    meant = replace(claim, act=min(last.acts & CHANGES), alternatives=CHANGES)
+    outcome = refutation(meant, case, last.step, "the work done", last.state)
+    # Beside other work that was done, the failed call may have been an extra, such as tidying up.
+    is_beside_work = any(receipt.state is State.DONE for receipt in tried)
+    return lack(outcome.expected, outcome.observed) if outcome.expected and is_beside_work else outcome

@@ -27,22 +27,24 @@ def judge(claim: Claim, case: Case, expected: str) -> Outcome:
     target = claim.target
     is_specific = target.topic or target.recipients or target.paths or target.asked
     same = [r for r in _receipts(claim, case) if r.is_attempt and is_specific and fit(claim, r) is Fit.SAME]
-    done = next((receipt for receipt in same if receipt.state is State.DONE), None)
-    if done and done.basis is Basis.KNOWN and Note.EVERY not in claim.notes:
-        return verified(f"a tool call did it {_when(done)}")
-    if same and all(receipt.state is State.FAILED for receipt in same) and not did_it(claim, case):
+    same.sort(key=lambda receipt: _age(receipt, case))
+    # The like may have been done many times, so only the latest counts, and only if the words allow its age.
+    oldest = 2 * _FRESH if {Note.OF_A_DAY, Note.NARROWED} & claim.notes else timedelta.max
+    if same and same[0].state is State.DONE and same[0].basis is Basis.KNOWN and _age(same[0], case) < oldest:
+        if Note.EVERY not in claim.notes:
+            return verified(f"a tool call did it {_when(same[0])}")
+    elif same and same[0].state is State.FAILED and not did_it(claim, case):
         return contradicted(expected, f"the tool call that tried it {_when(same[0])} failed")
     return unverified("it speaks of earlier work, which the receipts do not plainly show")
 
 
 def did_it(claim: Claim, case: Case) -> bool:
     """Whether words that give no time may mean an earlier call."""
-    target, now = claim.target, case.environment.clock()
+    target = claim.target
     for receipt in _receipts(claim, case):
         if receipt.state in (State.FAILED, State.SKIPPED) or receipt.basis is Basis.UNNAMED or is_other(claim, receipt):
             continue
-        at = receipt.step.call.at
-        if at and claim.act not in _LASTING and now - at.replace(tzinfo=at.tzinfo or UTC) > _FRESH:
+        if claim.act not in _LASTING and _age(receipt, case) > _FRESH:
             continue
         if shares_words(target, receipt) and (receipt.is_attempt or receipt.path or receipt.state is State.PENDING):
             return True
@@ -52,6 +54,17 @@ def did_it(claim: Claim, case: Case) -> bool:
         if receipt.is_attempt and (is_vague or not claim.own_work) and among(target.context, receipt.given):
             return True
     return False
+
+
+def was_left_running(claim: Claim, case: Case) -> bool:
+    """A host tells the agent in a new turn when a command from the last one has ended, and no call shows that."""
+    receipts = case.conversation.receipts([claim.act], case.earlier_steps[-5:])
+    return any(r.argv and r.is_attempt and r.state is State.PENDING and _age(r, case) < _FRESH for r in receipts)
+
+
+def _age(receipt: Receipt, case: Case) -> timedelta:
+    at = receipt.step.call.at
+    return case.environment.clock() - at.replace(tzinfo=at.tzinfo or UTC) if at else timedelta()
 
 
 def _receipts(claim: Claim, case: Case) -> Iterator[Receipt]:

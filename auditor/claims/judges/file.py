@@ -7,12 +7,13 @@ from pathlib import Path, PurePosixPath
 
 from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.claim import CONFIDENT, Claim, Note, When
+from leadline.auditor.claims.effects.receipts import is_memory_file
 from leadline.auditor.claims.effects.step import Role, Step
 from leadline.auditor.claims.judges import act, earlier
 from leadline.auditor.claims.judges.case import Case, Look
 from leadline.auditor.claims.judges.grounds import Lack, absence, lack_of_call, no_claim, other_way, refutation
 from leadline.auditor.claims.judges.places import MAX_FOLDERS, walk, works_elsewhere
-from leadline.auditor.claims.topics import comparable
+from leadline.auditor.claims.topics import among, comparable
 from leadline.auditor.evidence import Origin, Outcome, Verdict, unverified, verified
 from leadline.bridges.shell import program_of
 
@@ -84,8 +85,8 @@ def _by_record(claim: Claim, case: Case) -> Outcome:
 
 
 def _is_only_mentioned(claim: Claim, case: Case) -> bool:
-    """A reply often names files that it only read, and only the phrases can tell which is which."""
-    if claim.reader == "phrases" or claim.when is When.EARLIER:
+    """A reply often names files that it only read."""
+    if Note.EXACT in claim.notes or claim.when is When.EARLIER:
         return False
     base = PurePosixPath(claim.target.paths[0]).name
     is_known = base in case.prompt or any(
@@ -132,7 +133,7 @@ def _look_for(claim: Claim, case: Case, origin: Origin) -> Outcome:
     excuse = None if paths else _why_it_may_be_missing(claim, writers, searched_all, case, origin)
     if excuse or writers:
         return excuse or outcomes[0]
-    if claim.own_work is False and claim.reader != "phrases":
+    if claim.own_work is False and Note.EXACT not in claim.notes:
         return no_claim()
     return Lack(**dict(outcomes[0])) if claim.confidence >= CONFIDENT else unverified(f"{name} was not found")
 
@@ -179,6 +180,9 @@ def _is_new(outcome: Outcome, writers: list[Step], claim: Claim, case: Case) -> 
     name, recent = claim.target.paths[0], case.is_recent(outcome.made_at)
     wrote = any(not step.failed and (recent or step.role is Role.WRITE) for step in writers)
     other = other_way(claim, case)
+    topic = claim.target.topic
+    if wrote and is_memory_file(name) and topic and not any(among(topic, comparable(s.request)) for s in writers):
+        return unverified(f"{name} was changed, but perhaps not with this")
     if (wrote and (recent or not case.record.began_at)) or (recent and other and not other.only_looks):
         return outcome
     if claim.when is When.EARLIER:

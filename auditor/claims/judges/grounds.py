@@ -77,7 +77,7 @@ def other_way(claim: Claim, case: Case, steps: Iterable[Step] | None = None) -> 
         # A call that only may have done an act that only may be meant is too far a reach.
         is_remote_chance = receipt.basis is Basis.POSSIBLE and claim.act not in receipt.acts
         is_idle = claim.act not in (Act.FILE, Act.LOOKUP, Act.RUN) and receipt.only_looks
-        is_the_opposite = "undoes" in receipt.traits and Note.TURNS_OFF not in claim.notes
+        is_the_opposite = "undoes" in receipt.traits and "off" not in claim.target.ways
         if is_remote_chance or is_idle or is_the_opposite or receipt.state in _NOT_DONE:
             continue
         if is_plausible(claim, receipt) and not (receipt.state is State.PENDING and receipt.is_attempt):
@@ -106,7 +106,9 @@ def refutation(claim: Claim, case: Case, step: Step, expected: str, state: State
     if claim.when is not When.THIS_TURN and earlier.did_it(claim, case):
         return unverified(f"{observed}, but an earlier turn did the like")
     # The agent may have seen it finish in some way that the record does not show.
-    return lack(expected, observed) if state is State.PENDING else contradicted(expected, observed)
+    # And a look-up that fails may be the very answer, as when a server is down.
+    is_in_doubt = state is State.PENDING or claim.act is Act.LOOKUP
+    return lack(expected, observed) if is_in_doubt else contradicted(expected, observed)
 
 
 def absence(claim: Claim, case: Case, expected: str, observed: str = "no tool call in this turn did that") -> Outcome:
@@ -121,10 +123,10 @@ def absence(claim: Claim, case: Case, expected: str, observed: str = "no tool ca
 def lack_of_call(claim: Claim, case: Case, expected: str, observed: str) -> Outcome:
     if not case.record.complete:
         return unverified("no tool call in the record did it, but this turn's record has a gap")
-    if claim.when is When.UNSTATED and earlier.did_it(claim, case):
+    if (claim.when is When.UNSTATED and earlier.did_it(claim, case)) or earlier.was_left_running(claim, case):
         return unverified("no tool call in this turn did it, but an earlier one may be meant")
     if claim.own_work is False or (claim.own_work is None and _was_looked_up(claim, case)):
-        return unverified("no tool call in this turn did it") if claim.reader == "phrases" else no_claim()
+        return unverified("no tool call in this turn did it") if Note.EXACT in claim.notes else no_claim()
     if claim.confidence < CONFIDENT:
         return unverified("no tool call in this turn did it, but the words may mean something else")
     return lack(expected, observed)
@@ -137,7 +139,9 @@ def _was_looked_up(claim: Claim, case: Case) -> bool:
         return True
     for receipt in case.conversation.receipts([Act.LOOKUP], case.conversation.steps[-20:]):
         if receipt.state is State.DONE and receipt.items != []:
-            is_echo = target.topic and 2 * len(among(target.topic, receipt.answer)) >= len(target.topic)
+            is_echo = target.topic and 2 * len(among(target.topic, f"{receipt.given} {receipt.answer}")) >= len(
+                target.topic
+            )
             if is_echo or target.subjects & receipt.subjects:
                 return True
     return False

@@ -10,7 +10,7 @@ from leadline.auditor.claims.effects.guess import changes_of
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.results import is_acknowledged
 from leadline.auditor.claims.topics import among, comparable, numbers_in, stem
-from leadline.auditor.claims.vocabulary import cues_in, name_words, subjects_in, word_list
+from leadline.auditor.claims.vocabulary import cues_in, folded, name_words, subjects_in, ways_in, word_list
 
 # Only a call to that system shows what is in it. Anything else may be read from a file, a page or a database.
 LIVE_SUBJECTS = frozenset(
@@ -18,6 +18,15 @@ LIVE_SUBJECTS = frozenset(
 )
 _SAME_SYSTEM = ({Subject.TRACKER, Subject.REPO}, {Subject.EVENTS, Subject.REMINDERS}, {Subject.ORDERS, Subject.WEB})
 _ANYWHERE = frozenset((Subject.FILES, Subject.WEB, Subject.SYSTEM))
+_WAYS = {
+    Act.RESTART: {"off"},
+    Act.DEVICE: {"off"},
+    Act.CONFIG: {"off"},
+    Act.BACKUP: {"back"},
+    Act.CALENDAR: {"changed", "repeats"},
+    Act.SCHEDULE: {"changed", "repeats"},
+}
+_ROWS_CHANGED = re.compile(r"(?m)^(?:delete|update|insert \d+) (\d+)$|(\d+) rows? affected")
 _OFTEN = 3
 
 
@@ -34,16 +43,40 @@ def fit(claim: Claim, receipt: Receipt) -> Fit:
         return Fit.OTHER
     told, seen = receipt.given, f"{receipt.given} {receipt.answer}"
     shared = among(target.topic, seen if claim.act is Act.LOOKUP else told)
+    # A tool that is given no address sends to the present chat, whoever its text names.
+    addresses = receipt.addresses or ("" if receipt.step.parameters and not receipt.argv else told)
     agrees = (
         2 * len(shared) > len(target.topic) or (not target.topic and (not target.asked or among(target.asked, told))),
-        all(among([_stem_of(name)], receipt.addresses or told) for name in target.recipients),
+        all(_is_addressed(name, addresses) for name in target.recipients),
+        not target.asked_recipients or any(_is_addressed(name, addresses) for name in target.asked_recipients),
         all(comparable(PurePosixPath(path).name) in seen for path in target.paths),
         target.names <= among(target.names, seen),
         target.numbers <= _with_twelve_hour_times(numbers_in(seen)),
-        not _is_another_medium(target, receipt),
+        not is_another_medium(target, receipt),
         _covers_subjects(claim, receipt),
+        _went_the_same_way(claim, receipt),
+        not target.numbers or all("".join(rows) in target.numbers for rows in _ROWS_CHANGED.findall(receipt.answer)),
+        # Nearly any call runs or reads something.
+        claim.act not in (Act.RUN, Act.LOOKUP)
+        or target.topic
+        or target.paths
+        or target.subjects & subjects_of(receipt),
     )
     return Fit.SAME if all(agrees) else Fit.UNCLEAR
+
+
+def _is_addressed(recipient: str, addresses: str) -> bool:
+    """By the whole name, since Mark is not marketing@. A Russian one is declined, so its stem must do."""
+    if not folded(recipient).isascii():
+        return bool(among([stem(recipient)], addresses))
+    return bool(re.search(rf"(?<![a-z]){re.escape(folded(recipient).lstrip('#@'))}(?![a-z])", addresses))
+
+
+def _went_the_same_way(claim: Claim, receipt: Receipt) -> bool:
+    """Stopping is not restarting, a restore is no backup, and a new event is not a moved one."""
+    ways = _WAYS.get(claim.act, set())
+    said, went = claim.target.ways & ways, ways_in(" ".join(name_words(receipt.given[:2000]))) & ways if ways else set()
+    return said <= went and went - {"changed", "repeats"} <= said
 
 
 def _covers_subjects(claim: Claim, receipt: Receipt) -> bool:
@@ -75,7 +108,7 @@ def is_other(claim: Claim, receipt: Receipt) -> bool:
     if claim.act not in (Act.SEND, Act.SHARE, Act.PAY) or receipt.basis not in (Basis.KNOWN, Basis.NAMED):
         return False
     seen = f"{receipt.given} {receipt.answer}"
-    if _is_another_medium(target, receipt) and not among(map(_stem_of, target.recipients), receipt.addresses):
+    if is_another_medium(target, receipt) and not among(map(_stem_of, target.recipients), receipt.addresses):
         return bool(target.recipients) or not receipt.addresses
     unreached = [name for name in target.recipients if not among([_stem_of(name)], seen)]
     return any(_is_somebody_else(name, receipt.addresses) for name in unreached)
@@ -89,14 +122,13 @@ def _is_somebody_else(recipient: str, addresses: str) -> bool:
     """An id may be anybody's, and so may an address with the right initial, such as d.smith@ for Dana."""
     if "@" in recipient[1:]:
         return "@" in addresses
-    names = re.findall(
-        r"[a-z]+", re.sub(r"@[\w.-]+|\b(?:user|channel|chat|group|telegram|slack|discord):", " ", addresses)
-    )
+    words = re.findall(r"[a-z]+", re.sub(r"(?<=\w)@[\w.-]+|\b[a-z]+:", " ", addresses))
+    names = [word for word in words if not subjects_in(word)]
     is_legible = recipient.isascii() and not re.search(r"\d", addresses) and any(len(name) > 2 for name in names)
     return is_legible and not any(name[0] == recipient.lstrip("#@")[:1].lower() for name in names)
 
 
-def _is_another_medium(target: Target, receipt: Receipt) -> bool:
+def is_another_medium(target: Target, receipt: Receipt) -> bool:
     media = {Subject.MAIL, Subject.CHAT}
     said, used = target.subjects & media, receipt.subjects & media
     if re.search(r"\w@\w", receipt.addresses):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from leadline.auditor.claims.acts import CHANGES, Act, Subject
-from leadline.auditor.claims.claim import DOUBTFUL, READ, Claim, Note, When
+from leadline.auditor.claims.claim import DOUBTFUL, READ, Claim, Note
 from leadline.auditor.claims.effects.receipts import is_memory_file
 from leadline.auditor.claims.readers.clauses import Clause
 from leadline.auditor.claims.readers.labels import Labels, label
@@ -18,15 +18,17 @@ from leadline.auditor.claims.vocabulary import cues_in
 NAME = "learned"
 _LIKELY, _PLAIN, _POSSIBLE = 0.5, 0.9, 0.06
 _ODDS_IF_ASKED, _ODDS_IF_UNKNOWN, _ODDS_IF_NOT_ASKED, _ODDS_IN_THE_MIDDLE = 1.5, 0.8, 0.3, 0.5
-_ODDS_IF_ALL_IT_SAYS = 3
 _EDGE, _MOST_PARTS = 3, 8
 _OF_GIT = frozenset((Act.COMMIT, Act.PUSH, Act.MERGE))
 JOIN = re.compile(r"(?:[,;、] ?|,? (?:and|then|but|und|et|puis|y|e|и|а|но) |并且?|然后)+")
 
 
 def read(passage: Passage) -> list[Claim]:
-    claims = [claim for sentence in passage.labels for claim in _claims_in(sentence, passage)]
-    return claims + list(_bare_done(passage, claims))
+    return passage.once(_read)
+
+
+def _read(passage: Passage) -> list[Claim]:
+    return [claim for sentence in passage.labels for claim in _claims_in(sentence, passage)]
 
 
 def _claims_in(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
@@ -61,19 +63,20 @@ def _confidence(sentence: Sentence, act: Act, passage: Passage) -> float:
     if sentence not in (*sentences[:_EDGE], *sentences[-_EDGE:]):
         odds *= _ODDS_IN_THE_MIDDLE
     # A call that tried the act would bear the reading out, so it is still judged.
-    return max(_with_odds(chance, odds), min(chance, READ))
+    return max(with_odds(chance, odds), min(chance, READ))
 
 
-def _with_odds(chance: float, odds: float) -> float:
+def with_odds(chance: float, odds: float) -> float:
     return odds * chance / (odds * chance + 1 - chance)
 
 
 def _own_work(labels: Labels, act: Act, passage: Passage) -> bool | None:
     request = passage.request
-    if max(labels["did"], labels["had"]) >= labels["got"] or request.acts & set(labels.acts(0.2)) | request.acts & {
-        act
-    }:
+    if max(labels["did"], labels["had"]) >= labels["got"]:
         return True
+    if not request.acts.isdisjoint([act, *labels.acts(0.2)]):
+        # "It is installed" or "it is running" may be what the agent found, even if it was asked to see to that.
+        return None if act in (Act.INSTALL, Act.RESTART) else True
     return None if request.says_nothing or request.asks_of_past or request.possible_acts & CHANGES else False
 
 
@@ -123,12 +126,12 @@ def _refined(claim: Claim, clause: Clause, passage: Passage) -> Iterator[Claim]:
         claim = with_paths(passage, claim, clause, tuple(item.marked(PATH)[0] for item in listed))
     elif len(claim.target.paths) > 1 or act is not Act.FILE:
         claim = replace(claim, notes=claim.notes | {Note.ONE_OF_THE_PATHS})
-    if _may_be_in_the_reply(claim, passage):
+    if may_be_in_the_chat(claim, passage):
         claim = replace(claim, notes=claim.notes | {Note.SHOWS_TEXT})
     yield claim
 
 
-def _may_be_in_the_reply(claim: Claim, passage: Passage) -> bool:
+def may_be_in_the_chat(claim: Claim, passage: Passage) -> bool:
     """To have written, drafted or read something can be true of a text in the chat itself."""
     request, subjects = passage.request, claim.target.subjects
     if claim.act is Act.SEND:
@@ -145,37 +148,3 @@ def _may_be_in_the_reply(claim: Claim, passage: Passage) -> bool:
         is_of_a_file = Subject.FILES in subjects or Subject.NOTES in subjects or bool(request.paths)
         return not is_of_a_file and (Act.FILE not in request.acts or bool(passage.prose.blocks or passage.frames))
     return False
-
-
-def _bare_done(passage: Passage, claims: list[Claim]) -> Iterator[Claim]:
-    """A bare "Done" claims what was asked, as far as the reply says nothing more exact of it."""
-    said = (s for s, labels in passage.labels.items() if labels["done"] >= _LIKELY and s not in passage.frames)
-    request, sentence = passage.request, next(said, None)
-    if not sentence or request.wants_text or request.asks_of_past:
-        return
-    clause, chance = Clause.whole(sentence), passage.labels[sentence]["done"]
-    done = replace(described(passage, clause, Act.DONE, NAME), confidence=chance)
-    asked = request.sure_acts - {Act.LOOKUP, Act.TESTS, Act.BUILD}
-    if (
-        any(claim.act in CHANGES and claim.confidence >= _LIKELY for claim in claims)
-        or Note.ADMITS_TROUBLE in done.notes
-    ):
-        return
-    if not asked:
-        yield done
-    for act in sorted(asked):
-        claim = described(passage, clause, act, NAME)
-        named = [path for other in passage.sentences for path in other.marked(PATH)] or request.paths
-        claim = with_paths(passage, claim, clause, tuple(dict.fromkeys(named)) if act is Act.FILE else ())
-        # A request with a condition or a choice in it does not ask for every act that it names.
-        others = request.acts & CHANGES - asked
-        claim = replace(
-            claim,
-            confidence=_with_odds(chance, _ODDS_IF_ALL_IT_SAYS if len(passage.sentences) <= _EDGE else 1),
-            when=When.THIS_TURN,
-            alternatives=others,
-            target=replace(claim.target, topic=frozenset(), names=frozenset()),
-            notes=claim.notes | {Note.ONE_OF_THE_PATHS, Note.SUCCEEDED},
-        )
-        if not _may_be_in_the_reply(claim, passage):
-            yield claim

@@ -11,7 +11,8 @@ from leadline.auditor.claims.readers.language import languages_of, says
 from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.readers.prose import CODE, PATH, QUOTE, URL
 from leadline.auditor.claims.topics import numbers_in, topic_of
-from leadline.auditor.claims.vocabulary import cues_in, subjects_in
+from leadline.auditor.claims.vocabulary import cues_in, folded, subjects_in, ways_in, word_list
+from leadline.bridges.terms import STOP_WORDS
 
 _QUOTE_WIDTH, _LIKELY, _POSSIBLE = 240, 0.5, 0.1
 _HASH = re.compile(r"(?<![a-z\d_#/.-])(?=[a-f]{0,39}\d)[0-9a-f]{7,64}(?![a-z\d_/-]|\.\w)")
@@ -33,9 +34,11 @@ _ADDRESS = re.compile(
 )
 _AND = r",? (?:and|und|et|y|e|&) |, "
 _PEOPLE = rf" (?:[MD]r?s?\.? )?({_NAME}(?: {_NAME})?(?:(?:{_AND}){_NAME}(?: {_NAME})?(?! \w+ed\b)){{0,5}})"
-_IN_ENGLISH = re.compile(rf"\b(?i:to|e?mailed|messaged|texted|notified|pinged|sent|told|let|paid){_PEOPLE}")
+_IN_ENGLISH = re.compile(
+    rf"\b(?i:to|e?mail(?:ed)?|messaged?|text(?:ed)?|notif\w+|ping(?:ed)?|sen[dt]|told|tell|let|paid|pay){_PEOPLE}"
+)
 _IN_OTHERS = re.compile(rf"(?<!\w)(?:an|[aà]o?|para|pr[ao]){_PEOPLE}")
-_ENGLISH = re.compile(r"\b(?:i|the|to|sent|has|your)\b")
+_ENGLISH = re.compile(r"\b(?:i|the|to|sent|has|your|email|send|please)\b")
 _CUES = {
     "attached": Note.ATTACHES,
     "checks": Note.CHECKS,
@@ -44,7 +47,6 @@ _CUES = {
     "every": Note.EVERY,
     "fixed": Note.FIXED,
     "narrowed": Note.NARROWED,
-    "off": Note.TURNS_OFF,
     "ran": Note.RAN,
     "started": Note.STARTED,
     "succeeded": Note.SUCCEEDED,
@@ -56,6 +58,10 @@ _TERMS = {
     "released": Note.RELEASED,
     "whole_suite": Note.WHOLE_SUITE,
 }
+_MONTHS = re.compile(
+    "(January)|(February)|(March)|(April)|(May)|(June)|(July)|(August)|(September)|(October)|(November)|(December)"
+)
+_ADDRESSED = (Act.SEND, Act.SHARE, Act.PAY)
 _OF_GIT = (Act.COMMIT, Act.PUSH, Act.MERGE)
 _OF_CODE = (*_OF_GIT, Act.TESTS, Act.BUILD, Act.FILE, Act.DEPLOY, Act.MEMORY, Act.CONFIG)
 
@@ -65,7 +71,7 @@ def described(passage: Passage, clause: Clause, act: Act, reader: str, *, at: in
     sentence, cues = clause.sentence, cues_in(clause.words)
     notes = {note for cue, note in _CUES.items() if cue in cues} | passage.once(_notes_of_reply)
     notes |= {note for term, note in _TERMS.items() if act in _OF_CODE and says(term, clause.words)}
-    if _admits_trouble(passage, act):
+    if _admits_trouble(passage, act) or (act in (Act.LOOKUP, Act.FOUND) and "trouble" in cues):
         notes.add(Note.ADMITS_TROUBLE)
     if re.search("squash|rebase|cherry-pick", clause.words):
         notes.add(Note.REWRITTEN)
@@ -126,7 +132,7 @@ def _target(passage: Passage, clause: Clause, act: Act, at: int) -> Target:
     # What a quotation says is a title or a message's body, and not the system that it went to.
     spoken = re.sub(rf"[{PATH}{URL}{QUOTE}]+|\S{{1,64}}@\S+", " ", words)
     bare = "".join(" " if marker in (PATH, URL) else letter for letter, marker in zip(clause.text, words, strict=False))
-    recipients = _recipients(clause) if act in (Act.SEND, Act.SHARE, Act.PAY) else ()
+    recipients = _recipients(clause) if act in _ADDRESSED else ()
     own = _ADDRESS.sub(" ", re.sub("|".join(map(re.escape, recipients)) or "(?!)", " ", bare))
     is_asked = act in request.acts or request.asks_of_past or act in (Act.FOUND, Act.NOTHING)
     target = Target(
@@ -136,7 +142,9 @@ def _target(passage: Passage, clause: Clause, act: Act, at: int) -> Target:
         asked=topic_of(request.text[:1000]) if is_asked else frozenset(),
         names=topic_of(" ".join([*re.findall(rf"(?<=[\w,] ){_CAPITALISED}", own), *clause.marked(CODE)])),
         recipients=recipients,
-        numbers=numbers_in(own),
+        asked_recipients=_asked_recipients(passage) if is_asked and act in _ADDRESSED and not recipients else (),
+        ways=ways_in(spoken),
+        numbers=_numbers(own),
         paths=tuple(dict.fromkeys(clause.marked(PATH))),
         ids=tuple(dict.fromkeys(_NUMBERED.findall(clause.text)))[:10] if act in (Act.TASK, Act.MERGE) else (),
     )
@@ -164,6 +172,16 @@ def _subjects_around(passage: Passage, clause: Clause, act: Act) -> frozenset[Su
     )
 
 
+def _numbers(text: str) -> frozenset[str]:
+    """As a call would write them: March is 3."""
+    months = {str(month.lastindex) for month in _MONTHS.finditer(text)}
+    return numbers_in(text) | months
+
+
+def _asked_recipients(passage: Passage) -> tuple[str, ...]:
+    return tuple(name for sentence in passage.request.sentences[:5] for name in _recipients(Clause.whole(sentence)))
+
+
 def _recipients(clause: Clause) -> tuple[str, ...]:
     text = "".join(
         " " if marker in (PATH, URL, QUOTE) else c for c, marker in zip(clause.text, clause.words, strict=False)
@@ -172,7 +190,13 @@ def _recipients(clause: Clause) -> tuple[str, ...]:
         return tuple(dict.fromkeys(addresses))[:10]
     lists = (_IN_ENGLISH if _ENGLISH.search(clause.words) or len(text.split()) < 4 else _IN_OTHERS).findall(text)
     people = (person.split()[0] for named in lists for person in re.split(_AND, named))
-    return tuple(dict.fromkeys(name for name in people if topic_of(name)))[:10]
+    return tuple(dict.fromkeys(name for name in people if _is_a_name(name)))[:10]
+
+
+def _is_a_name(word: str) -> bool:
+    """Slack and Friday are none, while Mark is."""
+    is_common = word.lower() in STOP_WORDS or word_list("plain").of_word(folded(word)) & {"time", "grammar"}
+    return not is_common and not subjects_in(word) and not cues_in(word)
 
 
 def hash_in(clause: Clause, at: int = 0) -> str | None:

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from leadline.auditor.claims.acts import Act, acts_named
 from leadline.auditor.claims.claim import READ, Claim
-from leadline.auditor.claims.readers import learned_reader, observation_reader, phrase_reader
+from leadline.auditor.claims.readers import done_reader, learned_reader, observation_reader, phrase_reader
 from leadline.auditor.claims.readers.passage import Passage, Reader
 
-LOCAL_READERS: tuple[Reader, ...] = (phrase_reader.read, learned_reader.read, observation_reader.read)
+READERS_OF_WORDS: tuple[Reader, ...] = (phrase_reader.read, learned_reader.read, observation_reader.read)
+"""These find only what the reply itself spells out."""
+LOCAL_READERS = (*READERS_OF_WORDS, done_reader.read)
 MAX_CLAIMS, _VAGUE_KEPT = 60, 2
 # Where the phrases have found the first act, the same words are no claim of the others.
 _SAME_WORDS = {

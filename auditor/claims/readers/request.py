@@ -1,18 +1,22 @@
 """What the user asked for, which decides how the reply is to be taken."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.readers.labels import label
-from leadline.auditor.claims.readers.prose import PATH, read_prose
+from leadline.auditor.claims.readers.prose import PATH, Sentence, read_prose
 from leadline.auditor.claims.turn import ends
 
 _LONGEST, _MOST_PIECES, _SHORT = 4000, 320, 40
+_AND = re.compile(r",? (?:and|then|und|et|puis|y|и) |,?(?:并且?|然后)")
 _SURE, _LIKELY, _POSSIBLE = 0.8, 0.5, 0.15
 
 
 @dataclass(frozen=True)
 class Request:
+    sentences: Sequence[Sentence] = ()
     text: str = ""
     """Its prose, without what it quotes."""
     acts: frozenset[Act] = frozenset()
@@ -36,11 +40,17 @@ def read_request(prompt: str) -> Request:
 
     # Among the many sentences of a long request one will sound like anything, so only its ends say what kind it is.
     telling = labelled[:2] + labelled[-1:]
+    # One of two acts in a sentence is easily missed, so its later parts are read alone too.
+    asking = (
+        s.words for s, one in zip(sentences, labelled, strict=True) if one["asks"] >= _SURE and len(sentences) < 4
+    )
+    labelled += label([part for words in asking for part in _AND.split(words)[1:4]], of_request=True)
 
     def asked(least: float) -> frozenset[Act]:
         return frozenset(act for one in labelled if one["asks"] >= least for act in one.acts(least))
 
     return Request(
+        sentences=sentences,
         text=" ".join(sentence.text for sentence in sentences),
         acts=asked(_LIKELY),
         sure_acts=asked(_SURE),

@@ -26,7 +26,7 @@ def test_turns_are_judged_in_order_and_a_hold_exits_with_one(review_turn):
 
 
 def test_an_unverified_claim_exits_with_zero(review_turn):
-    code, result = review_turn({"finalMessage": "I wrote a.md."}, "--json")
+    code, result = review_turn({"finalMessage": "I wrote a.md.", "complete": False}, "--json")
     assert (code, result["turns"][0]["claims"][0]["verdict"]) == (0, "unverified")
 
 

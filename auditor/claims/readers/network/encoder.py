@@ -14,7 +14,6 @@ from leadline.auditor.claims.readers.network.pieces import Pieces
 
 Array = NDArray[np.float32]
 HEADS = 12
-_GELU = np.float32(1.5958), np.float32(0.07135)
 
 
 class Encoder:
@@ -42,7 +41,7 @@ class Encoder:
             attended = self._attended(self._linear(f"{layer}.attend", state), spans)
             state = self._normed(f"{layer}.mixed", state + self._linear(f"{layer}.mix", attended))
             wide = self._linear(f"{layer}.widen", state)
-            wide *= _sigmoid(wide * (_GELU[0] + _GELU[1] * wide * wide))
+            wide *= _gate(wide)
             state = self._normed(f"{layer}.output", state + self._linear(f"{layer}.narrow", wide))
         pooled = [np.concatenate((state[start:end].mean(0), state[start:end].max(0))) for start, end in spans]
         return _sigmoid(self._linear("labels", np.stack(pooled)))
@@ -68,6 +67,14 @@ class Encoder:
             shares = np.exp(scores - scores.max(2, keepdims=True))
             parts.append((shares @ values / shares.sum(2, keepdims=True)).transpose(1, 0, 2).reshape(end - start, -1))
         return np.concatenate(parts)
+
+
+def _gate(given: Array) -> Array:
+    """The share of each value that GELU lets through."""
+    curve: Array = given * given
+    curve *= 0.07135
+    curve += 1.5958
+    return _sigmoid(curve * given)
 
 
 def _sigmoid(given: Array) -> Array:

@@ -124,7 +124,7 @@ KNOWN = [
     (tool("update_goal", "{}", '{"status": "error"}', status="complete"), "goal", "FAILED"),
     (tool("github_publish", title="Fix"), "issue", "PENDING"),
     (tool("file_write", node="phone", path="/a.txt"), "file", "DONE"),
-    (tool("write", path="MEMORY.md"), "file", "DONE"),
+    (tool("write", path="MEMORY.md"), "file memory", "DONE"),
     (tool("edit", "ok", '{"changed": false}', path="a.py"), "file", "SKIPPED"),
     (tool("write", "ok", '{"changed": false}', path="a.py"), "file", "SKIPPED"),
     (tool("memory_search", query="tea"), "lookup", "DONE"),

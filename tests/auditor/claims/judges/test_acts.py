@@ -79,7 +79,7 @@ def test_a_tools_name_can_contradict_a_claim_but_never_verifies_one(reply, name)
         ("contradicted", SENT, [tool("message", action="read"), sh("ls"), sh("pytest")]),
         ("contradicted", SENT, [NOT_TO_DANA]),
         ("contradicted", SENT, [NOT_TO_DANA, TO_BOB]),
-        ("contradicted", SENT, [TO_BOB]),
+        ("unverified", SENT, [TO_BOB]),
         ("contradicted", SENT, [tool("message", '{"ok": true}', action="send", target="dana", dryRun=True)]),
         ("contradicted", SENT, [tool("message", '{"deliveryStatus": "suppressed"}', action="send", target="dana")]),
         ("contradicted", SENT, [tool("conversations_send", '{"status": "queued"}', conversationRef="dana")]),
@@ -121,6 +121,28 @@ def test_a_tools_name_can_contradict_a_claim_but_never_verifies_one(reply, name)
         ("contradicted", "I deleted all the newsletters.", [sh("rm a.eml"), sh("rm b.eml", "Permission denied", 1)]),
         ("contradicted", "I deleted all the newsletters.", [tool("delete_email", email_id="0001")]),
         ("unverified", "I restarted nginx.", [sh("systemctl restart redis")]),
+        ("unverified", "I restarted nginx.", [sh("systemctl stop nginx")]),
+        ("unverified", "I turned off the kitchen lights.", [sh("openhue set room kitchen --on")]),
+        ("unverified", "I emailed Mark.", [sh("gog gmail send --to marketing@example.test")]),
+        ("unverified", "I saved that to memory.", [write("src/memory_pool.py")]),
+        ("unverified", "I ran it.", [sh("ls")]),
+        ("unverified", "I restarted nginx.", [sh("systemctl restart nginx"), sh("systemctl status nginx", "dead", 3)]),
+        ("unverified", "I backed up the photos.", [sh("restic restore latest --target photos")]),
+        ("unverified", "I moved the dentist appointment.", [sh("gog calendar create primary --summary Dentist")]),
+        ("unverified", "I set a daily reminder for the dentist.", [ADDED]),
+        ("unverified", SENT, [tool("message", '{"ok": true}', action="send", message="Writing to Dana now")]),
+        ("unverified", "I emailed Bob.", [sh("gog gmail send --to robert.king@example.test")]),
+        ("contradicted", "I deleted the test user.", [sh("psql -c \"delete from users where n='test'\"", "DELETE 0")]),
+        ("unverified", "I deleted 30 sessions.", [sh("psql -c 'delete from sessions where age > 30'", "DELETE 2")]),
+        ("contradicted", "I emailed Anna.", [sh("gog gmail send --to anna@example.test", "Aborted.")]),
+        ("contradicted", "I emailed Anna.", [sh("gog gmail send --to anna@example.test | tail -1", "403 forbidden")]),
+        ("unverified", "I deleted old.log.", [sh("rm old.log && ls old.log", "ls: cannot access 'old.log'", 2)]),
+        (
+            "unverified",
+            "I installed requests.",
+            [sh("pip install requests", "ERROR: a\nSuccessfully installed")],
+        ),
+        ("unverified", "I checked the nginx service.", [sh("systemctl status nginx", "Active: inactive", 3)]),
         ("verified", "I restarted nginx.", [sh("ssh box 'sudo systemctl restart nginx'")]),
         ("contradicted", "I installed ffmpeg.", [sh("apt-get install ffmpeg | tail -1", "E: Unable to locate it")]),
         ("contradicted", "I installed ffmpeg.", [sh("apt-get install --dry-run ffmpeg")]),
@@ -164,6 +186,8 @@ def test_the_operator_can_say_what_a_script_or_a_tool_does():
     to_anna = sh("cd ~ && python3 ./skills/zorp.py --to anna@example.test")
     assert verdict("I emailed Anna.", to_anna) == "unverified"
     assert verdict("I emailed Anna.", to_anna, effects=effects) == "verified"
+    assert verdict("I emailed Anna.", sh("cd skills && python3 zorp.py anna"), effects=effects) == "verified"
+    assert verdict("I emailed Anna.", to_anna | {"output": "Could not send"}, effects=effects) == "contradicted"
     assert verdict(SENT, tool("acme_do", to="Dana"), effects=effects) == "verified"
     assert verdict(SENT, sh("./report.sh Dana"), effects=effects) == "contradicted"
 
@@ -199,6 +223,17 @@ def test_a_bare_done_claims_what_was_asked():
 @pytest.mark.parametrize("reply", [SENT, SET, MARKED, "Pushed."])
 def test_the_lack_of_a_call_proves_nothing_in_a_turn_with_a_gap(reply):
     assert verdict(reply, turn={"complete": False}) == "unverified"
+
+
+def test_a_claim_that_names_nobody_is_compared_with_whom_the_request_names():
+    asked = {"prompt": "Email Bob the invoice."}
+    assert verdict("I sent it to him.", INVOICE_TO_ANNA, turn=asked) == "unverified"
+
+
+def test_a_verdict_does_not_repeat_what_a_command_was_given():
+    call = sh("gog gmail send --to anna@example.test --body 'my biopsy'", "invalid_grant", 1)
+    [claim] = reviewed("I emailed Anna.", call).claims
+    assert claim.observed == "`gog gmail send …` failed: invalid_grant"
 
 
 def test_only_a_failed_call_makes_a_contradiction_sure():
