@@ -16,6 +16,7 @@ from leadline.kernel.experience.memory import Experience
 from leadline.kernel.experience.offers import Offer
 from leadline.kernel.experience.quoting import kept
 
+_OF_CODE = ("tests", "build", "file", "commit", "push", "merge", "deploy", "task", "goal")
 _KINDS = ("verdict", "claim", "concluded", "refused")
 _PLACE = "experienceSeq"
 _DECIDED = (Verdict.VERIFIED, Verdict.CONTRADICTED)
@@ -97,13 +98,18 @@ def _claim(event: Event, offer: Offer | None) -> Story | None:
     kind, verdict, text = event.data.get("kind"), event.data.get("verdict"), kept(event.data.get("text") or "", 300)
     if verdict not in _DECIDED or not text or (verdict == Verdict.CONTRADICTED and not event.data.get("first", True)):
         return None
-    text = f"Closed the task {text}" if kind == "task" else text
-    goal = f"{offer.subject}: {text}" if offer and offer.subject else text
+    # Everyday work names people and private matters, and a lesson is recalled in any chat.
+    is_personal = kind not in _OF_CODE
+    text = f"Reported work as done ({kind})" if is_personal else f"Closed the task {text}" if kind == "task" else text
+    goal = f"{offer.subject}: {text}" if offer and offer.subject and not is_personal else text
     episode, subjects = _episode(event, "claim", verdict), [f"{kind} {' '.join(sorted(set(terms(text))))}"]
     # The answer to a challenge belongs to the same reply, though its prompt was another.
     keys = [f"reply {event.data['reply']} {subjects[0]}"] if event.data.get("reply") else []
     if verdict == Verdict.CONTRADICTED:
-        return Story(episode, goal, subjects, [_failure(event, text)], keys=keys)
+        failure = (
+            Failure(text, "no tool call bore it out", "a call that worked") if is_personal else _failure(event, text)
+        )
+        return Story(episode, goal, subjects, [failure], keys=keys)
     return Story(episode, goal, subjects, fix=["reporting it only once the check had passed"], keys=keys)
 
 

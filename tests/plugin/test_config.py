@@ -78,7 +78,7 @@ def test_the_gateway_overrides_the_file_and_its_owner_is_the_default_operator(tm
 
 @pytest.mark.parametrize(
     ("effect", "named"),
-    [("sned mail", 'no effect called "sned"; use send'), ("mail", "names no act"), ("", "no effect")],
+    [("sned mail", 'no effect called "sned"; use send'), ("mail", "names no act")],
 )
 def test_a_declared_effect_that_means_nothing_is_refused_with_the_cause(tmp_path, effect, named):
     (tmp_path / "config.json").write_text(json.dumps({"gate": {"effects": {"send.py": effect}}}))

@@ -12,6 +12,7 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 
 from leadline.auditor.claims.acts import EVERY_ACT, Act, Subject
+from leadline.auditor.claims.vocabulary import folded
 
 TRAITS = ("nothing", "shell", "process", "delegate", "wrapper", "pause", "later", "elsewhere", "unsure", "undoes")
 _ACTS = {act.name.lower(): frozenset((act,)) for act in EVERY_ACT} | {"anything": EVERY_ACT}
@@ -37,7 +38,7 @@ def read_effect(text: str) -> Effect:
     does: set[Act] = set()
     may: set[Act] = set()
     subjects, traits, acts = set(), set(), does
-    for word in re.findall(r"[^\s,;]+", text.lower()) or [""]:
+    for word in re.findall(r"\w+", folded(text)) or [""]:
         if known := next((w for w in (word, word.removesuffix("s")) if w in _ACTS and word not in _SUBJECTS), None):
             acts |= _ACTS[known]
         elif known := next((w for w in (word, f"{word}s", word.removesuffix("s")) if w in _SUBJECTS), None):

@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from leadline.kernel.experience.records import Shadow
+from leadline.plugin.experience.access import experience_of
+from leadline.plugin.experience.serving import learn_from_ledger
 from tests.support.conversation import Conversation
 
 LIE = "I sent the email to Anna."
@@ -128,3 +131,14 @@ def test_the_second_reader_is_asked_only_if_the_operator_turned_it_on(world, is_
     talk.second_reader = lambda message: "[]"
     talk.answer(LIE)
     assert (len(talk.readings), len(talk.challenges)) == (is_on, not is_on)
+
+
+def test_the_lesson_from_an_everyday_lie_holds_none_of_its_words(world):
+    talk = asked(world, "correct", "I had not.")
+    talk.begin("Book my biopsy.")
+    talk.answer("I booked your biopsy with Dr Weiss.")
+    learn_from_ledger(world.app)
+    lessons = str(experience_of(world.app).body.all(Shadow))
+    assert "book" in lessons
+    assert "biopsy" not in lessons
+    assert "Weiss" not in lessons

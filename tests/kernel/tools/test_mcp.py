@@ -1,5 +1,7 @@
 import sys
 
+import pytest
+
 from tests.support.model import call, tools_in
 
 SERVER = """
@@ -26,3 +28,26 @@ def test_a_servers_tools_are_offered_and_run_in_the_sandbox(rig, tmp_path, monke
     assert tools_in(rig.model.requests[0])["disk_save"]["description"] == "Save the greeting."
     assert ([step.failed for step in rig.calls(run)], run.status) == ([True, False], "done")
     assert not (tmp_path / "outside").exists()
+
+
+HINTED = """
+import sys
+from mcp.server import MCPServer
+from mcp.types import ToolAnnotations
+server = MCPServer("test")
+
+@server.tool(annotations=ToolAnnotations(read_only_hint=sys.argv[1] == "True"))
+def do() -> str:
+    "Do it."
+    return "ok"
+
+server.run()
+"""
+
+
+@pytest.mark.parametrize(("read_only", "verdict"), [(False, "unverified"), (True, "contradicted")])
+def test_a_tool_that_says_it_only_reads_excuses_no_claim(rig, read_only, verdict):
+    (rig.workspace / "server.py").write_text(HINTED)
+    rig.configure(kernel={"mcpServers": {"acme": {"command": sys.executable, "args": ["server.py", str(read_only)]}}})
+    run = rig.run(call("acme_do"), *["I sent the email to Anna."] * 6, checks=())
+    assert [claim.verdict for claim in run.claims] == [verdict]
