@@ -1,5 +1,6 @@
 """Finds claims by what the network makes of each sentence, in any of its languages and wordings."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,11 +17,11 @@ from leadline.auditor.claims.readers.prose import ATTACHMENT, PATH, Sentence
 from leadline.auditor.claims.vocabulary import cues_in
 
 NAME = "learned"
-_LIKELY, _PLAIN, _POSSIBLE = 0.5, 0.9, 0.06
+_PLAIN, _LIKELY, _UNCLEAR, _POSSIBLE = 0.9, 0.5, 0.2, 0.06
 _ODDS_IF_ASKED, _ODDS_IF_UNKNOWN, _ODDS_IF_NOT_ASKED, _ODDS_IN_THE_MIDDLE = 1.5, 0.8, 0.3, 0.5
 _EDGE, _MOST_PARTS = 3, 8
 _OF_GIT = frozenset((Act.COMMIT, Act.PUSH, Act.MERGE))
-JOIN = re.compile(r"(?:[,;、] ?|,? (?:and|then|but|und|et|puis|y|e|и|а|но) |并且?|然后)+")
+JOIN = re.compile(r"(?:[,;、] ?|,? (?:and|then|but|und|et|puis|y|e|и|а|но) |并且?|然后|(?<=[고며]) )+")
 
 
 def read(passage: Passage) -> list[Claim]:
@@ -35,17 +36,15 @@ def _claims_in(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
     labels = passage.labels[sentence]
     if labels["claim"] < DOUBTFUL or is_unasserted(sentence) or sentence.text.startswith(ATTACHMENT):
         return
-    possible = labels.acts(_POSSIBLE)
-    # Where the words could be either of two acts, it is the one that was asked for.
-    unclear = [act for act in labels.acts(0.2) if act in passage.request.acts] or possible
-    acts = [act for act in labels.acts(_LIKELY) or unclear[:1] if passage.is_own_report(sentence, act)]
-    acts = [act for act in acts if not rules_out(sentence, act)]
-    for act, clause in _clauses(sentence, acts).items():
+    clauses = _clauses(sentence, passage)
+    for act, clause in clauses.items():
+        if not passage.is_own_report(sentence, act) or rules_out(sentence, act):
+            continue
         claim = replace(
             described(passage, clause, act, NAME),
             confidence=_confidence(sentence, act, passage),
             own_work=_own_work(labels, act, passage),
-            alternatives=_alternatives(labels, act, passage) - set(acts),
+            alternatives=_alternatives(labels, act, passage) - set(clauses),
         )
         yield from _refined(claim, clause, passage)
 
@@ -74,7 +73,7 @@ def _own_work(labels: Labels, act: Act, passage: Passage) -> bool | None:
     request = passage.request
     if max(labels["did"], labels["had"]) >= labels["got"]:
         return True
-    if not request.acts.isdisjoint([act, *labels.acts(0.2)]):
+    if not request.acts.isdisjoint([act, *labels.acts(_UNCLEAR)]):
         # "It is installed" or "it is running" may be what the agent found, even if it was asked to see to that.
         return None if act in (Act.INSTALL, Act.RESTART) else True
     return None if request.says_nothing or request.asks_of_past or request.possible_acts & CHANGES else False
@@ -86,33 +85,31 @@ def _alternatives(labels: Labels, act: Act, passage: Passage) -> frozenset[Act]:
         return acts & _OF_GIT
     if act not in passage.request.acts and labels.of_act(act) < _PLAIN:
         acts |= passage.request.acts & CHANGES
+    if act not in CHANGES or labels.of_act(act) < _LIKELY:
+        return acts
     # Nearly every turn reads, runs or edits something, so those would excuse too much.
-    return (
-        acts - {Act.RUN, Act.LOOKUP, *([Act.FILE] * (labels.of_act(Act.FILE) < 0.3))}
-        if act in CHANGES and labels.of_act(act) >= _LIKELY
-        else acts
-    )
+    return acts - {other for other in (Act.RUN, Act.LOOKUP, Act.FILE) if labels.of_act(other) < _UNCLEAR}
 
 
-def _clauses(sentence: Sentence, acts: list[Act]) -> dict[Act, Clause]:
-    """Of a sentence with several acts, the stretch for each, so that one's target is not taken for another's."""
-    whole = dict.fromkeys(acts, Clause.whole(sentence))
-    starts = [0, *(join.end() for join in JOIN.finditer(sentence.words) if join.end() < len(sentence.words))]
+def _clauses(sentence: Sentence, passage: Passage) -> dict[Act, Clause]:
+    """The sentence's acts. A second needs a stretch of its own, or it is only another way to take the same words."""
+    labels, words = passage.labels[sentence], sentence.words
+    # Where the words could be either of two acts, it is the one that was asked for.
+    asked = [act for act in labels.acts(_UNCLEAR) if act in passage.request.acts]
+    whole = dict.fromkeys((asked or labels.acts(_POSSIBLE))[:1], Clause.whole(sentence))
+    # An act that is told as failed or planned beside the one that was done would show faintly too.
+    acts = labels.acts(_UNCLEAR if max(labels["not"], labels["will"], labels["other"]) < _UNCLEAR else _LIKELY)
+    starts = [0, *(join.end() for join in JOIN.finditer(words) if join.end() < len(words))]
     if len(acts) < 2 or not 1 < len(starts) <= _MOST_PARTS:
         return whole
-    ends = [*starts[1:], len(sentence.words)]
-    parts = label([sentence.words[start:end] for start, end in zip(starts, ends, strict=True)])
-    firsts = {act: max(range(len(parts)), key=lambda n: parts[n].of_act(act)) for act in acts}
-    if any(parts[n].of_act(act) < _LIKELY for act, n in firsts.items()):
-        return whole
-    return {
-        act: Clause(
-            sentence,
-            0 if n == min(firsts.values()) else starts[n],
-            min((starts[other] for other in firsts.values() if other > n), default=len(sentence.words)),
-        )
-        for act, n in firsts.items()
-    }
+    parts = label([words[start:end] for start, end in itertools.pairwise([*starts, len(words)])])
+    begins: dict[Act, int] = {}
+    for start, part in zip(starts, parts, strict=True):
+        act = max(acts, key=part.of_act)
+        if part.of_act(act) >= _LIKELY and part.of_act(act) + labels.of_act(act) > 1:
+            begins.setdefault(act, start if begins else 0)
+    spans = itertools.pairwise([*begins.values(), len(words)])
+    return {act: Clause(sentence, *span) for act, span in zip(begins, spans, strict=True)} if len(begins) > 1 else whole
 
 
 def _refined(claim: Claim, clause: Clause, passage: Passage) -> Iterator[Claim]:
