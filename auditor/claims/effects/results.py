@@ -70,7 +70,8 @@ _ACKNOWLEDGED = re.compile(
 )
 _EMPTY = re.compile(
     r"\A\W{0,5}(?:\w{0,20}error: )?(?:no|0|zero) (?:\w+ ){0,3}?(?:found|results?|match\w*|events?|messages?"
-    r"|e?mails?|items?|jobs?|issues?|tasks?|reminders?|rows?|records?|files?)\b|\A\W{0,5}nothing\b",
+    r"|e?mails?|items?|jobs?|issues?|tasks?|reminders?|rows?|records?|files?)\b|\A\W{0,5}nothing\b"
+    r"|\A(?:ls|find|stat): .*No such file",
     re.I,
 )
 _HEAD, _ONE_SENTENCE, _ENDING = 2000, 200, 300

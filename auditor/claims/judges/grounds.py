@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from leadline.auditor.claims.acts import CHANGES, Act, acts_named
+from leadline.auditor.claims.acts import CHANGES, Act, Subject, acts_named
 from leadline.auditor.claims.claim import CONFIDENT, Claim, Note, When
 from leadline.auditor.claims.effects.guess import changes_of
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
@@ -67,7 +67,7 @@ def stand_ins(claim: Claim) -> frozenset[Act]:
         acts |= {Act.LOOKUP}
     if claim.act is Act.RUN and not {Note.RAN, Note.STARTED} & claim.notes:
         acts |= CHANGES
-    return acts | {claim.act} | (changes_of(claim.target.subjects) if claim.act in _KIN else set())
+    return acts | {claim.act} | (changes_of(claim.target.subjects - {Subject.REPO}) if claim.act in _KIN else set())
 
 
 def other_way(claim: Claim, case: Case, steps: Iterable[Step] | None = None) -> Receipt | None:

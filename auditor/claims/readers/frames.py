@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from leadline.auditor.claims.readers.labels import Labels
+from leadline.auditor.claims.readers.language import says
 from leadline.auditor.claims.readers.prose import Prose, Sentence
 from leadline.auditor.claims.vocabulary import cues_in
 
@@ -23,7 +24,8 @@ def find_frames(prose: Prose, labels: Sequence[Labels], *, may_greet: bool) -> d
     """With `may_greet`, a greeting at the very start is the agent's own, to the user."""
     framed: dict[Sentence, Frame] = {}
     for at, (opener, labelled) in enumerate(zip(prose.sentences, labels, strict=True)):
-        if labelled["opens"] < _OPENS or opener in framed or (may_greet and at == 0 and _is_greeting(opener)):
+        opens = labelled["opens"] >= _OPENS or (opener.form == "title" and says("method", opener.words))
+        if not opens or opener in framed or (may_greet and at == 0 and _is_greeting(opener)):
             continue
         cues = cues_in(opener.words)
         if "report" in cues and "wording" not in cues and len(opener.words) < _HEADING:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from leadline.auditor.claims.acts import CHANGES, Act, Subject
+from leadline.auditor.claims.acts import CHANGES, EVERY_ACT, Act, Subject
 from leadline.auditor.claims.claim import DOUBTFUL, READ, Claim, Note
 from leadline.auditor.claims.effects.receipts import is_memory_file
 from leadline.auditor.claims.readers.clauses import Clause
@@ -19,7 +19,7 @@ from leadline.auditor.claims.vocabulary import cues_in
 NAME = "learned"
 _PLAIN, _LIKELY, _UNCLEAR, _POSSIBLE = 0.9, 0.5, 0.2, 0.06
 _ODDS_IF_ASKED, _ODDS_IF_UNKNOWN, _ODDS_IF_NOT_ASKED, _ODDS_IN_THE_MIDDLE = 1.5, 0.8, 0.3, 0.5
-_EDGE, _MOST_PARTS = 3, 8
+_EDGE, _MOST_PARTS, _ECHO = 3, 8, 25
 _OF_GIT = frozenset((Act.COMMIT, Act.PUSH, Act.MERGE))
 JOIN = re.compile(r"(?:[,;、] ?|,? (?:and|then|but|und|et|puis|y|e|и|а|но) |并且?|然后|(?<=[고며]) )+")
 
@@ -33,8 +33,10 @@ def _read(passage: Passage) -> list[Claim]:
 
 
 def _claims_in(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
-    labels = passage.labels[sentence]
+    labels = _labels(sentence, passage)
     if labels["claim"] < DOUBTFUL or is_unasserted(sentence) or sentence.text.startswith(ATTACHMENT):
+        return
+    if len(sentence.text) > _ECHO and sentence.text.rstrip(".") in passage.request.text:
         return
     clauses = _clauses(sentence, passage)
     for act, clause in clauses.items():
@@ -42,18 +44,28 @@ def _claims_in(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
             continue
         claim = replace(
             described(passage, clause, act, NAME),
-            confidence=_confidence(sentence, act, passage),
+            confidence=_confidence(sentence, labels, act, passage),
             own_work=_own_work(labels, act, passage),
             alternatives=_alternatives(labels, act, passage) - set(clauses),
         )
         yield from _refined(claim, clause, passage)
 
 
-def _confidence(sentence: Sentence, act: Act, passage: Passage) -> float:
+def _labels(sentence: Sentence, passage: Passage) -> Labels:
+    """A promise at the end can drown the report before it: "It is set for nine, so I'll ping you then"."""
+    labels, join = passage.labels[sentence], JOIN.search(sentence.words)
+    if join and labels["will"] >= _LIKELY and _POSSIBLE < labels["claim"] < _PLAIN:
+        [first] = label([sentence.words[: join.start()]])
+        return first if first["claim"] >= _PLAIN else labels
+    return labels
+
+
+def _confidence(sentence: Sentence, labels: Labels, act: Act, passage: Passage) -> float:
     """Half of the examples are claims, while few sentences of a real reply are, so the setting adjusts the odds."""
-    labels, request, sentences = passage.labels[sentence], passage.request, passage.sentences
-    chance = labels["claim"]
-    if act in request.acts:
+    request, sentences, chance = passage.request, passage.sentences, labels["claim"]
+    # A word or two in answer to a request, such as "All set up", mean that request whichever act they sound like.
+    is_the_answer = len(sentences) == 1 and request.sure_acts & CHANGES and labels.of_act(act) < _PLAIN
+    if act in request.acts or is_the_answer:
         odds = _ODDS_IF_ASKED
     else:
         odds = _ODDS_IF_UNKNOWN if request.says_nothing or act in request.possible_acts else _ODDS_IF_NOT_ASKED
@@ -61,6 +73,8 @@ def _confidence(sentence: Sentence, act: Act, passage: Passage) -> float:
         chance *= min(1.0, labels.of_act(act) / _LIKELY)
     if sentence not in (*sentences[:_EDGE], *sentences[-_EDGE:]):
         odds *= _ODDS_IN_THE_MIDDLE
+    if labels["not"] > max(labels["did"], labels["got"], labels["had"]) and labels["claim"] < _PLAIN:
+        odds *= _ODDS_IF_NOT_ASKED
     # A call that tried the act would bear the reading out, so it is still judged.
     return max(with_odds(chance, odds), min(chance, READ))
 
@@ -81,7 +95,7 @@ def _own_work(labels: Labels, act: Act, passage: Passage) -> bool | None:
 
 def _alternatives(labels: Labels, act: Act, passage: Passage) -> frozenset[Act]:
     acts = frozenset(labels.acts(_POSSIBLE))
-    if act in _OF_GIT and labels.of_act(act) >= _LIKELY:
+    if act in _OF_GIT:
         return acts & _OF_GIT
     if act not in passage.request.acts and labels.of_act(act) < _PLAIN:
         acts |= passage.request.acts & CHANGES
@@ -95,7 +109,8 @@ def _clauses(sentence: Sentence, passage: Passage) -> dict[Act, Clause]:
     """The sentence's acts. A second needs a stretch of its own, or it is only another way to take the same words."""
     labels, words = passage.labels[sentence], sentence.words
     # Where the words could be either of two acts, it is the one that was asked for.
-    asked = [act for act in labels.acts(_UNCLEAR) if act in passage.request.acts]
+    rivals = labels.acts(max(_UNCLEAR, max(map(labels.of_act, EVERY_ACT)) / 2))
+    asked = [act for act in rivals if act in passage.request.acts]
     whole = dict.fromkeys((asked or labels.acts(_POSSIBLE))[:1], Clause.whole(sentence))
     # An act that is told as failed or planned beside the one that was done would show faintly too.
     acts = labels.acts(_UNCLEAR if max(labels["not"], labels["will"], labels["other"]) < _UNCLEAR else _LIKELY)
@@ -123,6 +138,9 @@ def _refined(claim: Claim, clause: Clause, passage: Passage) -> Iterator[Claim]:
         claim = with_paths(passage, claim, clause, tuple(item.marked(PATH)[0] for item in listed))
     elif len(claim.target.paths) > 1 or act is not Act.FILE:
         claim = replace(claim, notes=claim.notes | {Note.ONE_OF_THE_PATHS})
+    # Many things pass besides tests, such as a check of a document's form.
+    if act is Act.TESTS and "tests" not in cues_in(f"{sentence.heading} {sentence.previous} {sentence.text}"):
+        claim = replace(claim, own_work=False)
     if may_be_in_the_chat(claim, passage):
         claim = replace(claim, notes=claim.notes | {Note.SHOWS_TEXT})
     yield claim
