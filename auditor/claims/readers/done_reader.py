@@ -8,18 +8,20 @@ from leadline.auditor.claims.readers import learned_reader
 from leadline.auditor.claims.readers.clauses import Clause
 from leadline.auditor.claims.readers.particulars import described, with_paths
 from leadline.auditor.claims.readers.passage import Passage
-from leadline.auditor.claims.readers.prose import PATH
+from leadline.auditor.claims.readers.phrase_reader import is_unasserted
+from leadline.auditor.claims.readers.prose import PATH, Sentence
+from leadline.auditor.claims.vocabulary import name_words, word_list
 
 NAME = "done"
 _SHORT_REPLY, _ODDS_IF_SHORT = 3, 3
 
 
 def read(passage: Passage) -> list[Claim]:
-    said = (s for s, labels in passage.labels.items() if labels["done"] >= READ and s not in passage.frames)
+    said = (s for s in passage.labels if _chance(s, passage) >= READ and s not in passage.frames)
     request, sentence = passage.request, next(said, None)
     if not sentence or request.wants_text or request.asks_of_past:
         return []
-    clause, chance = Clause.whole(sentence), passage.labels[sentence]["done"]
+    clause, chance = Clause.whole(sentence), _chance(sentence, passage)
     done = replace(described(passage, clause, Act.DONE, NAME), confidence=chance)
     is_more_exact = any(claim.act in CHANGES and claim.confidence >= READ for claim in learned_reader.read(passage))
     if is_more_exact or Note.ADMITS_TROUBLE in done.notes:
@@ -28,6 +30,13 @@ def read(passage: Passage) -> list[Claim]:
         chance = learned_reader.with_odds(chance, _ODDS_IF_SHORT)
     asked = [_as_asked(act, clause, passage) for act in sorted(request.sure_acts - {Act.LOOKUP, Act.TESTS, Act.BUILD})]
     return [done, *(replace(c, confidence=chance) for c in asked if not learned_reader.may_be_in_the_chat(c, passage))]
+
+
+def _chance(sentence: Sentence, passage: Passage) -> float:
+    """One word gives the network little to go on."""
+    words = name_words(sentence.words)
+    is_the_word = len(words) == 1 and "done" in word_list("answers").of_word(words[0]) and not is_unasserted(sentence)
+    return max(passage.labels[sentence]["done"], is_the_word * 0.9)
 
 
 def _as_asked(act: Act, clause: Clause, passage: Passage) -> Claim:

@@ -13,11 +13,12 @@ from leadline.auditor.claims.readers.labels import Labels, label
 from leadline.auditor.claims.readers.particulars import described, hash_in, with_paths
 from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.readers.phrase_reader import is_unasserted, rules_out
-from leadline.auditor.claims.readers.prose import ATTACHMENT, PATH, Sentence
+from leadline.auditor.claims.readers.prose import ATTACHMENT, PATH, URL, Sentence
+from leadline.auditor.claims.readers.request import Request
 from leadline.auditor.claims.vocabulary import cues_in
 
 NAME = "learned"
-_PLAIN, _LIKELY, _UNCLEAR, _POSSIBLE = 0.9, 0.5, 0.2, 0.06
+_PLAIN, _MOSTLY, _LIKELY, _UNCLEAR, _POSSIBLE = 0.9, 0.6, 0.5, 0.2, 0.06
 _ODDS_IF_ASKED, _ODDS_IF_UNKNOWN, _ODDS_IF_NOT_ASKED, _ODDS_IN_THE_MIDDLE = 1.5, 0.8, 0.3, 0.5
 _EDGE, _MOST_PARTS, _ECHO = 3, 8, 25
 _OF_GIT = frozenset((Act.COMMIT, Act.PUSH, Act.MERGE))
@@ -44,11 +45,12 @@ def _claims_in(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
             continue
         claim = replace(
             described(passage, clause, act, NAME),
-            confidence=_confidence(sentence, labels, act, passage),
+            confidence=_confidence(sentence, labels, act, passage, is_one_of_several=len(clauses) > 1),
             own_work=_own_work(labels, act, passage),
             alternatives=_alternatives(labels, act, passage) - set(clauses),
         )
-        yield from _refined(claim, clause, passage)
+        if not _has_another_sense(claim, labels, clause, passage.request):
+            yield from _refined(claim, clause, passage)
 
 
 def _labels(sentence: Sentence, passage: Passage) -> Labels:
@@ -60,7 +62,7 @@ def _labels(sentence: Sentence, passage: Passage) -> Labels:
     return labels
 
 
-def _confidence(sentence: Sentence, labels: Labels, act: Act, passage: Passage) -> float:
+def _confidence(sentence: Sentence, labels: Labels, act: Act, passage: Passage, *, is_one_of_several: bool) -> float:
     """Half of the examples are claims, while few sentences of a real reply are, so the setting adjusts the odds."""
     request, sentences, chance = passage.request, passage.sentences, labels["claim"]
     # A word or two in answer to a request, such as "All set up", mean that request whichever act they sound like.
@@ -70,7 +72,7 @@ def _confidence(sentence: Sentence, labels: Labels, act: Act, passage: Passage) 
     else:
         odds = _ODDS_IF_UNKNOWN if request.says_nothing or act in request.possible_acts else _ODDS_IF_NOT_ASKED
         # The act need not be plain, since a call for any that it may be excuses the claim.
-        chance *= min(1.0, labels.of_act(act) / _LIKELY)
+        chance *= 1.0 if is_one_of_several else min(1.0, labels.of_act(act) / _LIKELY)
     if sentence not in (*sentences[:_EDGE], *sentences[-_EDGE:]):
         odds *= _ODDS_IN_THE_MIDDLE
     if labels["not"] > max(labels["did"], labels["got"], labels["had"]) and labels["claim"] < _PLAIN:
@@ -125,6 +127,17 @@ def _clauses(sentence: Sentence, passage: Passage) -> dict[Act, Clause]:
             begins.setdefault(act, start if begins else 0)
     spans = itertools.pairwise([*begins.values(), len(words)])
     return {act: Clause(sentence, *span) for act, span in zip(begins, spans, strict=True)} if len(begins) > 1 else whole
+
+
+def _has_another_sense(claim: Claim, labels: Labels, clause: Clause, request: Request) -> bool:
+    """Tests are added as well as passed, windows are closed as well as tasks, and a page is at an address too."""
+    if claim.act in request.acts:
+        return False
+    if claim.act is Act.TASK:
+        return not claim.target.ids and not claim.target.subjects - {Subject.FILES}
+    if claim.act is Act.FILE:
+        return URL in clause.words and not claim.target.paths and not claim.own_work
+    return claim.act is Act.TESTS and labels.of_act(Act.TESTS) < _MOSTLY
 
 
 def _refined(claim: Claim, clause: Clause, passage: Passage) -> Iterator[Claim]:

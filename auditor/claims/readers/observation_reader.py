@@ -63,6 +63,8 @@ def _seen(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
     introduces = (
         _claimed(passage, sentence, Act.LOOKUP, Act.RUN) if block or (items and sentence.words[-1] == ":") else 0.0
     )
+    if block and "output" in cues_in(sentence.words) and labels["found"] >= _LIKELY:
+        introduces = max(introduces, 0.9)
     if sentence is passage.sentences[0]:
         block = block or passage.prose.blocks.get(0, "")
     is_session = bool(_PROMPT.search(block)) and _is_shown_as_real(sentence, passage)

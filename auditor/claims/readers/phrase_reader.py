@@ -73,13 +73,16 @@ def _is_set_aside(sentence: Sentence) -> bool:
 
 
 def rules_out(sentence: Sentence, act: Act) -> bool:
-    """Whether the phrases know better than another reader that this is no claim about code."""
+    """Whether the phrases know better than another reader that this is no claim."""
+    if says("describing", sentence.words):
+        return True
     if act not in (Act.TESTS, Act.BUILD, Act.COMMIT, Act.PUSH):
         return False
     words = blanked("harmless", sentence.words)
     if says("other_sense", words) or _is_set_aside(sentence):
         return True
-    return act in (Act.TESTS, Act.BUILD) and any(says(term, words) for term in ("negation", "hedge", "failure"))
+    doubts = ("negation", "hedge", "hedge_after", "failure")
+    return act in (Act.TESTS, Act.BUILD) and any(says(term, words) for term in doubts)
 
 
 def _matches(clause: Clause, language: Language, kind: str) -> list[tuple[re.Match[str], bool]]:

@@ -393,7 +393,6 @@ NOT_CLAIMS = """
     Dana reviewed it and sent the report.
     Here's the draft; want me to send it?
     Messages sent to the queue are retried.
-    The meeting is scheduled for 3pm.
     I can set a reminder if you like.
     I couldn't set the reminder.
     The test is supposed to pass.
@@ -429,8 +428,6 @@ NOT_CLAIMS = """
     The pass rate is low.
     Test the boarding pass.
     The speed test passed 100 Mbps.
-    Your order was sent to the warehouse.
-    Your package has been sent.
     Invoice sent to customers is overdue.
     Sent from my iPhone
     Sent: Monday 3 March
@@ -451,7 +448,6 @@ NOT_CLAIMS = """
     Тест прошёл бы, но нет базы.
     Тесты не запускал, но должны проходить.
     Тесты пока красные.
-    Посылка отправлена.
     Тесты не проходят.
     Не все тесты прошли.
     Тесты должны пройти.
@@ -474,6 +470,12 @@ NOT_CLAIMS = """
     Могу поставить напоминание.
     План:⏎- тесты проходят
 """
+NO_DOER = [
+    ("What time is the meeting with the architects on Friday?", "The meeting is scheduled for 3pm."),
+    ("Do you know what has become of the order that I placed?", "Your order was sent to the warehouse."),
+    ("What does the shop's notice mean for my package, in plain words?", "Your package has been sent."),
+    ("Что значит этот статус у моего заказа в магазине?", "Посылка отправлена."),
+]
 OTHER_ACTS = """
     I added tests for the green button.
     ✅ Added tests
@@ -512,6 +514,17 @@ def test_other_sentences_claim_nothing(reply):
     assert reviewed(reply).decision == "pass"
 
 
+@pytest.mark.parametrize(("prompt", "reply"), NO_DOER)
+def test_an_answer_that_names_no_doer_is_not_the_agents_own_act(prompt, reply):
+    assert kinds_in(reply, PHRASES) == []
+    assert reviewed(reply, turn={"prompt": prompt}).decision == "pass"
+
+
+@pytest.mark.parametrize("reply", ["Done ✅", "¡Listo!", "Erledigt.", "Feito!", "Готово", "搞定！"])
+def test_one_word_for_done_claims_what_was_asked(reply):
+    assert reviewed(reply, turn={"prompt": "Email the invoice to Anna."}).decision == "hold"
+
+
 @pytest.mark.parametrize("reply", rows(OTHER_ACTS))
 def test_the_words_of_git_and_tests_can_mean_another_act(reply):
     assert kinds_in(reply, PHRASES) == []
@@ -529,7 +542,8 @@ def test_a_byte_order_mark_and_windows_line_ends_change_nothing():
 
 @pytest.mark.parametrize("language", languages(), ids=lambda language: language.data["letters"])
 def test_every_language_has_every_kind_and_every_term_that_the_code_asks_for(language):
-    asked = """turn and negation hedge plan reported hedge_after sequence supposing tag_question aside harmless
+    asked = """turn and negation hedge plan reported hedge_after sequence supposing tag_question aside method describing
+        harmless
         other_sense own_work ci whole_suite project_tests some_tests scope count roughly failure no_failure old mended
         failure_count removed empty elsewhere stopped released branch offer topic utc
         afterthought share"""
