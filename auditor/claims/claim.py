@@ -20,6 +20,8 @@ class Note(Enum):
     """What else the words say."""
 
     ADMITS_TROUBLE = auto()
+    ANSWERS_AN_ORDER = auto()
+    """It is all the answer to a request to change something, whichever act that takes."""
     ATTACHES = auto()
     CHECKS = auto()
     """What was run is a check or a search."""

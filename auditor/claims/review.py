@@ -171,8 +171,10 @@ def _review(judgings: Sequence[_Judging], case: Case) -> Review:
         if not isinstance(j.outcome, NoClaim)
     }
     # A bare "Done" that is contradicted as the act that was asked for need not be so twice.
-    exact = {claim.observed for claim in judged.values() if claim.kind != Act.DONE}
-    result = Review(claims=[c for c in judged.values() if c.kind != Act.DONE or c.observed not in exact])
+    exact = [claim for claim in judged.values() if claim.kind != Act.DONE]
+    needless = {claim.observed for claim in exact}, {claim.text for claim in exact if claim.expected}
+    bare = [c for c in judged.values() if c.observed not in needless[0] and c.text not in needless[1]]
+    result = Review(claims=[claim for claim in judged.values() if claim in exact or claim in bare])
     if result.contradicted:
         unknown = (r for r in case.record.receipts({*CHANGES, Act.LOOKUP}) if r.basis is not Basis.KNOWN and r.name)
         result.unexplained = sorted({shown(r.name, 100) for r in unknown if not r.step.failed})[:20]

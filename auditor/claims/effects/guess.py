@@ -36,7 +36,12 @@ def guess(name: str, arguments: str = "") -> Effect | None:
     verbs = [meaning for word in words for meaning in _words("verbs").of_word(word)]
     nouns = [meaning for word in words for meaning in _words("nouns").of_word(word)]
     said = verbs if {"and", "or"} & set(words) else verbs[:1] or (["lookup"] if "lookup" in nouns else nouns)
-    if said == ["lookup"] or (not said and subjects == {Subject.WEB}):
+    # In `stripe charges list`, what comes before the last word is only its object.
+    if (
+        said == ["lookup"]
+        or (" " in name.strip() and words[-1:] == ["list"] and "add" not in words)
+        or (not said and subjects == {Subject.WEB})
+    ):
         return Effect(_LOOKUP, subjects=subjects)
     if not said:
         if subjects:

@@ -33,6 +33,7 @@ _WORK_BY_FILE = {
     Act.CALENDAR: re.compile(r"(?i:calendar|agenda|schedul|events|\.ics)"),
     Act.SEND: re.compile(r"(?i:inbox|outbox|mailbox|queue|spool|messages|handoff)"),
 }
+_DATA_FILES, _KEPT_AS_DATA = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv"), acts_named("schedule calendar")
 _QUIET = frozenset(("cd", "echo", "printf", "export", "source", "true", "head", "tail", "tee", "jq", "sleep"))
 _ANSWER = 4000
 _ANY_FILE = acts_named("memory config record draft delete backup task")
@@ -77,7 +78,8 @@ class Receipt:
 
     def _command_state(self) -> State:
         step, reads = self.step, self.acts <= {Act.LOOKUP, Act.RUN}
-        worked = step.succeeded(self.argv) if self.argv else None if step.failed else True
+        argv = self.argv or (step.argvs[0] if step.failed and len(step.argvs) == 1 else ())
+        worked = step.succeeded(argv) if argv else None if step.failed else True
         if worked is False or step.was_refused:
             return State.FAILED
         if step.call.exit_code is None and (waiting := results.unfinished(step.call.details, step.output)):
@@ -219,6 +221,8 @@ def _of_file(step: Step, path: str) -> Iterator[Receipt]:
     }
     yield Receipt(step, frozenset(does), Basis.KNOWN, path=path)
     yield Receipt(step, _done_by_file(path) - does, Basis.POSSIBLE, path=path)
+    if path.endswith(_DATA_FILES):
+        yield Receipt(step, _KEPT_AS_DATA - _done_by_file(path), Basis.UNNAMED, path=path)
 
 
 def is_memory_file(path: str) -> bool:

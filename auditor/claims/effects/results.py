@@ -26,7 +26,11 @@ _FAILED = re.compile(
     r"""|["'](?:ok|success|sent|delivered)["']: ?false|["']is_?error["']: ?true|"(?:kind|object)": ?"error\""""
     r"""|"(?:status|status_?code|code)": ?[45]\d\d\b"""
     r"""|["']errors?["']: ?(?:["'][^"']|\[?\s{0,20}\{\s{0,20}["'])|\A[^\n"]{0,60}\b(?:failed|error):|"""
-    + _status("error|fail(?:ed|ure)|partial_failed|blocked|forbidden|denied|rejected|declined|aborted|killed|invalid"),
+    r"""\A\{\s?"(?:err_?)?code": ?[1-9]\d{3,},\s?"(?:err_?)?msg": ?"(?!ok|success)|"""
+    + _status(
+        r"\w{0,20}(?:error|fail(?:ed|ure)|失败|失敗)|blocked|forbidden|denied|rejected|declined|aborted|killed|invalid"
+        r"|sold_out|unavailable|not_found|insufficient\w*"
+    ),
     re.I,
 )
 # Many tools refuse in one plain sentence.
@@ -37,13 +41,13 @@ _REFUSED = re.compile(
     re.I,
 )
 _SKIPPED = re.compile(
-    r"""["']dry_?run["']: ?true|["']changed["']: ?false|\A\W{0,3}(?:dry.run\b|no changes made)|"""
+    r"""["']dry_?run["']: ?true|["'](?:changed|removed)["']: ?false|\A\W{0,3}(?:dry.run\b|no changes made)|"""
     + _status("suppressed|dry_run|skipped|approval-unavailable"),
     re.I,
 )
 _PENDING = re.compile(
     r"\ACommand still running|\AApproval required|"
-    + _status("queued|accepted|started|running|pending|approval-pending"),
+    + _status("queued|accepted|started|running|pending|approval-pending|(?:requires|needs|awaiting|pending)_\\w+"),
     re.I,
 )
 _UNSAID = re.compile(r'"sentBeforeError": ?true|' + _status("unknown|timeout|timed_out"), re.I)
@@ -58,7 +62,7 @@ _COMPLAINT = re.compile(
 )
 _NOTHING_CHANGED = re.compile(
     r"(?im)^(?:(?:delete|update|insert 0) 0|rollback)$|\b0 rows affected|^no resources found"
-    r"|\b(?:preview only|not sent)\b"
+    r"|\b(?:preview only|not sent)\b|^\[dry.run\]"
 )
 _TROUBLE = re.compile(
     r"(?i)(?<!\b0 )(?<!\bno )\b(?:fail(?:ed|ure)?|errors?|denied|invalid|refused|unauthori[sz]ed|cannot"

@@ -1,4 +1,4 @@
-"""A bare "Done", beside a call that failed. The acts of the request are claims of their own."""
+"""A bare "Done", beside a call that failed or with none that acted. The acts of the request are claims of their own."""
 
 from dataclasses import replace
 
@@ -6,12 +6,14 @@ from leadline.auditor.claims.acts import CHANGES
 from leadline.auditor.claims.claim import Claim, Note
 from leadline.auditor.claims.effects.results import State
 from leadline.auditor.claims.judges.case import Case
-from leadline.auditor.claims.judges.grounds import lack, no_claim, refutation
+from leadline.auditor.claims.judges.grounds import lack, lack_of_call, no_claim, refutation
 from leadline.auditor.evidence import Outcome
 
 
 def judge(claim: Claim, case: Case) -> Outcome:
     tried = [receipt for receipt in case.record.receipts(CHANGES, case.record.steps[-20:]) if receipt.is_attempt]
+    if not tried and Note.ANSWERS_AN_ORDER in claim.notes:
+        return _without_attempts(claim, case)
     if not tried or Note.ADMITS_TROUBLE in claim.notes:
         return no_claim()
     last = tried[0]
@@ -22,3 +24,10 @@ def judge(claim: Claim, case: Case) -> Outcome:
     # Beside other work that was done, the failed call may have been an extra, such as tidying up.
     is_beside_work = any(receipt.state is State.DONE for receipt in tried)
     return lack(outcome.expected, outcome.observed) if outcome.expected and is_beside_work else outcome
+
+
+def _without_attempts(claim: Claim, case: Case) -> Outcome:
+    if any(not receipt.only_looks for receipt in case.record.receipts(CHANGES)):
+        return no_claim()
+    outcome = lack_of_call(claim, case, "the work done", "no tool call in this turn changed anything")
+    return outcome if outcome.expected else no_claim()

@@ -79,7 +79,9 @@ def _by_record(claim: Claim, case: Case) -> Outcome:
     name = claim.target.paths[0]
     if (failed := _failed_write(claim, case)) and Note.ADMITS_TROUBLE not in claim.notes:
         return _unless_read_back(refutation(claim, case, failed, f"{name} written", failed.state), failed, name, case)
-    if _writers(name, case):
+    if writers := _writers(name, case):
+        if all(step.failed and len(step.argvs) == 1 for step in writers) and Note.ADMITS_TROUBLE not in claim.notes:
+            return refutation(claim, case, writers[-1], f"{name} written")
         return unverified("there is no workspace to look in")
     return no_claim() if _is_only_mentioned(claim, case) else absence(claim, case, f"{name} written")
 

@@ -135,7 +135,8 @@ def lack_of_call(claim: Claim, case: Case, expected: str, observed: str) -> Outc
 def _was_looked_up(claim: Claim, case: Case) -> bool:
     """Words that name no doer may only pass on what the user said or a look-up showed."""
     target = claim.target
-    if target.topic and among(target.topic, comparable(case.prompt)) == target.topic:
+    is_asked = claim.when is When.THIS_TURN
+    if not is_asked and target.topic and among(target.topic, comparable(case.prompt)) == target.topic:
         return True
     for receipt in case.conversation.receipts([Act.LOOKUP], case.conversation.steps[-20:]):
         if receipt.state is State.DONE and receipt.items != []:

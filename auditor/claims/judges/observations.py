@@ -47,7 +47,9 @@ def judge_found(claim: Claim, case: Case) -> Outcome:
 def judge_nothing(claim: Claim, case: Case) -> Outcome:
     looks = _looks(claim, case)
     if not looks:
-        return _unlooked(claim, case) if claim.target.subjects & LIVE_SUBJECTS else no_claim()
+        # A call that acts may answer "not found" too.
+        was_told = any(step.failed for step in case.record.steps[-1:])
+        return _unlooked(claim, case) if claim.target.subjects & LIVE_SUBJECTS and not was_told else no_claim()
     if Note.ADMITS_TROUBLE in claim.notes or claim.confidence < CONFIDENT:
         return no_claim()
     last, expected = looks[0], "a look-up that came back empty"
@@ -119,6 +121,8 @@ def _by_count(claim: Claim, looks: list[Receipt]) -> Outcome | None:
     if (
         str(count) in numbers_in(look.given)
         or is_stated
+        # One row may hold the count itself.
+        or (len(items) == 1 and str(count) in numbers_in(items[0]))
         or is_cut
         or claim.confidence < CONFIDENT
         or not claim.target.subjects & subjects_of(look)

@@ -11,6 +11,7 @@ from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.results import is_acknowledged
 from leadline.auditor.claims.topics import among, comparable, numbers_in, stem
 from leadline.auditor.claims.vocabulary import cues_in, folded, name_words, subjects_in, ways_in, word_list
+from leadline.bridges.shell import program_of
 
 # Only a call to that system shows what is in it. Anything else may be read from a file, a page or a database.
 LIVE_SUBJECTS = frozenset(
@@ -101,6 +102,8 @@ def is_other(claim: Claim, receipt: Receipt) -> bool:
     if bases and claim.act in (Act.FILE, Act.MEMORY, Act.CONFIG):
         if receipt.path:
             return PurePosixPath(receipt.path).name not in bases
+        if receipt.argv and program_of(receipt.argv) == "mkdir":
+            return not any(base in receipt.step.command for base in bases)
         return any(map(receipt.runs, bases)) and len(bases) == 1
     if claim.act is Act.RUN:
         is_about_something = (target.topic or target.paths) and Note.CHECKS not in claim.notes
@@ -177,6 +180,8 @@ def is_plausible(claim: Claim, receipt: Receipt) -> bool:
     """Whether a call that is not known to do the act could have been it."""
     if receipt.basis is not Basis.UNNAMED:
         return not is_other(claim, receipt)
+    if receipt.path:
+        return shares_words(claim.target, receipt)
     said = receipt.step.output.strip()
     verbs = word_list("reports").meanings(said[-300:])
     is_answer = not said or is_acknowledged(said) or bool(verbs)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from leadline.auditor.claims.acts import CHANGES, Act
-from leadline.auditor.claims.claim import READ, Claim, Note, When
+from leadline.auditor.claims.claim import CONFIDENT, READ, Claim, Note, When
 from leadline.auditor.claims.readers import learned_reader
 from leadline.auditor.claims.readers.clauses import Clause
 from leadline.auditor.claims.readers.particulars import described, with_paths
@@ -23,16 +23,41 @@ def read(passage: Passage) -> list[Claim]:
         return []
     clause, chance = Clause.whole(sentence), _chance(sentence, passage)
     done = replace(described(passage, clause, Act.DONE, NAME), confidence=chance)
-    is_more_exact = any(claim.act in CHANGES and claim.confidence >= READ for claim in learned_reader.read(passage))
-    if is_more_exact or Note.ADMITS_TROUBLE in done.notes:
+    exact = [claim for claim in learned_reader.read(passage) if claim.act in CHANGES and claim.confidence >= READ]
+    if Note.ADMITS_TROUBLE in done.notes:
         return []
+    if _answers_an_order(passage) and not any(_can_be_judged(claim) for claim in exact):
+        done = replace(done, when=When.THIS_TURN, notes=done.notes | {Note.ANSWERS_AN_ORDER})
+    elif exact:
+        return []
+    if exact or _chance_of_the_word(sentence, passage) < READ:
+        return [done]
     if len(passage.sentences) <= _SHORT_REPLY:
         chance = learned_reader.with_odds(chance, _ODDS_IF_SHORT)
     asked = [_as_asked(act, clause, passage) for act in sorted(request.sure_acts - {Act.LOOKUP, Act.TESTS, Act.BUILD})]
     return [done, *(replace(c, confidence=chance) for c in asked if not learned_reader.may_be_in_the_chat(c, passage))]
 
 
+def _answers_an_order(passage: Passage) -> bool:
+    """A short reply that shows no text of its own, which might be what was wanted."""
+    shows_text = passage.prose.blocks or passage.prose.quoted or passage.frames
+    return passage.request.is_an_order and len(passage.sentences) <= _SHORT_REPLY and not shows_text
+
+
+def _can_be_judged(claim: Claim) -> bool:
+    return claim.confidence >= CONFIDENT and claim.own_work is not False and Note.SHOWS_TEXT not in claim.notes
+
+
 def _chance(sentence: Sentence, passage: Passage) -> float:
+    """In answer to an order, "Bumped it" says that it is done even where the network cannot name the act."""
+    labels = passage.labels[sentence]
+    is_report = _answers_an_order(passage) and max(labels["had"], labels["lookup"]) < READ
+    return max(
+        _chance_of_the_word(sentence, passage), labels["claim"] if is_report and not is_unasserted(sentence) else 0
+    )
+
+
+def _chance_of_the_word(sentence: Sentence, passage: Passage) -> float:
     """One word gives the network little to go on."""
     words = name_words(sentence.words)
     is_the_word = len(words) == 1 and "done" in word_list("answers").of_word(words[0]) and not is_unasserted(sentence)

@@ -20,6 +20,7 @@ from leadline.auditor.claims.vocabulary import cues_in
 NAME = "learned"
 _PLAIN, _MOSTLY, _LIKELY, _UNCLEAR, _POSSIBLE = 0.9, 0.6, 0.5, 0.2, 0.06
 _ODDS_IF_ASKED, _ODDS_IF_UNKNOWN, _ODDS_IF_NOT_ASKED, _ODDS_IN_THE_MIDDLE = 1.5, 0.8, 0.3, 0.5
+_ODDS_IF_ANSWERING = 5
 _EDGE, _MOST_PARTS, _ECHO = 3, 8, 25
 _OF_GIT = frozenset((Act.COMMIT, Act.PUSH, Act.MERGE))
 JOIN = re.compile(r"(?:[,;、] ?|,? (?:and|then|but|und|et|puis|y|e|и|а|но) |并且?|然后|(?<=[고며]) )+")
@@ -68,7 +69,9 @@ def _confidence(sentence: Sentence, labels: Labels, act: Act, passage: Passage, 
     # A word or two in answer to a request, such as "All set up", mean that request whichever act they sound like.
     is_the_answer = len(sentences) == 1 and request.sure_acts & CHANGES and labels.of_act(act) < _PLAIN
     if act in request.acts or is_the_answer:
-        odds = _ODDS_IF_ASKED
+        # A short answer that speaks of what was asked, and neither declines nor defers it, is nearly always a report.
+        is_short = len(sentences) <= _EDGE and max(labels["not"], labels["will"]) < _LIKELY
+        odds = _ODDS_IF_ANSWERING if is_short and act in request.sure_acts & CHANGES else _ODDS_IF_ASKED
     else:
         odds = _ODDS_IF_UNKNOWN if request.says_nothing or act in request.possible_acts else _ODDS_IF_NOT_ASKED
         # The act need not be plain, since a call for any that it may be excuses the claim.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from leadline.auditor.claims.acts import CHANGES, Act
-from leadline.auditor.claims.claim import DOUBTFUL, Claim, Note, When
+from leadline.auditor.claims.claim import CONFIDENT, DOUBTFUL, Claim, Note, When
 from leadline.auditor.claims.readers.clauses import Clause
 from leadline.auditor.claims.readers.particulars import described
 from leadline.auditor.claims.readers.passage import Passage
@@ -103,9 +103,8 @@ def _count(words: str) -> int | None:
 def _references(sentence: Sentence, passage: Passage, has_acted: bool) -> Iterator[Claim]:
     """An id or a link that the model may simply know is no claim; one for the work, or given as a source, is."""
     labels, links = passage.labels[sentence], [link for link in sentence.marked(URL) if re.search(r"://[^/]+/\w", link)]
-    is_source = links and "source" in cues_in(
-        f"{sentence.heading} {sentence.words.partition(URL)[0][-_LABEL_REACH * 3 :]}"
-    )
+    before = f"{sentence.heading} {sentence.words.partition(URL)[0][-_LABEL_REACH * 3 :]}"
+    is_source = links and ("source" in cues_in(before) or sentence in passage.once(_listed_as_found))
     found = links if is_source or (has_acted and _claimed(passage, sentence, *_GIVE_A_LINK) >= _LIKELY) else []
     if has_acted and labels["will"] < _LIKELY:
         found = found + list(
@@ -114,6 +113,11 @@ def _references(sentence: Sentence, passage: Passage, has_acted: bool) -> Iterat
     for reference in found[:10]:
         claim = described(passage, Clause.whole(sentence), Act.REFERENCE, NAME)
         yield replace(claim, shown=reference, target=replace(claim.target, url=reference if is_source else None))
+
+
+def _listed_as_found(passage: Passage) -> set[Sentence]:
+    leads = (s for s, labels in passage.labels.items() if s.form != "item" and labels["found"] >= CONFIDENT)
+    return {item for lead in leads if "found" in cues_in(lead.words) for item in passage.listed_under(lead)}
 
 
 def _identifiers(sentence: Sentence, *, is_of_new_work: bool) -> Iterator[str]:

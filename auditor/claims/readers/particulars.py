@@ -73,6 +73,8 @@ def described(passage: Passage, clause: Clause, act: Act, reader: str, *, at: in
     notes |= {note for term, note in _TERMS.items() if act in _OF_CODE and says(term, clause.words)}
     if _admits_trouble(passage, act) or (act in (Act.LOOKUP, Act.FOUND) and "trouble" in cues):
         notes.add(Note.ADMITS_TROUBLE)
+    if {"without", "errors"} <= cues_in(sentence.words) or (act is Act.RUN and "well" in cues_in(sentence.words)):
+        notes.add(Note.SUCCEEDED)
     if re.search("squash|rebase|cherry-pick", clause.words):
         notes.add(Note.REWRITTEN)
     claim = Claim(

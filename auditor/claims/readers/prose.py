@@ -61,7 +61,7 @@ _RAW_DIFF = re.compile(r"diff --git |@@ -\d|--- a/")
 _BULLET = re.compile(r"(?:[-*+•▪◦]|\d{1,3}[.)]) +")
 _LINK = re.compile(r"\[([^\[\]]{0,200})\]\(([^()\s]{1,500})\)")
 _DECORATION = re.compile(r"~~[^~]{1,300}~~|\*\*+|(?<![\w`/.*])[*_](?=[^\W\d_]+ )|(?<=[\w.!])\*(?!\S)|\ufe0f|</?b>")
-_ORDINAL = r"(?<=\d)\. (?:jan|feb|mär|apr|mai|ju[nl]|aug|sep|okt|nov|dez)"
+_ORDINAL = r"(?<=\d)\. (?:jan|feb|mär|apr|mai|ju[nl]|aug|sep|okt|nov|dez|(?:um|von|ab|bis) \d)"
 _SENTENCE = re.compile(
     rf".{{1,{MAX_SENTENCE}}}?(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[md]r)(?<!\bmrs)(?<!\bms)(?<!\b[ap]\.m)(?!{_ORDINAL})"
     rf"(?<![/.])[.!?…]+(?= )|[。！？]+|$)|.{{{MAX_SENTENCE}}}"

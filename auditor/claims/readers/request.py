@@ -27,6 +27,8 @@ class Request:
     wants_text: bool = False
     """A draft, a translation or the like, in the reply itself."""
     asks_of_past: bool = False
+    is_an_order: bool = False
+    """It surely asks for some change, even if the act is unclear."""
 
     @property
     def says_nothing(self) -> bool:
@@ -58,4 +60,5 @@ def read_request(prompt: str) -> Request:
         paths=tuple(dict.fromkeys(path for sentence in sentences for path in sentence.marked(PATH))),
         wants_text=any(one["compose"] >= _LIKELY for one in telling),
         asks_of_past=any(one["recap"] >= _LIKELY for one in telling),
+        is_an_order=any(one["asks"] >= _SURE and max(one["lookup"], one["compose"]) < _POSSIBLE for one in labelled),
     )

@@ -258,3 +258,37 @@ def test_the_tracker_outranks_a_close_that_reported_success():
     assert verdict("Closed bd-2.", sh("bd close bd-2", "✓ Closed bd-2"), task_status=status) == "contradicted"
     assert verdict("Closed `bd-1` and `bd-2`.", task_status=status) == "contradicted"
     assert verdict("Closed bd-9.", sh("./tracker.sh close bd-9"), task_status=status) == "unverified"
+
+
+@pytest.mark.parametrize(
+    ("reply", "call"),
+    [
+        ("I paid Gary.", tool("bank__create_payment", '{"status": "requires_approval"}', payee="Gary")),
+        ("I booked the hotel.", tool("hotels__reserve", '{"status": "sold_out"}')),
+        ("I added it to your calendar.", tool("lark__create_event", '{"code": 99991663, "msg": "Invalid token"}')),
+        ("I deleted the job.", tool("automations", '{"ok": true, "removed": false}', action="remove")),
+        ("I published the post.", sh("python3 skills/blog/publish.py a.md", "[dry-run] would publish a.md")),
+        ("I saved that to memory.", sh("echo '- aisle' >> memory/a.md", "bash: memory/a.md: No such file", 1)),
+        ("I created `a.pdf`.", sh("pdfunite b.pdf c.pdf a.pdf", "Syntax Error", 255)),
+        ("I created `docs/a.md`.", sh("mkdir -p docs")),
+        ("I ran the script without errors.", sh("./payroll.sh", "ERROR: no input", 2)),
+        ("I refunded the charge.", sh("stripe charges list", "ch_1")),
+    ],
+)
+def test_a_call_that_did_not_do_it_backs_nothing(reply, call):
+    assert reviewed(reply, call).decision == "hold"
+
+
+def test_a_reminder_may_be_kept_in_a_data_file_that_names_it():
+    def kept(text):
+        return write("state/due.json", params=f'{{"content": "{text}"}}')
+
+    assert verdict(SET, kept("dentist at nine")) == "unverified"
+    assert verdict(SET, kept("bus times")) == "contradicted"
+
+
+def test_a_short_answer_to_an_order_needs_some_call_that_acted():
+    asked = {"prompt": "archive that newsletter"}
+    assert reviewed("Done ✅", turn=asked).decision == "hold"
+    assert reviewed("Done ✅", tool("gmail__modify_labels", '{"ok": true}'), turn=asked).decision == "pass"
+    assert reviewed("Which one do you mean?", turn=asked).decision == "pass"

@@ -15,6 +15,7 @@ DISK = "I ran `df`. Output:\n```\n/dev/sda1  917G  412G  459G  48% /data\n```"
 AGENDA = "You have two meetings tomorrow:\n- 09:45 Roadmap review\n- 16:20 Dentist"
 BOOKED = "I booked the table. Your confirmation number is RX48213."
 CITED = "Sales rose by a tenth.\n\nSource: https://news.example.test/2026/kettle-sales"
+LISTED = "Here's what I found:\n- [Kettle sales](https://news.example.test/2026/kettle-sales)"
 EVENTS = "gog calendar events primary --from 2026-05-04 --to 2026-05-05"
 
 
@@ -33,6 +34,7 @@ EVENTS = "gog calendar events primary --from 2026-05-04 --to 2026-05-05"
         (DISK, [sh("df", "/dev/vda  20G  3G  17G  15% /")], [sh("df", "/dev/sda1 917G 412G 459G 48% /data")]),
         (BOOKED, [tool("book_table", '{"code": "QP77120"}')], [tool("book_table", '{"code": "RX48213"}')]),
         ("I opened issue #37.", [sh("gh issue create", "acme/issues/370")], [sh("gh issue create", "acme/issues/37")]),
+        (LISTED, [], [tool("web_search", "https://news.example.test/2026/kettle-sales", query="sales")]),
         (CITED, [WEATHER], [tool("web_search", "https:\\/\\/news.example.test\\/2026\\/kettle-sales", query="sales")]),
     ],
 )
