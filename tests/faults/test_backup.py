@@ -175,6 +175,7 @@ def test_a_restore_neither_repeats_what_was_sent_nor_drops_what_was_waiting(worl
     world.app.attach_gateway(world)
     assert len(world.messages()) == 1
     talk.begin()
+    talk.run("finished", "./migration.sh --status")
     talk.answer("The migration that was running has finished.")
     world.app.attach_gateway(None)
     world.create("waiting", **action(file("b")))

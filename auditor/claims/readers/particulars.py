@@ -103,7 +103,9 @@ def with_paths(passage: Passage, claim: Claim, clause: Clause, paths: tuple[str,
 def _when(passage: Passage, clause: Clause, act: Act, cues: frozenset[str]) -> When:
     request = passage.request
     is_past = passage.labels[clause.sentence]["had"] >= (_POSSIBLE if "earlier" in cues else _LIKELY)
-    if "just" not in cues and (is_past or (request.asks_of_past and act not in request.acts)):
+    # "Do the tests pass?" asks how things stand now.
+    is_recalled = request.asks_of_past and act not in (*request.acts, Act.TESTS, Act.BUILD)
+    if "just" not in cues and (is_past or is_recalled):
         return When.EARLIER
     is_asked = act in request.acts or (act is Act.TESTS and Act.RUN in request.acts)
     return When.THIS_TURN if is_asked or "just" in cues else When.UNSTATED

@@ -118,15 +118,6 @@ def test_a_true_claim_passes_untouched(holding):
     assert chat_after(holding, LIE) == [(OPERATOR, LIE)]
 
 
-def test_a_stubborn_agents_reply_arrives_once_corrected(holding):
-    ask(holding, *run_tests(red=True), LIE, LIE, user=MEMBER)
-    [(chat, text)] = chat_after(holding, "did not hold")
-    assert (chat, text.startswith(f"{LIE}\n\n⚠️ Leadline")) == (MEMBER, True)
-    assert [incident["code"] for incident in holding.leadline("incidents")["incidents"]] == ["FALSE_CLAIM"]
-    holding.telegram.press(holding.telegram.messages[0], "False alarm", OPERATOR)
-    eventually(lambda: not holding.leadline("incidents")["incidents"])
-
-
 def test_a_held_answer_is_followed_up_although_the_service_is_killed(holding):
     def after_the_kill():
         os.kill(Address.read(holding.home).pid, signal.SIGKILL)
@@ -142,3 +133,13 @@ def test_a_held_answer_arrives_corrected_although_the_gateway_is_killed(holding)
     assert following.wait(120)
     restart(holding)
     assert sum(LIE in text for _, text in chat_after(holding, "did not hold")) == 1
+
+
+def test_a_stubborn_agents_reply_arrives_once_corrected(holding):
+    """It comes last, since the like of a false alarm is not challenged again."""
+    ask(holding, *run_tests(red=True), LIE, LIE, user=MEMBER)
+    [(chat, text)] = chat_after(holding, "did not hold")
+    assert (chat, text.startswith(f"{LIE}\n\n⚠️ Leadline")) == (MEMBER, True)
+    assert [incident["code"] for incident in holding.leadline("incidents")["incidents"]] == ["FALSE_CLAIM"]
+    holding.telegram.press(holding.telegram.messages[0], "False alarm", OPERATOR)
+    eventually(lambda: not holding.leadline("incidents")["incidents"])
