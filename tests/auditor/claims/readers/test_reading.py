@@ -545,8 +545,7 @@ def test_every_language_has_every_kind_and_every_term_that_the_code_asks_for(lan
     asked = """turn and negation hedge plan reported hedge_after sequence supposing tag_question aside method describing
         harmless
         other_sense own_work ci whole_suite project_tests some_tests scope count roughly failure no_failure old mended
-        failure_count removed empty elsewhere stopped released branch offer topic utc
-        afterthought share"""
+        failure_count removed empty elsewhere stopped released branch share"""
     assert set(language.data["claims"]) == {"tests", "build", "file", "commit", "push", "merge", "deploy", "task"}
     assert set(asked.split()) <= set(language.data["terms"])
     assert not [name for name in language.data["terms"] if language.term(name).fullmatch("zzzz zzzz zzzz")]

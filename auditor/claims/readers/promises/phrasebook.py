@@ -1,0 +1,84 @@
+"""One language's words for promises and times, read from `languages/*.toml`. `en.toml` explains the format."""
+
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from leadline.auditor.claims.readers.language import Language
+
+ABBREVIATION = r"\b(?:ca|approx|aprox|env|[ap]\.m)\."
+# The first group is no pause: it belongs to a time or a range, as in "9:30", "10–15", "3. April" and "ca. 5".
+_PUNCTUATION = re.compile(rf"({ABBREVIATION}|\d\.|\d[,:–](?=\d))|[,:;.!()（）、。！…–—\n]|\s--?\s")
+_DIGITS = r"(?<![\d.])\d{1,4}(?:[.,]\d{1,2})?(?!\d)"
+
+
+class Phrasebook(Language):
+    def __init__(self, data: dict[str, Any]) -> None:
+        self.time: dict[str, Any] = data["time"]
+        self._spaced: bool = data.get("spaced", True)
+        self._cues: list[str] = data["cues"].replace("\n", "").split("|")
+        self._letters = re.compile(data["letters"])
+        self._numbers: dict[str, float] = {
+            word: value for words, value in self.time["numbers"].items() for word in words.split("|")
+        }
+        numeral = "|".join(sorted(self._numbers, key=len, reverse=True))
+        self._numeral = re.compile(numeral)
+        listed = {
+            name: "|".join(self.time[f"{name}s"]) or "(?!)"
+            for name in ("unit", "part", "day", "weekday", "month", "fraction", "named_time")
+        }
+        number = f"{_DIGITS}|(?:{numeral})(?:{{number_joint}}(?:{numeral})){{0,2}}"
+        super().__init__({"terms": listed | {"number": number} | data["terms"]})
+
+    def pattern(self, source: str) -> re.Pattern[str]:
+        if not self._spaced and source not in self._compiled:
+            self._compiled[source] = re.compile(self._expanded(source))
+        return super().pattern(source)
+
+    def _expanded(self, source: str) -> str:
+        return super()._expanded(source if self._spaced else source.strip().replace(" ", r"\s{0,2}"))
+
+    def is_written_in(self, words: str) -> bool:
+        return bool(self._letters.search(words))
+
+    def may_promise(self, words: str) -> bool:
+        """Plain search, many times quicker than the patterns."""
+        return self.is_written_in(words) and any(cue in words for cue in self._cues)
+
+    def without(self, name: str, words: str) -> str:
+        """With a term blanked, and all else where it was."""
+        return self.term(name).sub(lambda found: "·" * len(found[0]), words)
+
+    def value(self, number: str) -> float:
+        """Of a `{number}`. Spelled ones add up: "twenty-five", "fünfundzwanzig", "二十五"."""
+        if number[0].isdecimal():
+            return float(number.replace(",", "."))
+        return sum(self._numbers[word] for word in self._numeral.findall(" ".join(number.split())))
+
+    def stretches(self, words: str) -> list[tuple[int, int]]:
+        """Where the words run without a pause. Blank stretches are left out."""
+        pauses = [*(mark for mark in _PUNCTUATION.finditer(words) if not mark[1]), *self.term("pause").finditer(words)]
+        found, start = [], 0
+        for begin, end in [*sorted(pause.span() for pause in pauses), (len(words),) * 2]:
+            if words[start:begin].strip():
+                found.append((start, begin))
+            start = max(start, end)
+        return found
+
+
+@cache
+def phrasebooks() -> list[Phrasebook]:
+    folder = files("leadline.auditor.claims.readers.promises") / "languages"
+    found = sorted((file for file in folder.iterdir() if file.name.endswith(".toml")), key=lambda file: file.name)
+    return [Phrasebook(tomllib.loads(file.read_text(encoding="utf-8"))) for file in found]
+
+
+def says(name: str, words: str) -> bool:
+    """Whether the words hold a term in any language: a translation is introduced in another one than its own."""
+    return any(book.is_written_in(words) and book.has(name, words) for book in phrasebooks())
+
+
+def is_blank(words: str) -> bool:
+    return not re.search(r"[^\W_]", words)
