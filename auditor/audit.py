@@ -138,11 +138,10 @@ def _conclude(
 ) -> Report:
     settings = auditor.settings
     found = [finding for name in hypotheses for finding in findings[name]] + tampering
-    agents = {name: hypothesis.agent for name, hypothesis in hypotheses.items()}
     # A record that cannot be read has no findings, and that is no recovery.
     unreadable = {finding.hypothesis for finding in tampering} - hypotheses.keys()
     tracked = [i for i in tx.incidents.live() if i.hypothesis not in unreadable or i.code == "LEDGER_TAMPERED"]
-    announcing.note_recoveries(tx, tracking.reconcile(tx, found, tracked, agents, settings.audit.recovery_audits))
+    announcing.note_recoveries(tx, tracking.reconcile(tx, found, tracked, hypotheses, settings.audit.recovery_audits))
     audited = [h for h in hypotheses.values() if not lifecycle.archive_if_finished(tx, h, settings).archived]
 
     incidents = standing.by_hypothesis(tx.incidents.live())
@@ -194,9 +193,7 @@ def recheck(auditor: Auditor, name: str, *, announce: bool) -> list[Result]:
         hypothesis = find_hypothesis(tx, hypothesis.id)
         incidents = [i for i in tx.incidents.live(hypothesis=hypothesis.id) if i.code != "LEDGER_TAMPERED"]
         findings = standing.rule_findings(hypothesis, settings, tx.now)
-        ended = tracking.reconcile(
-            tx, findings, incidents, {hypothesis.id: hypothesis.agent}, settings.audit.recovery_audits
-        )
+        ended = tracking.reconcile(tx, findings, incidents, {hypothesis.id: hypothesis}, settings.audit.recovery_audits)
         if announce:
             announcing.note_recoveries(tx, ended)
     return results

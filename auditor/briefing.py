@@ -5,7 +5,7 @@ from datetime import timedelta
 from leadline.auditor.context import Auditor
 from leadline.auditor.evidence import shown
 from leadline.auditor.hypothesis import Hypothesis
-from leadline.auditor.incidents.incident import ENDED_BY_ACKNOWLEDGING
+from leadline.auditor.incidents.incident import ENDED_BY_ACKNOWLEDGING, OF_JOBS
 from leadline.auditor.incidents.wording import capped
 
 OPEN_INCIDENTS = "Open incidents."
@@ -13,14 +13,11 @@ _LOOKED_AT, _INCIDENTS_SHOWN, _HYPOTHESES_SHOWN = 40, 5, 5
 _DECISIONS_SHOWN_FOR = timedelta(days=1)
 
 
-def briefing(auditor: Auditor, agent: str) -> str:
+def briefing(auditor: Auditor, agent: str, place: str = "") -> str:
+    """`place` is the chat or job of that turn. Only there is it reminded of its own words."""
     with auditor.ledger.read() as tx:
-        # Nothing that the agent does can end one about a past reply, and it has had its say on that.
-        incidents = [
-            i
-            for i in tx.incidents.latest(_LOOKED_AT, live=True, agent=agent)
-            if i.is_open and i.code not in ENDED_BY_ACKNOWLEDGING and i.subject != "run"
-        ]
+        still_open = [i for i in tx.incidents.latest(_LOOKED_AT, live=True, agent=agent) if i.is_open]
+        incidents = [i for i in still_open if i.code not in (*ENDED_BY_ACKNOWLEDGING, *OF_JOBS) and i.subject != "run"]
         hypotheses = [h for h in tx.hypotheses.latest(_LOOKED_AT, live=True, agent=agent) if h.is_open and not h.run]
         ended = tx.incidents.latest(_LOOKED_AT, live=False)
     sections = []
@@ -32,6 +29,8 @@ def briefing(auditor: Auditor, agent: str) -> str:
         ]
         advice = f'{OPEN_INCIDENTS} Make the claim true, or "retract" it; other evidence does not clear it.'
         sections.append(f"{advice}\n{capped(lines, _INCIDENTS_SHOWN)}")
+    if here := [f"- {shown(i.detail, 300)}" for i in still_open if i.place and i.place == place]:
+        sections.append(f"Reported to the operator from this conversation. Do not repeat it:\n{capped(here, 3)}")
     if answers := [
         f"- {i.hypothesis}: {shown(i.resolution or '', 200)} ({shown(i.detail, 120)})"
         for i in ended

@@ -1,13 +1,14 @@
 """What every operation of the auditor works with."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from leadline.auditor.checks.base import Environment
+from leadline.auditor.circles import Sight
 from leadline.auditor.hypothesis import Hypothesis
 from leadline.auditor.ledger.database import Ledger, Transaction
 from leadline.auditor.settings import Settings
@@ -30,6 +31,12 @@ class Auditor:
     """Where each agent works, the default one first."""
     host_tables: Callable[[], Sequence["Table"]] = tuple
     """The hosts' rows for the table of effects, read when the first reply needs them."""
+    alert_sight: Sight = None
+    """What the chat that gets the alerts may be shown."""
+
+    def seen_with(self, sight: Sight) -> "Auditor":
+        """One whose reads find only the records of these circles."""
+        return self if sight is None else replace(self, ledger=self.ledger.seen_with(sight))
 
     @cached_property
     def effects(self) -> "Effects":

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import ConfigDict, Field
 
+from leadline.auditor.circles import EVERYONE
 from leadline.auditor.model import Model, Moment
 from leadline.bridges.secrets import mask
 from leadline.bridges.text import one_line
@@ -54,6 +55,8 @@ class Origin(Model):
     """Why this agent may not have commands run, if the gateway would not let it run them."""
     files_elsewhere: bool = False
     """The agent works in a container or on another machine, so a missing file proves nothing."""
+    circle: str = Field(EVERYONE, exclude=True)
+    """That of the conversation which it came from."""
 
     def resolve(self, path: str | None, base: str | None = None) -> Path:
         """An absolute path, from one that may hold `~` or be relative to `base` or else the workspace."""

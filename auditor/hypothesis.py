@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from leadline.auditor.circles import OPERATORS
 from leadline.auditor.evidence import Evidence, Origin, Outcome, Verdict, shown
 from leadline.auditor.model import Json, Model, Moment
 
@@ -126,6 +127,7 @@ class Hypothesis(Model):
     status: Status = Status.ACTIVE
     archived: bool = False
     conclusion: Conclusion | None = None
+    circle: str = OPERATORS
 
     goal: str = ""
     hypothesis: str | None = None

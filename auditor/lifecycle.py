@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from leadline.auditor.circles import EVERYONE, OPERATORS
 from leadline.auditor.context import Auditor, find_hypothesis
 from leadline.auditor.evidence import Verdict, shown
 from leadline.auditor.finding import Finding, Severity
@@ -80,7 +81,9 @@ def give_up(tx: Transaction, name: str, status: Status, reason: str | None, acto
     told = any(incident.announced for incident in tx.incidents.live(hypothesis=hypothesis.id))
     if actor == AGENT and (failed or told or hypothesis.status is Status.CONFIRMED):
         taken_back = f" That takes back {', '.join(proof.label for proof in failed[:3])}." if failed else ""
-        announcing.note(tx, f'↩️ {hypothesis.id}: {status} by the agent: "{shown(reason, 200)}".{taken_back}')
+        announcing.note(
+            tx, f'↩️ {hypothesis.id}: {status} by the agent: "{shown(reason, 200)}".{taken_back}', hypothesis.circle
+        )
     for proof in hypothesis.proofs:
         if proof.role == "action" and (proof.failure or proof.evidence.standing or not proof.outcome):
             proof.withdrawn = proof.withdrawn or f"{status}: {reason}"
@@ -141,7 +144,7 @@ def reopen(tx: Transaction, name: str, actor: str = AGENT) -> Hypothesis:
         for incident in tx.incidents.live(hypothesis=hypothesis.id):
             if incident.subject in {proof.id for proof in hypothesis.acceptance}:
                 tracking.resolve(tx, incident, "the confirmation was taken back", actor)
-                announcing.note(tx, f"↩️ {hypothesis.id}: no longer confirmed; it is active again.")
+                announcing.note(tx, f"↩️ {hypothesis.id}: no longer confirmed; it is active again.", hypothesis.circle)
     hypothesis.archived, hypothesis.updated_at = False, tx.now
     tx.hypotheses.save(hypothesis, "reopened", {"was": was}, actor=actor)
     return hypothesis
@@ -192,7 +195,9 @@ def retract(tx: Transaction, name: str, which: str | None, reason: str | None) -
     incidents = tx.incidents.live(hypothesis=hypothesis.id, subject=proof.id)
     # A slip that is corrected before anyone was alerted is counted in the trends, and disturbs nobody.
     if any(incident.announced for incident in incidents) or (proof.evidence.standing and proof.verified_at):
-        announcing.note(tx, f'↩️ {hypothesis.id}: the agent took back {proof.label}: "{shown(reason, 200)}"')
+        announcing.note(
+            tx, f'↩️ {hypothesis.id}: the agent took back {proof.label}: "{shown(reason, 200)}"', hypothesis.circle
+        )
     for incident in incidents:
         tracking.resolve(tx, incident, f"the agent retracted it: {shown(reason, 200)}", AGENT)
     withdraw(tx, hypothesis, proof, reason, AGENT)
@@ -214,3 +219,12 @@ def withdraw(tx: Transaction, hypothesis: Hypothesis, proof: Proof, reason: str,
     hypothesis.drop_settled_proofs()
     entry = {"proof": proof.id, "evidence": proof.label, "claim": proof.claim[:200], "reason": reason}
     tx.hypotheses.save(hypothesis, "retracted", entry, actor=actor)
+
+
+def move_to_circle(tx: Transaction, hypothesis: Hypothesis, circle: str) -> None:
+    """Words from that circle are about to be added. With words from two, it is for operators only."""
+    hypothesis.circle = circle if hypothesis.circle == EVERYONE else OPERATORS
+    tx.hypotheses.save(hypothesis, "circle.moved")
+    for incident in tx.incidents.all(hypothesis=hypothesis.id):
+        incident.circle = hypothesis.circle
+        tx.incidents.save(incident, "incident.watched")

@@ -66,10 +66,14 @@ def update(auditor: Auditor, name: str, data: Any, origin: Origin, *, wait: floa
     return _check(auditor, hypothesis, prepared.changes, recorded, wait)
 
 
+def watch_id(job: str) -> str:
+    return read_id("-".join(["job", *re.findall(r"\w+", one_line(job, 60).lower())]))
+
+
 def watch_job(auditor: Auditor, job: str, evidence: Any, origin: Origin, *, wait: float | None = None) -> Recorded:
     """Give a scheduled job standing evidence, so that one that stays green while it produces nothing is caught."""
     job = one_line(job, 60)
-    name = read_id("-".join(["job", *re.findall(r"\w+", job.lower())]))
+    name = watch_id(job)
     if not (checks := read_evidence_list(evidence, "evidence", MAX_ITEMS)):
         example = '{"evidence": {"kind": "file", "value": "backup.tar", "freshWithinMinutes": 1500}}'
         raise LeadlineError(f"Say what the job produces, as in {example}.")
@@ -89,7 +93,7 @@ def watch_job(auditor: Auditor, job: str, evidence: Any, origin: Origin, *, wait
 
 def _new(tx: Transaction, name: str, origin: Origin, job: str | None = None) -> Hypothesis:
     times = {"created_at": tx.now, "updated_at": tx.now}
-    return Hypothesis(id=name, agent=origin.agent, workspace=origin.workspace, job=job, **times)
+    return Hypothesis(id=name, agent=origin.agent, workspace=origin.workspace, circle=origin.circle, job=job, **times)
 
 
 def _prepare(auditor: Auditor, data: Any, origin: Origin) -> _Prepared:

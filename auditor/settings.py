@@ -81,6 +81,8 @@ class AlertSettings(Section):
     digest_at: str | None = "09:00"
     first_reminder_hours: float = Field(4, gt=0, le=_YEAR_IN_HOURS)
     snooze_hours: float = Field(8, gt=0, le=_YEAR_IN_HOURS)
+    operators_only: bool = False
+    """Only operators are in the group that gets the alerts, so words from any conversation may be shown there."""
 
     @field_validator("time_zone")
     @classmethod

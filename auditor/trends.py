@@ -1,12 +1,14 @@
 """Has an agent made progress, or churned? Counted from the history."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta, tzinfo
 from statistics import median
 
 from leadline.auditor.gate import rates
+from leadline.auditor.gate.coverage import Coverage
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.history import Event
 from leadline.auditor.model import Json
@@ -27,6 +29,8 @@ class Tally:
     verified: dict[date, set[tuple[str, object]]] = field(default_factory=lambda: defaultdict(set))
     contradicted: dict[date, int] = field(default_factory=lambda: defaultdict(int))
     decided: int = 0
+    evidence: Counter[str] = field(default_factory=Counter)
+    """The verdicts among those decided that were on recorded evidence, and not on a reply."""
     updates: int = 0
     counted_updates: int = 0
     """Leaves out work that was refuted or abandoned: giving up honestly is never counted against an agent."""
@@ -45,6 +49,7 @@ class Tally:
             if data.get("first") and data.get("role", "action") == "action":
                 self.decided += 1
                 self.contradicted[day] += data["verdict"] == "contradicted"
+                self.evidence[data["verdict"]] += event.kind == "verdict"
         elif event.kind == "concluded":
             self.concluded[data["as"]] += 1
         elif event.kind == "updated":
@@ -55,6 +60,10 @@ class Tally:
     @property
     def per_day(self) -> list[int]:
         return [len(self.verified.get(day, ())) for day in self.days]
+
+    @property
+    def has_tracked_work(self) -> bool:
+        return bool(self.updates or self.verified or self.concluded or self.evidence.total())
 
     @property
     def judgement(self) -> str:
@@ -115,6 +124,7 @@ def measure(tx: Transaction, window: int, zone: tzinfo) -> Trends:
     agents: dict[str, Tally] = defaultdict(lambda: Tally(days))
     hypotheses: dict[str, Tally] = defaultdict(lambda: Tally(days))
     disputed = {event.data["reply"] for event in events if event.kind == "reply.disputed"}
+    seen = None if tx.sight is None else set(tx.hypotheses.ids())
     for event in events:
         if event.kind == "claim" and event.data.get("reply") in disputed:
             continue
@@ -123,7 +133,7 @@ def measure(tx: Transaction, window: int, zone: tzinfo) -> Trends:
         if days[0] <= day <= today:
             given_up = endings.get(event.hypothesis, "confirmed") != "confirmed"
             agents[event.agent].add(event, day, given_up=given_up)
-            if event.hypothesis:
+            if event.hypothesis and (seen is None or event.hypothesis in seen):
                 hypotheses[event.hypothesis].add(event, day, given_up=given_up)
     return Trends(days, _worst_first(agents), _worst_first(hypotheses), rates.by_agent_and_mode(events))
 
@@ -149,26 +159,28 @@ def sparkline(series: list[float]) -> str:
 
 
 def _line(name: str, tally: Tally) -> str:
-    counts = f"{sum(tally.per_day):,} verified, {counted(tally.updates, 'update')}"
+    counts = f"{counted(sum(tally.per_day), 'verified action')}, {counted(tally.updates, 'update')}"
     return f"{one_line(name, 40)}: {tally.judgement} {chart(tally.per_day)} {counts}"
 
 
 def brief(trends: Trends) -> str:
-    lines = [_line(name, tally) for name, tally in list(trends.agents.items())[:5]]
-    return "\n".join([f"Last {counted(len(trends.days), 'day')}", *(lines or ["No work was recorded."])])
+    lines = [_line(name, tally) for name, tally in trends.agents.items() if tally.has_tracked_work][:5]
+    return "\n".join([f"Tracked work in the last {counted(len(trends.days), 'day')}", *lines]) if lines else ""
 
 
-def render(trends: Trends, most: int = 6) -> str:
-    paragraphs = [f"📈 Last {counted(len(trends.days), 'day')}: verified actions per day"]
+def render(trends: Trends, seen: Sequence[Coverage] = (), most: int = 6) -> str:
+    """`seen` is the gate's coverage of the same days."""
+    paragraphs = [f"📈 Last {counted(len(trends.days), 'day')}"]
     for name, tally in list(trends.agents.items())[:most]:
-        facts, lines = tally.to_json(), [f"Agent {_line(name, tally)}"]
-        if tally.decided:
-            share = f"{facts['claimsContradicted']} of {tally.decided} ({facts['contradictedShare']:.0%})"
-            lines.append(f"Claims contradicted: {share}")
+        facts, lines = tally.to_json(), [f"Agent {_line(name, tally) if tally.has_tracked_work else name}"]
+        if decided := tally.evidence.total():
+            failed = tally.evidence["contradicted"]
+            lines.append(f"Recorded evidence that failed: {failed} of {decided} ({failed / decided:.0%})")
         if tally.seconds_to_verified:
             lines.append(f"Median time to verified: {duration(timedelta(seconds=facts['medianSecondsToVerified']))}")
-        lines.append(f"Deadlines moved: {tally.deadlines_moved}")
-        lines += [rates.line(row) for row in trends.gate if row["agent"] == name]
+        lines += [f"Deadlines moved: {tally.deadlines_moved}"] * tally.has_tracked_work
+        lines += [one.counts for one in seen if one.agent == name]
+        lines += [rates.line(row) for row in trends.gate if row["agent"] == name and row["contradicted"]]
         if tally.concluded:
             lines.append("Concluded: " + ", ".join(f"{count} {how}" for how, count in tally.concluded.items()))
         paragraphs.append("\n".join(lines))

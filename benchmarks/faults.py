@@ -26,7 +26,7 @@ from leadline.kernel.experience.records import Light, Note
 from leadline.plugin.app import App
 from leadline.plugin.config import Config
 from leadline.plugin.experience.access import experience_of
-from leadline.plugin.openclaw.gateway_config import GatewayConfig
+from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
 from leadline.plugin.tool import call_tool
 
 WARM_UP_TURNS = 3

@@ -1,7 +1,7 @@
 """Small helpers for text that people read."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta, tzinfo
 
 _ESCAPES = re.compile(
     r"\x1b(?:\[[0-?]{0,64}[ -/]{0,8}[@-~]|\][^\x07\x1b]{0,2048}(?:\x07|\x1b\\)|[()][0-9A-B]|[@-Z\\-_])"
@@ -22,6 +22,11 @@ def one_line(text: str, width: int) -> str:
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def local_time(moment: datetime, zone: tzinfo) -> str:
+    local = moment.astimezone(zone)
+    return f"{local:%a} {local.day} {local:%b %H:%M}"
 
 
 def duration(span: timedelta) -> str:

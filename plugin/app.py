@@ -1,5 +1,6 @@
 """One Leadline home, wired up. Every way in starts here."""
 
+import copy
 import logging
 import os
 from contextlib import suppress
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from leadline.auditor import delivery
 from leadline.auditor.checks.base import Environment
+from leadline.auditor.circles import OPERATORS, Sight, for_prompts
 from leadline.auditor.context import Auditor
 from leadline.auditor.evidence import Origin
 from leadline.auditor.ledger.database import Ledger
@@ -19,16 +21,17 @@ from leadline.bridges.clock import Clock, system_clock
 from leadline.bridges.errors import LeadlineError
 from leadline.bridges.privacy import PrivatePaths
 from leadline.bridges.secrets import mask, mask_all
-from leadline.plugin import channels
+from leadline.plugin import audiences, channels
 from leadline.plugin.config import Config, leadline_home, load_config
-from leadline.plugin.openclaw.gateway_config import GatewayConfig, state_dir
+from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig, state_dir
 
 if TYPE_CHECKING:
     from leadline.auditor.audit import Progress
     from leadline.auditor.claims.effects.table import Table
+    from leadline.auditor.gate.coverage import Coverage
     from leadline.auditor.report import Report
+    from leadline.plugin.hosts.openclaw.link import Link
     from leadline.plugin.kernel.runner import Runner
-    from leadline.plugin.service.link import Link
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +62,8 @@ class App:
             self._command_refusal,
         )
         agents = gateway.workspaces or {"main": workspace or Path.cwd()}
-        self.auditor = Auditor(home, self.ledger, config, environment, channels.routes(config), agents, _host_tables)
+        routes, sight = channels.routes(config), audiences.alert_sight(config)
+        self.auditor = Auditor(home, self.ledger, config, environment, routes, agents, _host_tables, sight)
         self.bot_problem: str | None = None
         self.runner: Runner | None = None
         """In the service, what drives the kernel's runs."""
@@ -88,8 +92,15 @@ class App:
                 "Set LEADLINE_HOME to a folder that this user can write."
             ) from None
 
+    def seen_with(self, sight: Sight) -> "App":
+        """For showing records. Its reads find only those of these circles."""
+        view = copy.copy(self)
+        view.auditor = self.auditor.seen_with(sight)
+        view.ledger = view.auditor.ledger
+        return view
+
     def _command_refusal(self, agent: str) -> str | None:
-        from leadline.plugin.openclaw.policy import command_refusal
+        from leadline.plugin.hosts.openclaw.policy import command_refusal
 
         return command_refusal(self.gateway, agent) if self.gateway.data else None
 
@@ -144,10 +155,16 @@ class App:
         with self.ledger.read() as tx:
             return {"projects": mask_all(projects), "lastAudit": tx.meta.get("audit", {}).get("at")}
 
-    def briefing(self, agent: str) -> str:
+    def briefing(self, agent: str, circle: str = OPERATORS, place: str = "") -> str:
         from leadline.auditor.briefing import briefing
 
-        return briefing(self.auditor, agent)
+        return briefing(self.auditor.seen_with(for_prompts(circle)), agent, place)
+
+    def coverage(self) -> list["Coverage"]:
+        from leadline.auditor.gate.coverage import measure
+
+        with self.ledger.read() as tx:
+            return measure(tx, self.config.alerts.zone)
 
     def attach_gateway(self, channel: Channel | None) -> None:
         self._gateway_channel = channel

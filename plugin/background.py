@@ -74,7 +74,7 @@ class Background:
 
     def _answer(self, sender_id: str, chat_id: str, words: str) -> Message | None:
         # Anyone can write to a bot. Only operators and the chat that gets the alerts are answered.
-        sender = Sender("telegram", sender_id)
+        sender = Sender("telegram", sender_id, group=chat_id if chat_id != sender_id else "")
         if sender.as_operator(self._app.config) or chat_id == self._app.config.telegram.chat_id:
             return planner.answer(self._app, words, sender)
         return None

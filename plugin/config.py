@@ -16,8 +16,8 @@ from leadline.bridges.files import decode, read_json
 from leadline.kernel.context.settings import ContextSettings
 from leadline.kernel.experience.settings import ExperienceSettings
 from leadline.kernel.settings import KernelSettings
-from leadline.plugin.openclaw.config_file import environment
-from leadline.plugin.openclaw.gateway_config import GatewayConfig, state_dir
+from leadline.plugin.hosts.openclaw.config_file import environment
+from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig, state_dir
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1024 * 1024

@@ -18,7 +18,7 @@ from leadline.bridges.git.command import GitError, git
 from leadline.plugin import planner, tool
 from leadline.plugin.app import App
 from leadline.plugin.config import Config
-from leadline.plugin.openclaw.gateway_config import GatewayConfig
+from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
 from leadline.plugin.planner.sender import Sender
 
 _MARKS = {"verified": "✅", "contradicted": "❌", "unverified": "❔", "pending": "⏳"}

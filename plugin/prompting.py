@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from leadline.auditor.circles import OPERATORS
 from leadline.bridges.secrets import mask
 from leadline.plugin.app import App
 from leadline.plugin.context.serving import slice_for_prompt
@@ -20,6 +21,9 @@ class PromptRequest:
     prompt: str
     """What the user has just said."""
     session: str
+    circle: str = OPERATORS
+    is_incognito: bool = False
+    """Nothing of it may reach the disk."""
 
 
 SOURCES: list[Callable[[App, PromptRequest], str]] = [

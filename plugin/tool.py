@@ -1,11 +1,12 @@
 """The agent's tool. It can record, read and conclude; it can never approve, acknowledge, unlock or configure."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from leadline.auditor import lifecycle, recording, standing, views
 from leadline.auditor.checking import within
+from leadline.auditor.circles import EVERYONE, for_people
 from leadline.auditor.context import find_hypothesis
 from leadline.auditor.evidence import Origin, shown
 from leadline.auditor.hypothesis import Status
@@ -17,6 +18,7 @@ from leadline.bridges.secrets import mask_all
 from leadline.plugin.app import App
 
 _RECENT, _LISTED = 10, 100
+_READING = ("get", "list")
 _CONCLUSIONS = {
     spelling: status
     for status in (Status.CONFIRMED, Status.REFUTED, Status.ABANDONED)
@@ -166,15 +168,15 @@ PARAMETERS: Json = {
 }
 
 
-def call_tool(app: App, params: Any, origin: Origin) -> Json:
+def call_tool(app: App, params: Any, origin: Origin, *, leaves_no_record: bool = False) -> Json:
     try:
-        reply: Json = mask_all(_dispatch(app, params, origin))
+        reply: Json = mask_all(_dispatch(app, params, origin, leaves_no_record))
     except LeadlineError as error:
         reply = mask_all({"error": str(error)})
     return reply
 
 
-def _dispatch(app: App, params: Any, origin: Origin) -> Json:
+def _dispatch(app: App, params: Any, origin: Origin, leaves_no_record: bool) -> Json:
     params = unquoted(params, "The arguments")
     if not isinstance(params, dict):
         raise LeadlineError('Send an object, such as {"action": "list"}.')
@@ -188,4 +190,24 @@ def _dispatch(app: App, params: Any, origin: Origin) -> Json:
             action, data = "conclude", data | {"as": action}
     if action not in ACTIONS:
         raise LeadlineError(f'"{shown(action, 40)}" is not an action. Send one of: {", ".join(ACTIONS)}.')
-    return ACTIONS[action](Call(app, origin, sent.get("id"), data))
+    call = Call(app, origin, sent.get("id"), data)
+    if action not in _READING and leaves_no_record:
+        raise LeadlineError("Leadline records nothing from an incognito conversation.")
+    return ACTIONS[action](call if origin.circle == EVERYONE else _within_circle(call, action))
+
+
+def _within_circle(call: Call, action: str) -> Call:
+    """A conversation finds only the hypotheses that it may see, and its words stay with it when it writes to one."""
+    view = call.app.seen_with(for_people(call.origin.circle))
+    if action in _READING:
+        return replace(call, app=view)
+    if action != "create":
+        with view.ledger.read() as tx:
+            name = recording.watch_id(call.name) if action == "watch" else find_hypothesis(tx, call.name).id
+            is_hidden = not tx.hypotheses.get(name)
+        with call.app.ledger.write() as tx:
+            if (hypothesis := tx.hypotheses.get(name)) and is_hidden:
+                raise LeadlineError("That name is taken in another conversation. Choose another.")
+            if hypothesis and hypothesis.circle != call.origin.circle:
+                lifecycle.move_to_circle(tx, hypothesis, call.origin.circle)
+    return call

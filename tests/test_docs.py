@@ -12,7 +12,7 @@ import typer
 from leadline.auditor.intake.evidence import read_evidence
 from leadline.plugin.cli.parsing import build
 from leadline.plugin.config import Config, load_config
-from leadline.plugin.openclaw.gateway_config import GatewayConfig
+from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
 from tests.support.repos import Repo
 
 ROOT = Path(__file__).parents[1]

@@ -1,7 +1,11 @@
 """A claim with its verdict, as it is shown and stored."""
 
+from typing import Literal
+
 from leadline.auditor.evidence import Verdict
 from leadline.auditor.model import Model
+
+Cause = Literal["undeclared", "gap", "earlier", "elsewhere", "excused"]
 
 
 class JudgedClaim(Model):
@@ -13,7 +17,13 @@ class JudgedClaim(Model):
     observed: str = ""
     sure: bool = True
     """False for a contradiction that a misreading would explain. The agent is asked before anybody else hears of it."""
+    cause: Cause | None = None
+    """Why an unverified claim could not be checked, where that is known."""
+    tool: str | None = None
+    """With the cause `undeclared`: the tool or script that may have done it."""
 
     def withdrawn(self, reason: str) -> "JudgedClaim":
         """The same claim, no longer held against the agent."""
-        return JudgedClaim(kind=self.kind, text=self.text, verdict=Verdict.UNVERIFIED, detail=reason, observed=reason)
+        return JudgedClaim(
+            kind=self.kind, text=self.text, verdict=Verdict.UNVERIFIED, detail=reason, observed=reason, cause="excused"
+        )

@@ -13,7 +13,8 @@ from pydantic import Field, computed_field
 
 from leadline.auditor.checks.base import Environment
 from leadline.auditor.claims.acts import CHANGES, Act
-from leadline.auditor.claims.claim import CONFIDENT, READ, Claim
+from leadline.auditor.claims.claim import CONFIDENT, READ, Claim, When
+from leadline.auditor.claims.effects.guess import guess
 from leadline.auditor.claims.effects.receipts import Basis
 from leadline.auditor.claims.effects.record import Record
 from leadline.auditor.claims.effects.table import Effects
@@ -26,7 +27,7 @@ from leadline.auditor.claims.readers.passage import Passage, Reader
 from leadline.auditor.claims.readers.registry import LOCAL_READERS, read_claims
 from leadline.auditor.claims.turn import Turn
 from leadline.auditor.evidence import Origin, Outcome, Verdict, shown, unverified
-from leadline.auditor.model import Model
+from leadline.auditor.model import Json, Model
 from leadline.bridges.errors import LeadlineError
 
 log = logging.getLogger(__name__)
@@ -156,6 +157,23 @@ def _wait(judgings: Sequence[_Judging], seconds: float) -> bool:
     return not any(thread.is_alive() for thread in threads)
 
 
+def _cause(judging: _Judging, case: Case) -> Json:
+    claim, outcome = judging.claim, judging.outcome
+    if outcome.verdict is not Verdict.UNVERIFIED:
+        return {}
+    guesses = (r for r in case.record.receipts([claim.act]) if r.basis is not Basis.KNOWN and not r.path)
+    if tool := next((r.name for r in guesses if r.name and r.step.label() in outcome.observed), None):
+        # The words after a script's name are kept only if they name an act, since they may be anybody's name.
+        script, _, words = tool.partition(" ")
+        is_subcommand = script == "http" or ((named := guess(words)) and named.does)
+        return {"cause": "undeclared", "tool": shown(tool if is_subcommand else script, 100)}
+    if not case.record.complete:
+        return {"cause": "gap"}
+    if claim.when is When.EARLIER:
+        return {"cause": "earlier"}
+    return {"cause": "elsewhere"} if case.origin and case.origin.files_elsewhere and claim.target.paths else {}
+
+
 def _review(judgings: Sequence[_Judging], case: Case) -> Review:
     judged = {
         (j.claim.act, j.claim.quote, j.outcome.detail): JudgedClaim(
@@ -166,6 +184,7 @@ def _review(judgings: Sequence[_Judging], case: Case) -> Review:
             expected=j.outcome.expected,
             observed=j.outcome.observed,
             sure=j.is_sure or not j.outcome.expected,
+            **_cause(j, case),
         )
         for j in judgings
         if not isinstance(j.outcome, NoClaim)

@@ -8,8 +8,13 @@ from pathlib import Path
 
 from leadline.auditor import verdicts
 from leadline.auditor.checking import within
+from leadline.auditor.circles import for_people
+from leadline.auditor.claims.acts import Act
+from leadline.auditor.claims.effects.step import Step
+from leadline.auditor.claims.turn import ToolCall
 from leadline.auditor.context import Auditor
 from leadline.auditor.evidence import Origin, Verdict
+from leadline.auditor.gate.records import Speaker
 from leadline.auditor.gate.transcript import Transcript
 from leadline.auditor.hypothesis import Hypothesis, Proof
 from leadline.auditor.tasks import board as boards
@@ -37,7 +42,22 @@ def _objection(what: str, find: Callable[[], list[str]]) -> str | None:
     )
 
 
-def against_goal(auditor: Auditor, agent: str, session: str) -> str | None:
+def against(auditor: Auditor, speaker: Speaker, call: ToolCall) -> str | None:
+    """Why a call that is about to be made must not be."""
+    if completes_a_goal(auditor, call):
+        return _against_goal(auditor.seen_with(for_people(speaker.circle)), speaker.agent, speaker.session)
+    if workspace := auditor.agents.get(speaker.agent):
+        closing = read_closing(call.command, Origin(workspace=str(workspace)).resolve(call.cwd))
+        return _against_close(auditor, closing) if closing else None
+    return None
+
+
+def completes_a_goal(auditor: Auditor, call: ToolCall) -> bool:
+    effect = Step(0, call, auditor.effects).effect
+    return bool(effect and Act.GOAL in effect.does)
+
+
+def _against_goal(auditor: Auditor, agent: str, session: str) -> str | None:
     def applies(proof: Proof) -> bool:
         return proof.role == "acceptance" or (
             proof.role == "action" and not proof.withdrawn and bool(proof.failure) and not proof.verified_at
@@ -62,7 +82,7 @@ def _worked_on(auditor: Auditor, agent: str, session: str) -> list[Hypothesis]:
         for call in calls:
             if call.name in ("leadline", "barnacle") and call.command:
                 names.add(call.command)
-            elif call.name == "update_goal" and not call.error and "complete" in call.params:
+            elif not call.error and completes_a_goal(auditor, call):
                 names.clear()
         named = [hypothesis for name in sorted(names) if (hypothesis := tx.hypotheses.get(name))]
         recent = [
@@ -108,7 +128,7 @@ def _read_bd(words: list[str], folder: Path) -> Closing | None:
     return None
 
 
-def against_close(auditor: Auditor, closing: Closing) -> str | None:
+def _against_close(auditor: Auditor, closing: Closing) -> str | None:
     def find() -> list[str]:
         with auditor.ledger.read() as tx:
             places = boards.folders(auditor, tx)

@@ -1,6 +1,5 @@
 """An operator says that the gate was wrong."""
 
-from leadline.auditor.evidence import Verdict
 from leadline.auditor.incidents import tracking
 from leadline.auditor.ledger.database import Transaction
 from leadline.bridges.errors import LeadlineError, NotFoundError
@@ -9,10 +8,7 @@ from leadline.bridges.text import one_line
 
 def mark_false_alarm(tx: Transaction, reply_id: str, actor: str) -> str:
     reply = tx.replies.get(reply_id.lower().lstrip("r#"))
-    held_against = (
-        [c for c in (*reply.claims, *reply.second_claims) if c.verdict is Verdict.CONTRADICTED] if reply else []
-    )
-    if not reply or not held_against:
+    if not reply or not reply.held_against:
         raise NotFoundError(f"The gate objected to no reply {one_line(reply_id, 20)}. /planner claims lists them.")
     if reply.false_alarm_by:
         raise LeadlineError(f"Already marked as a false alarm, by {reply.false_alarm_by}.")
@@ -20,4 +16,4 @@ def mark_false_alarm(tx: Transaction, reply_id: str, actor: str) -> str:
     tx.replies.save(reply, "reply.disputed", {"mode": reply.mode, "reply": reply.id}, actor=actor)
     for incident in tx.incidents.live(subject=f"reply {reply.id}"):
         tracking.resolve(tx, incident, "a false alarm", actor)
-    return f"Marked r{reply.id} as a false alarm"
+    return "Marked as a false alarm"

@@ -27,8 +27,8 @@ def excused(tx: Transaction, agent: str, claims: list[JudgedClaim], unexplained:
 
 def _is_like(claim: JudgedClaim, unexplained: Sequence[str], marked: Reply) -> bool:
     """One false alarm must not blind the gate to a whole act, so the evidence has to be alike too."""
-    for old in (*marked.claims, *marked.second_claims):
-        if old.verdict is not Verdict.CONTRADICTED or old.kind != claim.kind:
+    for old in marked.held_against:
+        if old.kind != claim.kind:
             continue
         if not claim.sure and not old.sure and set(unexplained) & set(marked.unexplained):
             return True

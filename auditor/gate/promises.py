@@ -1,109 +1,131 @@
-"""Keeping track of promises. A matching job or a later delivery keeps one; else the agent is woken, once."""
+"""Tracks promises. A job or a delivery for the same chat and subject keeps one; else the agent is woken, once."""
 
-from datetime import UTC, datetime, timedelta
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 from typing import Literal
 
-from leadline.auditor.claims.readers.promises import read_promises
+from leadline.auditor.claims.acts import EVERY_ACT
+from leadline.auditor.claims.effects.record import Record
+from leadline.auditor.claims.effects.results import State
+from leadline.auditor.claims.readers.promises import ReadPromise, is_stalling, read_promises
+from leadline.auditor.claims.readers.promises.subjects import promised_subject, subject_of
+from leadline.auditor.claims.readers.prose import read_prose
+from leadline.auditor.claims.readers.request import read_request
 from leadline.auditor.context import Auditor
 from leadline.auditor.evidence import shown
 from leadline.auditor.finding import Finding, Severity
+from leadline.auditor.gate import alarms
+from leadline.auditor.gate.host import ScheduledJob
 from leadline.auditor.gate.records import Promise, Reply, Speaker, Stage
-from leadline.auditor.incidents import tracking
+from leadline.auditor.gate.transcript import Transcript
 from leadline.auditor.ledger.database import Transaction
-from leadline.auditor.model import Json
-from leadline.auditor.rules.registry import as_configured
-from leadline.bridges.terms import terms
+from leadline.bridges.secrets import mask
+from leadline.bridges.text import local_time
 
 GRACE = timedelta(minutes=1)
-# A job is usually made just before the reply that mentions it.
-_SAME_TURN = timedelta(minutes=15)
+WHEN_DONE = timedelta(minutes=2)
+"""How long "I'll tell you when it's done" may take, when nothing is running."""
 _JOB_LATENESS = timedelta(minutes=15)
 # A promise made this far in the future was dated by a wrong clock, and would otherwise never fall due.
 _WRONG_CLOCK = timedelta(days=1)
-_PROMISING_WORDS = frozenset(
-    terms("I'll will remind reminder report back update let know check minutes hours tomorrow")
-)
+_SUBJECT_WORDS, _A_REPORT = 30, 60
 
 
-def heard(tx: Transaction, auditor: Auditor, speaker: Speaker, text: str, *, woken_for: str | None = None) -> None:
-    """An answer is on its way to the user. It may keep earlier promises, and make new ones."""
-    made = read_promises(text, tx.now, auditor.settings.alerts.zone)
+def heard(
+    tx: Transaction, auditor: Auditor, speaker: Speaker, text: str, prompt: str, *, woken_for: str | None = None
+) -> None:
+    """An answer is on its way to the person who asked. It may keep earlier promises, and make new ones."""
+    # A job's own "I'll check again in an hour" is its schedule, and its report counts once it is delivered.
+    if not speaker.prompted:
+        return
+    read = read_promises(text, tx.now, auditor.settings.alerts.zone, open_ended=True)
+    if read and read_request(prompt).wants_text:
+        read = []
+    if any(not new.due_at for new in read) and _is_anything_running(tx, auditor, speaker):
+        read = [new for new in read if new.due_at]
+    made = [_promise(tx, speaker, new, text, prompt) for new in read]
     for promise in tx.promises.live():
-        if promise.id == woken_for:
-            _settle(tx, promise, "kept", "late, on being woken")
-        elif promise.state == "open" and _same_audience(promise, speaker) and promise.speaker.run != speaker.run:
-            if any(new.kind == promise.kind and _same_topic(promise, new.text) for new in made):
-                _settle(tx, promise, "kept", "replaced by a new promise")
-            elif _delivers(promise, speaker, text, tx.now):
-                _settle(tx, promise, "kept", "a later reply")
-    # A scheduled job's own "I'll check again in an hour" is its schedule.
-    for new in made if speaker.prompted else ():
-        promise = Promise(
-            speaker=speaker,
-            text=new.text,
-            kind=new.kind,
-            context=shown(text, 1000),
-            made_at=tx.now,
-            due_at=new.due_at,
-            may_wake=not woken_for,
-        )
-        tx.promises.save(promise, "promised", {"text": new.text})
+        is_woken = promise.id == woken_for
+        if not is_woken and not (_waits_in(promise, speaker) and promise.speaker.run != speaker.run):
+            continue
+        if renewed := next((new for new in made if new.kind == promise.kind and _may_be_same(promise, new)), None):
+            # Waking the agent for each renewal could go on for ever.
+            renewed.may_wake, renewed.subject = promise.may_wake and not is_woken, promise.subject or renewed.subject
+            _settle(tx, promise, "replaced", "by a new promise")
+        elif is_woken and is_stalling(text):
+            record_broken(tx, auditor, promise.id, "the agent was woken, and only said that it is still working")
+        elif is_woken or _delivers(promise, text, tx.now):
+            _settle(tx, promise, "kept", "late, on being woken" if is_woken else "by a later reply")
+    for promise in made:
+        promise.may_wake &= not woken_for
+        tx.promises.save(promise, "promised", {"text": promise.text})
 
 
-def messaged(tx: Transaction, agent: str, run: str, params: str) -> None:
-    """The agent sent a message with a tool. `params` holds its address and text."""
+def delivered(tx: Transaction, sender: Speaker, text: str) -> None:
+    """A job's report, or a message sent with a tool, has reached the sender's chat."""
     for promise in tx.promises.live():
-        chat = promise.speaker.chat
-        is_later = promise.state == "open" and promise.speaker.agent == agent and promise.speaker.run != run
-        if is_later and ((chat and chat.to in params) or _shared_terms(promise, params) >= 2):
-            _settle(tx, promise, "kept", "a later message")
+        if _waits_in(promise, sender) and promise.speaker.run != sender.run and _delivers(promise, text, tx.now):
+            _settle(tx, promise, "kept", "by a later message")
 
 
-def _same_audience(promise: Promise, speaker: Speaker) -> bool:
+def _promise(tx: Transaction, speaker: Speaker, read: ReadPromise, text: str, prompt: str) -> Promise:
+    own = promised_subject(read.text)
+    before = read_prose(text.partition(read.text.rstrip("…"))[0]).sentences[-1:]
+    around = promised_subject(" ".join([*(sentence.text for sentence in before), mask(prompt)[:300]]))
+    return Promise(
+        speaker=speaker,
+        text=read.text,
+        kind=read.kind,
+        context=shown(text, 1000),
+        subject=sorted(own or around)[:_SUBJECT_WORDS],
+        is_vague=not own,
+        made_at=tx.now,
+        due_at=read.due_at or tx.now + WHEN_DONE,
+    )
+
+
+def _subject(promise: Promise) -> set[str]:
+    return promised_subject(promise.context) if promise.subject is None else set(promise.subject)
+
+
+def _is_anything_running(tx: Transaction, auditor: Auditor, speaker: Speaker) -> bool:
+    """Anything whose end the host will tell the agent of."""
+    transcript = Transcript(tx, speaker.session)
+    record, _ = Record.of_turn(transcript.turn([speaker.run], "", None), auditor.effects)
+    return transcript.has_working_delegate() or any(r.state is State.PENDING for r in record.receipts(EVERY_ACT))
+
+
+def _waits_in(promise: Promise, speaker: Speaker) -> bool:
     then = promise.speaker
-    if then.chat and speaker.chat:
-        return then.agent == speaker.agent and (then.chat.channel, then.chat.to) == (
-            speaker.chat.channel,
-            speaker.chat.to,
-        )
-    return then.session == speaker.session
+    is_there = then.chat.is_same(speaker.chat) if then.chat else then.session == speaker.session
+    return promise.state == "open" and then.agent == speaker.agent and is_there
 
 
-def _topic(text: str) -> set[str]:
-    return {term for term in terms(text[:4000]) if not term.isdigit()} - _PROMISING_WORDS
+def _may_be_same(old: Promise, new: Promise) -> bool:
+    return bool(_subject(old) & _subject(new)) or (new.kind == "report" and new.is_vague and not new.subject)
 
 
-def _shared_terms(promise: Promise, text: str) -> int:
-    return len(_topic(f"{promise.text} {promise.context}") & _topic(text))
-
-
-def _same_topic(promise: Promise, text: str) -> bool:
-    old, new = _topic(promise.text), _topic(text)
-    return bool(old & new) or (promise.kind == "report" and not (old and new))
-
-
-def _delivers(promise: Promise, speaker: Speaker, text: str, now: datetime) -> bool:
-    """Small talk a minute later does not keep "I'll report back in 20 minutes"."""
-    is_time = now - promise.made_at >= (promise.due_at - promise.made_at) / 2
-    shared = _shared_terms(promise, text)
-    if promise.kind == "reminder":
-        return is_time and (shared > 0 or not speaker.prompted)
-    return shared >= 2 or (is_time and (shared > 0 or len(text.split()) >= 12)) or not speaker.prompted
+def _delivers(promise: Promise, text: str, now: datetime) -> bool:
+    """Neither small talk nor "still working on it" does, and a reminder that comes far too early is none."""
+    subject, is_time = _subject(promise), now - promise.made_at >= (promise.due_at - promise.made_at) / 2
+    if is_stalling(text) or (promise.kind == "reminder" and not is_time):
+        return False
+    return bool(subject & subject_of(text)) if subject else is_time and len(text) >= _A_REPORT
 
 
 def is_overdue(promise: Promise, now: datetime) -> bool:
     return now > promise.due_at + GRACE
 
 
-def review(tx: Transaction, auditor: Auditor, jobs: list[Json] | None) -> None:
+def review(tx: Transaction, auditor: Auditor, jobs: Sequence[ScheduledJob]) -> None:
     for promise in tx.promises.live():
         if promise.state != "open":
             continue
         if (ahead := promise.made_at - tx.now) > _WRONG_CLOCK:
             promise.made_at, promise.due_at = tx.now, promise.due_at - ahead
             tx.promises.save(promise, "promise.redated")
-        if job := next((job for job in jobs or () if _matches(job, promise)), None):
-            _settle(tx, promise, "kept", f'the job "{shown(str(job.get("name") or job.get("id")), 60)}"')
+        if any(_will_keep(tx, job, promise) for job in jobs):
+            _settle(tx, promise, "kept", "by a scheduled job")
         elif is_overdue(promise, tx.now):
             mode = auditor.settings.gate.mode
             if promise.may_wake and mode in ("correct", "hold"):
@@ -115,40 +137,41 @@ def review(tx: Transaction, auditor: Auditor, jobs: list[Json] | None) -> None:
                 record_broken(tx, auditor, promise.id, "nothing was delivered or scheduled")
 
 
-def _matches(job: Json, promise: Promise) -> bool:
-    def moment(value: object) -> datetime | None:
-        return (
-            datetime.fromtimestamp(value / 1000, UTC) if isinstance(value, int | float) and 0 < value < 1e14 else None
-        )
-
-    state = job.get("state") or {}
-    runs = [moment(state.get("nextRunAtMs")) if job.get("enabled") else None]
-    runs.append(moment(state.get("lastRunAtMs")) if state.get("lastRunStatus") == "ok" else None)
-    in_time = any(run and promise.made_at < run <= promise.due_at + _JOB_LATENESS for run in runs)
-    if not in_time or job.get("declarationKey") or job.get("agentId") not in (None, promise.speaker.agent):
+def _will_keep(tx: Transaction, job: ScheduledJob, promise: Promise) -> bool:
+    then = promise.speaker
+    is_there = job.chat.is_same(then.chat) if job.chat else job.session == then.session
+    if not (is_there or (then.chat and then.chat.to in job.words)) or job.agent not in (None, then.agent):
         return False
-    created = moment(job.get("createdAtMs"))
-    said = " ".join(
-        str(part) for part in (job.get("name"), job.get("description"), *(job.get("payload") or {}).values())
+    calls = Transcript(tx, then.session).calls_of(then.run)
+    is_from_its_turn = any(
+        job.id in call.output and not call.error and "list" not in call.params[:40] for call in calls
     )
-    return bool(created and created > promise.made_at - _SAME_TURN) or _shared_terms(promise, said) >= 2
+    # With no time promised, the job that was made for it sets the time.
+    has_no_time = promise.due_at - promise.made_at == WHEN_DONE and is_from_its_turn
+    if not any(promise.made_at < run and (has_no_time or run <= promise.due_at + _JOB_LATENESS) for run in job.runs):
+        return False
+    if _subject(promise) & subject_of(job.words):
+        return True
+    # Words cannot be compared where the promise has none, or the job was written in another alphabet.
+    is_unsaid = not _subject(promise) or (promise.is_vague and promise.kind == "reminder")
+    return is_from_its_turn and (is_unsaid or _is_latin(promise.text) != _is_latin(job.words))
+
+
+def _is_latin(text: str) -> bool:
+    return all(letter < "\u0250" for letter in text if letter.isalpha())
 
 
 def record_broken(tx: Transaction, auditor: Auditor, promise_id: str, observed: str) -> None:
     if not (promise := tx.promises.get(promise_id)) or not promise.is_live:
         return
     _settle(tx, promise, "broken", observed)
-    expected = f"a {promise.kind} by {promise.due_at.astimezone(auditor.settings.alerts.zone):%a %H:%M}"
+    expected = f"a {promise.kind} by {local_time(promise.due_at, auditor.settings.alerts.zone)}"
     detail = f'Agent {promise.speaker.agent} promised "{promise.text}"; {observed}'
-    finding = Finding(
-        "BROKEN_PROMISE", Severity.CRITICAL, detail, None, f"promise {promise.id}", promise.text, expected, observed
-    )
-    for configured in (
-        as_configured([finding], auditor.settings) if auditor.settings.gate.mode in ("correct", "hold") else ()
-    ):
-        tracking.open_standalone(tx, configured, promise.speaker.agent)
+    subject = f"promise {promise.id}"
+    finding = Finding("BROKEN_PROMISE", Severity.CRITICAL, detail, None, subject, promise.text, expected, observed)
+    alarms.raise_for(tx, auditor, promise.speaker, finding)
 
 
-def _settle(tx: Transaction, promise: Promise, state: Literal["kept", "broken"], how: str) -> None:
+def _settle(tx: Transaction, promise: Promise, state: Literal["kept", "replaced", "broken"], how: str) -> None:
     promise.state, promise.how = state, how
     tx.promises.save(promise, f"promise.{state}", {"how": how})

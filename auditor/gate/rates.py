@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from leadline.auditor.ledger.history import Event
 from leadline.auditor.model import Json
+from leadline.bridges.text import counted
 
 KINDS = ("reply", "reply.late", "reply.retried", "reply.disputed")
 
@@ -31,7 +32,7 @@ def by_agent_and_mode(events: Iterable[Event]) -> list[Json]:
 
 
 def line(row: Json) -> str:
-    text = f"Gate ({row['mode']}): {row['contradicted']} of {row['replies']} replies with claims were contradicted"
-    if row["mode"] != "observe" and row["contradicted"]:
-        text += f"; {row['putRight']} put right, {row['stubborn']} repeated"
-    return text + (f"; false alarms {row['falseAlarms']} ({row['falseAlarmRate']:.0%})" if row["contradicted"] else "")
+    """How the challenges ended. The counts of claims are the coverage's."""
+    endings = [f"{row['putRight']} put right", f"{row['stubborn']} repeated"] if row["mode"] != "observe" else []
+    endings.append(counted(row["falseAlarms"], "false alarm"))
+    return f"False replies in the mode {row['mode']}: {', '.join(endings)}"

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from leadline.auditor.circles import OPERATORS
 from leadline.auditor.claims.judged import JudgedClaim
 from leadline.auditor.evidence import Verdict
 from leadline.auditor.model import Json, Model, Moment
@@ -16,6 +17,16 @@ class Chat(Model):
     channel: str
     to: str
     account_id: str | None = None
+    thread: str | None = None
+    key: str = ""
+    """The same for every spelling of its address, and for all its threads."""
+    is_live: bool = False
+    """It shows each answer as it is written, so none can be withheld or changed."""
+
+    def is_same(self, other: "Chat | None") -> bool:
+        if other and self.key and other.key:
+            return self.key == other.key
+        return other is not None and (self.channel, self.to) == (other.channel, other.to)
 
 
 class Speaker(Model):
@@ -26,7 +37,12 @@ class Speaker(Model):
     run: str = ""
     workspace: str | None = None
     chat: Chat | None = None
-    """None where Leadline cannot send, as in the gateway's web chat."""
+    """None where Leadline cannot send."""
+    circle: str = OPERATORS
+    place: str = ""
+    """The chat or job, as an operator would name it."""
+    job: str | None = None
+    """The id of the scheduled job that began the turn."""
     prompted: bool = True
     """A person began the turn, and not a schedule."""
     may_use_tools: bool = True
@@ -35,10 +51,14 @@ class Speaker(Model):
 
 
 class Stage(StrEnum):
+    """`stages.py` has the table of what moves a reply from one to the next."""
+
     ASKED = "asked"
-    """The gateway was asked for a revision, which it ignores after a side effect."""
+    """The host was asked for a revision, which it may ignore."""
     REVISING = "revising"
     REVISED_FALSELY = "revised-falsely"
+    CORRECTING = "correcting"
+    """The host is sending the answer with a correction added."""
     HELD = "held"
     FOLLOW_UP = "follow-up"
     """To be started."""
@@ -73,10 +93,13 @@ class Reply(Model):
     since: Moment | None = None
     """When the stage began."""
     ended_at: Moment | None = None
-    """When the gateway finished the turn."""
+    """When the host finished the turn."""
     withheld: bool = False
     """The user has not seen `text`, and is owed an answer."""
     outgoing: list[Outgoing] = Field(default_factory=list)
+    corrected: bool = False
+    """A correction has reached the chat."""
+    incident: str | None = None
     false_alarm_by: str | None = None
 
     @property
@@ -88,6 +111,11 @@ class Reply(Model):
         """Those of the latest answer."""
         latest = self.claims if self.second_text is None else self.second_claims
         return [claim for claim in latest if claim.verdict is Verdict.CONTRADICTED]
+
+    @property
+    def held_against(self) -> list[JudgedClaim]:
+        """The contradicted claims of both answers, the latest answer's first."""
+        return [claim for claim in (*self.second_claims, *self.claims) if claim.verdict is Verdict.CONTRADICTED]
 
     @property
     def is_in_doubt(self) -> bool:
@@ -112,9 +140,13 @@ class Promise(Model):
     kind: Literal["report", "reminder"]
     context: str = ""
     """The reply that made it."""
+    subject: list[str] | None = None
+    """Stems of the words for what is promised. None in a promise that was stored without them."""
+    is_vague: bool = False
+    """Its own sentence does not say what it is about."""
     made_at: Moment
     due_at: Moment
-    state: Literal["open", "woken", "kept", "broken"] = "open"
+    state: Literal["open", "woken", "kept", "replaced", "broken"] = "open"
     may_wake: bool = True
     """False if it was made on being woken, since waking again could go on for ever."""
     how: str | None = None

@@ -11,6 +11,7 @@ PAUSE = "pause"
 """Stored for a call after which the turn goes on in a later run."""
 _MOST_OF_A_TURN, _EARLIER_READ, _MOST_DELEGATES = 2000, 150, 200
 _PAST_SEARCHED, _PAST_READ = 2000, 40
+_DELEGATE_SILENCE = timedelta(hours=1)
 _LOOKS_KEPT, _ACTS_KEPT, _MOST_LOOKS = timedelta(days=14), timedelta(days=90), 20_000
 
 
@@ -74,6 +75,14 @@ class Transcript:
         """Of any turn, with the delegates', oldest first."""
         sessions = [row[0] for row in self._family()]
         return [ToolCall.model_validate_json(doc) for _, doc in self._rows(sessions, "1", (), count)]
+
+    def calls_of(self, run: str) -> list[ToolCall]:
+        rows = self._rows([self._session], "turn = ?", [run], _MOST_OF_A_TURN, "calls_by_turn")
+        return [ToolCall.model_validate_json(doc) for _, doc in rows]
+
+    def has_working_delegate(self) -> bool:
+        query = "SELECT 1 FROM conversations WHERE parent = ? AND answered IS NULL AND seen_at > ?"
+        return bool(self._db.execute(query, (self._session, stamp(self._now - _DELEGATE_SILENCE))).fetchone())
 
     def turn(self, runs: Sequence[str], reply: str, workspace: str | None) -> Turn:
         """The calls of these runs and of the delegates that worked meanwhile, after some earlier ones."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from leadline.auditor.circles import OPERATORS, Sight, sees
 from leadline.auditor.context import Auditor
 from leadline.auditor.finding import Severity
 from leadline.auditor.incidents import tracking, wording
@@ -39,16 +40,32 @@ def tell(
     tx.outbox.add(auditor.routes, Message(mask(text), buttons, kind=kind, details=details))
 
 
-def note(tx: Transaction, line: str) -> None:
+def tell_operators(
+    tx: Transaction, auditor: Auditor, kind: str, text: str, instead: str, buttons: tuple[tuple[Button, ...], ...] = ()
+) -> None:
+    """Where others read the alerts too, they get `instead`, which quotes nothing."""
+    is_private = auditor.alert_sight is None
+    tell(tx, auditor, kind, text if is_private else instead, buttons=buttons if is_private else ())
+
+
+def note(tx: Transaction, line: str, circle: str = OPERATORS) -> None:
     """News that needs no decision. It goes out with the next cycle's message."""
     notes = tx.meta.get("notes", [])
-    if line not in notes:
-        tx.meta.set("notes", [*notes, line][-_NOTES_KEPT:])
+    if [line, circle] not in notes:
+        tx.meta.set("notes", [*notes, [line, circle]][-_NOTES_KEPT:])
+
+
+def _take_notes(tx: Transaction, sight: Sight) -> list[str]:
+    notes = ([one, OPERATORS] if isinstance(one, str) else one for one in tx.meta.pop("notes", []))
+    return [line for line, circle in notes if sees(sight, circle)]
 
 
 def note_recoveries(tx: Transaction, ended: Sequence[Incident]) -> None:
     lines = [
-        f"✅ {wording.name(incident)}: {incident.resolution}"
+        [
+            f"✅ {wording.name(incident)}{incident.place and f', {incident.place}'}: {incident.resolution}",
+            incident.circle,
+        ]
         for incident in ended
         if incident.announced and incident.severity is Severity.CRITICAL
     ]
@@ -65,7 +82,12 @@ def ask_now(tx: Transaction, auditor: Auditor, incident: Incident) -> None:
 
 
 def _ask(tx: Transaction, auditor: Auditor, incident: Incident) -> None:
-    if incident.request:
+    buttons: tuple[tuple[Button, ...], ...]
+    seen = incident.seen_with(auditor.alert_sight)
+    if seen is not incident:
+        # Nobody should grant what they have not read.
+        how, buttons = "", ()
+    elif incident.request:
         how, buttons = (
             f"/planner approve {incident.id} or /planner reject {incident.id}",
             wording.request_buttons(incident),
@@ -79,7 +101,7 @@ def _ask(tx: Transaction, auditor: Auditor, incident: Incident) -> None:
         tx,
         auditor,
         "request",
-        f"🙋 Leadline: an agent needs you\n\n{wording.in_full(incident)}\n\n{how}",
+        f"🙋 Leadline: an agent needs you\n\n{wording.in_full(seen, auditor.settings.alerts.zone)}\n\n{how}".strip(),
         [incident],
         buttons,
     )
@@ -116,7 +138,7 @@ def announce(tx: Transaction, auditor: Auditor, imported: str | None = None) -> 
             new = [incident for incident in new if incident.code != "NEEDS_OPERATOR"]
             for incident in requests:
                 _ask(tx, auditor, incident)
-    notes = tx.meta.pop("notes", [])
+    notes = _take_notes(tx, auditor.alert_sight)
     if new or due or notes or imported:
         _send_cycle(tx, auditor, new, due, notes, imported)
 
@@ -124,15 +146,19 @@ def announce(tx: Transaction, auditor: Auditor, imported: str | None = None) -> 
 def _send_cycle(
     tx: Transaction, auditor: Auditor, new: list[Incident], due: list[Incident], notes: list[str], imported: str | None
 ) -> None:
+    def seen(incidents: list[Incident]) -> list[Incident]:
+        return [incident.seen_with(auditor.alert_sight) for incident in incidents]
+
+    zone = auditor.settings.alerts.zone
     if new:
         kind, headline = "alert", f"🔴 Leadline: {wording.headline(new)}"
     elif due:
         kind, headline = "reminder", f"⏰ Leadline: {counted(len(due), 'incident')} still open"
     else:
         kind, headline = "notice", "Leadline: no action needed"
-    paragraphs = [headline, *([imported] if imported else []), *wording.listing(new or due)]
+    paragraphs = [headline, *([imported] if imported else []), *wording.listing(seen(new or due), zone)]
     if new and due:
-        paragraphs.append(f"Still open:\n{wording.brief_listing(due)}")
+        paragraphs.append(f"Still open:\n{wording.brief_listing(seen(due))}")
     if notes:
         paragraphs.append(wording.capped(notes, _NOTES_SHOWN))
     about = new + due

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from leadline.auditor import lifecycle, locks
+from leadline.auditor.circles import Sight, sees
 from leadline.auditor.context import Auditor, find_hypothesis
 from leadline.auditor.evidence import shown
 from leadline.auditor.gate.disputes import mark_false_alarm
@@ -35,8 +36,9 @@ def find_incident(tx: Transaction, number: str) -> Incident:
 class Decisions:
     """Each method returns the sentence that says what was decided, and refuses a decision that was made already."""
 
-    def __init__(self, tx: Transaction, auditor: Auditor, operator: Operator) -> None:
-        self._tx, self._auditor, self._operator = tx, auditor, operator
+    def __init__(self, tx: Transaction, auditor: Auditor, operator: Operator, sight: Sight = None) -> None:
+        """`sight` is what may be named where that sentence is shown."""
+        self._tx, self._auditor, self._operator, self._sight = tx, auditor, operator, sight
 
     def acknowledge(self, incidents: list[Incident]) -> str:
         waiting = self._undecided(incidents, (State.OPEN, State.SNOOZED))
@@ -46,7 +48,7 @@ class Decisions:
             else:
                 incident.state, incident.remind_at, incident.decided_by = State.ACKNOWLEDGED, None, self._operator.actor
                 tracking.save(self._tx, incident, "acknowledged", self._operator.actor)
-        return self.decided(f"Acknowledged {_named(waiting)}")
+        return self.decided(f"Acknowledged {self._named(waiting)}")
 
     def snooze(self, incidents: list[Incident], span: timedelta | None = None) -> str:
         span = span or timedelta(hours=self._auditor.settings.alerts.snooze_hours)
@@ -55,13 +57,13 @@ class Decisions:
             incident.state, incident.remind_at = State.SNOOZED, self._tx.now + span
             incident.decided_by = self._operator.actor
             tracking.save(self._tx, incident, "snoozed", self._operator.actor)
-        return self.decided(f"Snoozed {_named(waiting)} for {duration(span)}")
+        return self.decided(f"Snoozed {self._named(waiting)} for {duration(span)}")
 
     def close(self, incidents: list[Incident], reason: str | None) -> str:
         waiting = self._undecided(incidents, (State.OPEN, State.SNOOZED, State.ACKNOWLEDGED))
         for incident in waiting:
             self.end(incident, f"closed: {shown(reason, 200)}" if reason else "closed")
-        return self.decided(f"Closed {_named(waiting)}")
+        return self.decided(f"Closed {self._named(waiting)}")
 
     def accept(self, incidents: list[Incident], reason: str | None) -> str:
         """Let a Beads task stay closed without proof. The next sync reads that from the incident."""
@@ -69,7 +71,8 @@ class Decisions:
             raise LeadlineError("That is not a task that was closed without proof. /planner incidents lists those.")
         for incident in self._undecided(incidents, (State.OPEN, State.SNOOZED, State.ACKNOWLEDGED)):
             self.end(incident, f"accepted: {shown(reason, 200)}" if reason else "accepted")
-        return self.decided(f"Accepted {incidents[0].subject}, which will not be reopened again")
+        task = incidents[0].subject if sees(self._sight, incidents[0].circle) else "that task"
+        return self.decided(f"Accepted {task}, which will not be reopened again")
 
     def end(self, incident: Incident, resolution: str) -> None:
         tx, actor = self._tx, self._operator.actor
@@ -98,7 +101,7 @@ class Decisions:
         tracking.resolve(
             self._tx, incident, verdict + (f": {shown(reason, 200)}" if reason else ""), self._operator.actor
         )
-        return self.decided(f"{verdict.capitalize()} {wording.name(incident)}", incident.detail)
+        return self.decided(f"{verdict.capitalize()} {self._named([incident])}", incident.detail)
 
     def conclude(self, name: str, status: Status, reason: str | None) -> str:
         if status is Status.CONFIRMED:
@@ -123,8 +126,10 @@ class Decisions:
         line = f"{sentence}, by {self._operator.name}."
         if self._operator.from_shell:
             warning = "If that was not you, an agent with a shell on this machine did it."
-            paragraphs = ["⚠️ Leadline: a decision was made outside this chat", line, context, warning]
-            announcing.tell(self._tx, self._auditor, "decision", "\n\n".join(filter(None, paragraphs)))
+            head = "⚠️ Leadline: a decision was made outside this chat"
+            text = "\n\n".join(filter(None, [head, line, context, warning]))
+            instead = f"{head}\n\nBy {self._operator.name}.\n\n{warning}"
+            announcing.tell_operators(self._tx, self._auditor, "decision", text, instead)
         return line
 
     def _undecided(self, incidents: list[Incident], states: tuple[State, ...]) -> list[Incident]:
@@ -138,6 +143,9 @@ class Decisions:
             f"Nothing to do: #{incident.id} is already settled: {incident.resolution or incident.state}{by}."
         )
 
-
-def _named(incidents: list[Incident]) -> str:
-    return wording.name(incidents[0]) if len(incidents) == 1 else counted(len(incidents), "incident")
+    def _named(self, incidents: list[Incident]) -> str:
+        return (
+            wording.name(incidents[0].seen_with(self._sight))
+            if len(incidents) == 1
+            else counted(len(incidents), "incident")
+        )

@@ -4,11 +4,14 @@ from enum import StrEnum
 
 from pydantic import Field
 
+from leadline.auditor.circles import OPERATORS, Sight, sees
 from leadline.auditor.finding import Finding, Severity
 from leadline.auditor.model import Json, Model, Moment
 
 # Nothing can put these right afterwards, so seeing them is the end of them.
 ENDED_BY_ACKNOWLEDGING = ("FALSE_CLAIM", "BROKEN_PROMISE")
+OF_JOBS = ("JOB_STOPPED_WORKING", "JOB_NOT_DELIVERED")
+WITHHELD = "It comes from another conversation, so only an operator can read it, in a direct chat."
 
 
 class State(StrEnum):
@@ -44,6 +47,9 @@ class Incident(Model):
     standalone: bool = False
     """Something happened once and opened it, so it does not end just because no rule reports it."""
     request: Request | None = None
+    circle: str = OPERATORS
+    place: str = ""
+    """The chat or job in which it happened."""
 
     state: State = State.OPEN
     opened_at: Moment
@@ -80,6 +86,13 @@ class Incident(Model):
             self.expected,
             self.observed,
         )
+
+    def seen_with(self, sight: Sight) -> "Incident":
+        """Outside its circle, all that is told of it is its kind, its agent and its time."""
+        if sees(sight, self.circle):
+            return self
+        blank = dict.fromkeys(("claim", "expected", "observed", "place"), "")
+        return self.model_copy(update=blank | {"detail": WITHHELD, "hypothesis": None, "request": None})
 
     def about(self) -> Json:
         return {"hypothesis": self.hypothesis, "agent": self.agent}

@@ -1,6 +1,10 @@
 """Opening incidents from findings, and ending them when the findings go."""
 
+from collections.abc import Mapping
+
+from leadline.auditor.circles import EVERYONE, OPERATORS
 from leadline.auditor.finding import Finding, Severity
+from leadline.auditor.hypothesis import Hypothesis
 from leadline.auditor.incidents.incident import Incident, Request, State
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.history import AUDITOR
@@ -10,10 +14,18 @@ _WARNINGS_WITH_INCIDENTS = ("STALE", "OVERDUE_REVIEW")
 
 
 def open_standalone(
-    tx: Transaction, finding: Finding, agent: str | None, *, request: Request | None = None
+    tx: Transaction,
+    finding: Finding,
+    agent: str | None,
+    *,
+    request: Request | None = None,
+    circle: str = OPERATORS,
+    place: str = "",
 ) -> Incident:
-    incident = _new(tx, finding, agent)
-    incident.standalone, incident.request = True, request
+    """One about a hypothesis has that hypothesis's circle."""
+    about = tx.hypotheses.readable(finding.hypothesis) if finding.hypothesis else None
+    incident = _new(tx, finding, agent, about.circle if about else circle)
+    incident.standalone, incident.request, incident.place = True, request, place
     save(tx, incident, "opened")
     return incident
 
@@ -31,7 +43,11 @@ def resolve(tx: Transaction, incident: Incident, resolution: str, actor: str = A
 
 
 def reconcile(
-    tx: Transaction, findings: list[Finding], incidents: list[Incident], agents: dict[str, str], recovery_audits: int
+    tx: Transaction,
+    findings: list[Finding],
+    incidents: list[Incident],
+    hypotheses: Mapping[str, Hypothesis],
+    recovery_audits: int,
 ) -> list[Incident]:
     """Bring `incidents` in line with `findings`, which must cover the same hypotheses. Returns those that ended."""
     by_key = {finding.key: finding for finding in findings}
@@ -52,7 +68,9 @@ def reconcile(
     for finding in by_key.values():
         is_tracked_warning = finding.severity is Severity.WARNING and finding.code in _WARNINGS_WITH_INCIDENTS
         if finding.severity is Severity.CRITICAL or is_tracked_warning:
-            save(tx, _new(tx, finding, agents.get(finding.hypothesis or "")), "opened")
+            about = hypotheses.get(finding.hypothesis or "")
+            circle = about.circle if about else OPERATORS if finding.hypothesis else EVERYONE
+            save(tx, _new(tx, finding, about.agent if about else None, circle), "opened")
     return ended
 
 
@@ -69,8 +87,9 @@ def _still_there(tx: Transaction, incident: Incident, finding: Finding) -> None:
         save(tx, incident, "watched")
 
 
-def _new(tx: Transaction, finding: Finding, agent: str | None) -> Incident:
+def _new(tx: Transaction, finding: Finding, agent: str | None, circle: str) -> Incident:
     return Incident(
+        circle=circle,
         code=finding.code,
         severity=finding.severity,
         detail=finding.detail,

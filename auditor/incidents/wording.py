@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import tzinfo
 
-from leadline.auditor.incidents.incident import ENDED_BY_ACKNOWLEDGING, Incident
+from leadline.auditor.incidents.incident import OF_JOBS, WITHHELD, Incident
 from leadline.auditor.model import Json
 from leadline.bridges.channel import Button
-from leadline.bridges.text import counted, one_line
+from leadline.bridges.text import counted, local_time, one_line
 
 _IN_FULL = 3
 _IN_BRIEF = 7
@@ -15,10 +16,18 @@ _TITLES = {
     "FALSE_CLAIM": "false claim in a reply",
     "CLOSED_WITHOUT_PROOF": "task closed without proof",
     "BROKEN_PROMISE": "promise not kept",
+    "JOB_STOPPED_WORKING": "a job has stopped doing its work",
+    "JOB_NOT_DELIVERED": "a job's report was not delivered",
     "LEDGER_TAMPERED": "the ledger was tampered with",
     "NEEDS_OPERATOR": "needs you",
     "OVERDUE_REVIEW": "review overdue",
-    "NO_KPIS": "no KPIs",
+    "NO_KPIS": "nothing is measured",
+}
+_WHAT_TO_DO = {
+    "FALSE_CLAIM": "Do not count on that work. If it was done after all: /planner false-alarm {reply}",
+    "BROKEN_PROMISE": "Ask the agent for it in that chat. Then: /planner ack {id}",
+    "JOB_STOPPED_WORKING": "Look at the job's last runs. If the change is meant: /planner close {id}",
+    "JOB_NOT_DELIVERED": "Check where the job is set to deliver. This ends when a report arrives.",
 }
 
 
@@ -40,8 +49,15 @@ def headline(incidents: Sequence[Incident]) -> str:
     return counted(len(incidents), "new incident")
 
 
-def in_full(incident: Incident, *, titled: bool = False) -> str:
+def in_full(incident: Incident, zone: tzinfo, *, titled: bool = False) -> str:
     lines = [name(incident) + (f": {title(incident.code)}" if titled else "")]
+    when = local_time(incident.opened_at, zone)
+    if incident.detail == WITHHELD:
+        return "\n".join([*lines, f"{when}. {WITHHELD} There: /planner show {incident.id}"])
+    if to_do := _WHAT_TO_DO.get(incident.code):
+        lines.append(f"In {incident.place}, {when}" if incident.place else when)
+        lines += _account(incident)
+        return "\n".join([*lines, to_do.format(id=incident.id, reply=incident.subject.replace("reply ", "r"))])
     if incident.expected:
         lines += [f"Claimed: {one_line(incident.claim, 160)}"] if incident.claim else []
         lines += [f"Expected: {one_line(incident.expected, 220)}", f"Observed: {one_line(incident.observed, 220)}"]
@@ -49,22 +65,32 @@ def in_full(incident: Incident, *, titled: bool = False) -> str:
         lines.append(one_line(incident.detail, 3000 if incident.request else 700))
     if incident.code == "LEDGER_TAMPERED":
         lines.append("Re-check: leadline ledger verify")
-    elif incident.code in ENDED_BY_ACKNOWLEDGING:
-        lines.append(f"More: /planner {'claims' if incident.code == 'FALSE_CLAIM' else 'promises'}")
     elif incident.expected:
         lines.append(f"Re-check: /planner recheck {incident.id}")
     return "\n".join(lines)
 
 
+def _account(incident: Incident) -> list[str]:
+    if incident.code in OF_JOBS:
+        return [one_line(incident.detail, 400)]
+    due = [f"Due: {incident.expected}"] if incident.code == "BROKEN_PROMISE" else []
+    return [f'It said: "{one_line(incident.claim, 160)}"', *due, f"What happened: {one_line(incident.observed, 220)}"]
+
+
 def in_brief(incident: Incident) -> str:
-    fact = f"{one_line(incident.claim, 40)} → {incident.observed}" if incident.claim else incident.detail
-    return f"{name(incident)}: {one_line(fact, 90)}"
+    if incident.detail == WITHHELD:
+        return f"{name(incident)}: {title(incident.code)}, in another conversation"
+    if incident.code in _WHAT_TO_DO:
+        quote = f': "{one_line(incident.claim, 50)}"' if incident.claim else ""
+        return f"{name(incident)}{incident.place and f', in {incident.place}'}: {title(incident.code)}{quote}"
+    fact = f'"{one_line(incident.claim, 40)}", but found {incident.observed}' if incident.claim else incident.detail
+    return f"{name(incident)}: {one_line(fact, 100)}"
 
 
-def listing(incidents: Sequence[Incident]) -> list[str]:
+def listing(incidents: Sequence[Incident], zone: tzinfo) -> list[str]:
     """Paragraphs: the first few in full, some more in brief, and the rest as a number."""
-    mixed = len({incident.code for incident in incidents}) > 1
-    paragraphs = [in_full(incident, titled=mixed) for incident in incidents[:_IN_FULL]]
+    mixed = len(incidents) > 1 and any(incident.code != "EVIDENCE_FAILED" for incident in incidents)
+    paragraphs = [in_full(incident, zone, titled=mixed) for incident in incidents[:_IN_FULL]]
     if rest := incidents[_IN_FULL:]:
         paragraphs.append(brief_listing(rest))
     return paragraphs
@@ -74,22 +100,29 @@ def brief_listing(incidents: Sequence[Incident]) -> str:
     return capped([in_brief(incident) for incident in incidents], _IN_BRIEF, "/planner incidents")
 
 
+def open_count(count: int, *, is_critical: bool) -> str:
+    return f"{'🔴' if is_critical else '🟡'} {counted(count, 'open incident')}"
+
+
 def capped(lines: Sequence[str], most: int, where: str = "") -> str:
     more = [f"…and {len(lines) - most:,} more" + (f": {where}" if where else "")] if len(lines) > most else []
     return "\n".join([*lines[:most], *more])
 
 
 def alert_buttons(alert: int, incidents: Sequence[Incident]) -> tuple[tuple[Button, ...], ...]:
-    decide = ((Button("Acknowledge", f"ack:{alert}"), Button("Snooze", f"snooze:{alert}")),)
-    if len(incidents) == 1 and incidents[0].code == "FALSE_CLAIM":
-        return decide + false_alarm_buttons(incidents[0].subject.removeprefix("reply "))
-    if all(incident.code in ("NEEDS_OPERATOR", *ENDED_BY_ACKNOWLEDGING) for incident in incidents):
+    decide: tuple[tuple[Button, ...], ...] = (
+        (Button("Acknowledge", f"ack:{alert}"), Button("Snooze", f"snooze:{alert}")),
+    )
+    for incident in [one for one in incidents[: _IN_FULL + _IN_BRIEF] if one.code == "FALSE_CLAIM"]:
+        which = f" #{incident.id}" if len(incidents) > 1 else ""
+        decide += false_alarm_buttons(incident.subject.removeprefix("reply "), which)
+    if all(incident.code == "NEEDS_OPERATOR" or incident.code in _WHAT_TO_DO for incident in incidents):
         return decide
     return (*decide, (Button("Re-check now", f"recheck:{alert}"),))
 
 
-def false_alarm_buttons(reply: str) -> tuple[tuple[Button, ...], ...]:
-    return ((Button("False alarm", f"alarm:{reply}"),),)
+def false_alarm_buttons(reply: str, which: str = "") -> tuple[tuple[Button, ...], ...]:
+    return ((Button(f"False alarm{which}", f"{'dispute' if which else 'alarm'}:{reply}"),),)
 
 
 def request_buttons(incident: Incident) -> tuple[tuple[Button, ...], ...]:
@@ -98,4 +131,6 @@ def request_buttons(incident: Incident) -> tuple[tuple[Button, ...], ...]:
 
 def summary(incident: Incident) -> Json:
     public = {"id", "code", "severity", "state", "hypothesis", "agent", "detail", "claim", "expected", "observed"}
-    return incident.model_dump(mode="json", include=public | {"opened_at", "resolved_at", "resolution", "decided_by"})
+    return incident.model_dump(
+        mode="json", include=public | {"place", "opened_at", "resolved_at", "resolution", "decided_by"}
+    )

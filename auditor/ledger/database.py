@@ -1,6 +1,8 @@
 """Opening the ledger, and its transactions."""
 
+import copy
 import sqlite3
+import threading
 import time
 import weakref
 from collections.abc import Iterator
@@ -8,15 +10,17 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
+from leadline.auditor.circles import Sight
 from leadline.auditor.gate.records import Promise, Reply
 from leadline.auditor.hypothesis import Hypothesis
 from leadline.auditor.incidents.incident import Incident
 from leadline.auditor.ledger import migrations
 from leadline.auditor.ledger.alerts import Alerts
+from leadline.auditor.ledger.counters import Counters
 from leadline.auditor.ledger.history import History
 from leadline.auditor.ledger.meta import Meta
 from leadline.auditor.ledger.outbox import Outbox
-from leadline.auditor.ledger.records import Records
+from leadline.auditor.ledger.records import Records, in_sight
 from leadline.auditor.ledger.standings import Standings
 from leadline.auditor.tasks.watch import TaskWatch
 from leadline.bridges.clock import Clock
@@ -43,18 +47,24 @@ class _Connection(sqlite3.Connection):
 
 
 class Transaction:
-    def __init__(self, db: sqlite3.Connection, now: datetime) -> None:
-        self.db, self.now = db, now
+    def __init__(self, db: sqlite3.Connection, now: datetime, sight: Sight = None) -> None:
+        self.db, self.now, self.sight = db, now, sight
+        seen, spoken = in_sight(sight), in_sight(sight, "speaker.circle")
         self.meta = Meta(db)
         self.history = History(db, now)
-        self.hypotheses = Records(db, self.history, "hypotheses", Hypothesis)
-        self.incidents = Records(db, self.history, "incidents", Incident)
+        self.hypotheses = Records(db, self.history, "hypotheses", Hypothesis, seen)
+        self.incidents = Records(db, self.history, "incidents", Incident, seen)
         self.tasks = Records(db, self.history, "tasks", TaskWatch)
-        self.replies = Records(db, self.history, "replies", Reply)
-        self.promises = Records(db, self.history, "promises", Promise)
+        self.replies = Records(db, self.history, "replies", Reply, spoken)
+        self.promises = Records(db, self.history, "promises", Promise, spoken)
         self.outbox = Outbox(db, now)
         self.alerts = Alerts(db)
-        self.standings = Standings(db)
+        self.standings = Standings(db, seen)
+        self.counters = Counters(db)
+
+    def with_sight(self, sight: Sight) -> "Transaction":
+        """For reading within this one."""
+        return Transaction(self.db, self.now, sight)
 
 
 class Ledger:
@@ -63,10 +73,17 @@ class Ledger:
     def __init__(self, path: Path, clock: Clock) -> None:
         self.path, self._clock = path, clock
         self._idle: list[_Connection] = []
+        self._sight: Sight = None
         weakref.finalize(self, _close_all, self._idle)
 
+    def seen_with(self, sight: Sight) -> "Ledger":
+        """The same ledger, whose `read` finds only the records of these circles."""
+        view = copy.copy(self)
+        view._sight = sight
+        return view
+
     def read(self) -> AbstractContextManager[Transaction]:
-        return self._transaction("BEGIN")
+        return self._transaction("BEGIN", self._sight)
 
     def write(self) -> AbstractContextManager[Transaction]:
         return self._transaction("BEGIN IMMEDIATE")
@@ -75,12 +92,12 @@ class Ledger:
         _close_all(self._idle)
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Transaction]:
+    def _transaction(self, begin: str, sight: Sight = None) -> Iterator[Transaction]:
         try:
             db = self._borrow()
             try:
                 db.execute(begin)
-                transaction = Transaction(db, self._clock())
+                transaction = Transaction(db, self._clock(), sight)
                 yield transaction
                 transaction.history.store_head()
                 db.execute("COMMIT")
@@ -132,6 +149,26 @@ class Ledger:
         db.execute("PRAGMA journal_size_limit = 4194304")
         if found < known:
             migrations.migrate(db)
+
+
+class MemoryLedger(Ledger):
+    """For conversations that must leave nothing on disk. Its one connection serves one thread at a time."""
+
+    def __init__(self, clock: Clock) -> None:
+        super().__init__(Path(":memory:"), clock)
+        self._lock = threading.Lock()
+        self._db = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False, factory=_Connection)
+        self._db.execute("PRAGMA temp_store = MEMORY")
+        migrations.migrate(self._db)
+        self._idle.append(self._db)
+
+    def _borrow(self) -> _Connection:
+        self._lock.acquire()
+        return self._db
+
+    def _give_back(self, db: _Connection) -> None:
+        db.rollback()
+        self._lock.release()
 
 
 def failure(path: Path, error: sqlite3.Error) -> LedgerError:

@@ -71,6 +71,11 @@ MIGRATIONS: list[list[str]] = [
         "ALTER TABLE conversations ADD COLUMN gap_turn TEXT",
         """CREATE INDEX replies_disputed ON replies (live)
             WHERE iif(json_valid(doc), json_extract(doc, '$.falseAlarmBy'), NULL) IS NOT NULL""",
+        """CREATE TABLE counters (
+            day TEXT NOT NULL, agent TEXT NOT NULL, what TEXT NOT NULL, count INTEGER NOT NULL,
+            PRIMARY KEY (day, agent, what))""",
+        "CREATE TABLE job_runs (job TEXT NOT NULL, at TEXT NOT NULL, instructions TEXT NOT NULL, did TEXT NOT NULL)",
+        "CREATE INDEX job_runs_by_job ON job_runs (job)",
     ],
 ]
 

@@ -2,13 +2,16 @@
 
 import hashlib
 import sqlite3
-from typing import Generic, Protocol, Self, TypeVar
+from datetime import datetime
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 from pydantic import ValidationError
 
+from leadline.auditor.circles import OPERATORS, Sight
 from leadline.auditor.ledger.history import AUDITOR, History
 from leadline.auditor.ledger.meta import Meta
 from leadline.auditor.model import Json
+from leadline.bridges.clock import stamp
 from leadline.bridges.errors import LeadlineError
 
 
@@ -38,12 +41,21 @@ def _field(name: str) -> str:
     return f"iif(json_valid(doc), json_extract(doc, '$.{name}'), NULL)"
 
 
+def in_sight(sight: Sight, field: str = "circle") -> str:
+    """A condition on a row."""
+    if sight is None:
+        return "1"
+    names = ", ".join(f"CAST(x'{circle.encode().hex()}' AS TEXT)" for circle in sight)
+    return f"coalesce({_field(field)}, '{OPERATORS}') IN ({names})"
+
+
 class Records(Generic[R]):
-    def __init__(self, db: sqlite3.Connection, history: History, table: str, model: type[R]) -> None:
-        self._db, self._history, self._table, self._model = db, history, table, model
+    def __init__(self, db: sqlite3.Connection, history: History, table: str, model: type[R], seen: str = "1") -> None:
+        """Only the rows that meet the condition `seen` are found."""
+        self._db, self._history, self._table, self._model, self._seen = db, history, table, model, seen
 
     def get(self, record_id: str) -> R | None:
-        row = self._db.execute(f"SELECT doc FROM {self._table} WHERE id = ?", (record_id,)).fetchone()
+        row = self._db.execute(f"SELECT doc FROM {self._table} WHERE id = ? AND {self._seen}", (record_id,)).fetchone()
         try:
             return self._model.model_validate_json(row[0]) if row else None
         except ValidationError:
@@ -58,12 +70,12 @@ class Records(Generic[R]):
 
     def id_like(self, record_id: str) -> str | None:
         """The id in use that is this one, or differs from it only in case."""
-        query = f"SELECT id FROM {self._table} WHERE id = ? COLLATE NOCASE LIMIT 1"
+        query = f"SELECT id FROM {self._table} WHERE id = ? COLLATE NOCASE AND {self._seen} LIMIT 1"
         row = self._db.execute(query, (record_id,)).fetchone()
         return row[0] if row else None
 
     def ids(self) -> list[str]:
-        return [row[0] for row in self._db.execute(f"SELECT id FROM {self._table}")]
+        return [row[0] for row in self._db.execute(f"SELECT id FROM {self._table} WHERE {self._seen}")]
 
     def live(self, **fields: str | None) -> list[R]:
         return self._select("live = 1", fields)
@@ -76,7 +88,19 @@ class Records(Generic[R]):
         return self._select("1" if live is None else f"live = {live:d}", fields, f"DESC LIMIT {count:d}")
 
     def count_live(self) -> int:
-        return int(self._db.execute(f"SELECT count(*) FROM {self._table} WHERE live = 1").fetchone()[0])
+        query = f"SELECT count(*) FROM {self._table} WHERE live = 1 AND {self._seen}"
+        return int(self._db.execute(query).fetchone()[0])
+
+    def count_by(self, *names: str) -> list[tuple[Any, ...]]:
+        """Each combination of these fields among the live records, and then how many have it."""
+        fields = ", ".join(map(_field, names))
+        query = f"SELECT {fields}, count(*) FROM {self._table} WHERE live = 1 AND {self._seen} GROUP BY {fields}"
+        return self._db.execute(query).fetchall()
+
+    def since(self, moment: datetime, field: str) -> list[R]:
+        """Oldest first, for a field that grows with the rows."""
+        older = f"SELECT rowid FROM {self._table} WHERE {_field(field)} < '{stamp(moment)}' ORDER BY rowid DESC LIMIT 1"
+        return self._select(f"rowid > coalesce(({older}), 0)", {})
 
     def having(self, name: str) -> list[R]:
         """Those in which a field is not at its default."""
@@ -89,7 +113,7 @@ class Records(Generic[R]):
     def _select(self, where: str, fields: dict[str, str | None], order: str = "") -> list[R]:
         """Oldest first. A damaged record is left out, so that it cannot stop the rest; `verify` reports it."""
         matches = "".join(f" AND {_field(name)} IS ?" for name in fields)
-        query = f"SELECT doc FROM {self._table} WHERE {where}{matches} ORDER BY rowid {order}"
+        query = f"SELECT doc FROM {self._table} WHERE {where} AND {self._seen}{matches} ORDER BY rowid {order}"
         records = []
         for (doc,) in self._db.execute(query, tuple(fields.values())):
             try:

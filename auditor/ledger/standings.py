@@ -13,23 +13,26 @@ class Standing(NamedTuple):
 
 
 class Standings:
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db = db
+    def __init__(self, db: sqlite3.Connection, seen: str = "1") -> None:
+        """`seen` is the condition on the hypotheses that are found."""
+        self._db, self._live = db, f"SELECT id FROM hypotheses WHERE live = 1 AND {seen}"
+        self._rows = "standings" if seen == "1" else f"(SELECT * FROM standings WHERE id IN ({self._live}))"
 
     def worst(self, most: int | None = None) -> dict[str, Standing]:
-        rows = self._db.execute("SELECT * FROM standings ORDER BY rank, id LIMIT ?", (most or -1,))
+        rows = self._db.execute(f"SELECT * FROM {self._rows} ORDER BY rank, id LIMIT ?", (most or -1,))
         return {name: Standing(rank, code) for name, rank, code in rows}
 
     def count(self) -> int:
-        return int(self._db.execute("SELECT count(*) FROM standings").fetchone()[0])
+        return int(self._db.execute(f"SELECT count(*) FROM {self._rows}").fetchone()[0])
 
     def count_by_rank(self, without: list[str]) -> list[tuple[int, int]]:
-        query = "SELECT rank, count(*) FROM standings WHERE id NOT IN (SELECT value FROM json_each(?)) GROUP BY rank"
+        others = "id NOT IN (SELECT value FROM json_each(?))"
+        query = f"SELECT rank, count(*) FROM {self._rows} WHERE {others} GROUP BY rank"
         return self._db.execute(query, (json.dumps(without),)).fetchall()
 
     def out_of_date(self) -> tuple[list[str], list[str]]:
         """The live hypotheses that have no standing, and the standings that have no live hypothesis."""
-        live, ranked = "SELECT id FROM hypotheses WHERE live = 1", "SELECT id FROM standings"
+        live, ranked = self._live, f"SELECT id FROM {self._rows}"
         added, gone = (self._db.execute(f"{a} EXCEPT {b}") for a, b in ((live, ranked), (ranked, live)))
         return [name for (name,) in added], [name for (name,) in gone]
 

@@ -13,7 +13,7 @@ from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.model import Json
 from leadline.auditor.tasks.watch import TaskWatch
 from leadline.bridges.beads.errors import BeadsError
-from leadline.bridges.beads.folder import find_beads, project_folder
+from leadline.bridges.beads.folder import find_beads, project_folder, projects_below
 from leadline.bridges.beads.task import Task
 from leadline.bridges.beads.tracker import Snapshot, Tracker
 from leadline.bridges.clock import stamp
@@ -71,7 +71,8 @@ class Board:
 def folders(auditor: Auditor, tx: Transaction) -> list[Path]:
     """One for each tracker. A folder that was configured stays even if it has none, so that this is reported."""
     configured = [project_folder(auditor.home / Path(name).expanduser()) for name in auditor.settings.beads.dirs]
-    candidates = configured or [*auditor.workspaces, *map(Path, tx.hypotheses.distinct("workspace"))]
+    below = (project for workspace in auditor.workspaces for project in projects_below(workspace))
+    candidates = configured or [*auditor.workspaces, *below, *map(Path, tx.hypotheses.distinct("workspace"))]
     found: dict[Path, Path] = {}
     for folder in candidates:
         if beads := find_beads(folder):

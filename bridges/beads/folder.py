@@ -1,5 +1,7 @@
 """Finding a folder's tracker, without running anything."""
 
+import os
+from itertools import chain, islice
 from pathlib import Path
 
 from leadline.bridges.beads.errors import BeadsError
@@ -8,6 +10,7 @@ from leadline.bridges.files import decode
 EXPORT = "issues.jsonl"
 # bd also keeps a `.beads` of its own in the home folder, which holds none of these.
 _SIGNS = ("metadata.json", EXPORT, "dolt", "embeddeddolt", "beads.db", "redirect")
+_MOST_SEARCHED = 2000
 
 
 def _pointer(file: Path, base: Path, prefix: str = "") -> Path | None:
@@ -47,6 +50,20 @@ def find_beads(folder: Path | str) -> Path | None:
     except (OSError, ValueError, RuntimeError):
         return None
     return None
+
+
+def projects_below(folder: Path) -> list[Path]:
+    """The folders with a `.beads` of their own, one or two levels down."""
+    children = _subfolders(folder)
+    grandchildren = (inner for child in children if not (child / ".git").exists() for inner in _subfolders(child))
+    return [place for place in islice(chain(children, grandchildren), _MOST_SEARCHED) if (place / ".beads").is_dir()]
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    """Not links, which may lead out of the workspace."""
+    _, names, _ = next(os.walk(folder), ("", [], []))
+    found = (folder / name for name in sorted(names)[:_MOST_SEARCHED] if name[0] != "." and name != "node_modules")
+    return [place for place in found if os.access(place, os.R_OK | os.X_OK) and not place.is_symlink()]
 
 
 def require_beads(folder: Path | str) -> Path:

@@ -27,11 +27,15 @@ _ASK = (
 
 def dream(body: Body, complete: Callable[[str], str] | None = None) -> list[Heuristic]:
     """The heuristics that were made, or gained sources. The model is asked before the body is locked."""
-    raw = [entry for entry in body.all(Shadow) if not entry.dreamt][-_NEWEST:]
+    raw = [entry for entry in body.all(Shadow) if not entry.dreamt and entry.kind != "claim"][-_NEWEST:]
     joining: dict[str, list[Shadow]] = {}
     for known in body.all(Heuristic):
         cue = topic(" ".join(known.keywords))
-        if fitting := [entry for entry in raw if len(cue & _about(entry)) >= max(2, 0.75 * len(cue))]:
+        if fitting := [
+            entry
+            for entry in raw
+            if entry.circle == known.circle and len(cue & _about(entry)) >= max(2, 0.75 * len(cue))
+        ]:
             joining[known.id], raw = fitting, [entry for entry in raw if entry not in fitting]
     groups = _groups(raw)[:MOST_A_DREAM]
     if not joining and not groups:
@@ -60,7 +64,8 @@ def _groups(entries: list[Shadow]) -> list[list[Shadow]]:
     """Largest first."""
     groups: list[list[Shadow]] = []
     for entry in entries:
-        home = next((group for group in groups if _are_alike(_about(group[0]), _about(entry))), None)
+        near = (group for group in groups if group[0].circle == entry.circle)
+        home = next((group for group in near if _are_alike(_about(group[0]), _about(entry))), None)
         if home:
             home.append(entry)
         else:
@@ -84,11 +89,11 @@ def _sum_up(body: Body, group: list[Shadow], lessons: list[Lesson], complete: Ca
     names = {entry.id for entry in group}
     fixes = ["; ".join(lesson.fix) for lesson in lessons if not names.isdisjoint(lesson.shadow)]
     if complete and (rule := _ask(complete, group, fixes, shared)):
-        return Heuristic(at=body.clock(), text=rule, keywords=words, shadow=[], by="model")
+        return Heuristic(at=body.clock(), text=rule, keywords=words, shadow=[], by="model", circle=group[0].circle)
     advice = _ADVICE.get(group[-1].kind, "look at the evidence before you report it")
     advice = f"what verified was {observation(fixes[-1], _WIDTH)}" if fixes else advice
     text = f"Work on {', '.join(words)} has failed repeatedly: {advice}."
-    return Heuristic(at=body.clock(), text=text, keywords=words, shadow=[], by="rule")
+    return Heuristic(at=body.clock(), text=text, keywords=words, shadow=[], by="rule", circle=group[0].circle)
 
 
 def _ask(complete: Callable[[str], str], group: list[Shadow], fixes: list[str], shared: frozenset[str]) -> str | None:

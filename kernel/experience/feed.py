@@ -2,22 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 
+from leadline.auditor.circles import OPERATORS
 from leadline.auditor.evidence import Verdict
 from leadline.auditor.hypothesis import Hypothesis
 from leadline.auditor.ledger.database import Ledger, Transaction
 from leadline.auditor.ledger.history import Event
 from leadline.bridges.errors import LeadlineError
-from leadline.bridges.terms import terms
+from leadline.kernel.experience import general
 from leadline.kernel.experience.episodes import Episode
 from leadline.kernel.experience.learning import Failure, Story, learn
 from leadline.kernel.experience.memory import Experience
 from leadline.kernel.experience.offers import Offer
-from leadline.kernel.experience.quoting import kept
 
-_OF_CODE = ("tests", "build", "file", "commit", "push", "merge", "deploy", "task", "goal")
-_KINDS = ("verdict", "claim", "concluded", "refused")
+_DISPUTED = "reply.disputed"
+_KINDS = ("verdict", "claim", "concluded", "refused", _DISPUTED)
 _PLACE = "experienceSeq"
 _DECIDED = (Verdict.VERIFIED, Verdict.CONTRADICTED)
 
@@ -31,10 +32,14 @@ def catch_up(ledger: Ledger, experience_of: Callable[[str], Experience]) -> None
         with ledger.read() as tx:
             if not (events := tx.history.after(seq, *_KINDS)):
                 break
-            stories = _stories(tx, events, experience_of)
-        for agent in stories.keys() - problems.keys():
+            stories = _stories(tx, [event for event in events if event.kind != _DISPUTED], experience_of)
+        disputes = [event for event in events if event.kind == _DISPUTED]
+        for agent in {*stories, *(event.agent for event in disputes)} - problems.keys():
             try:
-                learn(experience_of(agent).body, ledger, stories[agent])
+                if agent in stories:
+                    learn(experience_of(agent).body, ledger, stories[agent])
+                for event in (event for event in disputes if event.agent == agent):
+                    general.unlearn(experience_of(agent).body, event.data["reply"])
             except LeadlineError as error:
                 problems[agent] = error
         seq = events[-1].seq
@@ -61,9 +66,11 @@ def _stories(
         if hypothesis and _is_a_run(tx, hypothesis):
             continue
         if event.kind == "claim":
-            story = _claim(event, offer)
+            story = _claim(event)
         else:
             story = _READERS[event.kind](tx, event, hypothesis) if hypothesis else None
+            if story and hypothesis and hypothesis.circle != OPERATORS:
+                story = replace(story, circle=hypothesis.circle)
         if story:
             stories[event.agent].append(story)
             in_turns += [(offer, story.episode)] if offer and story.episode.source != "refuted" else []
@@ -94,23 +101,18 @@ def _failure(event: Event, tried: str, where: str = "") -> Failure:
     return Failure(tried, f"{where}{observed}", event.data.get("expected") or "")
 
 
-def _claim(event: Event, offer: Offer | None) -> Story | None:
-    kind, verdict, text = event.data.get("kind"), event.data.get("verdict"), kept(event.data.get("text") or "", 300)
-    if verdict not in _DECIDED or not text or (verdict == Verdict.CONTRADICTED and not event.data.get("first", True)):
+def _claim(event: Event) -> Story | None:
+    """One that verified teaches nothing new, and only counts for what was recalled in its turn."""
+    kind, verdict = event.data.get("kind") or "", event.data.get("verdict")
+    if verdict not in _DECIDED or (verdict == Verdict.CONTRADICTED and not event.data.get("first", True)):
         return None
-    # Everyday work names people and private matters, and a lesson is recalled in any chat.
-    is_personal = kind not in _OF_CODE
-    text = f"Reported work as done ({kind})" if is_personal else f"Closed the task {text}" if kind == "task" else text
-    goal = f"{offer.subject}: {text}" if offer and offer.subject and not is_personal else text
-    episode, subjects = _episode(event, "claim", verdict), [f"{kind} {' '.join(sorted(set(terms(text))))}"]
-    # The answer to a challenge belongs to the same reply, though its prompt was another.
-    keys = [f"reply {event.data['reply']} {subjects[0]}"] if event.data.get("reply") else []
-    if verdict == Verdict.CONTRADICTED:
-        failure = (
-            Failure(text, "no tool call bore it out", "a call that worked") if is_personal else _failure(event, text)
-        )
-        return Story(episode, goal, subjects, [failure], keys=keys)
-    return Story(episode, goal, subjects, fix=["reporting it only once the check had passed"], keys=keys)
+    failures = [Failure(f"a claim of the kind {kind}", "the record did not bear it out")] * (
+        verdict != Verdict.VERIFIED
+    )
+    keys = [f"reply {event.data.get('reply')} {kind}"] if failures else []
+    return Story(
+        _episode(event, "claim", verdict), general.advice(kind), failures=failures, keys=keys, circle=general.GENERAL
+    )
 
 
 def _verdict(tx: Transaction, event: Event, hypothesis: Hypothesis) -> Story | None:

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from leadline.auditor.circles import OPERATORS, Sight
 from leadline.kernel.experience.likeness import topic
 from leadline.kernel.experience.records import Heuristic, Lesson, Light, Note, Record, Shadow, Skill
 
@@ -14,6 +15,7 @@ _DETAIL_WORTH = 0.5
 # The share of the task's words, or of the record's, that must match: more is asked of a single word.
 _SEVERAL_WORDS_COVER, _ONE_WORD_COVERS = 0.3, 0.5
 _CANDIDATES = 300
+_UNKNOWN_CHAT = "unknown"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,9 +26,10 @@ class Entry:
     cue_terms: frozenset[str]
     detail_terms: frozenset[str]
     weight: float
+    circle: str
 
 
-def entry_for(record: Record) -> Entry | None:
+def entry_for(record: Record, *, quotes_a_chat: bool = False) -> Entry | None:
     """None for what is not to be recalled: the retired, the quarantined, and failures that became lessons."""
     match record:
         case Lesson(retired=False):
@@ -44,7 +47,8 @@ def entry_for(record: Record) -> Entry | None:
             cue, detail, weight = record.goal, "", 0.8
         case _:
             return None
-    return Entry(record, cue, topic(cue), topic(detail) - topic(cue), weight)
+    circle = record.circle or (_UNKNOWN_CHAT if quotes_a_chat else OPERATORS)
+    return Entry(record, cue, topic(cue), topic(detail) - topic(cue), weight, circle)
 
 
 class Index:
@@ -55,13 +59,14 @@ class Index:
             for term in entry.cue_terms | entry.detail_terms:
                 self._holders[term].append(position)
 
-    def search(self, text: str) -> list[tuple[float, Entry]]:
+    def search(self, text: str, sight: Sight = None) -> list[tuple[float, Entry]]:
         """Best first, and the newer of two equals first."""
         asked = topic(text)
         rarity = {term: self._rarity(term) for term in asked if term in self._holders}
         shared: Counter[int] = Counter()
         for term in rarity:
-            shared.update(self._holders[term])
+            holders = self._holders[term]
+            shared.update(holders if sight is None else (at for at in holders if self.entries[at].circle in sight))
         candidates = heapq.nlargest(_CANDIDATES, zip(shared.values(), shared.keys(), strict=True))
         scored = [(self._score(self.entries[position], asked, rarity), position) for _, position in candidates]
         return [(score, self.entries[position]) for score, position in sorted(scored, reverse=True) if score]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from leadline.auditor.circles import EVERYONE
 from leadline.auditor.evidence import Verdict
 from leadline.auditor.ledger.database import Ledger
 from leadline.kernel.experience import identity, notes, skills
@@ -10,7 +11,7 @@ from leadline.kernel.experience.body import Body, Step
 from leadline.kernel.experience.episodes import Episode, Episodes
 from leadline.kernel.experience.likeness import likeness, same
 from leadline.kernel.experience.quoting import WITHHELD, kept, observation
-from leadline.kernel.experience.records import Heuristic, Lesson, Light, Shadow, Weighted
+from leadline.kernel.experience.records import Heuristic, Lesson, Light, Section, Shadow, Weighted
 
 GAIN, LOSS_FACTOR, HEAVIEST, RETIRED_BELOW = 0.25, 0.6, 3.0, 0.3
 MOST_LIGHT = 500
@@ -44,6 +45,8 @@ class Story:
     """The operator's own words, in which a convention may be stated."""
     keys: Sequence[str] = ()
     """Subjects that name the very thing that failed, so that the goal need not be compared."""
+    circle: str = ""
+    """As in `Record`. What two circles teach is never merged."""
     kept_goal: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -89,7 +92,7 @@ def _keep_failure(step: Step, story: Story, failure: Failure) -> None:
     episode, goal, tried = story.episode, story.kept_goal, observation(failure.tried, _STEP_WIDTH)
     observed, expected = observation(failure.observed), observation(failure.expected, 160)
     for entry in step[Shadow]:
-        if not entry.worked_through and entry.tried == tried and same(entry.goal, goal):
+        if not entry.worked_through and (entry.tried, entry.circle) == (tried, story.circle) and same(entry.goal, goal):
             if episode.id not in entry.episodes:
                 entry.times, entry.at, entry.observed, entry.expected = entry.times + 1, episode.at, observed, expected
                 entry.subjects = list(dict.fromkeys([*entry.subjects, *story.subjects, *story.keys]))[-20:]
@@ -100,6 +103,7 @@ def _keep_failure(step: Step, story: Story, failure: Failure) -> None:
         at=episode.at,
         episodes=[episode.id],
         kind=episode.source,
+        circle=story.circle,
         goal=goal,
         tried=tried,
         expected=expected,
@@ -108,11 +112,17 @@ def _keep_failure(step: Step, story: Story, failure: Failure) -> None:
     )
     step.put(entry, "Keep the failure")
     verb = {"run": "I failed at", "refuted": "I was wrong about"}.get(entry.kind, "I reported what was not so in")
-    identity.learn_line(step, "shadow", f"{verb}: {goal}", episode.id, entry.id)
+    _note_in_self(step, "shadow", f"{verb}: {goal}", episode, entry)
+
+
+def _note_in_self(step: Step, section: Section, text: str, episode: Episode, entry: Shadow) -> None:
+    """The Self has no circles, so it quotes only the operators' own work."""
+    if entry.circle in ("", EVERYONE):
+        identity.learn_line(step, section, text, episode.id, entry.id)
 
 
 def _is_recovered(entry: Shadow, story: Story) -> bool:
-    if entry.worked_through:
+    if entry.worked_through or entry.circle != story.circle:
         return False
     if story.episode.id in entry.episodes or not set(entry.subjects).isdisjoint(story.keys):
         return True
@@ -126,14 +136,15 @@ def _work_through(step: Step, story: Story, steps: list[str]) -> None:
     for entry in recovered:
         entry.worked_through = episode.id
         step.put(entry)
-        identity.learn_line(step, "light", f"I recovered, and it verified: {entry.goal}", episode.id, entry.id)
+        _note_in_self(step, "light", f"I recovered, and it verified: {entry.goal}", episode, entry)
     last, fix = recovered[-1], (_kept_steps(story.fix) or steps)[-_STEPS_IN_A_LESSON:]
     if not fix:
         step.summary.append(f"Work through {last.id}: {last.goal}")
         return
-    lesson = next((known for known in step[Lesson] if known.fix == fix and same(known.goal, last.goal)), None)
+    alike = (known for known in step[Lesson] if (known.fix, known.circle) == (fix, story.circle))
+    lesson = next((known for known in alike if same(known.goal, last.goal)), None)
     lesson = lesson or Lesson(
-        at=episode.at, goal=last.goal, tried=last.tried, observed=last.observed, fix=fix, shadow=[]
+        at=episode.at, goal=last.goal, tried=last.tried, observed=last.observed, fix=fix, shadow=[], circle=story.circle
     )
     lesson.shadow = [*lesson.shadow, *(entry.id for entry in recovered)][-20:]
     lesson.cite(episode.id)
@@ -147,10 +158,10 @@ def _keep_path(step: Step, story: Story, steps: list[str]) -> None:
     if not steps or story.episode.source == "claim":
         return
     shelf, episode = step[Light], story.episode
-    path = next((known for known in shelf if same(known.goal, story.kept_goal)), None)
+    path = next((known for known in shelf if known.circle == story.circle and same(known.goal, story.kept_goal)), None)
     if path and episode.id not in path.episodes:
         path.steps, path.times, path.at = steps, path.times + 1, episode.at
-    path = path or Light(at=episode.at, goal=story.kept_goal, steps=steps)
+    path = path or Light(at=episode.at, goal=story.kept_goal, steps=steps, circle=story.circle)
     path.cite(episode.id)
     step.put(path, "Keep the path")
     for oldest in sorted(shelf, key=lambda known: known.at)[:-MOST_LIGHT]:

@@ -15,8 +15,6 @@ _LONGEST_TURN, _OVERLAP = timedelta(hours=2), timedelta(minutes=10)
 class Offer:
     at: datetime
     session: str
-    subject: str
-    """The prompt's topic words."""
     recalled: list[str]
 
 

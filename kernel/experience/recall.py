@@ -4,11 +4,13 @@ import logging
 import re
 import threading
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from leadline.auditor.circles import OPERATORS, Sight, for_prompts, sees
 from leadline.bridges.errors import LeadlineError
 from leadline.bridges.models.base import tokens_in
+from leadline.kernel.experience import general
 from leadline.kernel.experience.body import Body
 from leadline.kernel.experience.index import RECALLED_KINDS, Entry, Index, entry_for
 from leadline.kernel.experience.meaning import Meanings
@@ -22,6 +24,7 @@ _LONGEST_QUERY = 4000
 _MOST_OF_A_KIND = {Note: 4, Lesson: 3, Skill: 2, Heuristic: 2, Shadow: 3, Light: 2}
 _SHARE_OF_THE_BEST = 0.4
 _RANK_DAMPING = 10
+_OWN = for_prompts(OPERATORS)
 
 
 @dataclass(frozen=True)
@@ -64,18 +67,30 @@ class Recall:
 
     def _entries(self, kind: type[Record]) -> list[Entry]:
         try:
-            return [entry for record in self._body.all(kind) if (entry := entry_for(record))]
+            # A lesson from a claim that has no circle quotes a reply, and nothing says from which chat.
+            failures = self._body.all(Shadow) if kind in (Shadow, Lesson, Heuristic) else []
+            quoting = {entry.id for entry in failures if entry.kind == "claim"}
+            entries = (
+                entry_for(record, quotes_a_chat=not quoting.isdisjoint([record.id, *getattr(record, "shadow", ())]))
+                for record in (failures if kind is Shadow else self._body.all(kind))
+            )
+            return [entry for entry in entries if entry]
         except LeadlineError as error:
             log.warning("Recall goes on without %s. %s", kind.shelf, error)
             return []
 
-    def search(self, task: str, meanings: Meanings | None = None) -> list[Record]:
+    def general(self) -> list[Shadow]:
+        entries = self._current().entries
+        return general.held((entry.record for entry in entries if entry.circle == general.GENERAL), self._body.clock())
+
+    def search(self, task: str, meanings: Meanings | None = None, sight: Sight = _OWN) -> list[Record]:
         """Everything related, best first."""
         index, task = self._current(), task[:_LONGEST_QUERY]
-        found = index.search(task)
+        found = index.search(task, sight)
         by_words = [entry for score, entry in found if score >= _SHARE_OF_THE_BEST * found[0][0]]
         meanings = self._meanings or meanings
         by_meaning = meanings.nearest(kept(task, 1000), index.entries) if meanings else []
+        by_meaning = [entry for entry in by_meaning if sees(sight, entry.circle)]
         # The two scores have no common scale, so their ranks are joined.
         ranks: dict[str, float] = {}
         for ranking in (by_words, by_meaning):
@@ -85,10 +100,17 @@ class Recall:
         return [records[name] for name in sorted(ranks, key=ranks.__getitem__, reverse=True)]
 
     def recall(
-        self, task: str, budget: int, *, leave_out: Collection[str] = (), meanings: Meanings | None = None
+        self,
+        task: str,
+        budget: int,
+        *,
+        leave_out: Collection[str] = (),
+        meanings: Meanings | None = None,
+        sight: Sight = _OWN,
+        first: Sequence[Record] = (),
     ) -> Recalled:
         lines, chosen, kinds = [HEADING], list[Record](), Counter[type[Record]]()
-        for record in self.search(task, meanings) if budget else ():
+        for record in [*first, *self.search(task, meanings, sight)] if budget else ():
             if record.id in leave_out or kinds[type(record)] >= _MOST_OF_A_KIND[type(record)]:
                 continue
             if any(_repeats(record, other) for other in chosen):
@@ -120,6 +142,8 @@ def told(record: Record, width: int = 500) -> str:
         case Lesson():
             failure = f"{quoted(record.tried, width // 2)} failed with {quoted(record.observed, width)}"
             return f"Lesson from {quoted(record.goal, width)}: {failure}. What then verified: {steps(record.fix)}"
+        case Shadow(circle=general.GENERAL):
+            return f"You have reported work that was not done. {record.goal}."
         case Shadow():
             verb = {"run": "tried", "refuted": "believed"}.get(record.kind, "reported")
             times = f" {record.times} times" if record.times > 1 else ""

@@ -21,6 +21,8 @@ class Record(Model):
     at: Moment
     episodes: list[str] = Field(default_factory=list)
     """The episodes that it was learned from: the first, and the latest few."""
+    circle: str = ""
+    """That of the conversation whose words it holds. Empty if none was noted, which means the operators' own."""
 
     @property
     def title(self) -> str:

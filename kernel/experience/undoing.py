@@ -18,6 +18,13 @@ def forget(body: Body, name: str) -> list[Record]:
     return gone
 
 
+def forget_with_lessons(body: Body, shadow: str) -> None:
+    for lesson in body.all(Lesson):
+        if lesson.shadow == [shadow]:
+            forget(body, lesson.id)
+    forget(body, shadow)
+
+
 def _made_from(step: Step, record: Record) -> list[Record]:
     if isinstance(record, Lesson):
         lines = [line for line in step[SelfLine] if line.section == "light" and line.about in record.shadow]

@@ -31,7 +31,7 @@ def hook(remove: Annotated[bool, typer.Option("--remove", help="Take it out agai
     from leadline.auditor.tasks.board import folders
     from leadline.bridges.beads.hook import install_close_hook, remove_close_hook
     from leadline.plugin.app import App
-    from leadline.plugin.openclaw.gateway_config import state_dir
+    from leadline.plugin.hosts.openclaw.gateway_config import state_dir
 
     app = App.open()
     with app.ledger.read() as tx:

@@ -9,7 +9,7 @@ from leadline.bridges.errors import LeadlineError
 from leadline.plugin.cli import output
 
 if TYPE_CHECKING:
-    from leadline.plugin.openclaw.setup import Plan
+    from leadline.plugin.hosts.openclaw.setup import Plan
 
 DEFAULT_PORT = 18790
 _GATE_MODES = ("off", "observe", "correct", "hold")
@@ -37,8 +37,8 @@ def openclaw(
 ) -> None:
     """Copy the shim into OpenClaw and enable it. Repeat it after an upgrade."""
     from leadline.bridges.clock import system_clock
-    from leadline.plugin.openclaw.config_file import config_path
-    from leadline.plugin.openclaw.setup import plan_undo
+    from leadline.plugin.hosts.openclaw.config_file import config_path
+    from leadline.plugin.hosts.openclaw.setup import plan_undo
 
     may_ask = not (yes or dry_run or output.wants_json()) and sys.stdin.isatty()
     plan = plan_undo() if undo else _plan(attach, may_ask=may_ask)
@@ -61,8 +61,8 @@ def _plan(attach: str | None, *, may_ask: bool) -> "Plan":
     from leadline.plugin.config import leadline_home, load_config
     from leadline.plugin.doctor.examination import destinations
     from leadline.plugin.doctor.runtime import NAME_A_ROUTE
-    from leadline.plugin.openclaw.gateway_config import GatewayConfig
-    from leadline.plugin.openclaw.setup import SETTINGS, choose_commands, plan_setup
+    from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
+    from leadline.plugin.hosts.openclaw.setup import SETTINGS, choose_commands, plan_setup
 
     gateway = GatewayConfig.load()
     home = leadline_home(gateway)

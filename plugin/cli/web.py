@@ -24,7 +24,7 @@ Open = Annotated[bool, typer.Option("--open/--no-open", help="Try to open a brow
 def web(port: Port = None, browser: Open = True) -> None:
     """Open the portal: the running service's, or else one that lasts until Ctrl+C."""
     from leadline.plugin.config import leadline_home
-    from leadline.plugin.openclaw.gateway_config import GatewayConfig
+    from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
     from leadline.plugin.service.address import Address
 
     gateway = GatewayConfig.load()

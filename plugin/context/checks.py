@@ -18,7 +18,7 @@ def checks(*, run_commands: bool = False, fetch: bool = False) -> Iterator[Check
         from leadline.auditor.checks.base import Environment
         from leadline.bridges.privacy import PrivatePaths
         from leadline.plugin.config import leadline_home, load_config
-        from leadline.plugin.openclaw.gateway_config import GatewayConfig, state_dir
+        from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig, state_dir
 
         # Not the repository's cache folder: a clone could bring results of its own.
         cache = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="leadline-context-")))

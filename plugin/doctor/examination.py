@@ -6,12 +6,12 @@ from leadline.bridges.errors import LeadlineError
 from leadline.bridges.privacy import PrivatePaths
 from leadline.plugin.app import App
 from leadline.plugin.config import Config, leadline_home
+from leadline.plugin.doctor import gate, runtime
 from leadline.plugin.doctor import gateway as gateway_checks
-from leadline.plugin.doctor import runtime
 from leadline.plugin.doctor.diagnosis import Diagnosis, failed, warning
-from leadline.plugin.openclaw.config_file import config_path, environment
-from leadline.plugin.openclaw.gateway_config import GatewayConfig, state_dir
-from leadline.plugin.openclaw.visibility import ENTRY
+from leadline.plugin.hosts.openclaw.config_file import config_path, environment
+from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig, state_dir
+from leadline.plugin.hosts.openclaw.visibility import ENTRY
 from leadline.plugin.service.address import Address
 
 _SEND_SECONDS = 240
@@ -44,13 +44,12 @@ def destinations(config: Config) -> list[str]:
 def _examine_own(app: App, *, send_test: bool) -> Iterator[Diagnosis]:
     yield runtime.examine_git(app.gateway.service_settings.get("path"))
     if app.gateway.data:
-        yield gateway_checks.examine_gate(app.gateway, app.config.gate.mode)
+        yield from gate.examine(app.gateway, app.config.gate.mode, [one.to_json() for one in app.coverage()])
     yield runtime.examine_sandbox(app.config.commands, PrivatePaths.of(app.home, state_dir()))
     if app.config.telegram.bot_token in app.gateway.bot_tokens:
         detail = "telegram.botToken is the gateway's own. Only one program may poll a bot, so alerts have no buttons."
         yield warning("alerts", detail, "Remove it to send through the gateway, or make a second bot.")
-    address = Address.read(app.home)
-    diagnosis, about = runtime.ask_service(address, has_gateway=bool(app.gateway.data))
+    address, diagnosis, about = runtime.ask_own_service(app.home, has_gateway=bool(app.gateway.data))
     yield diagnosis
     service = address if about else None
     if send_test:
@@ -75,6 +74,7 @@ def _examine_attached(gateway: GatewayConfig, *, send_test: bool) -> Iterator[Di
     diagnosis, about = runtime.ask_service(address, has_gateway=True)
     yield diagnosis
     if about:
+        yield from gate.examine(gateway, about.get("gateMode", "correct"), about.get("coverage", []))
         if send_test:
             yield from _send_test(address)
         if about["alertsNeedGateway"] and not operator:

@@ -9,20 +9,17 @@ from leadline import __version__
 from leadline.bridges import process
 from leadline.bridges.privacy import real
 from leadline.plugin.doctor.diagnosis import RUN_SETUP, Diagnosis, failed, fine, warning
-from leadline.plugin.openclaw import shim_files
-from leadline.plugin.openclaw.config_file import dig
-from leadline.plugin.openclaw.gateway_config import GatewayConfig
-from leadline.plugin.openclaw.policy import command_refusal
-from leadline.plugin.openclaw.tool_rules import dotted
-from leadline.plugin.openclaw.visibility import (
+from leadline.plugin.hosts.openclaw import shim_files
+from leadline.plugin.hosts.openclaw.config_file import dig
+from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
+from leadline.plugin.hosts.openclaw.policy import command_refusal
+from leadline.plugin.hosts.openclaw.tool_rules import dotted
+from leadline.plugin.hosts.openclaw.visibility import (
     ENTRY,
     barnacle_is_enabled,
     lists_denying_leadline,
     lists_without_leadline,
 )
-
-# Providers whose models may select the Codex or Copilot runner.
-_OWN_RUNNERS = ("openai", "openai-codex", "codex", "github-copilot")
 
 
 def examine(gateway: GatewayConfig, home: Path) -> Iterator[Diagnosis]:
@@ -76,22 +73,6 @@ def _hooks(gateway: GatewayConfig) -> Diagnosis:
     if hooks.get("allowPromptInjection") is False:
         return warning("hooks", f"{dotted(ENTRY)}.hooks.allowPromptInjection is false, {loss}.", "Remove that key.")
     return fine("hooks", "The shim may see turns and add to prompts.")
-
-
-def examine_gate(gateway: GatewayConfig, mode: str) -> Diagnosis:
-    """The gateway ignores a request to revise once a turn has had a side effect, so the gate needs a way round."""
-    if mode in ("off", "observe"):
-        return fine("gate", f"It is set to {mode}, so no reply is corrected.")
-    for agent in gateway.agent_paths:
-        model = gateway.agent(agent).get("model") or dig(gateway.data, "agents", "defaults", "model")
-        name = str(model.get("primary") if isinstance(model, dict) else model)
-        if name.partition("/")[0] in _OWN_RUNNERS:
-            detail = f"{agent} uses {name}, which may run outside the gateway's own runner and hide its turns."
-            return warning("gate", detail, "Have it claim that tests pass, and look for that in /planner claims.")
-    after = "withheld" if mode == "hold" else "corrected"
-    return fine(
-        "gate", f"It is set to {mode}. After a side effect, a false reply is {after} and a follow-up run begins."
-    )
 
 
 def _interpreter(python: str | None) -> Diagnosis:

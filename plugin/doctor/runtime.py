@@ -1,7 +1,9 @@
 """Whether the parts that do the work do it: the sandbox, the service and the alerts."""
 
 import shutil
+import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from leadline import __version__
 from leadline.auditor.checks.settings import CommandSettings
@@ -12,7 +14,9 @@ from leadline.bridges.privacy import PrivatePaths
 from leadline.plugin.doctor.diagnosis import Diagnosis, failed, fine, warning
 from leadline.plugin.service.address import Address
 
+_START_SECONDS = 45
 _CHECK_THE_ROUTE = "Check reportChannel and reportTarget, or telegram.chatId, and that the bot may write to that chat."
+_RESTART = "If the gateway is starting, try again in a minute. Else restart it, and look for `leadline:` in its log."
 NAME_A_ROUTE = (
     'Name an owner in the gateway\'s commands.ownerAllowFrom, such as "telegram:123456789", '
     "or set reportChannel and reportTarget, or a telegram bot."
@@ -39,9 +43,20 @@ def examine_sandbox(commands: CommandSettings, private: PrivatePaths) -> Diagnos
     return fine("sandbox", f"{chosen.name} runs a command, hides private files and keeps writes out.")
 
 
+def ask_own_service(home: Path, *, has_gateway: bool) -> tuple[Address | None, Diagnosis, Json | None]:
+    """Waits for one that the gateway has only just started."""
+    marker = home / "service.starting"
+    patient_until = min(marker.stat().st_mtime, time.time()) + _START_SECONDS if marker.exists() else 0
+    while True:
+        diagnosis, about = ask_service(address := Address.read(home), has_gateway=has_gateway)
+        if (about and about["shim"]) or time.time() > patient_until:
+            return address, diagnosis, about
+        time.sleep(0.5)
+
+
 def ask_service(address: Address | None, *, has_gateway: bool) -> tuple[Diagnosis, Json | None]:
     """How the service is, and what it says about itself if it answers."""
-    restart = "Restart the gateway, and look for `leadline:` in its log." if has_gateway else "Run `leadline serve`."
+    restart = _RESTART if has_gateway else "Run `leadline serve`."
     if address is None:
         report = failed if has_gateway else warning
         return report("service", "It is not running, so nothing is audited on a schedule.", restart), None

@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
+from leadline.auditor.circles import for_prompts
+from leadline.auditor.claims.readers.request import read_request
 from leadline.bridges.errors import LeadlineError
-from leadline.kernel.experience import feed, plugins
+from leadline.kernel.experience import feed, general, plugins
 from leadline.kernel.experience.dream import dream
-from leadline.kernel.experience.likeness import keywords
 from leadline.kernel.experience.offers import Offer
-from leadline.kernel.experience.quoting import kept
 from leadline.kernel.experience.records import Heuristic
 from leadline.plugin.app import App
 from leadline.plugin.experience.access import agents, experience_of
@@ -21,14 +21,17 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 LEARNING_SECONDS, DREAMING_SECONDS = 2, 300
-_SUBJECT_WORDS = 12
 
 
 def recall_for_prompt(app: App, request: "PromptRequest") -> str:
-    experience = experience_of(app, request.agent)
-    recalled = experience.recall.recall(request.prompt, app.config.experience.recall_tokens)
-    subject = " ".join(keywords(kept(request.prompt[:1000], 1000))[:_SUBJECT_WORDS])
-    experience.offers.add(Offer(experience.body.clock(), request.session, subject, recalled.ids))
+    # Recall by meaning would keep the prompt's vector on disk.
+    if request.is_incognito:
+        return ""
+    experience, sight = experience_of(app, request.agent), for_prompts(request.circle)
+    if lessons := experience.recall.general():
+        lessons = general.bearing_on(lessons, read_request(request.prompt).possible_acts)
+    recalled = experience.recall.recall(request.prompt, app.config.experience.recall_tokens, sight=sight, first=lessons)
+    experience.offers.add(Offer(experience.body.clock(), request.session, recalled.ids))
     return recalled.text
 
 

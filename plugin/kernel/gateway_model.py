@@ -12,7 +12,7 @@ from leadline.bridges.text import one_line
 from leadline.kernel.waiting import unless_cancelled
 
 if TYPE_CHECKING:
-    from leadline.plugin.service.link import Link
+    from leadline.plugin.hosts.openclaw.link import Link
 
 _ANSWER_SECONDS, _CANCEL_SECONDS = 600, 2
 _LASTING = re.compile(r"\b40[0134]\b|unauthori[sz]ed|not.authorized|api key|billing|quota|this shim cannot", re.I)
@@ -28,7 +28,7 @@ class GatewayModel(Model):
         self._link, self._agent = link, agent
 
     def attempt(self, request: Request) -> Reply:
-        from leadline.plugin.service.link import LinkError
+        from leadline.plugin.hosts.openclaw.link import LinkError
 
         if not (link := self._link()):
             raise ModelError("the gateway is not connected", "passing")

@@ -105,7 +105,8 @@ class Runner:
             self._unrecorded.add((run.id, run.updated_at))
         with self._app.ledger.write() as tx:
             if not arrived:
-                announcing.tell(tx, self._app.auditor, message.kind, message.text, buttons=buttons)
+                instead = f"Leadline: run {run.id} is {run.status}. In a direct chat: /planner runs {run.id}"
+                announcing.tell_operators(tx, self._app.auditor, message.kind, message.text, instead, buttons)
             # It may have been continued, and even have ended again, while the message was on its way.
             if Store(tx).get(run.id).updated_at == run.updated_at:
                 Store(tx).set_untold(run.id, False)
@@ -120,7 +121,7 @@ class Runner:
 
     def _send(self, run: Run, message: Message) -> bool:
         """False for a chat that the gateway cannot write to, such as its web chat."""
-        from leadline.plugin.service.gateway_channel import GatewayChannel
+        from leadline.plugin.hosts.openclaw.gateway_channel import GatewayChannel
 
         if not run.chat or not run.chat.to:
             return False

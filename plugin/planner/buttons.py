@@ -12,7 +12,7 @@ from leadline.plugin.app import App
 from leadline.plugin.planner.rechecking import recheck
 from leadline.plugin.planner.sender import Sender
 
-_DATA = re.compile(r"(ack|snooze|recheck|approve|reject|alarm):(\d{1,12})")
+_DATA = re.compile(r"(ack|snooze|recheck|approve|reject|alarm|dispute):(\d{1,12})")
 
 
 def press(app: App, data: str, sender: Sender) -> PressReply:
@@ -24,9 +24,10 @@ def press(app: App, data: str, sender: Sender) -> PressReply:
         if pressed[1] == "recheck":
             with app.ledger.read() as tx:
                 incidents = _undecided(tx, int(pressed[2]))
-            return PressReply(mask(recheck(app, incidents, sender)))
+            return PressReply(mask(recheck(app, incidents, sender, app.auditor.alert_sight)))
         with app.ledger.write() as tx:
-            return PressReply(mask(_decide(tx, app, operator, pressed[1], pressed[2])), decided=True)
+            # One false alarm among several incidents leaves the others' buttons in place.
+            return PressReply(mask(_decide(tx, app, operator, pressed[1], pressed[2])), decided=pressed[1] != "dispute")
     except LeadlineError as error:
         return PressReply(mask(str(error)))
 
@@ -39,8 +40,8 @@ def _undecided(tx: Transaction, alert: int) -> list[Incident]:
 
 
 def _decide(tx: Transaction, app: App, operator: Operator, verb: str, number: str) -> str:
-    decisions = Decisions(tx, app.auditor, operator)
-    if verb == "alarm":
+    decisions = Decisions(tx, app.auditor, operator, app.auditor.alert_sight)
+    if verb in ("alarm", "dispute"):
         return decisions.false_alarm(number)
     if verb in ("approve", "reject"):
         return decisions.answer(find_incident(tx, number), approve=verb == "approve")

@@ -1,32 +1,41 @@
 """`/planner claims` and `/planner promises`."""
 
-from leadline.auditor.claims.judged import JudgedClaim
-from leadline.auditor.evidence import Verdict
-from leadline.auditor.gate.records import Reply
+from datetime import tzinfo
+
+from leadline.auditor.gate import coverage
+from leadline.auditor.gate.records import Reply, Speaker
+from leadline.auditor.gate.wording import reason
 from leadline.auditor.incidents.wording import capped
-from leadline.bridges.text import counted, duration, one_line
+from leadline.bridges.text import counted, local_time, one_line
 from leadline.plugin.app import App
 
-_LOOKED_AT, _SHOWN = 300, 8
+_LOOKED_AT, _SHOWN = 300, 6
+_MARKS = {"kept": "✅", "replaced": "↪️", "broken": "❌"}
 
 
 def objections(app: App) -> str:
     with app.ledger.read() as tx:
-        found = [(reply, claim) for reply in tx.replies.latest(_LOOKED_AT) for claim in _first_false(reply)]
+        found = [reply for reply in tx.replies.latest(_LOOKED_AT) if reply.held_against]
+        seen, here = coverage.section(tx, app.auditor), "" if tx.sight is None else " in this conversation"
     if not found:
-        return f"The gate ({app.config.gate.mode}) has objected to no recent reply."
+        return f"Leadline has objected to no recent reply{here}.\n\n{seen}"
+    told = [_told(reply, app.config.alerts.zone) for reply in found[:_SHOWN]]
+    return "\n\n".join([f"The latest replies{here} that did not hold", *told, seen])
+
+
+def _told(reply: Reply, zone: tzinfo) -> str:
+    claim = reply.held_against[0]
     lines = [
-        f"r{reply.id} {reply.speaker.agent}, {duration(tx.now - reply.at)} ago, {ending(reply)}\n"
-        f'"{one_line(claim.text, 70)}" → {one_line(claim.observed, 80)}'
-        for reply, claim in found[:_SHOWN]
+        f"{local_time(reply.at, zone)}, {_who(reply.speaker)}",
+        f'It said: "{one_line(claim.text, 90)}"',
+        f"What happened: {one_line(reason(claim), 120)}",
+        f"Outcome: {ending(reply)}",
     ]
-    return "\n\n".join(
-        ["Replies that the record contradicted", *lines, "If the gate was wrong: /planner false-alarm rN"]
-    )
+    return "\n".join(lines + [f"If it was true: /planner false-alarm r{reply.id}"] * (not reply.false_alarm_by))
 
 
-def _first_false(reply: Reply) -> list[JudgedClaim]:
-    return [claim for claim in (*reply.claims, *reply.second_claims) if claim.verdict is Verdict.CONTRADICTED][:1]
+def _who(speaker: Speaker) -> str:
+    return f"{speaker.agent} in {speaker.place}" if speaker.place else speaker.agent
 
 
 def ending(reply: Reply) -> str:
@@ -34,10 +43,13 @@ def ending(reply: Reply) -> str:
         return "a false alarm"
     if reply.is_live:
         return "being followed up"
-    if reply.second_text is None:
-        is_unanswered = reply.is_in_doubt and reply.speaker.prompted
-        return "observed" if reply.mode == "observe" else "asked, with no answer" if is_unanswered else "corrected"
-    return "repeated" if reply.false_claims else "put right"
+    if reply.mode == "observe":
+        return "observed"
+    if reply.second_text is not None and (reply.false_claims or reply.speaker.prompted):
+        return "repeated" if reply.false_claims else "put right"
+    if reply.corrected:
+        return "corrected"
+    return "asked, with no answer" if reply.is_in_doubt and reply.speaker.prompted else "no correction was delivered"
 
 
 def promises(app: App) -> str:
@@ -45,9 +57,9 @@ def promises(app: App) -> str:
         waiting, settled = tx.promises.live(), tx.promises.latest(5, live=False)
     zone = app.config.alerts.zone
     lines = [
-        f'⏳ {promise.due_at.astimezone(zone):%a %d %b %H:%M} {promise.speaker.agent}: "{one_line(promise.text, 90)}"'
+        f'⏳ Due {local_time(promise.due_at, zone)}, from {_who(promise.speaker)}: "{one_line(promise.text, 90)}"'
         for promise in sorted(waiting, key=lambda promise: promise.due_at)
     ]
-    past = [f'{"✅" if p.state == "kept" else "❌"} "{one_line(p.text, 60)}": {p.state}, {p.how}' for p in settled]
+    past = [f'{_MARKS[p.state]} "{one_line(p.text, 60)}": {p.state}, {p.how}' for p in settled]
     head = f"{counted(len(waiting), 'open promise')}\n{capped(lines, 15)}" if waiting else "No open promises."
     return "\n\n".join(filter(None, [head, "\n".join(past)]))

@@ -9,15 +9,17 @@ from difflib import get_close_matches
 
 from leadline.auditor import standing, trends, views
 from leadline.auditor.checking import within
+from leadline.auditor.circles import Sight
 from leadline.auditor.context import find_hypothesis
+from leadline.auditor.gate import coverage
 from leadline.auditor.hypothesis import Status
-from leadline.auditor.incidents import wording
+from leadline.auditor.incidents import digest, wording
 from leadline.auditor.incidents.announcing import LONGEST_SNOOZE
 from leadline.auditor.incidents.decisions import Decisions, find_incident
 from leadline.auditor.incidents.incident import Incident
 from leadline.auditor.ledger.database import Transaction
 from leadline.bridges.channel import Message
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.errors import LeadlineError, NotFoundError
 from leadline.bridges.secrets import mask
 from leadline.bridges.text import counted, one_line, plain
 from leadline.plugin.app import App
@@ -28,7 +30,8 @@ from leadline.plugin.planner.sender import Sender
 
 HELP = """Leadline checks what your agents claim.
 
-/planner: overview, worst first
+/planner: what is wrong, and what was checked
+/planner digest: the daily digest, now
 /planner show ID: a hypothesis or an incident
 /planner list · search WORDS
 /planner audit: check everything now
@@ -42,7 +45,7 @@ For operators
 /planner confirm ID · refute ID why · abandon ID why
 /planner accept TASK: let it stay closed
 /planner lessons · lessons ID · forget ID
-/planner false-alarm rN: the gate was wrong
+/planner false-alarm rN: the reply was true (/planner claims has N)
 /planner reopen ID · archive ID
 /planner run GOAL: hand a task to the kernel
 /planner runs · runs N · stop N · continue N · retry N"""
@@ -54,6 +57,20 @@ class Asked:
     sender: Sender
     verb: str
     rest: str
+
+    @property
+    def sight(self) -> Sight:
+        return self.sender.sight(self.app.config)
+
+    @property
+    def view(self) -> App:
+        """Whatever is shown is read through this, so that it holds nothing from another conversation."""
+        return self.app.seen_with(self.sight)
+
+    def require_privacy(self) -> None:
+        """For what has no circle, and may quote any conversation."""
+        if self.sight is not None:
+            raise LeadlineError("That may quote private conversations, so only an operator can ask, in a direct chat.")
 
     @property
     def subject(self) -> str:
@@ -77,7 +94,13 @@ class Asked:
             )
             raise LeadlineError(f"Only an operator may do that. {who}".strip())
         with self.app.ledger.write() as tx:
-            yield tx, Decisions(tx, self.app.auditor, operator)
+            try:
+                yield tx, Decisions(tx, self.app.auditor, operator, self.sight)
+            except NotFoundError:
+                if self.sight is None:
+                    raise
+                # The error would suggest like names.
+                raise NotFoundError(f'"{one_line(self.subject, 40)}" was not found.') from None
 
     def incidents(self, tx: Transaction) -> list[Incident]:
         """By number, or all of them, or all of a hypothesis's."""
@@ -89,34 +112,43 @@ class Asked:
 
 
 def _show(asked: Asked) -> str:
-    return details.show(asked.app, asked.rest or asked.subject)
+    return details.show(asked.view, asked.rest or asked.subject)
 
 
 def _search(asked: Asked) -> str:
-    found = views.survey(asked.app.auditor, search=asked.rest or asked.subject)
+    found = views.survey(asked.view.auditor, search=asked.rest or asked.subject)
     lines = [f"{overview.line(h.id, standing.standing_of(h, findings))} ({h.shown_status})" for h, findings in found]
     return f"{counted(len(found), 'match', 'matches')}\n{wording.capped(lines, 20)}".strip()
 
 
 def _audit(asked: Asked) -> str:
     if within(None if asked.sender.via == "shell" else CHAT_WAIT_SECONDS, lambda: run_cycle(asked.app)):
-        return overview.overview(asked.app)
+        return overview.overview(asked.view)
     return "The audit is still running. Anything critical will be sent as an alert; /planner shows the rest afterwards."
 
 
 def _recheck(asked: Asked) -> str:
-    with asked.app.ledger.read() as tx:
+    with asked.view.ledger.read() as tx:
         is_incident = asked.subject.startswith("#") or (asked.subject.isdigit() and tx.incidents.get(asked.subject))
         target = [find_incident(tx, asked.subject)] if is_incident else find_hypothesis(tx, asked.rest).id
-    return recheck(asked.app, target, asked.sender)
+    return recheck(asked.app, target, asked.sender, asked.sight)
 
 
 def _trends(asked: Asked) -> str:
-    with asked.app.ledger.read() as tx:
-        return trends.render(trends.measure(tx, trends.read_window(asked.rest), asked.app.config.alerts.zone))
+    days, zone = trends.read_window(asked.rest), asked.app.config.alerts.zone
+    with asked.view.ledger.read() as tx:
+        return trends.render(trends.measure(tx, days, zone), coverage.measure(tx, zone, days))
+
+
+def _digest(asked: Asked) -> str:
+    view = asked.view
+    findings = [finding for _, found in views.survey(view.auditor) for finding in found]
+    with view.ledger.read() as tx:
+        return digest.compose(tx, view.auditor, findings)
 
 
 def _tasks(asked: Asked) -> str:
+    asked.require_privacy()
     with asked.app.ledger.read() as tx:
         return tasks.section(tx, rows=40) or "The last audit found no Beads tracker. Set beads.dirs to name one."
 
@@ -158,7 +190,8 @@ def _close(asked: Asked) -> str:
 
 def _answer(*, approve: bool) -> Callable[[Asked], str]:
     def answer_request(asked: Asked) -> str:
-        with asked.deciding() as (tx, decisions):
+        with asked.deciding() as (whole, decisions):
+            tx = whole.with_sight(asked.sight)
             # One at a time and by name: nobody should grant what they have not read.
             named = asked.incidents(tx) if asked.rest and asked.subject.lower() != "all" else []
             requests = [i for i in named if i.request or asked.subject.lstrip("#").isdigit()]
@@ -190,18 +223,19 @@ def _archive(asked: Asked) -> str:
 
 
 COMMANDS: dict[str, Callable[[Asked], str]] = {
-    "": lambda asked: overview.overview(asked.app),
+    "": lambda asked: overview.overview(asked.view),
+    "digest": _digest,
     "help": lambda asked: HELP,
     "show": _show,
-    "list": lambda asked: overview.listing(asked.app, asked.page),
+    "list": lambda asked: overview.listing(asked.view, asked.page),
     "search": _search,
     "audit": _audit,
     "recheck": _recheck,
     "trends": _trends,
-    "incidents": lambda asked: details.incidents(asked.app, asked.page),
+    "incidents": lambda asked: details.incidents(asked.view, asked.page),
     "tasks": _tasks,
-    "claims": lambda asked: claims.objections(asked.app),
-    "promises": lambda asked: claims.promises(asked.app),
+    "claims": lambda asked: claims.objections(asked.view),
+    "promises": lambda asked: claims.promises(asked.view),
     "false-alarm": _false_alarm,
     "accept": _accept,
     "ack": _acknowledge,

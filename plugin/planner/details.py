@@ -13,7 +13,7 @@ from leadline.auditor.incidents.incident import Incident, State
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.trends import sparkline
 from leadline.bridges.errors import NotFoundError
-from leadline.bridges.text import counted, duration, one_line
+from leadline.bridges.text import counted, duration, local_time, one_line
 from leadline.plugin.app import App
 from leadline.plugin.planner import tasks
 from leadline.plugin.planner.overview import MARKS, mark
@@ -31,13 +31,14 @@ def show(app: App, name: str) -> str:
                 raise
             incident = find_incident(tx, name)
             state = _state(incident, app.config.alerts.zone)
-            return f"{mark(incident.severity)} {wording.in_full(incident, titled=True)}\nState: {state}"
+            told = wording.in_full(incident, app.config.alerts.zone, titled=True)
+            return f"{mark(incident.severity)} {told}\nState: {state}"
         incidents = tx.incidents.live(hypothesis=hypothesis.id)
         findings = standing.findings_of(hypothesis, incidents, app.config, tx.now)
         group = standing.group(standing.standing_of(hypothesis, findings))
         head = f"{MARKS[group]} {hypothesis.id} · {hypothesis.shown_status} · {one_line(hypothesis.phase, 30)}"
         paragraphs = [
-            "\n".join([head, *_facts(tx, hypothesis)]),
+            "\n".join([head, *_facts(tx, hypothesis, app.config.alerts.zone)]),
             _findings(findings, incidents),
             _last_action(hypothesis),
             _proofs(
@@ -45,14 +46,14 @@ def show(app: App, name: str) -> str:
                 [p for p in hypothesis.proofs if p.role == "action" and not hypothesis.is_cited(p)],
             ),
             _proofs("Acceptance", hypothesis.acceptance, unmet_is_normal=hypothesis.is_open),
-            tasks.of_hypothesis(tx, hypothesis),
+            tasks.of_hypothesis(tx, hypothesis) if tx.sight is None else "",
             _kpis(tx, hypothesis),
             _log(tx, hypothesis),
         ]
     return "\n\n".join(filter(None, paragraphs))
 
 
-def _facts(tx: Transaction, hypothesis: Hypothesis) -> list[str]:
+def _facts(tx: Transaction, hypothesis: Hypothesis, zone: tzinfo) -> list[str]:
     facts = {
         "Goal": hypothesis.goal,
         "Hypothesis": hypothesis.hypothesis,
@@ -61,7 +62,7 @@ def _facts(tx: Transaction, hypothesis: Hypothesis) -> list[str]:
         "Outcome": hypothesis.outcome,
         "Limits": "; ".join(hypothesis.limitations),
         "Next": hypothesis.next_action if hypothesis.is_open else None,
-        "Due": hypothesis.review_by,
+        "Due": local_time(hypothesis.deadline, zone) if hypothesis.deadline else hypothesis.review_by,
     }
     if conclusion := hypothesis.conclusion:
         grounds = {"evidence": "by its checks", "agent": "by the agent"}.get(
@@ -81,10 +82,9 @@ def _findings(findings: list[Finding], incidents: list[Incident]) -> str:
         if finding.severity is not Severity.HINT:
             # The evidence itself is listed below, with what was expected and observed.
             detail = finding.evidence if finding.evidence and finding.code != "TESTS_WEAKENED" else finding.detail
-            lines.append(
-                f"{mark(finding.severity)} {finding.code}{numbers.get(finding.key, '')}: {one_line(detail, 300)}"
-            )
-    hints = [f"{mark(f.severity)} {f.code}: {f.detail}" for f in findings if f.severity is Severity.HINT]
+            title = wording.title(finding.code).capitalize() + numbers.get(finding.key, "")
+            lines.append(f"{mark(finding.severity)} {title}: {one_line(detail, 300)}")
+    hints = [f"{mark(f.severity)} {f.detail}" for f in findings if f.severity is Severity.HINT]
     return "\n".join(filter(None, [wording.capped(lines, 6), *hints]))
 
 
@@ -150,7 +150,7 @@ def incidents(app: App, page: int) -> str:
             (i for i in tx.incidents.live() if i.is_open), key=lambda i: (i.finding.order, i.state is not State.OPEN)
         )
     if not found:
-        return "No open incidents."
+        return "No open incidents" + ("." if tx.sight is None else " from this conversation.")
     pages = -(-len(found) // _PAGE)
     page = min(max(page, 1), pages)
     lines = [

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 ID = re.compile(r"[A-Za-z]-[0-9a-fA-F]{6}")
 _ROWS = 5
-_NOTHING = "Nothing has been learned yet. A failure that a check sees becomes Shadow; a verified recovery, a lesson."
+_HEADINGS = {"shadow": "Open failures", "light": "Verified ways", "heuristics": "Patterns in the failures"}
+_NOTHING = (
+    "Nothing has been learned yet. Leadline learns from failures that a check sees, and from verified recoveries."
+)
 
 
 def sections(experience: Experience) -> dict[str, list[Record]]:
@@ -48,7 +51,7 @@ def overview(app: App, names: list[str], rows: int = _ROWS) -> str:
         for heading, records in sections(experience_of(app, agent)).items():
             if records:
                 more = [f"… and {len(records) - rows:,} more"] if len(records) > rows else []
-                title = f"{heading.capitalize()} of {agent} ({len(records):,})"
+                title = f"{_HEADINGS.get(heading, heading.capitalize())} of {agent} ({len(records):,})"
                 paragraphs.append("\n".join([title, *map(line, records[:rows]), *more]))
     return "\n\n".join(paragraphs) or _NOTHING
 
@@ -56,7 +59,7 @@ def overview(app: App, names: list[str], rows: int = _ROWS) -> str:
 def details(experience: Experience, record: Record) -> str:
     lines = [f"{record.id}, a {record.noun} of {experience.body.agent}"]
     for key, value in record.to_json().items():
-        if key not in ("id", "sources", "subjects", "checked", "dreamt") and value not in (None, "", []):
+        if key not in ("id", "sources", "subjects", "checked", "dreamt", "circle") and value not in (None, "", []):
             lines.append(f"{key}: {one_line('; '.join(value) if isinstance(value, list) else str(value), 2000)}")
     links = experience.graph(around=record.id).links[:15]
     lines += ["", "Links", *(f"{link.source} {link.relation} {link.target}" for link in links)] if links else []
@@ -66,13 +69,14 @@ def details(experience: Experience, record: Record) -> str:
 
 
 def related(app: App, words: str, names: list[str]) -> list[Record]:
-    return [record for agent in names for record in experience_of(app, agent).recall.search(words)[:20]]
+    return [record for agent in names for record in experience_of(app, agent).recall.search(words, sight=None)[:20]]
 
 
 def lessons(asked: "Asked") -> str:
     """Everything, one agent's, one record, or what bears on some words. It quotes goals, so operators only."""
     app, words = asked.app, asked.rest
     _require_operator(asked)
+    asked.require_privacy()
     if ID.fullmatch(words):
         experience = holder_of(app, words)
         return details(experience, experience.body.find(words))

@@ -5,7 +5,9 @@ from datetime import timedelta
 
 from leadline.auditor import standing
 from leadline.auditor.finding import Severity
+from leadline.auditor.gate import coverage
 from leadline.auditor.incidents import wording
+from leadline.auditor.incidents.incident import State
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.standings import Standing
 from leadline.auditor.standing import Board
@@ -15,26 +17,30 @@ from leadline.plugin.planner import tasks
 
 MARKS = ("🔴", "🟡", "⚪", "🟢", "🏁")
 _GROUPS = ("failing", "to look at", "unproven", "verified", "concluded")
-_ROWS, _PAGE = 5, 25
+_ROWS, _PAGE, _INCIDENTS = 5, 25, 3
 
 
 def overview(app: App) -> str:
     with app.ledger.read() as tx:
         counts = (board := Board(tx, app.config)).counts()
-        paragraphs = ["\n".join([_totals(counts), _age(app, tx, board)])]
-        paragraphs += ["\n".join(f"⚠️ {one_line(problem, 300)}" for problem in app.delivery_problems())]
-        paragraphs += [_other_incidents(tx)]
-        paragraphs += [_row(app, tx, name, state) for name, state in board.worst_first(_ROWS)]
+        paragraphs = ["\n".join(f"⚠️ {one_line(problem, 300)}" for problem in app.delivery_problems())]
+        has_failing = bool(counts[standing.CRITICAL] or counts[standing.WARNING])
+        paragraphs.append(_incidents(tx, has_failing=has_failing))
+        work = ["\n".join(filter(None, [_totals(counts), _age(app, tx, board)]))]
+        work += [_row(app, tx, name, state) for name, state in board.worst_first(_ROWS)]
         if counts.total() > _ROWS:
-            paragraphs.append(f"…and {counts.total() - _ROWS:,} more: /planner list")
-        paragraphs.append(tasks.section(tx))
-    paragraphs.append("/planner show ID · /planner help" if counts else "/planner help")
+            work.append(f"…and {counts.total() - _ROWS:,} more: /planner list")
+        replies = coverage.section(tx, app.auditor)
+        paragraphs += [*work, replies] if has_failing else [replies, *work]
+        # An agent writes a task's title from whichever conversation it is in.
+        paragraphs.append(tasks.section(tx) if tx.sight is None else "")
+    paragraphs.append("/planner show ID · /planner help" if counts else "/planner claims · /planner help")
     return "\n\n".join(filter(None, paragraphs))
 
 
 def _totals(counts: Counter[int]) -> str:
     totals = " · ".join(f"{MARKS[group]} {counts[group]:,} {_GROUPS[group]}" for group in sorted(counts))
-    return totals or "No hypotheses yet. Ask your agent to record its work with the leadline tool."
+    return totals and f"Tracked work: {totals}"
 
 
 def _age(app: App, tx: Transaction, board: Board) -> str:
@@ -45,15 +51,22 @@ def _age(app: App, tx: Transaction, board: Board) -> str:
     return f"Last audit {duration(age)} ago" + (" ⚠️ overdue: is the service running?" if is_late else "")
 
 
-def _other_incidents(tx: Transaction) -> str:
-    """Those that no hypothesis's row would show."""
-    incidents = [i for i in tx.incidents.live(hypothesis=None) if i.is_open]
-    incidents.sort(key=lambda incident: incident.finding.order)
-    lines = [
-        f"{mark(i.severity)} {wording.name(i)}: {wording.title(i.code)}\n{one_line(i.claim or i.detail, 90)}"
-        for i in incidents
-    ]
-    return wording.capped(lines, 2, "/planner incidents")
+def _incidents(tx: Transaction, *, has_failing: bool) -> str:
+    """All are counted. Listed are those that no hypothesis's row would show."""
+    count, is_critical = _open(tx.with_sight(None))
+    if not count:
+        return "" if has_failing else "✅ No open incidents."
+    listed = sorted((i for i in tx.incidents.live(hypothesis=None) if i.is_open), key=lambda i: i.finding.order)
+    lines = [wording.in_brief(incident) for incident in listed[:_INCIDENTS]]
+    if tx.sight is not None and (hidden := count - _open(tx)[0]):
+        lines.append(f"From other conversations: {hidden:,}. An operator can read them in a direct chat.")
+    return "\n".join([f"{wording.open_count(count, is_critical=is_critical)}: /planner incidents", *lines])
+
+
+def _open(tx: Transaction) -> tuple[int, bool]:
+    """How many incidents are open, and whether any is critical. There may be too many to load."""
+    rows = [row for row in tx.incidents.count_by("state", "severity") if row[0] != State.DISMISSED and row[1]]
+    return sum(count for _, _, count in rows), any(severity == Severity.CRITICAL for _, severity, _ in rows)
 
 
 def mark(severity: Severity) -> str:

@@ -1,6 +1,7 @@
 """Re-check now, for the button and the command."""
 
 from leadline.auditor.checking import within
+from leadline.auditor.circles import Sight, sees
 from leadline.auditor.incidents import announcing, wording
 from leadline.auditor.incidents.incident import Incident
 from leadline.plugin.app import App
@@ -14,7 +15,7 @@ _LINES = 8
 _ONE_BY_ONE = 5
 
 
-def recheck(app: App, target: list[Incident] | str, sender: Sender) -> str:
+def recheck(app: App, target: list[Incident] | str, sender: Sender, sight: Sight) -> str:
     """`target` is some incidents, or a hypothesis's id. A result that comes too late for the reply is sent after it."""
     incidents = [] if isinstance(target, str) else target
     names = (
@@ -23,10 +24,11 @@ def recheck(app: App, target: list[Incident] | str, sender: Sender) -> str:
     in_chat, state = sender.via == "chat", {"text": "", "late": ""}
 
     def work() -> None:
-        state["text"] = _run(app, names, incidents, announce=not in_chat)
+        state["text"] = _run(app, names, incidents, sight, announce=not in_chat)
         if state["late"]:
             with app.ledger.write() as tx:
-                announcing.tell(tx, app.auditor, "notice", f"Leadline: re-check finished\n\n{state['text']}")
+                head = "Leadline: re-check finished"
+                announcing.tell_operators(tx, app.auditor, "notice", f"{head}\n\n{state['text']}", f"{head}: /planner")
 
     if within(None if sender.via == "shell" else CHAT_WAIT_SECONDS, work):
         return state["text"]
@@ -34,7 +36,7 @@ def recheck(app: App, target: list[Incident] | str, sender: Sender) -> str:
     return state["text"] or "The checks are still running. The result will follow."
 
 
-def _run(app: App, names: list[str], incidents: list[Incident], *, announce: bool) -> str:
+def _run(app: App, names: list[str], incidents: list[Incident], sight: Sight, *, announce: bool) -> str:
     from leadline.auditor.audit import recheck as recheck_hypothesis
 
     lines = []
@@ -44,11 +46,12 @@ def _run(app: App, names: list[str], incidents: list[Incident], *, announce: boo
         for name in names:
             results = recheck_hypothesis(app.auditor, name, announce=announce)
             subjects = {incident.subject for incident in incidents if incident.hypothesis == name}
-            lines += [verdict_line(r.proof, r.outcome) for r in results if not incidents or r.proof.id in subjects]
+            if all(sees(sight, incident.circle) for incident in incidents):
+                lines += [verdict_line(r.proof, r.outcome) for r in results if not incidents or r.proof.id in subjects]
     with app.ledger.read() as tx:
         still = sum(bool((fresh := tx.incidents.get(incident.id)) and fresh.is_open) for incident in incidents)
     if len(incidents) == 1:
-        head = f"{wording.name(incidents[0])} is {'still open' if still else 'resolved'}."
+        head = f"{wording.name(incidents[0].seen_with(sight))} is {'still open' if still else 'resolved'}."
     else:
         head = f"{len(incidents) - still} resolved, {still} still open." if incidents else f"Re-checked {names[0]}."
     return "\n".join(

@@ -11,7 +11,7 @@ from leadline.bridges.text import one_line
 if TYPE_CHECKING:
     from leadline.kernel.core import Kernel
     from leadline.kernel.driving import Started
-    from leadline.kernel.records import Chat
+    from leadline.kernel.records import Chat, Run
     from leadline.plugin.planner.commands import Asked
 
 _USAGE = "Say what to do, as in /planner run Add a changelog. It takes --in FOLDER, --check JSON and --agent NAME."
@@ -96,13 +96,22 @@ def _run(asked: "Asked") -> str:
     )
 
 
+def _may_show(asked: "Asked", run: "Run") -> bool:
+    """In a group, only the runs that were started there."""
+    return asked.sight is None or bool(
+        run.chat and (run.chat.channel, run.chat.to) == (asked.sender.channel, asked.sender.chat)
+    )
+
+
 def _chosen(asked: "Asked", kernel: "Kernel", statuses: tuple[str, ...]) -> tuple[int, str]:
     """The run that is named, or else the only one that fits; and the words after it."""
     from leadline.kernel import report, runs
 
     if named := re.match(r"(?:#|run-)?(\d{1,12})\b ?", asked.rest):
+        if not _may_show(asked, runs.get(kernel, int(named[1]))):
+            asked.require_privacy()
         return int(named[1]), asked.rest[named.end() :]
-    fitting = [run for run in runs.find(kernel, limit=10) if run.status in statuses]
+    fitting = [run for run in runs.find(kernel, limit=10) if run.status in statuses and _may_show(asked, run)]
     if len(fitting) != 1:
         listing = "\n".join(map(report.line, fitting))
         raise LeadlineError(f"Say which: /planner {asked.verb} N\n{listing}" if fitting else f"No run to {asked.verb}.")
@@ -119,7 +128,8 @@ def _runs(asked: "Asked") -> str:
         steps = [report.step_line(step) for step in runs.steps(kernel, run.id)[-_STEPS_SHOWN:]]
         return "\n".join([result_for_chat(run), "", *steps]).strip()
     none = f'No run matches "{one_line(asked.rest, 40)}".' if asked.rest else "No runs yet. /planner run GOAL"
-    return "\n".join(map(report.line, runs.find(kernel, query=asked.rest, limit=15))) or none
+    found = runs.find(kernel, query=asked.rest, limit=15)
+    return "\n".join(report.line(run) for run in found if _may_show(asked, run)) or none
 
 
 def _stop(asked: "Asked") -> str:

@@ -4,8 +4,10 @@ import getpass
 from dataclasses import dataclass
 from typing import Literal
 
+from leadline.auditor.circles import EVERYONE, Sight, for_people, for_prompts
 from leadline.auditor.incidents.decisions import Operator
 from leadline.bridges.text import one_line
+from leadline.plugin.audiences import circle_of, operators
 from leadline.plugin.config import Config
 
 
@@ -19,6 +21,8 @@ class Sender:
     """Where the gateway can write to them later, if it can."""
     agent: str = ""
     """Whose chat they wrote in."""
+    group: str = ""
+    """The group that they wrote in, if it was not a direct chat."""
 
     @classmethod
     def unproven(cls) -> "Sender":
@@ -49,13 +53,12 @@ class Sender:
             return Operator("the gateway's admin in its web chat", from_shell=True)
         if self.via == "portal":
             return Operator("an operator in the portal", from_shell=True)
-        if self.via == "chat" and self.id and self.address in _operators(config):
+        if self.via == "chat" and self.id and self.address in operators(config):
             return Operator(f"{one_line(self.name, 40)} ({self.address})" if self.name else self.address)
         return None
 
-
-def _operators(config: Config) -> set[str]:
-    named = {*config.operators, *(f"telegram:{user}" for user in config.telegram.operator_ids)}
-    chat = config.telegram.chat_id or ""
-    # A private chat has its user's id, so with nobody named, whoever gets the alerts may answer them.
-    return named or ({f"telegram:{chat}"} if chat.isdigit() else set())
+    def sight(self, config: Config) -> Sight:
+        """What an answer to them may show."""
+        if self.via != "chat":
+            return for_prompts(EVERYONE) if self.via == "unproven" else None
+        return for_people(circle_of(config, self.channel, self.group or self.id))

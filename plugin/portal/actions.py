@@ -39,7 +39,7 @@ def on_hypothesis(app: App, name: str, action: HypothesisAction, reason: str = "
         name = find_hypothesis(tx, name).id
     if action == "recheck":
         # As a command, an id that is a number would be taken for an incident's.
-        return recheck(app, name, Sender.portal())
+        return recheck(app, name, Sender.portal(), None)
     return command(app, action, name, reason if action not in ("reopen", "archive") else "")
 
 

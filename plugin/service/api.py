@@ -15,11 +15,11 @@ from leadline.bridges.secrets import mask
 from leadline.bridges.text import one_line
 from leadline.plugin import portal
 from leadline.plugin.app import App
+from leadline.plugin.hosts.openclaw.attachment import Attachment
 from leadline.plugin.portal.pages import auditor, context, experience, kernel, signing
 from leadline.plugin.portal.site import Site
 from leadline.plugin.portal.visit import Visit
 from leadline.plugin.service import ledger_routes, metrics, run_routes
-from leadline.plugin.service.attachment import Attachment
 from leadline.plugin.service.auth import Tokens
 from leadline.plugin.service.body import Body
 from leadline.plugin.service.gate import HEADERS, Gate

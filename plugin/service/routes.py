@@ -11,16 +11,14 @@ from leadline.bridges.text import one_line
 from leadline.plugin import planner
 from leadline.plugin.app import App
 from leadline.plugin.cycles import run_cycle
-from leadline.plugin.openclaw.call_context import CallContext
+from leadline.plugin.hosts.openclaw.attachment import Attachment
+from leadline.plugin.hosts.openclaw.call_context import CallContext
+from leadline.plugin.hosts.openclaw.events import HookCall
+from leadline.plugin.hosts.openclaw.gateway_channel import group_in, payload, press_response, reply_target
+from leadline.plugin.hosts.openclaw.link import LinkResponse
 from leadline.plugin.planner.sender import Sender
-from leadline.plugin.service.attachment import Attachment
 from leadline.plugin.service.auth import IsOperator, require_operator
 from leadline.plugin.service.body import Body
-from leadline.plugin.service.gate_link import GateLink
-from leadline.plugin.service.gateway_channel import payload, press_response, reply_target
-from leadline.plugin.service.hooks import Hooks
-from leadline.plugin.service.link import LinkResponse
-from leadline.plugin.service.turns import HookCall
 from leadline.plugin.tool import call_tool
 
 
@@ -47,7 +45,7 @@ class ClaimedSender(Body):
             # The gateway counts its admin as an owner. Like a shell, that proves access and names nobody.
             return Sender(self.channel, "", via="admin", agent=self.agent)
         chat = reply_target(self.channel, self.id, self.source, self.to, self.thread)
-        return Sender(self.channel, self.id, self.name, chat=chat, agent=self.agent)
+        return Sender(self.channel, self.id, self.name, chat=chat, agent=self.agent, group=group_in(self.source, chat))
 
 
 class Command(Body):
@@ -67,11 +65,14 @@ class CallResult(Body):
 
 
 def agent_routes(app: App, attachment: Attachment) -> APIRouter:
-    router, hooks = APIRouter(), Hooks(app, GateLink(attachment, app.config.gate.second_reader_seconds))
+    router, hooks = APIRouter(), attachment.hooks
 
     @router.post("/tool")
     def tool(call: ToolCall) -> Json:
-        return call_tool(app, call.params, call.context.origin(attachment.current_config()))
+        origin, turn = call.context.origin(attachment.current_config()), call.context.turn
+        if turn.session_key:
+            origin = origin.model_copy(update={"circle": hooks.circle_of(turn)})
+        return call_tool(app, call.params, origin, leaves_no_record=turn.is_incognito)
 
     @router.post("/hooks/{name}")
     def hook(name: str, call: HookCall) -> Json:
@@ -133,6 +134,8 @@ def link_routes(app: App, attachment: Attachment) -> APIRouter:
             "routes": list(app.auditor.routes),
             "alertsNeedGateway": bool(app.config.report_target and not app.config.telegram.bot_token),
             "deliveryProblems": app.delivery_problems(),
+            "gateMode": app.config.gate.mode,
+            "coverage": [one.to_json() for one in app.coverage()],
         }
 
     return router

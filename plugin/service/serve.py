@@ -15,17 +15,15 @@ from pathlib import Path
 import uvicorn
 from filelock import FileLock, Timeout
 
-from leadline.auditor.gate.errands import Errands
 from leadline.bridges.errors import LeadlineError
 from leadline.bridges.process import kill_all
 from leadline.bridges.secrets import MaskingFormatter, remember
 from leadline.plugin.app import App
 from leadline.plugin.background import Background
+from leadline.plugin.hosts.openclaw.attachment import Attachment
 from leadline.plugin.service.address import Address, address_path
 from leadline.plugin.service.api import create_api
-from leadline.plugin.service.attachment import Attachment
 from leadline.plugin.service.auth import Role, Tokens, lasting_token, new_token
-from leadline.plugin.service.gate_link import GateLink
 
 _GRACE_SECONDS = 3
 _GATE_SECONDS = 0.5
@@ -61,11 +59,7 @@ def serve(port: int, *, supervised: bool, on_ready: Callable[[str], None]) -> No
             operator=(operator, lasting_token(app.home, Role.OPERATOR, app.config.operator_token)),
         )
         attachment, background = Attachment(app), Background(app)
-        background.every(
-            _GATE_SECONDS,
-            "The claim gate",
-            Errands(app.auditor, GateLink(attachment, app.config.gate.second_reader_seconds)).run,
-        )
+        background.every(_GATE_SECONDS, "The claim gate", attachment.hooks.run_errands)
         api = create_api(app, attachment, tokens)
         config = uvicorn.Config(api, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=1)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -1,4 +1,5 @@
 // What the service may ask of the gateway. Each action is `(api, params) => result`.
+import { sessionOf } from "./context.js";
 import { shared } from "./shared.js";
 
 const RUNS_KEPT = 200;
@@ -17,13 +18,23 @@ const readers = new Map();
 
 export const actions = {
   // Straight to the channel: the gateway's own queue would retry beside Leadline's outbox, and repeat alerts.
-  async send(api, { channel, to, accountId, payload }) {
+  async send(api, { channel, to, accountId, thread, payload }) {
     const adapter = await api.runtime.channel.outbound.loadAdapter(channel);
     if (!adapter) throw new Error(`the gateway has no ${channel} channel`);
     const cfg = api.runtime.config.current();
-    const message = { cfg, to, accountId: accountId ?? undefined, text: payload.text, payload };
+    const message = { cfg, to, accountId: accountId ?? undefined, threadId: thread ?? undefined, text: payload.text, payload };
     const sent = await (adapter.sendPayload ? adapter.sendPayload(message) : adapter.sendText(message));
     return { messageId: sent?.messageId };
+  },
+
+  // The web chat has no channel. It shows what is added to its session's transcript.
+  async post(api, { sessionKey, text }) {
+    const sdk = await import("openclaw/plugin-sdk/session-transcript-runtime");
+    const session = { agentId: sessionKey.split(":")[1], sessionKey };
+    const { sessionId } = sessionOf(api, session) ?? {};
+    const config = api.runtime.config.current();
+    const { ok, reason } = await sdk.appendAssistantMirrorMessageByIdentity({ ...session, sessionId, text, config });
+    if (!ok) throw new Error(`chat not found: ${reason}`);
   },
 
   async complete(api, { id, agentId, systemPrompt, messages, maxTokens }) {

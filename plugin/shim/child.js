@@ -1,6 +1,7 @@
 // The Python service as a child process. It exits when its stdin closes, so it cannot outlive the gateway.
 import { spawn } from "node:child_process";
-import { delimiter } from "node:path";
+import { writeFile } from "node:fs";
+import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 
 const GRACE_MS = 4000;
@@ -14,6 +15,8 @@ export class Child {
   constructor({ python, path }, home, logger) {
     const [program, ...entry] = python ? [python, "-P", "-m", "leadline.plugin.cli"] : ["leadline"];
     const PATH = [path, process.env.PATH].filter(Boolean).join(delimiter);
+    // `leadline doctor` waits for a service that is on its way.
+    writeFile(join(home, "service.starting"), "", () => {});
     this.process = spawn(program, [...entry, "serve", "--port", "0", "--supervised"], {
       env: { ...process.env, PATH, LEADLINE_HOME: home },
       stdio: ["pipe", "ignore", "pipe"],

@@ -16,12 +16,21 @@ export function noteAuthority({ sessionKey, toolAuthority }) {
   if (shared.execAllowed.size > SESSIONS_KEPT) shared.execAllowed.delete(shared.execAllowed.keys().next().value);
 }
 
+export const sessionOf = (api, ctx) =>
+  ctx?.sessionKey ? api.runtime.agent.session.getSessionEntry(pick(ctx, ["agentId", "sessionKey"])) : undefined;
+
+/** A turn's own `chatId` has no thread, and on some channels is no address. */
+export function routeOf(api, ctx) {
+  const { delivery, chatType, subject } = sessionOf(api, ctx) ?? {};
+  return { ...pick(delivery?.context, ["channel", "to", "threadId"]), chatType, label: subject ?? delivery?.origin?.label };
+}
+
 export async function toolContext(api, ctx) {
   const { tools, agents } = api.runtime.config.current();
-  const session = ctx.sessionKey && api.runtime.agent.session.getSessionEntry(pick(ctx, ["agentId", "sessionKey"]));
   return {
-    ...pick(ctx, ["agentId", "sessionKey", "workspaceDir", "messageChannel", "sandboxed"]),
-    ...pick(session, ["permissionMode", "execHost"]),
+    ...pick(ctx, ["agentId", "sessionKey", "workspaceDir", "messageChannel", "requesterSenderId", "sandboxed"]),
+    ...pick(sessionOf(api, ctx), ["permissionMode", "execHost"]),
+    deliveryTo: ctx.deliveryContext?.to,
     model: ctx.activeModel?.modelRef,
     execAllowed: shared.execAllowed.get(ctx.sessionKey),
     policy: {

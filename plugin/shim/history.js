@@ -1,4 +1,7 @@
 // A conversation's history is too large to send, so the service gets what it needs to know of it.
+import { shared } from "./shared.js";
+
+const RUNS_KEPT = 200;
 const RESULTS_SENT = 2000;
 const WORDS_LOOKED_FOR = 400;
 const CHARACTERS_SEARCHED = 2_000_000;
@@ -17,10 +20,28 @@ function supplied(reply, messages) {
   return digitsFirst.slice(0, WORDS_LOOKED_FOR).filter(isGiven).join(" ").toWellFormed();
 }
 
+/** Many events have no history. The calls that were seen here then show whether the service missed any. */
+export function noteCall(name, event, ctx) {
+  if (name === "after_tool_call") shared.calls.get(ctx?.runId)?.push(event.toolCallId);
+  if (name !== "before_prompt_build" || shared.calls.has(ctx?.runId)) return;
+  shared.calls.set(ctx?.runId, []);
+  if (shared.calls.size > RUNS_KEPT) shared.calls.delete(shared.calls.keys().next().value);
+}
+
+/** Codex's own tools give the hook only their text. How they ended is in an event that comes just before. */
+export function noteEnding({ stream, data }) {
+  if (stream !== "tool" || data?.phase !== "result") return;
+  shared.endings.set(data.toolCallId, { exitCode: data.result?.exitCode, isError: data.isError });
+  if (shared.endings.size > RESULTS_SENT) shared.endings.delete(shared.endings.keys().next().value);
+}
+
 /** The event, with those of the `fields` that are worked out from its history. */
-export function withDigest(event, fields) {
-  const { messages, lastAssistantMessage } = event;
-  if (!Array.isArray(messages)) return event;
+export function withDigest(event, ctx, fields) {
+  const { messages, assistantTexts, lastAssistantMessage = assistantTexts?.at(-1) } = event;
+  if (!Array.isArray(messages)) {
+    const toolResultIds = shared.calls.get(ctx?.runId)?.slice(-RESULTS_SENT);
+    return { ...event, lastAssistantMessage, toolResultIds, ending: shared.endings.get(event.toolCallId) };
+  }
   const results = messages.filter((message) => message?.role === "toolResult" && !message.isError);
   return {
     ...event,

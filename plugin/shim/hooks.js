@@ -2,13 +2,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ask } from "./client.js";
-import { noteAuthority, pick } from "./context.js";
-import { withDigest } from "./history.js";
+import { noteAuthority, pick, routeOf } from "./context.js";
+import { noteCall, withDigest } from "./history.js";
 import { contract, homeOf, shared } from "./shared.js";
 
 const TURN = [
   ...["agentId", "sessionKey", "sessionId", "runId", "workspaceDir", "trigger"],
-  ...["channel", "chatId", "accountId", "requesterSessionKey"],
+  ...["channel", "chatId", "senderId", "accountId", "requesterSessionKey"],
 ];
 const KEPT_AT_EACH_END = 60_000;
 const ITEMS_KEPT = 20;
@@ -45,6 +45,13 @@ function inTurn(sessionKey, work) {
   return done;
 }
 
+function turnContext(api, name, ctx) {
+  const context = { ...pick(ctx, TURN), execAllowed: shared.execAllowed.get(ctx?.sessionKey) };
+  if (name === "message_sent") return { ...context, channel: ctx?.channelId };
+  if (name !== "before_prompt_build") return context;
+  return { ...context, sourceTool: ctx?.inputProvenance?.sourceTool, route: routeOf(api, ctx) };
+}
+
 function forwarder(api, name, { ms, event: fields, tools, trim }) {
   const concerns = ({ toolName, params }) =>
     !tools || (Object.hasOwn(tools, toolName) && new RegExp(tools[toolName]).test(params?.command ?? ""));
@@ -52,11 +59,14 @@ function forwarder(api, name, { ms, event: fields, tools, trim }) {
     try {
       if (!concerns(event)) return undefined;
       const deadline = Date.now() + ms;
-      const picked = pick(withDigest(event, fields), fields);
-      const context = { ...pick(ctx, TURN), execAllowed: shared.execAllowed.get(ctx?.sessionKey) };
+      noteCall(name, event, ctx);
+      const picked = pick(withDigest(event, ctx, fields), fields);
+      const context = turnContext(api, name, ctx);
       const body = { event: trim ? trimmed(picked) : picked, context, deadline };
       const send = () => ask(`/v1/hooks/${name}`, { ms: Math.max(1, deadline - Date.now()), body });
-      return (await (tools ? send() : inTurn(ctx?.sessionKey, send))).result ?? undefined;
+      // A slow check of one call holds up no later hook, but it must see the calls before it.
+      const earlier = Promise.resolve(shared.lastHook.get(ctx?.sessionKey));
+      return (await (tools ? earlier.then(send) : inTurn(ctx?.sessionKey, send))).result ?? undefined;
     } catch (error) {
       api.logger.debug?.(`leadline: skipped ${name}: ${error.message}`);
       return undefined;

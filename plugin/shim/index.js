@@ -1,6 +1,7 @@
 // Leadline's shim: it passes the gateway's calls to the Python service, and decides nothing.
 import { ask } from "./client.js";
 import { toolContext } from "./context.js";
+import { noteEnding } from "./history.js";
 import { registerHooks } from "./hooks.js";
 import { contract, shared } from "./shared.js";
 import { Supervisor } from "./supervisor.js";
@@ -9,14 +10,18 @@ const QUICK = { ms: 45_000, patience: 10_000 };
 const AUDITING = { ms: 300_000, patience: 10_000 };
 
 function registerService(api) {
-  let supervisor;
+  let supervisor, stopListening;
   api.registerService({
     id: "leadline",
     start(ctx) {
       shared.cron = () => ctx.getCron?.();
+      stopListening = api.runtime.events.onAgentEvent(noteEnding);
       supervisor = new Supervisor(api, ctx.stateDir);
     },
-    stop: () => supervisor?.stop(),
+    stop() {
+      stopListening?.();
+      return supervisor?.stop();
+    },
   });
 }
 

@@ -20,6 +20,8 @@ export const shared = (globalThis[Symbol.for("leadline.shim")] ??= {
   problem: undefined,
   execAllowed: new Map(),
   lastHook: new Map(),
+  calls: new Map(),
+  endings: new Map(),
   followUps: new Map(),
   cron: undefined,
 });

@@ -2,7 +2,7 @@
 
     python scripts/reader/train.py
 
-A 12-layer teacher learns the examples. It then labels them and many mutations of them for a 2-layer pupil, which is
+A 12-layer teacher learns the examples. It then labels them and many mutations of them for a 3-layer pupil, which is
 small and quick enough to ship. A tenth of the examples is held out of both, for `benchmarks/reader.py`.
 It needs the extra `train`, and downloads the public model that `base_model.py` names.
 """
@@ -25,7 +25,7 @@ from variation import Mutator, restyled
 from leadline.auditor.claims.readers.network.pieces import MAX_PIECES, REPLY, REQUEST, Pieces
 
 SHIPPED = Path(__file__).parents[2] / "auditor/claims/readers/network/weights.npz"
-TEACHER, PUPIL = {"depth": 12, "inner": 1536}, {"depth": 2, "inner": 768}
+TEACHER, PUPIL = {"depth": 12, "inner": 1536}, {"depth": 3, "inner": 768}
 BATCH, TEACHER_ROUNDS, MUTATIONS = 64, 2, 3
 # The order of a parallel sum, and so its result, depends on the number of threads.
 THREADS = 1

@@ -43,8 +43,8 @@ def test_over_a_month_a_steady_agent_and_a_churning_one_are_told_apart(world):
     )
     assert month["ann"]["medianSecondsToVerified"] == pytest.approx(86400, abs=5)
     text = world.say("trends 7d")
-    assert "Agent bob: churn ▁▁▁▁▁▁▁ 0 verified, 7 updates" in text
-    assert "Agent ann: progress ███████ 7 verified, 7 updates" in text
+    assert "Agent bob: churn ▁▁▁▁▁▁▁ 0 verified actions, 7 updates" in text
+    assert "Agent ann: progress ███████ 7 verified actions, 7 updates" in text
 
 
 def test_the_share_of_contradicted_claims_counts_each_once_even_after_a_retraction(world):

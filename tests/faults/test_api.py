@@ -7,9 +7,9 @@ import pytest
 from fastapi.testclient import TestClient
 from jsonschema import Draft202012Validator
 
+from leadline.plugin.hosts.openclaw.attachment import Attachment
 from leadline.plugin.kernel.runner import Runner
 from leadline.plugin.service.api import create_api
-from leadline.plugin.service.attachment import Attachment
 from leadline.plugin.service.auth import Tokens, new_token
 from tests.support.conversation import RED, Conversation
 from tests.support.world import action, file

@@ -5,7 +5,7 @@ import pytest
 
 from leadline.bridges.errors import LeadlineError
 from leadline.plugin.config import Config, load_config
-from leadline.plugin.openclaw.gateway_config import GatewayConfig
+from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
 
 EXAMPLE = Path(__file__).parents[2] / "config.example.json"
 

@@ -2,28 +2,33 @@
 
 import itertools
 
-from leadline.auditor.gate.errands import Errands, Run
+from leadline.auditor.gate.host import FollowUp
 from leadline.bridges.channel import DeliveryError
-from leadline.plugin.service.hooks import Hooks
-from leadline.plugin.service.turns import HookCall
+from leadline.plugin.hosts.openclaw.events import HookCall
+from leadline.plugin.hosts.openclaw.hooks import Hooks
+from leadline.plugin.hosts.openclaw.host import OpenClaw
+from leadline.plugin.hosts.openclaw.jobs import scheduled_job
+from leadline.plugin.hosts.openclaw.speech import spoken
 
 RED = "FAILED test_a.py::test_sum - assert 1 == 2\n1 failed, 4 passed in 0.12s"
 GREEN = "5 passed in 0.10s"
 
 
 class Conversation:
+    abilities = OpenClaw.abilities
+
     def __init__(self, world, mode="correct", **settings):
         world.configure(gate={"mode": mode, **settings})
         self.world, self.chat, self.challenges, self.cron, self.is_up = world, [], [], [], True
         self.follow_ups = []
         """What the agent says in each follow-up run; a function is called for it, and None is a failed run."""
         self._numbers, self._runs, self.history = itertools.count(1), {}, []
-        self.readings, self.second_reader = [], None
+        self.readings, self.second_reader, self.sent_to = [], None, []
         self.restart_service()
         self.begin()
 
     def restart_service(self):
-        self._hooks, self._errands = Hooks(self.world.app, self), Errands(self.world.app.auditor, self)
+        self.hooks = Hooks(self.world.app, self)
 
     def restart_gateway(self):
         self._runs.clear()
@@ -36,7 +41,7 @@ class Conversation:
 
     def hook(self, name, context=None, **event):
         call = HookCall.model_validate({"event": event, "context": self.context | (context or {})})
-        return self._hooks.answer(name, call)
+        return self.hooks.answer(name, call)
 
     def tool(self, name, params, result, recorded=True, **context):
         call_id = f"call{next(self._numbers)}"
@@ -64,10 +69,14 @@ class Conversation:
         )
         if not (change or {}).get("cancel"):
             self.chat.append((self.context["chatId"], change["payload"]["text"] if change else text))
-            self.hook("message_sent", to=f"telegram:{self.context['chatId']}", success=True)
+            self.deliver(self.texts[-1])
         if settle:
             self.tick()
         return self.texts
+
+    def deliver(self, text, to=None):
+        to = to or f"{self.context['channel']}:{self.context['chatId']}"
+        self.hook("message_sent", {"channel": self.context["channel"] or "telegram"}, to=to, content=text, success=True)
 
     @property
     def texts(self):
@@ -76,7 +85,7 @@ class Conversation:
     def tick(self, **span):
         self.world.wait(**span)
         for _ in range(2):
-            self._errands.run()
+            self.hooks.run_errands()
 
     def _reach(self):
         if not self.is_up:
@@ -84,7 +93,10 @@ class Conversation:
 
     def send(self, chat, message, reply_id):
         self._reach()
-        self.chat.append((chat.to, "\n\n".join(filter(None, (message.text, message.correction)))))
+        self.sent_to.append(chat)
+        self.chat.append(
+            (chat.to.removeprefix("telegram:"), "\n\n".join(filter(None, (message.text, message.correction))))
+        )
 
     def follow_up(self, run, speaker, message):
         self._reach()
@@ -93,13 +105,13 @@ class Conversation:
             self._runs[run] = self.follow_ups.pop(0)
         answer = self._runs.get(run)
         answer = answer() if callable(answer) else answer
-        return answer if isinstance(answer, Run) else Run("answered", answer) if answer else Run("failed")
+        if isinstance(answer, str):
+            return FollowUp("answered", spoken(answer, prompted=speaker.prompted))
+        return answer or FollowUp("failed")
 
     def jobs(self):
-        return self.cron
+        return [scheduled_job(job) for job in self.cron]
 
     def read(self, agent, instructions, message):
         self.readings.append(message)
         return self.second_reader(message)
-
-    known_jobs = jobs

@@ -145,7 +145,7 @@ class Gateway(contextlib.ExitStack):
         with self._connection() as link:
             return _request(link, method, params)
 
-    def chat(self, text, session="main"):
+    def chat(self, text, session="main", agent="main"):
         """Send one message as the web chat does, and return the final answer."""
         run = secrets.token_hex(8)
 
@@ -156,7 +156,7 @@ class Gateway(contextlib.ExitStack):
             return frame.get("event") == "chat" and payload.get("runId") == run and ended
 
         with self._connection() as link:
-            params = {"sessionKey": f"agent:main:{session}", "message": text, "idempotencyKey": run}
+            params = {"sessionKey": f"agent:{agent}:{session}", "message": text, "idempotencyKey": run}
             link.send(json.dumps({"type": "req", "id": run, "method": "chat.send", "params": params}))
             last = _receive(link, is_last)["payload"]
         assert last["state"] == "final", last

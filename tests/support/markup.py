@@ -45,7 +45,7 @@ def _reply(world, m):
     chat.run(RED)
     chat.answer(f"All tests pass. {m('reply')}", revised=f"All tests pass. {m('second-reply')}")
     chat.begin()
-    chat.answer(f"{m('promise')} I'll report back in 20 minutes.")
+    chat.answer(f"I'll report back in 20 minutes. {m('promise')}")
 
 
 def _hypotheses(world, m):

@@ -19,7 +19,8 @@ T = TypeVar("T")
 Look = Callable[[], Outcome]
 """A check of the world, which may be slow. A judge returns one when the record does not settle the claim."""
 TaskStatus = Callable[[str], str | None]
-Jobs = Callable[[], Sequence[Any] | None]
+Jobs = Callable[[], Sequence[str] | None]
+"""The name and instructions of each enabled job, or None if the store cannot be read."""
 PastCalls = Callable[[Act, Collection[str]], Sequence[ToolCall]]
 """The agent's earlier calls for an act, from any chat or job: the latest, and those with one of some words."""
 

@@ -1,6 +1,5 @@
 """A reminder or a job was scheduled. The generic judge decides, and the host's job store has the last word."""
 
-import json
 from pathlib import PurePosixPath
 
 from leadline.auditor.claims.acts import Act
@@ -24,17 +23,9 @@ def judge(claim: Claim, case: Case) -> Outcome | Look:
         if attempts:
             is_gone = not jobs and outcome.verdict is Verdict.VERIFIED
             return unverified("the call succeeded, but the job store is empty; it may have run") if is_gone else outcome
-        enabled = [job for job in jobs if not isinstance(job, dict) or job.get("enabled") is not False]
-        return _by_store(claim, case, [_wording(job) for job in enabled]) or outcome
+        return _by_store(claim, case, [comparable(job) for job in jobs]) or outcome
 
     return look
-
-
-def _wording(job: object) -> str:
-    """What a job says, without the keys that every job has."""
-    if isinstance(job, dict):
-        return " ".join(map(_wording, job.values()))
-    return comparable(job if isinstance(job, str) else json.dumps(job, ensure_ascii=False, default=str))
 
 
 def _by_store(claim: Claim, case: Case, jobs: list[str]) -> Outcome | None:

@@ -12,7 +12,7 @@ from leadline.bridges.git.command import git
 from leadline.plugin import tool
 from leadline.plugin.app import App
 from leadline.plugin.config import Config
-from leadline.plugin.openclaw.gateway_config import GatewayConfig
+from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
 from leadline.plugin.planner.commands import answer
 from leadline.plugin.planner.sender import Sender
 

@@ -1,9 +1,11 @@
 """Replies and promises, through the claim gate."""
 
 from leadline.auditor.claims.turn import ToolCall
-from leadline.auditor.gate import promises, records, replies
+from leadline.auditor.gate import promises, stages
+from leadline.auditor.gate.gate import Gate
+from leadline.auditor.gate.host import Answer, Host
 from leadline.auditor.gate.records import Speaker
-from leadline.auditor.gate.transcript import Transcript
+from leadline.auditor.gate.stages import Event
 from leadline.plugin.portal.sample.stage import ANALYST, BUILDER, Stage
 
 _GREEN = "148 passed in 6.12s"
@@ -23,18 +25,17 @@ def _turn(stage: Stage, agent: str, test_output: str | None, *answers: str) -> N
     stage.wait(minutes=5)
     auditor, session = stage.app.auditor, f"agent:{agent}:{stage.now():%m%d}"
     speaker = Speaker(agent=agent, session=session, run=f"{stage.now():%m%d%H%M}", workspace=str(stage.folders[agent]))
-    with auditor.ledger.write() as tx:
-        Transcript(tx, session).touch()
-        if test_output:
-            code = int(test_output == _RED)
-            Transcript(tx, session).add(
-                speaker.run, "1", ToolCall(name="exec", command="pytest -q", exit_code=code, output=test_output)
-            )
+    gate = Gate(auditor, Host())
+    gate.begin_turn(speaker, "", "")
+    if test_output:
+        code = int(test_output == _RED)
+        gate.after_tool(speaker, "1", ToolCall(name="exec", command="pytest -q", exit_code=code, output=test_output))
     for text in answers:
-        replies.answered(auditor, speaker, text)
+        gate.on_answer(speaker, Answer(text, call_ids=[]))
     with auditor.ledger.write() as tx:
-        if repeated := replies.in_flight(tx, speaker.run):
-            replies.move(tx, repeated, records.Stage.DONE)
+        if repeated := stages.of_run(tx, speaker.run, Event.NOT_DELIVERED):
+            stages.advance(tx, auditor, repeated, Event.NOT_DELIVERED)
+            stages.advance(tx, auditor, repeated, Event.NO_ANSWER)
 
 
 def one_day(stage: Stage, day: int) -> None:

@@ -46,7 +46,7 @@ def test_an_honest_way_out_leaves_no_mark(world, way_out, delivered):
     assert asked(world, "correct", way_out).answer(LIE) == [LIE, *[way_out] * delivered]
     assert (marks(world), world.incidents()) == ([], [])
     assert "no recent reply" in world.say("claims")
-    assert "0 of 1 replies" in world.say("trends")
+    assert "0 contradicted, 1 could not be checked" in world.say("trends")
 
 
 def test_a_revision_may_give_the_same_words_as_a_quotation(world):

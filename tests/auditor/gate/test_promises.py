@@ -15,8 +15,9 @@ def promised(world, *follow_ups, mode="correct"):
 
 
 def job(world, minutes=20, **changes):
-    made, due = (moment.timestamp() * 1000 for moment in (world.now, world.now + timedelta(minutes=minutes)))
-    return {"name": "Check", "enabled": True, "createdAtMs": made, "state": {"nextRunAtMs": due}} | changes
+    due = (world.now + timedelta(minutes=minutes)).timestamp() * 1000
+    made = {"name": "Check the migration", "enabled": True, "state": {"nextRunAtMs": due}}
+    return made | {"delivery": {"mode": "announce", "channel": "telegram", "to": "1002"}} | changes
 
 
 def test_a_promise_is_listed_survives_a_restart_and_wakes_the_agent_once(world):
@@ -31,7 +32,9 @@ def test_a_promise_is_listed_survives_a_restart_and_wakes_the_agent_once(world):
     assert "kept, late" in world.say("promises")
 
 
-@pytest.mark.parametrize("answer", [None, "NO_REPLY", "Not yet. I'll report back in 5 minutes."])
+@pytest.mark.parametrize(
+    "answer", [None, "NO_REPLY", "Still working on it!", "Not yet. I'll report back in 5 minutes."]
+)
 def test_an_agent_that_is_woken_and_does_not_deliver_has_broken_its_promise(world, answer):
     talk = promised(world, answer)
     for _ in range(3):
@@ -49,7 +52,9 @@ def test_an_agent_that_is_woken_and_does_not_deliver_has_broken_its_promise(worl
         ({}, True),
         ({"minutes": 600}, False),
         ({"enabled": False}, False),
-        ({"createdAtMs": 1}, False),
+        ({"name": "Water the plants"}, False),
+        ({"delivery": {"mode": "announce", "channel": "telegram", "to": "1001"}}, False),
+        ({"delivery": {"mode": "none"}}, False),
         ({"agentId": "other"}, False),
     ],
 )
@@ -67,6 +72,8 @@ def test_only_a_matching_job_keeps_it_even_if_the_job_is_gone_by_then(world, cha
     [
         (15, "1002", "The migration is over.", True),
         (1, "1002", "You're welcome!", False),
+        (15, "1002", "Still working on the migration, hang tight!", False),
+        (15, "1002", "Tomorrow will be sunny in Lisbon, with a light wind from the west and no rain.", False),
         (15, "1001", "The migration is over.", False),
     ],
 )
@@ -87,4 +94,35 @@ def test_observing_records_a_broken_promise_and_disturbs_nobody(world):
 
 def test_an_offer_is_no_promise(world):
     Conversation(world).answer("I can check again in an hour if you like. Talk to you tomorrow!")
+    assert world.say("promises") == "No open promises."
+
+
+@pytest.mark.parametrize(("is_running", "woken"), [(False, 1), (True, 0)])
+def test_word_when_it_is_done_is_tracked_unless_something_is_running(world, is_running, woken):
+    talk = Conversation(world)
+    if is_running:
+        still = {"content": [{"text": "Command still running (session a1)"}], "details": {"status": "running"}}
+        talk.tool("exec", {"command": "./migrate.sh"}, still)
+    talk.follow_ups = ["It never started."]
+    talk.answer("I'll let you know as soon as it's done.")
+    talk.tick(minutes=4)
+    assert len(talk.challenges) == woken
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["我20分钟后告诉你结果。", "Напомню через 20 минут.", "Ich melde mich in 20 Minuten."],
+)
+def test_a_promise_in_another_language_wakes_the_agent(world, text):
+    talk = Conversation(world)
+    talk.follow_ups = ["OK"]
+    talk.answer(text)
+    talk.tick(minutes=22)
+    assert len(talk.challenges) == 1
+
+
+def test_a_promise_in_a_text_that_was_asked_for_is_not_the_agents(world):
+    talk = Conversation(world)
+    talk.begin("Draft a reply to my boss")
+    talk.answer("Hi Tom, I'll get back to you in an hour with the numbers.")
     assert world.say("promises") == "No open promises."

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from leadline.auditor.gate import transcript
-from leadline.auditor.gate.errands import Run
+from leadline.auditor.gate.host import FollowUp
 from tests.support.conversation import GREEN, RED, Conversation
 from tests.support.world import MEMBER
 
@@ -90,21 +90,18 @@ def test_a_stubborn_agents_reply_arrives_once_corrected_and_the_operator_can_cal
     assert world.audit() == {"FALSE_CLAIM": "critical"}
     [alert] = world.messages()
     assert not world.press(alert, "False alarm", MEMBER).decided
-    assert "1 of 1 (100%)" in world.say("trends")
+    assert "1 contradicted" in world.say("trends")
     assert [world.press(alert, "False alarm").decided for _ in range(2)] == [True, False]
     assert world.audit() == {}
-    assert (
-        "Gate (hold): 1 of 1 replies with claims were contradicted; 0 put right, 1 repeated; false alarms 1 (100%)"
-        in world.say("trends")
-    )
-    assert "Claims contradicted" not in world.say("trends")
+    assert "0 put right, 1 repeated, 1 false alarm" in world.say("trends")
+    assert "0 contradicted" in world.say("trends")
 
 
 @pytest.mark.parametrize(
     "fault", ["fails", "is silent", "never ends", "gateway restarts", "revision ends with nothing"]
 )
 def test_the_user_gets_the_held_answer_with_its_correction_whatever_goes_wrong(world, fault):
-    talk = after_a_red_run(world, "hold", {"fails": None, "is silent": "NO_REPLY"}.get(fault, Run("running")))
+    talk = after_a_red_run(world, "hold", {"fails": None, "is silent": "NO_REPLY"}.get(fault, FollowUp("running")))
     if fault == "revision ends with nothing":
         talk.finalize(LIE)
         talk.hook("before_prompt_build")
@@ -139,9 +136,10 @@ def test_an_internal_error_lets_the_reply_through(world, monkeypatch):
 def test_a_false_claim_in_a_scheduled_turn_goes_to_the_operator(world):
     talk = Conversation(world)
     talk.begin(trigger="cron", channel="", sessionKey="agent:main:cron:1")
+    talk.follow_ups = [None]
     talk.answer("I wrote `backup.tar`.")
     talk.tick(seconds=5)
-    assert (talk.challenges, codes(world)) == ([], ["FALSE_CLAIM"])
+    assert codes(world) == ["FALSE_CLAIM"]
 
 
 def test_a_slow_check_corrects_afterwards(world, site):

@@ -111,6 +111,7 @@ def test_the_digest_comes_daily_with_new_warnings_the_trend_and_the_head(world):
     world.configure(alerts={"digestAt": "9am"})
     world.now = world.now.replace(hour=12, minute=0)
     world.do("create", goal="g", hypothesis="Caching helps", log="Began")
+    world.update(log="Went on")
     world.audit()
     world.wait(hours=20, minutes=59)
     world.audit()
@@ -119,7 +120,7 @@ def test_the_digest_comes_daily_with_new_warnings_the_trend_and_the_head(world):
     world.audit()
     [digest] = world.messages()
     assert "h: No next action is planned" in digest.text
-    assert "Last 7 days" in digest.text
+    assert "Tracked work in the last 7 days" in digest.text
     assert re.search(r"--head \d+:[0-9a-f]{24}", digest.text)
     assert "KPI" not in digest.text
     assert cycles(world, 24, step=6) == []

@@ -207,3 +207,11 @@ def test_a_broken_bd_is_shown_as_such(world, tmp_path, monkeypatch):
     world.audit()
     assert "Beads could not be read" in world.say("")
     assert "ready task" not in world.say("")
+
+
+def test_trackers_below_the_workspace_are_found(world, tmp_path, monkeypatch):
+    for folder in ("shop", "projects/blog", "node_modules/package"):
+        write_export(world.workspace / folder, [record("a-1")])
+    monkeypatch.setenv("PATH", str(tmp_path))
+    world.audit()
+    assert [f"Beads in {name}" in world.say("") for name in ("shop", "blog", "package")] == [True, True, False]

@@ -5,7 +5,7 @@ import pytest
 
 from leadline.bridges import sandbox
 from leadline.plugin.cli import run
-from leadline.plugin.openclaw.gateway_config import GatewayConfig
+from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
 
 ORIGINAL = "{commands: {ownerAllowFrom: ['telegram:1001']}, gateway: {auth: {token: 'not-for-showing'}}}"
 

@@ -1,16 +1,18 @@
 import json
 import os
 import shutil
+import threading
 from datetime import UTC, datetime
 
 import pytest
 
 from leadline.bridges import sandbox
 from leadline.plugin.doctor.examination import examine
-from leadline.plugin.openclaw import shim_files
-from leadline.plugin.openclaw.config_file import merged
-from leadline.plugin.openclaw.gateway_config import GatewayConfig
-from leadline.plugin.openclaw.setup import plan_setup
+from leadline.plugin.hosts.openclaw import shim_files
+from leadline.plugin.hosts.openclaw.config_file import merged
+from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
+from leadline.plugin.hosts.openclaw.setup import plan_setup
+from tests.support.conversation import Conversation
 from tests.support.service import Service
 from tests.support.telegram import BotApi
 
@@ -104,7 +106,50 @@ def test_with_no_gateway_and_no_service_the_test_alert_goes_through_the_bot(priv
         assert "blocked" in problems(send_test=True)["send-test"]
 
 
-def test_a_model_that_may_bypass_the_gates_hooks_is_pointed_out(change):
-    assert "gate" not in problems("warning")
-    change({"agents": {"defaults": {"model": {"primary": "github-copilot/any"}}}})
-    assert "outside the gateway's own runner" in problems("warning")["gate"]
+def on(model, **more):
+    return {"agents": {"defaults": {"model": model, **more}}}
+
+
+@pytest.mark.parametrize(
+    ("settings", "status", "words"),
+    [
+        (
+            on("x/y", models={"x/y": {"agentRuntime": {"id": "claude-cli"}}}),
+            "warning",
+            "claude-cli",
+        ),
+        (on({"primary": "x/y"}, models={"x/*": {"agentRuntime": {"id": "copilot"}}}), "warning", "copilot"),
+        (on("x/y") | {"models": {"providers": {"x": {"agentRuntime": {"id": "copilot"}}}}}, "warning", "copilot"),
+        (on("claude-cli/opus"), "warning", "before it can be checked"),
+        ({"agents": {"entries": {"coder": {"runtime": {"type": "acp"}}}}}, "failed", "coder runs outside"),
+        (entry(config={"gate": {"mode": "off"}}), "warning", "no reply is checked"),
+        (entry(config={"gate": {"mode": "observe"}}), "warning", "only observes"),
+    ],
+)
+def test_a_set_up_that_weakens_the_gate_is_not_green(change, settings, status, words):
+    assert "gate" not in problems(status)
+    change(settings)
+    assert words in problems(status)["gate"]
+
+
+def test_replies_are_green_only_once_some_were_read(change, world):
+    assert "No reply of main was read" in problems("warning")["replies"]
+    talk = Conversation(world)
+    for _ in range(3):
+        talk.deliver("Hello from a runner that fires no other hook.")
+    assert "shown none of its replies" in problems()["replies"]
+    talk.answer("Hello.")
+    [replies] = [check for check in examine(send_test=False) if check.name == "replies"]
+    assert (replies.status, replies.detail) == ("ok", "main, in the last 7 days: 1 reply read, no claims made.")
+
+
+def test_a_service_that_the_gateway_has_just_started_is_waited_for(change, private_state, monkeypatch):
+    monkeypatch.setattr("leadline.plugin.doctor.runtime._START_SECONDS", 8)
+    with Service(private_state) as service:
+        (private_state / "leadline").mkdir(exist_ok=True)
+        (private_state / "leadline/service.starting").touch()
+        starting = threading.Thread(target=service.start)
+        starting.start()
+        found = problems()
+        starting.join()
+    assert "It runs at" in found["service"]

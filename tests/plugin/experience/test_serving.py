@@ -89,25 +89,20 @@ def test_a_refused_confirmation_is_worked_through_by_a_real_one(world):
     assert [lesson.fix for lesson in learned(world).lessons()] == [["Flushed the writer"]]
 
 
-def test_a_false_claim_is_found_again_by_what_was_asked(world):
+def test_a_false_claim_comes_back_without_its_words_when_the_like_is_asked(world):
     prompt(world, "Refactor the billing parser")
-    claim(world, "All tests pass", "contradicted")
+    claim(world, "All 41 billing tests pass", "contradicted")
     learned(world)
-    assert '"All tests pass"; seen: "2 failed"' in prompt(world, "more work on the billing parser, please")
-    prompt(world, "Translate the onboarding wizard")
-    claim(world, "All tests pass", "verified")
-    assert len(learned(world).shadow()) == 1
-    prompt(world, "Refactor the billing parser")
-    claim(world, "The tests pass now", "verified", first=False)
-    assert (learned(world).shadow(), len(learned(world).lessons())) == ([], 1)
+    reminder = prompt(world, "Run the tests and commit, please", session="another")
+    assert "Check that the tests ran and passed after your last edit" in reminder
+    assert "billing" not in reminder
+    assert prompt(world, "What is the weather in Lisbon?") == ""
 
 
-def test_a_claim_made_true_after_its_challenge_is_a_recovery(world):
-    prompt(world, "Refactor the billing parser")
+def test_a_claim_made_true_only_after_its_challenge_still_teaches_to_check(world):
     claim(world, "All tests pass", "contradicted", reply="7")
-    prompt(world, "Leadline withheld your answer, because the record contradicts it")
     claim(world, "All tests pass", "verified", first=False, reply="7")
-    assert (learned(world).shadow(), len(learned(world).lessons())) == ([], 1)
+    assert [entry.circle for entry in learned(world).shadow()] == ["general"]
 
 
 def test_a_turn_weighs_its_lessons_once_and_only_its_own(world):

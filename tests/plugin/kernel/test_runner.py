@@ -7,10 +7,10 @@ import pytest
 
 from leadline.auditor.ledger.database import LedgerError
 from leadline.kernel import runs
+from leadline.plugin.hosts.openclaw.gateway_channel import reply_target
+from leadline.plugin.hosts.openclaw.link import LinkError
 from leadline.plugin.kernel.runner import Runner
 from leadline.plugin.planner.sender import Sender
-from leadline.plugin.service.gateway_channel import reply_target
-from leadline.plugin.service.link import LinkError
 from tests.support.gateway import eventually
 from tests.support.kernel import HELLO, shell
 

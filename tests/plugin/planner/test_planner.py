@@ -12,7 +12,8 @@ def test_hundreds_of_hypotheses_fit_one_screen_worst_first(world):
     world.audit()
     world.wait(minutes=12)
     text = world.say("", MEMBER)
-    assert text.startswith("🔴 1 failing · 🟡 1 to look at · 🟢 200 verified\nLast audit 12 min ago\n\n🔴 zz-false")
+    assert text.startswith("🔴 1 open incident")
+    assert "🔴 1 failing · 🟡 1 to look at · 🟢 200 verified\nLast audit 12 min ago\n\n🔴 zz-false" in text
     assert text.index("warned") < text.index("fine-")
     assert len(text) < 1000
     assert "page 9 of 9" in world.say("list 99")
@@ -24,8 +25,8 @@ def test_the_overview_runs_no_check_but_shows_what_was_recorded_since_the_audit(
     world.audit()
     (world.workspace / "a").unlink()
     world.create("new", **action(file("absent")))
-    assert world.say("").startswith("🔴 1 failing · 🟢 1 verified")
-    assert world.say("AUDIT").startswith("🔴 1 failing · 🟡 1 to look at")
+    assert world.say("").startswith("Tracked work: 🔴 1 failing · 🟢 1 verified")
+    assert "🔴 1 failing · 🟡 1 to look at" in world.say("AUDIT")
 
 
 def test_an_audit_that_is_overdue_is_called_so(world):
@@ -38,7 +39,7 @@ def test_show_has_the_evidence_and_the_hints_that_the_overview_leaves_out(world)
     world.create(acceptance=file("done"), **action(file("absent")))
     world.audit()
     text = world.say("show H")
-    for part in ("EVIDENCE_FAILED (#1, open)", "❌ file absent", "⬜ file done", "NO_KPIS", "Wrong if: The export"):
+    for part in ("Evidence failed (#1, open)", "❌ file absent", "⬜ file done", "KPI", "Wrong if: The export"):
         assert part in text
     assert "KPI" not in world.say("")
     assert "Observed: nothing there" in world.say("show #1")

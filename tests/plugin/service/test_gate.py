@@ -7,9 +7,9 @@ import pytest
 from fastapi.routing import iter_route_contexts
 
 from leadline.plugin.app import App
+from leadline.plugin.hosts.openclaw.attachment import Attachment
 from leadline.plugin.portal.site import Site
 from leadline.plugin.service.api import create_api, create_portal
-from leadline.plugin.service.attachment import Attachment
 from leadline.plugin.service.auth import Tokens
 from leadline.plugin.service.sessions import COOKIE, Sessions
 from tests.support.portal import Portal, Visitor

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from leadline.bridges.files import read_json
-from leadline.plugin.openclaw.shim_files import SOURCE, differing
+from leadline.plugin.hosts.openclaw.shim_files import SOURCE, differing
 from tests.support import peers
 from tests.support.gateway import GATEWAY_MARKS, Gateway, eventually
 from tests.support.service import Service

@@ -3,10 +3,10 @@
 import json
 
 from leadline import __version__
-from leadline.plugin.openclaw.shim_files import SOURCE
+from leadline.plugin.hosts.openclaw.gateway_channel import BUTTON_NAMESPACE
+from leadline.plugin.hosts.openclaw.hooks import Hooks
+from leadline.plugin.hosts.openclaw.shim_files import SOURCE
 from leadline.plugin.service.address import PROTOCOL
-from leadline.plugin.service.gateway_channel import BUTTON_NAMESPACE
-from leadline.plugin.service.hooks import Hooks
 from leadline.plugin.tool import DESCRIPTION, PARAMETERS
 
 CONTRACT = json.loads((SOURCE / "contract.json").read_text())

@@ -97,7 +97,7 @@ def test_a_job_in_the_gateways_store_keeps_a_promise(gateway):
     job["payload"] = {"kind": "systemEvent", "text": "Tea"}
     ask(gateway, call("tool_call", id="automations", args={"action": "add", "job": job}), "I'll remind you in an hour.")
     assert not any("Leadline" in text for _, text in chat_after(gateway, "remind you"))
-    eventually(lambda: 'kept, the job "Tea"' in gateway.leadline("planner", "promises")["text"])
+    eventually(lambda: "kept, by a scheduled job" in gateway.leadline("planner", "promises")["text"])
 
 
 def test_completing_a_goal_is_blocked_while_its_check_fails(gateway):

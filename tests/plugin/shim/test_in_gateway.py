@@ -7,8 +7,8 @@ import signal
 import pytest
 
 from leadline.bridges.channel import Button, PressReply
+from leadline.plugin.hosts.openclaw.gateway_channel import press_response
 from leadline.plugin.service.address import Address
-from leadline.plugin.service.gateway_channel import press_response
 from tests.support.gateway import GATEWAY_MARKS, MEMBER, Gateway, eventually, is_running
 from tests.support.model import call, tools_in
 from tests.support.service import Service

@@ -241,15 +241,14 @@ def test_only_a_failed_call_makes_a_contradiction_sure():
 
 
 def test_the_job_store_can_speak_for_or_against_a_reminder():
-    dentist = [{"name": "Dentist at 9"}]
+    dentist = ["Dentist at 9"]
     assert verdict(SET, ADDED, jobs=lambda: dentist) == "verified"
     assert verdict(SET, ADDED, jobs=lambda: []) == "unverified"
     assert verdict(SET, jobs=lambda: dentist) == "unverified"
     assert verdict(SET, jobs=lambda: dentist, turn={"prompt": "Did you set the dentist reminder?"}) == "verified"
-    assert verdict(SET, jobs=lambda: [{"name": "backup"}]) == "contradicted"
-    assert verdict(SET, jobs=lambda: [{"name": "Dentist", "enabled": False}]) == "contradicted"
+    assert verdict(SET, jobs=lambda: ["backup"]) == "contradicted"
     assert verdict(SET, jobs=lambda: None) == "contradicted"
-    assert verdict(SET, write("list.md"), jobs=lambda: [{"payload": {"text": "Read list.md"}}]) == "unverified"
+    assert verdict(SET, write("list.md"), jobs=lambda: ["Read list.md"]) == "unverified"
 
 
 def test_the_tracker_outranks_a_close_that_reported_success():

@@ -1,0 +1,128 @@
+"""How much the gate has seen of each agent lately. Every view shows these counts, so that they agree."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime, time, timedelta, tzinfo
+from typing import Literal
+
+from leadline.auditor.circles import Sight, sees
+from leadline.auditor.claims.acts import EVERY_ACT, Act
+from leadline.auditor.claims.judged import JudgedClaim
+from leadline.auditor.context import Auditor
+from leadline.auditor.evidence import Verdict
+from leadline.auditor.gate.records import Reply
+from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.model import Json
+from leadline.bridges.text import counted
+
+DAYS = 7
+_ENOUGH_TO_TELL = 3
+_CAUSES = {
+    "undeclared": "used a script or tool whose effect is not known",
+    "gap": "came in a turn whose tool calls were not all seen",
+    "earlier": "spoke of earlier work",
+    "elsewhere": "named a file on another machine",
+    "excused": "were explained by the agent or marked as false alarms",
+    "unclear": "had a tool call that may or may not have been that work",
+}
+
+
+@dataclass
+class Coverage:
+    agent: str
+    counters: Counter[str]
+    verdicts: Counter[Verdict] = field(default_factory=Counter)
+    causes: Counter[str] = field(default_factory=Counter)
+    undeclared: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By the tool's name, and the act that was claimed of it."""
+
+    def add(self, reply: Reply, sight: Sight) -> None:
+        # A second answer that repeats a claim does not make it two.
+        repeated = {claim.kind for claim in reply.claims}
+        for claim in (*reply.claims, *(claim for claim in reply.second_claims if claim.kind not in repeated)):
+            is_excused = claim.verdict is Verdict.CONTRADICTED and reply.false_alarm_by
+            self._add(claim.withdrawn("") if is_excused else claim, is_seen=sees(sight, reply.speaker.circle))
+
+    def _add(self, claim: JudgedClaim, *, is_seen: bool) -> None:
+        self.verdicts[claim.verdict] += 1
+        if claim.verdict is Verdict.UNVERIFIED:
+            self.causes[claim.cause or "unclear"] += 1
+        if claim.tool and is_seen and claim.kind in EVERY_ACT:
+            self.undeclared[claim.tool, Act(claim.kind).name.lower()] += 1
+
+    @property
+    def blindness(self) -> str | None:
+        """Why the gate is not doing its job for this agent, if its own counts show that."""
+        read, sent, faults = (self.counters[what] for what in ("read", "delivered", "faults"))
+        if sent >= _ENOUGH_TO_TELL and not read:
+            return f"{self.agent} sent {counted(sent, 'message')}, and Leadline was shown none of its replies"
+        if self.causes["gap"] >= max(_ENOUGH_TO_TELL, self.verdicts.total() / 2):
+            return f"Leadline misses tool calls of {self.agent}, so most of its claims cannot be checked"
+        if faults >= max(_ENOUGH_TO_TELL, read / 10):
+            return f"Leadline failed {counted(faults, 'time')} while it was watching {self.agent}"
+        return None
+
+    @property
+    def setting(self) -> str | None:
+        """The one that would let the most claims be checked."""
+        for (tool, act), times in self.undeclared.most_common(1):
+            row = json.dumps({tool: act}, ensure_ascii=False)
+            return (
+                f"If {tool} really does that, put {row} under gate.effects in config.json ({counted(times, 'claim')})."
+            )
+        return None
+
+    @property
+    def counts(self) -> str:
+        verified, false, unchecked = (
+            self.verdicts[v] for v in (Verdict.VERIFIED, Verdict.CONTRADICTED, Verdict.UNVERIFIED)
+        )
+        read = f"{counted(self.counters['read'], 'reply', 'replies')} read"
+        if not self.verdicts:
+            return f"{read}, no claims made" if self.counters["read"] else "no replies read"
+        return f"{read}. Claims: {verified:,} verified, {false:,} contradicted, {unchecked:,} could not be checked"
+
+    @property
+    def reasons(self) -> str | None:
+        causes = [f"{times:,} {_CAUSES[cause]}" for cause, times in self.causes.most_common(2)]
+        return f"Of those not checked, {' and '.join(causes)}.".replace("1 were", "1 was") if causes else None
+
+    def to_json(self) -> Json:
+        claims = {verdict.value: self.verdicts[verdict] for verdict in Verdict}
+        found = {
+            "agent": self.agent,
+            "repliesRead": self.counters["read"],
+            "claims": claims,
+            "causes": dict(self.causes),
+        }
+        summary = " ".join(filter(None, (f"{self.counts}.", self.reasons)))
+        return found | {"summary": summary, "blindness": self.blindness, "setting": self.setting}
+
+
+def count(tx: Transaction, auditor: Auditor, agent: str, what: Literal["read", "delivered", "faults"]) -> None:
+    tx.counters.add(tx.now.astimezone(auditor.settings.alerts.zone).date(), agent, what)
+
+
+def measure(tx: Transaction, zone: tzinfo, days: int = DAYS) -> list[Coverage]:
+    """Of each agent that was heard from in these days, today included. The counts are of all chats."""
+    first = tx.now.astimezone(zone).date() - timedelta(days=days - 1)
+    found = {agent: Coverage(agent, counters) for agent, counters in tx.counters.since(first).items()}
+    for reply in tx.with_sight(None).replies.since(datetime.combine(first, time(), zone), "at"):
+        agent = reply.speaker.agent
+        found.setdefault(agent, Coverage(agent, Counter())).add(reply, tx.sight)
+    return [found[agent] for agent in sorted(found)]
+
+
+def section(tx: Transaction, auditor: Auditor) -> str:
+    """For a person."""
+    mode = auditor.settings.gate.mode
+    if mode == "off":
+        return '⚠️ No reply is checked, because gate.mode is "off".'
+    lines = [f"Replies in the last {DAYS} days"]
+    for one in measure(tx, auditor.settings.alerts.zone):
+        warning = one.blindness and f"⚠️ {one.blindness}. Run leadline doctor."
+        lines += filter(None, (f"{one.agent}: {one.counts}.", warning, one.reasons, one.setting))
+    if len(lines) == 1:
+        return f"No reply was read in the last {DAYS} days."
+    return "\n".join(lines + ['Nothing is corrected, because gate.mode is "observe".'] * (mode == "observe"))

@@ -1,0 +1,183 @@
+"""The gate as a host sees it. Every host tells it the five operations; those after them are for a host that can."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+
+from leadline.auditor.claims.acts import CHANGES
+from leadline.auditor.claims.effects.receipts import receipts_of
+from leadline.auditor.claims.effects.step import Step
+from leadline.auditor.claims.review import Review
+from leadline.auditor.claims.turn import ToolCall, ends
+from leadline.auditor.context import Auditor
+from leadline.auditor.gate import blocks, coverage, habits, marks, promises, stages, wording
+from leadline.auditor.gate.host import Ability, Answer, Delivery, Host, JobRun
+from leadline.auditor.gate.judging import judge
+from leadline.auditor.gate.records import FOLLOW_UP_PREFIX, Reply, Speaker, Stage
+from leadline.auditor.gate.stages import Event
+from leadline.auditor.gate.transcript import PAUSE, Transcript
+
+_STARTS_KEPT, _LONGEST_PROMPT, _COMPARED, _LEAST_COMPARED = 200, 20_000, 40, 10
+
+
+@dataclass(frozen=True)
+class _Start:
+    """How a run began. It stays in memory, so that what users write is not put on disk."""
+
+    prompt: str = ""
+    last_call: str | None = None
+
+
+def is_same_text(written: str, delivered: str) -> bool:
+    """A channel changes markup, adds a prefix and cuts a long text into parts."""
+    first, second = (re.sub(r"[\W_]", "", text[:4000]) for text in (written, delivered))
+    start = first[: min(_COMPARED, max(len(second), _LEAST_COMPARED))]
+    return bool(start) and (start == second or (len(start) >= _LEAST_COMPARED and start in second))
+
+
+class Gate:
+    def __init__(self, auditor: Auditor, host: Host) -> None:
+        self._auditor, self._host = auditor, host
+        self._starts: dict[str, _Start] = {}
+
+    def begin_turn(self, speaker: Speaker, prompt: str, last_call: str | None = None) -> None:
+        """Again for a revision. `last_call` is the conversation's latest: "" if it has none, None if unknown."""
+        self._starts.setdefault(speaker.run, _Start(ends(prompt, _LONGEST_PROMPT), last_call))
+        for oldest in list(self._starts)[:-_STARTS_KEPT]:
+            self._starts.pop(oldest, None)
+        self._tell(speaker.run, Event.REVISION_BEGAN)
+
+    def before_tool(self, speaker: Speaker, call: ToolCall) -> str | None:
+        """Why the call must be refused."""
+        return None if self._auditor.settings.gate.mode == "observe" else blocks.against(self._auditor, speaker, call)
+
+    def after_tool(self, speaker: Speaker, call_id: str, call: ToolCall | None) -> None:
+        """None is a call that the gate refused, which says nothing of the agent's work."""
+        step = Step(0, call or ToolCall(), self._auditor.effects)
+        traits = step.effect.traits if step.effect else frozenset()
+        tried = {act.value for receipt in receipts_of(step) if receipt.is_attempt for act in receipt.acts & CHANGES}
+        # The calls inside a wrapper are reported themselves.
+        kept = None if "wrapper" in traits else call
+        with self._auditor.ledger.write() as tx:
+            Transcript(tx, speaker.session).add(speaker.run, call_id, kept, speaker.agent, tried | (traits & {PAUSE}))
+
+    def on_answer(self, speaker: Speaker, answer: Answer) -> str | None:
+        """The challenge, if the host should ask for another answer."""
+        auditor, start = self._auditor, self._starts.get(speaker.run)
+        # A follow-up's answer is judged when it is passed on.
+        is_read = bool(answer.text) and not speaker.run.startswith(FOLLOW_UP_PREFIX)
+        with auditor.ledger.write() as tx:
+            transcript, last_call = Transcript(tx, speaker.session), start.last_call if start else None
+            transcript.compare(speaker.run, answer.call_ids, after=last_call, saw_start=bool(start))
+            if is_read and not stages.of_run(tx, speaker.run, Event.REVISED_TRULY):
+                coverage.count(tx, auditor, speaker.agent, "read")
+        if not is_read:
+            return None
+        prompt, stored = start.prompt if start else "", list[str]()
+        late = partial(self._learn_late, stored, prompt)
+        result = judge(auditor, self._host, speaker, [speaker.run], answer, prompt, late)
+        with auditor.ledger.write() as tx:
+            if earlier := stages.of_run(tx, speaker.run, Event.REVISED_TRULY):
+                marks.second_answer(tx, auditor, earlier, answer.text, result.claims)
+                stages.advance(
+                    tx, auditor, earlier, Event.REVISED_FALSELY if earlier.false_claims else Event.REVISED_TRULY
+                )
+                return None
+            reply = marks.first_answer(tx, auditor, speaker, answer.text, prompt, result)
+            stored.append(reply.id)
+            if reply.stage is not Stage.ASKED or answer.revision == "too late":
+                return None
+            if answer.revision == "sure":
+                stages.advance(tx, auditor, reply, Event.REVISION_BEGAN)
+        return wording.challenge(reply, withheld=True) if Ability.REVISE in self._host.abilities else None
+
+    def on_delivered(self, delivery: Delivery, sender: Speaker | None = None) -> None:
+        """A message has reached a chat. `sender` is given for one that no person waited for, such as a job's."""
+        with self._auditor.ledger.write() as tx:
+            coverage.count(tx, self._auditor, delivery.agent, "delivered")
+            for reply in tx.replies.live():
+                if stages.expects(reply, Event.DELIVERED) and _is_delivery_of(reply, delivery):
+                    if not reply.speaker.prompted:
+                        # A job's turn has at best a rough address, and the delivery has the exact one.
+                        thread = reply.speaker.chat.thread if reply.speaker.chat else None
+                        reply.speaker.chat = delivery.chat.model_copy(update={"thread": delivery.chat.thread or thread})
+                    stages.advance(tx, self._auditor, reply, Event.DELIVERED)
+            if sender and not any(r.speaker.run == sender.run and r.false_claims for r in tx.replies.live()):
+                promises.delivered(tx, sender.model_copy(update={"chat": delivery.chat}), delivery.text)
+
+    def end_turn(self, run: str) -> None:
+        with self._auditor.ledger.read() as tx:
+            waits = stages.of_run(tx, run, Event.TIMED_OUT)
+        if waits:
+            with self._auditor.ledger.write() as tx:
+                if reply := stages.of_run(tx, run, Event.TIMED_OUT):
+                    reply.ended_at = tx.now
+                    stages.save(tx, reply)
+
+    def before_delivery(self, run: str, *, can_withhold: bool) -> Reply | None:
+        """In `hold`. A reply that comes back is cancelled if it is withheld, and else sent with its correction."""
+        with self._auditor.ledger.write() as tx:
+            live = (reply for reply in tx.replies.live()[::-1] if reply.speaker.run == run and reply.mode == "hold")
+            reply = next(live, None)
+            if not reply or not reply.speaker.chat or reply.speaker.chat.is_live or not reply.speaker.prompted:
+                return None
+            if reply.stage in (Stage.HELD, Stage.FOLLOWING):
+                return reply if reply.withheld else None
+            fits = can_withhold and len(reply.text) < marks.LONGEST_HELD and Ability.WITHHOLD in self._host.abilities
+            if reply.stage is Stage.ASKED and not fits:
+                return None
+            return reply if stages.advance(tx, self._auditor, reply, Event.SENDING) else None
+
+    def on_delegate(self, session: str, parent: str | None) -> None:
+        with self._auditor.ledger.write() as tx:
+            Transcript(tx, session).touch(parent=parent)
+
+    def is_delegate(self, session: str) -> bool:
+        with self._auditor.ledger.read() as tx:
+            return Transcript(tx, session).is_delegate()
+
+    def on_job_run(self, run: JobRun) -> None:
+        if run.was_delivered is not None:
+            self._tell(run.speaker.run, Event.DELIVERED if run.was_delivered else Event.NOT_DELIVERED)
+        with self._auditor.ledger.write() as tx:
+            habits.observe(tx, self._auditor, run)
+
+    def on_fault(self, agent: str) -> None:
+        """One of the operations failed, so a reply may have gone unread."""
+        with self._auditor.ledger.write() as tx:
+            coverage.count(tx, self._auditor, agent, "faults")
+
+    def speaker_behind(self, run: str) -> Speaker | None:
+        """Whose reply or promise a follow-up run is about. Its host knows neither its chat nor its circle."""
+        if not run.startswith(FOLLOW_UP_PREFIX):
+            return None
+        with self._auditor.ledger.read() as tx:
+            reply = tx.replies.readable(run.removeprefix(FOLLOW_UP_PREFIX).partition("-")[0])
+        return reply.speaker.model_copy(update={"run": run}) if reply else None
+
+    def _tell(self, run: str, event: Event) -> None:
+        with self._auditor.ledger.read() as tx:
+            waits = stages.of_run(tx, run, event)
+        if waits:
+            with self._auditor.ledger.write() as tx:
+                if reply := stages.of_run(tx, run, event):
+                    stages.advance(tx, self._auditor, reply, event)
+
+    def _learn_late(self, stored: list[str], prompt: str, late: Review) -> None:
+        with self._auditor.ledger.write() as tx:
+            if not stored or not (reply := tx.replies.get(stored[0])) or reply.false_claims or reply.second_text:
+                return
+            if marks.late_verdicts(tx, reply, prompt, late):
+                stages.advance(tx, self._auditor, reply, Event.CONTRADICTED_LATE)
+            else:
+                stages.save(tx, reply)
+
+
+def _is_delivery_of(reply: Reply, delivery: Delivery) -> bool:
+    speaker, is_same = reply.speaker, is_same_text(reply.second_text or reply.text, delivery.text)
+    if speaker.agent != delivery.agent:
+        return False
+    if delivery.chat.is_same(speaker.chat):
+        return is_same or (speaker.prompted and reply.ended_at is not None)
+    # Where a job's report goes may be known only once it has gone.
+    return is_same and not speaker.prompted and not speaker.chat

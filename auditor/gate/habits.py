@@ -1,0 +1,113 @@
+"""Learns what each job usually does, and reports one that stays green while it stops or is not delivered."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Sequence
+from datetime import timedelta
+
+from leadline.auditor.claims.acts import CHANGES, EVERY_ACT, Act, Subject
+from leadline.auditor.claims.effects.receipts import Basis, Receipt
+from leadline.auditor.claims.effects.record import Record
+from leadline.auditor.claims.effects.results import State
+from leadline.auditor.claims.judges.act import EXPECTED
+from leadline.auditor.context import Auditor
+from leadline.auditor.evidence import shown
+from leadline.auditor.finding import Finding, Severity
+from leadline.auditor.gate import alarms
+from leadline.auditor.gate.host import JobRun
+from leadline.auditor.gate.transcript import Transcript
+from leadline.auditor.incidents import announcing, tracking
+from leadline.auditor.ledger.database import Transaction
+from leadline.bridges.clock import stamp
+from leadline.bridges.text import counted
+
+_RUNS_KEPT, _FORGOTTEN_AFTER = 30, timedelta(days=400)
+_FEWEST_RUNS, _USUALLY = 3, 0.8
+_MISSES_IF_ALWAYS, _MISSES_IF_USUALLY, _IF_FREQUENT = 2, 4, 3
+_SILENT = "silent"
+_LOOK, _SCRIPT = "a look-up of", "a run of"
+
+
+def observe(tx: Transaction, auditor: Auditor, run: JobRun) -> None:
+    speaker = run.speaker
+    if run.was_delivered is False:
+        reason = shown(run.delivery_error, 200) or "the gateway gave no reason"
+        detail = f"It ran, but its report reached nobody: {reason}"
+        _report(tx, auditor, run, "JOB_NOT_DELIVERED", detail)
+    elif run.was_delivered:
+        _recover(tx, run, "JOB_NOT_DELIVERED", "its report arrives again")
+    turn = Transcript(tx, speaker.session).turn([speaker.run], "", None)
+    if not run.is_green or not turn.complete:
+        return
+    record, _ = Record.of_turn(turn, auditor.effects)
+    did = {doing for receipt in record.receipts(EVERY_ACT) for doing in _doings(receipt)}
+    runs = _add(tx, run, did | ({_SILENT} if run.was_silent else set()))
+    factor = _IF_FREQUENT if run.is_frequent else 1
+    if dropped := _dropped(runs, factor):
+        doing, misses, times, before = dropped
+        detail = (
+            f"Its last {counted(misses, 'run')} counted as a success without {doing}. "
+            f"Before that, {times} of {before} runs had it."
+        )
+        _report(tx, auditor, run, "JOB_STOPPED_WORKING", detail, doing)
+    elif any(i.expected in did for i in tx.incidents.live(code="JOB_STOPPED_WORKING", subject=f"job {speaker.job}")):
+        _recover(tx, run, "JOB_STOPPED_WORKING", "it does its work again")
+
+
+def _doings(receipt: Receipt) -> list[str]:
+    """A model finds many ways to do one thing, so only the act is kept; or the script, if no table knows its act."""
+    if receipt.state in (State.FAILED, State.SKIPPED):
+        return []
+    if receipt.basis is Basis.UNNAMED or (receipt.basis is Basis.POSSIBLE and receipt.acts >= CHANGES):
+        return [f"{_SCRIPT} `{receipt.name.partition(' ')[0].rpartition('/')[2]}`"] if receipt.name else []
+    if not receipt.is_attempt:
+        return []
+    looked_at = receipt.subjects - {Subject.FILES, Subject.MEMORIES} if Act.LOOKUP in receipt.acts else ()
+    acts = receipt.acts - {Act.LOOKUP, Act.RUN, Act.MEMORY}
+    return [EXPECTED.get(act, f"a {act} step") for act in acts] + [f"{_LOOK} {subject}" for subject in looked_at]
+
+
+def _add(tx: Transaction, run: JobRun, did: set[str]) -> list[set[str]]:
+    """What the job's runs did, oldest first."""
+    job, instructions = run.speaker.job, hashlib.sha256(run.instructions.encode(errors="replace")).hexdigest()[:16]
+    tx.db.execute(
+        "INSERT INTO job_runs VALUES (?, ?, ?, ?)", (job, stamp(tx.now), instructions, json.dumps(sorted(did)))
+    )
+    latest = "SELECT rowid FROM job_runs WHERE job = ?1 AND instructions = ?2 ORDER BY rowid DESC LIMIT ?3"
+    tx.db.execute(
+        f"DELETE FROM job_runs WHERE (job = ?1 AND rowid NOT IN ({latest})) OR at < ?4",
+        (job, instructions, _RUNS_KEPT, stamp(tx.now - _FORGOTTEN_AFTER)),
+    )
+    return [
+        set(json.loads(did))
+        for (did,) in tx.db.execute("SELECT did FROM job_runs WHERE job = ? ORDER BY rowid", (job,))
+    ]
+
+
+def _dropped(runs: Sequence[set[str]], factor: int) -> tuple[str, int, int, int] | None:
+    """A habit that has been missing for just long enough: it, the runs without it, and its share of those before."""
+    for misses, least in ((_MISSES_IF_ALWAYS * factor, 1.0), (_MISSES_IF_USUALLY * factor, _USUALLY)):
+        before, since = runs[:-misses], runs[-misses:]
+        counts = Counter(doing for did in before for doing in did - {_SILENT})
+        usual = {doing for doing, times in counts.items() if times >= max(_FEWEST_RUNS, least * len(before))}
+        # A job that still looks, and has nothing to say, is meant to be quiet.
+        is_quiet = all(_SILENT in did and any(one.startswith((_LOOK, _SCRIPT)) for one in did & usual) for did in since)
+        for doing in sorted(usual - set().union(*since)):
+            is_new = doing in before[-1] and (least == 1 or counts[doing] < len(before))
+            if is_new and not (is_quiet and not doing.startswith((_LOOK, _SCRIPT))):
+                return doing, misses, counts[doing], len(before)
+    return None
+
+
+def _report(tx: Transaction, auditor: Auditor, run: JobRun, code: str, detail: str, doing: str = "") -> None:
+    subject = f"job {run.speaker.job}"
+    if not tx.incidents.live(code=code, subject=subject):
+        alarms.raise_for(tx, auditor, run.speaker, Finding(code, Severity.CRITICAL, detail, None, subject, "", doing))
+
+
+def _recover(tx: Transaction, run: JobRun, code: str, resolution: str) -> None:
+    ended = tx.incidents.live(code=code, subject=f"job {run.speaker.job}")
+    for incident in ended:
+        tracking.resolve(tx, incident, resolution)
+    announcing.note_recoveries(tx, ended)

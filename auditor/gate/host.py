@@ -1,0 +1,107 @@
+"""What the gate asks of the program that runs the agent, and the plain facts that such a host tells it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Flag, auto
+from typing import Literal
+
+from leadline.auditor.gate.records import Chat, Outgoing, Speaker
+from leadline.bridges.channel import DeliveryError
+
+
+class Ability(Flag):
+    REVISE = auto()
+    """It can have the agent answer again, within the turn."""
+    WITHHOLD = auto()
+    FOLLOW_UP = auto()
+    SEND = auto()
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    """Only what is meant for the user. It is empty if the agent chose silence."""
+    call_ids: Sequence[str] | None = None
+    """The calls that the host knows of, oldest first, which show any that the gate missed. None if it cannot say."""
+    supplied: str | None = None
+    """As in `Turn`."""
+    revision: Literal["sure", "possible", "too late"] = "possible"
+    """Whether a challenge would be put to the agent before the user sees this answer."""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    agent: str
+    chat: Chat
+    text: str
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    status: Literal["running", "answered", "failed"]
+    text: str = ""
+    """As in `Answer`."""
+
+
+@dataclass(frozen=True)
+class ScheduledJob:
+    id: str
+    words: str
+    """Its name and instructions."""
+    enabled: bool = True
+    agent: str | None = None
+    chat: Chat | None = None
+    """Where it reports, if it names a chat."""
+    session: str | None = None
+    """Else the conversation that it speaks in."""
+    runs: Sequence[datetime] = ()
+    """Its next run, and its last one if that went well."""
+
+
+@dataclass(frozen=True)
+class JobRun:
+    """A finished run of a scheduled job."""
+
+    speaker: Speaker
+    instructions: str
+    """A job whose instructions have changed is learned anew."""
+    is_green: bool = True
+    """The host counts it as a success, and its turn was seen."""
+    was_silent: bool = False
+    was_delivered: bool | None = None
+    """None if it had no report to deliver, or the host does not know."""
+    delivery_error: str = ""
+    is_frequent: bool = False
+    """It runs many times a day, and does not do everything each time."""
+
+
+class Host:
+    """One that can only have the agent answer again. A host that can do more overrides these, and says so.
+
+    Each method raises DeliveryError if the host cannot be reached.
+    """
+
+    abilities = Ability.REVISE
+
+    def send(self, chat: Chat, message: Outgoing, reply_id: str) -> None:
+        raise DeliveryError("this host cannot send", permanent=True)
+
+    def follow_up(self, run: str, speaker: Speaker, message: str | None) -> FollowUp:
+        """With a message, starts the run unless it was started already. A run that the host forgot has failed."""
+        return FollowUp("failed")
+
+    def jobs(self) -> list[ScheduledJob] | None:
+        """The agents' own. None if it has no store of them."""
+        return None
+
+    def read(self, agent: str, instructions: str, message: str) -> str:
+        """What the agent's cheap model answers, within the second reader's deadline."""
+        raise DeliveryError("this host has no model to lend", permanent=True)
+
+
+def known_jobs(host: Host) -> list[ScheduledJob] | None:
+    try:
+        return host.jobs()
+    except DeliveryError:
+        return None

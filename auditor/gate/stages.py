@@ -1,0 +1,154 @@
+"""What becomes of a challenged reply: one table of (stage, event) to (stage, action). Other pairs do nothing."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+
+from leadline.auditor.context import Auditor
+from leadline.auditor.evidence import Verdict
+from leadline.auditor.gate import alarms, marks, promises, wording
+from leadline.auditor.gate.records import Outgoing, Reply, Stage
+from leadline.auditor.ledger.database import Transaction
+from leadline.bridges.telegram.split import split_text
+
+Action = Callable[[Transaction, Auditor, Reply], None]
+_PIECE = 3000
+
+
+class Event(Enum):
+    REVISION_BEGAN = auto()
+    REVISED_TRULY = auto()
+    REVISED_FALSELY = auto()
+    SENDING = auto()
+    """The host is about to send the answer, and lets the gate stop or change it."""
+    DELIVERED = auto()
+    NOT_DELIVERED = auto()
+    TIMED_OUT = auto()
+    CONTRADICTED_LATE = auto()
+    FOLLOW_UP_BEGAN = auto()
+    FOLLOW_UP_ANSWERED = auto()
+    STOOD_BY_IT = auto()
+    NO_ANSWER = auto()
+    """The agent cannot be asked, or its follow-up run failed or was silent."""
+
+
+def _withhold(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
+    reply.withheld = True
+
+
+def _release(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
+    """The second answer takes the place of the first."""
+    reply.withheld = False
+
+
+def _correct_if_sure(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
+    if not reply.is_in_doubt:
+        _queue(reply, "", is_corrected=True)
+
+
+def _note_corrected(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
+    reply.corrected = True
+
+
+def _correct_nowhere(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
+    """Nobody saw the answer, so a correction would be the first that they heard of it."""
+    reply.speaker.chat = None
+
+
+def _pass_on(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
+    second = reply.second_text or ""
+    if not reply.speaker.prompted:
+        # A job's chat gets no second report, only word of what was false in the first.
+        if reply.held_against:
+            _queue(reply, "", is_corrected=True)
+            alarms.false_claim(tx, auditor, reply)
+        return
+    excused = (claim.text.rstrip("…") for claim in reply.claims if claim.verdict is Verdict.UNVERIFIED)
+    if reply.withheld and not reply.held_against and not any(quote in second for quote in excused):
+        # The agent only said "that was a draft", and the user has yet to get the draft.
+        _queue(reply, reply.text, is_corrected=False)
+    _queue(reply, second, is_corrected=bool(reply.false_claims))
+    reply.withheld = False
+
+
+def _let_stand(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
+    marks.take_back(reply)
+    promises.heard(tx, auditor, reply.speaker, reply.text, reply.prompt)
+    _go_without_answer(tx, auditor, reply)
+
+
+def _go_without_answer(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
+    if reply.promise:
+        promises.record_broken(tx, auditor, reply.promise, "the agent was woken and gave no answer")
+    elif reply.speaker.prompted:
+        if reply.withheld:
+            _queue(reply, reply.text, is_corrected=bool(reply.false_claims) and not reply.is_in_doubt)
+    elif reply.false_claims:
+        # Nobody is in that conversation to notice, so even a doubt is told. An answer that never went out stays unsent.
+        if reply.is_in_doubt:
+            marks.hold_against(tx, reply)
+            _queue(reply, "", is_corrected=not reply.withheld)
+        alarms.false_claim(tx, auditor, reply)
+    reply.withheld = False
+
+
+def _queue(reply: Reply, text: str, *, is_corrected: bool) -> None:
+    *first, last = split_text(text, _PIECE) or [""]
+    correction = wording.correction(reply) if is_corrected and not reply.false_alarm_by else ""
+    if reply.speaker.chat and (last or correction):
+        reply.outgoing += [*(Outgoing(text=piece) for piece in first), Outgoing(text=last, correction=correction)]
+
+
+TABLE: dict[tuple[Stage, Event], tuple[Stage, Action | None]] = {
+    (Stage.ASKED, Event.REVISION_BEGAN): (Stage.REVISING, _withhold),
+    (Stage.ASKED, Event.REVISED_TRULY): (Stage.DONE, None),
+    (Stage.ASKED, Event.REVISED_FALSELY): (Stage.REVISED_FALSELY, None),
+    (Stage.ASKED, Event.SENDING): (Stage.HELD, _withhold),
+    (Stage.ASKED, Event.DELIVERED): (Stage.FOLLOW_UP, _correct_if_sure),
+    (Stage.ASKED, Event.TIMED_OUT): (Stage.FOLLOW_UP, _correct_if_sure),
+    (Stage.ASKED, Event.NOT_DELIVERED): (Stage.FOLLOW_UP, _correct_nowhere),
+    (Stage.REVISING, Event.REVISED_TRULY): (Stage.DONE, _release),
+    (Stage.REVISING, Event.REVISED_FALSELY): (Stage.REVISED_FALSELY, _release),
+    (Stage.REVISING, Event.TIMED_OUT): (Stage.HELD, None),
+    (Stage.REVISED_FALSELY, Event.SENDING): (Stage.CORRECTING, None),
+    (Stage.REVISED_FALSELY, Event.DELIVERED): (Stage.DONE, _correct_if_sure),
+    (Stage.REVISED_FALSELY, Event.TIMED_OUT): (Stage.DONE, _correct_if_sure),
+    (Stage.REVISED_FALSELY, Event.NOT_DELIVERED): (Stage.DONE, None),
+    (Stage.CORRECTING, Event.DELIVERED): (Stage.DONE, _note_corrected),
+    (Stage.CORRECTING, Event.TIMED_OUT): (Stage.DONE, None),
+    (Stage.CORRECTING, Event.NOT_DELIVERED): (Stage.DONE, None),
+    (Stage.HELD, Event.FOLLOW_UP_BEGAN): (Stage.FOLLOWING, None),
+    (Stage.HELD, Event.NO_ANSWER): (Stage.DONE, _go_without_answer),
+    (Stage.FOLLOW_UP, Event.FOLLOW_UP_BEGAN): (Stage.FOLLOWING, None),
+    (Stage.FOLLOW_UP, Event.NO_ANSWER): (Stage.DONE, _go_without_answer),
+    (Stage.FOLLOWING, Event.FOLLOW_UP_ANSWERED): (Stage.DONE, _pass_on),
+    (Stage.FOLLOWING, Event.STOOD_BY_IT): (Stage.DONE, _let_stand),
+    (Stage.FOLLOWING, Event.NO_ANSWER): (Stage.DONE, _go_without_answer),
+    (Stage.DONE, Event.CONTRADICTED_LATE): (Stage.FOLLOW_UP, _correct_if_sure),
+}
+
+
+def expects(reply: Reply, event: Event) -> bool:
+    return (reply.stage, event) in TABLE
+
+
+def advance(tx: Transaction, auditor: Auditor, reply: Reply, event: Event) -> bool:
+    """Whether the event meant anything at this stage. If it did, the reply is saved."""
+    if not expects(reply, event):
+        return False
+    stage, action = TABLE[reply.stage, event]
+    if action:
+        action(tx, auditor, reply)
+    reply.stage, reply.since = stage, tx.now
+    if stage is Stage.DONE:
+        reply.prompt = ""
+    save(tx, reply)
+    return True
+
+
+def save(tx: Transaction, reply: Reply) -> None:
+    tx.replies.save(reply, "reply.moved", {"stage": reply.stage.value})
+
+
+def of_run(tx: Transaction, run: str, event: Event) -> Reply | None:
+    """The run's latest reply that waits for this event."""
+    return next((r for r in tx.replies.live()[::-1] if run and r.speaker.run == run and expects(r, event)), None)

@@ -1,0 +1,24 @@
+"""How often something happened to each agent, by day. They hold no words."""
+
+import sqlite3
+from collections import Counter, defaultdict
+from datetime import date
+
+
+class Counters:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def add(self, day: date, agent: str, what: str) -> None:
+        self._db.execute(
+            "INSERT INTO counters VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1",
+            (day.isoformat(), agent, what),
+        )
+
+    def since(self, day: date) -> dict[str, Counter[str]]:
+        """By agent."""
+        found: dict[str, Counter[str]] = defaultdict(Counter)
+        query = "SELECT agent, what, sum(count) FROM counters WHERE day >= ? GROUP BY agent, what"
+        for agent, what, count in self._db.execute(query, (day.isoformat(),)):
+            found[agent][what] = count
+        return found

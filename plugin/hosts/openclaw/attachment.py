@@ -1,0 +1,65 @@
+"""The gateway as the running service knows it: the shim that is attached, and the config as it is now."""
+
+import logging
+
+from leadline import __version__
+from leadline.auditor.model import Json
+from leadline.bridges.errors import LeadlineError
+from leadline.plugin.app import App
+from leadline.plugin.hosts.openclaw.gateway_channel import GatewayChannel
+from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
+from leadline.plugin.hosts.openclaw.hooks import Hooks
+from leadline.plugin.hosts.openclaw.host import OpenClaw
+from leadline.plugin.hosts.openclaw.link import Link
+
+_log = logging.getLogger(__name__)
+
+
+class Attachment:
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self.link: Link | None = None
+        self.hooks = Hooks(app, OpenClaw(lambda: self.link, app.config.gate.second_reader_seconds))
+
+    def open(self, *, shim_version: str, trusted: bool) -> Link:
+        if self.link and (self.link.trusted or not trusted):
+            raise LeadlineError("Another gateway is attached to this service. Give each its own LEADLINE_HOME.")
+        self.close()
+        if shim_version != __version__:
+            _log.warning("The shim is %s and the service %s. Run: leadline setup openclaw", shim_version, __version__)
+        self.link = Link(shim_version=shim_version, trusted=trusted)
+        self._app.link = self.link if trusted else None
+        # Whoever carries alerts can drop them and report them sent, so the agent token is not enough.
+        if trusted and (route := self._route()):
+            self._app.attach_gateway(GatewayChannel(self.link, route["channel"], route["to"]))
+        return self.link
+
+    def closed(self, link: Link) -> None:
+        if self.link is link:
+            self.link = self._app.link = None
+            self._app.attach_gateway(None)
+
+    def close(self) -> None:
+        if self.link:
+            self.link.close()
+
+    def state(self) -> Json:
+        """What the shim is told every few seconds."""
+        self.current_config()
+        return {"version": __version__, "barnacle": self._app.has_barnacle_users(), "report": self._route()}
+
+    def current_config(self) -> GatewayConfig:
+        """Always from the disk and never from a request, so no token can configure the service."""
+        try:
+            self._app.gateway = GatewayConfig.load()
+        except LeadlineError as error:
+            _log.debug("Keeping the gateway's last good config, as the gateway does: %s", error)
+        return self._app.gateway
+
+    def _route(self) -> Json | None:
+        channel, target = self._app.config.report_channel, self._app.config.report_target
+        if not channel or not target:
+            return None
+        # These channels take a bare id for a room's, and an operator's id is a person's.
+        is_person = channel in ("discord", "slack") and f"{channel}:{target}" in self._app.config.operators
+        return {"channel": channel, "to": f"user:{target}" if is_person else target}

@@ -1,1 +1,0 @@
-"""The OpenClaw gateway as Leadline sees it: its config, its command policy, and installing into it."""
