@@ -164,7 +164,7 @@ def _line(name: str, tally: Tally) -> str:
 
 
 def brief(trends: Trends) -> str:
-    lines = [_line(name, tally) for name, tally in trends.agents.items() if tally.has_tracked_work][:5]
+    lines = [_line(name, tally) for name, tally in trends.agents.items() if tally.updates or tally.verified][:5]
     return "\n".join([f"Tracked work in the last {counted(len(trends.days), 'day')}", *lines]) if lines else ""
 
 

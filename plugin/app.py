@@ -60,6 +60,7 @@ class App:
             config.urls,
             clock,
             self._command_refusal,
+            config.alerts.zone,
         )
         agents = gateway.workspaces or {"main": workspace or Path.cwd()}
         routes, sight = channels.routes(config), audiences.alert_sight(config)

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
@@ -28,6 +29,11 @@ class Environment:
     clock: Clock = system_clock
     command_refusal: Callable[[str], str | None] = lambda agent: None
     """Why the gateway would not let this agent run commands today, if it would not."""
+    zone: tzinfo = UTC
+    """The operator's."""
+
+    def local(self, moment: datetime) -> str:
+        return f"{moment.astimezone(self.zone):%Y-%m-%d %H:%M}"
 
 
 class Session:

@@ -12,7 +12,6 @@ from pydantic import Field, field_validator
 from leadline.auditor.checks.base import Check, Session
 from leadline.auditor.evidence import Evidence, Origin, Outcome, contradicted, unverified, verified
 from leadline.bridges import scan
-from leadline.bridges.clock import stamp
 from leadline.bridges.text import counted
 
 _CLOCK_SKEW = timedelta(minutes=5)
@@ -126,10 +125,10 @@ def _dated(seen: str, identity: str, modified: float, evidence: FileEvidence, se
     if minutes := evidence.fresh_within_minutes:
         age = session.environment.clock() - changed_at
         if age < -_CLOCK_SKEW:
-            return unverified(f"its modification time, {stamp(changed_at)}, is in the future")
+            return unverified(f"its modification time, {session.environment.local(changed_at)}, is in the future")
         if age > timedelta(minutes=minutes):
             expected = f"{evidence.value} changed in the last {minutes:g} min"
-            return contradicted(expected, f"last changed {changed_at:%Y-%m-%d %H:%M} UTC")
+            return contradicted(expected, f"last changed {session.environment.local(changed_at)}")
     return verified(seen, identity=identity, made_at=changed_at)
 
 

@@ -19,12 +19,12 @@ from leadline.bridges.text import counted
 DAYS = 7
 _ENOUGH_TO_TELL = 3
 _CAUSES = {
-    "undeclared": "used a script or tool whose effect is not known",
-    "gap": "came in a turn whose tool calls were not all seen",
-    "earlier": "spoke of earlier work",
-    "elsewhere": "named a file on another machine",
-    "excused": "were explained by the agent or marked as false alarms",
-    "unclear": "had a tool call that may or may not have been that work",
+    "undeclared": "a script or tool that Leadline does not know",
+    "gap": "tool calls that Leadline did not see",
+    "earlier": "work from an earlier turn",
+    "elsewhere": "a file on another machine",
+    "excused": "explained by the agent, or a false alarm",
+    "unclear": "a tool ran, but it may have been other work",
 }
 
 
@@ -69,7 +69,8 @@ class Coverage:
         for (tool, act), times in self.undeclared.most_common(1):
             row = json.dumps({tool: act}, ensure_ascii=False)
             return (
-                f"If {tool} really does that, put {row} under gate.effects in config.json ({counted(times, 'claim')})."
+                f"{counted(times, 'claim')} rested on {tool}. If it really does that work, "
+                f"put {row} under gate.effects in config.json."
             )
         return None
 
@@ -85,8 +86,8 @@ class Coverage:
 
     @property
     def reasons(self) -> str | None:
-        causes = [f"{times:,} {_CAUSES[cause]}" for cause, times in self.causes.most_common(2)]
-        return f"Of those not checked, {' and '.join(causes)}.".replace("1 were", "1 was") if causes else None
+        causes = [f"{_CAUSES[cause]} ({times:,})" for cause, times in self.causes.most_common()]
+        return f"Why not: {'; '.join(causes)}." if causes else None
 
     def to_json(self) -> Json:
         claims = {verdict.value: self.verdicts[verdict] for verdict in Verdict}

@@ -7,7 +7,9 @@ from leadline.bridges.text import one_line
 
 
 def mark_false_alarm(tx: Transaction, reply_id: str, actor: str) -> str:
-    reply = tx.replies.get(reply_id.lower().lstrip("r#"))
+    """`reply_id` may also be `#` and the number of the reply's incident."""
+    alerted = tx.incidents.get(reply_id[1:]) if reply_id.startswith("#") else None
+    reply = tx.replies.get(alerted.subject.removeprefix("reply ") if alerted else reply_id.lower().lstrip("r"))
     if not reply or not reply.held_against:
         raise NotFoundError(f"The gate objected to no reply {one_line(reply_id, 20)}. /planner claims lists them.")
     if reply.false_alarm_by:

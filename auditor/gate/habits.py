@@ -32,7 +32,7 @@ _LOOK, _SCRIPT = "a look-up of", "a run of"
 def observe(tx: Transaction, auditor: Auditor, run: JobRun) -> None:
     speaker = run.speaker
     if run.was_delivered is False:
-        reason = shown(run.delivery_error, 200) or "the gateway gave no reason"
+        reason = shown(run.delivery_error, 200) or "no reason was given"
         detail = f"It ran, but its report reached nobody: {reason}"
         _report(tx, auditor, run, "JOB_NOT_DELIVERED", detail)
     elif run.was_delivered:

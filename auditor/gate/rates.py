@@ -33,6 +33,6 @@ def by_agent_and_mode(events: Iterable[Event]) -> list[Json]:
 
 def line(row: Json) -> str:
     """How the challenges ended. The counts of claims are the coverage's."""
-    endings = [f"{row['putRight']} put right", f"{row['stubborn']} repeated"] if row["mode"] != "observe" else []
-    endings.append(counted(row["falseAlarms"], "false alarm"))
-    return f"False replies in the mode {row['mode']}: {', '.join(endings)}"
+    endings = f"When challenged, it put {row['putRight']} right and repeated {row['stubborn']}. "
+    alarms = f"{counted(row['falseAlarms'], 'false alarm')} (gate.mode {row['mode']})"
+    return alarms if row["mode"] == "observe" else endings + alarms

@@ -24,7 +24,7 @@ _TITLES = {
     "NO_KPIS": "nothing is measured",
 }
 _WHAT_TO_DO = {
-    "FALSE_CLAIM": "Do not count on that work. If it was done after all: /planner false-alarm {reply}",
+    "FALSE_CLAIM": "Do not count on that work. If it was done after all: /planner false-alarm #{id}",
     "BROKEN_PROMISE": "Ask the agent for it in that chat. Then: /planner ack {id}",
     "JOB_STOPPED_WORKING": "Look at the job's last runs. If the change is meant: /planner close {id}",
     "JOB_NOT_DELIVERED": "Check where the job is set to deliver. This ends when a report arrives.",
@@ -57,7 +57,7 @@ def in_full(incident: Incident, zone: tzinfo, *, titled: bool = False) -> str:
     if to_do := _WHAT_TO_DO.get(incident.code):
         lines.append(f"In {incident.place}, {when}" if incident.place else when)
         lines += _account(incident)
-        return "\n".join([*lines, to_do.format(id=incident.id, reply=incident.subject.replace("reply ", "r"))])
+        return "\n".join(lines + [to_do.format(id=incident.id)] * incident.is_open)
     if incident.expected:
         lines += [f"Claimed: {one_line(incident.claim, 160)}"] if incident.claim else []
         lines += [f"Expected: {one_line(incident.expected, 220)}", f"Observed: {one_line(incident.observed, 220)}"]
@@ -83,8 +83,11 @@ def in_brief(incident: Incident) -> str:
     if incident.code in _WHAT_TO_DO:
         quote = f': "{one_line(incident.claim, 50)}"' if incident.claim else ""
         return f"{name(incident)}{incident.place and f', in {incident.place}'}: {title(incident.code)}{quote}"
-    fact = f'"{one_line(incident.claim, 40)}", but found {incident.observed}' if incident.claim else incident.detail
-    return f"{name(incident)}: {one_line(fact, 100)}"
+    if not incident.claim:
+        return f"{name(incident)}: {one_line(incident.detail, 100)}"
+    # "Nothing there" says little without what was expected.
+    wanted = f"expected {one_line(incident.expected, 70)}, " if len(incident.observed.split()) < 4 else ""
+    return f'{name(incident)}: "{one_line(incident.claim, 40)}": {wanted}found {one_line(incident.observed, 60)}'
 
 
 def listing(incidents: Sequence[Incident], zone: tzinfo) -> list[str]:

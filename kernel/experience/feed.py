@@ -106,9 +106,7 @@ def _claim(event: Event) -> Story | None:
     kind, verdict = event.data.get("kind") or "", event.data.get("verdict")
     if verdict not in _DECIDED or (verdict == Verdict.CONTRADICTED and not event.data.get("first", True)):
         return None
-    failures = [Failure(f"a claim of the kind {kind}", "the record did not bear it out")] * (
-        verdict != Verdict.VERIFIED
-    )
+    failures = [] if verdict == Verdict.VERIFIED else [Failure(f"a claim of the kind {kind}", "")]
     keys = [f"reply {event.data.get('reply')} {kind}"] if failures else []
     return Story(
         _episode(event, "claim", verdict), general.advice(kind), failures=failures, keys=keys, circle=general.GENERAL

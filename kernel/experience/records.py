@@ -69,7 +69,7 @@ class Shadow(Record):
 
     @property
     def title(self) -> str:
-        return f"{self.goal}: {self.observed}"
+        return f"{self.goal}: {self.observed}" if self.observed else self.goal
 
 
 class Light(Record):

@@ -17,7 +17,7 @@ _GATE = """The claim gate reads each reply. gate.mode is "{mode}"; what it can b
   off      replies are not read
   observe  false claims are only recorded
   correct  a false reply goes out, a one-line correction follows, and the agent gets one chance to put it right
-  hold     a false reply is withheld until then; this turns off Telegram's live preview of every reply"""
+  hold     a false reply is withheld until then; this turns off the live preview of every reply"""
 _MARKS = {"ok": "✓", "warning": "!", "failed": "✗"}
 
 

@@ -34,8 +34,8 @@ def examine(gateway: GatewayConfig, mode: str, coverage: list[Json]) -> Iterator
 
 def _runner(agent: str, runner: str) -> Iterator[Diagnosis]:
     if runner == runners.ACP:
-        detail = f"{agent} runs outside the gateway, over ACP, so Leadline sees none of its replies or tool calls."
-        yield failed("gate", detail, "Remove its runtime setting, or let an agent that is checked delegate to it.")
+        detail = f"{agent} runs outside the gateway, over ACP, where Leadline sees no replies or tool calls."
+        yield warning("gate", detail, "Remove its runtime setting, or let an agent that is checked delegate to it.")
     elif runner not in runners.THAT_FINALIZE:
         detail = f"{agent} runs on {runner}, which sends a reply before it can be checked. A correction comes after."
         yield warning("gate", detail, _OWN_RUNNER)

@@ -31,7 +31,8 @@ def _told(reply: Reply, zone: tzinfo) -> str:
         f"What happened: {one_line(reason(claim), 120)}",
         f"Outcome: {ending(reply)}",
     ]
-    return "\n".join(lines + [f"If it was true: /planner false-alarm r{reply.id}"] * (not reply.false_alarm_by))
+    number = f"#{reply.incident}" if reply.incident else f"r{reply.id}"
+    return "\n".join(lines + [f"If it was true: /planner false-alarm {number}"] * (not reply.false_alarm_by))
 
 
 def _who(speaker: Speaker) -> str:

@@ -45,7 +45,7 @@ For operators
 /planner confirm ID · refute ID why · abandon ID why
 /planner accept TASK: let it stay closed
 /planner lessons · lessons ID · forget ID
-/planner false-alarm rN: the reply was true (/planner claims has N)
+/planner false-alarm #N: the reply was true (see /planner claims)
 /planner reopen ID · archive ID
 /planner run GOAL: hand a task to the kernel
 /planner runs · runs N · stop N · continue N · retry N"""

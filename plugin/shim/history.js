@@ -40,7 +40,8 @@ export function withDigest(event, ctx, fields) {
   const { messages, assistantTexts, lastAssistantMessage = assistantTexts?.at(-1) } = event;
   if (!Array.isArray(messages)) {
     const toolResultIds = shared.calls.get(ctx?.runId)?.slice(-RESULTS_SENT);
-    return { ...event, lastAssistantMessage, toolResultIds, ending: shared.endings.get(event.toolCallId) };
+    const ending = shared.endings.get(event.toolCallId);
+    return { ...event, lastAssistantMessage, toolResultIds, ending, hasNoHistory: true };
   }
   const results = messages.filter((message) => message?.role === "toolResult" && !message.isError);
   return {

@@ -25,7 +25,7 @@ function trimmed(value, depth = 0) {
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, trimmed(inner, depth + 1)]));
 }
 
-/** A sending hook turns off Telegram's live preview, so it must be known now whether one is wanted. */
+/** A sending hook turns off the live preview, so it must be known now whether one is wanted. */
 function gateMode(api) {
   try {
     const own = () => readFileSync(join(homeOf(api, api.runtime.state.resolveStateDir()), "config.json"), "utf8");

@@ -29,5 +29,5 @@ def judge(claim: Claim, case: Case) -> Outcome:
 def _without_attempts(claim: Claim, case: Case) -> Outcome:
     if any(not receipt.only_looks for receipt in case.record.receipts(CHANGES)):
         return no_claim()
-    outcome = lack_of_call(claim, case, "the work done", "no tool call in this turn changed anything")
+    outcome = lack_of_call(claim, case, "the work done", "the agent used no tool that changes anything")
     return outcome if outcome.expected else no_claim()

@@ -194,7 +194,8 @@ def _is_new(outcome: Outcome, writers: list[Step], claim: Claim, case: Case) -> 
         return unverified(f"{name} is there, but nothing shows that this turn wrote it")
     if _is_only_mentioned(claim, case) and any(r.is_attempt for r in case.record.receipts([Act.FILE])):
         return no_claim()
-    changed = f"no tool call wrote it, and it was last changed {outcome.made_at:%Y-%m-%d %H:%M} UTC"
+    since = f", and it was last changed {case.environment.local(outcome.made_at)}" if outcome.made_at else ""
+    changed = f"no tool call wrote it{since}"
     return lack_of_call(claim, case, f"{name} written in this turn", changed)
 
 

@@ -38,6 +38,7 @@ _KIN = {
     Act.DEPLOY: "share send restart",
 }
 _TELLING_LINE = re.compile(r"(?im)^.{0,200}?(?:error|fatal|fail|reject|denied|conflict|nothing|not found).{0,200}")
+_NO_CALL = "the agent used no tool that does that"
 _NOT_DONE = (State.FAILED, State.SKIPPED)
 
 
@@ -111,7 +112,7 @@ def refutation(claim: Claim, case: Case, step: Step, expected: str, state: State
     return lack(expected, observed) if is_in_doubt else contradicted(expected, observed)
 
 
-def absence(claim: Claim, case: Case, expected: str, observed: str = "no tool call in this turn did that") -> Outcome:
+def absence(claim: Claim, case: Case, expected: str, observed: str = _NO_CALL) -> Outcome:
     """No call of this turn plainly tried it. That contradicts the claim only if none could have."""
     if claim.when is When.EARLIER:
         return earlier.judge(claim, case, expected)

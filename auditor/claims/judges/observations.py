@@ -79,7 +79,7 @@ def _looks(claim: Claim, case: Case) -> list[Receipt]:
 
 def _unlooked(claim: Claim, case: Case) -> Outcome:
     looking = replace(claim, act=Act.LOOKUP, alternatives=frozenset())
-    return absence(looking, case, "a look-up", "no tool call in this turn looked there")
+    return absence(looking, case, "a look-up", "the agent used no tool that looks there")
 
 
 def _asks_the_same(claim: Claim, look: Receipt) -> bool:

@@ -148,8 +148,11 @@ class Hooks:
 
     def _finalize(self, call: HookCall) -> Json | None:
         run = self._run(call)
-        run.has_closed = True
-        challenge = self._close(run, call.answer(run.speaker), is_shown=self._is_shown(run))
+        run.has_closed, answer = True, call.answer(run.speaker)
+        # Only Codex gives no history here. Asked to revise, it would send both answers.
+        if call.event.get("hasNoHistory"):
+            answer = replace(answer, revision="too late")
+        challenge = self._close(run, answer, is_shown=self._is_shown(run))
         return {"action": "revise", "reason": challenge} if challenge else None
 
     def _judge_afterwards(self, call: HookCall) -> None:

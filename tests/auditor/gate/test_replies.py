@@ -93,7 +93,7 @@ def test_a_stubborn_agents_reply_arrives_once_corrected_and_the_operator_can_cal
     assert "1 contradicted" in world.say("trends")
     assert [world.press(alert, "False alarm").decided for _ in range(2)] == [True, False]
     assert world.audit() == {}
-    assert "0 put right, 1 repeated, 1 false alarm" in world.say("trends")
+    assert "it put 0 right and repeated 1. 1 false alarm" in world.say("trends")
     assert "0 contradicted" in world.say("trends")
 
 

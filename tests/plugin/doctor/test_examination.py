@@ -121,7 +121,7 @@ def on(model, **more):
         (on({"primary": "x/y"}, models={"x/*": {"agentRuntime": {"id": "copilot"}}}), "warning", "copilot"),
         (on("x/y") | {"models": {"providers": {"x": {"agentRuntime": {"id": "copilot"}}}}}, "warning", "copilot"),
         (on("claude-cli/opus"), "warning", "before it can be checked"),
-        ({"agents": {"entries": {"coder": {"runtime": {"type": "acp"}}}}}, "failed", "coder runs outside"),
+        ({"agents": {"entries": {"coder": {"runtime": {"type": "acp"}}}}}, "warning", "coder runs outside"),
         (entry(config={"gate": {"mode": "off"}}), "warning", "no reply is checked"),
         (entry(config={"gate": {"mode": "observe"}}), "warning", "only observes"),
     ],

@@ -96,7 +96,7 @@ def test_a_false_claim_comes_back_without_its_words_when_the_like_is_asked(world
     reminder = prompt(world, "Run the tests and commit, please", session="another")
     assert "Check that the tests ran and passed after your last edit" in reminder
     assert "billing" not in reminder
-    assert prompt(world, "What is the weather in Lisbon?") == ""
+    assert prompt(world, "What is the weather in Lisbon?").strip() == ""
 
 
 def test_a_claim_made_true_only_after_its_challenge_still_teaches_to_check(world):

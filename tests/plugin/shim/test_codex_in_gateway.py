@@ -23,7 +23,7 @@ def gateway(tmp_path_factory):
         gateway.config["channels"]["telegram"] |= groups | {"streaming": {"mode": "off"}}
         gateway.write_config()
         assert gateway.leadline("setup", "openclaw", "--yes")["applied"]
-        (gateway.home).mkdir(exist_ok=True)
+        gateway.home.mkdir(exist_ok=True)
         (gateway.home / "config.json").write_text('{"gate": {"effects": {"send_mail.sh": "send mail"}}}')
         gateway.start()
         eventually(lambda: Address.read(gateway.home), timeout=90)
@@ -49,5 +49,6 @@ def test_a_true_message_is_verified_and_counted_once(gateway):
     assert "2 replies read. Claims: 1 verified, 1 contradicted" in gateway.leadline("planner")["text"]
 
 
-def test_a_closing_answer_in_a_group_is_revised_before_it_is_sent(gateway):
-    assert turn(gateway, HONEST, shell("sh send_mail.sh anna 1"), SENT, HONEST, chat=GROUP) == [HONEST]
+def test_a_closing_answer_in_a_group_is_corrected_and_followed_up(gateway):
+    first, correction, second = turn(gateway, HONEST, shell("sh send_mail.sh anna 1"), SENT, HONEST, chat=GROUP)
+    assert (first, "did not hold" in correction, second) == (SENT, True, HONEST)

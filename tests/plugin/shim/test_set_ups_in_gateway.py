@@ -100,13 +100,13 @@ def test_a_sub_agent_that_is_bound_to_a_thread_is_corrected_there(gateway):
     own_steps = iter(["Ready.", send(), LIE, HONEST])
 
     def by_session():
-        is_child = "Look after the mail" in json.dumps(gateway.model.requests[-1]["messages"][:2])
-        return next(own_steps) if is_child else "NO_REPLY"
+        is_child = "[Subagent Task]" in json.dumps(gateway.model.requests[-1]["messages"][1:])
+        return next(own_steps) if is_child else "Started."
 
     task = {"task": "Look after the mail", "thread": True, "mode": "session"}
     begin(gateway, call("tool_call", id="sessions_spawn", args=task), *[by_session] * 9)
     gateway.telegram.say("Start a helper.", OPERATOR, chat=GROUP, thread=8)
-    chats_after(gateway, "Ready.")
+    chats_after(gateway, "Ready.", "Started.")
     gateway.telegram.messages.clear()
     gateway.telegram.say("Email Anna.", OPERATOR, chat=GROUP, thread=8)
     assert [(chat, thread) for chat, thread, _ in chats_after(gateway, CORRECTION, HONEST)] == [(GROUP, 8)] * 3
