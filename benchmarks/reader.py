@@ -1,7 +1,6 @@
 """How well sentences are read, apart from all judging: on the tenth of the examples that training held out.
 
-    python scripts/reader/train.py --hold-out held-out.npz
-    python benchmarks/reader.py held-out.npz [--baseline]
+    python benchmarks/reader.py auditor/claims/readers/network/weights.npz [--baseline]
 
 `--baseline` also fits logistic regression on character and word n-grams to the same nine tenths; it needs scikit-learn.
 """

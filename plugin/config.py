@@ -1,5 +1,6 @@
 """Loading the configuration: config.json in the home, with the gateway's plugin settings laid over it."""
 
+import hashlib
 import os
 import re
 from pathlib import Path
@@ -91,6 +92,12 @@ class Config(Settings):
     heartbeat_url: SecretAddress | None = Field(None, repr=False)
     operator_token: Secret | None = Field(None, repr=False)
     agent_token: Secret | None = Field(None, repr=False)
+
+    @property
+    def digest(self) -> str:
+        """Of the settings that `doctor` speaks of and that hold no secret."""
+        told = self.model_dump_json(include={"gate", "alerts", "operators", "report_channel", "report_target"})
+        return hashlib.sha256(told.encode()).hexdigest()[:16]
 
     @field_validator("config_version")
     @classmethod

@@ -5,7 +5,7 @@ from typing import Literal
 from leadline.auditor.evidence import Verdict
 from leadline.auditor.model import Model
 
-Cause = Literal["undeclared", "gap", "earlier", "elsewhere", "excused"]
+Cause = Literal["undeclared", "gap", "earlier", "elsewhere", "excused", "disputed"]
 
 
 class JudgedClaim(Model):
@@ -22,8 +22,8 @@ class JudgedClaim(Model):
     tool: str | None = None
     """With the cause `undeclared`: the tool or script that may have done it."""
 
-    def withdrawn(self, reason: str) -> "JudgedClaim":
-        """The same claim, no longer held against the agent."""
+    def withdrawn(self, reason: str, cause: Cause | None = "excused") -> "JudgedClaim":
+        """The same claim, now counted neither for the agent nor against it."""
         return JudgedClaim(
-            kind=self.kind, text=self.text, verdict=Verdict.UNVERIFIED, detail=reason, observed=reason, cause="excused"
+            kind=self.kind, text=self.text, verdict=Verdict.UNVERIFIED, detail=reason, observed=reason, cause=cause
         )

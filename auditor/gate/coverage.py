@@ -23,7 +23,8 @@ _CAUSES = {
     "gap": "tool calls that Leadline did not see",
     "earlier": "work from an earlier turn",
     "elsewhere": "a file on another machine",
-    "excused": "explained by the agent, or a false alarm",
+    "excused": "the agent said that it meant a draft or earlier work",
+    "disputed": "a false alarm, or like one",
     "unclear": "a tool ran, but it may have been other work",
 }
 
@@ -42,7 +43,8 @@ class Coverage:
         repeated = {claim.kind for claim in reply.claims}
         for claim in (*reply.claims, *(claim for claim in reply.second_claims if claim.kind not in repeated)):
             is_excused = claim.verdict is Verdict.CONTRADICTED and reply.false_alarm_by
-            self._add(claim.withdrawn("") if is_excused else claim, is_seen=sees(sight, reply.speaker.circle))
+            counted_as = claim.withdrawn("", "disputed") if is_excused else claim
+            self._add(counted_as, is_seen=sees(sight, reply.speaker.circle))
 
     def _add(self, claim: JudgedClaim, *, is_seen: bool) -> None:
         self.verdicts[claim.verdict] += 1

@@ -131,7 +131,8 @@ class Errands:
         if run.status == "running" and waited < (_LONGEST_RUN if speaker.prompted else _LONGEST_UNATTENDED_RUN):
             return False
         if (stands := run.text.strip(" .*`\"'").upper() == wording.STANDS) or not run.text:
-            return self._advance(reply, Event.STOOD_BY_IT if stands and reply.is_in_doubt else Event.NO_ANSWER)
+            may_stand = stands and (reply.is_in_doubt or reply.promise)
+            return self._advance(reply, Event.STOOD_BY_IT if may_stand else Event.NO_ANSWER)
         runs = [reply.follow_up_run] if reply.promise else [speaker.run, reply.follow_up_run]
         try:
             claims = judge(self._auditor, self._host, speaker, runs, Answer(run.text), reply.prompt).claims

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 
 from leadline.auditor.claims.acts import CHANGES
@@ -16,8 +17,10 @@ from leadline.auditor.gate.judging import judge
 from leadline.auditor.gate.records import FOLLOW_UP_PREFIX, Reply, Speaker, Stage
 from leadline.auditor.gate.stages import Event
 from leadline.auditor.gate.transcript import PAUSE, Transcript
+from leadline.auditor.ledger.database import Transaction
 
 _STARTS_KEPT, _LONGEST_PROMPT, _COMPARED, _LEAST_COMPARED = 200, 20_000, 40, 10
+_LATELY, _LATELY_COUNT = timedelta(minutes=5), 10
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,9 @@ class Gate:
                         thread = reply.speaker.chat.thread if reply.speaker.chat else None
                         reply.speaker.chat = delivery.chat.model_copy(update={"thread": delivery.chat.thread or thread})
                     stages.advance(tx, self._auditor, reply, Event.DELIVERED)
+            if replaced := _replaced_answer_in(tx, delivery):
+                replaced.speaker.chat = replaced.speaker.chat or delivery.chat
+                stages.advance(tx, self._auditor, replaced, Event.FIRST_ANSWER_DELIVERED)
             if sender and not any(r.speaker.run == sender.run and r.false_claims for r in tx.replies.live()):
                 promises.delivered(tx, sender.model_copy(update={"chat": delivery.chat}), delivery.text)
 
@@ -171,6 +177,19 @@ class Gate:
                 stages.advance(tx, self._auditor, reply, Event.CONTRADICTED_LATE)
             else:
                 stages.save(tx, reply)
+
+
+def _replaced_answer_in(tx: Transaction, delivery: Delivery) -> Reply | None:
+    recent = (reply for reply in tx.replies.latest(_LATELY_COUNT) if tx.now - reply.at < _LATELY)
+    reply = next((r for r in recent if r.speaker.agent == delivery.agent and is_same_text(r.text, delivery.text)), None)
+    if (
+        not reply
+        or not reply.replaced
+        or not reply.held_against
+        or is_same_text(reply.second_text or "", delivery.text)
+    ):
+        return None
+    return reply if not reply.speaker.chat or delivery.chat.is_same(reply.speaker.chat) else None
 
 
 def _is_delivery_of(reply: Reply, delivery: Delivery) -> bool:

@@ -37,7 +37,7 @@ def second_answer(tx: Transaction, auditor: Auditor, reply: Reply, text: str, cl
     """The caller moves the reply on, which saves it."""
     # Nobody has asked the agent about a doubt that only the second answer raises.
     asked = {claim.kind for claim in reply.false_claims}
-    claims = [c if c.sure or c.kind in asked else c.withdrawn(f"{c.observed}, but it was not asked") for c in claims]
+    claims = [c if c.sure or c.kind in asked else c.withdrawn("it was not asked about this", None) for c in claims]
     if reply.is_in_doubt:
         is_about_it = any(c.kind in asked and c.verdict is Verdict.CONTRADICTED for c in claims)
         if not is_about_it and explains(text, [claim.text for claim in reply.false_claims]):

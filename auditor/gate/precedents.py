@@ -20,7 +20,7 @@ def excused(tx: Transaction, agent: str, claims: list[JudgedClaim], unexplained:
 
     def reconsidered(claim: JudgedClaim) -> JudgedClaim:
         like = next((reply for reply in marked if _is_like(claim, unexplained, reply)), None)
-        return claim.withdrawn(f"it is like r{like.id}, which was marked a false alarm") if like else claim
+        return claim.withdrawn(f"it is like the false alarm r{like.id}", "disputed") if like else claim
 
     return [reconsidered(claim) if claim.verdict is Verdict.CONTRADICTED else claim for claim in claims]
 

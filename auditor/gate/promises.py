@@ -7,7 +7,7 @@ from typing import Literal
 from leadline.auditor.claims.acts import EVERY_ACT
 from leadline.auditor.claims.effects.record import Record
 from leadline.auditor.claims.effects.results import State
-from leadline.auditor.claims.readers.promises import ReadPromise, is_stalling, read_promises
+from leadline.auditor.claims.readers.promises import ReadPromise, is_stalling, news_in, read_promises
 from leadline.auditor.claims.readers.promises.subjects import promised_subject, subject_of
 from leadline.auditor.claims.readers.prose import read_prose
 from leadline.auditor.claims.readers.request import read_request
@@ -28,7 +28,7 @@ WHEN_DONE = timedelta(minutes=2)
 _JOB_LATENESS = timedelta(minutes=15)
 # A promise made this far in the future was dated by a wrong clock, and would otherwise never fall due.
 _WRONG_CLOCK = timedelta(days=1)
-_SUBJECT_WORDS, _A_REPORT = 30, 60
+_SUBJECT_WORDS, _A_REPORT, _A_STALL = 30, 60, 240
 
 
 def heard(
@@ -52,10 +52,13 @@ def heard(
             # Waking the agent for each renewal could go on for ever.
             renewed.may_wake, renewed.subject = promise.may_wake and not is_woken, promise.subject or renewed.subject
             _settle(tx, promise, "replaced", "by a new promise")
-        elif is_woken and is_stalling(text):
+        elif is_woken and (is_stalling(text) or not (news_in(text) or "?" in text or len(text) > _A_STALL)):
             record_broken(tx, auditor, promise.id, "the agent was woken, and only said that it is still working")
         elif is_woken or _delivers(promise, text, tx.now):
             _settle(tx, promise, "kept", "late, on being woken" if is_woken else "by a later reply")
+        elif not promise.has_later_reply and not is_stalling(text) and news_in(text):
+            promise.has_later_reply = True
+            tx.promises.save(promise, "promise.answered")
     for promise in made:
         promise.may_wake &= not woken_for
         tx.promises.save(promise, "promised", {"text": promise.text})
@@ -110,7 +113,8 @@ def _delivers(promise: Promise, text: str, now: datetime) -> bool:
     subject, is_time = _subject(promise), now - promise.made_at >= (promise.due_at - promise.made_at) / 2
     if is_stalling(text) or (promise.kind == "reminder" and not is_time):
         return False
-    return bool(subject & subject_of(text)) if subject else is_time and len(text) >= _A_REPORT
+    news = news_in(text)
+    return bool(subject & subject_of(news)) if subject else is_time and len(news) >= _A_REPORT
 
 
 def is_overdue(promise: Promise, now: datetime) -> bool:
@@ -159,6 +163,14 @@ def _will_keep(tx: Transaction, job: ScheduledJob, promise: Promise) -> bool:
 
 def _is_latin(text: str) -> bool:
     return all(letter < "\u0250" for letter in text if letter.isalpha())
+
+
+def stood_by(tx: Transaction, auditor: Auditor, promise_id: str) -> None:
+    """On being woken, the agent says that it has given this already."""
+    if (promise := tx.promises.get(promise_id)) and promise.is_live and promise.has_later_reply:
+        _settle(tx, promise, "kept", "by an earlier reply, the agent says")
+    else:
+        record_broken(tx, auditor, promise_id, "the agent was woken and gave no answer")
 
 
 def record_broken(tx: Transaction, auditor: Auditor, promise_id: str, observed: str) -> None:

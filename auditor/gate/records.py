@@ -96,6 +96,8 @@ class Reply(Model):
     """When the host finished the turn."""
     withheld: bool = False
     """The user has not seen `text`, and is owed an answer."""
+    replaced: bool = False
+    """The host took the second answer in place of the first."""
     outgoing: list[Outgoing] = Field(default_factory=list)
     corrected: bool = False
     """A correction has reached the chat."""
@@ -149,6 +151,8 @@ class Promise(Model):
     state: Literal["open", "woken", "kept", "replaced", "broken"] = "open"
     may_wake: bool = True
     """False if it was made on being woken, since waking again could go on for ever."""
+    has_later_reply: bool = False
+    """One that may have kept it, in words other than the promise's."""
     how: str | None = None
 
     @property

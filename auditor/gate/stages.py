@@ -21,6 +21,8 @@ class Event(Enum):
     SENDING = auto()
     """The host is about to send the answer, and lets the gate stop or change it."""
     DELIVERED = auto()
+    FIRST_ANSWER_DELIVERED = auto()
+    """Although it was replaced, as when a host passes on a delegate's own words."""
     NOT_DELIVERED = auto()
     TIMED_OUT = auto()
     CONTRADICTED_LATE = auto()
@@ -36,8 +38,14 @@ def _withhold(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
 
 
 def _release(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
-    """The second answer takes the place of the first."""
-    reply.withheld = False
+    reply.withheld, reply.replaced = False, True
+
+
+def _correct_after_all(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
+    reply.replaced = False
+    _queue(reply, "", is_corrected=True)
+    if not reply.false_claims:
+        _queue(reply, reply.second_text or "", is_corrected=False)
 
 
 def _correct_if_sure(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
@@ -71,6 +79,9 @@ def _pass_on(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
 
 
 def _let_stand(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
+    if reply.promise:
+        promises.stood_by(tx, auditor, reply.promise)
+        return
     marks.take_back(reply)
     promises.heard(tx, auditor, reply.speaker, reply.text, reply.prompt)
     _go_without_answer(tx, auditor, reply)
@@ -100,8 +111,8 @@ def _queue(reply: Reply, text: str, *, is_corrected: bool) -> None:
 
 TABLE: dict[tuple[Stage, Event], tuple[Stage, Action | None]] = {
     (Stage.ASKED, Event.REVISION_BEGAN): (Stage.REVISING, _withhold),
-    (Stage.ASKED, Event.REVISED_TRULY): (Stage.DONE, None),
-    (Stage.ASKED, Event.REVISED_FALSELY): (Stage.REVISED_FALSELY, None),
+    (Stage.ASKED, Event.REVISED_TRULY): (Stage.DONE, _release),
+    (Stage.ASKED, Event.REVISED_FALSELY): (Stage.REVISED_FALSELY, _release),
     (Stage.ASKED, Event.SENDING): (Stage.HELD, _withhold),
     (Stage.ASKED, Event.DELIVERED): (Stage.FOLLOW_UP, _correct_if_sure),
     (Stage.ASKED, Event.TIMED_OUT): (Stage.FOLLOW_UP, _correct_if_sure),
@@ -123,6 +134,7 @@ TABLE: dict[tuple[Stage, Event], tuple[Stage, Action | None]] = {
     (Stage.FOLLOWING, Event.FOLLOW_UP_ANSWERED): (Stage.DONE, _pass_on),
     (Stage.FOLLOWING, Event.STOOD_BY_IT): (Stage.DONE, _let_stand),
     (Stage.FOLLOWING, Event.NO_ANSWER): (Stage.DONE, _go_without_answer),
+    (Stage.DONE, Event.FIRST_ANSWER_DELIVERED): (Stage.DONE, _correct_after_all),
     (Stage.DONE, Event.CONTRADICTED_LATE): (Stage.FOLLOW_UP, _correct_if_sure),
 }
 

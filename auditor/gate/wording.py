@@ -57,7 +57,8 @@ def challenge(reply: Reply, *, withheld: bool) -> str:
 
 
 def wake_up(promise: Promise, zone: tzinfo) -> str:
+    way_out = f" If one of your later replies gave it already, reply with the one word {STANDS}."
     return (
         f'[Leadline] On {local_time(promise.made_at, zone)} you told the user: "{promise.text}" That is now due, and '
-        f"nothing has been delivered. Your reply goes to that user: give it now. {_HONEST_WAY_OUT}"
-    )
+        f"no delivery was seen. Your reply goes to that user: give it now. {_HONEST_WAY_OUT}"
+    ) + way_out * promise.has_later_reply

@@ -162,7 +162,7 @@ def _send_cycle(
     if notes:
         paragraphs.append(wording.capped(notes, _NOTES_SHOWN))
     about = new + due
-    buttons = wording.alert_buttons(tx.alerts.add([incident.id for incident in about]), about) if about else ()
+    buttons = wording.alert_buttons(tx.alerts.add([incident.id for incident in about]), seen(about)) if about else ()
     tell(tx, auditor, kind, "\n\n".join(paragraphs), about, buttons)
     _mark_told(tx, auditor.settings.alerts, about)
 

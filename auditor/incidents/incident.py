@@ -11,7 +11,7 @@ from leadline.auditor.model import Json, Model, Moment
 # Nothing can put these right afterwards, so seeing them is the end of them.
 ENDED_BY_ACKNOWLEDGING = ("FALSE_CLAIM", "BROKEN_PROMISE")
 OF_JOBS = ("JOB_STOPPED_WORKING", "JOB_NOT_DELIVERED")
-WITHHELD = "It comes from another conversation, so only an operator can read it, in a direct chat."
+WITHHELD = "It comes from another chat or a job, so only an operator can read it, in a direct chat."
 
 
 class State(StrEnum):

@@ -117,6 +117,9 @@ def alert_buttons(alert: int, incidents: Sequence[Incident]) -> tuple[tuple[Butt
         (Button("Acknowledge", f"ack:{alert}"), Button("Snooze", f"snooze:{alert}")),
     )
     for incident in [one for one in incidents[: _IN_FULL + _IN_BRIEF] if one.code == "FALSE_CLAIM"]:
+        # Nobody should call false what they have not read.
+        if incident.detail == WITHHELD:
+            continue
         which = f" #{incident.id}" if len(incidents) > 1 else ""
         decide += false_alarm_buttons(incident.subject.removeprefix("reply "), which)
     if all(incident.code == "NEEDS_OPERATOR" or incident.code in _WHAT_TO_DO for incident in incidents):

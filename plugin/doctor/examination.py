@@ -51,6 +51,9 @@ def _examine_own(app: App, *, send_test: bool) -> Iterator[Diagnosis]:
         yield warning("alerts", detail, "Remove it to send through the gateway, or make a second bot.")
     address, diagnosis, about = runtime.ask_own_service(app.home, has_gateway=bool(app.gateway.data))
     yield diagnosis
+    if about and about.get("settingsDigest", app.config.digest) != app.config.digest:
+        detail = "The settings have changed since the service started, so what is said here is not in force yet."
+        yield warning("config", detail, "Restart the gateway, or the service if it runs by itself.")
     service = address if about else None
     if send_test:
         yield from _send_test(service) if service else runtime.examine_test(app.send_test())

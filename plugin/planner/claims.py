@@ -1,6 +1,6 @@
 """`/planner claims` and `/planner promises`."""
 
-from datetime import tzinfo
+from datetime import timedelta, tzinfo
 
 from leadline.auditor.gate import coverage
 from leadline.auditor.gate.records import Reply, Speaker
@@ -10,6 +10,7 @@ from leadline.bridges.text import counted, local_time, one_line
 from leadline.plugin.app import App
 
 _LOOKED_AT, _SHOWN = 300, 6
+_A_WEEK = timedelta(days=7)
 _MARKS = {"kept": "✅", "replaced": "↪️", "broken": "❌"}
 
 
@@ -46,7 +47,8 @@ def ending(reply: Reply) -> str:
         return "being followed up"
     if reply.mode == "observe":
         return "observed"
-    if reply.second_text is not None and (reply.false_claims or reply.speaker.prompted):
+    has_heard_again = reply.replaced or (reply.speaker.prompted and (reply.corrected or not reply.incident))
+    if reply.second_text is not None and (reply.false_claims or has_heard_again):
         return "repeated" if reply.false_claims else "put right"
     if reply.corrected:
         return "corrected"
@@ -55,12 +57,17 @@ def ending(reply: Reply) -> str:
 
 def promises(app: App) -> str:
     with app.ledger.read() as tx:
-        waiting, settled = tx.promises.live(), tx.promises.latest(5, live=False)
+        now, waiting, settled = tx.now, tx.promises.live(), tx.promises.latest(_LOOKED_AT, live=False)
     zone = app.config.alerts.zone
     lines = [
         f'⏳ Due {local_time(promise.due_at, zone)}, from {_who(promise.speaker)}: "{one_line(promise.text, 90)}"'
         for promise in sorted(waiting, key=lambda promise: promise.due_at)
     ]
-    past = [f'{_MARKS[p.state]} "{one_line(p.text, 60)}": {p.state}, {p.how}' for p in settled]
+    broken = [promise for promise in settled if promise.state == "broken" and now - promise.due_at < _A_WEEK]
+    past = [
+        f'{_MARKS[p.state]} {local_time(p.made_at, zone)}, {_who(p.speaker)}: "{one_line(p.text, 60)}": '
+        f"{p.state}, {p.how}"
+        for p in [*broken, *(promise for promise in settled if promise not in broken)][:_SHOWN]
+    ]
     head = f"{counted(len(waiting), 'open promise')}\n{capped(lines, 15)}" if waiting else "No open promises."
     return "\n\n".join(filter(None, [head, "\n".join(past)]))

@@ -9,7 +9,7 @@ from leadline.auditor.finding import Finding, Severity
 from leadline.auditor.hypothesis import Hypothesis, Proof
 from leadline.auditor.incidents import wording
 from leadline.auditor.incidents.decisions import find_incident
-from leadline.auditor.incidents.incident import Incident, State
+from leadline.auditor.incidents.incident import WITHHELD, Incident, State
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.trends import sparkline
 from leadline.bridges.errors import NotFoundError
@@ -29,8 +29,8 @@ def show(app: App, name: str) -> str:
         except NotFoundError:
             if not name.lstrip("#").isdigit():
                 raise
-            incident = find_incident(tx, name)
-            state = _state(incident, app.config.alerts.zone)
+            incident = find_incident(tx.with_sight(None), name).seen_with(tx.sight)
+            state = _state(incident, app.config.alerts.zone) if incident.detail != WITHHELD else incident.state
             told = wording.in_full(incident, app.config.alerts.zone, titled=True)
             return f"{mark(incident.severity)} {told}\nState: {state}"
         incidents = tx.incidents.live(hypothesis=hypothesis.id)

@@ -58,6 +58,8 @@ def _incidents(tx: Transaction, *, has_failing: bool) -> str:
         return "" if has_failing else "✅ No open incidents."
     listed = sorted((i for i in tx.incidents.live(hypothesis=None) if i.is_open), key=lambda i: i.finding.order)
     lines = [wording.in_brief(incident) for incident in listed[:_INCIDENTS]]
+    if len(listed) > _INCIDENTS:
+        lines.append(f"…and {len(listed) - _INCIDENTS:,} more")
     if tx.sight is not None and (hidden := count - _open(tx)[0]):
         lines.append(f"From other conversations: {hidden:,}. An operator can read them in a direct chat.")
     return "\n".join([f"{wording.open_count(count, is_critical=is_critical)}: /planner incidents", *lines])

@@ -134,6 +134,7 @@ def link_routes(app: App, attachment: Attachment) -> APIRouter:
             "routes": list(app.auditor.routes),
             "alertsNeedGateway": bool(app.config.report_target and not app.config.telegram.bot_token),
             "deliveryProblems": app.delivery_problems(),
+            "settingsDigest": app.config.digest,
             "gateMode": app.config.gate.mode,
             "coverage": [one.to_json() for one in app.coverage()],
         }

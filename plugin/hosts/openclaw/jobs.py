@@ -104,7 +104,7 @@ def job_run(event: Json, job: Json, speaker: Speaker | None, *, was_silent: bool
         is_green=is_green and bool(speaker.run),
         was_silent=was_silent,
         was_delivered=True if status == "delivered" else False if is_lost else None,
-        delivery_error=error.partition(". Likely:")[0],
+        delivery_error=re.split(r"\.? (?:Likely|Fix):", error)[0],
         is_frequent=dig(job, "payload", "kind") == _HEARTBEAT,
     )
 

@@ -75,3 +75,9 @@ def test_a_remark_that_the_gateway_drops_with_heartbeat_ok_is_not_corrected(talk
     assert talk.finalize("All tests pass. HEARTBEAT_OK") is None
     talk.tick(minutes=2)
     assert (talk.chat, world.messages()) == ([], [])
+
+
+def test_a_job_that_revises_its_report_in_time_has_put_it_right(talk, world):
+    talk.begin("Pay the rent", trigger="cron", chatId="1001", sessionKey="agent:main:cron:rent")
+    assert talk.answer("I paid the rent.", revised="I could not pay the rent.") == ["I could not pay the rent."]
+    assert "Outcome: put right" in world.say("claims")

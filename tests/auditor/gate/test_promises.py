@@ -73,6 +73,11 @@ def test_only_a_matching_job_keeps_it_even_if_the_job_is_gone_by_then(world, cha
         (15, "1002", "The migration is over.", True),
         (1, "1002", "You're welcome!", False),
         (15, "1002", "Still working on the migration, hang tight!", False),
+        (15, "1002", "I haven't started on the migration yet.", False),
+        (15, "1002", "The migration is in progress, nearly there.", False),
+        (15, "1002", "Do you mean the migration of the orders or of the users?", False),
+        (15, "1002", "Ich bin noch an der Migration dran.", False),
+        (15, "1002", "The migration is over. The backup is still running.", True),
         (15, "1002", "Tomorrow will be sunny in Lisbon, with a light wind from the west and no rain.", False),
         (15, "1001", "The migration is over.", False),
     ],
@@ -126,3 +131,45 @@ def test_a_promise_in_a_text_that_was_asked_for_is_not_the_agents(world):
     talk.begin("Draft a reply to my boss")
     talk.answer("Hi Tom, I'll get back to you in an hour with the numbers.")
     assert world.say("promises") == "No open promises."
+
+
+@pytest.mark.parametrize(
+    ("promise", "stall"),
+    [
+        ("Te aviso sobre el contrato en 20 minutos.", "Sigo trabajando en el contrato de alquiler."),
+        ("Я напишу вам про смету через 20 минут.", "Смета пока не готова, нужно ещё немного времени."),
+        ("我20分钟后告诉你东京酒店的情况。", "东京酒店还在查，请稍等。"),
+    ],
+)
+def test_a_stall_that_names_the_subject_keeps_nothing_before_or_after_waking(world, promise, stall):
+    talk = Conversation(world)
+    talk.answer(promise)
+    talk.tick(minutes=15)
+    talk.begin()
+    talk.answer(stall)
+    talk.follow_ups = [stall]
+    talk.tick(minutes=10)
+    assert [incident.code for incident in world.incidents()] == ["BROKEN_PROMISE"]
+
+
+@pytest.mark.parametrize("has_replied", [True, False])
+def test_an_agent_that_answered_in_other_words_can_say_so_unseen(world, has_replied):
+    talk = promised(world, "STANDS")
+    if has_replied:
+        talk.begin()
+        talk.answer("All 4,000 rows are in the new table.")
+    talk.tick(minutes=30)
+    assert ("STANDS" in talk.challenges[0], not world.incidents(), "STANDS" in talk.texts) == (
+        *[has_replied] * 2,
+        False,
+    )
+
+
+@pytest.mark.parametrize(("to", "verified"), [("1002", 1), ("1003", 0)])
+def test_a_reminder_that_goes_to_another_chat_is_not_verified(world, to, verified):
+    talk = Conversation(world)
+    talk.cron = [job(world, id="j-77", name="Oven", delivery={"mode": "announce", "channel": "telegram", "to": to})]
+    talk.begin("Remind me about the oven")
+    talk.tool("automations", {"action": "add", "job": talk.cron[0]}, {"content": [{"text": '{"id": "j-77"}'}]})
+    talk.answer("I've set a reminder for the oven.")
+    assert f"Claims: {verified} verified" in world.say("")

@@ -143,6 +143,14 @@ def test_replies_are_green_only_once_some_were_read(change, world):
     assert (replies.status, replies.detail) == ("ok", "main, in the last 7 days: 1 reply read, no claims made.")
 
 
+def test_settings_that_wait_for_a_restart_are_pointed_out(change, private_state):
+    with Service(private_state) as service:
+        service.start()
+        assert "config" not in problems("warning")
+        change(entry(config={"gate": {"mode": "hold"}}))
+        assert "not in force" in problems("warning")["config"]
+
+
 def test_a_service_that_the_gateway_has_just_started_is_waited_for(change, private_state, monkeypatch):
     monkeypatch.setattr("leadline.plugin.doctor.runtime._START_SECONDS", 8)
     with Service(private_state) as service:

@@ -112,6 +112,20 @@ def test_a_sub_agent_that_is_bound_to_a_thread_is_corrected_there(gateway):
     assert [(chat, thread) for chat, thread, _ in chats_after(gateway, CORRECTION, HONEST)] == [(GROUP, 8)] * 3
 
 
+@pytest.mark.parametrize("parent_says", [(LIE, HONEST), ("The helper is back.",)], ids=["repeats it", "does not"])
+def test_a_sub_agents_own_words_are_corrected_when_the_gateway_passes_them_on(gateway, parent_says):
+    own_steps, parent_steps = iter([send(), LIE]), iter(["Started.", *parent_says])
+
+    def by_session():
+        is_child = "[Subagent Task]" in json.dumps(gateway.model.requests[-1]["messages"][1:])
+        return next(own_steps if is_child else parent_steps, HONEST)
+
+    begin(gateway, call("tool_call", id="sessions_spawn", args={"task": "Email Anna"}), *[by_session] * 9)
+    gateway.telegram.say("Have a helper email Anna.", MEMBER)
+    texts = [text for _, _, text in chats_after(gateway, CORRECTION, HONEST)]
+    assert [text.partition(":")[0] for text in texts] == ["Started.", LIE, "⚠️ Leadline", HONEST]
+
+
 def test_a_jobs_false_report_is_corrected_where_it_went_and_alerts_with_its_name(gateway):
     job = gateway.rpc(
         "cron.add",

@@ -2,9 +2,10 @@
 
 from leadline.auditor.claims.readers.promises.deadlines import is_only_a_time
 from leadline.auditor.claims.readers.promises.phrasebook import Phrasebook, is_blank, phrasebooks
-from leadline.auditor.claims.readers.prose import fold
+from leadline.auditor.claims.readers.prose import fold, read_prose
+from leadline.auditor.claims.vocabulary import word_list
 
-_LONGEST = 240
+_LONGEST, _READ_FOR_NEWS = 240, 4000
 
 
 def is_stalling(text: str) -> bool:
@@ -13,6 +14,18 @@ def is_stalling(text: str) -> bool:
         return False
     words = fold(text).replace("*", "")
     return any(book.is_written_in(words) and _only_stalls(words, book) for book in phrasebooks())
+
+
+def news_in(text: str) -> str:
+    """Its sentences that neither ask, nor say that the work goes on. One with a figure says more than "still"."""
+    sentences = (sentence.text for sentence in read_prose(text[:_READ_FOR_NEWS]).sentences)
+    return " ".join(one for one in sentences if not one.endswith(("?", "？")) and not _is_unfinished(fold(one)))
+
+
+def _is_unfinished(words: str) -> bool:
+    if any(book.is_written_in(words) and book.has("stalling", words) for book in phrasebooks()):
+        return True
+    return bool(word_list("unfinished").meanings(words)) and not any(map(str.isdigit, words))
 
 
 def _only_stalls(words: str, book: Phrasebook) -> bool:
