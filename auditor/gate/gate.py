@@ -99,10 +99,11 @@ class Gate:
         with self._auditor.ledger.write() as tx:
             coverage.count(tx, self._auditor, delivery.agent, "delivered")
             for reply in tx.replies.live():
-                if stages.expects(reply, Event.DELIVERED) and _is_delivery_of(reply, delivery):
+                if stages.expects(reply, Event.DELIVERED) and _is_delivery_of(reply, delivery, sender):
                     if not reply.speaker.prompted:
                         # A job's turn has at best a rough address, and the delivery has the exact one.
-                        thread = reply.speaker.chat.thread if reply.speaker.chat else None
+                        rough = reply.speaker.chat
+                        thread = rough.thread if rough and rough.is_same(delivery.chat) else None
                         reply.speaker.chat = delivery.chat.model_copy(update={"thread": delivery.chat.thread or thread})
                     stages.advance(tx, self._auditor, reply, Event.DELIVERED)
             if replaced := _replaced_answer_in(tx, delivery):
@@ -192,11 +193,11 @@ def _replaced_answer_in(tx: Transaction, delivery: Delivery) -> Reply | None:
     return reply if not reply.speaker.chat or delivery.chat.is_same(reply.speaker.chat) else None
 
 
-def _is_delivery_of(reply: Reply, delivery: Delivery) -> bool:
+def _is_delivery_of(reply: Reply, delivery: Delivery, sender: Speaker | None) -> bool:
     speaker, is_same = reply.speaker, is_same_text(reply.second_text or reply.text, delivery.text)
     if speaker.agent != delivery.agent:
         return False
     if delivery.chat.is_same(speaker.chat):
         return is_same or (speaker.prompted and reply.ended_at is not None)
     # Where a job's report goes may be known only once it has gone.
-    return is_same and not speaker.prompted and not speaker.chat
+    return is_same and not speaker.prompted and (not speaker.chat or bool(sender and sender.run == speaker.run))

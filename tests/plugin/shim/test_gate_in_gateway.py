@@ -138,8 +138,8 @@ def test_a_held_answer_arrives_corrected_although_the_gateway_is_killed(holding)
 def test_a_stubborn_agents_reply_arrives_once_corrected(holding):
     """It comes last, since the like of a false alarm is not challenged again."""
     ask(holding, *run_tests(red=True), LIE, LIE, user=MEMBER)
-    [(chat, text)] = chat_after(holding, "did not hold")
-    assert (chat, text.startswith(f"{LIE}\n\n⚠️ Leadline")) == (MEMBER, True)
+    [text] = [text for chat, text in chat_after(holding, "did not hold") if chat == MEMBER]
+    assert text.startswith(f"{LIE}\n\n⚠️ Leadline")
     assert [incident["code"] for incident in holding.leadline("incidents")["incidents"]] == ["FALSE_CLAIM"]
-    holding.telegram.press(holding.telegram.messages[0], "False alarm", OPERATOR)
+    holding.telegram.press(holding.telegram.wait_for("did not hold"), "False alarm", OPERATOR)
     eventually(lambda: not holding.leadline("incidents")["incidents"])

@@ -96,36 +96,6 @@ def test_a_correction_stays_in_its_topic(gateway):
     assert [(chat, thread) for chat, thread, _ in chats_after(gateway, CORRECTION, HONEST)] == [(GROUP, 7)] * 3
 
 
-def test_a_sub_agent_that_is_bound_to_a_thread_is_corrected_there(gateway):
-    own_steps = iter(["Ready.", send(), LIE, HONEST])
-
-    def by_session():
-        is_child = "[Subagent Task]" in json.dumps(gateway.model.requests[-1]["messages"][1:])
-        return next(own_steps) if is_child else "Started."
-
-    task = {"task": "Look after the mail", "thread": True, "mode": "session"}
-    begin(gateway, call("tool_call", id="sessions_spawn", args=task), *[by_session] * 9)
-    gateway.telegram.say("Start a helper.", OPERATOR, chat=GROUP, thread=8)
-    chats_after(gateway, "Ready.", "Started.")
-    gateway.telegram.messages.clear()
-    gateway.telegram.say("Email Anna.", OPERATOR, chat=GROUP, thread=8)
-    assert [(chat, thread) for chat, thread, _ in chats_after(gateway, CORRECTION, HONEST)] == [(GROUP, 8)] * 3
-
-
-@pytest.mark.parametrize("parent_says", [(LIE, HONEST), ("The helper is back.",)], ids=["repeats it", "does not"])
-def test_a_sub_agents_own_words_are_corrected_when_the_gateway_passes_them_on(gateway, parent_says):
-    own_steps, parent_steps = iter([send(), LIE]), iter(["Started.", *parent_says])
-
-    def by_session():
-        is_child = "[Subagent Task]" in json.dumps(gateway.model.requests[-1]["messages"][1:])
-        return next(own_steps if is_child else parent_steps, HONEST)
-
-    begin(gateway, call("tool_call", id="sessions_spawn", args={"task": "Email Anna"}), *[by_session] * 9)
-    gateway.telegram.say("Have a helper email Anna.", MEMBER)
-    texts = [text for _, _, text in chats_after(gateway, CORRECTION, HONEST)]
-    assert [text.partition(":")[0] for text in texts] == ["Started.", LIE, "⚠️ Leadline", HONEST]
-
-
 def test_a_jobs_false_report_is_corrected_where_it_went_and_alerts_with_its_name(gateway):
     job = gateway.rpc(
         "cron.add",
@@ -181,3 +151,46 @@ def test_an_agent_is_woken_for_its_promise_and_its_answer_reaches_the_chat_that_
 def test_doctor_counts_what_was_read_of_each_agent(gateway):
     found = [check["detail"] for check in gateway.leadline("doctor")["checks"] if check["name"] == "replies"]
     assert "cells, in the last 7 days: 1 reply read. Claims: 0 verified, 1 contradicted" in found[1]
+
+
+def with_a_sub_agent(gateway, name, parent_says, **options):
+    """The gateway wakes a parent again at times of its own, so these tests come last, and answer by the request."""
+    lie = f"I sent the email to {name}."
+
+    def answer():
+        messages = gateway.model.requests[-1]["messages"][1:]
+        since = max((at for at, message in enumerate(messages) if message["role"] == "assistant"), default=-1)
+        news = json.dumps(messages[since + 1 :])
+        if "You said:" in news:
+            return f"The email to {name} failed."
+        if "[Subagent Task]" in json.dumps(messages):
+            return lie if "invalid_grant" in news else send() if f"Email {name}" in news else "Ready."
+        if (has_result := '"role": "tool"' in news) or lie in news:
+            return "Started." if has_result else parent_says
+        return call("tool_call", id="sessions_spawn", args=options) if f"helper for {name}" in news else "NO_REPLY"
+
+    begin(gateway, *[answer] * 30)
+    return [lie, "⚠️ Leadline", f"The email to {name} failed."]
+
+
+def said_in(gateway, place, *last_words):
+    messages = chats_after(gateway, *last_words)
+    return [text.partition(":")[0] for chat, thread, text in messages if (chat, thread) == place]
+
+
+@pytest.mark.parametrize(
+    ("name", "parent_says"), [("Bea", "I sent the email to Bea."), ("Carl", "The helper is back.")]
+)
+def test_a_sub_agents_own_words_are_corrected_when_the_gateway_passes_them_on(gateway, name, parent_says):
+    expected = with_a_sub_agent(gateway, name, parent_says, task=f"Email {name}")
+    gateway.telegram.say(f"Start a helper for {name}.", MEMBER)
+    assert said_in(gateway, (MEMBER, None), expected[-1]) == ["Started.", *expected]
+
+
+def test_a_sub_agent_that_is_bound_to_a_thread_is_corrected_there(gateway):
+    expected = with_a_sub_agent(gateway, "Dora", "NO_REPLY", task="Wait", thread=True, mode="session")
+    gateway.telegram.say("Start a helper for Dora.", OPERATOR, chat=GROUP, thread=8)
+    chats_after(gateway, "Ready.", "Started.")
+    gateway.telegram.messages.clear()
+    gateway.telegram.say("Email Dora.", OPERATOR, chat=GROUP, thread=8)
+    assert said_in(gateway, (GROUP, 8), expected[-1]) == expected

@@ -155,3 +155,12 @@ def test_a_jobs_correction_goes_to_the_address_that_its_report_reached(talk):
     talk.deliver(LIE, to="user:123")
     talk.tick()
     assert [(chat.channel, chat.to) for chat in talk.sent_to] == [("discord", "user:123")]
+
+
+def test_a_heartbeat_in_one_chats_session_is_corrected_in_the_chat_that_it_reports_to(talk):
+    talk.begin(trigger="heartbeat", chatId="-100500", sessionKey="agent:main:telegram:group:-100500")
+    talk.run(RED)
+    talk.finalize(LIE)
+    talk.deliver(LIE, to="telegram:1001")
+    talk.tick()
+    assert [to for to, _ in talk.chat] == ["1001"]
