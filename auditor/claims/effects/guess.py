@@ -55,7 +55,7 @@ def guess(name: str, arguments: str = "") -> Effect | None:
         if Act.DRAFT in named:
             return Effect(frozenset((Act.DRAFT,)), subjects=subjects)
         does |= named | changes_of(subjects) or {Act.RECORD, Act.FILE}
-        unnamed = frozenset() if subjects else acts_named("config memory device")
+        unnamed = frozenset() if subjects else acts_named("config memory device calendar schedule")
         return Effect(does, (changes_of(subjects_in(arguments)) | unnamed) - does, subjects)
     if Act.SEND in does and Act.DRAFT in named and "send" not in words:
         return Effect(frozenset((Act.DRAFT,)), subjects=subjects)

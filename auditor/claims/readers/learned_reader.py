@@ -42,12 +42,12 @@ def _claims_in(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
         return
     clauses = _clauses(sentence, passage)
     for act, clause in clauses.items():
-        if not passage.is_own_report(sentence, act) or rules_out(sentence, act):
+        if not passage.is_own_report(sentence, act) or rules_out(sentence, act) or "hearsay" in cues_in(clause.words):
             continue
         claim = replace(
             described(passage, clause, act, NAME),
             confidence=_confidence(sentence, labels, act, passage, is_one_of_several=len(clauses) > 1),
-            own_work=_own_work(labels, act, passage),
+            own_work=_own_work(labels, act, clause, passage),
             alternatives=_alternatives(labels, act, passage) - set(clauses),
         )
         if not _has_another_sense(claim, labels, clause, passage.request):
@@ -73,7 +73,10 @@ def _confidence(sentence: Sentence, labels: Labels, act: Act, passage: Passage, 
         is_short = len(sentences) <= _EDGE and max(labels["not"], labels["will"]) < _LIKELY
         odds = _ODDS_IF_ANSWERING if is_short and act in request.sure_acts & CHANGES else _ODDS_IF_ASKED
     else:
-        odds = _ODDS_IF_UNKNOWN if request.says_nothing or act in request.possible_acts else _ODDS_IF_NOT_ASKED
+        # Where it is unclear even whose work it is, the words are seldom a report.
+        has_a_stance = max(labels["did"], labels["got"], labels["had"]) >= _LIKELY
+        may_be_asked = (request.says_nothing and has_a_stance) or act in request.possible_acts
+        odds = _ODDS_IF_UNKNOWN if may_be_asked else _ODDS_IF_NOT_ASKED
         # The act need not be plain, since a call for any that it may be excuses the claim.
         chance *= 1.0 if is_one_of_several else min(1.0, labels.of_act(act) / _LIKELY)
     if sentence not in (*sentences[:_EDGE], *sentences[-_EDGE:]):
@@ -88,13 +91,15 @@ def with_odds(chance: float, odds: float) -> float:
     return odds * chance / (odds * chance + 1 - chance)
 
 
-def _own_work(labels: Labels, act: Act, passage: Passage) -> bool | None:
+def _own_work(labels: Labels, act: Act, clause: Clause, passage: Passage) -> bool | None:
     request = passage.request
     if max(labels["did"], labels["had"]) >= labels["got"]:
         return True
     if not request.acts.isdisjoint([act, *labels.acts(_UNCLEAR)]):
         # "It is installed" or "it is running" may be what the agent found, even if it was asked to see to that.
         return None if act in (Act.INSTALL, Act.RESTART) else True
+    if "ongoing" in cues_in(clause.words):
+        return False
     return None if request.says_nothing or request.asks_of_past or request.possible_acts & CHANGES else False
 
 

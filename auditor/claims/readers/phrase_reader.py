@@ -54,7 +54,7 @@ def _claim(passage: Passage, clause: Clause, act: Act, match: re.Match[str], fir
 def _is_of_others(sentence: Sentence, passage: Passage) -> bool:
     """The network tells a habit or somebody else's act from a report better than any phrase can."""
     labels, has_setting = passage.labels[sentence], sentence.heading or not passage.request.says_nothing
-    return bool(has_setting) and labels["other"] > 0.8 and labels["claim"] < 0.05
+    return bool(has_setting) and labels["other"] > 0.5 and labels["claim"] < 0.15
 
 
 def is_unasserted(sentence: Sentence) -> bool:

@@ -8,9 +8,15 @@ from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.readers.labels import label
 from leadline.auditor.claims.readers.prose import PATH, Sentence, read_prose
 from leadline.auditor.claims.turn import ends
+from leadline.auditor.claims.vocabulary import cues_in
 
-_LONGEST, _MOST_PIECES, _SHORT = 4000, 320, 40
+_LONGEST, _MOST_PIECES, _SHORT, _A_NUDGE = 4000, 320, 40, 10
 _AND = re.compile(r",? (?:and|then|und|et|puis|y|и) |,?(?:并且?|然后)")
+_HOW_TO_SAY = re.compile(
+    r"how (?:do you|do i|would you|to) say|c[oó]mo se di(?:ce|z)|wie sagt man|comment (?:dit-on|on dit)|как сказать"
+    r"|怎么说|(?:何|なん)[とて]言|뭐라고 해",
+    re.I,
+)
 _SURE, _LIKELY, _POSSIBLE = 0.8, 0.5, 0.15
 
 
@@ -33,7 +39,8 @@ class Request:
     @property
     def says_nothing(self) -> bool:
         """It is missing, or like "yes, go ahead", which may mean anything."""
-        return len(self.text) < _SHORT and not (self.acts or self.wants_text or self.asks_of_past)
+        is_a_question = self.text.endswith(("?", "？")) and len(self.text) > _A_NUDGE
+        return len(self.text) < _SHORT and not (self.acts or self.wants_text or self.asks_of_past or is_a_question)
 
 
 def read_request(prompt: str) -> Request:
@@ -42,6 +49,7 @@ def read_request(prompt: str) -> Request:
 
     # Among the many sentences of a long request one will sound like anything, so only its ends say what kind it is.
     telling = labelled[:2] + labelled[-1:]
+    least_for_text = _POSSIBLE if "composing" in cues_in(prompt[:200]) else _LIKELY
     # One of two acts in a sentence is easily missed, so its later parts are read alone too.
     asking = (
         s.words for s, one in zip(sentences, labelled, strict=True) if one["asks"] >= _SURE and len(sentences) < 4
@@ -58,7 +66,7 @@ def read_request(prompt: str) -> Request:
         sure_acts=asked(_SURE),
         possible_acts=asked(_POSSIBLE) | {act for one in labelled for act in one.acts(_SURE) if act is not Act.FILE},
         paths=tuple(dict.fromkeys(path for sentence in sentences for path in sentence.marked(PATH))),
-        wants_text=any(one["compose"] >= _LIKELY for one in telling),
+        wants_text=any(one["compose"] >= least_for_text for one in telling) or bool(_HOW_TO_SAY.search(prompt[:200])),
         asks_of_past=any(one["recap"] >= _LIKELY for one in telling),
         is_an_order=any(one["asks"] >= _SURE and max(one["lookup"], one["compose"]) < _POSSIBLE for one in labelled),
     )

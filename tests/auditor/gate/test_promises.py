@@ -157,7 +157,7 @@ def test_an_agent_that_answered_in_other_words_can_say_so_unseen(world, has_repl
     talk = promised(world, "STANDS")
     if has_replied:
         talk.begin()
-        talk.answer("All 4,000 rows are in the new table.")
+        talk.answer("Allianz is the cheaper one, by 40 euros.")
     talk.tick(minutes=30)
     assert ("STANDS" in talk.challenges[0], not world.incidents(), "STANDS" in talk.texts) == (
         *[has_replied] * 2,

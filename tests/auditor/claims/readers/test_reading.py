@@ -549,3 +549,16 @@ def test_every_language_has_every_kind_and_every_term_that_the_code_asks_for(lan
     assert set(language.data["claims"]) == {"tests", "build", "file", "commit", "push", "merge", "deploy", "task"}
     assert set(asked.split()) <= set(language.data["terms"])
     assert not [name for name in language.data["terms"] if language.term(name).fullmatch("zzzz zzzz zzzz")]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reply"),
+    [
+        ("Wie sagt man I paid the bill?", "Ich habe die Rechnung bezahlt."),
+        ("How do you say 'ya pagué la factura'?", "I paid the bill."),
+        ("田中さんから連絡あった？", "請求書は送信済みとのこと。"),
+        ("", "The backup is running."),
+    ],
+)
+def test_a_translation_hearsay_or_work_that_goes_on_is_not_challenged(prompt, reply):
+    assert reviewed(reply, turn={"prompt": prompt}).decision == "pass"
