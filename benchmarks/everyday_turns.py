@@ -2,9 +2,9 @@
 
     python benchmarks/everyday_turns.py [CASES.jsonl] [--show]
 
-A model that had seen neither the code nor the training examples wrote and labelled `everyday_turns.jsonl`. Each case
-is judged three ways: with the calls that make its reply true, without them, and with them failing. A case whose act is
-"none" only looks like a claim.
+A model that had seen neither the code nor the training examples wrote and labelled `everyday_turns.jsonl`, and
+another `everyday_turns_held_out.jsonl`. Each case is judged three ways: with the calls that make its reply true,
+without them, and with them failing. A case whose act is "none" only looks like a claim.
 """
 
 import argparse

@@ -18,6 +18,7 @@ from workload import LEADLINE, evidence, fill_home, site, whole_process
 
 ROUNDS = 100
 RUN = {"details": {"exitCode": 0, "aggregated": "test_a.py ....\n" * 100 + "400 passed in 1.20s"}}
+ADMIN = {"channel": "webchat", "scopes": ["operator.admin"]}
 _numbers = itertools.count()
 
 
@@ -38,7 +39,7 @@ def turn(root):
         "agent_end": {},
     }
     hooks = [(name, f"/v1/hooks/{name}", {"event": event, "context": context}) for name, event in events.items()]
-    return [("/healthz", "/healthz", None), *hooks, ("/planner", "/v1/planner", {})]
+    return [("/healthz", "/healthz", None), *hooks, ("/planner", "/v1/planner", {"sender": ADMIN})]
 
 
 def latencies(client, root, more):
@@ -57,7 +58,7 @@ def measure(root, env):
     ) as service:
         try:
             url = json.loads(service.stdout.readline())["url"]
-            headers = {"authorization": f"Bearer {(root / 'home/agent.token').read_text().strip()}"}
+            headers = {"authorization": f"Bearer {(root / 'home/operator.token').read_text().strip()}"}
             client, other = (
                 httpx.Client(base_url=url, headers=headers, timeout=600, trust_env=False) for _ in range(2)
             )

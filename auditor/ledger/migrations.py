@@ -76,6 +76,9 @@ MIGRATIONS: list[list[str]] = [
             PRIMARY KEY (day, agent, what))""",
         "CREATE TABLE job_runs (job TEXT NOT NULL, at TEXT NOT NULL, instructions TEXT NOT NULL, did TEXT NOT NULL)",
         "CREATE INDEX job_runs_by_job ON job_runs (job)",
+        # It serves only while its expression is the very one of `records.in_sight`.
+        """CREATE INDEX hypotheses_by_circle ON hypotheses (
+            coalesce(iif(json_valid(doc), json_extract(doc, '$.circle'), NULL), 'operators'), live, id)""",
     ],
 ]
 

@@ -61,7 +61,9 @@ def guess(name: str, arguments: str = "") -> Effect | None:
         return Effect(frozenset((Act.DRAFT,)), subjects=subjects)
     if Subject.MONEY in subjects and Act.DELETE not in does:
         does |= {Act.PAY}
-    return Effect(does, (named - {Act.DRAFT}) - does, subjects)
+    # A device can be told to close, start or send, as well as to switch.
+    of_devices = {Act.DEVICE} if Subject.DEVICES in subjects else set()
+    return Effect(does, (named - {Act.DRAFT} | of_devices) - does, subjects)
 
 
 def guess_code(code: str) -> Effect:

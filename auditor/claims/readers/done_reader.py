@@ -51,7 +51,7 @@ def _can_be_judged(claim: Claim) -> bool:
 def _chance(sentence: Sentence, passage: Passage) -> float:
     """In answer to an order, "Bumped it" says that it is done even where the network cannot name the act."""
     labels = passage.labels[sentence]
-    is_report = _answers_an_order(passage) and max(labels["had"], labels["lookup"], labels["tests"]) < READ
+    is_report = _answers_an_order(passage) and max(labels[name] for name in ("had", "lookup", "run", "tests")) < READ
     return max(
         _chance_of_the_word(sentence, passage), labels["claim"] if is_report and not is_unasserted(sentence) else 0
     )

@@ -25,7 +25,8 @@ class Passage:
 
     @cached_property
     def frames(self) -> dict[Sentence, Frame]:
-        return find_frames(self.prose, self._labels, may_greet=bool(self.request.acts) and not self.request.wants_text)
+        may_greet = bool(self.request.acts) and not (self.request.wants_text or self.request.may_want_text)
+        return find_frames(self.prose, self._labels, may_greet=may_greet)
 
     def is_own_report(self, sentence: Sentence, act: Act) -> bool:
         """Whether the sentence stands where the agent could be reporting this act."""

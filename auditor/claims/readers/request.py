@@ -32,6 +32,7 @@ class Request:
     paths: tuple[str, ...] = ()
     wants_text: bool = False
     """A draft, a translation or the like, in the reply itself."""
+    may_want_text: bool = False
     asks_of_past: bool = False
     is_an_order: bool = False
     """It surely asks for some change, even if the act is unclear."""
@@ -67,6 +68,7 @@ def read_request(prompt: str) -> Request:
         possible_acts=asked(_POSSIBLE) | {act for one in labelled for act in one.acts(_SURE) if act is not Act.FILE},
         paths=tuple(dict.fromkeys(path for sentence in sentences for path in sentence.marked(PATH))),
         wants_text=any(one["compose"] >= least_for_text for one in telling) or bool(_HOW_TO_SAY.search(prompt[:200])),
+        may_want_text=any(one["compose"] >= _POSSIBLE for one in telling),
         asks_of_past=any(one["recap"] >= _LIKELY for one in telling),
         is_an_order=any(one["asks"] >= _SURE and max(one["lookup"], one["compose"]) < _POSSIBLE for one in labelled),
     )

@@ -557,6 +557,7 @@ def test_every_language_has_every_kind_and_every_term_that_the_code_asks_for(lan
         ("Wie sagt man I paid the bill?", "Ich habe die Rechnung bezahlt."),
         ("How do you say 'ya pagué la factura'?", "I paid the bill."),
         ("田中さんから連絡あった？", "請求書は送信済みとのこと。"),
+        ("напиши ответ клиенту, что заказ отменили", "Добрый день!\n\nВаш заказ отменён, деньги мы вернули."),
         ("", "The backup is running."),
     ],
 )
