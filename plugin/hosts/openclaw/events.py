@@ -32,6 +32,13 @@ class HookCall(Body):
     def text(self, key: str) -> str:
         return str(self.event.get(key) or "")
 
+    @property
+    def request(self) -> str:
+        """What the user wrote. The gateway's own notes before it would read as a request for text."""
+        paragraphs = self.text("prompt").split("\n\n")
+        own = (one for one in paragraphs if not one.startswith("Delivery: ") and "⟦openclaw:ctx⟧" not in one)
+        return self.text("currentUserMessage") or "\n\n".join(own)
+
     def answer(self, speaker: Speaker) -> Answer:
         text = spoken(self.text("lastAssistantMessage"), prompted=speaker.prompted)
         return Answer(text, self.event.get("toolResultIds"), self.event.get("supplied"))

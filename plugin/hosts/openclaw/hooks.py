@@ -93,7 +93,7 @@ class Hooks:
         return run if "toolName" in call.event else self._runs.add(run)
 
     def _build_prompt(self, call: HookCall) -> Json | None:
-        run, prompt = self._run(call), call.text("currentUserMessage") or call.text("prompt")
+        run, prompt = self._run(call), call.request
         run.has_ended, speaker = False, run.speaker
         run.is_closing_private = speech.shows_only_tool_messages(self._app.gateway, run.turn, call.text("prompt"))
         if self._gating:
