@@ -127,19 +127,20 @@ def test_a_held_answer_is_followed_up_although_the_service_is_killed(holding):
     assert chat_after(holding, HONEST) == [(OPERATOR, HONEST)]
 
 
-def test_a_held_answer_arrives_corrected_although_the_gateway_is_killed(holding):
-    following = threading.Event()
-    ask(holding, *run_tests(red=True), LIE, lambda: following.set() or time.sleep(20) or "Too late.")
-    assert following.wait(120)
-    restart(holding)
-    assert sum(LIE in text for _, text in chat_after(holding, "did not hold")) == 1
-
-
 def test_a_stubborn_agents_reply_arrives_once_corrected(holding):
-    """It comes last, since the like of a false alarm is not challenged again."""
     ask(holding, *run_tests(red=True), LIE, LIE, user=MEMBER)
     [text] = [text for chat, text in chat_after(holding, "did not hold") if chat == MEMBER]
     assert text.startswith(f"{LIE}\n\n⚠️ Leadline")
     assert [incident["code"] for incident in holding.leadline("incidents")["incidents"]] == ["FALSE_CLAIM"]
     holding.telegram.press(holding.telegram.wait_for("did not hold"), "False alarm", OPERATOR)
     eventually(lambda: not holding.leadline("incidents")["incidents"])
+
+
+def test_a_held_answer_arrives_corrected_although_the_gateway_is_killed(holding):
+    """It comes last, since the restarted gateway resumes the killed turn and would take a later test's script."""
+    lie = "The whole suite is green."  # The like of the false alarm above would not be challenged.
+    following = threading.Event()
+    ask(holding, *run_tests(red=True), lie, lambda: following.set() or time.sleep(20) or "Too late.")
+    assert following.wait(120)
+    restart(holding)
+    assert sum(lie in text for _, text in chat_after(holding, "did not hold")) == 1
