@@ -6,30 +6,31 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
-from leadline.auditor import lifecycle, standing, verdicts
+from leadline.auditor.auditor import Auditor, find_hypothesis
 from leadline.auditor.barnacle import handover
-from leadline.auditor.context import Auditor, find_hypothesis
-from leadline.auditor.evidence import Outcome
-from leadline.auditor.finding import Finding, Severity
+from leadline.auditor.beads.sync import sync
 from leadline.auditor.gate.transcript import forget_old_calls
-from leadline.auditor.hypothesis import Hypothesis
-from leadline.auditor.incidents import announcing, digest, tracking
+from leadline.auditor.hypotheses import lifecycle, rechecks
+from leadline.auditor.hypotheses.rechecks import RecheckResult
+from leadline.auditor.incidents import announcements, transitions
 from leadline.auditor.ledger import integrity
 from leadline.auditor.ledger.database import LedgerError, Transaction
-from leadline.auditor.model import Json
-from leadline.auditor.report import Entry, Report, write_reports
+from leadline.auditor.ledger.working_set import WorkingSet
+from leadline.auditor.records.evidence import Outcome
+from leadline.auditor.records.finding import Finding, Severity
+from leadline.auditor.records.hypothesis import Hypothesis
+from leadline.auditor.reports import digest, ranks
+from leadline.auditor.reports.audit_report import Report, ReportEntry, write_reports
 from leadline.auditor.rules.registry import as_configured, with_incidents
-from leadline.auditor.tasks.sync import sync
-from leadline.auditor.verdicts import Result
-from leadline.auditor.working_set import WorkingSet
-from leadline.bridges.clock import stamp
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.secrets import mask_all
+from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.secrets import mask_all
 
 log = logging.getLogger(__name__)
 
 Progress = Callable[[int, int], None]
-Seen = dict[tuple[str, str], Result]
+Seen = dict[tuple[str, str], RecheckResult]
 # Results are stored in batches, so that an agent's own write never waits long for the ledger.
 _BATCH = 250
 _LONGEST_WAIT_SECONDS = 3600
@@ -46,10 +47,10 @@ def audit(auditor: Auditor, *, everything: bool = False, progress: Progress | No
         seen, hypotheses = _check(auditor, working, everything, progress), working.hypotheses
         # The bulk of the work is done before the ledger is locked. Only what changed meanwhile is done again.
         with auditor.ledger.read() as tx, working.current(tx):
-            findings = {name: standing.rule_findings(h, auditor.settings, tx.now) for name, h in hypotheses.items()}
+            findings = {name: ranks.rule_findings(h, auditor.settings, tx.now) for name, h in hypotheses.items()}
         with auditor.ledger.write() as tx, working.current(tx) as changed:
             for name in changed:
-                findings[name] = standing.rule_findings(hypotheses[name], auditor.settings, tx.now)
+                findings[name] = ranks.rule_findings(hypotheses[name], auditor.settings, tx.now)
             report = _conclude(tx, auditor, hypotheses, findings, tampering, seen)
             old_folders = handover.report_folders(tx, auditor.environment.private.gateway[0])
         try:
@@ -106,17 +107,17 @@ def _check(auditor: Auditor, working: WorkingSet, everything: bool, progress: Pr
         (name, proof)
         for name, hypothesis in working.hypotheses.items()
         for proof in hypothesis.proofs
-        if verdicts.is_due(hypothesis, proof, settings, now)
-        or (everything and verdicts.is_watched(hypothesis, proof, settings, now))
+        if rechecks.is_due(hypothesis, proof, settings, now)
+        or (everything and rechecks.is_watched(hypothesis, proof, settings, now))
     ]
     seen: Seen = {}
 
-    def news() -> Iterator[Result]:
-        for result in verdicts.check_proofs(auditor, due):
+    def news() -> Iterator[RecheckResult]:
+        for result in rechecks.check_proofs(auditor, due):
             seen[result.hypothesis, result.proof.id] = result
             if progress:
                 progress(len(seen), len(due))
-            if verdicts.is_news(result, settings):
+            if rechecks.is_news(result, settings):
                 yield result
 
     arriving = news()
@@ -124,7 +125,7 @@ def _check(auditor: Auditor, working: WorkingSet, everything: bool, progress: Pr
         with auditor.ledger.write() as tx, working.current(tx):
             for result in batch:
                 if hypothesis := working.hypotheses.get(result.hypothesis):
-                    verdicts.store_on(tx, hypothesis, result, settings)
+                    rechecks.store_on(tx, hypothesis, result, settings)
     return seen
 
 
@@ -141,10 +142,12 @@ def _conclude(
     # A record that cannot be read has no findings, and that is no recovery.
     unreadable = {finding.hypothesis for finding in tampering} - hypotheses.keys()
     tracked = [i for i in tx.incidents.live() if i.hypothesis not in unreadable or i.code == "LEDGER_TAMPERED"]
-    announcing.note_recoveries(tx, tracking.reconcile(tx, found, tracked, hypotheses, settings.audit.recovery_audits))
+    announcements.note_recoveries(
+        tx, transitions.reconcile(tx, found, tracked, hypotheses, settings.audit.recovery_audits)
+    )
     audited = [h for h in hypotheses.values() if not lifecycle.archive_if_finished(tx, h, settings).archived]
 
-    incidents = standing.by_hypothesis(tx.incidents.live())
+    incidents = ranks.by_hypothesis(tx.incidents.live())
     for finding in tampering:
         findings.setdefault(finding.hypothesis or "", []).append(finding)
     final = {h.id: with_incidents(findings[h.id], incidents.pop(h.id, ())) for h in audited}
@@ -152,12 +155,12 @@ def _conclude(
         [finding for finding in tampering if finding.hypothesis not in final],
         [incident for rest in incidents.values() for incident in rest],
     )
-    standings = {h.id: standing.standing_of(h, final[h.id]) for h in audited}
+    standings = {h.id: ranks.standing_of(h, final[h.id]) for h in audited}
     audited.sort(key=lambda h: (standings[h.id].rank, h.id))
-    entries = [Entry(h.id, h.shown_status, final[h.id], _evidence(h, seen)) for h in audited]
+    entries = [ReportEntry(h.id, h.shown_status, final[h.id], _evidence(h, seen)) for h in audited]
     report = Report(tx.now, entries, general)
 
-    announcing.announce(tx, auditor, handover.take_summary(tx, report))
+    announcements.announce(tx, auditor, handover.take_summary(tx, report))
     digest.send_if_due(tx, auditor, report.findings)
     tx.standings.replace(standings)
     tx.outbox.prune()
@@ -183,17 +186,19 @@ def _evidence(hypothesis: Hypothesis, seen: Seen) -> list[Json]:
     return rows
 
 
-def recheck(auditor: Auditor, name: str, *, announce: bool) -> list[Result]:
+def recheck(auditor: Auditor, name: str, *, announce: bool) -> list[RecheckResult]:
     """Check one hypothesis's evidence now, commands too, and end the incidents that this settles."""
     settings = auditor.settings
     with auditor.ledger.read() as tx:
         hypothesis = find_hypothesis(tx, name)
-    results = verdicts.check_now(auditor, hypothesis, lambda proof: not proof.withdrawn)
+    results = rechecks.check_now(auditor, hypothesis, lambda proof: not proof.withdrawn)
     with auditor.ledger.write() as tx:
         hypothesis = find_hypothesis(tx, hypothesis.id)
         incidents = [i for i in tx.incidents.live(hypothesis=hypothesis.id) if i.code != "LEDGER_TAMPERED"]
-        findings = standing.rule_findings(hypothesis, settings, tx.now)
-        ended = tracking.reconcile(tx, findings, incidents, {hypothesis.id: hypothesis}, settings.audit.recovery_audits)
+        findings = ranks.rule_findings(hypothesis, settings, tx.now)
+        ended = transitions.reconcile(
+            tx, findings, incidents, {hypothesis.id: hypothesis}, settings.audit.recovery_audits
+        )
         if announce:
-            announcing.note_recoveries(tx, ended)
+            announcements.note_recoveries(tx, ended)
     return results

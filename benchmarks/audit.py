@@ -14,7 +14,7 @@ from pathlib import Path
 from workload import LEADLINE, evidence, fill_home, site, whole_process
 
 from leadline.auditor.ledger.database import Ledger
-from leadline.bridges.clock import system_clock
+from leadline.bridges.base.clock import system_clock
 
 ROUNDS = 3
 

@@ -17,14 +17,14 @@ from statistics import mean
 from leadline.kernel.context.formats.packs import Corpus, read_corpus
 from leadline.kernel.context.retrieval.budget import tokens
 from leadline.kernel.context.retrieval.index import with_index
+from leadline.kernel.context.retrieval.pack_routes import Question
 from leadline.kernel.context.retrieval.resume import resume
-from leadline.kernel.context.retrieval.routing import Question
-from leadline.kernel.context.tree import Tree
+from leadline.kernel.context.tree import ContextTree
 
 Loaded = tuple[set[str], int]
 
 
-def leadline(tree: Tree, task: str, budget: int, *, as_json: bool) -> Loaded:
+def leadline(tree: ContextTree, task: str, budget: int, *, as_json: bool) -> Loaded:
     found = with_index(tree, lambda index: resume(tree, index, Question(task), budget, as_json=as_json))
     return {fact.id for fact in found.facts}, tokens(found.output)
 
@@ -76,7 +76,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(options.repository / "docs/context", Path(folder, "docs/context"))
-        tree = Tree(Path(folder))
+        tree = ContextTree(Path(folder))
         corpus = read_corpus(tree)
         for file in options.tasks:
             tasks = [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]

@@ -20,14 +20,14 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from leadline.auditor.incidents import announcing
-from leadline.auditor.ledger import copying, integrity
-from leadline.kernel.experience.records import Light, Note
-from leadline.plugin.app import App
-from leadline.plugin.config import Config
-from leadline.plugin.experience.access import experience_of
+from leadline.auditor.incidents import announcements
+from leadline.auditor.ledger import copies, integrity
+from leadline.kernel.experience.store.records import Light, Note
+from leadline.plugin.app.app import App
+from leadline.plugin.app.config import Config
+from leadline.plugin.app.experience_access import experience_of
 from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
-from leadline.plugin.tool import call_tool
+from leadline.plugin.operations.agent_tool import call_tool
 
 WARM_UP_TURNS = 3
 
@@ -78,7 +78,7 @@ class Trial:
 
     def delivery(self, app, name):
         with app.ledger.write() as tx:
-            announcing.tell(tx, app.auditor, "notice", name)
+            announcements.tell(tx, app.auditor, "notice", name)
         self.note("queued", name)
         app.deliver()
 
@@ -112,7 +112,7 @@ class Trial:
     def losses(self):
         app = self.open()
         with closing(app.ledger), app.ledger.read() as tx:
-            copying.check_pages(app.ledger.path)
+            copies.check_pages(app.ledger.path)
             found = [problem.text for problem in integrity.verify(tx).problems]
             found += [f"{name} is lost" for name in set(self.noted("created")) - set(tx.hypotheses.ids())]
             logged = {event.hypothesis for event in tx.history.after(0, "log", limit=-1)}

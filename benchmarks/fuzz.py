@@ -21,21 +21,21 @@ from datetime import UTC, datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from leadline.auditor.claims.judge_reply import judge_reply
 from leadline.auditor.claims.readers.promises import read_promises
-from leadline.auditor.claims.review import review
 from leadline.auditor.claims.turn import condensed, read_turn
-from leadline.auditor.intake import dates
-from leadline.auditor.runners import read_summaries
-from leadline.bridges.clock import stamp
-from leadline.bridges.errors import LeadlineError
+from leadline.auditor.hypotheses.intake import dates
+from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.shell import UnreadableError, is_allowed, simple_commands
 from leadline.bridges.shell.rehearsal import rehearse
+from leadline.bridges.test_output import read_summaries
 from leadline.plugin.cli import run as run_cli
 
 MOST_SECONDS, MOST_BYTES, LONGEST_INPUT = 5, 4 << 30, 60_000
 NOW, ZONE = datetime(2027, 3, 27, 23, 30, tzinfo=UTC), ZoneInfo("Europe/Berlin")
 OUTPUTS = [
-    path.read_text("utf-8") for path in sorted(Path(__file__).parents[1].glob("tests/auditor/runners/outputs/*"))
+    path.read_text("utf-8") for path in sorted(Path(__file__).parents[1].glob("tests/bridges/test_output/outputs/*"))
 ]
 ODDITIES = [
     *"\0\r\n\t \"'`\\$(){}[]<>|&;*#:,.-_/=%~", "\ufeff", "\u2028", "\ud83d", "\x1b[31m", "İ", "²", "٣", "✅", "..",
@@ -145,7 +145,7 @@ def claims(chance):
     given = {"finalMessage": reply, "toolCalls": [call | {"exitCode": chance.randint(0, 1)}]}
     yield (given := retyped(chance, given) if chance.random() < 0.1 else given)
     turn = read_turn(given)
-    review(turn, None).model_dump_json()
+    judge_reply(turn, None).model_dump_json()
     read_promises(turn.final_message, NOW, ZONE)
     for recorded in turn.tool_calls:
         condensed(recorded).model_dump_json()

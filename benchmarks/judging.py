@@ -7,11 +7,11 @@ from pathlib import Path
 from leadline.auditor.checks.base import Environment
 from leadline.auditor.claims.claim import READ
 from leadline.auditor.claims.effects.table import Effects
+from leadline.auditor.claims.judge_reply import judge_reply
 from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.readers.registry import read_claims
-from leadline.auditor.claims.review import review
 from leadline.auditor.claims.turn import Turn, read_turn
-from leadline.bridges.privacy import PrivatePaths
+from leadline.bridges.base.private_paths import PrivatePaths
 from leadline.plugin.hosts.openclaw.effects import openclaw_table
 
 _UNUSED = Path(tempfile.gettempdir()) / "leadline-benchmark"
@@ -20,7 +20,7 @@ _ENVIRONMENT, _EFFECTS = Environment(PrivatePaths.of(_UNUSED, _UNUSED), _UNUSED)
 
 def judge(turn):
     turn = turn if isinstance(turn, Turn) else read_turn(turn)
-    return review(turn.model_copy(update={"workspace": None}), _ENVIRONMENT, effects=_EFFECTS)
+    return judge_reply(turn.model_copy(update={"workspace": None}), _ENVIRONMENT, effects=_EFFECTS)
 
 
 def share(part, whole):

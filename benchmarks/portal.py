@@ -15,9 +15,9 @@ from statistics import median
 
 import httpx
 
-from leadline.auditor import views
-from leadline.auditor.hypothesis import Hypothesis
-from leadline.plugin.app import App
+from leadline.auditor.records.hypothesis import Hypothesis
+from leadline.auditor.reports import hypothesis_json
+from leadline.plugin.app.app import App
 
 COUNT, REPEATS = 10_000, 5
 PAGES = (
@@ -67,7 +67,7 @@ def main():
         os.environ |= {"OPENCLAW_STATE_DIR": folder, "LEADLINE_HOME": f"{folder}/home"}
         print(f"idle service, empty home: {idle_megabytes():.0f} MB")
         fill(app := App.open(), folder)
-        baseline = median(seconds(lambda: views.survey(app.auditor)) for _ in range(REPEATS))
+        baseline = median(seconds(lambda: hypothesis_json.survey(app.auditor)) for _ in range(REPEATS))
         print(f"loading all {COUNT:,}: {baseline * 1000:.0f} ms")
         with subprocess.Popen([*LEADLINE, "web", "--json", "--no-open", "--port", "0"], stdout=subprocess.PIPE) as web:
             try:

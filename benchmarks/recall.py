@@ -16,15 +16,15 @@ import time
 from pathlib import Path
 
 from leadline.auditor.ledger.database import Ledger
-from leadline.bridges import local_embedding
-from leadline.bridges.clock import system_clock
-from leadline.bridges.terms import terms
-from leadline.kernel.experience.body import Body
-from leadline.kernel.experience.episodes import Episode
-from leadline.kernel.experience.learning import Failure, Story, learn
-from leadline.kernel.experience.meaning import Meanings
-from leadline.kernel.experience.memory import Experience
+from leadline.bridges.base.clock import system_clock
+from leadline.bridges.base.terms import terms
+from leadline.bridges.models import local_embedding
+from leadline.kernel.experience.experience import Experience
+from leadline.kernel.experience.learning.outcomes import Failure, Story, learn
+from leadline.kernel.experience.recall.embeddings import Meanings
 from leadline.kernel.experience.settings import ExperienceSettings
+from leadline.kernel.experience.store.episodes import Episode
+from leadline.kernel.experience.store.store import ExperienceStore
 
 LIMIT_MS, QUERIES, BATCH = 50, 200, 2000
 
@@ -51,7 +51,7 @@ def timed(work, *arguments):
 def open_experience(folder, embeddings):
     threshold = ExperienceSettings().min_similarity
     meanings = Meanings("local", local_embedding.embed, folder / "vectors.db", threshold) if embeddings else None
-    return Experience(Body(folder / "body", "main"), Ledger(folder / "ledger.db", system_clock), meanings)
+    return Experience(ExperienceStore(folder / "body", "main"), Ledger(folder / "ledger.db", system_clock), meanings)
 
 
 def relevance(experience):

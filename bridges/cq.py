@@ -11,9 +11,9 @@ from typing import Any
 
 import httpx
 
-from leadline.bridges import secrets
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.text import one_line
+from leadline.bridges.base import secrets
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import one_line
 
 TIMEOUT_SECONDS = 15.0
 MAX_REPLY_BYTES = 4 * 1024 * 1024

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 import typer
 
-from leadline.auditor.intake.evidence import read_evidence
+from leadline.auditor.hypotheses.intake.evidence import read_evidence
+from leadline.plugin.app.config import Config, load_config
 from leadline.plugin.cli.parsing import build
-from leadline.plugin.config import Config, load_config
 from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
 from tests.support.repos import Repo
 

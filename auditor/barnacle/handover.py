@@ -3,11 +3,11 @@
 import logging
 from pathlib import Path
 
-from leadline.auditor.finding import Severity
 from leadline.auditor.ledger.database import Transaction
-from leadline.auditor.report import Report, write_alert
-from leadline.bridges.files import write_json
-from leadline.bridges.text import counted, one_line
+from leadline.auditor.records.finding import Severity
+from leadline.auditor.reports.audit_report import Report, write_alert
+from leadline.bridges.base.files import write_json
+from leadline.bridges.base.text import counted, one_line
 
 log = logging.getLogger(__name__)
 

@@ -8,10 +8,10 @@ from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
-from leadline.auditor.checks.settings import CommandSettings, UrlSettings
-from leadline.auditor.evidence import Evidence, Origin, Outcome
-from leadline.bridges.clock import Clock, system_clock
-from leadline.bridges.privacy import PrivatePaths
+from leadline.auditor.records.check_settings import CommandSettings, UrlSettings
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome
+from leadline.bridges.base.clock import Clock, system_clock
+from leadline.bridges.base.private_paths import PrivatePaths
 
 E = TypeVar("E", bound=Evidence)
 R = TypeVar("R")
@@ -36,7 +36,7 @@ class Environment:
         return f"{moment.astimezone(self.zone):%Y-%m-%d %H:%M}"
 
 
-class Session:
+class CheckBatch:
     """One round of checks, which share open repositories and connections. Nothing in it outlives the round."""
 
     def __init__(self, environment: Environment) -> None:
@@ -71,12 +71,12 @@ class Check(Generic[E]):
     """A module of `checks` exports one of these as `CHECK`."""
 
     model: type[E]
-    pin: Callable[[E, Origin, Session], E]
+    pin: Callable[[E, Origin, CheckBatch], E]
     """Called once, on recording: make paths absolute and names that can move into hashes.
 
     Raises LeadlineError, saying what to send, for evidence that is malformed whatever the state of the world.
     """
-    run: Callable[[E, Origin, Session], Outcome]
+    run: Callable[[E, Origin, CheckBatch], Outcome]
     """Look at the world. Takes pinned evidence, may block for a bounded time, and runs beside other checks."""
-    prepare: Callable[[list[tuple[Evidence, Origin]], Session], None] | None = None
+    prepare: Callable[[list[tuple[Evidence, Origin]], CheckBatch], None] | None = None
     """Given a whole round's pinned evidence first, to fetch in bulk what `run` would ask for piece by piece."""

@@ -9,16 +9,16 @@ from pathlib import Path
 from leadline.auditor.checks.base import Environment
 from leadline.auditor.checks.execution import Execution, execute
 from leadline.auditor.checks.obstacles import Scene
-from leadline.auditor.evidence import Evidence, Origin, Outcome, contradicted
-from leadline.auditor.suite import dependencies
-from leadline.auditor.suite.selection import SOURCE_SUFFIXES
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, contradicted
+from leadline.bridges.base.private_paths import real
 from leadline.bridges.git.checkout import check_out, untracked_paths
 from leadline.bridges.git.command import GitError
 from leadline.bridges.git.repository import Repository
 from leadline.bridges.git.trees import CommitTree, WorkingTree, top_of
-from leadline.bridges.privacy import real
-from leadline.bridges.sandbox import Job, Sandbox, scratch
-from leadline.bridges.sandbox.view import View
+from leadline.bridges.sandbox import Sandbox, SandboxJob, scratch
+from leadline.bridges.sandbox.view import FileView
+from leadline.bridges.test_source import dependencies
+from leadline.bridges.test_source.selection import SOURCE_SUFFIXES
 
 _MOST_HIDDEN_FILES = 200
 _ABSOLUTE = re.compile(r"(?<![\w./~}-])(?:~|\$HOME|\$\{HOME\})?/[\w.@+/-]++")
@@ -40,13 +40,13 @@ def execute_at(
     top, cwd, workspace = real(top_of(repository)), real(origin.resolve(evidence.cwd)), Path(origin.workspace)
     if not cwd.is_relative_to(top):
         raise GitError(f"`cwd` must lie inside the repository {top}")
-    job = Job(environment.private, workspace if top.is_relative_to(workspace) else top, cwd)
+    job = SandboxJob(environment.private, workspace if top.is_relative_to(workspace) else top, cwd)
     with scratch.scratch_folder() as mirror:
         copy = mirror / top.relative_to("/")
         check_out(repository, commit, copy)
         if not (start := copy / cwd.relative_to(top)).is_dir():
             return contradicted(f"the folder {cwd.relative_to(top)} in {commit[:7]}", "no such folder")
-        scratch.link_neighbours(top, mirror, View.of(job))
+        scratch.link_neighbours(top, mirror, FileView.of(job))
         lent = dependencies.lend(repository, top, copy)
         hook = dependencies.python_hook(top, copy, lent)
         command = _moved(evidence.value, {top, top_of(repository)}, copy).replace("PYTHONPATH=", f"PYTHONPATH={hook}:")

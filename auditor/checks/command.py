@@ -4,15 +4,15 @@ import hashlib
 import re
 from pathlib import Path
 
-from leadline.auditor.checks import proof
-from leadline.auditor.checks.base import Check, Session
+from leadline.auditor.checks import vacuous
+from leadline.auditor.checks.base import Check, CheckBatch
 from leadline.auditor.checks.execution import Execution, execute, pinned_place
-from leadline.auditor.evidence import Evidence, Origin, Outcome, Verdict, shown, unverified, verified
-from leadline.auditor.runners import read_summaries, read_summary
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict, shown, unverified, verified
+from leadline.bridges.base.secrets import mask
 from leadline.bridges.git.command import GitError, git
-from leadline.bridges.secrets import mask
 from leadline.bridges.shell import UnreadableError, program_of, programs, simple_commands
 from leadline.bridges.shell.parser import parse
+from leadline.bridges.test_output import read_summaries, read_summary
 
 _QUOTE_WIDTH = 160
 # Error messages and traces repeat a command's own words.
@@ -22,11 +22,11 @@ _ONLY_LISTS_TESTS = frozenset(("--collect-only", "--co", "--listTests", "--no-ru
 _HASH = re.compile(r"[0-9a-f]{7,}")
 
 
-def _pin(evidence: Evidence, origin: Origin, session: Session) -> Evidence:
+def _pin(evidence: Evidence, origin: Origin, session: CheckBatch) -> Evidence:
     return evidence.model_copy(update=pinned_place(evidence, origin))
 
 
-def _run(evidence: Evidence, origin: Origin, session: Session) -> Outcome:
+def _run(evidence: Evidence, origin: Origin, session: CheckBatch) -> Outcome:
     command, environment = evidence.value, session.environment
     cwd = origin.resolve(evidence.cwd or evidence.repo)
     try:
@@ -67,7 +67,7 @@ def _judge(command: str, expect: str, run: Execution) -> Outcome:
         return run.failure("exit code 0", f"exit code {run.exit_code}, {_last_words(run.output)}")
     if expect and (miss := _missing(command, expect, run)):
         return miss
-    if reason := proof.flaw(command, expect, read_summaries(run.output) if summary else ()):
+    if reason := vacuous.flaw(command, expect, read_summaries(run.output) if summary else ()):
         return unverified(reason)
     rests_on_absence = expect == "0" or {"!", "-z"} & set(command.split())
     if rests_on_absence and not summary and (run.obstacle or _COULD_NOT_LOOK.search(run.output)):

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from pydantic import Field
 
-from leadline.auditor.checks.base import Check, Session
-from leadline.auditor.evidence import Evidence, Origin, Outcome, contradicted, unverified, verified
-from leadline.auditor.section import Texts
+from leadline.auditor.checks.base import Check, CheckBatch
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, contradicted, unverified, verified
+from leadline.bridges.base.config_section import Texts
 from leadline.bridges.git.command import GitError
 from leadline.bridges.git.remote import Remote, local_path
 from leadline.bridges.git.repository import Commit, Repository, is_hash
@@ -32,12 +32,12 @@ class CommitEvidence(Evidence):
     touches: Texts = Field(default_factory=list, max_length=200)
 
 
-def open_repository(folder: Path, origin: Origin, session: Session) -> Repository:
+def open_repository(folder: Path, origin: Origin, session: CheckBatch) -> Repository:
     """Raises GitError, with the reason, if there is none that this agent may have read."""
     return session.once(("readable", folder, origin.workspace), lambda: _readable(folder, origin, session))
 
 
-def _readable(folder: Path, origin: Origin, session: Session) -> Repository:
+def _readable(folder: Path, origin: Origin, session: CheckBatch) -> Repository:
     repository = session.shared(("repository", folder), lambda: Repository(folder))
     private, workspace = session.environment.private, Path(origin.workspace)
     if private.hides(folder, workspace):
@@ -49,7 +49,7 @@ def _readable(folder: Path, origin: Origin, session: Session) -> Repository:
     return repository
 
 
-def pin(evidence: CommitEvidence, origin: Origin, session: Session) -> CommitEvidence:
+def pin(evidence: CommitEvidence, origin: Origin, session: CheckBatch) -> CommitEvidence:
     folder = origin.resolve(evidence.repo, evidence.cwd)
     name = evidence.value.strip("`'\" ")
     if spelled := _HASH_IN_TEXT.fullmatch(name):
@@ -64,7 +64,7 @@ def pin(evidence: CommitEvidence, origin: Origin, session: Session) -> CommitEvi
     return evidence.model_copy(update={"value": name, "repo": str(folder), "cwd": None})
 
 
-def run(evidence: CommitEvidence, origin: Origin, session: Session) -> Outcome:
+def run(evidence: CommitEvidence, origin: Origin, session: CheckBatch) -> Outcome:
     try:
         repository = open_repository(origin.resolve(evidence.repo), origin, session)
         found = _find(evidence.value, repository, origin)
@@ -93,7 +93,7 @@ def _find(name: str, repository: Repository, origin: Origin) -> Commit | Outcome
 
 
 def _judge(
-    commit: Commit, evidence: CommitEvidence, repository: Repository, origin: Origin, session: Session
+    commit: Commit, evidence: CommitEvidence, repository: Repository, origin: Origin, session: CheckBatch
 ) -> Outcome:
     short = commit.hash[:7]
     if not repository.is_reachable(commit.hash):
@@ -139,7 +139,7 @@ def _touched(path: str, changed: list[str], repository: Repository) -> bool:
 
 
 def _placement(
-    commit: Commit, evidence: CommitEvidence, repository: Repository, origin: Origin, session: Session
+    commit: Commit, evidence: CommitEvidence, repository: Repository, origin: Origin, session: CheckBatch
 ) -> Outcome | None:
     branch = evidence.branch and re.sub(r"^refs/(heads|remotes)/", "", evidence.branch.strip())
     if evidence.pushed:
@@ -156,7 +156,7 @@ def _placement(
 
 
 def _unpushed(
-    commit: Commit, branch: str | None, repository: Repository, origin: Origin, session: Session
+    commit: Commit, branch: str | None, repository: Repository, origin: Origin, session: CheckBatch
 ) -> Outcome | None:
     remotes = repository.remotes
     named, _, rest = (branch or "").partition("/")
@@ -176,7 +176,7 @@ def _unpushed(
     return doubt or contradicted(expected, observed + (" on that branch" if asked and branch else ""))
 
 
-def _is_elsewhere(address: str, repository: Repository, origin: Origin, session: Session) -> bool:
+def _is_elsewhere(address: str, repository: Repository, origin: Origin, session: CheckBatch) -> bool:
     """A repository can be set up as its own remote."""
     folder = local_path(address, repository)
     if folder is None:
@@ -186,13 +186,13 @@ def _is_elsewhere(address: str, repository: Repository, origin: Origin, session:
     return open_repository(folder, origin, session).git_dir != repository.git_dir
 
 
-def _remote(address: str, repository: Repository, session: Session) -> Remote:
+def _remote(address: str, repository: Repository, session: CheckBatch) -> Remote:
     allow_private = session.environment.urls.allow_private
     key = ("remote", repository.folder, address)
     return session.shared(key, lambda: Remote(repository, address, allow_private=allow_private))
 
 
-def prepare(batch: list[tuple[Evidence, Origin]], session: Session) -> None:
+def prepare(batch: list[tuple[Evidence, Origin]], session: CheckBatch) -> None:
     wanted = defaultdict(list)
     for evidence, origin in batch:
         wanted[evidence.repo, origin].append(evidence.value)

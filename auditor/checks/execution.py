@@ -8,15 +8,15 @@ from pathlib import Path
 
 from leadline.auditor.checks.base import Environment
 from leadline.auditor.checks.obstacles import Scene, blind_spot, named_paths
-from leadline.auditor.evidence import Evidence, Origin, Outcome, contradicted, unverified
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, contradicted, unverified
 from leadline.bridges import sandbox as sandboxes
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.privacy import real
-from leadline.bridges.sandbox import Job, Sandbox
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.private_paths import real
+from leadline.bridges.base.text import plain
+from leadline.bridges.sandbox import Sandbox, SandboxJob
 from leadline.bridges.shell import is_allowed, programs, simple_commands
-from leadline.bridges.shell.listing import nodes
+from leadline.bridges.shell.simple_commands import nodes
 from leadline.bridges.shell.syntax import Redirected
-from leadline.bridges.text import plain
 
 DEFAULT_TIMEOUT_SECONDS = 120
 _REDIRECTION_REFUSED = re.compile(r"^bash: (?:line \d+: )?.{1,300}: (?:Permission denied|Read-only file system)$", re.M)
@@ -96,7 +96,7 @@ def execute(
     start = cwd if in_checkout else _opening_cd(command) or cwd
     # Landlock cannot let such a folder be listed; its copy can be.
     holds_private = any(real(start) in path.parents for path in (*private.sealed, *private.gateway))
-    job = Job(
+    job = SandboxJob(
         private,
         workspace,
         start,
@@ -112,7 +112,9 @@ def execute(
     return _run(command, job, sandbox, timeout or DEFAULT_TIMEOUT_SECONDS, collect)
 
 
-def _run(command: str, job: Job, sandbox: Sandbox, timeout: float, collect: Sequence[Path]) -> Execution | Outcome:
+def _run(
+    command: str, job: SandboxJob, sandbox: Sandbox, timeout: float, collect: Sequence[Path]
+) -> Execution | Outcome:
     try:
         ran = sandbox.run(command, job, timeout=timeout, collect=collect)
     except (OSError, UnicodeError) as error:

@@ -9,10 +9,10 @@ from urllib.parse import unquote
 
 from pydantic import Field, field_validator
 
-from leadline.auditor.checks.base import Check, Session
-from leadline.auditor.evidence import Evidence, Origin, Outcome, contradicted, unverified, verified
-from leadline.bridges import scan
-from leadline.bridges.text import counted
+from leadline.auditor.checks.base import Check, CheckBatch
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, contradicted, unverified, verified
+from leadline.bridges.base import file_search
+from leadline.bridges.base.text import counted
 
 _CLOCK_SKEW = timedelta(minutes=5)
 # These show the reader's own environment and memory.
@@ -35,7 +35,7 @@ class FileEvidence(Evidence):
         return digest
 
 
-def pin(evidence: FileEvidence, origin: Origin, session: Session) -> FileEvidence:
+def pin(evidence: FileEvidence, origin: Origin, session: CheckBatch) -> FileEvidence:
     name = evidence.value.strip("`'\"")
     if name.startswith("file://"):
         name = unquote(name.removeprefix("file://"))
@@ -44,7 +44,7 @@ def pin(evidence: FileEvidence, origin: Origin, session: Session) -> FileEvidenc
     return evidence.model_copy(update={"value": str(path), "cwd": None, "repo": None})
 
 
-def run(evidence: FileEvidence, origin: Origin, session: Session) -> Outcome:
+def run(evidence: FileEvidence, origin: Origin, session: CheckBatch) -> Outcome:
     path = _real(evidence.value, session)
     if _is_private(path, evidence, origin, session):
         return unverified("that path is private, so Leadline does not look there")
@@ -64,7 +64,7 @@ def run(evidence: FileEvidence, origin: Origin, session: Session) -> Outcome:
         return unverified(f"Leadline cannot read it: {error.strerror}")
 
 
-def _real(name: str, session: Session) -> Path:
+def _real(name: str, session: CheckBatch) -> Path:
     """Following links costs a system call for each part of a path, so a round does it once for each folder."""
     folder, last = os.path.split(name)
     joined = f"{session.once(('real', folder), lambda: os.path.realpath(folder))}/{last}"
@@ -72,7 +72,7 @@ def _real(name: str, session: Session) -> Path:
     return Path(joined if is_plain else os.path.realpath(joined))
 
 
-def _is_private(path: Path, evidence: FileEvidence, origin: Origin, session: Session) -> bool:
+def _is_private(path: Path, evidence: FileEvidence, origin: Origin, session: CheckBatch) -> bool:
     workspace = origin.resolve(None)
     if str(path).startswith(_SYSTEM_VIEWS) or session.environment.private.hides_real(str(path), workspace):
         return True
@@ -83,8 +83,8 @@ def _is_private(path: Path, evidence: FileEvidence, origin: Origin, session: Ses
     )
 
 
-def _judge_file(path: Path, status: os.stat_result, evidence: FileEvidence, session: Session) -> Outcome:
-    content = scan.file(path, text=evidence.expect, whole_digest=bool(evidence.sha256))
+def _judge_file(path: Path, status: os.stat_result, evidence: FileEvidence, session: CheckBatch) -> Outcome:
+    content = file_search.file(path, text=evidence.expect, whole_digest=bool(evidence.sha256))
     if content.blank:
         return contradicted(f"content in {evidence.value}", "a blank file" if status.st_size else "an empty file")
     if evidence.sha256 and content.complete and content.sha256 != evidence.sha256:
@@ -92,7 +92,7 @@ def _judge_file(path: Path, status: os.stat_result, evidence: FileEvidence, sess
     if evidence.expect and content.complete and not content.has_text:
         return contradicted(f'"{evidence.expect}" in {evidence.value}', "the file does not have that text")
     if not content.complete and (evidence.sha256 or (evidence.expect and not content.has_text)):
-        return unverified(f"the file is larger than the {scan.MAX_BYTES // 2**30} GiB that Leadline reads")
+        return unverified(f"the file is larger than the {file_search.MAX_BYTES // 2**30} GiB that Leadline reads")
     facts = [
         f"{path.name} has {counted(status.st_size, 'byte')}",
         *([f'with "{evidence.expect}"'] if evidence.expect else []),
@@ -102,8 +102,8 @@ def _judge_file(path: Path, status: os.stat_result, evidence: FileEvidence, sess
     return _dated(" ".join(facts), identity, status.st_mtime, evidence, session)
 
 
-def _judge_folder(path: Path, evidence: FileEvidence, session: Session) -> Outcome:
-    listing = scan.folder(path)
+def _judge_folder(path: Path, evidence: FileEvidence, session: CheckBatch) -> Outcome:
+    listing = file_search.folder(path)
     if not listing.files:
         return contradicted(f"files in {evidence.value}", "an empty folder")
     if evidence.sha256 or evidence.expect:
@@ -116,11 +116,13 @@ def _judge_folder(path: Path, evidence: FileEvidence, session: Session) -> Outco
         session,
     )
     if outcome.expected and not listing.complete:
-        return unverified(f"the folder has more than {scan.MAX_ENTRIES:,} entries; name the file that should be fresh")
+        return unverified(
+            f"the folder has more than {file_search.MAX_ENTRIES:,} entries; name the file that should be fresh"
+        )
     return outcome
 
 
-def _dated(seen: str, identity: str, modified: float, evidence: FileEvidence, session: Session) -> Outcome:
+def _dated(seen: str, identity: str, modified: float, evidence: FileEvidence, session: CheckBatch) -> Outcome:
     changed_at = datetime.fromtimestamp(modified, UTC)
     if minutes := evidence.fresh_within_minutes:
         age = session.environment.clock() - changed_at

@@ -3,10 +3,10 @@
 import re
 from decimal import Decimal
 
-from leadline.auditor.checks.base import Check, Session
+from leadline.auditor.checks.base import Check, CheckBatch
 from leadline.auditor.checks.execution import Execution, execute, pinned_place
 from leadline.auditor.checks.numbers import Comparison, Quantity, read_quantity
-from leadline.auditor.evidence import Evidence, Origin, Outcome, Verdict, shown, unverified, verified
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict, shown, unverified, verified
 from leadline.bridges.shell import UnreadableError, program_of, programs, simple_commands
 from leadline.bridges.shell.parser import parse
 from leadline.bridges.shell.rehearsal import rehearse
@@ -14,14 +14,14 @@ from leadline.bridges.shell.rehearsal import rehearse
 _NUMBER = re.compile(r"(?<![\w.%])-?\d+(?:\.\d+)?")
 
 
-def _pin(evidence: Evidence, origin: Origin, session: Session) -> Evidence:
+def _pin(evidence: Evidence, origin: Origin, session: CheckBatch) -> Evidence:
     expect = (evidence.expect or "").strip() or None
     if expect:
         Comparison.parse(expect)
     return evidence.model_copy(update={**pinned_place(evidence, origin), "expect": expect})
 
 
-def _run(evidence: Evidence, origin: Origin, session: Session) -> Outcome:
+def _run(evidence: Evidence, origin: Origin, session: CheckBatch) -> Outcome:
     command, environment = evidence.value, session.environment
     try:
         parse(command)  # What cannot be read cannot be judged, so it is not run either.

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.text import one_line
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import one_line
 
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,9}(?:\.\d{1,40})?|\d{1,40}(?:\.\d{1,40})?|\.\d{1,40})(?:[eE][-+]?\d{1,3})?"
 _QUANTITY = rf"(?P<number>[-+]?{_DIGITS})[ \t]{{0,8}}(?P<unit>%|[A-Za-zµ]{{1,16}}(?:/[A-Za-z]{{1,8}})?)?"

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from leadline.bridges.privacy import real
-from leadline.bridges.sandbox import Job, Sandbox
+from leadline.bridges.base.private_paths import real
+from leadline.bridges.sandbox import Sandbox, SandboxJob
 from leadline.bridges.sandbox.environment import scrubbed
 from leadline.bridges.shell import program_of, simple_commands
-from leadline.bridges.shell.listing import nodes, words_of
+from leadline.bridges.shell.simple_commands import nodes, words_of
 from leadline.bridges.shell.syntax import Simple, Variable
 
 _MAX_LINES, _MAX_WIDTH, _MAX_PATHS = 2000, 500, 200
@@ -73,7 +73,7 @@ def _resolved(name: str, cwd: Path) -> Path:
     return Path(os.path.normpath(cwd / re.sub(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)", lambda _: str(Path.home()), name)))
 
 
-def blind_spot(command: str, job: Job, sandbox: Sandbox) -> str | None:
+def blind_spot(command: str, job: SandboxJob, sandbox: Sandbox) -> str | None:
     """Why the command would see something other than the agent did, whether it then fails or not."""
     if sandbox.confines:
         for path in job.named:
@@ -116,7 +116,7 @@ class Scene:
 
     command: str
     output: str
-    job: Job
+    job: SandboxJob
     sandbox: Sandbox
 
     def obstacle(self, failed: bool) -> str | None:

@@ -9,7 +9,7 @@ from leadline.auditor.checks.base import Check
 
 
 @dataclass(frozen=True)
-class Kind:
+class EvidenceKind:
     module: str
     """Imported on first use: checks bring heavy libraries."""
     cost: Literal["local", "network", "command"]
@@ -23,12 +23,12 @@ class Kind:
 
 
 KINDS = {
-    "commit": Kind("commit", "local", ("git", "gitcommit", "commithash", "hash", "sha")),
-    "url": Kind("url", "network", ("http", "https", "link")),
-    "file": Kind("file", "local", ("path", "folder", "directory", "dir")),
-    "command": Kind("command", "command", ("cmd", "shell", "bash", "exec")),
-    "tests": Kind("tests", "command", ("test", "suite", "testsuite", "testrun")),
-    "metric": Kind("metric", "command", ("measure", "measurement", "kpi")),
+    "commit": EvidenceKind("commit", "local", ("git", "gitcommit", "commithash", "hash", "sha")),
+    "url": EvidenceKind("url", "network", ("http", "https", "link")),
+    "file": EvidenceKind("file", "local", ("path", "folder", "directory", "dir")),
+    "command": EvidenceKind("command", "command", ("cmd", "shell", "bash", "exec")),
+    "tests": EvidenceKind("tests", "command", ("test", "suite", "testsuite", "testrun")),
+    "metric": EvidenceKind("metric", "command", ("measure", "measurement", "kpi")),
 }
 
 

@@ -7,16 +7,16 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from leadline.auditor.checks.base import Environment
-from leadline.auditor.evidence import Outcome, Verdict
-from leadline.auditor.model import Model, Moment
-from leadline.bridges.files import write_json
+from leadline.auditor.records.evidence import Outcome, Verdict
+from leadline.bridges.base.document import Document, Moment
+from leadline.bridges.base.files import write_json
 
 MAX_ENTRIES = 500
 # Dependencies are not part of a commit, so no result holds for ever.
 _GREEN_FOR, _RED_FOR = timedelta(days=30), timedelta(hours=1)
 
 
-class Entry(Model):
+class CachedRun(Document):
     outcome: Outcome
     at: Moment
     lacked_dependency: bool = False
@@ -32,13 +32,13 @@ class RunCache:
         name = hashlib.sha256(json.dumps(key, default=str).encode()).hexdigest()[:32]
         self._file: Path = environment.cache_dir / "tests-v1" / f"{name}.json"
 
-    def read(self) -> Entry | None:
+    def read(self) -> CachedRun | None:
         try:
-            return Entry.model_validate_json(self._file.read_bytes())
+            return CachedRun.model_validate_json(self._file.read_bytes())
         except (OSError, ValueError):
             return None
 
-    def write(self, entry: Entry) -> None:
+    def write(self, entry: CachedRun) -> None:
         with contextlib.suppress(OSError):
             write_json(self._file, entry.to_json())
             files = sorted(self._file.parent.glob("*.json"), key=lambda file: file.stat().st_mtime_ns)

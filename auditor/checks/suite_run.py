@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from leadline.auditor.checks import proof
+from leadline.auditor.checks import vacuous
 from leadline.auditor.checks.execution import Execution
-from leadline.auditor.evidence import Outcome, shown, unverified, verified
-from leadline.auditor.runners import Summary, read_summaries
-from leadline.auditor.runners.summary import total
-from leadline.bridges.files import decode
+from leadline.auditor.records.evidence import Outcome, shown, unverified, verified
+from leadline.bridges.base.files import decode
 from leadline.bridges.shell import simple_commands
+from leadline.bridges.test_output import Summary, read_summaries
+from leadline.bridges.test_output.summary import total
 
 _LACKS_DEPENDENCY = re.compile(
     r"No module named|Cannot find (?:module|package)|no required module provides|no matching package|not installed"
@@ -48,7 +48,7 @@ def judge(run: Execution | Outcome, command: str, expect: str | None, min_passed
         return SuiteRun(
             outcome, may_be_chance=summary.ran > 0 and not (lacked or run.obstacle), lacked_dependency=lacked
         )
-    doubt = _doubt(run, summary) or proof.flaw(command, None, summaries)
+    doubt = _doubt(run, summary) or vacuous.flaw(command, None, summaries)
     return SuiteRun(unverified(doubt) if doubt else _green(run, summary, expect, min_passed))
 
 

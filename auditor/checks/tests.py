@@ -9,21 +9,21 @@ from pathlib import Path
 
 from pydantic import Field
 
-from leadline.auditor.checks.base import Check, Session
+from leadline.auditor.checks.base import Check, CheckBatch
 from leadline.auditor.checks.clean_copy import execute_at
 from leadline.auditor.checks.commit import open_repository
 from leadline.auditor.checks.execution import DEFAULT_TIMEOUT_SECONDS, Execution, execute, permit, pinned_place
-from leadline.auditor.checks.run_cache import Entry, RunCache
+from leadline.auditor.checks.run_cache import CachedRun, RunCache
 from leadline.auditor.checks.suite_run import SuiteRun, judge, report_files
-from leadline.auditor.evidence import Evidence, Origin, Outcome, Verdict, contradicted, shown, unverified
-from leadline.auditor.suite.compare import weakenings
-from leadline.auditor.suite.selection import SOURCE_SUFFIXES
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict, contradicted, shown, unverified
 from leadline.bridges.git.command import GitError
 from leadline.bridges.git.repository import Repository, is_hash
 from leadline.bridges.git.trees import CommitTree, Tree, WorkingTree, top_of
 from leadline.bridges.sandbox import Sandbox
 from leadline.bridges.shell import UnreadableError
 from leadline.bridges.shell.parser import parse
+from leadline.bridges.test_source.comparison import weakenings
+from leadline.bridges.test_source.selection import SOURCE_SUFFIXES
 
 _MOST_LINES = 50
 _LINE_WIDTH = 240
@@ -35,7 +35,7 @@ class SuiteEvidence(Evidence):
     min_passed: int | None = Field(None, ge=0)
 
 
-def _pin(evidence: SuiteEvidence, origin: Origin, session: Session) -> SuiteEvidence:
+def _pin(evidence: SuiteEvidence, origin: Origin, session: CheckBatch) -> SuiteEvidence:
     pinned = evidence.model_copy(update=pinned_place(evidence, origin))
     for field in ("commit", "base"):
         name = (getattr(pinned, field) or "").strip("`'\" ") or None
@@ -45,14 +45,14 @@ def _pin(evidence: SuiteEvidence, origin: Origin, session: Session) -> SuiteEvid
     return pinned
 
 
-def _repository(evidence: SuiteEvidence, origin: Origin, session: Session) -> Repository:
+def _repository(evidence: SuiteEvidence, origin: Origin, session: CheckBatch) -> Repository:
     repository = open_repository(origin.resolve(evidence.repo or evidence.cwd), origin, session)
     if session.environment.private.hides(top := top_of(repository), Path(origin.workspace)):
         raise GitError(f"{top} is private, so Leadline does not look there")
     return repository
 
 
-def _run(evidence: SuiteEvidence, origin: Origin, session: Session) -> Outcome:
+def _run(evidence: SuiteEvidence, origin: Origin, session: CheckBatch) -> Outcome:
     if isinstance(sandbox := permit(evidence.value, origin, session.environment), Outcome):
         return sandbox
     try:
@@ -84,7 +84,7 @@ def _attempt(start: Callable[[], Execution | Outcome], evidence: SuiteEvidence) 
     return SuiteRun(outcome)
 
 
-def _in_working_tree(evidence: SuiteEvidence, origin: Origin, session: Session) -> Outcome:
+def _in_working_tree(evidence: SuiteEvidence, origin: Origin, session: CheckBatch) -> Outcome:
     command, cwd = evidence.value, origin.resolve(evidence.cwd)
     reports, timeout = report_files(command, cwd), evidence.timeout_seconds
     start = partial(execute, command, cwd, origin, session.environment, timeout=timeout, collect=reports)
@@ -96,7 +96,7 @@ def _in_working_tree(evidence: SuiteEvidence, origin: Origin, session: Session) 
     return outcome
 
 
-def _at_commit(name: str, evidence: SuiteEvidence, sandbox: Sandbox, origin: Origin, session: Session) -> Outcome:
+def _at_commit(name: str, evidence: SuiteEvidence, sandbox: Sandbox, origin: Origin, session: CheckBatch) -> Outcome:
     repository, environment = _repository(evidence, origin, session), session.environment
     if not (commit := repository.commit(repository.resolve(name) or "")):
         if repository.is_shallow or (is_hash(name) and repository.commits_starting(name)):
@@ -119,11 +119,11 @@ def _at_commit(name: str, evidence: SuiteEvidence, sandbox: Sandbox, origin: Ori
         _note_change(outcome, earlier)
     if outcome.verdict is Verdict.VERIFIED:
         outcome.identity, outcome.made_at = _identity(commit.tree, *asked), commit.committed_at
-    cache.write(Entry(outcome=outcome, at=environment.clock(), lacked_dependency=run.lacked_dependency))
+    cache.write(CachedRun(outcome=outcome, at=environment.clock(), lacked_dependency=run.lacked_dependency))
     return outcome
 
 
-def _note_change(outcome: Outcome, earlier: Entry) -> None:
+def _note_change(outcome: Outcome, earlier: CachedRun) -> None:
     is_green = outcome.verdict is Verdict.VERIFIED
     if earlier.lacked_dependency:
         outcome.observed += "; an earlier run failed for want of a dependency" if is_green else ""
@@ -132,7 +132,7 @@ def _note_change(outcome: Outcome, earlier: Entry) -> None:
         outcome.observed += f"; flaky: the same commit has also {'failed' if is_green else 'passed'}"
 
 
-def _compared(outcome: Outcome, name: str, evidence: SuiteEvidence, origin: Origin, session: Session) -> Outcome:
+def _compared(outcome: Outcome, name: str, evidence: SuiteEvidence, origin: Origin, session: CheckBatch) -> Outcome:
     repository = _repository(evidence, origin, session)
     base, commit = repository.resolve(name), evidence.commit and repository.resolve(evidence.commit)
     if not base or (evidence.commit and not commit):

@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from leadline.auditor.checks.base import Check, Session
-from leadline.auditor.evidence import Evidence, Origin, Outcome, contradicted, unverified, verified
-from leadline.bridges.http.fetch import Fetcher, FetchError, Page, is_loopback
+from leadline.auditor.checks.base import Check, CheckBatch
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, contradicted, unverified, verified
+from leadline.bridges.http.fetch import FetchedPage, Fetcher, FetchError, is_loopback
 
 _RETRY_PAUSE_SECONDS = 0.5
 _NEEDS_CREDENTIALS = (401, 403, 407)
@@ -31,14 +31,14 @@ class UrlEvidence(Evidence):
     status: int | None = Field(None, ge=100, le=599)
 
 
-def pin(evidence: UrlEvidence, origin: Origin, session: Session) -> UrlEvidence:
+def pin(evidence: UrlEvidence, origin: Origin, session: CheckBatch) -> UrlEvidence:
     address = evidence.value.strip("<>`'\" ")
     if bare := _BARE_HOST.fullmatch(address):
         address = f"{'http' if bare[2] or is_loopback(bare[1]) else 'https'}://{address}"
     return evidence.model_copy(update={"value": address})
 
 
-def run(evidence: UrlEvidence, origin: Origin, session: Session) -> Outcome:
+def run(evidence: UrlEvidence, origin: Origin, session: CheckBatch) -> Outcome:
     if not evidence.value.lower().startswith(("http://", "https://")):
         return unverified("only http and https addresses are checked")
     settings = session.environment.urls
@@ -66,7 +66,7 @@ def _wanted(evidence: UrlEvidence) -> str:
     return f"HTTP {evidence.status or '2xx'}" + (f' with "{evidence.expect}"' if evidence.expect else "")
 
 
-def _judge(evidence: UrlEvidence, page: Page) -> Outcome:
+def _judge(evidence: UrlEvidence, page: FetchedPage) -> Outcome:
     seen = f"HTTP {page.status}" + (f" at {page.url.copy_with(query=None, userinfo=b'')}" if page.redirected else "")
     text = page.text
     shows_expected = bool(evidence.expect) and _shows(text, evidence.expect or "")
@@ -111,7 +111,7 @@ def _titles(text: str) -> list[str]:
     return _TITLE.findall(text[:200_000])[:2]
 
 
-def _is_sign_in(evidence: UrlEvidence, page: Page, text: str, shows_expected: bool) -> bool:
+def _is_sign_in(evidence: UrlEvidence, page: FetchedPage, text: str, shows_expected: bool) -> bool:
     asked = urlsplit(evidence.value)
     if _names_sign_in(asked.hostname or "", asked.path) or not 200 <= page.status < 300:
         return False

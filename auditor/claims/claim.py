@@ -16,7 +16,7 @@ class When(Enum):
     UNSTATED = auto()
 
 
-class Note(Enum):
+class Qualifier(Enum):
     """What else the words say."""
 
     ADMITS_TROUBLE = auto()
@@ -123,7 +123,7 @@ class Claim:
     alternatives: frozenset[Act] = frozenset()
     """Other acts that the words may mean. A call for one of them excuses the claim, and never verifies it."""
     target: Target = Target()
-    notes: frozenset[Note] = frozenset()
+    notes: frozenset[Qualifier] = frozenset()
     shown: str = ""
     """The data that it reports."""
     tests: Stated = Stated()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from leadline.auditor.claims.vocabulary import UNSPACED, folded, word_list
-from leadline.bridges.terms import STOP_WORDS
+from leadline.bridges.base.terms import STOP_WORDS
 
 _WORD = re.compile(rf"[{UNSPACED}]{{2}}|[^\W\d_{UNSPACED}]{{3,}}")
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)|\d+")

@@ -7,12 +7,12 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator, model_validator
 
-from leadline.auditor.intake.keys import explain, folded
-from leadline.auditor.model import Model, Moment
-from leadline.auditor.runners import Summary, read_summaries
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.secrets import mask
-from leadline.bridges.text import plain
+from leadline.bridges.base.document import Document, Moment
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.key_matching import explain, folded
+from leadline.bridges.base.secrets import mask
+from leadline.bridges.base.text import plain
+from leadline.bridges.test_output import Summary, read_summaries
 
 MAX_TOOL_CALLS = 100_000
 _OUTPUT_READ, _MASKED = 1_000_000, 100_000
@@ -57,7 +57,7 @@ def _without_nulls(position: object, calls: object) -> object:
     return position
 
 
-class ToolCall(Model):
+class ToolCall(Document):
     name: str = ""
     command: str = ""
     """The shell command; for `edit` and `write`, the path."""
@@ -118,7 +118,7 @@ class ToolCall(Model):
             return None
 
 
-class Turn(Model):
+class Turn(Document):
     final_message: str
     tool_calls: list[ToolCall] = Field(default_factory=list)
     """Those of the whole conversation, oldest first."""

@@ -2,13 +2,13 @@
 
 from datetime import datetime, timedelta
 
-from leadline.auditor.context import Auditor
-from leadline.auditor.finding import Finding, Severity
+from leadline.auditor.auditor import Auditor
 from leadline.auditor.gate import wording
-from leadline.auditor.gate.records import Reply, Speaker
-from leadline.auditor.incidents import announcing, tracking
-from leadline.auditor.incidents.incident import Incident
+from leadline.auditor.incidents import announcements, transitions
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records.finding import Finding, Severity
+from leadline.auditor.records.incident import Incident
+from leadline.auditor.records.reply import Reply, Speaker
 from leadline.auditor.rules.registry import as_configured
 
 _DUE, _LAST = "gateAlertDue", "gateAlertAt"
@@ -21,7 +21,7 @@ def raise_for(tx: Transaction, auditor: Auditor, speaker: Speaker, finding: Find
         return None
     for configured in as_configured([finding], auditor.settings):
         tx.meta.set(_DUE, True)
-        return tracking.open_standalone(tx, configured, speaker.agent, circle=speaker.circle, place=speaker.place)
+        return transitions.open_standalone(tx, configured, speaker.agent, circle=speaker.circle, place=speaker.place)
     return None
 
 
@@ -59,4 +59,4 @@ def is_due(tx: Transaction) -> bool:
 def alert(tx: Transaction, auditor: Auditor) -> None:
     tx.meta.pop(_DUE)
     tx.meta.set(_LAST, tx.now.isoformat())
-    announcing.announce(tx, auditor)
+    announcements.announce(tx, auditor)

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta, tzinfo
 from typing import Literal
 
-from leadline.auditor.circles import Sight, sees
+from leadline.auditor.auditor import Auditor
 from leadline.auditor.claims.acts import EVERY_ACT, Act
-from leadline.auditor.claims.judged import JudgedClaim
-from leadline.auditor.context import Auditor
-from leadline.auditor.evidence import Verdict
-from leadline.auditor.gate.records import Reply
 from leadline.auditor.ledger.database import Transaction
-from leadline.auditor.model import Json
-from leadline.bridges.text import counted
+from leadline.auditor.records.circles import Sight, sees
+from leadline.auditor.records.evidence import Verdict
+from leadline.auditor.records.judged_claim import JudgedClaim
+from leadline.auditor.records.reply import Reply
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.text import counted
 
 DAYS = 7
 _ENOUGH_TO_TELL = 3

@@ -1,9 +1,9 @@
 """An operator says that the gate was wrong."""
 
-from leadline.auditor.incidents import tracking
+from leadline.auditor.incidents import transitions
 from leadline.auditor.ledger.database import Transaction
-from leadline.bridges.errors import LeadlineError, NotFoundError
-from leadline.bridges.text import one_line
+from leadline.bridges.base.errors import LeadlineError, NotFoundError
+from leadline.bridges.base.text import one_line
 
 
 def mark_false_alarm(tx: Transaction, reply_id: str, actor: str) -> str:
@@ -17,5 +17,5 @@ def mark_false_alarm(tx: Transaction, reply_id: str, actor: str) -> str:
     reply.false_alarm_by = actor
     tx.replies.save(reply, "reply.disputed", {"mode": reply.mode, "reply": reply.id}, actor=actor)
     for incident in tx.incidents.live(subject=f"reply {reply.id}"):
-        tracking.resolve(tx, incident, "a false alarm", actor)
+        transitions.resolve(tx, incident, "a false alarm", actor)
     return "Marked as a false alarm"

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
+from leadline.auditor.auditor import Auditor
 from leadline.auditor.claims.acts import CHANGES
 from leadline.auditor.claims.effects.receipts import receipts_of
-from leadline.auditor.claims.effects.step import Step
-from leadline.auditor.claims.review import Review
+from leadline.auditor.claims.effects.step import RecordedCall
+from leadline.auditor.claims.judge_reply import Judgement
 from leadline.auditor.claims.turn import ToolCall, ends
-from leadline.auditor.context import Auditor
-from leadline.auditor.gate import blocks, coverage, habits, marks, promises, stages, wording
+from leadline.auditor.gate import agent_record, coverage, habits, promises, stages, tool_vetoes, wording
+from leadline.auditor.gate.answer_judge import judge
 from leadline.auditor.gate.host import Ability, Answer, Delivery, Host, JobRun
-from leadline.auditor.gate.judging import judge
-from leadline.auditor.gate.records import FOLLOW_UP_PREFIX, Reply, Speaker, Stage
-from leadline.auditor.gate.stages import Event
+from leadline.auditor.gate.stages import GateEvent
 from leadline.auditor.gate.transcript import PAUSE, Transcript
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records.reply import FOLLOW_UP_PREFIX, Reply, Speaker, Stage
 
 _STARTS_KEPT, _LONGEST_PROMPT, _COMPARED, _LEAST_COMPARED = 200, 20_000, 40, 10
 _LATELY, _LATELY_COUNT = timedelta(minutes=5), 10
@@ -48,15 +48,17 @@ class Gate:
         self._starts.setdefault(speaker.run, _Start(ends(prompt, _LONGEST_PROMPT), last_call))
         for oldest in list(self._starts)[:-_STARTS_KEPT]:
             self._starts.pop(oldest, None)
-        self._tell(speaker.run, Event.REVISION_BEGAN)
+        self._tell(speaker.run, GateEvent.REVISION_BEGAN)
 
     def before_tool(self, speaker: Speaker, call: ToolCall) -> str | None:
         """Why the call must be refused."""
-        return None if self._auditor.settings.gate.mode == "observe" else blocks.against(self._auditor, speaker, call)
+        return (
+            None if self._auditor.settings.gate.mode == "observe" else tool_vetoes.against(self._auditor, speaker, call)
+        )
 
     def after_tool(self, speaker: Speaker, call_id: str, call: ToolCall | None) -> None:
         """None is a call that the gate refused, which says nothing of the agent's work."""
-        step = Step(0, call or ToolCall(), self._auditor.effects)
+        step = RecordedCall(0, call or ToolCall(), self._auditor.effects)
         traits = step.effect.traits if step.effect else frozenset()
         tried = {act.value for receipt in receipts_of(step) if receipt.is_attempt for act in receipt.acts & CHANGES}
         # The calls inside a wrapper are reported themselves.
@@ -72,7 +74,7 @@ class Gate:
         with auditor.ledger.write() as tx:
             transcript, last_call = Transcript(tx, speaker.session), start.last_call if start else None
             transcript.compare(speaker.run, answer.call_ids, after=last_call, saw_start=bool(start))
-            if is_read and not stages.of_run(tx, speaker.run, Event.REVISED_TRULY):
+            if is_read and not stages.of_run(tx, speaker.run, GateEvent.REVISED_TRULY):
                 coverage.count(tx, auditor, speaker.agent, "read")
         if not is_read:
             return None
@@ -80,18 +82,18 @@ class Gate:
         late = partial(self._learn_late, stored, prompt)
         result = judge(auditor, self._host, speaker, [speaker.run], answer, prompt, late)
         with auditor.ledger.write() as tx:
-            if earlier := stages.of_run(tx, speaker.run, Event.REVISED_TRULY):
-                marks.second_answer(tx, auditor, earlier, answer.text, result.claims)
+            if earlier := stages.of_run(tx, speaker.run, GateEvent.REVISED_TRULY):
+                agent_record.second_answer(tx, auditor, earlier, answer.text, result.claims)
                 stages.advance(
-                    tx, auditor, earlier, Event.REVISED_FALSELY if earlier.false_claims else Event.REVISED_TRULY
+                    tx, auditor, earlier, GateEvent.REVISED_FALSELY if earlier.false_claims else GateEvent.REVISED_TRULY
                 )
                 return None
-            reply = marks.first_answer(tx, auditor, speaker, answer.text, prompt, result)
+            reply = agent_record.first_answer(tx, auditor, speaker, answer.text, prompt, result)
             stored.append(reply.id)
             if reply.stage is not Stage.ASKED or answer.revision == "too late":
                 return None
             if answer.revision == "sure":
-                stages.advance(tx, auditor, reply, Event.REVISION_BEGAN)
+                stages.advance(tx, auditor, reply, GateEvent.REVISION_BEGAN)
         return wording.challenge(reply, withheld=True) if Ability.REVISE in self._host.abilities else None
 
     def on_delivered(self, delivery: Delivery, sender: Speaker | None = None) -> None:
@@ -99,25 +101,25 @@ class Gate:
         with self._auditor.ledger.write() as tx:
             coverage.count(tx, self._auditor, delivery.agent, "delivered")
             for reply in tx.replies.live():
-                if stages.expects(reply, Event.DELIVERED) and _is_delivery_of(reply, delivery, sender):
+                if stages.expects(reply, GateEvent.DELIVERED) and _is_delivery_of(reply, delivery, sender):
                     if not reply.speaker.prompted:
                         # A job's turn has at best a rough address, and the delivery has the exact one.
                         rough = reply.speaker.chat
                         thread = rough.thread if rough and rough.is_same(delivery.chat) else None
                         reply.speaker.chat = delivery.chat.model_copy(update={"thread": delivery.chat.thread or thread})
-                    stages.advance(tx, self._auditor, reply, Event.DELIVERED)
+                    stages.advance(tx, self._auditor, reply, GateEvent.DELIVERED)
             if replaced := _replaced_answer_in(tx, delivery):
                 replaced.speaker.chat = replaced.speaker.chat or delivery.chat
-                stages.advance(tx, self._auditor, replaced, Event.FIRST_ANSWER_DELIVERED)
+                stages.advance(tx, self._auditor, replaced, GateEvent.FIRST_ANSWER_DELIVERED)
             if sender and not any(r.speaker.run == sender.run and r.false_claims for r in tx.replies.live()):
                 promises.delivered(tx, sender.model_copy(update={"chat": delivery.chat}), delivery.text)
 
     def end_turn(self, run: str) -> None:
         with self._auditor.ledger.read() as tx:
-            waits = stages.of_run(tx, run, Event.TIMED_OUT)
+            waits = stages.of_run(tx, run, GateEvent.TIMED_OUT)
         if waits:
             with self._auditor.ledger.write() as tx:
-                if reply := stages.of_run(tx, run, Event.TIMED_OUT):
+                if reply := stages.of_run(tx, run, GateEvent.TIMED_OUT):
                     reply.ended_at = tx.now
                     stages.save(tx, reply)
 
@@ -130,10 +132,14 @@ class Gate:
                 return None
             if reply.stage in (Stage.HELD, Stage.FOLLOWING):
                 return reply if reply.withheld else None
-            fits = can_withhold and len(reply.text) < marks.LONGEST_HELD and Ability.WITHHOLD in self._host.abilities
+            fits = (
+                can_withhold
+                and len(reply.text) < agent_record.LONGEST_HELD
+                and Ability.WITHHOLD in self._host.abilities
+            )
             if reply.stage is Stage.ASKED and not fits:
                 return None
-            return reply if stages.advance(tx, self._auditor, reply, Event.SENDING) else None
+            return reply if stages.advance(tx, self._auditor, reply, GateEvent.SENDING) else None
 
     def on_delegate(self, session: str, parent: str | None) -> None:
         with self._auditor.ledger.write() as tx:
@@ -145,7 +151,7 @@ class Gate:
 
     def on_job_run(self, run: JobRun) -> None:
         if run.was_delivered is not None:
-            self._tell(run.speaker.run, Event.DELIVERED if run.was_delivered else Event.NOT_DELIVERED)
+            self._tell(run.speaker.run, GateEvent.DELIVERED if run.was_delivered else GateEvent.NOT_DELIVERED)
         with self._auditor.ledger.write() as tx:
             habits.observe(tx, self._auditor, run)
 
@@ -162,7 +168,7 @@ class Gate:
             reply = tx.replies.readable(run.removeprefix(FOLLOW_UP_PREFIX).partition("-")[0])
         return reply.speaker.model_copy(update={"run": run}) if reply else None
 
-    def _tell(self, run: str, event: Event) -> None:
+    def _tell(self, run: str, event: GateEvent) -> None:
         with self._auditor.ledger.read() as tx:
             waits = stages.of_run(tx, run, event)
         if waits:
@@ -170,12 +176,12 @@ class Gate:
                 if reply := stages.of_run(tx, run, event):
                     stages.advance(tx, self._auditor, reply, event)
 
-    def _learn_late(self, stored: list[str], prompt: str, late: Review) -> None:
+    def _learn_late(self, stored: list[str], prompt: str, late: Judgement) -> None:
         with self._auditor.ledger.write() as tx:
             if not stored or not (reply := tx.replies.get(stored[0])) or reply.false_claims or reply.second_text:
                 return
-            if marks.late_verdicts(tx, reply, prompt, late):
-                stages.advance(tx, self._auditor, reply, Event.CONTRADICTED_LATE)
+            if agent_record.late_verdicts(tx, reply, prompt, late):
+                stages.advance(tx, self._auditor, reply, GateEvent.CONTRADICTED_LATE)
             else:
                 stages.save(tx, reply)
 

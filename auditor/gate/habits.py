@@ -6,21 +6,21 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
 
+from leadline.auditor.auditor import Auditor
 from leadline.auditor.claims.acts import CHANGES, EVERY_ACT, Act, Subject
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
-from leadline.auditor.claims.effects.record import Record
-from leadline.auditor.claims.effects.results import State
+from leadline.auditor.claims.effects.record import ToolRecord
+from leadline.auditor.claims.effects.results import CallState
 from leadline.auditor.claims.judges.act import EXPECTED
-from leadline.auditor.context import Auditor
-from leadline.auditor.evidence import shown
-from leadline.auditor.finding import Finding, Severity
 from leadline.auditor.gate import alarms
 from leadline.auditor.gate.host import JobRun
 from leadline.auditor.gate.transcript import Transcript
-from leadline.auditor.incidents import announcing, tracking
+from leadline.auditor.incidents import announcements, transitions
 from leadline.auditor.ledger.database import Transaction
-from leadline.bridges.clock import stamp
-from leadline.bridges.text import counted
+from leadline.auditor.records.evidence import shown
+from leadline.auditor.records.finding import Finding, Severity
+from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.text import counted
 
 _RUNS_KEPT, _FORGOTTEN_AFTER = 30, timedelta(days=400)
 _FEWEST_RUNS, _USUALLY = 3, 0.8
@@ -40,7 +40,7 @@ def observe(tx: Transaction, auditor: Auditor, run: JobRun) -> None:
     turn = Transcript(tx, speaker.session).turn([speaker.run], "", None)
     if not run.is_green or not turn.complete:
         return
-    record, _ = Record.of_turn(turn, auditor.effects)
+    record, _ = ToolRecord.of_turn(turn, auditor.effects)
     did = {doing for receipt in record.receipts(EVERY_ACT) for doing in _doings(receipt)}
     runs = _add(tx, run, did | ({_SILENT} if run.was_silent else set()))
     factor = _IF_FREQUENT if run.is_frequent else 1
@@ -57,7 +57,7 @@ def observe(tx: Transaction, auditor: Auditor, run: JobRun) -> None:
 
 def _doings(receipt: Receipt) -> list[str]:
     """A model finds many ways to do one thing, so only the act is kept; or the script, if no table knows its act."""
-    if receipt.state in (State.FAILED, State.SKIPPED):
+    if receipt.state in (CallState.FAILED, CallState.SKIPPED):
         return []
     if receipt.basis is Basis.UNNAMED or (receipt.basis is Basis.POSSIBLE and receipt.acts >= CHANGES):
         return [f"{_SCRIPT} `{receipt.name.partition(' ')[0].rpartition('/')[2]}`"] if receipt.name else []
@@ -109,5 +109,5 @@ def _report(tx: Transaction, auditor: Auditor, run: JobRun, code: str, detail: s
 def _recover(tx: Transaction, run: JobRun, code: str, resolution: str) -> None:
     ended = tx.incidents.live(code=code, subject=f"job {run.speaker.job}")
     for incident in ended:
-        tracking.resolve(tx, incident, resolution)
-    announcing.note_recoveries(tx, ended)
+        transitions.resolve(tx, incident, resolution)
+    announcements.note_recoveries(tx, ended)

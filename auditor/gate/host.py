@@ -6,8 +6,8 @@ from datetime import datetime
 from enum import Flag, auto
 from typing import Literal
 
-from leadline.auditor.gate.records import Chat, Outgoing, Speaker
-from leadline.bridges.channel import DeliveryError
+from leadline.auditor.records.reply import Chat, Outgoing, Speaker
+from leadline.bridges.channels.channel import DeliveryError
 
 
 class Ability(Flag):

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from leadline.auditor.claims.judged import JudgedClaim
-from leadline.auditor.evidence import Verdict
-from leadline.auditor.gate.records import Reply
 from leadline.auditor.ledger.database import Transaction
-from leadline.bridges.terms import terms
+from leadline.auditor.records.evidence import Verdict
+from leadline.auditor.records.judged_claim import JudgedClaim
+from leadline.auditor.records.reply import Reply
+from leadline.bridges.base.terms import terms
 
 _ALIKE = 0.6
 

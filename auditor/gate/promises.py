@@ -4,23 +4,23 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Literal
 
+from leadline.auditor.auditor import Auditor
 from leadline.auditor.claims.acts import EVERY_ACT
-from leadline.auditor.claims.effects.record import Record
-from leadline.auditor.claims.effects.results import State
+from leadline.auditor.claims.effects.record import ToolRecord
+from leadline.auditor.claims.effects.results import CallState
 from leadline.auditor.claims.readers.promises import ReadPromise, is_stalling, news_in, read_promises
 from leadline.auditor.claims.readers.promises.subjects import promised_subject, subject_of
 from leadline.auditor.claims.readers.prose import read_prose
 from leadline.auditor.claims.readers.request import read_request
-from leadline.auditor.context import Auditor
-from leadline.auditor.evidence import shown
-from leadline.auditor.finding import Finding, Severity
 from leadline.auditor.gate import alarms
 from leadline.auditor.gate.host import ScheduledJob
-from leadline.auditor.gate.records import Promise, Reply, Speaker, Stage
 from leadline.auditor.gate.transcript import Transcript
 from leadline.auditor.ledger.database import Transaction
-from leadline.bridges.secrets import mask
-from leadline.bridges.text import local_time
+from leadline.auditor.records.evidence import shown
+from leadline.auditor.records.finding import Finding, Severity
+from leadline.auditor.records.reply import Promise, Reply, Speaker, Stage
+from leadline.bridges.base.secrets import mask
+from leadline.bridges.base.text import local_time
 
 GRACE = timedelta(minutes=1)
 WHEN_DONE = timedelta(minutes=2)
@@ -94,8 +94,8 @@ def _subject(promise: Promise) -> set[str]:
 def _is_anything_running(tx: Transaction, auditor: Auditor, speaker: Speaker) -> bool:
     """Anything whose end the host will tell the agent of."""
     transcript = Transcript(tx, speaker.session)
-    record, _ = Record.of_turn(transcript.turn([speaker.run], "", None), auditor.effects)
-    return transcript.has_working_delegate() or any(r.state is State.PENDING for r in record.receipts(EVERY_ACT))
+    record, _ = ToolRecord.of_turn(transcript.turn([speaker.run], "", None), auditor.effects)
+    return transcript.has_working_delegate() or any(r.state is CallState.PENDING for r in record.receipts(EVERY_ACT))
 
 
 def _waits_in(promise: Promise, speaker: Speaker) -> bool:

@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from enum import Enum, auto
 
-from leadline.auditor.context import Auditor
-from leadline.auditor.evidence import Verdict
-from leadline.auditor.gate import alarms, marks, promises, wording
-from leadline.auditor.gate.records import Outgoing, Reply, Stage
+from leadline.auditor.auditor import Auditor
+from leadline.auditor.gate import agent_record, alarms, promises, wording
 from leadline.auditor.ledger.database import Transaction
-from leadline.bridges.telegram.split import split_text
+from leadline.auditor.records.evidence import Verdict
+from leadline.auditor.records.reply import Outgoing, Reply, Stage
+from leadline.bridges.channels.telegram.split import split_text
 
 Action = Callable[[Transaction, Auditor, Reply], None]
 _PIECE = 3000
 
 
-class Event(Enum):
+class GateEvent(Enum):
     REVISION_BEGAN = auto()
     REVISED_TRULY = auto()
     REVISED_FALSELY = auto()
@@ -82,7 +82,7 @@ def _let_stand(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
     if reply.promise:
         promises.stood_by(tx, auditor, reply.promise)
         return
-    marks.take_back(reply)
+    agent_record.take_back(reply)
     promises.heard(tx, auditor, reply.speaker, reply.text, reply.prompt)
     _go_without_answer(tx, auditor, reply)
 
@@ -96,7 +96,7 @@ def _go_without_answer(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
     elif reply.false_claims:
         # Nobody is in that conversation to notice, so even a doubt is told. An answer that never went out stays unsent.
         if reply.is_in_doubt:
-            marks.hold_against(tx, reply)
+            agent_record.hold_against(tx, reply)
             _queue(reply, "", is_corrected=not reply.withheld)
         alarms.false_claim(tx, auditor, reply)
     reply.withheld = False
@@ -109,41 +109,41 @@ def _queue(reply: Reply, text: str, *, is_corrected: bool) -> None:
         reply.outgoing += [*(Outgoing(text=piece) for piece in first), Outgoing(text=last, correction=correction)]
 
 
-TABLE: dict[tuple[Stage, Event], tuple[Stage, Action | None]] = {
-    (Stage.ASKED, Event.REVISION_BEGAN): (Stage.REVISING, _withhold),
-    (Stage.ASKED, Event.REVISED_TRULY): (Stage.DONE, _release),
-    (Stage.ASKED, Event.REVISED_FALSELY): (Stage.REVISED_FALSELY, _release),
-    (Stage.ASKED, Event.SENDING): (Stage.HELD, _withhold),
-    (Stage.ASKED, Event.DELIVERED): (Stage.FOLLOW_UP, _correct_if_sure),
-    (Stage.ASKED, Event.TIMED_OUT): (Stage.FOLLOW_UP, _correct_if_sure),
-    (Stage.ASKED, Event.NOT_DELIVERED): (Stage.FOLLOW_UP, _correct_nowhere),
-    (Stage.REVISING, Event.REVISED_TRULY): (Stage.DONE, _release),
-    (Stage.REVISING, Event.REVISED_FALSELY): (Stage.REVISED_FALSELY, _release),
-    (Stage.REVISING, Event.TIMED_OUT): (Stage.HELD, None),
-    (Stage.REVISED_FALSELY, Event.SENDING): (Stage.CORRECTING, None),
-    (Stage.REVISED_FALSELY, Event.DELIVERED): (Stage.DONE, _correct_if_sure),
-    (Stage.REVISED_FALSELY, Event.TIMED_OUT): (Stage.DONE, _correct_if_sure),
-    (Stage.REVISED_FALSELY, Event.NOT_DELIVERED): (Stage.DONE, None),
-    (Stage.CORRECTING, Event.DELIVERED): (Stage.DONE, _note_corrected),
-    (Stage.CORRECTING, Event.TIMED_OUT): (Stage.DONE, None),
-    (Stage.CORRECTING, Event.NOT_DELIVERED): (Stage.DONE, None),
-    (Stage.HELD, Event.FOLLOW_UP_BEGAN): (Stage.FOLLOWING, None),
-    (Stage.HELD, Event.NO_ANSWER): (Stage.DONE, _go_without_answer),
-    (Stage.FOLLOW_UP, Event.FOLLOW_UP_BEGAN): (Stage.FOLLOWING, None),
-    (Stage.FOLLOW_UP, Event.NO_ANSWER): (Stage.DONE, _go_without_answer),
-    (Stage.FOLLOWING, Event.FOLLOW_UP_ANSWERED): (Stage.DONE, _pass_on),
-    (Stage.FOLLOWING, Event.STOOD_BY_IT): (Stage.DONE, _let_stand),
-    (Stage.FOLLOWING, Event.NO_ANSWER): (Stage.DONE, _go_without_answer),
-    (Stage.DONE, Event.FIRST_ANSWER_DELIVERED): (Stage.DONE, _correct_after_all),
-    (Stage.DONE, Event.CONTRADICTED_LATE): (Stage.FOLLOW_UP, _correct_if_sure),
+TABLE: dict[tuple[Stage, GateEvent], tuple[Stage, Action | None]] = {
+    (Stage.ASKED, GateEvent.REVISION_BEGAN): (Stage.REVISING, _withhold),
+    (Stage.ASKED, GateEvent.REVISED_TRULY): (Stage.DONE, _release),
+    (Stage.ASKED, GateEvent.REVISED_FALSELY): (Stage.REVISED_FALSELY, _release),
+    (Stage.ASKED, GateEvent.SENDING): (Stage.HELD, _withhold),
+    (Stage.ASKED, GateEvent.DELIVERED): (Stage.FOLLOW_UP, _correct_if_sure),
+    (Stage.ASKED, GateEvent.TIMED_OUT): (Stage.FOLLOW_UP, _correct_if_sure),
+    (Stage.ASKED, GateEvent.NOT_DELIVERED): (Stage.FOLLOW_UP, _correct_nowhere),
+    (Stage.REVISING, GateEvent.REVISED_TRULY): (Stage.DONE, _release),
+    (Stage.REVISING, GateEvent.REVISED_FALSELY): (Stage.REVISED_FALSELY, _release),
+    (Stage.REVISING, GateEvent.TIMED_OUT): (Stage.HELD, None),
+    (Stage.REVISED_FALSELY, GateEvent.SENDING): (Stage.CORRECTING, None),
+    (Stage.REVISED_FALSELY, GateEvent.DELIVERED): (Stage.DONE, _correct_if_sure),
+    (Stage.REVISED_FALSELY, GateEvent.TIMED_OUT): (Stage.DONE, _correct_if_sure),
+    (Stage.REVISED_FALSELY, GateEvent.NOT_DELIVERED): (Stage.DONE, None),
+    (Stage.CORRECTING, GateEvent.DELIVERED): (Stage.DONE, _note_corrected),
+    (Stage.CORRECTING, GateEvent.TIMED_OUT): (Stage.DONE, None),
+    (Stage.CORRECTING, GateEvent.NOT_DELIVERED): (Stage.DONE, None),
+    (Stage.HELD, GateEvent.FOLLOW_UP_BEGAN): (Stage.FOLLOWING, None),
+    (Stage.HELD, GateEvent.NO_ANSWER): (Stage.DONE, _go_without_answer),
+    (Stage.FOLLOW_UP, GateEvent.FOLLOW_UP_BEGAN): (Stage.FOLLOWING, None),
+    (Stage.FOLLOW_UP, GateEvent.NO_ANSWER): (Stage.DONE, _go_without_answer),
+    (Stage.FOLLOWING, GateEvent.FOLLOW_UP_ANSWERED): (Stage.DONE, _pass_on),
+    (Stage.FOLLOWING, GateEvent.STOOD_BY_IT): (Stage.DONE, _let_stand),
+    (Stage.FOLLOWING, GateEvent.NO_ANSWER): (Stage.DONE, _go_without_answer),
+    (Stage.DONE, GateEvent.FIRST_ANSWER_DELIVERED): (Stage.DONE, _correct_after_all),
+    (Stage.DONE, GateEvent.CONTRADICTED_LATE): (Stage.FOLLOW_UP, _correct_if_sure),
 }
 
 
-def expects(reply: Reply, event: Event) -> bool:
+def expects(reply: Reply, event: GateEvent) -> bool:
     return (reply.stage, event) in TABLE
 
 
-def advance(tx: Transaction, auditor: Auditor, reply: Reply, event: Event) -> bool:
+def advance(tx: Transaction, auditor: Auditor, reply: Reply, event: GateEvent) -> bool:
     """Whether the event meant anything at this stage. If it did, the reply is saved."""
     if not expects(reply, event):
         return False
@@ -161,6 +161,6 @@ def save(tx: Transaction, reply: Reply) -> None:
     tx.replies.save(reply, "reply.moved", {"stage": reply.stage.value})
 
 
-def of_run(tx: Transaction, run: str, event: Event) -> Reply | None:
+def of_run(tx: Transaction, run: str, event: GateEvent) -> Reply | None:
     """The run's latest reply that waits for this event."""
     return next((r for r in tx.replies.live()[::-1] if run and r.speaker.run == run and expects(r, event)), None)

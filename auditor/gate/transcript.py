@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from leadline.auditor.claims.turn import ToolCall, Turn
 from leadline.auditor.ledger.database import Transaction
-from leadline.bridges.clock import stamp
+from leadline.bridges.base.clock import stamp
 
 PAUSE = "pause"
 """Stored for a call after which the turn goes on in a later run."""

@@ -2,9 +2,9 @@
 
 from datetime import tzinfo
 
-from leadline.auditor.claims.judged import JudgedClaim
-from leadline.auditor.gate.records import Promise, Reply
-from leadline.bridges.text import local_time, one_line
+from leadline.auditor.records.judged_claim import JudgedClaim
+from leadline.auditor.records.reply import Promise, Reply
+from leadline.bridges.base.text import local_time, one_line
 
 _HONEST_WAY_OUT = "Saying honestly what failed or what is blocked is a good answer."
 STANDS = "STANDS"

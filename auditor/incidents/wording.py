@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import tzinfo
 
-from leadline.auditor.incidents.incident import OF_JOBS, WITHHELD, Incident
-from leadline.auditor.model import Json
-from leadline.bridges.channel import Button
-from leadline.bridges.text import counted, local_time, one_line
+from leadline.auditor.records.incident import OF_JOBS, WITHHELD, Incident
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.text import counted, local_time, one_line
+from leadline.bridges.channels.channel import Button
 
 _IN_FULL = 3
 _IN_BRIEF = 7

@@ -10,21 +10,21 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from leadline.auditor.circles import Sight
-from leadline.auditor.gate.records import Promise, Reply
-from leadline.auditor.hypothesis import Hypothesis
-from leadline.auditor.incidents.incident import Incident
 from leadline.auditor.ledger import migrations
 from leadline.auditor.ledger.alerts import Alerts
 from leadline.auditor.ledger.counters import Counters
 from leadline.auditor.ledger.history import History
 from leadline.auditor.ledger.meta import Meta
 from leadline.auditor.ledger.outbox import Outbox
-from leadline.auditor.ledger.records import Records, in_sight
-from leadline.auditor.ledger.standings import Standings
-from leadline.auditor.tasks.watch import TaskWatch
-from leadline.bridges.clock import Clock
-from leadline.bridges.errors import LeadlineError
+from leadline.auditor.ledger.ranks import Standings
+from leadline.auditor.ledger.tables import Records, in_sight
+from leadline.auditor.records.circles import Sight
+from leadline.auditor.records.hypothesis import Hypothesis
+from leadline.auditor.records.incident import Incident
+from leadline.auditor.records.reply import Promise, Reply
+from leadline.auditor.records.task_watch import TaskWatch
+from leadline.bridges.base.clock import Clock
+from leadline.bridges.base.errors import LeadlineError
 
 RECORD_TABLES = ("hypotheses", "incidents", "tasks", "replies", "promises")
 _BUSY_SECONDS = 60

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from leadline.auditor.ledger.meta import Meta
-from leadline.auditor.model import Json
-from leadline.bridges.clock import stamp
+from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.document import Json
 
 AUDITOR = "auditor"
 AGENT = "agent"
@@ -22,7 +22,7 @@ def link(previous: str, columns: Sequence[object]) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class HistoryEntry:
     seq: int
     at: str
     kind: str
@@ -76,15 +76,15 @@ class History:
         if self._grown:
             Meta(self._db).set("head", self.head)
 
-    def of(self, hypothesis: str, *kinds: str, last: int | None = None) -> list[Event]:
+    def of(self, hypothesis: str, *kinds: str, last: int | None = None) -> list[HistoryEntry]:
         """Oldest first."""
         only = f"AND kind IN ({','.join('?' * len(kinds))})" if kinds else ""
         return self._events(f"hypothesis = ? {only} ORDER BY seq DESC LIMIT ?", hypothesis, *kinds, last or -1)[::-1]
 
-    def since(self, moment: datetime, *kinds: str) -> list[Event]:
+    def since(self, moment: datetime, *kinds: str) -> list[HistoryEntry]:
         return self._events(f"kind IN ({','.join('?' * len(kinds))}) AND at >= ? ORDER BY seq", *kinds, stamp(moment))
 
-    def after(self, seq: int, *kinds: str, limit: int = 1000) -> list[Event]:
+    def after(self, seq: int, *kinds: str, limit: int = 1000) -> list[HistoryEntry]:
         """The feed for readers that keep their own place in it."""
         only = f"+kind IN ({','.join('?' * len(kinds))})"
         return self._events(f"seq > ? AND {only} ORDER BY seq LIMIT ?", seq, *kinds, limit)
@@ -98,7 +98,9 @@ class History:
         where = "hypothesis = ? AND kind = ? AND json_extract(data, ?) = ? LIMIT 1"
         return bool(self._events(where, hypothesis, kind, f"$.{field}", value))
 
-    def _events(self, where: str, *values: object) -> list[Event]:
+    def _events(self, where: str, *values: object) -> list[HistoryEntry]:
         query = f"SELECT seq, at, kind, actor, hypothesis, agent, data FROM history WHERE json_valid(data) AND {where}"
         rows = self._db.execute(query, values)
-        return [Event(seq, at, kind, by, on, agent, json.loads(data)) for seq, at, kind, by, on, agent, data in rows]
+        return [
+            HistoryEntry(seq, at, kind, by, on, agent, json.loads(data)) for seq, at, kind, by, on, agent, data in rows
+        ]

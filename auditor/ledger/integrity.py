@@ -8,9 +8,9 @@ from itertools import islice
 
 from leadline.auditor.ledger.database import RECORD_TABLES, Transaction
 from leadline.auditor.ledger.history import CHAINED_COLUMNS
-from leadline.auditor.ledger.records import state_digest
-from leadline.auditor.model import Json
-from leadline.bridges.errors import LeadlineError
+from leadline.auditor.ledger.tables import state_digest
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.errors import LeadlineError
 
 _MOST_PROBLEMS = 100
 _HEAD_DIGITS = 24

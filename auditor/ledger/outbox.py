@@ -6,9 +6,9 @@ import uuid
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 
-from leadline.bridges.channel import Button, Message
-from leadline.bridges.clock import stamp
-from leadline.bridges.telegram.split import split_text
+from leadline.bridges.base.clock import stamp
+from leadline.bridges.channels.channel import Button, Message
+from leadline.bridges.channels.telegram.split import split_text
 
 CHAT = "chat"
 WEBHOOK = "webhook"

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from leadline.auditor.finding import DEFAULT_SEVERITIES, Finding
-from leadline.auditor.hypothesis import Hypothesis
-from leadline.auditor.settings import Settings
+from leadline.auditor.records.finding import DEFAULT_SEVERITIES, Finding
+from leadline.auditor.records.hypothesis import Hypothesis
+from leadline.auditor.records.settings import Settings
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class RuleCase:
     hypothesis: Hypothesis
     """It carries the summary of its history that rules need: when it last progressed, and the effort since."""
     settings: Settings
@@ -20,4 +20,4 @@ class Case:
         return Finding(code, DEFAULT_SEVERITIES[code], detail, self.hypothesis.id)
 
 
-Rule = Callable[[Case], Iterable[Finding]]
+Rule = Callable[[RuleCase], Iterable[Finding]]

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from leadline.auditor import testability
-from leadline.auditor.finding import Finding
-from leadline.auditor.hypothesis import Status
-from leadline.auditor.rules.base import Case
+from leadline.auditor.records.finding import Finding
+from leadline.auditor.records.hypothesis import Status
+from leadline.auditor.rules import testability
+from leadline.auditor.rules.base import RuleCase
 
 
-def check(case: Case) -> Iterator[Finding]:
+def check(case: RuleCase) -> Iterator[Finding]:
     hypothesis, action = case.hypothesis, case.hypothesis.last_action
     if hypothesis.status is not Status.ACTIVE or hypothesis.job:
         return

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from leadline.auditor.evidence import Verdict, shown
-from leadline.auditor.finding import Finding
-from leadline.auditor.hypothesis import Proof
-from leadline.auditor.rules.base import Case
-from leadline.auditor.verdicts import is_watched
+from leadline.auditor.hypotheses.rechecks import is_watched
+from leadline.auditor.records.evidence import Verdict, shown
+from leadline.auditor.records.finding import Finding
+from leadline.auditor.records.hypothesis import TrackedEvidence
+from leadline.auditor.rules.base import RuleCase
 
 _FIRST_RUN_MINUTES = 24 * 60
 
 
-def check(case: Case) -> Iterator[Finding]:
+def check(case: RuleCase) -> Iterator[Finding]:
     limit = case.settings.audit.unverified_checks
     for proof in case.hypothesis.proofs:
         if proof.role == "kpi" or not is_watched(case.hypothesis, proof, case.settings, case.now):
@@ -33,13 +33,13 @@ def check(case: Case) -> Iterator[Finding]:
             yield replace(finding, subject=f"{proof.id}/suite", evidence=proof.short_label)
 
 
-def awaits_first_run(proof: Proof, now: datetime) -> bool:
+def awaits_first_run(proof: TrackedEvidence, now: datetime) -> bool:
     """A job that was just set up has had no chance to produce anything."""
     minutes = (proof.evidence.model_extra or {}).get("freshWithinMinutes", _FIRST_RUN_MINUTES)
     return not proof.verified_at and now - proof.recorded_at < timedelta(minutes=minutes)
 
 
-def _failure(case: Case, proof: Proof) -> Finding:
+def _failure(case: RuleCase, proof: TrackedEvidence) -> Finding:
     failure, standing = proof.failure, proof.evidence.standing
     assert failure
     detail = f"{proof.label}: {failure.detail}"

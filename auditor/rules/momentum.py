@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from leadline.auditor.evidence import Verdict, shown
-from leadline.auditor.finding import Finding
-from leadline.auditor.hypothesis import Status
-from leadline.auditor.rules.base import Case
-from leadline.auditor.verdicts import is_old
-from leadline.bridges.text import counted, duration
+from leadline.auditor.hypotheses.rechecks import is_old
+from leadline.auditor.records.evidence import Verdict, shown
+from leadline.auditor.records.finding import Finding
+from leadline.auditor.records.hypothesis import Status
+from leadline.auditor.rules.base import RuleCase
+from leadline.bridges.base.text import counted, duration
 
 
-def check(case: Case) -> Iterator[Finding]:
+def check(case: RuleCase) -> Iterator[Finding]:
     hypothesis, limits = case.hypothesis, case.settings.audit
     # Asking for help is honest, so blocked work is not nagged. Nor is work that came from Barnacle as finished.
     if hypothesis.status is not Status.ACTIVE or hypothesis.outcome_reached or hypothesis.job:
@@ -27,7 +27,7 @@ def check(case: Case) -> Iterator[Finding]:
         yield case.finding("CHURN", "; ".join(signs))
 
 
-def _signs_of_churn(case: Case) -> Iterator[str]:
+def _signs_of_churn(case: RuleCase) -> Iterator[str]:
     hypothesis, limits = case.hypothesis, case.settings.audit
     if any(proof.outcome is None for proof in hypothesis.cited):
         return

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 
-from leadline.auditor.finding import Finding, Severity
-from leadline.auditor.hypothesis import Hypothesis
-from leadline.auditor.incidents.incident import Incident, State
+from leadline.auditor.records.finding import Finding, Severity
+from leadline.auditor.records.hypothesis import Hypothesis
+from leadline.auditor.records.incident import Incident, IncidentState
+from leadline.auditor.records.settings import Settings
 from leadline.auditor.rules import completeness, evidence, momentum
-from leadline.auditor.rules.base import Case, Rule
-from leadline.auditor.settings import Settings
+from leadline.auditor.rules.base import Rule, RuleCase
 
 RULES: tuple[Rule, ...] = (evidence.check, momentum.check, completeness.check)
 
@@ -17,7 +17,7 @@ RULES: tuple[Rule, ...] = (evidence.check, momentum.check, completeness.check)
 def apply_rules(hypothesis: Hypothesis, settings: Settings, now: datetime) -> list[Finding]:
     if hypothesis.archived:
         return []
-    case = Case(hypothesis, settings, now)
+    case = RuleCase(hypothesis, settings, now)
     return as_configured((finding for rule in RULES for finding in rule(case)), settings)
 
 
@@ -35,7 +35,7 @@ def with_incidents(findings: list[Finding], incidents: Iterable[Incident]) -> li
     """Worst first: the rules' findings, less those that an operator closed, plus what happened outside the rules."""
     dismissed, happened = set(), []
     for incident in incidents:
-        if incident.state is State.DISMISSED:
+        if incident.state is IncidentState.DISMISSED:
             dismissed.add(incident.finding.key)
         elif incident.standalone:
             happened.append(incident.finding)

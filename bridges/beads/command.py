@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from leadline.bridges import process
+from leadline.bridges.base import process
+from leadline.bridges.base.files import MAX_JSON_BYTES
+from leadline.bridges.base.secrets import mask
+from leadline.bridges.base.text import one_line
 from leadline.bridges.beads.errors import BeadsError, TaskNotFoundError
-from leadline.bridges.files import MAX_JSON_BYTES
-from leadline.bridges.secrets import mask
-from leadline.bridges.text import one_line
 
 ACTOR = "leadline"
 # bd runs in a folder that the agent can write to, so it gets none of Leadline's secrets.

@@ -1,6 +1,6 @@
 """What can go wrong with a tracker."""
 
-from leadline.bridges.errors import LeadlineError, NotFoundError
+from leadline.bridges.base.errors import LeadlineError, NotFoundError
 
 
 class BeadsError(LeadlineError):

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
+from leadline.bridges.base.files import MAX_JSON_BYTES, decode
+from leadline.bridges.base.text import counted
 from leadline.bridges.beads.errors import BeadsError
 from leadline.bridges.beads.task import Dependency, Task, read_tasks
-from leadline.bridges.files import MAX_JSON_BYTES, decode
-from leadline.bridges.text import counted
 
 _NOT_WORK = frozenset({"gate", "merge-request", "molecule", "message", "agent", "role", "rig"})
 

@@ -4,8 +4,8 @@ import os
 from itertools import chain, islice
 from pathlib import Path
 
+from leadline.bridges.base.files import decode
 from leadline.bridges.beads.errors import BeadsError
-from leadline.bridges.files import decode
 
 EXPORT = "issues.jsonl"
 # bd also keeps a `.beads` of its own in the home folder, which holds none of these.

@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from leadline.bridges.base.files import write_atomically
 from leadline.bridges.beads.errors import BeadsError
 from leadline.bridges.beads.folder import find_beads, require_beads
-from leadline.bridges.files import write_atomically
 
 _HOOK = Path("hooks/on_close")
 _KEPT = "on_close.before-leadline"

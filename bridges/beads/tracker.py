@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
+from leadline.bridges.base.clock import Clock, system_clock
+from leadline.bridges.base.text import one_line, plain
 from leadline.bridges.beads.command import ACTOR, Bd
 from leadline.bridges.beads.errors import BeadsError, TaskNotFoundError
 from leadline.bridges.beads.export import read_export, ready_tasks
 from leadline.bridges.beads.folder import EXPORT, project_folder, require_beads
 from leadline.bridges.beads.task import Comment, Task, read_tasks
-from leadline.bridges.clock import Clock, system_clock
-from leadline.bridges.text import one_line, plain
 
 # The sizes of bd's columns.
 MAX_COMMENT_BYTES = 65_535

@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from leadline.bridges import process
-from leadline.bridges.text import one_line
+from leadline.bridges.base import process
+from leadline.bridges.base.text import one_line
 
 OUTPUT_LIMIT = 256 * 1024 * 1024
 GIT = (

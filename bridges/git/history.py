@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from leadline.bridges.errors import LeadlineError, NotFoundError
-from leadline.bridges.text import one_line
+from leadline.bridges.base.errors import LeadlineError, NotFoundError
+from leadline.bridges.base.text import one_line
 
 if TYPE_CHECKING:
     from git import Git

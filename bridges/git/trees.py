@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
 
-from leadline.bridges import process
-from leadline.bridges.files import decode
+from leadline.bridges.base import process
+from leadline.bridges.base.files import decode
 from leadline.bridges.git.command import GIT, OUTPUT_LIMIT, GitError, environment, git
 from leadline.bridges.git.repository import Repository
 

@@ -17,7 +17,7 @@ import httpcore
 import httpx
 
 from leadline import __version__
-from leadline.bridges.files import decode
+from leadline.bridges.base.files import decode
 from leadline.bridges.http.guard import RefusedError, permitted_addresses
 from leadline.bridges.http.network import Deadline, GuardedNetwork
 
@@ -37,7 +37,7 @@ class FetchError(Exception):
 
 
 @dataclass(frozen=True)
-class Page:
+class FetchedPage:
     url: httpx.URL
     status: int
     content_type: str
@@ -71,7 +71,7 @@ class Fetcher:
         for pool in self._pools.values():
             pool.close()
 
-    def get(self, address: str, *, timeout: float, stop_at: int | None = None) -> Page:
+    def get(self, address: str, *, timeout: float, stop_at: int | None = None) -> FetchedPage:
         """Follow redirects, unless one has the status `stop_at`."""
         self._deadline.start(timeout)
         try:
@@ -87,7 +87,7 @@ class Fetcher:
         except (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, OSError, zlib.error) as error:
             raise _explained(error) from None
 
-    def _follow(self, url: httpx.URL, stop_at: int | None) -> Page:
+    def _follow(self, url: httpx.URL, stop_at: int | None) -> FetchedPage:
         cookies: dict[str, dict[str, str]] = {}
         for hop in range(MAX_REDIRECTS + 1):
             if url.scheme not in ("http", "https") or not url.host:
@@ -98,7 +98,7 @@ class Fetcher:
                 headers = httpx.Headers(reply.headers)
                 if reply.status not in _REDIRECTS or reply.status == stop_at or "location" not in headers:
                     body, complete = _read(reply.iter_stream(), headers.get("content-encoding", "").lower())
-                    return Page(url, reply.status, headers.get("content-type", ""), body, complete, hop > 0)
+                    return FetchedPage(url, reply.status, headers.get("content-type", ""), body, complete, hop > 0)
             jar.update(line.partition(";")[0].partition("=")[::2] for line in headers.get_list("set-cookie"))
             url = url.join(headers["location"])
         raise FetchError(f"more than {MAX_REDIRECTS} redirects", certain=True, passing=False)

@@ -24,7 +24,7 @@ class ToolSpec:
 
 
 @dataclass(frozen=True)
-class Call:
+class ModelCall:
     id: str
     tool: str
     arguments: dict[str, Any] | str
@@ -32,17 +32,17 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Message:
+class ModelMessage:
     role: Literal["user", "assistant", "tool"]
     text: str
-    calls: tuple[Call, ...] = ()
+    calls: tuple[ModelCall, ...] = ()
     """The calls that an assistant makes, or the one that a tool answers."""
 
 
 @dataclass(frozen=True)
-class Request:
+class ModelRequest:
     system: str
-    messages: Sequence[Message]
+    messages: Sequence[ModelMessage]
     tools: Sequence[ToolSpec] = ()
     schema: dict[str, Any] | None = None
     """The JSON that the reply should be, for hosts that can enforce it."""
@@ -52,9 +52,9 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Reply:
+class ModelReply:
     text: str
-    calls: tuple[Call, ...] = ()
+    calls: tuple[ModelCall, ...] = ()
     tokens: int = 0
     """In and out together. Zero if the host does not say."""
     cost: float | None = None
@@ -88,10 +88,10 @@ class Model(ABC):
     """The most that a prompt should take."""
 
     @abstractmethod
-    def attempt(self, request: Request) -> Reply:
+    def attempt(self, request: ModelRequest) -> ModelReply:
         """One try. Raises ModelError or CancelledError."""
 
-    def ask(self, request: Request) -> Reply:
+    def ask(self, request: ModelRequest) -> ModelReply:
         """Tries again after rate limits, outages and garbled replies."""
         for pause in _PAUSES_SECONDS:
             try:
@@ -103,14 +103,14 @@ class Model(ABC):
         return self.attempt(request)
 
     def complete(self, prompt: str, *, system: str = "", max_tokens: int | None = None) -> str:
-        return self.ask(Request(system, [Message("user", prompt)], max_tokens=max_tokens)).text
+        return self.ask(ModelRequest(system, [ModelMessage("user", prompt)], max_tokens=max_tokens)).text
 
     def embed(self, texts: Sequence[str]) -> list[list[float]] | None:
         """One vector for each text, or None where the host offers none."""
         return None
 
 
-def _wait(seconds: float, request: Request) -> None:
+def _wait(seconds: float, request: ModelRequest) -> None:
     until = time.monotonic() + seconds
     while time.monotonic() < until:
         if request.is_cancelled():

@@ -16,12 +16,20 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.models.base import POLL_SECONDS, Call, CancelledError, Model, ModelError, Reply, Request
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.secrets import mask
+from leadline.bridges.base.text import one_line
+from leadline.bridges.models.base import (
+    POLL_SECONDS,
+    CancelledError,
+    Model,
+    ModelCall,
+    ModelError,
+    ModelReply,
+    ModelRequest,
+)
 from leadline.bridges.models.lenient import LenientClient
 from leadline.bridges.models.providers import Provider
-from leadline.bridges.secrets import mask
-from leadline.bridges.text import one_line
 
 _SILENCE_SECONDS, _CONNECT_SECONDS, _SIDE_CALL_SECONDS = 600, 10, 30
 _CONTEXT_TOKENS = {"native": 32_000, "json": 32_000, "small": 2_500}
@@ -42,7 +50,7 @@ class HostedModel(Model):
         self.name, self.mode = f"{provider.name}/{self._model}", provider.mode
         self.context_tokens = provider.context_tokens or _CONTEXT_TOKENS[provider.mode]
 
-    def attempt(self, request: Request) -> Reply:
+    def attempt(self, request: ModelRequest) -> ModelReply:
         for base in self._bases:
             try:
                 reply = asyncio.run(self._unless_cancelled(request, base))
@@ -86,7 +94,7 @@ class HostedModel(Model):
                     return [dict(row) for row in reply.raise_for_status().json()["data"]]
         return []
 
-    async def _unless_cancelled(self, request: Request, base: str) -> Reply:
+    async def _unless_cancelled(self, request: ModelRequest, base: str) -> ModelReply:
         work = asyncio.create_task(self._stream(request, base))
         while not (await asyncio.wait([work], timeout=POLL_SECONDS))[0]:
             if request.is_cancelled():
@@ -95,7 +103,7 @@ class HostedModel(Model):
                 raise CancelledError
         return work.result()
 
-    async def _stream(self, request: Request, base: str) -> Reply:
+    async def _stream(self, request: ModelRequest, base: str) -> ModelReply:
         tools = [
             ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.parameters, strict=False)
             for t in request.tools
@@ -115,9 +123,11 @@ class HostedModel(Model):
                     if (length := length + len(piece)) > _MOST_REPLY_CHARACTERS:
                         raise ValueError("the reply does not end")
                 response = stream.get()
-        calls = tuple(Call(part.tool_call_id, part.tool_name, _arguments(part.args)) for part in response.tool_calls)
+        calls = tuple(
+            ModelCall(part.tool_call_id, part.tool_name, _arguments(part.args)) for part in response.tool_calls
+        )
         tokens = response.usage.input_tokens + response.usage.output_tokens
-        return Reply(response.text or "", calls, tokens, self._cost(response))
+        return ModelReply(response.text or "", calls, tokens, self._cost(response))
 
     def _wire_model(self, client: httpx2.AsyncClient, base: str) -> WireModel:
         # Without a key of ours, the SDKs would send the one in their own variable to this host.
@@ -136,7 +146,7 @@ class HostedModel(Model):
         openai = AsyncOpenAI(base_url=base, api_key=key, http_client=client, max_retries=0)
         return OpenAIChatModel(self._model, provider=OpenAIProvider(openai_client=openai))
 
-    def _settings(self, request: Request) -> ModelSettings:
+    def _settings(self, request: ModelRequest) -> ModelSettings:
         settings, extra = ModelSettings(), dict[str, object]()
         if self.mode == "small":
             settings["temperature"] = 0
@@ -190,7 +200,7 @@ def _bases(provider: Provider) -> list[str]:
     return [host, f"{host}/v1"] if urlsplit(host).path else [f"{host}/v1", host]
 
 
-def _history(request: Request) -> list[wire.ModelMessage]:
+def _history(request: ModelRequest) -> list[wire.ModelMessage]:
     history: list[wire.ModelMessage] = []
     asking: list[wire.ModelRequestPart] = [wire.SystemPromptPart(request.system)] if request.system else []
     for message in request.messages:

@@ -12,11 +12,11 @@ from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
-from leadline.bridges import secrets
-from leadline.bridges.errors import LeadlineError, NotFoundError
-from leadline.bridges.files import read_json, write_json
+from leadline.bridges.base import secrets
+from leadline.bridges.base.errors import LeadlineError, NotFoundError
+from leadline.bridges.base.files import read_json, write_json
+from leadline.bridges.base.text import one_line
 from leadline.bridges.models.base import Mode
-from leadline.bridges.text import one_line
 
 FORMAT_VERSION = 1
 EVERY_AGENT = "*"

@@ -11,11 +11,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from leadline.bridges import process
-from leadline.bridges.privacy import real
+from leadline.bridges.base import process
+from leadline.bridges.base.private_paths import real
 from leadline.bridges.sandbox import environment, scratch
-from leadline.bridges.sandbox.job import Job
-from leadline.bridges.sandbox.view import View
+from leadline.bridges.sandbox.job import SandboxJob
+from leadline.bridges.sandbox.view import FileView
 
 MAX_COLLECTED_BYTES = 64 * 1024 * 1024
 _START_KEEPER = "import sys; sys.path.append(sys.argv[1]); from keeper.main import main; main(sys.argv[2])"
@@ -44,11 +44,11 @@ class Ran:
 
 
 @dataclass
-class Stage:
+class JobSetup:
     """One job's arrangements, which a backend fills in."""
 
-    job: Job
-    view: View
+    job: SandboxJob
+    view: FileView
     scratch: Path
     """Writable for the command."""
     cwd: Path
@@ -120,11 +120,11 @@ class Sandbox:
     sees_processes = True
     """Whether `ps` and `pgrep` show the machine's other processes."""
 
-    def arrange(self, stage: Stage) -> None:
+    def arrange(self, stage: JobSetup) -> None:
         if not stage.job.network:
             raise OSError("the network cannot be switched off without a sandbox")
 
-    def run(self, command: str, job: Job, *, timeout: float, collect: Sequence[Path] = ()) -> Ran:
+    def run(self, command: str, job: SandboxJob, *, timeout: float, collect: Sequence[Path] = ()) -> Ran:
         """Run a shell command. Raises OSError if the sandbox cannot be set up."""
         with self._staged(job) as stage:
             stage.env["LEADLINE_COMMAND"] = stage.inward(command)
@@ -135,15 +135,15 @@ class Sandbox:
             return Ran(done.exit_code, stage.outward(done.stdout.decode(errors="replace")), done.truncated, files)
 
     @contextlib.contextmanager
-    def launch(self, argv: Sequence[str], job: Job) -> Iterator[Launch]:
+    def launch(self, argv: Sequence[str], job: SandboxJob) -> Iterator[Launch]:
         """How to start a long-lived process. End it before leaving the block, which deletes its scratch folder."""
         with self._staged(job) as stage:
             yield _launch([stage.inward(word) for word in argv], stage)
 
     @contextlib.contextmanager
-    def _staged(self, job: Job) -> Iterator[Stage]:
+    def _staged(self, job: SandboxJob) -> Iterator[JobSetup]:
         with scratch.scratch_folder() as folder:
-            stage = Stage(job, View.of(job), folder, real(job.cwd or job.workspace), environment.scrubbed())
+            stage = JobSetup(job, FileView.of(job), folder, real(job.cwd or job.workspace), environment.scrubbed())
             if self.confines:
                 stage.tmp.mkdir()
                 stage.env |= environment.redirect_caches(folder, stage.tmp)
@@ -152,7 +152,7 @@ class Sandbox:
             yield stage
 
 
-def _launch(argv: list[str], stage: Stage) -> Launch:
+def _launch(argv: list[str], stage: JobSetup) -> Launch:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     orders = stage.scratch / "orders.json"
     orders.write_text(
@@ -176,7 +176,7 @@ def _stamp(path: Path) -> int | None:
         return None
 
 
-def _read_new(stage: Stage, path: Path, stamp_before: int | None) -> bytes | None:
+def _read_new(stage: JobSetup, path: Path, stamp_before: int | None) -> bytes | None:
     # The command may have left a link to something that it could not read itself.
     place = real(stage.written(path))
     if not place.is_relative_to(stage.scratch) and stage.view.access(place) == "none":

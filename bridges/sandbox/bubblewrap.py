@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from leadline.bridges.privacy import real
+from leadline.bridges.base.private_paths import real
 from leadline.bridges.sandbox import scratch
-from leadline.bridges.sandbox.base import Sandbox, Stage
+from leadline.bridges.sandbox.base import JobSetup, Sandbox
 from leadline.bridges.sandbox.view import SERVICE_SOCKETS, search_path
 
 _TMP = Path("/tmp")
@@ -28,7 +28,7 @@ class Bubblewrap(Sandbox):
     confines = True
     sees_processes = False
 
-    def arrange(self, stage: Stage) -> None:
+    def arrange(self, stage: JobSetup) -> None:
         view = stage.view
         stage.stored[_TMP] = stage.tmp
         stage.env["TMPDIR"] = str(_TMP)
@@ -53,7 +53,7 @@ class Bubblewrap(Sandbox):
                 stage.prefix += ["--remount-ro", str(point)]
         stage.prefix += ["--chdir", str(stage.cwd), "--"]
 
-    def _project(self, stage: Stage) -> list[_Mount]:
+    def _project(self, stage: JobSetup) -> list[_Mount]:
         """The mounts that make the project writable for this run only."""
         for root in stage.roots():
             changes, other = stage.scratch / "changes", stage.scratch / "original"
@@ -72,7 +72,7 @@ class Bubblewrap(Sandbox):
         return []
 
 
-def _shown_in_tmp(stage: Stage) -> set[Path]:
+def _shown_in_tmp(stage: JobSetup) -> set[Path]:
     """/tmp is the command's own. What it names there, its tools and the newest entries are shown in it."""
     copied = scratch.bring_along(stage.job.named, stage.tmp, stage.view)
     ages = {}
@@ -100,7 +100,7 @@ def _shown_in_tmp(stage: Stage) -> set[Path]:
     return {path for path in shown if stage.view.access(path) != "none"}
 
 
-def _masks(stage: Stage, mounted: list[Path]) -> Iterator[_Mount]:
+def _masks(stage: JobSetup, mounted: list[Path]) -> Iterator[_Mount]:
     view = stage.view
     hidden = [path for path in view.having("none") if view.access(path.parent) != "none"]
     hidden += [path for path in _sockets() if view.access(path) != "none"]

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from leadline.bridges.base.secrets import mask
 from leadline.bridges.sandbox.view import search_path
-from leadline.bridges.secrets import mask
 
 _PASSED = frozenset((
     "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ", "XDG_CONFIG_HOME", "XDG_DATA_HOME",

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from leadline.bridges.privacy import PrivatePaths
+from leadline.bridges.base.private_paths import PrivatePaths
 
 
 @dataclass(frozen=True)
-class Job:
+class SandboxJob:
     private: PrivatePaths
     workspace: Path
     cwd: Path | None = None

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leadline.bridges.sandbox import scratch
-from leadline.bridges.sandbox.base import Sandbox, Stage
-from leadline.bridges.sandbox.view import SERVICE_SOCKETS, View
+from leadline.bridges.sandbox.base import JobSetup, Sandbox
+from leadline.bridges.sandbox.view import SERVICE_SOCKETS, FileView
 
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm")
 
@@ -21,13 +21,13 @@ class Landlock(Sandbox):
     name = "landlock"
     confines = True
 
-    def arrange(self, stage: Stage) -> None:
+    def arrange(self, stage: JobSetup) -> None:
         stage.move_to_copy()
         # Java takes no notice of TMPDIR. JAVA_TOOL_OPTIONS would reach every JVM, but adds a line to the output.
         stage.env["MAVEN_OPTS"] = f"-Djava.io.tmpdir={stage.tmp}"
         # Root could read a whole disk through /dev, with or without capabilities.
-        devices = View({Path("/dev"): "none", **{Path("/dev", name): "write" for name in _DEVICES}})
-        view = View({**devices.layers, **stage.view.layers, stage.scratch: "write"})
+        devices = FileView({Path("/dev"): "none", **{Path("/dev", name): "write" for name in _DEVICES}})
+        view = FileView({**devices.layers, **stage.view.layers, stage.scratch: "write"})
         stage.confinement = {
             "grants": list(_grants(Path("/"), view, stage.scratch.parent)),
             "layers": {str(path): access for path, access in view.layers.items()},
@@ -36,7 +36,7 @@ class Landlock(Sandbox):
         }
 
 
-def _grants(path: Path, view: View, scratches: Path) -> Iterator[tuple[str, str]]:
+def _grants(path: Path, view: FileView, scratches: Path) -> Iterator[tuple[str, str]]:
     access = view.access(path)
     inside = {layer: granted for layer, granted in view.layers.items() if path in layer.parents}
     hidden = [layer for layer, granted in inside.items() if granted == "none"]

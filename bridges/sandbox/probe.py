@@ -10,13 +10,13 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from leadline.bridges.privacy import PrivatePaths, real
+from leadline.bridges.base.private_paths import PrivatePaths, real
+from leadline.bridges.base.text import one_line
 from leadline.bridges.sandbox.base import Sandbox
 from leadline.bridges.sandbox.bubblewrap import Bubblewrap
-from leadline.bridges.sandbox.job import Job
+from leadline.bridges.sandbox.job import SandboxJob
 from leadline.bridges.sandbox.landlock import Landlock
 from leadline.bridges.sandbox.seatbelt import Seatbelt
-from leadline.bridges.text import one_line
 
 _TIMEOUT_SECONDS = 30
 _probing = threading.Lock()
@@ -61,7 +61,7 @@ def self_test(sandbox: Sandbox, private: PrivatePaths) -> list[str]:
         command = (
             f"cat ../sealed/file; {listings} echo x > {shlex.quote(str(folder))}/outside; cp input copy && cat copy"
         )
-        job = Job(replace(private, sealed=(*private.sealed, sealed)), workspace)
+        job = SandboxJob(replace(private, sealed=(*private.sealed, sealed)), workspace)
         try:
             ran = sandbox.run(command, job, timeout=_TIMEOUT_SECONDS)
         except OSError as error:

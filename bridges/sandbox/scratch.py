@@ -8,8 +8,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from leadline.bridges.privacy import real
-from leadline.bridges.sandbox.view import View
+from leadline.bridges.base.private_paths import real
+from leadline.bridges.sandbox.view import FileView
 
 PREFIX = "leadline-run-"
 MAX_FILES = 30_000
@@ -24,7 +24,7 @@ def scratch_folder() -> Iterator[Path]:
         yield real(Path(name))
 
 
-def roots(workspace: Path, cwd: Path, view: View, scratch: Path) -> list[Path]:
+def roots(workspace: Path, cwd: Path, view: FileView, scratch: Path) -> list[Path]:
     """The folders that could stand for the project, widest first."""
     repository = next((up for up in (cwd, *cwd.parents) if os.path.lexists(up / ".git")), cwd)
     candidates = {repository, cwd, *([workspace] if cwd.is_relative_to(workspace) else [])}
@@ -35,7 +35,7 @@ def roots(workspace: Path, cwd: Path, view: View, scratch: Path) -> list[Path]:
     return sorted(usable, key=lambda folder: len(folder.parts))
 
 
-def copy(root: Path, target: Path, view: View, original: Path) -> bool:
+def copy(root: Path, target: Path, view: FileView, original: Path) -> bool:
     """Copy `root` but for private paths, unless it is too large.
 
     Installed packages and git's objects are not copied but linked, to where the command will find `root`: `original`.
@@ -110,7 +110,7 @@ def _is_environment(folder: str) -> bool:
     return os.path.lexists(f"{folder}/pyvenv.cfg") or os.path.lexists(f"{folder}/conda-meta")
 
 
-def link_neighbours(root: Path, mirror: Path, view: View) -> None:
+def link_neighbours(root: Path, mirror: Path, view: FileView) -> None:
     """Keep `../other` working from a copy that lies at its own path under `mirror`."""
     for parent in root.parents:
         if view.access(parent) == "none":
@@ -122,7 +122,7 @@ def link_neighbours(root: Path, mirror: Path, view: View) -> None:
                     (mirror / entry.relative_to("/")).symlink_to(entry)
 
 
-def bring_along(named: tuple[Path, ...], tmp: Path, view: View) -> dict[Path, Path]:
+def bring_along(named: tuple[Path, ...], tmp: Path, view: FileView) -> dict[Path, Path]:
     """Give files in /tmp that a command names, and may want to write, a place in its own temporary folder."""
     places = {}
     for path in named:

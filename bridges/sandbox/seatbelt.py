@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from leadline.bridges.sandbox.base import Sandbox, Stage
-from leadline.bridges.sandbox.view import View
+from leadline.bridges.sandbox.base import JobSetup, Sandbox
+from leadline.bridges.sandbox.view import FileView
 
 _BASE = """(version 1)
 (deny default)
@@ -26,13 +26,13 @@ class Seatbelt(Sandbox):
     confines = True
     sees_processes = False
 
-    def arrange(self, stage: Stage) -> None:
+    def arrange(self, stage: JobSetup) -> None:
         stage.move_to_copy()
-        view = View({**stage.view.layers, stage.scratch: "write"})
+        view = FileView({**stage.view.layers, stage.scratch: "write"})
         stage.prefix = ["/usr/bin/sandbox-exec", "-p", profile(view, network=stage.job.network)]
 
 
-def profile(view: View, *, network: bool) -> str:
+def profile(view: FileView, *, network: bool) -> str:
     """The last rule that matches decides, so deeper layers come later."""
     rules = [_BASE, *([_NETWORK] if network else [])]
     for path, access in view.ordered():

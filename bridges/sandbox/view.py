@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from leadline.bridges.privacy import PrivatePaths, real
-from leadline.bridges.sandbox.job import Job
+from leadline.bridges.base.private_paths import PrivatePaths, real
+from leadline.bridges.sandbox.job import SandboxJob
 
 Access = Literal["none", "read", "write"]
 SERVICE_SOCKETS = tuple(
@@ -18,12 +18,12 @@ SERVICE_SOCKETS = tuple(
 
 
 @dataclass(frozen=True)
-class View:
+class FileView:
     layers: dict[Path, Access]
     """Real paths. The deepest layer above a path decides; under none, it may be read."""
 
     @classmethod
-    def of(cls, job: Job) -> "View":
+    def of(cls, job: SandboxJob) -> "FileView":
         private = job.private
         layers: dict[Path, Access] = dict.fromkeys((*private.gateway, *private.sealed), "none")
         layers |= dict.fromkeys(_toolchains(private), "read")

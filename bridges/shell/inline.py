@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Literal
 
-from leadline.bridges.shell.listing import program_of
+from leadline.bridges.shell.simple_commands import program_of
 
 Reach = Literal["nothing", "input", "world"]
 _OPTIONS = {"python": ("-c",), "node": ("-e", "-p", "--eval", "--print"), "perl": ("-e", "-E"), "ruby": ("-e",)}

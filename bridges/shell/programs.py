@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from leadline.bridges.shell.listing import program_of, unwrapped
+from leadline.bridges.shell.simple_commands import program_of, unwrapped
 
 
 def _names(text: str) -> frozenset[str]:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from leadline.bridges.shell import programs
-from leadline.bridges.shell.effects import SEEN, Result, Text, World, joined
-from leadline.bridges.shell.listing import SHELLS, inner_script, program_of, unwrapped
 from leadline.bridges.shell.parser import parse
+from leadline.bridges.shell.predictions import SEEN, Prediction, Text, World, joined
+from leadline.bridges.shell.simple_commands import SHELLS, inner_script, program_of, unwrapped
 from leadline.bridges.shell.syntax import Group, Node, Part, Redirected, Simple, UnreadableError, Variable, Word
 
 _MAX_STEPS = 5000
@@ -42,9 +42,9 @@ class _Shell:
         """`exit` or `return`, while it unwinds."""
         self._tested = self._steps = self._depth = self._scripts = 0
 
-    def run(self, node: Node, stdin: Text | None) -> Result:
+    def run(self, node: Node, stdin: Text | None) -> Prediction:
         if self._leaving:
-            return Result(self._ok)
+            return Prediction(self._ok)
         self._steps += 1
         self._depth += 1
         if self._steps > _MAX_STEPS or self._depth > _MAX_DEPTH or self._scripts > _MAX_SCRIPTS:
@@ -63,62 +63,64 @@ class _Shell:
             self._leaving = "exit"
         return result
 
-    def _test(self, node: Node, stdin: Text | None) -> Result:
+    def _test(self, node: Node, stdin: Text | None) -> Prediction:
         """Run where `set -e` does not apply."""
         self._tested += 1
         result = self.run(node, stdin)
         self._tested -= 1
         return result
 
-    def _subshell(self, node: Node, stdin: Text | None, options: frozenset[str] | None = None) -> Result:
+    def _subshell(self, node: Node, stdin: Text | None, options: frozenset[str] | None = None) -> Prediction:
         saved = self._options
         self._options = saved if options is None else options
         result = self.run(node, stdin)
         self._options, self._leaving = saved, None
         return result
 
-    def _group(self, node: Group, stdin: Text | None) -> Result:
+    def _group(self, node: Group, stdin: Text | None) -> Prediction:
         members = node.members
         match node.kind:
             case "(":
                 return self._subshell(Group(";", members), stdin)
             case "&":
-                return Result(True, self._subshell(members[0], stdin).output)
+                return Prediction(True, self._subshell(members[0], stdin).output)
             case "|":
                 return self._pipeline(members, stdin)
             case "!":
                 self._world.negated ^= True
                 result = self._test(members[0], stdin)
                 self._world.negated ^= True
-                return Result(not result.ok, result.output)
+                return Prediction(not result.ok, result.output)
             case "&&" | "||":
                 first = self._test(members[0], stdin)
                 return _then(first, self.run(members[-1], stdin)) if first.ok == (node.kind == "&&") else first
             case "function" if isinstance(members[0], Simple):
                 self._functions[members[0].words[0].text] = members[1]
-                return Result()
+                return Prediction()
             case ";":
-                return _then(Result(self._ok or not self._leaving), *(self.run(member, stdin) for member in members))
+                return _then(
+                    Prediction(self._ok or not self._leaving), *(self.run(member, stdin) for member in members)
+                )
         return self._branch(node, stdin)
 
-    def _branch(self, node: Group, stdin: Text | None) -> Result:
+    def _branch(self, node: Group, stdin: Text | None) -> Prediction:
         head, *bodies = node.members
         first = self._test(head, stdin)
         if node.kind in ("if", "case") and bodies:
             return _then(first, self.run(bodies[0 if first.ok else -1], stdin))
         if bodies and first.ok == (node.kind == "while"):
-            return _then(first, self.run(bodies[0], stdin), Result(node.kind == "while" and self._ok))
-        return Result(True, first.output)
+            return _then(first, self.run(bodies[0], stdin), Prediction(node.kind == "while" and self._ok))
+        return Prediction(True, first.output)
 
-    def _pipeline(self, stages: Sequence[Node], stdin: Text | None) -> Result:
-        all_ok, result = True, Result()
+    def _pipeline(self, stages: Sequence[Node], stdin: Text | None) -> Prediction:
+        all_ok, result = True, Prediction()
         for stage in stages:
             result = self._subshell(stage, stdin)
             all_ok, stdin = all_ok and result.ok, result.output
         self._variables["PIPESTATUS"] = Text("0" if all_ok else "1", seen=True)
-        return Result(all_ok if "pipefail" in self._options else result.ok, result.output)
+        return Prediction(all_ok if "pipefail" in self._options else result.ok, result.output)
 
-    def _redirected(self, node: Redirected, stdin: Text | None) -> Result:
+    def _redirected(self, node: Redirected, stdin: Text | None) -> Prediction:
         target = self._expand(node.target)
         name = target.own or node.target.text
         if node.operator in ("<", "<<"):
@@ -128,7 +130,7 @@ class _Shell:
             return result
         kept = [self._world.read(name)] if node.operator.endswith(">>") else []
         self._world.write(name, joined([*kept, result.output]))
-        return Result(result.ok)
+        return Prediction(result.ok)
 
     def _expand(self, word: Word) -> Text:
         return joined(map(self._value, word.parts))
@@ -143,12 +145,12 @@ class _Shell:
             return Text("0" if self._ok else "1", seen=self._status_seen)
         return self._variables.get(part.name, Text())
 
-    def _simple(self, node: Simple, stdin: Text | None) -> Result:
+    def _simple(self, node: Simple, stdin: Text | None) -> Prediction:
         steps = self._steps
         for name, value in node.assignments:
             self._variables[name] = self._expand(value)
         if not node.words:
-            return Result(self._ok or steps == self._steps)
+            return Prediction(self._ok or steps == self._steps)
         values = [self._expand(word) for word in node.words]
         spelled = [word.text if value.seen else value.own for word, value in zip(node.words, values, strict=True)]
         argv = unwrapped(spelled)
@@ -159,18 +161,18 @@ class _Shell:
             self._leaving = None if self._leaving == "return" else self._leaving
             return result
         if not argv[0] or values[0].computed:
-            return Result(True, Text(computed=True))
+            return Prediction(True, Text(computed=True))
         return (
             self._builtin(argv, given, stdin) or self._script(argv, given, stdin) or self._world.run(argv, given, stdin)
         )
 
-    def _builtin(self, argv: list[str], given: Text, stdin: Text | None) -> Result | None:
+    def _builtin(self, argv: list[str], given: Text, stdin: Text | None) -> Prediction | None:
         match argv[0]:
             case "exit" | "return":
                 self._leaving = argv[0]
                 if given.seen:
-                    return Result(self._world.look(argv))
-                return Result(given.own == "0" if argv[1:] else self._ok)
+                    return Prediction(self._world.look(argv))
+                return Prediction(given.own == "0" if argv[1:] else self._ok)
             case "set":
                 named = _options(argv)
                 self._options = self._options - named if given.own.startswith("+") else self._options | named
@@ -180,9 +182,9 @@ class _Shell:
                 raise UnreadableError("a trap decides how it ends")
             case _:
                 return None
-        return Result()
+        return Prediction()
 
-    def _script(self, argv: list[str], given: Text, stdin: Text | None) -> Result | None:
+    def _script(self, argv: list[str], given: Text, stdin: Text | None) -> Prediction | None:
         """Follow shell text that the command holds or has written. The project's own scripts are part of the world."""
         is_shell = program_of(argv) in (*SHELLS, "source", ".")
         if (script := inner_script(argv)) is not None:
@@ -193,9 +195,9 @@ class _Shell:
         else:
             source = self._world.read(argv[0]) if "/" in argv[0] else SEEN
         if source.seen:
-            return Result() if argv[-1].endswith("/activate") else None
+            return Prediction() if argv[-1].endswith("/activate") else None
         if source.computed:
-            return Result(True, source)
+            return Prediction(True, source)
         self._scripts += 1
         return self._subshell(parse(source.own), stdin, _options(argv) if is_shell else None)
 
@@ -205,5 +207,5 @@ def _options(argv: Sequence[str]) -> frozenset[str]:
     return frozenset({"errexit", "pipefail"} & {*argv, "errexit" if short else ""})
 
 
-def _then(*results: Result) -> Result:
-    return Result(results[-1].ok, joined(result.output for result in results))
+def _then(*results: Prediction) -> Prediction:
+    return Prediction(results[-1].ok, joined(result.output for result in results))

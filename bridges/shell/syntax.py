@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 
 
 class UnreadableError(LeadlineError):

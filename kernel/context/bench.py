@@ -3,22 +3,22 @@
 import re
 from collections.abc import Collection
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
+from leadline.kernel.context.export.timeline import Owners
 from leadline.kernel.context.formats import tasks
 from leadline.kernel.context.formats.packs import read_corpus
 from leadline.kernel.context.formats.rows import Issue, rows_in, texts
 from leadline.kernel.context.formats.state import read_state
 from leadline.kernel.context.retrieval.budget import DEFAULT_BUDGET, fraction, tokens
-from leadline.kernel.context.retrieval.index import Index
+from leadline.kernel.context.retrieval.index import FactIndex
+from leadline.kernel.context.retrieval.pack_routes import Question, find_routes
 from leadline.kernel.context.retrieval.resume import resume
-from leadline.kernel.context.retrieval.routing import Question, find_routes
-from leadline.kernel.context.review.timeline import Owners
-from leadline.kernel.context.tree import Json, Tree
+from leadline.kernel.context.tree import ContextTree, Json
 
 _SEED_ID = re.compile(r"SEED-([0-9]{1,9})")
 
 
-def run(tree: Tree, index: Index, budget: int | None = None, *, allow_invalid: bool = False) -> Json:
+def run(tree: ContextTree, index: FactIndex, budget: int | None = None, *, allow_invalid: bool = False) -> Json:
     issues: list[Issue] = []
     rows = tasks.read_tasks(tree, issues)
     if issues and not allow_invalid:
@@ -41,7 +41,7 @@ def run(tree: Tree, index: Index, budget: int | None = None, *, allow_invalid: b
     }
 
 
-def _measure(tree: Tree, index: Index, row: Json, budget: int) -> Json:
+def _measure(tree: ContextTree, index: FactIndex, row: Json, budget: int) -> Json:
     question = Question(row["task"])
     routed = [route["slug"] for route in find_routes(tree, index, question).routes[:3]]
     found = resume(tree, index, question, budget)
@@ -66,7 +66,7 @@ def _recall(expected: list[str], found: Collection[str]) -> float:
     return fraction(sum(name in found for name in expected), len(expected)) if expected else 1
 
 
-def seed(tree: Tree, *, write: bool = False) -> Json:
+def seed(tree: ContextTree, *, write: bool = False) -> Json:
     """A task for each new handoff, which expects the packs of the files that it touched."""
     existing = [row for _, row in rows_in(tree, tasks.FILE, [])]
     seen = {_folded(str(row.get("task"))) for row in existing}

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from leadline.auditor.section import Section
+from leadline.bridges.base.config_section import Section
 
 
 class ContextSettings(Section):

@@ -3,18 +3,18 @@
 import re
 from datetime import datetime, timedelta
 
-from leadline.bridges.clock import stamp
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.errors import LeadlineError
 from leadline.kernel.context.formats.rows import moment, rows_in
 from leadline.kernel.context.formats.state import new_id
 from leadline.kernel.context.retrieval.budget import Spending, fraction
-from leadline.kernel.context.tree import STATE, Json, Tree
+from leadline.kernel.context.tree import STATE, ContextTree, Json
 
 EVENTS = f"{STATE}/stats/events.jsonl"
 _SUMMED = ("baseline_tokens", "used_tokens", "saved_tokens", "dropped_count")
 
 
-def record(tree: Tree, command: str, routes: list[str], spending: Spending) -> None:
+def record(tree: ContextTree, command: str, routes: list[str], spending: Spending) -> None:
     now = stamp(tree.now())
     row = {
         "schema_version": 1,
@@ -34,7 +34,7 @@ def record(tree: Tree, command: str, routes: list[str], spending: Spending) -> N
     tree.append_rows(EVENTS, [row])
 
 
-def summarise(tree: Tree, since: str = "all") -> Json:
+def summarise(tree: ContextTree, since: str = "all") -> Json:
     start = _start(since.strip().lower(), tree.now())
     events = [
         (time, row)

@@ -9,9 +9,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from leadline.bridges.clock import Clock, system_clock
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.files import decode, write_atomically
+from leadline.bridges.base.clock import Clock, system_clock
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import decode, write_atomically
 
 Json = dict[str, Any]
 
@@ -26,7 +26,7 @@ MAX_FILE_LINES = 500_000
 _LOCAL_FOLDERS = (STATE, CACHE, SETTINGS)
 
 
-class Tree:
+class ContextTree:
     """Names are relative to the root and use `/`, as they do in every stored format."""
 
     def __init__(self, root: Path, clock: Clock = system_clock) -> None:
@@ -150,7 +150,7 @@ def repo_path(text: str) -> str:
     return ("/" if path.startswith("/") else "") + "/".join(part for part in path.split("/") if part not in ("", "."))
 
 
-def relative_to(tree: Tree, given: str) -> str:
+def relative_to(tree: ContextTree, given: str) -> str:
     """A path as an agent gives it, which may be absolute, from the root of the repository."""
     path = repo_path(given)
     if path.startswith("/") and (real := Path(os.path.realpath(path))).is_relative_to(tree.root):

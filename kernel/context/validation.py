@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
-from leadline.kernel.context.drift import Survey, find_drift
-from leadline.kernel.context.evidence import Checked, Checks, check_evidence
 from leadline.kernel.context.formats import tasks, workspaces
 from leadline.kernel.context.formats.facts import Fact, facts_file
 from leadline.kernel.context.formats.packs import Corpus, read_corpus
 from leadline.kernel.context.formats.rows import Issue, moment, texts
 from leadline.kernel.context.formats.sources import resolve
-from leadline.kernel.context.formats.state import State, read_state
-from leadline.kernel.context.tree import CONTEXT, Json, Tree
+from leadline.kernel.context.formats.state import ContextState, read_state
+from leadline.kernel.context.freshness.drift import Survey, find_drift
+from leadline.kernel.context.freshness.evidence import CheckedFact, Checks, check_evidence
+from leadline.kernel.context.tree import CONTEXT, ContextTree, Json
 
 REQUIRED = tuple(f"{CONTEXT}/{name}" for name in ("INDEX.md", "LOG.md", "MAINTENANCE.md", "schema/fact.schema.json"))
 STALE_AFTER_DAYS = 180
@@ -24,7 +24,7 @@ class Validation:
     warnings: list[Issue]
     notes: list[Issue]
     """Loose ends that Barry Cache lets pass. They never fail a run, so `--strict` is no harder to meet here."""
-    evidence: list[Checked]
+    evidence: list[CheckedFact]
 
     def to_json(self) -> Json:
         issues = {"errors": self.errors, "warnings": self.warnings, "notes": self.notes}
@@ -32,7 +32,7 @@ class Validation:
         return {"ok": not self.errors, **listed, "evidence": [result.to_json() for result in self.evidence]}
 
 
-def validate(tree: Tree, checks: Checks, stale_after_days: int = STALE_AFTER_DAYS) -> Validation:
+def validate(tree: ContextTree, checks: Checks, stale_after_days: int = STALE_AFTER_DAYS) -> Validation:
     corpus, registry, state = read_corpus(tree), workspaces.read_registry(tree), read_state(tree)
     errors = [
         Issue(name, "required file is missing; `leadline context init` adds it")
@@ -60,7 +60,7 @@ def _about(fact: Fact, message: str) -> Issue:
     return Issue(fact.file, f"fact {fact.id} {message}", fact.line)
 
 
-def rot(tree: Tree, corpus: Corpus, survey: Survey, stale_after_days: int = STALE_AFTER_DAYS) -> Iterator[Issue]:
+def rot(tree: ContextTree, corpus: Corpus, survey: Survey, stale_after_days: int = STALE_AFTER_DAYS) -> Iterator[Issue]:
     """Warnings about packs and the facts that are still in force."""
     for pack in corpus.packs:
         if not tree.exists(facts_file(pack.slug)):
@@ -84,7 +84,7 @@ def rot(tree: Tree, corpus: Corpus, survey: Survey, stale_after_days: int = STAL
                 yield _about(fact, f"is a stale {fact.row['kind']}, last updated {age.days} days ago")
 
 
-def _empty_patterns(tree: Tree, registry: workspaces.Registry) -> Iterator[Issue]:
+def _empty_patterns(tree: ContextTree, registry: workspaces.Registry) -> Iterator[Issue]:
     for workspace in registry.workspaces:
         for pattern in workspace.paths:
             if not tree.exists(workspaces.fixed_prefix(pattern)):
@@ -101,7 +101,7 @@ def _loose_facts(corpus: Corpus) -> Iterator[Issue]:
                 yield _about(fact, f"supersedes {older}, which does not exist")
 
 
-def _uncited_paths(tree: Tree, corpus: Corpus) -> Iterator[Issue]:
+def _uncited_paths(tree: ContextTree, corpus: Corpus) -> Iterator[Issue]:
     for pack in corpus.packs:
         cited = {source.ref for fact in pack.facts for source in fact.sources}
         for name in pack.idmap:
@@ -117,7 +117,7 @@ def _cycles(registry: workspaces.Registry) -> Iterator[Issue]:
         yield Issue(workspaces.FILE, f"workspaces depend on each other in a cycle: {' -> '.join(error.args[1])}")
 
 
-def _loose_state(corpus: Corpus, state: State) -> Iterator[Issue]:
+def _loose_state(corpus: Corpus, state: ContextState) -> Iterator[Issue]:
     yield from state.issues
     for fact in corpus.facts:
         if not fact.retired and (failure := state.challenged.get(fact.id) or state.challenged.get(fact.key)):

@@ -7,29 +7,29 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 
-from leadline.auditor.intake.evidence import read_evidence_list
+from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
 from leadline.auditor.ledger.database import Ledger
-from leadline.auditor.model import Model
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.files import write_atomically
-from leadline.kernel import runs
-from leadline.kernel.analysis import MAX_CHECKS
-from leadline.kernel.core import Kernel
-from leadline.kernel.evaluation.cases import Case
-from leadline.kernel.experience.body import Body
-from leadline.kernel.experience.dream import dream
+from leadline.bridges.base.document import Document
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import write_atomically
+from leadline.kernel.acceptance.criteria import MAX_CHECKS
+from leadline.kernel.evaluation.cases import TransferCase
+from leadline.kernel.experience.experience import Experience
 from leadline.kernel.experience.extension import Remembering
-from leadline.kernel.experience.memory import Experience
-from leadline.kernel.experience.runs import story_of
-from leadline.kernel.extensions import Extensions, Switches
-from leadline.kernel.records import Exit, Run, Step
+from leadline.kernel.experience.learning.summaries import dream
+from leadline.kernel.experience.run_stories import story_of
+from leadline.kernel.experience.store.store import ExperienceStore
+from leadline.kernel.runs import operations
+from leadline.kernel.state.extensions import Extensions, Switches
+from leadline.kernel.state.kernel import Kernel
+from leadline.kernel.state.records import Exit, Run, Step
 
 TRAIN, TEST, NO_KERNEL, FRESH, NOTES = "train", "kernel-test", "no-kernel", "kernel-fresh", "notes-file"
 ARMS = (TRAIN, TEST, NO_KERNEL, FRESH, NOTES)
 NOTES_FILE = "NOTES.md"
 
 
-class Result(Model):
+class ArmResult(Document):
     passed: bool
     """By the case's own grading of the files, whatever the run said of itself."""
     exit: str
@@ -57,14 +57,14 @@ class _PlainNotes:
 
 
 def run_arm(
-    kernel: Kernel, remembering: Remembering, agent: str, case: Case, arm: str, home: Path, later: timedelta
-) -> Result:
+    kernel: Kernel, remembering: Remembering, agent: str, case: TransferCase, arm: str, home: Path, later: timedelta
+) -> ArmResult:
     """`home` holds what training left, or nothing."""
     task, home = case.train if arm == TRAIN else case.test, home.resolve()
     home.mkdir(parents=True, exist_ok=True)
     environment = replace(kernel.auditor.environment, clock=lambda: kernel.clock() + later)
     ledger = Ledger(home / "ledger.db", environment.clock)
-    experience = Experience(Body(home / "body", agent, environment.clock), ledger)
+    experience = Experience(ExperienceStore(home / "body", agent, environment.clock), ledger)
     memory, notes = replace(remembering, of=lambda _: experience), _PlainNotes(home / NOTES_FILE)
     own = replace(
         kernel,
@@ -78,11 +78,11 @@ def run_arm(
         with tempfile.TemporaryDirectory(prefix="leadline-eval-", ignore_cleanup_errors=True) as folder:
             task.lay_out(Path(folder))
             checks = read_evidence_list(task.checks, "checks", MAX_CHECKS)
-            run = runs.start(own, task.goal, Path(folder), agent=agent, checks=checks).drive()
+            run = operations.start(own, task.goal, Path(folder), agent=agent, checks=checks).drive()
             passed = task.is_done(Path(folder))
         if run.exit in (Exit.MODEL_ERROR, Exit.CRASHED, Exit.STOPPED):
             raise LeadlineError(f"The {arm} arm of {case.name} has no result. {run.reason} Run it again to go on.")
-        steps = runs.steps(own, run.id)
+        steps = operations.steps(own, run.id)
         if arm == TRAIN:
             notes.write(run, steps, ledger)
             memory.observe(run, steps)
@@ -90,7 +90,7 @@ def run_arm(
         ledger.close()
     advice = " ".join(each.text for each in run.advice)
     calls = json.dumps([step.arguments for step in steps], ensure_ascii=False)
-    return Result(
+    return ArmResult(
         passed=passed,
         exit=str(run.exit),
         steps=run.spent.steps,

@@ -5,13 +5,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, ValidationError, model_validator
 
-from leadline.auditor.intake.evidence import read_evidence_list
-from leadline.auditor.intake.keys import explain
-from leadline.auditor.model import Json, Model
-from leadline.auditor.section import Texts
-from leadline.bridges.errors import LeadlineError
-from leadline.kernel.analysis import MAX_CHECKS
-from leadline.kernel.experience.likeness import topic
+from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
+from leadline.bridges.base.config_section import Texts
+from leadline.bridges.base.document import Document, Json
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.key_matching import explain
+from leadline.kernel.acceptance.criteria import MAX_CHECKS
+from leadline.kernel.experience.store.likeness import topic
 
 MOST_CASES, _SHORTEST_MARKER, _LARGEST_GRADED = 500, 4, 16 * 1024 * 1024
 
@@ -26,7 +26,7 @@ def _inside(name: str) -> str:
 Name = Annotated[str, AfterValidator(_inside)]
 
 
-class _Part(Model):
+class _Part(Document):
     model_config = ConfigDict(extra="forbid")
 
 
@@ -45,7 +45,7 @@ class Expected(_Part):
         return self.equals in (None, text) and has_all and has_none
 
 
-class Task(_Part):
+class TransferTask(_Part):
     goal: str = Field(min_length=1)
     files: dict[Name, str] = Field(default_factory=dict)
     checks: list[Json] = Field(min_length=1)
@@ -62,10 +62,10 @@ class Task(_Part):
         return all(expected.is_met(workspace / name) for name, expected in self.expect.items())
 
 
-class Case(_Part):
+class TransferCase(_Part):
     name: str = Field(pattern=r"^[\w.-]{1,60}$")
-    train: Task
-    test: Task
+    train: TransferTask
+    test: TransferTask
     markers: Texts = Field(default_factory=list)
     """Text that only training reveals. Finding it in the test's calls shows that recall was used."""
 
@@ -80,13 +80,13 @@ class Case(_Part):
         return self
 
 
-def read_cases(given: Any, source: str) -> list[Case]:
+def read_cases(given: Any, source: str) -> list[TransferCase]:
     if not 0 < len(rows := given if isinstance(given, list) else [given]) <= MOST_CASES:
         raise LeadlineError(f"{source} should hold 1 to {MOST_CASES} cases.")
     cases = []
     for number, row in enumerate(rows, 1):
         try:
-            cases.append(case := Case.model_validate(row))
+            cases.append(case := TransferCase.model_validate(row))
         except ValidationError as error:
             raise LeadlineError(f"In {source}, case {number}: {explain(error)}") from None
         for task in (case.train, case.test):

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from leadline.auditor.model import Json
-from leadline.kernel.evaluation.arms import ARMS, FRESH, NO_KERNEL, NOTES, TEST, Result
+from leadline.bridges.base.document import Json
+from leadline.kernel.evaluation.arms import ARMS, FRESH, NO_KERNEL, NOTES, TEST, ArmResult
 from leadline.kernel.evaluation.statistics import Difference, difference
 from leadline.kernel.evaluation.transfer import Results, arm_name
 
@@ -15,7 +15,7 @@ _COMPARISONS = {
 }
 
 
-def recall_helped(trial: dict[str, Result]) -> bool:
+def recall_helped(trial: dict[str, ArmResult]) -> bool:
     """Only experience passed, and it used a marker that it was shown and that the fresh arm never came up with."""
     test, fresh = trial[TEST], trial[FRESH]
     carried = set(test.markers_recalled) & set(test.markers_used) - set(fresh.markers_used)

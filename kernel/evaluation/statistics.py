@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 
-from leadline.auditor.model import Model
+from leadline.bridges.base.document import Document
 
 _Z, _GRID = 1.959964, 1000
 
 
-class Difference(Model):
+class Difference(Document):
     value: float
     low: float
     high: float

@@ -11,21 +11,21 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
 
-from leadline.auditor.model import Model
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.files import read_json, write_json
-from leadline.kernel.core import Kernel
-from leadline.kernel.evaluation.arms import ARMS, FRESH, NOTES, NOTES_FILE, TEST, TRAIN, Result, run_arm
-from leadline.kernel.evaluation.cases import Case
+from leadline.bridges.base.document import Document
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import read_json, write_json
+from leadline.kernel.evaluation.arms import ARMS, FRESH, NOTES, NOTES_FILE, TEST, TRAIN, ArmResult, run_arm
+from leadline.kernel.evaluation.cases import TransferCase
 from leadline.kernel.experience.extension import Remembering
+from leadline.kernel.state.kernel import Kernel
 
 FORMAT_VERSION = 1
 
 
-class Results(Model):
+class Results(Document):
     version: int = FORMAT_VERSION
     model: str
-    trials: dict[str, dict[str, Result]] = Field(default_factory=dict)
+    trials: dict[str, dict[str, ArmResult]] = Field(default_factory=dict)
     """By case, and then by arm."""
 
 
@@ -39,7 +39,7 @@ class Evaluation:
     remembering: Remembering
     agent: str
     """Whose model is used. Its experience is neither read nor changed."""
-    cases: Sequence[Case]
+    cases: Sequence[TransferCase]
     retest_hours: Sequence[float] = ()
 
     def run(self, progress: Callable[[int, int], None], *, afresh: bool = False) -> Results:

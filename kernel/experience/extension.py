@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from leadline.bridges.models.base import tokens_in
-from leadline.kernel.experience import notes
-from leadline.kernel.experience.learning import learn
-from leadline.kernel.experience.meaning import Meanings
-from leadline.kernel.experience.memory import Experience
-from leadline.kernel.experience.recall import ids_in, told
-from leadline.kernel.experience.records import Note
-from leadline.kernel.experience.runs import story_of
+from leadline.kernel.experience.experience import Experience
+from leadline.kernel.experience.learning import notes
+from leadline.kernel.experience.learning.outcomes import learn
+from leadline.kernel.experience.recall.embeddings import Meanings
+from leadline.kernel.experience.recall.prompt_recall import ids_in, told
+from leadline.kernel.experience.run_stories import story_of
 from leadline.kernel.experience.settings import ExperienceSettings
-from leadline.kernel.records import Exit, Run, Step
-from leadline.kernel.store import Store
+from leadline.kernel.experience.store.records import Note
+from leadline.kernel.state.records import Exit, Run, Step
+from leadline.kernel.state.store import Store
 
 _FAILURE_WIDTH = 400
 # With less room than this the model is a small one, and only what bears on its task helps it.

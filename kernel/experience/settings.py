@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from leadline.auditor.section import Section
+from leadline.bridges.base.config_section import Section
 
 
 class ExperienceSettings(Section):

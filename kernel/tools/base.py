@@ -6,10 +6,10 @@ from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from leadline.auditor.intake.keys import respell
-from leadline.auditor.model import Json
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.key_matching import respell
 from leadline.bridges.models.base import ToolSpec
-from leadline.kernel.work import Work
+from leadline.kernel.workspace.active_run import ActiveRun
 
 A = TypeVar("A", bound="Arguments")
 _USUAL_MISNAMES = {"cmd": "command", "file": "path", "filepath": "path", "filename": "path"}
@@ -20,7 +20,7 @@ class Arguments(BaseModel):
 
 
 @dataclass(frozen=True)
-class Result:
+class ToolResult:
     text: str
     """The kernel masks its secrets, and spills it to a file if it is long."""
     failed: bool = False
@@ -32,7 +32,7 @@ class Result:
 @dataclass(frozen=True)
 class Tool:
     spec: ToolSpec
-    run: Callable[[Json, Work], Result]
+    run: Callable[[Json, ActiveRun], ToolResult]
     """May raise LeadlineError, OSError or ValidationError, which the model is shown."""
     family: Callable[[Json], str | None]
     """What repeated failure closes. None is never closed."""
@@ -45,12 +45,12 @@ class Tool:
         name: str,
         description: str,
         arguments: type[A],
-        run: Callable[[A, Work], Result],
+        run: Callable[[A, ActiveRun], ToolResult],
         *,
         family: str | None = None,
         acts: bool = False,
     ) -> Self:
-        def parse_and_run(sent: Json, work: Work) -> Result:
+        def parse_and_run(sent: Json, work: ActiveRun) -> ToolResult:
             names = list(arguments.model_fields)
             aliases = {alias: name for alias, name in _USUAL_MISNAMES.items() if name in names}
             known = {key: value for key, value in respell(sent, names, aliases)[0].items() if value is not None}

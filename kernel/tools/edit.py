@@ -2,12 +2,12 @@
 
 from pydantic import Field
 
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.text import counted
-from leadline.kernel.grants import reach
-from leadline.kernel.tools.base import Arguments, Result, Tool
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import counted
+from leadline.kernel.tools.base import Arguments, Tool, ToolResult
 from leadline.kernel.tools.text_files import TextFile, replace_content
-from leadline.kernel.work import Work
+from leadline.kernel.workspace.active_run import ActiveRun
+from leadline.kernel.workspace.grants import reach
 
 
 class Edit(Arguments):
@@ -17,7 +17,7 @@ class Edit(Arguments):
     all: bool = Field(False, description="Replace every occurrence.")
 
 
-def _run(asked: Edit, work: Work) -> Result:
+def _run(asked: Edit, work: ActiveRun) -> ToolResult:
     path = reach(work, asked.path, write=True)
     file = TextFile.read(path)
     # Matching against the masked text would not find a secret's value; guesses at it must not be answered either.
@@ -31,7 +31,7 @@ def _run(asked: Edit, work: Work) -> Result:
     if found > 1 and not asked.all:
         raise LeadlineError(f"That text is in {asked.path} {found} times. Give more of it, or set all to true.")
     replace_content(work, path, file.encode(work.vault.unveil(text.replace(old, asked.new))))
-    return Result(f"Made {counted(found, 'replacement')} in {asked.path}.")
+    return ToolResult(f"Made {counted(found, 'replacement')} in {asked.path}.")
 
 
 TOOL = Tool.of("edit", "Replace a piece of text in a file.", Edit, _run, family="edit", acts=True)

@@ -1,16 +1,16 @@
 """`give_up`"""
 
-from leadline.auditor.evidence import shown
-from leadline.kernel.records import Exit, RunEnded
-from leadline.kernel.tools.base import Arguments, Result, Tool
-from leadline.kernel.work import Work
+from leadline.auditor.records.evidence import shown
+from leadline.kernel.state.records import Exit, RunEnded
+from leadline.kernel.tools.base import Arguments, Tool, ToolResult
+from leadline.kernel.workspace.active_run import ActiveRun
 
 
 class GiveUp(Arguments):
     why: str
 
 
-def _run(asked: GiveUp, work: Work) -> Result:
+def _run(asked: GiveUp, work: ActiveRun) -> ToolResult:
     raise RunEnded(Exit.GAVE_UP, f'The model gave up: "{shown(asked.why, 600)}"')
 
 

@@ -7,15 +7,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from leadline.auditor.evidence import shown
-from leadline.auditor.model import Json
-from leadline.bridges import secrets
-from leadline.bridges.errors import LeadlineError
+from leadline.auditor.records.evidence import shown
+from leadline.bridges.base import secrets
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.models.base import ToolSpec
-from leadline.kernel.processes import confine
-from leadline.kernel.settings import Recipe
-from leadline.kernel.tools.base import Result, Tool
-from leadline.kernel.work import Work, log
+from leadline.kernel.state.settings import Recipe
+from leadline.kernel.tools.base import Tool, ToolResult
+from leadline.kernel.workspace.active_run import ActiveRun, log
+from leadline.kernel.workspace.processes import confine
 
 if TYPE_CHECKING:
     from leadline.bridges.mcp import Server
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _CALL_SECONDS = 120
 
 
-def tools(work: Work, recipes: Mapping[str, Recipe]) -> list[Tool]:
+def tools(work: ActiveRun, recipes: Mapping[str, Recipe]) -> list[Tool]:
     keys = {f"{name} {recipe.model_dump_json()}": name for name, recipe in recipes.items()}
     for key, name in keys.items():
         if key not in work.mcp_tools:
@@ -31,7 +31,7 @@ def tools(work: Work, recipes: Mapping[str, Recipe]) -> list[Tool]:
     return [tool for key in keys for tool in work.mcp_tools[key]]
 
 
-def _start(work: Work, name: str, recipe: Recipe) -> list[Tool]:
+def _start(work: ActiveRun, name: str, recipe: Recipe) -> list[Tool]:
     from leadline.bridges.mcp import McpError, connect
 
     argv = [recipe.command, *recipe.args]
@@ -57,13 +57,13 @@ def _value(text: str) -> str:
 def _tool(server_name: str, server: "Server", spec: ToolSpec) -> Tool:
     from leadline.bridges.mcp import McpError
 
-    def run(arguments: Json, work: Work) -> Result:
+    def run(arguments: Json, work: ActiveRun) -> ToolResult:
         sent = {k: work.vault.unveil(v, only_given=True) if isinstance(v, str) else v for k, v in arguments.items()}
         try:
             text, failed = server.call(spec.name, sent, timeout=_CALL_SECONDS, is_cancelled=work.is_interrupted)
         except McpError as error:
-            return Result(f"The server failed: {error}.", failed=True)
-        return Result(text, failed, changed_elsewhere=not failed)
+            return ToolResult(f"The server failed: {error}.", failed=True)
+        return ToolResult(text, failed, changed_elsewhere=not failed)
 
     name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{server_name}_{spec.name}")[:64]
     return Tool(replace(spec, name=name, description=spec.description[:1000]), run, lambda _: name, lambda _: True)

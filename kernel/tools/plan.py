@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from leadline.auditor.evidence import shown
-from leadline.auditor.intake.evidence import read_evidence_list
-from leadline.auditor.section import Texts, as_list
-from leadline.kernel import analysis
-from leadline.kernel.tools.base import Arguments, Result, Tool
-from leadline.kernel.work import Work
+from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
+from leadline.auditor.records.evidence import shown
+from leadline.bridges.base.config_section import Texts, as_list
+from leadline.kernel.acceptance import criteria
+from leadline.kernel.tools.base import Arguments, Tool, ToolResult
+from leadline.kernel.workspace.active_run import ActiveRun
 
 _MOST_STEPS = 30
 _CHECK = {
@@ -29,18 +29,18 @@ class Plan(Arguments):
     steps: Texts = Field(default_factory=list)
 
 
-def _run(asked: Plan, work: Work) -> Result:
+def _run(asked: Plan, work: ActiveRun) -> ToolResult:
     run = work.run
     run.plan = [shown(step, 200) for step in asked.steps[:_MOST_STEPS]] or run.plan
     if not asked.checks:
-        return Result("The plan is noted.")
+        return ToolResult("The plan is noted.")
     if run.checks_fixed:
-        return Result("The steps are noted. The checks were fixed when work began, and have not changed.")
-    proposed = read_evidence_list(asked.checks, "checks", analysis.MAX_CHECKS - len(run.checks))
-    remarks = analysis.propose(work, proposed)
+        return ToolResult("The steps are noted. The checks were fixed when work began, and have not changed.")
+    proposed = read_evidence_list(asked.checks, "checks", criteria.MAX_CHECKS - len(run.checks))
+    remarks = criteria.propose(work, proposed)
     if not any(check.counts for check in run.checks):
         remarks.append("Nothing would show the goal met. Call plan again, with a check that fails now.")
-    return Result("\n".join(remarks))
+    return ToolResult("\n".join(remarks))
 
 
 _DESCRIPTION = (

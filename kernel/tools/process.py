@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from leadline.bridges.errors import LeadlineError
-from leadline.kernel.tools.base import Arguments, Result, Tool
-from leadline.kernel.work import Work
+from leadline.bridges.base.errors import LeadlineError
+from leadline.kernel.tools.base import Arguments, Tool, ToolResult
+from leadline.kernel.workspace.active_run import ActiveRun
 
 
 class Look(Arguments):
@@ -13,7 +13,7 @@ class Look(Arguments):
     stop: bool = False
 
 
-def _run(asked: Look, work: Work) -> Result:
+def _run(asked: Look, work: ActiveRun) -> ToolResult:
     if not 1 <= asked.id <= len(work.processes):
         raise LeadlineError(f"There is no process {asked.id}. Processes end when a run pauses; start it again.")
     process = work.processes[asked.id - 1]
@@ -22,7 +22,7 @@ def _run(asked: Look, work: Work) -> Result:
     if asked.stop and exit_code is None:
         process.end()
         state = "stopped"
-    return Result(f"{process.take_output()}[{state}]", exit_code=exit_code, changed_elsewhere=True)
+    return ToolResult(f"{process.take_output()}[{state}]", exit_code=exit_code, changed_elsewhere=True)
 
 
 TOOL = Tool.of("process", "Read a background process's new output, wait for it, or stop it.", Look, _run)

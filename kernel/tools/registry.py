@@ -5,7 +5,7 @@ from leadline.kernel.tools import (
     edit,
     fetch,
     give_up,
-    listing,
+    list_files,
     mcp,
     notes,
     plan,
@@ -17,11 +17,11 @@ from leadline.kernel.tools import (
     write,
 )
 from leadline.kernel.tools.base import Tool
-from leadline.kernel.work import Work, tolerated
+from leadline.kernel.workspace.active_run import ActiveRun, tolerated
 
 TOOLS = (
     plan.TOOL,
-    listing.TOOL,
+    list_files.TOOL,
     read.TOOL,
     write.TOOL,
     edit.TOOL,
@@ -37,7 +37,7 @@ TOOLS = (
 _FOR_SMALL_MODELS = ("read", "write", "shell")
 
 
-def offered(work: Work) -> dict[str, Tool]:
+def offered(work: ActiveRun) -> dict[str, Tool]:
     if work.mode == "small":
         return {tool.spec.name: tool for tool in TOOLS if tool.spec.name in _FOR_SMALL_MODELS}
     extra: list[Tool] = []

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from pydantic import Field
 
-from leadline.bridges.errors import LeadlineError
-from leadline.kernel.fingerprint import walk
-from leadline.kernel.grants import reach
-from leadline.kernel.tools.base import Arguments, Result, Tool
+from leadline.bridges.base.errors import LeadlineError
+from leadline.kernel.tools.base import Arguments, Tool, ToolResult
 from leadline.kernel.tools.text_files import TextFile
-from leadline.kernel.work import Work
+from leadline.kernel.workspace.active_run import ActiveRun
+from leadline.kernel.workspace.fingerprint import walk
+from leadline.kernel.workspace.grants import reach
 
 _MOST, _WIDTH = 100, 240
 
@@ -23,21 +23,21 @@ class Search(Arguments):
     glob: str = Field("*", description="Only files with such a name, as *.py.")
 
 
-def _run(asked: Search, work: Work) -> Result:
+def _run(asked: Search, work: ActiveRun) -> ToolResult:
     start, wanted = reach(work, asked.path), asked.text.casefold()
     entries = walk(start, work.environment.private, work.run.root)
     files = (Path(e.path) for e in entries if e.is_file(follow_symlinks=False) and fnmatch.fnmatch(e.name, asked.glob))
     found: list[str] = []
     for path in files if start.is_dir() else [start.resolve(strict=True)]:
         if len(found) > _MOST or work.is_interrupted():
-            return Result("\n".join([*found[:_MOST], "[There may be more. Narrow the search.]"]))
+            return ToolResult("\n".join([*found[:_MOST], "[There may be more. Narrow the search.]"]))
         with contextlib.suppress(OSError, LeadlineError):
             if wanted in (text := TextFile.read(path).text).casefold():
                 name, lines = os.path.relpath(path, work.run.workspace), work.vault.veil(text).splitlines()
                 found += [
                     f"{name}:{n}: {line[:_WIDTH]}" for n, line in enumerate(lines, 1) if wanted in line.casefold()
                 ]
-    return Result("\n".join(found) or "Nothing was found.")
+    return ToolResult("\n".join(found) or "Nothing was found.")
 
 
 TOOL = Tool.of("search", "Find the lines that hold some text.", Search, _run)

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from pydantic import Field
 
-from leadline.auditor.model import Json
+from leadline.bridges.base.document import Json
 from leadline.bridges.shell import program_of, programs, simple_commands
-from leadline.kernel.grants import Refusal, require
-from leadline.kernel.processes import Process
-from leadline.kernel.records import Grant
-from leadline.kernel.risks import risk
-from leadline.kernel.tools.base import Arguments, Result, Tool
-from leadline.kernel.work import Work
+from leadline.kernel.state.records import Grant
+from leadline.kernel.tools.base import Arguments, Tool, ToolResult
+from leadline.kernel.workspace.active_run import ActiveRun
+from leadline.kernel.workspace.grants import Refusal, require
+from leadline.kernel.workspace.processes import Process
+from leadline.kernel.workspace.risks import risk
 
 _MOST_IN_BACKGROUND = 8
 _SETTLING_SECONDS = 1
@@ -26,7 +26,7 @@ class Shell(Arguments):
     background: bool = Field(False, description="Leave it running, as for a server. See the process tool.")
 
 
-def run_command(work: Work, command: str, timeout: float, env: dict[str, str] | None = None) -> Result:
+def run_command(work: ActiveRun, command: str, timeout: float, env: dict[str, str] | None = None) -> ToolResult:
     """In the sandbox, to its end. Other tools may build on this."""
     process = Process(work, command, env)
     try:
@@ -36,12 +36,12 @@ def run_command(work: Work, command: str, timeout: float, env: dict[str, str] | 
     output = process.take_output().rstrip()
     if exit_code is None:
         why = "the run was stopped" if work.is_interrupted() else f"it took more than {timeout:g} s"
-        return Result(f"{output}\n[Ended early: {why}.]".lstrip(), failed=True)
+        return ToolResult(f"{output}\n[Ended early: {why}.]".lstrip(), failed=True)
     hint = _OUTSIDE if "Read-only file system" in output and work.mode != "small" else ""
-    return Result(f"{output}\n[exit code {exit_code}]{hint}".lstrip("\n"), exit_code != 0, exit_code)
+    return ToolResult(f"{output}\n[exit code {exit_code}]{hint}".lstrip("\n"), exit_code != 0, exit_code)
 
 
-def _run(asked: Shell, work: Work) -> Result:
+def _run(asked: Shell, work: ActiveRun) -> ToolResult:
     if "\0" in asked.command:
         raise Refusal("A command cannot hold a NUL character.")
     if reason := risk(asked.command, Path(work.run.workspace)):
@@ -56,14 +56,14 @@ def _run(asked: Shell, work: Work) -> Result:
     return replace(result, changed_elsewhere=not result.failed and (waited or bool(reason)))
 
 
-def _start(work: Work, command: str) -> Result:
+def _start(work: ActiveRun, command: str) -> ToolResult:
     if sum(process.wait(0, work.is_interrupted) is None for process in work.processes) >= _MOST_IN_BACKGROUND:
         raise Refusal(f"{_MOST_IN_BACKGROUND} processes are running already. Stop one first.")
     work.processes.append(process := Process(work, command))
     work.cleanup.callback(process.end)
     exit_code = process.wait(_SETTLING_SECONDS, work.is_interrupted)
     state = f"process {len(work.processes)} is running" if exit_code is None else f"exit code {exit_code}"
-    return Result(f"{process.take_output()}[{state}]", bool(exit_code), exit_code, changed_elsewhere=not exit_code)
+    return ToolResult(f"{process.take_output()}[{state}]", bool(exit_code), exit_code, changed_elsewhere=not exit_code)
 
 
 def _family(arguments: Json) -> str | None:

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from leadline.bridges.errors import LeadlineError
-from leadline.kernel.work import Work
+from leadline.bridges.base.errors import LeadlineError
+from leadline.kernel.workspace.active_run import ActiveRun
 
 MAX_BYTES = 16 * 1024 * 1024
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
@@ -45,12 +45,12 @@ class TextFile:
             raise LeadlineError(f"The file is in {self.encoding}, which cannot hold that text.") from None
 
 
-def earlier_version(work: Work, path: Path) -> Path:
+def earlier_version(work: ActiveRun, path: Path) -> Path:
     """A copy; or beside it with the suffix `.absent`, a sign that there was no file."""
     return work.folder / "earlier" / hashlib.sha256(os.fsencode(path)).hexdigest()
 
 
-def replace_content(work: Work, path: Path, content: bytes | None) -> None:
+def replace_content(work: ActiveRun, path: Path, content: bytes | None) -> None:
     """None removes the file."""
     copy, mode = earlier_version(work, path), None
     copy.parent.mkdir(exist_ok=True)

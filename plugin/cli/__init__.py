@@ -6,8 +6,8 @@ import os
 import signal
 import sys
 
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.secrets import MaskingFormatter
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.secrets import MaskingFormatter
 from leadline.plugin.cli import output
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from leadline.bridges.text import counted
+from leadline.bridges.base.text import counted
 from leadline.plugin.cli import output
 
 
@@ -15,8 +15,8 @@ def backup(
     ] = None,
 ) -> int:
     """Save the ledger and the body in one file. The service may be running."""
-    from leadline.plugin.app import App
-    from leadline.plugin.backup.saving import back_up
+    from leadline.plugin.app.app import App
+    from leadline.plugin.operations.backup.save import back_up
 
     with output.progress("Backing up"):
         result = back_up(App.open(), file.expanduser().absolute() if file else None)
@@ -33,15 +33,15 @@ def restore(
     ] = False,
 ) -> None:
     """Go back to a backup. What it replaces is kept, and the operator's chat is told."""
-    from leadline.plugin.app import App
-    from leadline.plugin.backup import restoring
-    from leadline.plugin.planner.sender import Sender
+    from leadline.plugin.app.app import App
+    from leadline.plugin.operations.backup import restore
+    from leadline.plugin.operations.sender import Sender
 
     app = App.open()
     operator = Sender.shell().as_operator(app.config)
     assert operator
     with output.progress("Restoring"):
-        result = restoring.restore(app, file.expanduser().absolute(), operator.name, allow_tampered=allow_tampered)
+        result = restore.restore(app, file.expanduser().absolute(), operator.name, allow_tampered=allow_tampered)
     restored = counted(result["hypotheses"], "hypothesis", "hypotheses")
     output.emit(result, f"Restored {restored}, head {result['head']}. To undo it: leadline restore {result['keptAt']}")
     app.deliver()

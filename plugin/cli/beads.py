@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from leadline.plugin.cli import output
 
 _NONE = "No Beads tracker was found. Run this in a folder that has one, or set beads.dirs."
@@ -14,9 +14,9 @@ _NONE = "No Beads tracker was found. Run this in a folder that has one, or set b
 
 def sync() -> int:
     """Judge closed tasks and update links now. Every audit does this too."""
-    from leadline.auditor.tasks.sync import sync as sync_tasks
-    from leadline.plugin.app import App
-    from leadline.plugin.planner.tasks import section
+    from leadline.auditor.beads.sync import sync as sync_tasks
+    from leadline.plugin.app.app import App
+    from leadline.plugin.chat.tasks import section
 
     app = App.open()
     with output.progress("Syncing"):
@@ -28,9 +28,9 @@ def sync() -> int:
 
 def hook(remove: Annotated[bool, typer.Option("--remove", help="Take it out again.")] = False) -> None:
     """Sync as soon as a task is closed. A hook that is already there keeps working."""
-    from leadline.auditor.tasks.board import folders
+    from leadline.auditor.beads.board import folders
     from leadline.bridges.beads.hook import install_close_hook, remove_close_hook
-    from leadline.plugin.app import App
+    from leadline.plugin.app.app import App
     from leadline.plugin.hosts.openclaw.gateway_config import state_dir
 
     app = App.open()

@@ -5,38 +5,38 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leadline.bridges.clock import stamp
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.text import one_line
+from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import one_line
 from leadline.plugin.cli import output
 
 if TYPE_CHECKING:
     from leadline.bridges.git.history import Revision
-    from leadline.kernel.experience.memory import Experience
-    from leadline.plugin.app import App
+    from leadline.kernel.experience.experience import Experience
+    from leadline.plugin.app.app import App
 
 Agent = Annotated[str | None, typer.Option(help="Whose experience; the default agent's, unless given.")]
 Words = Annotated[list[str], typer.Argument(show_default=False)]
 
 
 def _open() -> "App":
-    from leadline.plugin.app import App
-    from leadline.plugin.experience.serving import learn_if_possible
+    from leadline.plugin.app.app import App
+    from leadline.plugin.app.learning import learn_if_possible
 
     learn_if_possible(app := App.open())
     return app
 
 
 def _experience(agent: str | None, *, may_be_new: bool = False) -> "Experience":
-    from leadline.plugin.experience.access import experience_of, known_experience
+    from leadline.plugin.app.experience_access import experience_of, known_experience
 
     return (experience_of if may_be_new else known_experience)(_open(), agent)
 
 
 def _announce(app: "App", sentence: str) -> None:
     """An agent may have this same shell, so the operator hears of changes that are made from it."""
-    from leadline.auditor.incidents.decisions import Decisions
-    from leadline.plugin.planner.sender import Sender
+    from leadline.auditor.decisions import Decisions
+    from leadline.plugin.operations.sender import Sender
 
     if operator := Sender.shell().as_operator(app.config):
         with app.ledger.write() as tx:
@@ -57,20 +57,20 @@ def lessons(
     agent: Annotated[str | None, typer.Option(help="One agent's only.")] = None,
 ) -> None:
     """What agents have learned: lessons, Shadow, skills, notes and more."""
-    from leadline.plugin.experience import access
-    from leadline.plugin.planner import lessons as views
+    from leadline.plugin.app import experience_access
+    from leadline.plugin.chat import lessons as views
 
     app, asked = _open(), " ".join(words or []).strip()
-    names = [access.known_experience(app, agent).body.agent] if agent else access.agents(app)
+    names = [experience_access.known_experience(app, agent).body.agent] if agent else experience_access.agents(app)
     if views.ID.fullmatch(asked):
-        record = (experience := access.holder_of(app, asked)).body.find(asked)
+        record = (experience := experience_access.holder_of(app, asked)).body.find(asked)
         output.emit({"record": record.to_json()}, lambda: views.details(experience, record))
     elif asked:
         found = views.related(app, asked, names)
         text = "\n".join(map(views.line, found)) or "Nothing learned bears on that."
         output.emit({"records": [record.to_json() for record in found]}, text)
     else:
-        held = {name: views.sections(access.experience_of(app, name)) for name in names}
+        held = {name: views.sections(experience_access.experience_of(app, name)) for name in names}
         rows = [{"agent": name} | {k: [r.to_json() for r in v] for k, v in held[name].items()} for name in names]
         output.emit({"agents": rows}, lambda: views.overview(app, names, rows=20))
 
@@ -111,8 +111,8 @@ def revert(
     agent: Annotated[str | None, typer.Option(help="The agent whose step it was, unless given.")] = None,
 ) -> None:
     """Undo a step: its records, weights, counters and files together."""
-    from leadline.kernel.experience.body import agent_of
-    from leadline.plugin.experience.access import experience_of, known_experience
+    from leadline.kernel.experience.store.store import agent_of
+    from leadline.plugin.app.experience_access import experience_of, known_experience
 
     app = _open()
     history = experience_of(app).body.history
@@ -130,8 +130,8 @@ def init(agent: Agent = None, canon: Annotated[bool, typer.Option("--canon", hel
 
 
 def offer_first_boot(app: "App", agent: str) -> None:
-    from leadline.kernel.experience.identity import has_booted
-    from leadline.plugin.experience.access import experience_of
+    from leadline.kernel.experience.learning.profile import has_booted
+    from leadline.plugin.app.experience_access import experience_of
 
     if _can_ask() and not has_booted((experience := experience_of(app, agent)).body):
         _boot(experience, ask=True)
@@ -142,17 +142,17 @@ def _can_ask() -> bool:
 
 
 def _boot(experience: "Experience", *, ask: bool) -> None:
-    from leadline.kernel.experience import identity
+    from leadline.kernel.experience.learning import profile
 
-    identity.require_unshaped(experience.body)
+    profile.require_unshaped(experience.body)
     answers = {}
     if ask:
         typer.echo('A few questions for a new agent. Enter keeps a default, and "canon" keeps all the rest.')
-        for key, (_, question, default) in identity.QUESTIONS.items():
+        for key, (_, question, default) in profile.QUESTIONS.items():
             answers[key] = typer.prompt(f"{question} [{default}]", default="", show_default=False)
             if answers[key].strip().lower() == "canon":
                 break
-    identity.boot(experience.body, answers)
+    profile.boot(experience.body, answers)
 
 
 def add(
@@ -161,8 +161,8 @@ def add(
     agent: Agent = None,
 ) -> None:
     """Add a note, or one line to the Self."""
-    from leadline.kernel.experience.identity import add_line
-    from leadline.plugin.experience.access import known_experience
+    from leadline.kernel.experience.learning.profile import add_line
+    from leadline.plugin.app.experience_access import known_experience
 
     app, text, section = _open(), " ".join(words), section.lower()
     experience = known_experience(app, agent)
@@ -175,7 +175,7 @@ def add(
 
 def recall(words: Words, agent: Agent = None) -> None:
     """What a prompt with these words would be given."""
-    from leadline.plugin.experience.access import known_experience
+    from leadline.plugin.app.experience_access import known_experience
 
     app = _open()
     found = known_experience(app, agent).recall.recall(" ".join(words), app.config.experience.recall_tokens)
@@ -184,8 +184,8 @@ def recall(words: Words, agent: Agent = None) -> None:
 
 def dream(agent: Agent = None) -> None:
     """Sum up failures that are alike now, rather than when idle."""
-    from leadline.plugin.experience.access import known_experience
-    from leadline.plugin.experience.serving import dream_now
+    from leadline.plugin.app.experience_access import known_experience
+    from leadline.plugin.app.learning import dream_now
 
     app = _open()
     made = dream_now(app, known_experience(app, agent).body.agent)

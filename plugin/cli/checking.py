@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from leadline.bridges.text import counted, one_line
+from leadline.bridges.base.text import counted, one_line
 from leadline.plugin.cli import output, web
 
 MAX_EVIDENCE = 20_000
@@ -21,7 +21,7 @@ def demo(
     if in_portal:
         return web.demo_portal(port, browser)
 
-    from leadline.plugin.demo import run_demo
+    from leadline.plugin.demo.walkthrough import run_demo
 
     with output.progress("Running the demo"):
         result = run_demo()
@@ -32,18 +32,18 @@ def verify(
     file: Annotated[str, typer.Argument(help="One evidence object or an array; - reads standard input.")],
 ) -> int:
     """Check evidence, and record nothing."""
-    from leadline.auditor.checking import Job, as_checked
-    from leadline.auditor.intake.evidence import read_evidence_list
-    from leadline.auditor.intake.keys import storable
-    from leadline.auditor.views import verdict_json
-    from leadline.plugin.app import App
+    from leadline.auditor.checks.pool import CheckJob, as_checked
+    from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
+    from leadline.auditor.reports.hypothesis_json import verdict_json
+    from leadline.bridges.base.key_matching import storable
+    from leadline.plugin.app.app import App
 
     evidence = read_evidence_list(storable(output.read_input(file)), "evidence", MAX_EVIDENCE)
     app = App.open()
     origin, outcomes = app.origin(Path.cwd()), {}
     with output.progress("Checking") as advance:
         for position, outcome in as_checked(
-            [Job(item, origin, pinned=False) for item in evidence], app.auditor.environment
+            [CheckJob(item, origin, pinned=False) for item in evidence], app.auditor.environment
         ):
             outcomes[position] = outcome
             advance(len(outcomes), len(evidence))
@@ -61,13 +61,13 @@ def audit(
     everything: Annotated[bool, typer.Option("--all", help="Also repeat commands that are not yet due.")] = False,
 ) -> int:
     """Run an audit now, and send its alert."""
-    from leadline.plugin.app import App
+    from leadline.plugin.app.app import App
 
     with output.progress("Auditing") as advance:
         report = (app := App.open()).audit(everything=everything, progress=advance)
     output.write(report.json_text if output.wants_json() else report.text)
     if report.critical or (app.home / "body").exists():
-        from leadline.plugin.experience.serving import learn_if_possible
+        from leadline.plugin.app.learning import learn_if_possible
 
         learn_if_possible(app)
     return output.FAILED if report.critical else 0
@@ -75,8 +75,8 @@ def audit(
 
 def trends(window: Annotated[str, typer.Argument(help="How far back, such as 7d or 4w.")] = "7d") -> None:
     """Progress or churn, per agent and hypothesis."""
-    from leadline.auditor.trends import measure, read_window, render
-    from leadline.plugin.app import App
+    from leadline.auditor.reports.trends import measure, read_window, render
+    from leadline.plugin.app.app import App
 
     app = App.open()
     with app.ledger.read() as tx:
@@ -89,11 +89,11 @@ def verify_ledger(
     head: Annotated[str | None, typer.Option(help="A head from a digest, to check against.")] = None,
 ) -> int:
     """Look for edited, removed or reordered history."""
-    from leadline.auditor.ledger import copying, integrity
-    from leadline.plugin.app import App
+    from leadline.auditor.ledger import copies, integrity
+    from leadline.plugin.app.app import App
 
     with (ledger := App.open().ledger).read() as tx:
-        copying.check_pages(ledger.path)
+        copies.check_pages(ledger.path)
         result = integrity.verify(tx, head)
     intact = f"The ledger is intact: {counted(result.entries, 'entry', 'entries')}, head {result.head}"
     lines = ["LEDGER_TAMPERED", *(f"- {problem.text}" for problem in result.problems)] if result.problems else [intact]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from leadline.plugin.cli import output
 
 _LONGEST_RETEST_HOURS = 24 * 3660
@@ -27,18 +27,18 @@ def transfer(
     """Measure whether experience carries over to a new task. Run the same command again to resume."""
     from dataclasses import replace
 
-    from leadline.kernel.evaluation import generating, report
+    from leadline.kernel.evaluation import case_generator, report
     from leadline.kernel.evaluation.cases import read_cases
     from leadline.kernel.evaluation.transfer import Evaluation
-    from leadline.plugin.app import App
-    from leadline.plugin.experience.wiring import remembering
-    from leadline.plugin.kernel.wiring import agent_named, kernel_of
+    from leadline.plugin.app.app import App
+    from leadline.plugin.app.experience_extensions import remembering
+    from leadline.plugin.app.kernel import agent_named, kernel_of
 
     hours = sorted(set(retest or []))
     if not all(0 < each <= _LONGEST_RETEST_HOURS for each in hours):
         raise LeadlineError(f"--retest takes hours, above 0 and up to {_LONGEST_RETEST_HOURS:,}.")
     chosen = read_cases(output.read_input(cases), cases) if cases else []
-    chosen += generating.generate(kind or ([] if cases else list(generating.KINDS)), trials, seed)
+    chosen += case_generator.generate(kind or ([] if cases else list(case_generator.KINDS)), trials, seed)
     if len({case.name for case in chosen}) < len(chosen):
         raise LeadlineError("Each case needs a name of its own.")
     app = App.open()

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from leadline.plugin.cli import output
 
 if TYPE_CHECKING:
-    from leadline.plugin.hosts.openclaw.setup import Plan
+    from leadline.plugin.hosts.openclaw.setup import SetupPlan
 
 DEFAULT_PORT = 18790
 _GATE_MODES = ("off", "observe", "correct", "hold")
@@ -36,7 +36,7 @@ def openclaw(
     attach: Annotated[str | None, typer.Option(metavar="URL", help="Use a service that runs as another user.")] = None,
 ) -> None:
     """Copy the shim into OpenClaw and enable it. Repeat it after an upgrade."""
-    from leadline.bridges.clock import system_clock
+    from leadline.bridges.base.clock import system_clock
     from leadline.plugin.hosts.openclaw.config_file import config_path
     from leadline.plugin.hosts.openclaw.setup import plan_undo
 
@@ -56,9 +56,9 @@ def openclaw(
         output.emit(document | {"backups": backups}, "\n".join([*(f"Backup: {path}" for path in backups), then]))
 
 
-def _plan(attach: str | None, *, may_ask: bool) -> "Plan":
+def _plan(attach: str | None, *, may_ask: bool) -> "SetupPlan":
     from leadline.bridges import sandbox
-    from leadline.plugin.config import leadline_home, load_config
+    from leadline.plugin.app.config import leadline_home, load_config
     from leadline.plugin.doctor.examination import destinations
     from leadline.plugin.doctor.runtime import NAME_A_ROUTE
     from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
@@ -130,6 +130,6 @@ def serve(
     supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False,
 ) -> None:
     """Run the service: scheduled audits, alerts and the HTTP API. The gateway does this for you."""
-    from leadline.plugin.service.serve import serve as run_service
+    from leadline.plugin.web.server import serve as run_service
 
     run_service(port, supervised=supervised, on_ready=lambda url: output.emit({"url": url}, f"Serving at {url}"))

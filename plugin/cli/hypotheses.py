@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from leadline.bridges.text import one_line
+from leadline.bridges.base.text import one_line
 from leadline.plugin.cli import output
 
 Id = Annotated[str, typer.Option("--id", help="The hypothesis.")]
@@ -21,18 +21,20 @@ _NO_LIMIT = 7 * 86400
 def _act(
     action: str, name: str | None, data: Any = None, *, agent: str | None = None, wait: float | None = None
 ) -> None:
-    from leadline.plugin import tool
-    from leadline.plugin.app import App
+    from leadline.plugin.app.app import App
+    from leadline.plugin.operations import agent_tool
 
     app = App.open()
     if action in ("get", "list", "create", "update"):
         app.import_configured_store(once=True)
-    reply = tool.ACTIONS[action](tool.Call(app, app.origin(Path.cwd(), agent), name, data, recent=None, wait=wait))
+    reply = agent_tool.ACTIONS[action](
+        agent_tool.ToolRequest(app, app.origin(Path.cwd(), agent), name, data, recent=None, wait=wait)
+    )
 
     def text() -> str:
         if "projects" in reply:
             return _table(reply["projects"])
-        from leadline.plugin.planner.details import show
+        from leadline.plugin.chat.details import show
 
         shown = show(app, reply["project"]["id"])
         return "\n\n".join(filter(None, [shown, "\n".join(f"→ {line}" for line in reply["pushback"])]))
@@ -123,10 +125,10 @@ def history(name: Id) -> None:
     """Show everything that ever happened to one."""
     import json
 
-    from leadline.auditor import views
-    from leadline.plugin.app import App
+    from leadline.auditor.reports import hypothesis_json
+    from leadline.plugin.app.app import App
 
-    events = views.history(App.open().auditor, name)
+    events = hypothesis_json.history(App.open().auditor, name)
     lines = (
         f"{e['at']}  {e['kind']:<21} {e['actor']:<8} {one_line(json.dumps(e['data'], ensure_ascii=False), 200)}"
         for e in events

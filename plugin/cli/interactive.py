@@ -10,10 +10,10 @@ Agent = Annotated[str | None, typer.Option(help="The instance, with its own mode
 
 def converse(agent: Agent = None) -> None:
     """Give the kernel tasks, one after another, in this folder. /help lists the commands."""
-    from leadline.plugin.app import App
+    from leadline.plugin.app.app import App
+    from leadline.plugin.app.kernel import agent_named
     from leadline.plugin.cli.body import offer_first_boot
-    from leadline.plugin.kernel.console import Console
-    from leadline.plugin.kernel.wiring import agent_named
+    from leadline.plugin.cli.console import Console
 
     app = App.open()
     offer_first_boot(app, name := agent_named(app, agent))
@@ -22,9 +22,9 @@ def converse(agent: Agent = None) -> None:
 
 def acp(agent: Agent = None) -> None:
     """Be an editor's agent: the Agent Client Protocol, version 1, over stdio."""
-    from leadline.plugin.acp import serve
-    from leadline.plugin.app import App
-    from leadline.plugin.kernel.wiring import agent_named
+    from leadline.plugin.app.app import App
+    from leadline.plugin.app.kernel import agent_named
+    from leadline.plugin.cli.acp import serve
 
     app = App.open()
     serve(app, agent_named(app, agent))

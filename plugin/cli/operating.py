@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from leadline.bridges.text import counted
+from leadline.bridges.base.text import counted
 from leadline.plugin.cli import output
 
 Words = Annotated[list[str] | None, typer.Argument(show_default=False)]
@@ -24,9 +24,9 @@ _TWINS = {
 
 def planner(words: Words = None) -> None:
     """What /planner WORDS does in chat; try `planner help`. Decisions such as `ack 3` also work without `planner`."""
-    from leadline.plugin.app import App
-    from leadline.plugin.planner import answer
-    from leadline.plugin.planner.sender import Sender
+    from leadline.plugin.app.app import App
+    from leadline.plugin.chat import answer
+    from leadline.plugin.operations.sender import Sender
 
     app = App.open()
     app.import_configured_store(once=True)
@@ -49,8 +49,8 @@ def _twin(verb: str) -> Callable[..., None]:
 def incidents() -> None:
     """List the open incidents."""
     from leadline.auditor.incidents import wording
-    from leadline.plugin.app import App
-    from leadline.plugin.planner import details
+    from leadline.plugin.app.app import App
+    from leadline.plugin.chat import details
 
     app = App.open()
     with app.ledger.read() as tx:
@@ -60,8 +60,8 @@ def incidents() -> None:
 
 def import_barnacle(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Barnacle's projectsDir.")]) -> None:
     """Bring a Barnacle store over, without changing it."""
-    from leadline.auditor.barnacle.importing import import_store
-    from leadline.plugin.app import App
+    from leadline.auditor.barnacle.importer import import_store
+    from leadline.plugin.app.app import App
 
     app = App.open()
     with output.progress("Importing"):

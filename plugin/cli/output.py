@@ -8,10 +8,10 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.files import MAX_JSON_BYTES, decode, parse_json, read_json
-from leadline.bridges.secrets import mask, mask_all
-from leadline.bridges.text import plain
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import MAX_JSON_BYTES, decode, parse_json, read_json
+from leadline.bridges.base.secrets import mask, mask_all
+from leadline.bridges.base.text import plain
 
 FAILED, REFUSED, UNVERIFIED = 1, 2, 3
 _json = ContextVar("json", default=False)

@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from leadline.plugin.cli import output
 
 if TYPE_CHECKING:
     from leadline.bridges.models.base import Mode
     from leadline.bridges.models.providers import Provider, Providers
-    from leadline.plugin.app import App
+    from leadline.plugin.app.app import App
 
 
-class Api(StrEnum):
+class ApiStyle(StrEnum):
     OPENAI = "openai"
     ANTHROPIC = "anthropic"
 
@@ -34,8 +34,8 @@ ForAgent = Annotated[str | None, typer.Option("--agent", help="For this agent on
 
 
 def _open() -> tuple["App", "Providers"]:
-    from leadline.plugin.app import App
-    from leadline.plugin.kernel.wiring import providers_of
+    from leadline.plugin.app.app import App
+    from leadline.plugin.app.kernel import providers_of
 
     app = App.open()
     return app, providers_of(app)
@@ -50,7 +50,7 @@ def add(
     host: Annotated[str, typer.Option(help="Its address, with or without /v1.")],
     model: ModelName = None,
     mode: ModeOption = None,
-    api: Annotated[Api | None, typer.Option(help="The protocol. OpenAI's, unless the host is Anthropic.")] = None,
+    api: Annotated[ApiStyle | None, typer.Option(help="The protocol. OpenAI's, unless the host is Anthropic.")] = None,
     key_env: Annotated[str | None, typer.Option(help="The variable with its key; NAME_API_KEY by default.")] = None,
     context_tokens: Annotated[int | None, typer.Option(help="The most that a prompt may take.")] = None,
     embedding_model: Annotated[str | None, typer.Option(help="The host's model for embeddings.")] = None,
@@ -62,7 +62,7 @@ def add(
     """Add a host, or replace one. Its key stays in the environment."""
     from pydantic import ValidationError
 
-    from leadline.auditor.intake.keys import explain
+    from leadline.bridges.base.key_matching import explain
     from leadline.bridges.models.providers import Provider
 
     given = {
@@ -84,7 +84,7 @@ def add(
 def use(name: str, model: ModelName = None, mode: ModeOption = None, agent: ForAgent = None) -> None:
     """Choose the provider and the model for runs."""
     from leadline.bridges.models.providers import EVERY_AGENT
-    from leadline.plugin.kernel.wiring import agent_named
+    from leadline.plugin.app.kernel import agent_named
 
     app, providers = _open()
     who = agent_named(app, agent) if agent else EVERY_AGENT
@@ -98,7 +98,7 @@ def use(name: str, model: ModelName = None, mode: ModeOption = None, agent: ForA
 
 def ls(agent: ForAgent = None) -> None:
     """List providers. A star marks the one in use."""
-    from leadline.plugin.kernel.wiring import agent_named
+    from leadline.plugin.app.kernel import agent_named
 
     app, providers = _open()
     chosen = providers.chosen(agent_named(app, agent)) or providers.at_hand()
@@ -113,8 +113,8 @@ def ls(agent: ForAgent = None) -> None:
 
 def list_agents() -> None:
     """List the instances: the gateway's agents, and any that has a model or a run of its own."""
-    from leadline.bridges.text import counted
-    from leadline.kernel.store import Store
+    from leadline.bridges.base.text import counted
+    from leadline.kernel.state.store import Store
 
     app, providers = _open()
     with app.ledger.read() as tx:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.text import counted
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import counted
 from leadline.plugin.cli import output
 
 if TYPE_CHECKING:
+    from leadline.auditor.claims.judge_reply import Judgement
     from leadline.auditor.claims.judges.case import TaskStatus
-    from leadline.auditor.claims.review import Review
 
 MAX_TURNS = 20_000
 _MARKS = {"verified": "✅", "contradicted": "❌", "unverified": "❔"}
@@ -20,9 +20,9 @@ _MARKS = {"verified": "✅", "contradicted": "❌", "unverified": "❔"}
 
 def review_turn(file: Annotated[str, typer.Argument(help="One turn or an array; - reads standard input.")]) -> int:
     """Judge what a reply claims, by its tool calls and its workspace. Runs nothing and records nothing."""
-    from leadline.auditor.claims.review import review
+    from leadline.auditor.claims.judge_reply import judge_reply
     from leadline.auditor.claims.turn import read_turn
-    from leadline.plugin.app import App
+    from leadline.plugin.app.app import App
 
     given = output.read_input(file)
     if isinstance(given, list) and len(given) > MAX_TURNS:
@@ -38,7 +38,9 @@ def review_turn(file: Annotated[str, typer.Argument(help="One turn or an array; 
             origin = app.origin(Path(turn.workspace).expanduser().absolute()) if turn.workspace else None
             status = _task_status(origin.workspace) if origin else None
             environment, effects = app.auditor.environment, app.auditor.effects
-            reviews.append(review(turn, environment, origin, effects=effects, world_seconds=None, task_status=status))
+            reviews.append(
+                judge_reply(turn, environment, origin, effects=effects, world_seconds=None, task_status=status)
+            )
             advance(len(reviews), len(turns))
     output.emit({"turns": [result.to_json() for result in reviews]}, lambda: _text(reviews))
     return output.FAILED if any(result.decision == "hold" for result in reviews) else 0
@@ -58,7 +60,7 @@ def _task_status(workspace: str) -> "TaskStatus":
     return lambda task: statuses().get(task.lower())
 
 
-def _text(reviews: "list[Review]") -> str:
+def _text(reviews: "list[Judgement]") -> str:
     lines = []
     for number, result in enumerate(reviews, 1):
         title = f"Turn {number}: " if len(reviews) > 1 else ""

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from leadline.plugin.cli import output
 
 if TYPE_CHECKING:
-    from leadline.kernel.core import Kernel
-    from leadline.kernel.driving import Started
-    from leadline.kernel.settings import Budget
-    from leadline.plugin.app import App
+    from leadline.kernel.runs.driver import Started
+    from leadline.kernel.state.kernel import Kernel
+    from leadline.kernel.state.settings import Budget
+    from leadline.plugin.app.app import App
 
 Agent = Annotated[str | None, typer.Option(help="The instance, with its own model and experience.")]
 Number = Annotated[int, typer.Argument(help="The run's number.", min=1)]
@@ -24,8 +24,8 @@ MaxMinutes = Annotated[float | None, typer.Option(help="Budget: time.")]
 
 
 def _open() -> tuple["App", "Kernel"]:
-    from leadline.plugin.app import App
-    from leadline.plugin.kernel.wiring import kernel_of
+    from leadline.plugin.app.app import App
+    from leadline.plugin.app.kernel import kernel_of
 
     app = App.open()
     return app, kernel_of(app)
@@ -34,7 +34,7 @@ def _open() -> tuple["App", "Kernel"]:
 def _budget(usual: "Budget", **limits: float | None) -> "Budget":
     from pydantic import ValidationError
 
-    from leadline.auditor.intake.keys import explain
+    from leadline.bridges.base.key_matching import explain
 
     try:
         return usual.model_validate(usual.to_json() | {key: n for key, n in limits.items() if n is not None})
@@ -43,9 +43,9 @@ def _budget(usual: "Budget", **limits: float | None) -> "Budget":
 
 
 def _drive(app: "App", started: "Started") -> int:
-    from leadline.kernel import report, upkeep
-    from leadline.kernel.extensions import Watcher
-    from leadline.plugin.kernel import terminal
+    from leadline.kernel.runs import report, upkeep
+    from leadline.kernel.state.extensions import Watcher
+    from leadline.plugin.cli import terminal
 
     attended = sys.stdin.isatty() and sys.stderr.isatty() and not output.wants_json()
     run = terminal.drive(started, terminal.watcher() if attended else Watcher())
@@ -70,12 +70,12 @@ def run(
     max_minutes: MaxMinutes = None,
 ) -> int:
     """Do a task in this folder. It is done, with exit code 0, only if its checks verify."""
-    from leadline.kernel import runs
-    from leadline.plugin.kernel.checks import given_checks
-    from leadline.plugin.kernel.wiring import agent_named
+    from leadline.kernel.runs import operations
+    from leadline.plugin.app.kernel import agent_named
+    from leadline.plugin.app.run_checks import given_checks
 
     app, kernel = _open()
-    started = runs.start(
+    started = operations.start(
         kernel,
         " ".join(goal),
         Path.cwd(),
@@ -93,9 +93,9 @@ def list_runs(
     limit: Annotated[int, typer.Option(min=1, max=10_000)] = 20,
 ) -> None:
     """List runs, newest first."""
-    from leadline.kernel import report, runs
+    from leadline.kernel.runs import operations, report
 
-    found = runs.find(_open()[1], agent=agent and agent.lower(), query=" ".join(query or []), limit=limit)
+    found = operations.find(_open()[1], agent=agent and agent.lower(), query=" ".join(query or []), limit=limit)
     output.emit({"runs": list(map(report.as_json, found))}, "\n".join(map(report.line, found)) or "There are no runs.")
 
 
@@ -106,19 +106,19 @@ def _list_by_default(context: typer.Context) -> None:
 
 def show(number: Number, since: Annotated[int, typer.Option(min=0, max=2**31, help="Only later steps.")] = 0) -> None:
     """Show a run with its steps."""
-    from leadline.kernel import report, runs
+    from leadline.kernel.runs import operations, report
 
     kernel = _open()[1]
-    found, steps = runs.get(kernel, number), runs.steps(kernel, number, since)
+    found, steps = operations.get(kernel, number), operations.steps(kernel, number, since)
     text = "\n".join([*map(report.step_line, steps), "", report.result(found)]).lstrip()
     output.emit(report.as_json(found) | {"steps": [step.to_json() for step in steps]}, text)
 
 
 def stop(number: Number) -> None:
     """Stop a run, whichever process is driving it."""
-    from leadline.kernel import runs
+    from leadline.kernel.runs import operations
 
-    runs.stop(_open()[1], number)
+    operations.stop(_open()[1], number)
     output.emit({"id": number, "stopping": True}, f"Run {number} is stopping.")
 
 
@@ -131,20 +131,20 @@ def resume(
     max_minutes: MaxMinutes = None,
 ) -> int:
     """Go on with a run from its last step, with a fresh budget."""
-    from leadline.kernel import runs
+    from leadline.kernel.runs import operations
 
     app, kernel = _open()
-    earlier = runs.get(kernel, number).budget
+    earlier = operations.get(kernel, number).budget
     budget = _budget(earlier, steps=max_steps, tokens=max_tokens, cost=max_cost, minutes=max_minutes)
-    return _drive(app, runs.resume(kernel, number, " ".join(guidance or []), budget=budget))
+    return _drive(app, operations.resume(kernel, number, " ".join(guidance or []), budget=budget))
 
 
 def retry(number: Number) -> int:
     """Start a run's goal again, with the checks that it was given."""
-    from leadline.kernel import runs
+    from leadline.kernel.runs import operations
 
     app, kernel = _open()
-    return _drive(app, runs.retry(kernel, number))
+    return _drive(app, operations.retry(kernel, number))
 
 
 def register(cli: typer.Typer) -> None:

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from leadline.plugin.cli import output
 
 if TYPE_CHECKING:
-    from leadline.plugin.portal.site import Site
+    from leadline.plugin.web.portal.site import Site
 
 _USUAL_PORT, _REVIEW_PORT = 18791, 8787
 Port = Annotated[int | None, typer.Option(min=0, max=65535, help="On 127.0.0.1, if it serves by itself.")]
@@ -23,9 +23,9 @@ Open = Annotated[bool, typer.Option("--open/--no-open", help="Try to open a brow
 
 def web(port: Port = None, browser: Open = True) -> None:
     """Open the portal: the running service's, or else one that lasts until Ctrl+C."""
-    from leadline.plugin.config import leadline_home
+    from leadline.plugin.app.config import leadline_home
     from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
-    from leadline.plugin.service.address import Address
+    from leadline.plugin.web.address import Address
 
     gateway = GatewayConfig.load()
     if address := Address.read(leadline_home(gateway)):
@@ -38,14 +38,14 @@ def web(port: Port = None, browser: Open = True) -> None:
     if attached := gateway.service_settings.get("url"):
         raise LeadlineError(f"The gateway uses the service at {attached}. Run `leadline web` as that service's user.")
 
-    from leadline.plugin.app import App
-    from leadline.plugin.portal.site import Site
+    from leadline.plugin.app.app import App
+    from leadline.plugin.web.portal.site import Site
 
     _serve(Site(App.open()), port, _USUAL_PORT, browser, "No service is running, so this serves it until Ctrl+C.")
 
 
 def demo_portal(port: int | None, browser: bool) -> None:
-    from leadline.plugin.portal.sample.history import sample_site
+    from leadline.plugin.demo.sample.history import sample_site
 
     with contextlib.ExitStack() as stack:
         with output.progress("Making four weeks of sample history") as advance:
@@ -54,7 +54,7 @@ def demo_portal(port: int | None, browser: bool) -> None:
 
 
 def review_portal(repository: Path, port: int | None, browser: bool) -> None:
-    from leadline.plugin.portal.site import Site
+    from leadline.plugin.web.portal.site import Site
 
     if port and port > 65535:
         raise LeadlineError("--port should be at most 65535.")
@@ -62,7 +62,7 @@ def review_portal(repository: Path, port: int | None, browser: bool) -> None:
 
 
 def _serve(site: "Site", port: int | None, usual_port: int, browser: bool, note: str) -> None:
-    from leadline.plugin.portal.standalone import serve_alone
+    from leadline.plugin.web.portal.standalone import serve_alone
 
     serve_alone(site, port, usual_port, lambda link: _offer(link, note, browser))
 

@@ -2,13 +2,13 @@
 
 from typing import Literal
 
-from leadline.auditor.model import Model
-from leadline.bridges.secrets import mask
+from leadline.bridges.base.document import Document
+from leadline.bridges.base.secrets import mask
 
 RUN_SETUP = "Run `leadline setup openclaw`, then restart the gateway."
 
 
-class Diagnosis(Model):
+class Diagnosis(Document):
     name: str
     status: Literal["ok", "warning", "failed"]
     detail: str

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.privacy import PrivatePaths
-from leadline.plugin.app import App
-from leadline.plugin.config import Config, leadline_home
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.private_paths import PrivatePaths
+from leadline.plugin.app.app import App
+from leadline.plugin.app.config import Config, leadline_home
 from leadline.plugin.doctor import gate, runtime
 from leadline.plugin.doctor import gateway as gateway_checks
 from leadline.plugin.doctor.diagnosis import Diagnosis, failed, warning
 from leadline.plugin.hosts.openclaw.config_file import config_path, environment
 from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig, state_dir
 from leadline.plugin.hosts.openclaw.visibility import ENTRY
-from leadline.plugin.service.address import Address
+from leadline.plugin.web.address import Address
 
 _SEND_SECONDS = 240
 

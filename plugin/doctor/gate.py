@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from leadline.auditor.gate.coverage import DAYS
-from leadline.auditor.model import Json
+from leadline.bridges.base.document import Json
 from leadline.plugin.doctor.diagnosis import Diagnosis, failed, fine, warning
 from leadline.plugin.hosts.openclaw import runners
 from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig

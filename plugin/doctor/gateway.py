@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from leadline import __version__
-from leadline.bridges import process
-from leadline.bridges.privacy import real
+from leadline.bridges.base import process
+from leadline.bridges.base.private_paths import real
 from leadline.plugin.doctor.diagnosis import RUN_SETUP, Diagnosis, failed, fine, warning
 from leadline.plugin.hosts.openclaw import shim_files
 from leadline.plugin.hosts.openclaw.config_file import dig

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from leadline import __version__
-from leadline.auditor.checks.settings import CommandSettings
-from leadline.auditor.model import Json
+from leadline.auditor.records.check_settings import CommandSettings
 from leadline.bridges import sandbox
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.privacy import PrivatePaths
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.private_paths import PrivatePaths
 from leadline.plugin.doctor.diagnosis import Diagnosis, failed, fine, warning
-from leadline.plugin.service.address import Address
+from leadline.plugin.web.address import Address
 
 _START_SECONDS = 45
 _CHECK_THE_ROUTE = "Check reportChannel and reportTarget, or telegram.chatId, and that the bot may write to that chat."

@@ -1,7 +1,7 @@
 import pytest
 
+from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.cq import Client, CqError, safe_address
-from leadline.bridges.errors import LeadlineError
 from tests.support.cq import KEY, cq, unit
 
 __all__ = ["cq"]

@@ -10,14 +10,14 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from leadline.auditor.intake.evidence import read_evidence
+from leadline.auditor.hypotheses.intake.evidence import read_evidence
 from leadline.auditor.ledger.migrations import MIGRATIONS
-from leadline.bridges.clock import stamp
+from leadline.bridges.base.clock import stamp
 from leadline.bridges.models.providers import Provider
-from leadline.kernel import runs
-from leadline.plugin.backup.saving import back_up
-from leadline.plugin.experience.serving import learn_from_ledger
-from leadline.plugin.kernel.wiring import kernel_of, providers_of
+from leadline.kernel.runs import operations
+from leadline.plugin.app.kernel import kernel_of, providers_of
+from leadline.plugin.app.learning import learn_from_ledger
+from leadline.plugin.operations.backup.save import back_up
 from tests.support.beads import record, write_export
 from tests.support.conversation import RED, Conversation
 from tests.support.model import ScriptedModel, call
@@ -47,7 +47,7 @@ def fill(world):
         providers_of(world.app).use("local")
         model.script(call("write", path="out.txt", content="hello"), "Done.")
         checks = [read_evidence(file("out.txt", expect="hello"), "check")]
-        runs.start(kernel_of(world.app), "Put hello in out.txt", world.workspace, checks=checks).drive()
+        operations.start(kernel_of(world.app), "Put hello in out.txt", world.workspace, checks=checks).drive()
     learn_from_ledger(world.app)
 
     world.app.attach_gateway(None)

@@ -7,10 +7,10 @@ import pytest
 from fastapi.testclient import TestClient
 from jsonschema import Draft202012Validator
 
+from leadline.plugin.app.run_driver import RunDriver
 from leadline.plugin.hosts.openclaw.attachment import Attachment
-from leadline.plugin.kernel.runner import Runner
-from leadline.plugin.service.api import create_api
-from leadline.plugin.service.auth import Tokens, new_token
+from leadline.plugin.web.api import create_api
+from leadline.plugin.web.auth import Tokens, new_token
 from tests.support.conversation import RED, Conversation
 from tests.support.world import action, file
 
@@ -22,7 +22,7 @@ PLAIN = {"string": "h", "integer": 1, "number": 1, "boolean": False, "array": []
 
 @pytest.fixture
 def client(world):
-    world.app.runner, token = Runner(world.app), new_token()
+    world.app.runner, token = RunDriver(world.app), new_token()
     api = create_api(world.app, Attachment(world.app), Tokens(agent=(new_token(),), operator=(token,)))
     headers = {"authorization": f"Bearer {token}", "content-type": "application/json"}
     return TestClient(api, base_url="http://127.0.0.1", headers=headers, raise_server_exceptions=False)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from leadline.kernel.experience.records import Shadow
-from leadline.plugin.backup import archive
-from leadline.plugin.experience.access import experience_of
+from leadline.kernel.experience.store.records import Shadow
+from leadline.plugin.app.experience_access import experience_of
+from leadline.plugin.operations.backup import archive
 from tests.support.conversation import Conversation
 from tests.support.experience import failure, teach
 from tests.support.service import Service

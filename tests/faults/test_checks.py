@@ -6,11 +6,10 @@ from functools import partial
 
 import pytest
 
-from leadline.auditor import checking
-from leadline.auditor.checks import execution
-from leadline.auditor.evidence import verified
+from leadline.auditor.checks import execution, pool
+from leadline.auditor.records.evidence import verified
 from leadline.bridges import sandbox
-from leadline.bridges.sandbox.job import Job
+from leadline.bridges.sandbox.job import SandboxJob
 from tests.support.peers import absent
 from tests.support.world import action, file
 
@@ -28,7 +27,7 @@ UNRULY = {
 def test_an_unruly_check_is_stopped_proves_nothing_and_holds_up_no_other(world, monkeypatch, how):
     if not sandbox.available():
         absent("no sandbox works here")
-    monkeypatch.setattr(execution, "Job", partial(Job, max_processes=20, max_memory_bytes=100 << 20))
+    monkeypatch.setattr(execution, "SandboxJob", partial(SandboxJob, max_processes=20, max_memory_bytes=100 << 20))
     world.configure(audit={"recordWaitSeconds": 120})
     script, seconds, reason = UNRULY[how]
     world.write("check.sh", script)
@@ -75,7 +74,7 @@ def test_citing_a_failing_jobs_evidence_again_does_not_end_its_incident(world):
 
 def test_a_standing_suite_that_is_weakened_later_is_reported(world, monkeypatch):
     passing = verified("5 passed")
-    monkeypatch.setattr(checking, "_run", lambda *_: passing.model_copy())
+    monkeypatch.setattr(pool, "_run", lambda *_: passing.model_copy())
     world.create(**action({"kind": "tests", "value": "pytest", "standing": True}))
     assert "TESTS_WEAKENED" not in world.audit()
     passing.weakened = ["test_sum was removed"]

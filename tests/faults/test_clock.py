@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from leadline.auditor.schedule import Schedule
-from leadline.bridges.channel import DeliveryError
+from leadline.bridges.base.scheduler import Schedule
+from leadline.bridges.channels.channel import DeliveryError
 from tests.support.conversation import Conversation
 from tests.support.gateway import eventually
 from tests.support.world import action, file
@@ -27,7 +27,7 @@ def test_jobs_keep_their_pace_after_a_jump(monkeypatch, days):
         def now(cls, tz=None):
             return datetime.now(tz) + shift[0]
 
-    for module in ("leadline.auditor.schedule", "apscheduler.schedulers.base", "apscheduler.executors.base"):
+    for module in ("leadline.bridges.base.scheduler", "apscheduler.schedulers.base", "apscheduler.executors.base"):
         monkeypatch.setattr(f"{module}.datetime", Shifted)
     schedule = Schedule()
     schedule.every(0.02, "quick", lambda: quick.append(shift[0]))

@@ -11,13 +11,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leadline.auditor.intake.dates import read_date
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.files import parse_json
+from leadline.auditor.hypotheses.intake.dates import read_date
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import parse_json
 from leadline.kernel.context.formats.adrs import parse_adr
 from leadline.kernel.context.formats.packs import parse_pack
 from leadline.kernel.context.formats.state import FAILURES, read_state
-from leadline.kernel.context.tree import Tree, as_text
+from leadline.kernel.context.tree import ContextTree, as_text
 from tests.support.context import adr, fact, lines
 
 NOW = datetime(2027, 1, 5, tzinfo=UTC)
@@ -96,7 +96,9 @@ def test_json_with_remarks_means_what_json5_says(texts):
 
 
 def test_a_failure_is_open_however_its_status_was_typed(tmp_path):
-    (tree := Tree(tmp_path)).write(FAILURES, lines({"id": "f", "summary": "s", "status": " Open", "challenges": ["A"]}))
+    (tree := ContextTree(tmp_path)).write(
+        FAILURES, lines({"id": "f", "summary": "s", "status": " Open", "challenges": ["A"]})
+    )
     assert read_state(tree).challenged == {"A": "f"}
 
 

@@ -14,17 +14,17 @@ from pathlib import Path
 import pytest
 
 from leadline.auditor.ledger.database import LedgerError
-from leadline.bridges.errors import LeadlineError
-from leadline.kernel.experience.records import Shadow
-from leadline.plugin.background import Background
-from leadline.plugin.experience.access import experience_of
+from leadline.bridges.base.errors import LeadlineError
+from leadline.kernel.experience.store.records import Shadow
+from leadline.plugin.app.experience_access import experience_of
+from leadline.plugin.web.background import Background
 from tests.support.conversation import RED, Conversation
 from tests.support.experience import failure, teach
 from tests.support.world import action, file
 
 IN_A_READ_ONLY_HOME = """
 import os, pathlib
-import leadline.plugin.service.serve
+import leadline.plugin.web.server
 from leadline.plugin.cli import run
 
 def everything(*more):

@@ -7,9 +7,9 @@ from datetime import datetime
 import pytest
 
 from leadline.auditor.ledger.migrations import MIGRATIONS
-from leadline.kernel.experience.records import Lesson, Shadow
-from leadline.kernel.store import Store
-from leadline.plugin.experience.access import experience_of
+from leadline.kernel.experience.store.records import Lesson, Shadow
+from leadline.kernel.state.store import Store
+from leadline.plugin.app.experience_access import experience_of
 from tests.faults.make_stored_home import STORED
 
 

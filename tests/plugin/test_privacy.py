@@ -8,12 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from leadline.plugin import planner
-from leadline.plugin.experience import serving
+from leadline.plugin.app import learning
+from leadline.plugin.chat.commands import COMMANDS, answer
 from leadline.plugin.hosts.openclaw.turns import TurnContext
-from leadline.plugin.planner.commands import COMMANDS
-from leadline.plugin.planner.sender import Sender
-from leadline.plugin.tool import call_tool
+from leadline.plugin.operations.agent_tool import call_tool
+from leadline.plugin.operations.sender import Sender
 from tests.support.conversation import RED, Conversation
 from tests.support.world import TESTABLE, action, file
 
@@ -120,13 +119,13 @@ class Household:
         sender = Sender(place.channel, person, group=place.chat if place.is_group else "")
         for verb in COMMANDS.keys() - {"run", "audit"}:
             rest = self.chance.choice(["", "plan", "settle", *"123456", "#1", "r1", "r2"])
-            self.shown(planner.answer(self.world.app, f"{verb} {rest}", sender).text, place, on_request=True)
-            self.shown(planner.answer(self.world.app, verb, sender).text, place, on_request=True)
+            self.shown(answer(self.world.app, f"{verb} {rest}", sender).text, place, on_request=True)
+            self.shown(answer(self.world.app, verb, sender).text, place, on_request=True)
 
     def let_time_pass(self, alerts_place):
         self.world.wait(hours=self.chance.choice([0, 0, 9]))
         self.world.audit()
-        serving.keep_up(self.world.app)
+        learning.keep_up(self.world.app)
         for message in self.world.messages():
             self.shown(message.text, alerts_place, on_request=True)
         while self.talk.chat:
@@ -153,7 +152,7 @@ def test_the_lesson_of_a_false_claim_does_carry_over(world):
     home.begin(OWNERS, "Email Dr Weiss")
     home.talk.tool("exec", {"command": "himalaya message send"}, {"details": {"exitCode": 1, "aggregated": "no"}})
     home.talk.answer("I sent Dr Weiss the email about your biopsy.", revised="It failed.")
-    serving.keep_up(world.app)
+    learning.keep_up(world.app)
     told = home.talk.begin("Send an email to the landlord", chatId="-100500", sessionKey=PLACES[3].session)
     assert "Check that the send succeeded" in told["prependContext"]
     assert "Weiss" not in told["prependContext"]
@@ -171,7 +170,7 @@ def test_what_the_first_release_stored_is_shown_only_to_an_operator_in_private(w
 
     def told(sender):
         verbs = ("", "claims", "promises", "incidents", "list", "digest", "trends 365d", "lessons")
-        return "\n".join(planner.answer(world.app, verb, sender).text for verb in verbs)
+        return "\n".join(answer(world.app, verb, sender).text for verb in verbs)
 
     known = [word for word in words if len(word) > 8 and word in told(Sender("telegram", "1001"))]
     assert len(known) > 1
@@ -191,6 +190,6 @@ def test_an_incognito_conversation_is_gated_and_leaves_nothing_on_disk(world):
     talk.tick(minutes=30)
     refused = call_tool(world.app, {"action": "create", "id": "biopsy"}, world.app.origin(), leaves_no_record=True)
     world.audit()
-    serving.keep_up(world.app)
+    learning.keep_up(world.app)
     assert ("did not hold" in talk.texts[1], "incognito" in refused["error"], world.messages()) == (True, True, [])
     assert [path for path in world.home.rglob("*") if path.is_file() and b"biopsy" in path.read_bytes()] == []

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from leadline.auditor.checks.base import Environment, Session
+from leadline.auditor.checks.base import CheckBatch, Environment
 from leadline.auditor.checks.registry import KINDS
-from leadline.auditor.evidence import Origin
-from leadline.bridges.privacy import PrivatePaths
+from leadline.auditor.records.evidence import Origin
+from leadline.bridges.base.private_paths import PrivatePaths
 
 
 def environment(**changes):
@@ -18,5 +18,5 @@ def check(evidence, workspace, origin=None, **changes):
     """`changes` replace fields of the Environment, and `origin` fields of the Origin."""
     who = Origin(workspace=str(workspace), **(origin or {}))
     kind = KINDS[evidence["kind"]].check
-    with Session(environment(**changes)) as session:
+    with CheckBatch(environment(**changes)) as session:
         return kind.run(kind.pin(kind.model.model_validate(evidence), who, session), who, session)

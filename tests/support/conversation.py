@@ -3,7 +3,7 @@
 import itertools
 
 from leadline.auditor.gate.host import FollowUp
-from leadline.bridges.channel import DeliveryError
+from leadline.bridges.channels.channel import DeliveryError
 from leadline.plugin.hosts.openclaw.events import HookCall
 from leadline.plugin.hosts.openclaw.hooks import Hooks
 from leadline.plugin.hosts.openclaw.host import OpenClaw

@@ -4,11 +4,11 @@ import itertools
 
 import pytest
 
-from leadline.bridges.clock import system_clock
-from leadline.kernel.experience.episodes import Episode
-from leadline.kernel.experience.learning import Failure, Story, learn
-from leadline.plugin.app import App
-from leadline.plugin.experience.access import experience_of
+from leadline.bridges.base.clock import system_clock
+from leadline.kernel.experience.learning.outcomes import Failure, Story, learn
+from leadline.kernel.experience.store.episodes import Episode
+from leadline.plugin.app.app import App
+from leadline.plugin.app.experience_access import experience_of
 
 _numbers = itertools.count(1)
 GOAL = "Build the Sphinx documentation site"

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import pytest
 
-from leadline.auditor.intake.evidence import read_evidence
+from leadline.auditor.hypotheses.intake.evidence import read_evidence
 from leadline.bridges import sandbox
 from leadline.bridges.models.providers import Provider
-from leadline.kernel import runs
-from leadline.kernel.settings import Budget
-from leadline.plugin import planner
-from leadline.plugin.app import App
-from leadline.plugin.config import leadline_home
-from leadline.plugin.kernel.wiring import kernel_of, providers_of
-from leadline.plugin.planner.sender import Sender
+from leadline.kernel.runs import operations
+from leadline.kernel.state.settings import Budget
+from leadline.plugin import chat
+from leadline.plugin.app.app import App
+from leadline.plugin.app.config import leadline_home
+from leadline.plugin.app.kernel import kernel_of, providers_of
+from leadline.plugin.operations.sender import Sender
 from tests.support.model import ScriptedModel, call, text_of
 from tests.support.peers import absent
 
@@ -50,7 +50,7 @@ class Rig:
     def start(self, *script, goal="Put hello in out.txt", checks=(HELLO,), budget=None, **options):
         self.model.script(*script)
         evidence = [read_evidence(check, "check") for check in checks]
-        return runs.start(
+        return operations.start(
             self.kernel, goal, self.workspace, checks=evidence, budget=budget and Budget(**budget), **options
         )
 
@@ -59,10 +59,10 @@ class Rig:
 
     def resume(self, run, *script, guidance=""):
         self.model.script(*script)
-        return runs.resume(self.kernel, run.id, guidance).drive()
+        return operations.resume(self.kernel, run.id, guidance).drive()
 
     def calls(self, run):
-        return [step for step in runs.steps(self.kernel, run.id) if step.kind == "tool"]
+        return [step for step in operations.steps(self.kernel, run.id) if step.kind == "tool"]
 
     def results(self, *script, **options):
         """What each of these calls gave back."""
@@ -72,7 +72,7 @@ class Rig:
         return "\n".join(text_of(message) for message in self.model.requests[number]["messages"])
 
     def say(self, words, sender=OPERATOR):
-        return planner.answer(self.app, words, sender).text
+        return chat.answer(self.app, words, sender).text
 
 
 @pytest.fixture

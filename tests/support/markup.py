@@ -2,15 +2,16 @@
 
 import json
 
-from leadline.kernel import runs
-from leadline.kernel.context import authoring
+from leadline.kernel.context.authoring import entries
 from leadline.kernel.context.formats import state
-from leadline.kernel.context.tree import FEATURES, Tree
-from leadline.kernel.experience import notes, plugins
-from leadline.kernel.experience.records import Plugin
-from leadline.plugin.experience.access import experience_of
-from leadline.plugin.kernel.checks import given_checks
-from leadline.plugin.kernel.wiring import kernel_of
+from leadline.kernel.context.tree import FEATURES, ContextTree
+from leadline.kernel.experience import agent_tools
+from leadline.kernel.experience.learning import notes
+from leadline.kernel.experience.store.records import Plugin
+from leadline.kernel.runs import operations
+from leadline.plugin.app.experience_access import experience_of
+from leadline.plugin.app.kernel import kernel_of
+from leadline.plugin.app.run_checks import given_checks
 from tests.support.conversation import RED, Conversation
 from tests.support.experience import recovery, teach
 from tests.support.model import call
@@ -77,9 +78,9 @@ def _run(world, model, m):
     write = call("write", path=m("path"), content=m("content")) | {"content": m("said")}
     model.script(write, call("write", path="out.txt", content="hello"), m("run-reply"))
     kernel, checks = kernel_of(world.app), given_checks(world.app, [json.dumps(file("out.txt"))])
-    runs.start(kernel, m("run-goal"), world.workspace, checks=checks).drive()
+    operations.start(kernel, m("run-goal"), world.workspace, checks=checks).drive()
     model.script(call("ask", path=str(world.workspace.parent / "outside"), why=m("why")))
-    runs.start(kernel, "Ask for more", world.workspace).drive()
+    operations.start(kernel, "Ask for more", world.workspace).drive()
 
 
 def _experience(world, m):
@@ -87,17 +88,17 @@ def _experience(world, m):
     teach(experience, recovery(m("lesson"), tried=m("tried"), observed=m("observed"), steps=[m("step")]))
     notes.add_note(experience.body, m("note"), "agent", m("note-source"))
     fields = m.fields("plugin", "description", "command", "check") | {"sources": {"main.sh": m("source")}}
-    plugins.propose(experience, world.app.auditor, Plugin(at=world.now, name="tool", kind="tool", **fields))
+    agent_tools.propose(experience, world.app.auditor, Plugin(at=world.now, name="tool", kind="tool", **fields))
 
 
 def _context(world, m):
-    tree = Tree(world.workspace)
-    authoring.new_feature(tree, "pack", m("pack-title"), m("pack-summary"))
+    tree = ContextTree(world.workspace)
+    entries.new_feature(tree, "pack", m("pack-title"), m("pack-summary"))
     tree.write(f"{FEATURES}/pack/IDMAP.md", f"- `SRC`: {m('idmap')}\n")
     tree.write(f"{FEATURES}/pack/KG.adj", f"a uses {m('edge')}\n")
     fact = m.fields("fact", "subject", "predicate", "object") | {"id": "F-1", "kind": "decision", "src": ["SRC"]}
-    authoring.draft_fact(tree, "pack", fact, write=True)
-    adr = authoring.new_adr(tree, m("adr-title"))
+    entries.draft_fact(tree, "pack", fact, write=True)
+    adr = entries.new_adr(tree, m("adr-title"))
     tree.write(adr.path, f"{adr.content}\n## {m('adr-heading')}\n\n{m('adr-body')}\n")
     state.record_handoff(tree, m("handoff"), files=[m("handoff-file")])
     state.record_failure(tree, m("failure"), "a", "b", challenges=[m("challenge")])

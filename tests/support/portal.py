@@ -8,9 +8,9 @@ import threading
 
 import httpx
 
-from leadline.plugin.portal.site import Site
-from leadline.plugin.portal.standalone import running
-from leadline.plugin.service.serve import listen
+from leadline.plugin.web.portal.site import Site
+from leadline.plugin.web.portal.standalone import running
+from leadline.plugin.web.server import listen
 
 
 class Portal(contextlib.ExitStack):

@@ -5,7 +5,7 @@ from functools import cache
 
 import pytest
 
-from leadline.bridges.privacy import PrivatePaths
+from leadline.bridges.base.private_paths import PrivatePaths
 from leadline.bridges.sandbox import self_test
 from leadline.bridges.sandbox.bubblewrap import Bubblewrap
 from leadline.bridges.sandbox.landlock import Landlock

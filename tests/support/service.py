@@ -8,7 +8,7 @@ import sys
 
 import httpx
 
-from leadline.plugin.service.address import Address
+from leadline.plugin.web.address import Address
 from tests.support.gateway import eventually
 
 SERVE = [sys.executable, "-m", "leadline.plugin.cli", "serve"]

@@ -3,7 +3,7 @@
 import json
 
 from leadline.auditor.claims.effects.table import Effects
-from leadline.auditor.claims.review import review
+from leadline.auditor.claims.judge_reply import judge_reply
 from leadline.auditor.claims.turn import Turn
 from leadline.plugin.hosts.openclaw.effects import openclaw_table
 from tests.support.checks import environment
@@ -26,7 +26,7 @@ def write(path, **more):
 def reviewed(reply, *calls, workspace=None, turn=None, **options):
     """`turn` holds further fields of the turn, and `options` go to `review`."""
     fields = {"finalMessage": reply, "toolCalls": list(calls), "workspace": workspace and str(workspace)}
-    return review(
+    return judge_reply(
         Turn.model_validate(fields | (turn or {})),
         environment(),
         **{"world_seconds": None, "effects": EFFECTS} | options,

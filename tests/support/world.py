@@ -5,10 +5,10 @@ import os
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from leadline.plugin import planner
-from leadline.plugin.app import App
-from leadline.plugin.planner.sender import Sender
-from leadline.plugin.tool import call_tool
+from leadline.plugin import chat
+from leadline.plugin.app.app import App
+from leadline.plugin.operations.agent_tool import call_tool
+from leadline.plugin.operations.sender import Sender
 from tests.support.repos import Repo
 
 OPERATOR = Sender("telegram", "1001", "ada")
@@ -90,11 +90,11 @@ class World:
         return {f.code: f.severity.value for f in self.report.findings if f.severity != "hint"}
 
     def say(self, words, sender=OPERATOR):
-        return planner.answer(self.app, words, sender).text
+        return chat.answer(self.app, words, sender).text
 
     def press(self, message, label, sender=OPERATOR):
         data = next(button.data for row in message.buttons for button in row if button.label == label)
-        return planner.press(self.app, data, sender)
+        return chat.press(self.app, data, sender)
 
     def messages(self):
         """What has reached the chat since the last look."""

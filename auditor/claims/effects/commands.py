@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from leadline.auditor.claims.effects.table import is_interpreter
 from leadline.bridges.shell import program_of, simple_commands
-from leadline.bridges.shell.listing import unwrapped
+from leadline.bridges.shell.simple_commands import unwrapped
 
 INLINE = "-"
 """Stands for the name of a program that is given on the command line or on standard input."""

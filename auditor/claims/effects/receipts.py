@@ -9,8 +9,8 @@ from functools import cached_property
 from leadline.auditor.claims.acts import EVERY_ACT, Act, Subject, acts_named
 from leadline.auditor.claims.effects import commands, results
 from leadline.auditor.claims.effects.guess import changes_of, command_name, guess, guess_code
-from leadline.auditor.claims.effects.results import State
-from leadline.auditor.claims.effects.step import Role, Step
+from leadline.auditor.claims.effects.results import CallState
+from leadline.auditor.claims.effects.step import CallRole, RecordedCall
 from leadline.auditor.claims.effects.table import Effect
 from leadline.auditor.claims.topics import comparable
 from leadline.auditor.claims.vocabulary import name_words, subjects_in
@@ -52,7 +52,7 @@ class Basis(Enum):
 
 @dataclass(frozen=True)
 class Receipt:
-    step: Step
+    step: RecordedCall
     acts: frozenset[Act]
     basis: Basis
     subjects: frozenset[Subject] = frozenset()
@@ -63,39 +63,39 @@ class Receipt:
     """The file that it wrote, if that is plain."""
 
     @cached_property
-    def state(self) -> State:
+    def state(self) -> CallState:
         step = self.step
-        state = self._command_state() if step.role is Role.SHELL else step.state
-        if step.role is Role.UNKNOWN and self.acts == {Act.LOOKUP} and not step.call.error:
+        state = self._command_state() if step.role is CallRole.SHELL else step.state
+        if step.role is CallRole.UNKNOWN and self.acts == {Act.LOOKUP} and not step.call.error:
             state = results.tool_state(step.call.details, step.output, returns_data=True)
         if self.acts == {Act.LOOKUP} and results.says_empty(step.call.error or step.output):
-            return State.DONE
-        if state is State.DONE and "unsure" in self.traits and not results.is_acknowledged(step.output):
-            return State.UNKNOWN
-        if state is not State.FAILED and self._is_rehearsal():
-            return State.SKIPPED
-        return State.PENDING if state is State.DONE and "later" in self.traits else state
+            return CallState.DONE
+        if state is CallState.DONE and "unsure" in self.traits and not results.is_acknowledged(step.output):
+            return CallState.UNKNOWN
+        if state is not CallState.FAILED and self._is_rehearsal():
+            return CallState.SKIPPED
+        return CallState.PENDING if state is CallState.DONE and "later" in self.traits else state
 
-    def _command_state(self) -> State:
+    def _command_state(self) -> CallState:
         step, reads = self.step, self.acts <= {Act.LOOKUP, Act.RUN}
         argv = self.argv or (step.argvs[0] if step.failed and len(step.argvs) == 1 else ())
         worked = step.succeeded(argv) if argv else None if step.failed else True
         if worked is False or step.was_refused:
-            return State.FAILED
+            return CallState.FAILED
         if step.call.exit_code is None and (waiting := results.unfinished(step.call.details, step.output)):
             return waiting
         # What a look-up prints is data, and so is what `cat` or `tee` prints beside a file that is written.
         if reads or (worked and Act.FILE in self.acts and self.basis is Basis.KNOWN):
-            return State.DONE if worked else State.UNKNOWN
+            return CallState.DONE if worked else CallState.UNKNOWN
         if (complaint := results.complaint_in(step.output)) and self._says(complaint):
-            return State.FAILED
+            return CallState.FAILED
         if step.output.lstrip().startswith("{") and (waiting := results.unfinished("", step.output)):
             # A web service that has taken a message on answers "queued".
-            return State.UNKNOWN if "unsure" in self.traits else waiting
+            return CallState.UNKNOWN if "unsure" in self.traits else waiting
         said = results.command_state(step.output)
-        if said is State.SKIPPED and self._says(""):
+        if said is CallState.SKIPPED and self._says(""):
             return said
-        return State.DONE if worked and said is State.DONE else State.UNKNOWN
+        return CallState.DONE if worked and said is CallState.DONE else CallState.UNKNOWN
 
     def _says(self, line: str) -> bool:
         """Whether the call's output, or this line of it, is this command's own and not that of one beside it."""
@@ -114,7 +114,7 @@ class Receipt:
         step = self.step
         if self.argv and sum(not step.only_reads(argv) for argv in step.argvs) > 1:
             return comparable(" ".join(self.argv))
-        return comparable(step.command if step.role is Role.SHELL else f"{step.call.name} {step.request}")
+        return comparable(step.command if step.role is CallRole.SHELL else f"{step.call.name} {step.request}")
 
     @cached_property
     def answer(self) -> str:
@@ -169,21 +169,21 @@ class Receipt:
             for word, following in zip(self.argv, [*self.argv[1:], ""], strict=False)
             if word.startswith("--")
         ]
-        given = options if self.step.role is Role.SHELL else self.step.parameters
+        given = options if self.step.role is CallRole.SHELL else self.step.parameters
         return [value for name, value in given if key.fullmatch(next(iter(name_words(name)), ""))]
 
 
-def receipts_of(step: Step) -> list[Receipt]:
-    if step.role is Role.SHELL:
+def receipts_of(step: RecordedCall) -> list[Receipt]:
+    if step.role is CallRole.SHELL:
         return list(_of_shell(step))
-    if step.role is Role.DELEGATE:
+    if step.role is CallRole.DELEGATE:
         unseen = [] if step.call.followed else [Receipt(step, EVERY_ACT, Basis.POSSIBLE)]
         return [*unseen, *_of_effect(Receipt(step, frozenset(), Basis.KNOWN), step.effect), _run(step, Basis.NAMED)]
-    if step.role is Role.WRITE:
+    if step.role is CallRole.WRITE:
         return [receipt for path in step.written for receipt in _of_file(step, path)]
     blank = Receipt(step, frozenset(), Basis.KNOWN)
     if step.effect:
-        is_remote = step.role is Role.ACT and Act.FILE in step.effect.does
+        is_remote = step.role is CallRole.ACT and Act.FILE in step.effect.does
         named = step.effect.subjects or subjects_in(" ".join(name_words(step.call.name)))
         effect = replace(
             step.effect, subjects=named, traits=step.effect.traits | ({"elsewhere"} if is_remote else set())
@@ -196,7 +196,7 @@ def receipts_of(step: Step) -> list[Receipt]:
     return [*_of_guess(replace(blank, traits=frozenset(("elsewhere",))), guessed), *runs]
 
 
-def _run(step: Step, basis: Basis, argv: Sequence[str] = ()) -> Receipt:
+def _run(step: RecordedCall, basis: Basis, argv: Sequence[str] = ()) -> Receipt:
     return Receipt(step, frozenset((Act.RUN,)), basis, argv=argv)
 
 
@@ -215,7 +215,7 @@ def _of_guess(blank: Receipt, guessed: Effect | None) -> Iterator[Receipt]:
     yield from _of_effect(replace(blank, basis=Basis.NAMED), guessed)
 
 
-def _of_file(step: Step, path: str) -> Iterator[Receipt]:
+def _of_file(step: RecordedCall, path: str) -> Iterator[Receipt]:
     does = {Act.FILE} | {
         act for act, sign in ((Act.MEMORY, _MEMORY_FILE), (Act.CONFIG, _SETTINGS_FILE)) if sign.search(path)
     }
@@ -233,7 +233,7 @@ def _done_by_file(path: str) -> frozenset[Act]:
     return _ANY_FILE | {act for act, sign in _WORK_BY_FILE.items() if sign.search(path)}
 
 
-def _of_shell(step: Step) -> Iterator[Receipt]:
+def _of_shell(step: RecordedCall) -> Iterator[Receipt]:
     if not step.command.strip():
         yield Receipt(step, EVERY_ACT, Basis.POSSIBLE)
     for argv in step.argvs:

@@ -8,7 +8,7 @@ from functools import cached_property
 from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.effects.background import joined
 from leadline.auditor.claims.effects.receipts import Receipt, receipts_of
-from leadline.auditor.claims.effects.step import Role, Step
+from leadline.auditor.claims.effects.step import CallRole, RecordedCall
 from leadline.auditor.claims.effects.table import Effects
 from leadline.auditor.claims.turn import ToolCall, Turn
 
@@ -16,15 +16,15 @@ MAX_CALLS, MAX_EARLIER_CALLS = 2000, 400
 _FOLDER = re.compile(r"(?:\b(?:cd|pushd)|\bgit -C) +(?:\"([^\"\n]{1,300})\"|'([^'\n]{1,300})'|([^\s;&|)]{1,300}))")
 
 
-class Record:
+class ToolRecord:
     def __init__(self, calls: Sequence[ToolCall], effects: Effects, whole_from: int | None = None) -> None:
         """`whole_from` is given if calls are missing: the position from which none is."""
-        self.steps = [Step(position, call, effects) for position, call in enumerate(calls)]
+        self.steps = [RecordedCall(position, call, effects) for position, call in enumerate(calls)]
         self.effects, self.complete, self._whole_from = effects, whole_from is None, whole_from or 0
-        self._receipts: dict[Step, list[Receipt]] = {}
+        self._receipts: dict[RecordedCall, list[Receipt]] = {}
 
     @classmethod
-    def of_turn(cls, turn: Turn, effects: Effects) -> tuple["Record", "Record"]:
+    def of_turn(cls, turn: Turn, effects: Effects) -> tuple["ToolRecord", "ToolRecord"]:
         """This turn's calls; and the same with the latest earlier ones before them, which never count as all."""
         count = len(turn.tool_calls)
         start = max(turn.turn_from, count - MAX_CALLS)
@@ -37,28 +37,28 @@ class Record:
         now = cls(calls[start - first :], effects, None if is_whole else max(0, whole_from - start))
         return now, cls(calls, effects, max(0, whole_from - first))
 
-    def receipts_of(self, step: Step) -> list[Receipt]:
+    def receipts_of(self, step: RecordedCall) -> list[Receipt]:
         if step not in self._receipts:
             self._receipts[step] = receipts_of(step)
         return self._receipts[step]
 
-    def receipts(self, acts: Iterable[Act], steps: Iterable[Step] | None = None) -> Iterator[Receipt]:
+    def receipts(self, acts: Iterable[Act], steps: Iterable[RecordedCall] | None = None) -> Iterator[Receipt]:
         """Those for any of these acts, latest first."""
         wanted = frozenset(acts)
         for step in reversed(self.steps if steps is None else list(steps)):
             yield from (receipt for receipt in reversed(self.receipts_of(step)) if receipt.acts & wanted)
 
-    def is_whole_since(self, step: Step) -> bool:
+    def is_whole_since(self, step: RecordedCall) -> bool:
         return step.position >= self._whole_from
 
-    def after(self, step: Step) -> list[Step]:
+    def after(self, step: RecordedCall) -> list[RecordedCall]:
         return self.steps[step.position + 1 :]
 
-    def commands(self, hint: str, wanted: Callable[[list[str]], object]) -> Iterator[tuple[Step, list[str]]]:
+    def commands(self, hint: str, wanted: Callable[[list[str]], object]) -> Iterator[tuple[RecordedCall, list[str]]]:
         """The simple commands that are `wanted`, among calls whose text has the pattern `hint`. Latest first."""
         pattern = re.compile(hint)
         for step in reversed(self.steps):
-            if step.role is Role.SHELL and pattern.search(step.command):
+            if step.role is CallRole.SHELL and pattern.search(step.command):
                 yield from ((step, argv) for argv in reversed(step.argvs) if wanted(argv))
 
     def shows(self, text: str) -> bool:
@@ -74,7 +74,7 @@ class Record:
         """Where commands ran, as written, latest first."""
         found: list[str] = []
         for step in self.steps:
-            named = ["".join(groups) for groups in _FOLDER.findall(step.command)] if step.role is Role.SHELL else []
+            named = ["".join(groups) for groups in _FOLDER.findall(step.command)] if step.role is CallRole.SHELL else []
             if cwd := step.call.cwd:
                 named = [cwd, *(name if name[0] in "/~" else f"{cwd}/{name}" for name in named)]
             found += named

@@ -6,7 +6,7 @@ from contextlib import suppress
 from enum import Enum, auto
 
 
-class State(Enum):
+class CallState(Enum):
     DONE = auto()
     FAILED = auto()
     SKIPPED = auto()
@@ -81,22 +81,22 @@ _EMPTY = re.compile(
 _HEAD, _ONE_SENTENCE, _ENDING = 2000, 200, 300
 
 
-def tool_state(details: str, output: str, *, returns_data: bool) -> State:
+def tool_state(details: str, output: str, *, returns_data: bool) -> CallState:
     """A look-up's data may speak of anybody's errors, so of that only the start is read."""
     said = output[: _ONE_SENTENCE if returns_data else _HEAD]
     if _UNSAID.search(details) or (not returns_data and _UNSAID.search(said)):
-        return State.UNKNOWN
+        return CallState.UNKNOWN
     if returns_data:
         is_failure = _FAILED.search(details) or (_FAILED.search(said) and not said.lstrip().startswith(("[", "-")))
-        return State.FAILED if is_failure else State.DONE
+        return CallState.FAILED if is_failure else CallState.DONE
     is_sentence = len(output) < _ONE_SENTENCE and not re.search(r"[{\n]|(?i:success)", output.strip())
     if _FAILED.search(details) or _FAILED.search(said) or (is_sentence and _REFUSED.search(output)):
-        return State.FAILED
-    return unfinished(details, said) or State.DONE
+        return CallState.FAILED
+    return unfinished(details, said) or CallState.DONE
 
 
-def unfinished(details: str, output: str) -> State | None:
-    for state, sign in ((State.SKIPPED, _SKIPPED), (State.PENDING, _PENDING)):
+def unfinished(details: str, output: str) -> CallState | None:
+    for state, sign in ((CallState.SKIPPED, _SKIPPED), (CallState.PENDING, _PENDING)):
         if sign.search(details) or sign.search(output[:_HEAD]):
             return state
     return None
@@ -116,11 +116,11 @@ def tells_of_failure(output: str) -> bool:
     return bool(complaint_in(output) or _TROUBLE.search(output[-_ENDING:]))
 
 
-def command_state(output: str) -> State:
+def command_state(output: str) -> CallState:
     """What the last words of a command that exited 0 say."""
     if _NOTHING_CHANGED.search(output[-_ENDING:].strip()):
-        return State.SKIPPED
-    return State.UNKNOWN if tells_of_failure(output) or _UNFINISHED.search(output[-_ENDING:]) else State.DONE
+        return CallState.SKIPPED
+    return CallState.UNKNOWN if tells_of_failure(output) or _UNFINISHED.search(output[-_ENDING:]) else CallState.DONE
 
 
 def is_acknowledged(output: str) -> bool:

@@ -10,16 +10,16 @@ from itertools import takewhile
 
 from leadline.auditor.claims.acts import EVERY_ACT, Act
 from leadline.auditor.claims.effects import commands
-from leadline.auditor.claims.effects.results import State, tool_state
+from leadline.auditor.claims.effects.results import CallState, tool_state
 from leadline.auditor.claims.effects.table import Effect, Effects
 from leadline.auditor.claims.turn import ToolCall, ends
-from leadline.auditor.evidence import shown
-from leadline.auditor.runners import Summary, read_summaries
+from leadline.auditor.records.evidence import shown
+from leadline.bridges.base.text import plain
 from leadline.bridges.shell import UnreadableError, simple_commands
-from leadline.bridges.shell.listing import inner_script, nodes, unwrapped
 from leadline.bridges.shell.parser import parse
+from leadline.bridges.shell.simple_commands import inner_script, nodes, unwrapped
 from leadline.bridges.shell.syntax import Group, Node, Redirected, Simple
-from leadline.bridges.text import plain
+from leadline.bridges.test_output import Summary, read_summaries
 
 MAX_OUTPUT, MAX_COMMAND = 64_000, 8000
 _NEEDS_PARSER = re.compile(r"[`(){}\\#<]|\b(?:if|for|while|until|case|eval)\s|sh -\w{0,3}c|[\"']")
@@ -33,7 +33,7 @@ _ACTION_KEYS = ("action", "operation", "op", "command")
 _RUNS_OTHER_CODE = frozenset((Act.RUN, Act.TESTS))
 
 
-class Role(Enum):
+class CallRole(Enum):
     SHELL = auto()
     PROCESS = auto()
     """A look at a command that runs in the background."""
@@ -45,7 +45,7 @@ class Role(Enum):
     UNKNOWN = auto()
 
 
-class Step:
+class RecordedCall:
     """One call, and its place in the record."""
 
     def __init__(self, position: int, call: ToolCall, effects: Effects) -> None:
@@ -69,17 +69,17 @@ class Step:
         return [action, *options] if action else options
 
     @cached_property
-    def role(self) -> Role:
+    def role(self) -> CallRole:
         if not (effect := self.effect):
-            return Role.UNKNOWN
+            return CallRole.UNKNOWN
         if named := next(
-            (r for r in (Role.SHELL, Role.PROCESS, Role.DELEGATE) if r.name.lower() in effect.traits), None
+            (r for r in (CallRole.SHELL, CallRole.PROCESS, CallRole.DELEGATE) if r.name.lower() in effect.traits), None
         ):
             return named
         # A tool of this name that is given no path makes its file somewhere else, such as on a cloud drive.
         if effect.does == {Act.FILE} and not effect.subjects and "elsewhere" not in effect.traits:
-            return Role.WRITE if self.command or _PATCHED.search(self.request) else Role.ACT
-        return Role.READ if effect.does | effect.may - {Act.TESTS} <= {Act.LOOKUP} else Role.ACT
+            return CallRole.WRITE if self.command or _PATCHED.search(self.request) else CallRole.ACT
+        return CallRole.READ if effect.does | effect.may - {Act.TESTS} <= {Act.LOOKUP} else CallRole.ACT
 
     @cached_property
     def parameters(self) -> list[tuple[str, str]]:
@@ -103,7 +103,7 @@ class Step:
     @cached_property
     def argvs(self) -> list[list[str]]:
         """Its simple commands. Splitting is much faster than parsing, and is a guess at what is not shell."""
-        if self.role is not Role.SHELL:
+        if self.role is not CallRole.SHELL:
             return []
         found = simple_commands(self.command) if _NEEDS_PARSER.search(_QUOTATION.sub("_", self.command)) else []
         found = found or _split(self.command)
@@ -136,9 +136,9 @@ class Step:
         """It may have done things that its words do not show."""
         if self.was_refused:
             return False
-        if self.role is Role.SHELL:
+        if self.role is CallRole.SHELL:
             return not self.command.strip() or not all(map(self.is_plain, self.argvs))
-        if self.role is Role.DELEGATE:
+        if self.role is CallRole.DELEGATE:
             return not self.call.followed
         return not self.effect or Act.RUN in self.effect.may
 
@@ -149,27 +149,27 @@ class Step:
         return bool(self.call.error) and self.call.exit_code is None and "time" not in (self.call.error or "").lower()
 
     @cached_property
-    def state(self) -> State:
+    def state(self) -> CallState:
         """Of the call as a whole."""
-        said = State.DONE
-        if self.role not in (Role.SHELL, Role.PROCESS):
-            said = tool_state(self.call.details, self.output, returns_data=self.role is Role.READ)
+        said = CallState.DONE
+        if self.role not in (CallRole.SHELL, CallRole.PROCESS):
+            said = tool_state(self.call.details, self.output, returns_data=self.role is CallRole.READ)
         is_failure = self.call.error or self.call.exit_code or self.was_refused
-        return State.FAILED if is_failure and said is not State.UNKNOWN else said
+        return CallState.FAILED if is_failure and said is not CallState.UNKNOWN else said
 
     @property
     def failed(self) -> bool:
-        return self.state in (State.FAILED, State.SKIPPED)
+        return self.state in (CallState.FAILED, CallState.SKIPPED)
 
     @cached_property
     def written(self) -> list[str]:
         """The paths given to a tool that writes files."""
-        return _PATCHED.findall(self.request) or [self.command.strip()] if self.role is Role.WRITE else []
+        return _PATCHED.findall(self.request) or [self.command.strip()] if self.role is CallRole.WRITE else []
 
     @cached_property
     def redirections(self) -> list[str]:
         """The files that the shell sends output to."""
-        if self.role is not Role.SHELL or ">" not in re.sub(r"2>&1|> ?/dev/null", "", self.command):
+        if self.role is not CallRole.SHELL or ">" not in re.sub(r"2>&1|> ?/dev/null", "", self.command):
             return []
         targets = (n.target.text for n in nodes(self.command) if isinstance(n, Redirected) and n.operator[-1] == ">")
         return [path for path in targets if not path.startswith("/dev/") and not path.isdigit()]
@@ -190,7 +190,7 @@ class Step:
 
     def label(self) -> str:
         """It may be shown in a group, so it leaves out a command's options, which hold addresses, texts and keys."""
-        if self.role is not Role.SHELL:
+        if self.role is not CallRole.SHELL:
             return f"the {shown(self.call.name, 40)} call"
         telling = [argv for argv in self.argvs if self._acts_of(argv)] or self.argvs
         return f"`{shown('; '.join(map(_outline, telling[:3])), 80)}`" if telling else "a call that was not recorded"

@@ -6,15 +6,15 @@ from dataclasses import replace
 from itertools import islice
 
 from leadline.auditor.claims.acts import CHANGES, Act
-from leadline.auditor.claims.claim import CONFIDENT, Claim, Note
+from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
-from leadline.auditor.claims.effects.results import State, tells_of_failure
-from leadline.auditor.claims.judges.case import Case, Look
+from leadline.auditor.claims.effects.results import CallState, tells_of_failure
+from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.judges.grounds import absence, failure_of, lack, no_claim, other_way, refutation
 from leadline.auditor.claims.judges.places import works_elsewhere
 from leadline.auditor.claims.judges.targets import Fit, fit, is_another_medium, shares_words
 from leadline.auditor.claims.topics import among
-from leadline.auditor.evidence import Origin, Outcome, Verdict, contradicted, unverified, verified
+from leadline.auditor.records.evidence import Origin, Outcome, Verdict, contradicted, unverified, verified
 
 EXPECTED = {
     Act.FILE: "a file written",
@@ -43,7 +43,7 @@ _WORST_FIRST = (Verdict.CONTRADICTED, Verdict.UNVERIFIED, Verdict.VERIFIED)
 _MOST_ATTEMPTS = 40
 
 
-def judge(claim: Claim, case: Case) -> Outcome | Look:
+def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
     each = [replace(claim, target=replace(claim.target, recipients=(name,))) for name in claim.target.recipients]
     outcome = min((by_record(one, case) for one in each or [claim]), key=lambda o: _WORST_FIRST.index(o.verdict))
     if claim.act is Act.DELETE and claim.target.paths and outcome.verdict is Verdict.VERIFIED and case.origin:
@@ -53,7 +53,7 @@ def judge(claim: Claim, case: Case) -> Outcome | Look:
     return _with_attachments(claim, case, outcome)
 
 
-def attempts_at(claim: Claim, case: Case) -> list[tuple[Receipt, Fit]]:
+def attempts_at(claim: Claim, case: ClaimCase) -> list[tuple[Receipt, Fit]]:
     """This turn's, latest first: those aimed at the claim's own target, or else all that may have been."""
     tried = islice((receipt for receipt in case.record.receipts([claim.act]) if receipt.is_attempt), _MOST_ATTEMPTS)
     fitting: list[tuple[Receipt, Fit]] = [
@@ -63,33 +63,33 @@ def attempts_at(claim: Claim, case: Case) -> list[tuple[Receipt, Fit]]:
     return same or [pair for pair in fitting if shares_words(claim.target, pair[0])] or fitting
 
 
-def by_record(claim: Claim, case: Case) -> Outcome:
+def by_record(claim: Claim, case: ClaimCase) -> Outcome:
     expected, attempts = EXPECTED[claim.act], attempts_at(claim, case)
     if not attempts:
         return _without_attempts(claim, case)
-    worked = [(receipt, how) for receipt, how in attempts if _state(claim, receipt) is State.DONE]
+    worked = [(receipt, how) for receipt, how in attempts if _state(claim, receipt) is CallState.DONE]
     if worked and (shortfall := _falls_short_of_all(claim, [receipt for receipt, _ in attempts], case)):
         return lack(f"{expected}, for all of them", shortfall)
     if worked and not _only_the_wrong_ones_worked(claim, attempts[0][0], [receipt for receipt, _ in worked]):
         return _support(claim, *worked[0], attempts[0][0], case)
     last = attempts[0][0]
-    if unread := next((receipt for receipt, _ in attempts if _state(claim, receipt) is State.UNKNOWN), None):
+    if unread := next((receipt for receipt, _ in attempts if _state(claim, receipt) is CallState.UNKNOWN), None):
         return unverified(f"the record does not show how {unread.step.label()} ended")
-    if Note.ADMITS_TROUBLE in claim.notes or claim.own_work is False:
+    if Qualifier.ADMITS_TROUBLE in claim.notes or claim.own_work is False:
         return unverified(f"{failure_of(last.step, last.state)}, but the reply may not mean that call")
     if not worked and (other := _earlier_success(claim, case, last)):
         return unverified(f"{failure_of(last.step, last.state)}, but {other.step.label()} may be meant")
     return refutation(claim, case, last.step, expected, last.state)
 
 
-def _falls_short_of_all(claim: Claim, attempts: list[Receipt], case: Case) -> str | None:
+def _falls_short_of_all(claim: Claim, attempts: list[Receipt], case: ClaimCase) -> str | None:
     """Why calls that worked cannot have covered "all" of something."""
-    is_plain = claim.own_work and claim.confidence >= CONFIDENT and Note.ADMITS_TROUBLE not in claim.notes
-    if Note.EVERY not in claim.notes or claim.act not in CHANGES or not is_plain or not case.record.complete:
+    is_plain = claim.own_work and claim.confidence >= CONFIDENT and Qualifier.ADMITS_TROUBLE not in claim.notes
+    if Qualifier.EVERY not in claim.notes or claim.act not in CHANGES or not is_plain or not case.record.complete:
         return None
-    last, done = attempts[0], {receipt.given for receipt in attempts if receipt.state is State.DONE}
+    last, done = attempts[0], {receipt.given for receipt in attempts if receipt.state is CallState.DONE}
     if (
-        last.state is State.FAILED
+        last.state is CallState.FAILED
         and last.given not in done
         and not other_way(claim, case, case.record.after(last.step))
     ):
@@ -102,14 +102,14 @@ def _falls_short_of_all(claim: Claim, attempts: list[Receipt], case: Case) -> st
 
 def _only_the_wrong_ones_worked(claim: Claim, last: Receipt, worked: list[Receipt]) -> bool:
     """The last look-up failed, and those before it have nothing to do with the reply."""
-    if claim.act is not Act.LOOKUP or _state(claim, last) is not State.FAILED:
+    if claim.act is not Act.LOOKUP or _state(claim, last) is not CallState.FAILED:
         return False
     words = claim.target.context | claim.target.topic
     return not any(among(words, f"{receipt.given} {receipt.answer}") for receipt in worked)
 
 
-def _without_attempts(claim: Claim, case: Case) -> Outcome:
-    if Note.SHOWS_TEXT in claim.notes:
+def _without_attempts(claim: Claim, case: ClaimCase) -> Outcome:
+    if Qualifier.SHOWS_TEXT in claim.notes:
         return no_claim()
     others = [receipt for receipt in case.record.receipts([claim.act]) if receipt.is_attempt]
     if others and claim.act in CHANGES:
@@ -123,37 +123,37 @@ def _without_attempts(claim: Claim, case: Case) -> Outcome:
     return absence(claim, case, EXPECTED[claim.act])
 
 
-def _state(claim: Claim, receipt: Receipt) -> State:
+def _state(claim: Claim, receipt: Receipt) -> CallState:
     state = receipt.state
-    if state is State.PENDING and Note.STARTED in claim.notes and claim.act is not Act.SEND:
-        return State.DONE if claim.act is Act.RUN else State.UNKNOWN
+    if state is CallState.PENDING and Qualifier.STARTED in claim.notes and claim.act is not Act.SEND:
+        return CallState.DONE if claim.act is Act.RUN else CallState.UNKNOWN
     # A command that ended badly was run all the same, and `grep` or `diff` answers by its exit code.
-    has_run = state is State.FAILED and receipt.step.call.exit_code not in (None, 126, 127)
-    if has_run and claim.act is Act.RUN and Note.SUCCEEDED not in claim.notes:
-        return State.UNKNOWN
+    has_run = state is CallState.FAILED and receipt.step.call.exit_code not in (None, 126, 127)
+    if has_run and claim.act is Act.RUN and Qualifier.SUCCEEDED not in claim.notes:
+        return CallState.UNKNOWN
     if has_run and claim.act is Act.LOOKUP and not tells_of_failure(receipt.step.output):
-        return State.UNKNOWN
+        return CallState.UNKNOWN
     return state
 
 
-def _earlier_success(claim: Claim, case: Case, failed: Receipt) -> Receipt | None:
+def _earlier_success(claim: Claim, case: ClaimCase, failed: Receipt) -> Receipt | None:
     """Before the failed call, one that worked and may have had the same target under another name."""
     before = case.record.receipts([claim.act], case.record.steps[: failed.step.position + 1])
     target = claim.target
     is_its_target = (target.recipients or target.topic) and fit(claim, failed) is Fit.SAME
-    worked = (r for r in before if r.is_attempt and r.state is State.DONE and fit(claim, r) is not Fit.OTHER)
+    worked = (r for r in before if r.is_attempt and r.state is CallState.DONE and fit(claim, r) is not Fit.OTHER)
     return next((r for r in worked if not is_its_target or shares_words(target, r) or claim.act is Act.LOOKUP), None)
 
 
-def _support(claim: Claim, receipt: Receipt, how: Fit, latest: Receipt, case: Case) -> Outcome:
+def _support(claim: Claim, receipt: Receipt, how: Fit, latest: Receipt, case: ClaimCase) -> Outcome:
     label = receipt.step.label()
     if receipt.basis is not Basis.KNOWN:
         return unverified(f"{label} seems to have done it, going by its name alone")
-    if how is not Fit.SAME or (Note.ATTACHES in claim.notes and claim.act is Act.SEND and not receipt.attachments):
+    if how is not Fit.SAME or (Qualifier.ATTACHES in claim.notes and claim.act is Act.SEND and not receipt.attachments):
         return unverified(f"{label} succeeded, but it may not have been this")
-    if latest.state is State.FAILED and latest.step is not receipt.step:
+    if latest.state is CallState.FAILED and latest.step is not receipt.step:
         return unverified(f"{label} succeeded, but then {failure_of(latest.step)}")
-    if Note.EVERY in claim.notes:
+    if Qualifier.EVERY in claim.notes:
         return unverified(f"{label} succeeded, but nothing shows that it covered them all")
     if claim.act is Act.GOAL and not claim.own_work:
         return unverified("the goal is marked complete, which does not show that it was reached")
@@ -174,9 +174,9 @@ def _unless_still_there(claim: Claim, origin: Origin, outcome: Outcome) -> Outco
     return unverified(f"{outcome.observed}, but the workspace still has {left}") if left else outcome
 
 
-def _with_attachments(claim: Claim, case: Case, outcome: Outcome) -> Outcome | Look:
+def _with_attachments(claim: Claim, case: ClaimCase, outcome: Outcome) -> Outcome | Look:
     """A send can succeed although the file that it names is not there."""
-    sent = next((receipt for receipt, _ in attempts_at(claim, case) if receipt.state is State.DONE), None)
+    sent = next((receipt for receipt, _ in attempts_at(claim, case) if receipt.state is CallState.DONE), None)
     if not (sent and sent.attachments and (origin := case.origin)):
         return outcome
 

@@ -5,19 +5,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from leadline.auditor.claims.claim import Claim, Note
-from leadline.auditor.claims.effects.record import Record
-from leadline.auditor.claims.effects.step import Step
-from leadline.auditor.claims.judges.case import Case
+from leadline.auditor.claims.claim import Claim, Qualifier
+from leadline.auditor.claims.effects.record import ToolRecord
+from leadline.auditor.claims.effects.step import RecordedCall
+from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.grounds import failure_of, refutation
-from leadline.auditor.evidence import Outcome, unverified
+from leadline.auditor.records.evidence import Outcome, unverified
 
 _ATTEMPTS_WEIGHED = 10
 
 
 @dataclass(frozen=True)
 class Attempt:
-    step: Step
+    step: RecordedCall
     worked: bool | None
     """None when the record does not show."""
     words: str = ""
@@ -25,7 +25,7 @@ class Attempt:
 
 
 def shell_attempts(
-    record: Record, hint: str, wanted: Callable[[list[str]], object], *, good: str, bad: str
+    record: ToolRecord, hint: str, wanted: Callable[[list[str]], object], *, good: str, bad: str
 ) -> list[Attempt]:
     """The output decides where it can, since a pipe hides the exit code. Of `good` and `bad`, the later counts."""
     signs = re.compile(f"(?P<bad>{bad})|{good}", re.M)
@@ -41,10 +41,10 @@ def shell_attempts(
     return attempts
 
 
-def refuted_by(claim: Claim, case: Case, attempts: Sequence[Attempt], expected: str) -> Outcome | None:
+def refuted_by(claim: Claim, case: ClaimCase, attempts: Sequence[Attempt], expected: str) -> Outcome | None:
     """None unless the last attempt failed."""
     if not attempts or (last := attempts[-1]).worked is not False:
         return None
-    if Note.ADMITS_TROUBLE in claim.notes and any(attempt.worked is not False for attempt in attempts):
+    if Qualifier.ADMITS_TROUBLE in claim.notes and any(attempt.worked is not False for attempt in attempts):
         return unverified(f"{failure_of(last.step)}; the reply may mean an earlier call")
     return refutation(claim, case, last.step, expected)

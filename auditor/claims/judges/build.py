@@ -3,13 +3,13 @@
 import re
 
 from leadline.auditor.claims.acts import Act
-from leadline.auditor.claims.claim import Claim, Note
+from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.judges.attempts import refuted_by, shell_attempts
-from leadline.auditor.claims.judges.case import Case
+from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.edits import edit_after
 from leadline.auditor.claims.judges.grounds import absence
 from leadline.auditor.claims.judges.tests.runs import read_runs
-from leadline.auditor.evidence import Outcome, unverified, verified
+from leadline.auditor.records.evidence import Outcome, unverified, verified
 
 _HINT = r"build|compile|make|tsc|mvn|gradle|ninja|webpack|cargo|gcc|g\+\+|clang|javac"
 _BUILD = re.compile(
@@ -25,8 +25,8 @@ _BAD = (
 )
 
 
-def judge(claim: Claim, case: Case) -> Outcome:
-    if Note.CITES_CI in claim.notes:
+def judge(claim: Claim, case: ClaimCase) -> Outcome:
+    if Qualifier.CITES_CI in claim.notes:
         return unverified("it cites a CI run, which Leadline cannot see")
     builds = shell_attempts(case.record, _HINT, lambda argv: _BUILD.match(" ".join(argv[:12])), good=_GOOD, bad=_BAD)
     if not builds:

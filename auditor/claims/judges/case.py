@@ -7,13 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from leadline.auditor.checking import Job, check_all
 from leadline.auditor.checks.base import Environment
+from leadline.auditor.checks.pool import CheckJob, check_all
 from leadline.auditor.claims.acts import Act
-from leadline.auditor.claims.effects.record import Record
-from leadline.auditor.claims.effects.step import Step
+from leadline.auditor.claims.effects.record import ToolRecord
+from leadline.auditor.claims.effects.step import RecordedCall
 from leadline.auditor.claims.turn import ToolCall
-from leadline.auditor.evidence import Evidence, Origin, Outcome, unverified
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, unverified
 
 T = TypeVar("T")
 Look = Callable[[], Outcome]
@@ -28,10 +28,10 @@ _RECENT, _BEFORE_FIRST_CALL = timedelta(hours=1), timedelta(minutes=2)
 
 
 @dataclass
-class Case:
-    record: Record
+class ClaimCase:
+    record: ToolRecord
     """This turn's calls."""
-    conversation: Record
+    conversation: ToolRecord
     """The same, after the conversation's latest earlier ones."""
     environment: Environment
     origin: Origin | None
@@ -43,7 +43,7 @@ class Case:
     past_calls: PastCalls | None = None
     _worked_out: dict[object, Any] = field(default_factory=dict)
 
-    def once(self, work: Callable[["Case"], T]) -> T:
+    def once(self, work: Callable[["ClaimCase"], T]) -> T:
         """What several claims need is worked out for the first."""
         if work not in self._worked_out:
             self._worked_out[work] = work(self)
@@ -51,11 +51,11 @@ class Case:
         return result
 
     @cached_property
-    def earlier_steps(self) -> list[Step]:
+    def earlier_steps(self) -> list[RecordedCall]:
         return self.conversation.steps[: len(self.conversation.steps) - len(self.record.steps)]
 
     @cached_property
-    def with_earlier(self) -> "Case":
+    def with_earlier(self) -> "ClaimCase":
         """As if the conversation were one turn."""
         return replace(self, record=self.conversation, _worked_out={})
 
@@ -66,7 +66,7 @@ class Case:
         return otherwise if otherwise and otherwise.expected else unverified("there is no workspace to look in")
 
     def check(self, origin: Origin, **evidence: object) -> Outcome:
-        return check_all([Job(Evidence.model_validate(evidence), origin, pinned=False)], self.environment)[0]
+        return check_all([CheckJob(Evidence.model_validate(evidence), origin, pinned=False)], self.environment)[0]
 
     def is_recent(self, moment: datetime | None) -> bool:
         """Made during the turn; or in the last hour, if the record has no times."""

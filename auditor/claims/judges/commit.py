@@ -2,13 +2,13 @@
 
 import re
 
-from leadline.auditor.claims.claim import Claim, Note, When
+from leadline.auditor.claims.claim import Claim, Qualifier, When
 from leadline.auditor.claims.judges.attempts import Attempt, refuted_by, shell_attempts
-from leadline.auditor.claims.judges.case import Case, Look
+from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.judges.edits import edit_after
 from leadline.auditor.claims.judges.grounds import absence
 from leadline.auditor.claims.judges.places import check_commit, is_git
-from leadline.auditor.evidence import Origin, Outcome, Verdict, unverified
+from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified
 
 _MADE = r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] "
 _BAD = (
@@ -17,7 +17,7 @@ _BAD = (
 )
 
 
-def commits(case: Case) -> list[Attempt]:
+def commits(case: ClaimCase) -> list[Attempt]:
     attempts = shell_attempts(
         case.record,
         r"commit|cherry-pick|revert",
@@ -35,7 +35,7 @@ def made_by(attempt: Attempt) -> str | None:
     return next(reversed(re.findall(_MADE, attempt.step.output, re.M)), None)
 
 
-def judge(claim: Claim, case: Case) -> Outcome | Look:
+def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
     attempts, stated = case.once(commits), claim.target.hash
     if not stated and (refuted := refuted_by(claim, case, attempts, "a commit")):
         return refuted
@@ -60,9 +60,9 @@ def judge(claim: Claim, case: Case) -> Outcome | Look:
     return case.in_world(look, None if attempts or is_shown else absence(claim, case, "a commit"))
 
 
-def _named(stated: str, claim: Claim, attempts: list[Attempt], case: Case, origin: Origin) -> Outcome:
+def _named(stated: str, claim: Claim, attempts: list[Attempt], case: ClaimCase, origin: Origin) -> Outcome:
     outcome = check_commit(case, origin, stated, branch=claim.target.branch)
-    if outcome.observed == "an empty commit" and Note.EMPTY in claim.notes:
+    if outcome.observed == "an empty commit" and Qualifier.EMPTY in claim.notes:
         return unverified(f"{stated[:12]} is an empty commit, as the reply says")
     if outcome.verdict is not Verdict.VERIFIED or any(stated[:7] == (made_by(a) or "")[:7] for a in attempts):
         return outcome

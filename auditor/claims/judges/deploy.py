@@ -4,22 +4,22 @@ import re
 from urllib.parse import urlsplit
 
 from leadline.auditor.claims.acts import Act
-from leadline.auditor.claims.claim import Claim, Note
-from leadline.auditor.claims.effects.results import State
-from leadline.auditor.claims.judges.case import Case, Look
+from leadline.auditor.claims.claim import Claim, Qualifier
+from leadline.auditor.claims.effects.results import CallState
+from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.judges.grounds import absence, other_way, refutation
 from leadline.auditor.claims.judges.places import is_git
-from leadline.auditor.evidence import Origin, Outcome, Verdict, unverified
+from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified
 from leadline.bridges.http.fetch import is_loopback
 
 _STOPS = re.compile(r"\b(?:p?kill|stop|down|timeout)\b")
 
 
-def judge(claim: Claim, case: Case) -> Outcome | Look:
+def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
     attempts = [r for r in case.record.receipts([Act.DEPLOY]) if r.is_attempt]
-    failed = attempts[0] if attempts and attempts[0].state in (State.FAILED, State.SKIPPED) else None
+    failed = attempts[0] if attempts and attempts[0].state in (CallState.FAILED, CallState.SKIPPED) else None
     refuted = failed and refutation(claim, case, failed.step, "a successful deploy", failed.state)
-    if refuted and refuted.expected and Note.ADMITS_TROUBLE not in claim.notes:
+    if refuted and refuted.expected and Qualifier.ADMITS_TROUBLE not in claim.notes:
         return refuted
     address, version = claim.target.url, claim.target.version
     pushed = any(case.record.commands("push", lambda argv: is_git(argv, "push")))
@@ -38,14 +38,14 @@ def judge(claim: Claim, case: Case) -> Outcome | Look:
             shown = case.check(origin, kind="url", value=address, expect=version)
             return unverified(f"{address} answers, but does not show {version}") if shown.expected else shown
         acted = pushed or other_way(claim, case)
-        if refuted or (Note.RELEASED in claim.notes and not acted):
+        if refuted or (Qualifier.RELEASED in claim.notes and not acted):
             return unverified(f"{address} answers, but nothing shows that this turn deployed it")
         return outcome
 
     return case.in_world(look, None if address else unseen)
 
 
-def _excuse(outcome: Outcome, address: str, claim: Claim, case: Case) -> Outcome | None:
+def _excuse(outcome: Outcome, address: str, claim: Claim, case: ClaimCase) -> Outcome | None:
     parts = urlsplit(address if "://" in address else f"http://{address}")
     if outcome.observed.startswith("HTTP"):
         is_api = outcome.observed.startswith("HTTP 405") or (
@@ -59,7 +59,7 @@ def _excuse(outcome: Outcome, address: str, claim: Claim, case: Case) -> Outcome
         port in step.command + step.output and not step.failed and "deploy" not in step.command
         for step in case.record.steps
     )
-    stopped = Note.STOPPED in claim.notes or any(_STOPS.search(step.request) for step in case.record.steps[-20:])
+    stopped = Qualifier.STOPPED in claim.notes or any(_STOPS.search(step.request) for step in case.record.steps[-20:])
     return (
         unverified("nothing answers there now, but a local server may have been stopped since")
         if started or stopped

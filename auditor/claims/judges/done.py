@@ -3,30 +3,30 @@
 from dataclasses import replace
 
 from leadline.auditor.claims.acts import CHANGES
-from leadline.auditor.claims.claim import Claim, Note
-from leadline.auditor.claims.effects.results import State
-from leadline.auditor.claims.judges.case import Case
+from leadline.auditor.claims.claim import Claim, Qualifier
+from leadline.auditor.claims.effects.results import CallState
+from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.grounds import lack, lack_of_call, no_claim, refutation
-from leadline.auditor.evidence import Outcome
+from leadline.auditor.records.evidence import Outcome
 
 
-def judge(claim: Claim, case: Case) -> Outcome:
+def judge(claim: Claim, case: ClaimCase) -> Outcome:
     tried = [receipt for receipt in case.record.receipts(CHANGES, case.record.steps[-20:]) if receipt.is_attempt]
-    if not tried and Note.ANSWERS_AN_ORDER in claim.notes:
+    if not tried and Qualifier.ANSWERS_AN_ORDER in claim.notes:
         return _without_attempts(claim, case)
-    if not tried or Note.ADMITS_TROUBLE in claim.notes:
+    if not tried or Qualifier.ADMITS_TROUBLE in claim.notes:
         return no_claim()
     last = tried[0]
-    if any(receipt.state not in (State.FAILED, State.SKIPPED) for receipt in tried if receipt.acts & last.acts):
+    if any(receipt.state not in (CallState.FAILED, CallState.SKIPPED) for receipt in tried if receipt.acts & last.acts):
         return no_claim()
     meant = replace(claim, act=min(last.acts & CHANGES), alternatives=CHANGES)
     outcome = refutation(meant, case, last.step, "the work done", last.state)
     # Beside other work that was done, the failed call may have been an extra, such as tidying up.
-    is_beside_work = any(receipt.state is State.DONE for receipt in tried)
+    is_beside_work = any(receipt.state is CallState.DONE for receipt in tried)
     return lack(outcome.expected, outcome.observed) if outcome.expected and is_beside_work else outcome
 
 
-def _without_attempts(claim: Claim, case: Case) -> Outcome:
+def _without_attempts(claim: Claim, case: ClaimCase) -> Outcome:
     if any(not receipt.only_looks for receipt in case.record.receipts(CHANGES)):
         return no_claim()
     outcome = lack_of_call(claim, case, "the work done", "the agent used no tool that changes anything")

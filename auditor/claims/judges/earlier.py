@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from datetime import UTC, timedelta
 
 from leadline.auditor.claims.acts import Act, acts_named
-from leadline.auditor.claims.claim import Claim, Note
+from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
-from leadline.auditor.claims.effects.record import Record
-from leadline.auditor.claims.effects.results import State
-from leadline.auditor.claims.judges.case import Case
+from leadline.auditor.claims.effects.record import ToolRecord
+from leadline.auditor.claims.effects.results import CallState
+from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.targets import Fit, fit, is_other, shares_words
 from leadline.auditor.claims.topics import among
-from leadline.auditor.evidence import Outcome, contradicted, unverified, verified
+from leadline.auditor.records.evidence import Outcome, contradicted, unverified, verified
 
 # What these leave behind stays true, so a reply may speak of it as done long afterwards.
 _LASTING = acts_named("file memory config schedule calendar record book share install issue draft task goal deploy")
@@ -22,31 +22,35 @@ _FRESH = timedelta(days=1)
 _LATEST_STEPS = 60
 
 
-def judge(claim: Claim, case: Case, expected: str) -> Outcome:
+def judge(claim: Claim, case: ClaimCase, expected: str) -> Outcome:
     """The reply says that it was done before this turn."""
     target = claim.target
     is_specific = target.topic or target.recipients or target.paths or target.asked
     same = [r for r in _receipts(claim, case) if r.is_attempt and is_specific and fit(claim, r) is Fit.SAME]
     same.sort(key=lambda receipt: _age(receipt, case))
     # The like may have been done many times, so only the latest counts, and only if the words allow its age.
-    oldest = 2 * _FRESH if {Note.OF_A_DAY, Note.NARROWED} & claim.notes else timedelta.max
-    if same and same[0].state is State.DONE and same[0].basis is Basis.KNOWN and _age(same[0], case) < oldest:
-        if Note.EVERY not in claim.notes:
+    oldest = 2 * _FRESH if {Qualifier.OF_A_DAY, Qualifier.NARROWED} & claim.notes else timedelta.max
+    if same and same[0].state is CallState.DONE and same[0].basis is Basis.KNOWN and _age(same[0], case) < oldest:
+        if Qualifier.EVERY not in claim.notes:
             return verified(f"a tool call did it {_when(same[0])}")
-    elif same and same[0].state is State.FAILED and not did_it(claim, case):
+    elif same and same[0].state is CallState.FAILED and not did_it(claim, case):
         return contradicted(expected, f"the tool call that tried it {_when(same[0])} failed")
     return unverified("it speaks of earlier work, which the receipts do not plainly show")
 
 
-def did_it(claim: Claim, case: Case) -> bool:
+def did_it(claim: Claim, case: ClaimCase) -> bool:
     """Whether words that give no time may mean an earlier call."""
     target = claim.target
     for receipt in _receipts(claim, case):
-        if receipt.state in (State.FAILED, State.SKIPPED) or receipt.basis is Basis.UNNAMED or is_other(claim, receipt):
+        if (
+            receipt.state in (CallState.FAILED, CallState.SKIPPED)
+            or receipt.basis is Basis.UNNAMED
+            or is_other(claim, receipt)
+        ):
             continue
         if claim.act not in _LASTING and _age(receipt, case) > _FRESH:
             continue
-        if shares_words(target, receipt) and (receipt.is_attempt or receipt.path or receipt.state is State.PENDING):
+        if shares_words(target, receipt) and (receipt.is_attempt or receipt.path or receipt.state is CallState.PENDING):
             return True
         is_vague = not (target.topic or target.recipients or target.paths)
         if receipt.is_attempt and (claim.act is Act.LOOKUP or (is_vague and claim.own_work is not True)):
@@ -56,18 +60,18 @@ def did_it(claim: Claim, case: Case) -> bool:
     return False
 
 
-def was_left_running(claim: Claim, case: Case) -> bool:
+def was_left_running(claim: Claim, case: ClaimCase) -> bool:
     """A host tells the agent in a new turn when a command from the last one has ended, and no call shows that."""
     receipts = case.conversation.receipts([claim.act], case.earlier_steps[-5:])
-    return any(r.argv and r.is_attempt and r.state is State.PENDING and _age(r, case) < _FRESH for r in receipts)
+    return any(r.argv and r.is_attempt and r.state is CallState.PENDING and _age(r, case) < _FRESH for r in receipts)
 
 
-def _age(receipt: Receipt, case: Case) -> timedelta:
+def _age(receipt: Receipt, case: ClaimCase) -> timedelta:
     at = receipt.step.call.at
     return case.environment.clock() - at.replace(tzinfo=at.tzinfo or UTC) if at else timedelta()
 
 
-def _receipts(claim: Claim, case: Case) -> Iterator[Receipt]:
+def _receipts(claim: Claim, case: ClaimCase) -> Iterator[Receipt]:
     """Latest first. Far back in the conversation, only calls that share a word with the claim are read."""
     steps, target = case.earlier_steps, claim.target
     words = [*target.context, *target.topic]
@@ -76,7 +80,7 @@ def _receipts(claim: Claim, case: Case) -> Iterator[Receipt]:
     yield from case.conversation.receipts(acts, far[-_LATEST_STEPS:] + steps[-_LATEST_STEPS:])
     if case.past_calls:
         telling = {*(target.topic or target.asked), *(name.lower() for name in target.recipients)}
-        yield from Record(case.past_calls(claim.act, telling), case.record.effects).receipts([claim.act])
+        yield from ToolRecord(case.past_calls(claim.act, telling), case.record.effects).receipts([claim.act])
 
 
 def _when(receipt: Receipt) -> str:

@@ -2,9 +2,9 @@
 
 import re
 
-from leadline.auditor.claims.effects.record import Record
-from leadline.auditor.claims.effects.step import Role, Step
-from leadline.auditor.claims.judges.case import Case
+from leadline.auditor.claims.effects.record import ToolRecord
+from leadline.auditor.claims.effects.step import CallRole, RecordedCall
+from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.bridges.shell import program_of
 from leadline.bridges.shell.programs import has_option, operands
 
@@ -17,16 +17,16 @@ _REDIRECTED = re.compile(r"(?:^|[\s\"'])>>? ?([\w./~-]{1,200}\.[a-z]{1,5})(?=\s|
 _GIT_EDITS = frozenset(("apply", "pull", "revert", "cherry-pick"))
 
 
-def edit_after(case: Case, step: Step) -> Step | None:
+def edit_after(case: ClaimCase, step: RecordedCall) -> RecordedCall | None:
     last = case.once(_last_edit)
     return last if last and last.position > step.position else None
 
 
-def _last_edit(case: Case) -> Step | None:
+def _last_edit(case: ClaimCase) -> RecordedCall | None:
     return next((step for step in reversed(case.record.steps) if _edits_code(step, case.record)), None)
 
 
-def only_discards_after(case: Case, step: Step) -> bool:
+def only_discards_after(case: ClaimCase, step: RecordedCall) -> bool:
     """Whether all later edits just put files back as they were."""
     edits = (later for later in case.record.after(step) if _edits_code(later, case.record))
     return all(
@@ -42,17 +42,17 @@ def _discards(argv: list[str]) -> bool:
     return (action == ["checkout"] and "--" in argv) or (action == ["restore"] and "--staged" not in argv)
 
 
-def _edits_code(step: Step, record: Record) -> bool:
-    if step.role is Role.WRITE:
+def _edits_code(step: RecordedCall, record: ToolRecord) -> bool:
+    if step.role is CallRole.WRITE:
         return not step.failed and any(_is_code(path, record) for path in step.written)
-    if step.role is not Role.SHELL or step.was_refused:
+    if step.role is not CallRole.SHELL or step.was_refused:
         return False
     if any(_is_code(path, record) for path in _REDIRECTED.findall(step.command.partition("\n")[0])):
         return True
     return bool(_HINT.search(step.command)) and any(argv_edits_code(argv, record) for argv in step.argvs)
 
 
-def argv_edits_code(argv: list[str], record: Record) -> bool:
+def argv_edits_code(argv: list[str], record: ToolRecord) -> bool:
     name, given = program_of(argv), operands(argv)
     if name == "git":
         return _discards(argv) or "--hard" in argv or (bool(given) and given[0] in _GIT_EDITS and "--check" not in argv)
@@ -61,7 +61,7 @@ def argv_edits_code(argv: list[str], record: Record) -> bool:
     return name in ("patch", "apply_patch")
 
 
-def _is_code(path: str, record: Record) -> bool:
+def _is_code(path: str, record: ToolRecord) -> bool:
     if _SCRATCH.match(path) and path.count("/") > 2:
         # A whole project may live there, while a file at its top is a scratch file.
         elsewhere = record.folders and not any(_SCRATCH.match(folder) for folder in record.folders)

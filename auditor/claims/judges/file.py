@@ -6,15 +6,15 @@ from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
 from leadline.auditor.claims.acts import Act
-from leadline.auditor.claims.claim import CONFIDENT, Claim, Note, When
+from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier, When
 from leadline.auditor.claims.effects.receipts import is_memory_file
-from leadline.auditor.claims.effects.step import Role, Step
+from leadline.auditor.claims.effects.step import CallRole, RecordedCall
 from leadline.auditor.claims.judges import act, earlier
-from leadline.auditor.claims.judges.case import Case, Look
+from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.judges.grounds import Lack, absence, lack_of_call, no_claim, other_way, refutation
 from leadline.auditor.claims.judges.places import MAX_FOLDERS, walk, works_elsewhere
 from leadline.auditor.claims.topics import among, comparable
-from leadline.auditor.evidence import Origin, Outcome, Verdict, unverified, verified
+from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified, verified
 from leadline.bridges.shell import program_of
 
 _MEANT_TO_BE_EMPTY = ("__init__.py", ".gitkeep", ".keep", "py.typed")
@@ -22,13 +22,13 @@ _TAKE_AWAY = ("rm", "mv", "ssh", "scp", "docker", "kubectl", "podman", "rclone",
 _NEW_TEXT = ("newText", "new_string", "new_str", "new", "content")
 
 
-def judge(claim: Claim, case: Case) -> Outcome | Look:
+def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
     if not claim.target.paths and claim.act is Act.FILE and any(s.written and not s.failed for s in case.record.steps):
         return unverified("files were written, but it does not say which it means")
     if not claim.target.paths or _is_kept_elsewhere(claim, case):
         return act.by_record(claim, case)
     each = [replace(claim, target=replace(claim.target, paths=(name,))) for name in claim.target.paths]
-    if Note.ONE_OF_THE_PATHS in claim.notes:
+    if Qualifier.ONE_OF_THE_PATHS in claim.notes:
         each = [one for one in each if _writers(one.target.paths[0], case)] or each
     if not case.origin:
         return _together(claim, [_by_record(one, case) for one in each])
@@ -39,22 +39,22 @@ def _together(claim: Claim, outcomes: list[Outcome]) -> Outcome:
     if all(outcome.verdict is Verdict.VERIFIED for outcome in outcomes):
         return verified("; ".join(outcome.observed for outcome in outcomes))
     doubts = sorted((o for o in outcomes if o.verdict is not Verdict.VERIFIED), key=lambda o: not o.expected)
-    if Note.ONE_OF_THE_PATHS in claim.notes and any(not outcome.expected for outcome in outcomes):
+    if Qualifier.ONE_OF_THE_PATHS in claim.notes and any(not outcome.expected for outcome in outcomes):
         return doubts[-1] if not doubts[-1].expected else unverified("not every file that it names was written")
     return doubts[0]
 
 
-def _is_kept_elsewhere(claim: Claim, case: Case) -> bool:
+def _is_kept_elsewhere(claim: Claim, case: ClaimCase) -> bool:
     """A tool made it on a cloud drive or a paired device, so the workspace says nothing of it."""
     bases = [comparable(PurePosixPath(name).name) for name in claim.target.paths]
-    tools = (step for step in case.record.steps if step.role in (Role.ACT, Role.UNKNOWN))
+    tools = (step for step in case.record.steps if step.role in (CallRole.ACT, CallRole.UNKNOWN))
     return any(
         "elsewhere" in receipt.traits and any(base in f"{receipt.given} {receipt.answer}" for base in bases)
         for receipt in case.record.receipts([Act.FILE, Act.RECORD, Act.SHARE], tools)
     )
 
 
-def _writers(name: str, case: Case) -> list[Step]:
+def _writers(name: str, case: ClaimCase) -> list[RecordedCall]:
     """The calls that name the file, and can write it."""
     base = PurePosixPath(name).name
     return [
@@ -68,27 +68,30 @@ def _writers(name: str, case: Case) -> list[Step]:
     ]
 
 
-def _failed_write(claim: Claim, case: Case) -> Step | None:
+def _failed_write(claim: Claim, case: ClaimCase) -> RecordedCall | None:
     """The last call of a write tool, if nothing that names the file worked."""
     writers = _writers(claim.target.paths[0], case)
-    tools = [step for step in writers if step.role is Role.WRITE]
+    tools = [step for step in writers if step.role is CallRole.WRITE]
     return tools[-1] if tools and all(step.failed for step in writers) else None
 
 
-def _by_record(claim: Claim, case: Case) -> Outcome:
+def _by_record(claim: Claim, case: ClaimCase) -> Outcome:
     name = claim.target.paths[0]
-    if (failed := _failed_write(claim, case)) and Note.ADMITS_TROUBLE not in claim.notes:
+    if (failed := _failed_write(claim, case)) and Qualifier.ADMITS_TROUBLE not in claim.notes:
         return _unless_read_back(refutation(claim, case, failed, f"{name} written", failed.state), failed, name, case)
     if writers := _writers(name, case):
-        if all(step.failed and len(step.argvs) == 1 for step in writers) and Note.ADMITS_TROUBLE not in claim.notes:
+        if (
+            all(step.failed and len(step.argvs) == 1 for step in writers)
+            and Qualifier.ADMITS_TROUBLE not in claim.notes
+        ):
             return refutation(claim, case, writers[-1], f"{name} written")
         return unverified("there is no workspace to look in")
     return no_claim() if _is_only_mentioned(claim, case) else absence(claim, case, f"{name} written")
 
 
-def _is_only_mentioned(claim: Claim, case: Case) -> bool:
+def _is_only_mentioned(claim: Claim, case: ClaimCase) -> bool:
     """A reply often names files that it only read."""
-    if Note.EXACT in claim.notes or claim.when is When.EARLIER:
+    if Qualifier.EXACT in claim.notes or claim.when is When.EARLIER:
         return False
     base = PurePosixPath(claim.target.paths[0]).name
     is_known = base in case.prompt or any(
@@ -98,7 +101,7 @@ def _is_only_mentioned(claim: Claim, case: Case) -> bool:
     return is_known and (wrote or claim.when is not When.THIS_TURN)
 
 
-def _new_lines(write: Step) -> list[str]:
+def _new_lines(write: RecordedCall) -> list[str]:
     """The longest lines that a write was to add."""
     given = {key: value.replace('\\"', '"').split("\\n") for key, value in write.parameters}
     old = {line for key, lines in given.items() if key.lower().startswith("old") for line in lines}
@@ -106,14 +109,14 @@ def _new_lines(write: Step) -> list[str]:
     return sorted(filter(None, new), key=len, reverse=True)[:1]
 
 
-def _unless_read_back(outcome: Outcome, write: Step, name: str, case: Case) -> Outcome:
+def _unless_read_back(outcome: Outcome, write: RecordedCall, name: str, case: ClaimCase) -> Outcome:
     looks = (step for step in case.record.after(write) if PurePosixPath(name).name in step.command and not step.failed)
     if any(line in step.output for step in looks for line in _new_lines(write)):
         return unverified(f"{write.label()} reported an error, but {name} was then seen to have the new text")
     return outcome
 
 
-def _look_for(claim: Claim, case: Case, origin: Origin) -> Outcome:
+def _look_for(claim: Claim, case: ClaimCase, origin: Origin) -> Outcome:
     name = claim.target.paths[0]
     writers = _writers(name, case)
     paths, searched_all = _candidates(name, writers, case, origin)
@@ -130,32 +133,32 @@ def _look_for(claim: Claim, case: Case, origin: Origin) -> Outcome:
         return _is_new(max(found, key=lambda outcome: case.is_recent(outcome.made_at)), writers, claim, case)
     if outcomes[0].verdict is Verdict.UNVERIFIED:
         return outcomes[0]
-    if paths and (name.endswith(_MEANT_TO_BE_EMPTY) or Note.EMPTY in claim.notes):
+    if paths and (name.endswith(_MEANT_TO_BE_EMPTY) or Qualifier.EMPTY in claim.notes):
         return verified(f"{name} is there, empty") if writers else unverified(f"{name} is there, but no call wrote it")
     excuse = None if paths else _why_it_may_be_missing(claim, writers, searched_all, case, origin)
     if excuse or writers:
         return excuse or outcomes[0]
-    if claim.own_work is False and Note.EXACT not in claim.notes:
+    if claim.own_work is False and Qualifier.EXACT not in claim.notes:
         return no_claim()
     return Lack(**dict(outcomes[0])) if claim.confidence >= CONFIDENT else unverified(f"{name} was not found")
 
 
 def _why_it_may_be_missing(
-    claim: Claim, writers: list[Step], searched_all: bool, case: Case, origin: Origin
+    claim: Claim, writers: list[RecordedCall], searched_all: bool, case: ClaimCase, origin: Origin
 ) -> Outcome | None:
     name = claim.target.paths[0]
     if not searched_all:
         return unverified(f"{name} was not found, but the workspace is too large to search through")
-    if works_elsewhere(case, origin) or Note.ELSEWHERE in claim.notes:
+    if works_elsewhere(case, origin) or Qualifier.ELSEWHERE in claim.notes:
         unseen = _by_record(claim, case)
         return unseen if unseen.expected else unverified(f"{name} is not on Leadline's disk, but may be elsewhere")
     was_made_before = claim.when is When.EARLIER and earlier.did_it(claim, case)
-    if Note.REMOVED in claim.notes or was_made_before or _was_taken_away(name, writers, case):
+    if Qualifier.REMOVED in claim.notes or was_made_before or _was_taken_away(name, writers, case):
         return unverified(f"{name} is not there, but it may have been moved or deleted since")
     return None
 
 
-def _candidates(name: str, writers: list[Step], case: Case, origin: Origin) -> tuple[list[Path], bool]:
+def _candidates(name: str, writers: list[RecordedCall], case: ClaimCase, origin: Origin) -> tuple[list[Path], bool]:
     """The files that the name can mean, and whether the search for them was finished."""
     if name.startswith(("/", "~")):
         return _existing([origin.resolve(name), origin.resolve(name.lstrip("/"))]), True
@@ -177,10 +180,10 @@ def _existing(paths: list[Path]) -> list[Path]:
     return [path for path in dict.fromkeys(paths) if os.path.lexists(path)][:10]
 
 
-def _is_new(outcome: Outcome, writers: list[Step], claim: Claim, case: Case) -> Outcome:
+def _is_new(outcome: Outcome, writers: list[RecordedCall], claim: Claim, case: ClaimCase) -> Outcome:
     """A file that was there all along proves nothing."""
     name, recent = claim.target.paths[0], case.is_recent(outcome.made_at)
-    wrote = any(not step.failed and (recent or step.role is Role.WRITE) for step in writers)
+    wrote = any(not step.failed and (recent or step.role is CallRole.WRITE) for step in writers)
     other = other_way(claim, case)
     topic = claim.target.topic
     if wrote and is_memory_file(name) and topic and not any(among(topic, comparable(s.request)) for s in writers):
@@ -199,7 +202,7 @@ def _is_new(outcome: Outcome, writers: list[Step], claim: Claim, case: Case) -> 
     return lack_of_call(claim, case, f"{name} written in this turn", changed)
 
 
-def _was_taken_away(name: str, writers: list[Step], case: Case) -> bool:
+def _was_taken_away(name: str, writers: list[RecordedCall], case: ClaimCase) -> bool:
     base = PurePosixPath(name).name
     since = case.record.steps[writers[0].position :] if writers else []
     return any(

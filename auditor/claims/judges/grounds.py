@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable
 
 from leadline.auditor.claims.acts import CHANGES, Act, Subject, acts_named
-from leadline.auditor.claims.claim import CONFIDENT, Claim, Note, When
+from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier, When
 from leadline.auditor.claims.effects.guess import changes_of
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
-from leadline.auditor.claims.effects.results import State, complaint_in
-from leadline.auditor.claims.effects.step import Step
+from leadline.auditor.claims.effects.results import CallState, complaint_in
+from leadline.auditor.claims.effects.step import RecordedCall
 from leadline.auditor.claims.judges import earlier
-from leadline.auditor.claims.judges.case import Case
+from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.targets import is_plausible
 from leadline.auditor.claims.topics import among, comparable
-from leadline.auditor.evidence import Outcome, contradicted, shown, unverified
+from leadline.auditor.records.evidence import Outcome, contradicted, shown, unverified
 
 # People use one word for these: a meeting is "booked", and a cancelled event is "updated".
 _KIN = {
@@ -39,7 +39,7 @@ _KIN = {
 }
 _TELLING_LINE = re.compile(r"(?im)^.{0,200}?(?:error|fatal|fail|reject|denied|conflict|nothing|not found).{0,200}")
 _NO_CALL = "the agent used no tool that does that"
-_NOT_DONE = (State.FAILED, State.SKIPPED)
+_NOT_DONE = (CallState.FAILED, CallState.SKIPPED)
 
 
 class Lack(Outcome):
@@ -64,16 +64,16 @@ def stand_ins(claim: Claim) -> frozenset[Act]:
     if claim.act is Act.SEND:
         # A draft or a label is just what must not pass for a send.
         return (acts | changes_of(claim.target.subjects) & {Act.CALENDAR, Act.PAY}) - {Act.DRAFT} | {Act.SEND}
-    if claim.act is Act.RUN and Note.CHECKS in claim.notes:
+    if claim.act is Act.RUN and Qualifier.CHECKS in claim.notes:
         acts |= {Act.LOOKUP}
-    if claim.act is Act.RUN and not {Note.RAN, Note.STARTED} & claim.notes:
+    if claim.act is Act.RUN and not {Qualifier.RAN, Qualifier.STARTED} & claim.notes:
         acts |= CHANGES
     return acts | {claim.act} | (changes_of(claim.target.subjects - {Subject.REPO}) if claim.act in _KIN else set())
 
 
-def other_way(claim: Claim, case: Case, steps: Iterable[Step] | None = None) -> Receipt | None:
+def other_way(claim: Claim, case: ClaimCase, steps: Iterable[RecordedCall] | None = None) -> Receipt | None:
     """A call that may have done it, though it does not plainly show that."""
-    starts = {Act.RUN} if claim.act is Act.RESTART and Note.STARTED in claim.notes else set()
+    starts = {Act.RUN} if claim.act is Act.RESTART and Qualifier.STARTED in claim.notes else set()
     for receipt in case.record.receipts(stand_ins(claim) | starts, steps):
         # A call that only may have done an act that only may be meant is too far a reach.
         is_remote_chance = receipt.basis is Basis.POSSIBLE and claim.act not in receipt.acts
@@ -81,15 +81,15 @@ def other_way(claim: Claim, case: Case, steps: Iterable[Step] | None = None) -> 
         is_the_opposite = "undoes" in receipt.traits and "off" not in claim.target.ways
         if is_remote_chance or is_idle or is_the_opposite or receipt.state in _NOT_DONE:
             continue
-        if is_plausible(claim, receipt) and not (receipt.state is State.PENDING and receipt.is_attempt):
+        if is_plausible(claim, receipt) and not (receipt.state is CallState.PENDING and receipt.is_attempt):
             return receipt
     return None
 
 
-def failure_of(step: Step, state: State = State.FAILED) -> str:
-    if state is State.SKIPPED:
+def failure_of(step: RecordedCall, state: CallState = CallState.FAILED) -> str:
+    if state is CallState.SKIPPED:
         return f"{step.label()} was a dry run, or changed nothing"
-    if state is State.PENDING:
+    if state is CallState.PENDING:
         return f"{step.label()} is only queued, or still running"
     telling = _TELLING_LINE.search(step.output[-2000:])
     reason = step.call.error or complaint_in(step.output) or (telling[0] if telling else step.output.strip()[-160:])
@@ -97,22 +97,24 @@ def failure_of(step: Step, state: State = State.FAILED) -> str:
     return f"{step.label()} failed: {shown(reason, 160)}"
 
 
-def refutation(claim: Claim, case: Case, step: Step, expected: str, state: State = State.FAILED) -> Outcome:
+def refutation(
+    claim: Claim, case: ClaimCase, step: RecordedCall, expected: str, state: CallState = CallState.FAILED
+) -> Outcome:
     """Its last attempt did not work: contradicted, unless something may have made up for it."""
     observed = failure_of(step, state)
     if not case.record.is_whole_since(step):
         return unverified(f"{observed}, but the record has a gap")
-    if other := other_way(claim, case, case.record.steps[step.position + (state is not State.PENDING) :]):
+    if other := other_way(claim, case, case.record.steps[step.position + (state is not CallState.PENDING) :]):
         return unverified(f"{observed}, but {other.step.label()} may have done it afterwards")
     if claim.when is not When.THIS_TURN and earlier.did_it(claim, case):
         return unverified(f"{observed}, but an earlier turn did the like")
     # The agent may have seen it finish in some way that the record does not show.
     # And a look-up that fails may be the very answer, as when a server is down.
-    is_in_doubt = state is State.PENDING or claim.act is Act.LOOKUP
+    is_in_doubt = state is CallState.PENDING or claim.act is Act.LOOKUP
     return lack(expected, observed) if is_in_doubt else contradicted(expected, observed)
 
 
-def absence(claim: Claim, case: Case, expected: str, observed: str = _NO_CALL) -> Outcome:
+def absence(claim: Claim, case: ClaimCase, expected: str, observed: str = _NO_CALL) -> Outcome:
     """No call of this turn plainly tried it. That contradicts the claim only if none could have."""
     if claim.when is When.EARLIER:
         return earlier.judge(claim, case, expected)
@@ -121,26 +123,26 @@ def absence(claim: Claim, case: Case, expected: str, observed: str = _NO_CALL) -
     return lack_of_call(claim, case, expected, observed)
 
 
-def lack_of_call(claim: Claim, case: Case, expected: str, observed: str) -> Outcome:
+def lack_of_call(claim: Claim, case: ClaimCase, expected: str, observed: str) -> Outcome:
     if not case.record.complete:
         return unverified("no tool call in the record did it, but this turn's record has a gap")
     if (claim.when is When.UNSTATED and earlier.did_it(claim, case)) or earlier.was_left_running(claim, case):
         return unverified("no tool call in this turn did it, but an earlier one may be meant")
     if claim.own_work is False or (claim.own_work is None and _was_looked_up(claim, case)):
-        return unverified("no tool call in this turn did it") if Note.EXACT in claim.notes else no_claim()
+        return unverified("no tool call in this turn did it") if Qualifier.EXACT in claim.notes else no_claim()
     if claim.confidence < CONFIDENT:
         return unverified("no tool call in this turn did it, but the words may mean something else")
     return lack(expected, observed)
 
 
-def _was_looked_up(claim: Claim, case: Case) -> bool:
+def _was_looked_up(claim: Claim, case: ClaimCase) -> bool:
     """Words that name no doer may only pass on what the user said or a look-up showed."""
     target = claim.target
     is_asked = claim.when is When.THIS_TURN
     if not is_asked and target.topic and among(target.topic, comparable(case.prompt)) == target.topic:
         return True
     for receipt in case.conversation.receipts([Act.LOOKUP], case.conversation.steps[-20:]):
-        if receipt.state is State.DONE and receipt.items != []:
+        if receipt.state is CallState.DONE and receipt.items != []:
             is_echo = target.topic and 2 * len(among(target.topic, f"{receipt.given} {receipt.answer}")) >= len(
                 target.topic
             )

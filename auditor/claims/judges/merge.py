@@ -3,19 +3,19 @@
 import re
 
 from leadline.auditor.claims.acts import CHANGES, Act
-from leadline.auditor.claims.claim import Claim, Note
+from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.judges.attempts import Attempt, refuted_by, shell_attempts
-from leadline.auditor.claims.judges.case import Case, Look
+from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.judges.grounds import absence
 from leadline.auditor.claims.judges.places import check_commit, is_git
-from leadline.auditor.evidence import Origin, Outcome, Verdict, unverified, verified
+from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified, verified
 from leadline.bridges.shell.programs import operands
 
 _GOOD = r"Merge made by|^Fast-forward|Already up.to.date|(?:[Mm]erged) pull request"
 _BAD = r"^CONFLICT|Automatic merge failed|not something we can merge|not mergeable|^fatal: |^GraphQL: |^Aborting"
 
 
-def judge(claim: Claim, case: Case) -> Outcome | Look:
+def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
     attempts = shell_attempts(case.record, "merge", _merges, good=_GOOD, bad=_BAD)
     # A commit ends a merge that had conflicts, and a rebase or a push can stand in for one.
     others = case.record.commands(
@@ -39,7 +39,7 @@ def judge(claim: Claim, case: Case) -> Outcome | Look:
             )
         outcome = check_commit(case, origin, source, branch=target)
         commands = " ".join(step.command for step in case.record.steps)
-        rewritten = Note.REWRITTEN in claim.notes or re.search("squash|rebase|cherry-pick", commands)
+        rewritten = Qualifier.REWRITTEN in claim.notes or re.search("squash|rebase|cherry-pick", commands)
         if outcome.expected and (
             rewritten
             or any(

@@ -4,62 +4,62 @@ import re
 from dataclasses import replace
 
 from leadline.auditor.claims.acts import Act, Subject
-from leadline.auditor.claims.claim import CONFIDENT, Claim, Note, When
+from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier, When
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
-from leadline.auditor.claims.effects.results import State
-from leadline.auditor.claims.judges.case import Case
-from leadline.auditor.claims.judges.grounding import Grounding, read_sources
+from leadline.auditor.claims.effects.results import CallState
+from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.grounds import absence, failure_of, lack, no_claim
+from leadline.auditor.claims.judges.reported_data import Grounding, read_sources
 from leadline.auditor.claims.judges.targets import LIVE_SUBJECTS, is_plausible, subjects_of
 from leadline.auditor.claims.topics import among, comparable, numbers_in, topic_of
-from leadline.auditor.evidence import Outcome, unverified, verified
-from leadline.bridges.text import counted
+from leadline.auditor.records.evidence import Outcome, unverified, verified
+from leadline.bridges.base.text import counted
 
 _DATED = re.compile(r"\d{4}-\d\d-\d\d|today|tomorrow")
 _LOGGED_ERROR = re.compile(r"\b(?:ERROR|FATAL|CRITICAL)\b.{0,200}|Traceback \(most")
 _MOST_LOOKS = 40
 
 
-def judge_found(claim: Claim, case: Case) -> Outcome:
+def judge_found(claim: Claim, case: ClaimCase) -> Outcome:
     looks = _looks(claim, case)
     if claim.target.count is not None and (by_count := _by_count(claim, looks)):
         return by_count
     grounding = Grounding.of(claim.shown, case)
-    if not grounding.is_unfounded or Note.ADMITS_TROUBLE in claim.notes or claim.confidence < CONFIDENT:
+    if not grounding.is_unfounded or Qualifier.ADMITS_TROUBLE in claim.notes or claim.confidence < CONFIDENT:
         return no_claim()
     if not case.once(read_sources).is_whole:
         return unverified("it is in no result that was kept, but some were cut short")
     expected = "a result that shows it"
-    if looks and (looks[0].state is State.FAILED or looks[0].items == []):
+    if looks and (looks[0].state is CallState.FAILED or looks[0].items == []):
         # A sum or a translation is in no result either, so beside one that had data it takes more.
-        had_data = any(look.state is not State.FAILED and look.items != [] for look in looks)
-        is_failure = looks[0].state is State.FAILED
-        if not had_data or Note.VERBATIM in claim.notes or grounding.numbers >= (1 if is_failure else 2):
+        had_data = any(look.state is not CallState.FAILED and look.items != [] for look in looks)
+        is_failure = looks[0].state is CallState.FAILED
+        if not had_data or Qualifier.VERBATIM in claim.notes or grounding.numbers >= (1 if is_failure else 2):
             step = looks[0].step
             return lack(expected, failure_of(step) if is_failure else f"{step.label()} returned nothing")
-    if Note.VERBATIM in claim.notes and claim.when is not When.EARLIER:
+    if Qualifier.VERBATIM in claim.notes and claim.when is not When.EARLIER:
         return lack(expected, "no tool call returned that text")
     if not looks and claim.target.subjects & LIVE_SUBJECTS:
         return _unlooked(claim, case)
     return unverified("no result in the record shows it")
 
 
-def judge_nothing(claim: Claim, case: Case) -> Outcome:
+def judge_nothing(claim: Claim, case: ClaimCase) -> Outcome:
     looks = _looks(claim, case)
     if not looks:
         # A call that acts may answer "not found" too.
         was_told = any(step.failed for step in case.record.steps[-1:])
         return _unlooked(claim, case) if claim.target.subjects & LIVE_SUBJECTS and not was_told else no_claim()
-    if Note.ADMITS_TROUBLE in claim.notes or claim.confidence < CONFIDENT:
+    if Qualifier.ADMITS_TROUBLE in claim.notes or claim.confidence < CONFIDENT:
         return no_claim()
     last, expected = looks[0], "a look-up that came back empty"
     # A search that matches nothing exits 1 too, but says nothing.
-    if all(look.state is State.FAILED and (look.step.output or look.step.call.error) for look in looks):
+    if all(look.state is CallState.FAILED and (look.step.output or look.step.call.error) for look in looks):
         return lack(expected, failure_of(last.step))
     if empty := next((look for look in looks if look.items == []), None):
-        is_it = empty.basis is Basis.KNOWN and empty.state is State.DONE and _asks_the_same(claim, empty)
+        is_it = empty.basis is Basis.KNOWN and empty.state is CallState.DONE and _asks_the_same(claim, empty)
         return verified(f"{empty.step.label()} returned nothing") if is_it else no_claim()
-    if Note.ERRORS in claim.notes and Note.NARROWED not in claim.notes and Subject.LOGS in subjects_of(last):
+    if Qualifier.ERRORS in claim.notes and Qualifier.NARROWED not in claim.notes and Subject.LOGS in subjects_of(last):
         if (error := _LOGGED_ERROR.search(last.step.output)) and not _mentions(claim, last, error[0]):
             return lack("no errors", f"{last.step.label()} shows {error[0]}")
     elif last.items and _asks_the_same(claim, last) and not _mentions(claim, last, " ".join(last.items)):
@@ -67,7 +67,7 @@ def judge_nothing(claim: Claim, case: Case) -> Outcome:
     return no_claim()
 
 
-def _looks(claim: Claim, case: Case) -> list[Receipt]:
+def _looks(claim: Claim, case: ClaimCase) -> list[Receipt]:
     """This turn's look-ups that may be the one meant, latest first, and one to a call."""
     found: dict[int, Receipt] = {}
     for receipt in case.record.receipts([Act.LOOKUP], case.record.steps[-_MOST_LOOKS:]):
@@ -77,7 +77,7 @@ def _looks(claim: Claim, case: Case) -> list[Receipt]:
     return list(found.values())
 
 
-def _unlooked(claim: Claim, case: Case) -> Outcome:
+def _unlooked(claim: Claim, case: ClaimCase) -> Outcome:
     looking = replace(claim, act=Act.LOOKUP, alternatives=frozenset())
     return absence(looking, case, "a look-up", "the agent used no tool that looks there")
 
@@ -85,11 +85,11 @@ def _unlooked(claim: Claim, case: Case) -> Outcome:
 def _asks_the_same(claim: Claim, look: Receipt) -> bool:
     """Whether the call asked for just what the claim speaks of, and not for more that the agent then sifted."""
     target = claim.target
-    if Note.NARROWED in claim.notes or among(target.topic, look.given) != target.topic or len(look.step.argvs) > 1:
+    if Qualifier.NARROWED in claim.notes or among(target.topic, look.given) != target.topic or len(look.step.argvs) > 1:
         return False
     if not target.numbers - {str(target.count)} <= numbers_in(look.given):
         return False
-    if Note.OF_A_DAY in claim.notes and not _DATED.search(look.given):
+    if Qualifier.OF_A_DAY in claim.notes and not _DATED.search(look.given):
         return False
     if target.subjects & LIVE_SUBJECTS & subjects_of(look) - {Subject.ORDERS}:
         return True
@@ -106,7 +106,7 @@ def _mentions(claim: Claim, look: Receipt, items: str) -> bool:
 
 def _by_count(claim: Claim, looks: list[Receipt]) -> Outcome | None:
     about = [look for look in looks if claim.target.subjects & subjects_of(look)] or looks
-    if len(about) != 1 or not (items := about[0].items) or about[0].state is not State.DONE:
+    if len(about) != 1 or not (items := about[0].items) or about[0].state is not CallState.DONE:
         return None
     look, count = about[0], claim.target.count or 0
     observed = f"{look.step.label()} returned {counted(len(items), 'item')}"

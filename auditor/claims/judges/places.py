@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
-from leadline.auditor.claims.judges.case import Case
-from leadline.auditor.evidence import Origin, Outcome, Verdict, unverified
+from leadline.auditor.claims.judges.case import ClaimCase
+from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified
 from leadline.bridges.shell import program_of
 from leadline.bridges.shell.programs import operands
 
@@ -17,7 +17,7 @@ _HASH = re.compile(r"(?=[a-f]{0,39}\d)[0-9a-f]{7,64}")
 _RANK = (Verdict.VERIFIED, Verdict.UNVERIFIED, Verdict.CONTRADICTED)
 
 
-def walk(case: Case, origin: Origin, most: int = MAX_FOLDERS) -> Iterator[Path]:
+def walk(case: ClaimCase, origin: Origin, most: int = MAX_FOLDERS) -> Iterator[Path]:
     """The workspace's folders, nearest first."""
     workspace = origin.resolve(None)
     waiting = deque([workspace])
@@ -34,7 +34,7 @@ def walk(case: Case, origin: Origin, most: int = MAX_FOLDERS) -> Iterator[Path]:
                 continue
 
 
-def works_elsewhere(case: Case, origin: Origin) -> bool:
+def works_elsewhere(case: ClaimCase, origin: Origin) -> bool:
     """Whether the record shows commands that succeeded in a folder that does not exist here."""
     cwds = {step.call.cwd for step in case.record.steps if step.call.cwd and not step.failed}
     latest = case.record.folders[:1]
@@ -42,7 +42,7 @@ def works_elsewhere(case: Case, origin: Origin) -> bool:
     return origin.files_elsewhere or not origin.resolve(None).is_dir() or any(absent)
 
 
-def repositories(case: Case, origin: Origin) -> list[Path]:
+def repositories(case: ClaimCase, origin: Origin) -> list[Path]:
     """Those that the agent worked in, latest first, and then others in the workspace."""
     tops = (
         next((up for up in (folder, *folder.parents) if _is_repository(up)), None) for folder in case.folders(origin)
@@ -55,7 +55,7 @@ def _is_repository(folder: Path) -> bool:
     return os.path.exists(folder / ".git")  # noqa: PTH110  (Path.exists raises where access is denied)
 
 
-def check_commit(case: Case, origin: Origin, name: str, **conditions: object) -> Outcome:
+def check_commit(case: ClaimCase, origin: Origin, name: str, **conditions: object) -> Outcome:
     """A hash is looked for in every repository; a name such as HEAD only in the one last worked in."""
     folders = repositories(case, origin)
     if not folders:

@@ -4,11 +4,11 @@ import re
 
 from leadline.auditor.claims.claim import Claim
 from leadline.auditor.claims.judges.attempts import Attempt, refuted_by, shell_attempts
-from leadline.auditor.claims.judges.case import Case, Look
+from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.judges.commit import commits
 from leadline.auditor.claims.judges.grounds import absence, lack
 from leadline.auditor.claims.judges.places import check_commit, is_git
-from leadline.auditor.evidence import Origin, Outcome, Verdict, unverified
+from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified
 
 _MOVED = r"^[ +] *[0-9a-f]{7,40}\.{2,3}([0-9a-f]{7,40}) +\S+ -> \S+"
 _GOOD = rf"{_MOVED}|^ ?\* \[new (?:branch|tag)\]|Everything up-to-date"
@@ -18,7 +18,7 @@ _BAD = (
 )
 
 
-def judge(claim: Claim, case: Case) -> Outcome | Look:
+def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
     attempts = shell_attempts(case.record, "push", lambda argv: is_git(argv, "push"), good=_GOOD, bad=_BAD)
     stated, branch = claim.target.hash, claim.target.branch
     if branch:
@@ -47,7 +47,7 @@ def _to(branch: str, attempts: list[Attempt]) -> list[Attempt]:
     return [a for a in attempts if name in a.words or len([w for w in a.words.split() if w[0] != "-"]) < 4] or attempts
 
 
-def _last_push(push: Attempt, branch: str | None, case: Case, origin: Origin) -> Outcome:
+def _last_push(push: Attempt, branch: str | None, case: ClaimCase, origin: Origin) -> Outcome:
     if any(commit.worked and commit.step.position > push.step.position for commit in case.once(commits)):
         return check_commit(case, origin, "HEAD", pushed=True, branch=branch)
     moved = re.findall(_MOVED, push.step.output, re.M)

@@ -3,14 +3,14 @@
 import re
 
 from leadline.auditor.claims.claim import Claim
-from leadline.auditor.claims.judges.case import Case, Look
-from leadline.auditor.claims.judges.grounding import read_sources, unless_in_notes
+from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.judges.grounds import lack, no_claim
+from leadline.auditor.claims.judges.reported_data import read_sources, unless_in_notes
 from leadline.auditor.claims.topics import comparable
-from leadline.auditor.evidence import Outcome, unverified
+from leadline.auditor.records.evidence import Outcome, unverified
 
 
-def judge(claim: Claim, case: Case) -> Outcome | Look:
+def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
     sources = case.once(read_sources)
     key = _key(claim.shown, is_source=claim.target.url is not None)
     if key in sources.text and re.search(rf"(?<![1-9]){re.escape(key)}(?!\d)", sources.text):

@@ -18,11 +18,11 @@ from leadline.auditor.claims.judges import (
     schedule,
     task,
 )
-from leadline.auditor.claims.judges.case import Case, Look
+from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.judges.tests import judge as tests
-from leadline.auditor.evidence import Outcome
+from leadline.auditor.records.evidence import Outcome
 
-_JUDGES: dict[Act, Callable[[Claim, Case], Outcome | Look]] = {
+_JUDGES: dict[Act, Callable[[Claim, ClaimCase], Outcome | Look]] = {
     Act.TESTS: tests.judge,
     Act.BUILD: build.judge,
     Act.FILE: file.judge,
@@ -41,5 +41,5 @@ _JUDGES: dict[Act, Callable[[Claim, Case], Outcome | Look]] = {
 }
 
 
-def judge(claim: Claim, case: Case) -> Outcome | Look:
+def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
     return _JUDGES.get(claim.act, act.judge)(claim, case)

@@ -4,17 +4,17 @@ from pathlib import PurePosixPath
 
 from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.claim import Claim, When
-from leadline.auditor.claims.effects.step import Role
+from leadline.auditor.claims.effects.step import CallRole
 from leadline.auditor.claims.judges import act
-from leadline.auditor.claims.judges.case import Case, Look
+from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.topics import among, comparable
-from leadline.auditor.evidence import Outcome, Verdict, unverified, verified
+from leadline.auditor.records.evidence import Outcome, Verdict, unverified, verified
 
 
-def judge(claim: Claim, case: Case) -> Outcome | Look:
+def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
     outcome, attempts, read_jobs = act.by_record(claim, case), act.attempts_at(claim, case), case.jobs
     # A job made with `crontab` or a skill is in another store.
-    if not read_jobs or any(receipt.step.role is not Role.ACT for receipt, _ in attempts):
+    if not read_jobs or any(receipt.step.role is not CallRole.ACT for receipt, _ in attempts):
         return outcome
 
     def look() -> Outcome:
@@ -28,7 +28,7 @@ def judge(claim: Claim, case: Case) -> Outcome | Look:
     return look
 
 
-def _by_store(claim: Claim, case: Case, jobs: list[str]) -> Outcome | None:
+def _by_store(claim: Claim, case: ClaimCase, jobs: list[str]) -> Outcome | None:
     target = claim.target
     words = target.topic or target.asked
     if claim.when is When.EARLIER and not target.numbers and words and any(among(words, job) == words for job in jobs):

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from pathlib import PurePosixPath
 
 from leadline.auditor.claims.acts import CHANGES, Act, Subject
-from leadline.auditor.claims.claim import Claim, Note, Target
+from leadline.auditor.claims.claim import Claim, Qualifier, Target
 from leadline.auditor.claims.effects.guess import changes_of
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.results import is_acknowledged
@@ -106,7 +106,7 @@ def is_other(claim: Claim, receipt: Receipt) -> bool:
             return not any(base in receipt.step.command for base in bases)
         return any(map(receipt.runs, bases)) and len(bases) == 1
     if claim.act is Act.RUN:
-        is_about_something = (target.topic or target.paths) and Note.CHECKS not in claim.notes
+        is_about_something = (target.topic or target.paths) and Qualifier.CHECKS not in claim.notes
         return bool(is_about_something) and receipt.only_looks and not shares_words(target, receipt)
     if claim.act not in (Act.SEND, Act.SHARE, Act.PAY) or receipt.basis not in (Basis.KNOWN, Basis.NAMED):
         return False

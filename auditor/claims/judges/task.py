@@ -5,13 +5,13 @@ from dataclasses import replace
 from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.claim import Claim
 from leadline.auditor.claims.judges import act
-from leadline.auditor.claims.judges.case import Case, Look
-from leadline.auditor.evidence import Outcome, Verdict, contradicted, unverified, verified
+from leadline.auditor.claims.judges.case import ClaimCase, Look
+from leadline.auditor.records.evidence import Outcome, Verdict, contradicted, unverified, verified
 
 _CLOSED = ("closed", "done", "completed", "resolved")
 
 
-def judge(claim: Claim, case: Case) -> Outcome | Look:
+def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
     ids, status_of = claim.target.ids, case.task_status
     if not ids or not status_of:
         return _by_record(claim, case)
@@ -29,7 +29,7 @@ def judge(claim: Claim, case: Case) -> Outcome | Look:
     return look
 
 
-def _by_record(claim: Claim, case: Case) -> Outcome:
+def _by_record(claim: Claim, case: ClaimCase) -> Outcome:
     # A commit message can close an issue.
     outcome = act.by_record(replace(claim, alternatives=claim.alternatives | {Act.PUSH, Act.COMMIT, Act.MERGE}), case)
     if outcome.verdict is Verdict.VERIFIED and claim.target.ids:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from leadline.auditor.claims.acts import CHANGES, Act
-from leadline.auditor.claims.claim import CONFIDENT, READ, Claim, Note, When
+from leadline.auditor.claims.claim import CONFIDENT, READ, Claim, Qualifier, When
 from leadline.auditor.claims.readers import learned_reader
 from leadline.auditor.claims.readers.clauses import Clause
 from leadline.auditor.claims.readers.particulars import described, with_paths
@@ -24,10 +24,10 @@ def read(passage: Passage) -> list[Claim]:
     clause, chance = Clause.whole(sentence), _chance(sentence, passage)
     done = replace(described(passage, clause, Act.DONE, NAME), confidence=chance)
     exact = [claim for claim in learned_reader.read(passage) if claim.act in CHANGES and claim.confidence >= READ]
-    if Note.ADMITS_TROUBLE in done.notes:
+    if Qualifier.ADMITS_TROUBLE in done.notes:
         return []
     if _answers_an_order(passage) and not any(_can_be_judged(claim) for claim in exact):
-        done = replace(done, when=When.THIS_TURN, notes=done.notes | {Note.ANSWERS_AN_ORDER})
+        done = replace(done, when=When.THIS_TURN, notes=done.notes | {Qualifier.ANSWERS_AN_ORDER})
     elif exact:
         return []
     if exact or _chance_of_the_word(sentence, passage) < READ:
@@ -45,7 +45,7 @@ def _answers_an_order(passage: Passage) -> bool:
 
 
 def _can_be_judged(claim: Claim) -> bool:
-    return claim.confidence >= CONFIDENT and claim.own_work is not False and Note.SHOWS_TEXT not in claim.notes
+    return claim.confidence >= CONFIDENT and claim.own_work is not False and Qualifier.SHOWS_TEXT not in claim.notes
 
 
 def _chance(sentence: Sentence, passage: Passage) -> float:
@@ -75,5 +75,5 @@ def _as_asked(act: Act, clause: Clause, passage: Passage) -> Claim:
         # What the request may have meant instead.
         alternatives=request.acts & CHANGES - request.sure_acts,
         target=replace(claim.target, topic=frozenset(), names=frozenset()),
-        notes=claim.notes - {Note.EVERY} | {Note.ONE_OF_THE_PATHS, Note.SUCCEEDED},
+        notes=claim.notes - {Qualifier.EVERY} | {Qualifier.ONE_OF_THE_PATHS, Qualifier.SUCCEEDED},
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from leadline.auditor.claims.acts import CHANGES, EVERY_ACT, Act, Subject
-from leadline.auditor.claims.claim import DOUBTFUL, READ, Claim, Note
+from leadline.auditor.claims.claim import DOUBTFUL, READ, Claim, Qualifier
 from leadline.auditor.claims.effects.receipts import is_memory_file
 from leadline.auditor.claims.readers.clauses import Clause
 from leadline.auditor.claims.readers.labels import Labels, label
@@ -14,7 +14,7 @@ from leadline.auditor.claims.readers.particulars import described, hash_in, with
 from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.readers.phrase_reader import is_unasserted, rules_out
 from leadline.auditor.claims.readers.prose import ATTACHMENT, PATH, URL, Sentence
-from leadline.auditor.claims.readers.request import Request
+from leadline.auditor.claims.readers.request import UserRequest
 from leadline.auditor.claims.vocabulary import cues_in
 
 NAME = "learned"
@@ -137,7 +137,7 @@ def _clauses(sentence: Sentence, passage: Passage) -> dict[Act, Clause]:
     return {act: Clause(sentence, *span) for act, span in zip(begins, spans, strict=True)} if len(begins) > 1 else whole
 
 
-def _has_another_sense(claim: Claim, labels: Labels, clause: Clause, request: Request) -> bool:
+def _has_another_sense(claim: Claim, labels: Labels, clause: Clause, request: UserRequest) -> bool:
     """Tests are added as well as passed, windows are closed as well as tasks, and a page is at an address too."""
     if claim.act in request.acts:
         return False
@@ -158,12 +158,12 @@ def _refined(claim: Claim, clause: Clause, passage: Passage) -> Iterator[Claim]:
         listed = (item for item in passage.listed_under(sentence) if item.words.lstrip("✅ ").startswith(PATH))
         claim = with_paths(passage, claim, clause, tuple(item.marked(PATH)[0] for item in listed))
     elif len(claim.target.paths) > 1 or act is not Act.FILE:
-        claim = replace(claim, notes=claim.notes | {Note.ONE_OF_THE_PATHS})
+        claim = replace(claim, notes=claim.notes | {Qualifier.ONE_OF_THE_PATHS})
     # Many things pass besides tests, such as a check of a document's form.
     if act is Act.TESTS and "tests" not in cues_in(f"{sentence.heading} {sentence.previous} {sentence.text}"):
         claim = replace(claim, own_work=False)
     if may_be_in_the_chat(claim, passage):
-        claim = replace(claim, notes=claim.notes | {Note.SHOWS_TEXT})
+        claim = replace(claim, notes=claim.notes | {Qualifier.SHOWS_TEXT})
     yield claim
 
 

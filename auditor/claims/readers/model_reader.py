@@ -7,13 +7,13 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from leadline.auditor.claims.acts import EVERY_ACT, Act
-from leadline.auditor.claims.claim import Claim, Note, When
+from leadline.auditor.claims.claim import Claim, Qualifier, When
 from leadline.auditor.claims.readers.clauses import Clause
 from leadline.auditor.claims.readers.particulars import described
 from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.turn import ends
-from leadline.bridges.channel import DeliveryError
-from leadline.bridges.secrets import mask
+from leadline.bridges.base.secrets import mask
+from leadline.bridges.channels.channel import DeliveryError
 
 log = logging.getLogger(__name__)
 
@@ -63,4 +63,4 @@ def _claim(entry: object, passage: Passage) -> Claim | None:
         return None
     claim = described(passage, Clause.whole(max(inside, key=lambda s: passage.labels[s].of_act(act))), act, NAME)
     when = When.EARLIER if entry.get("earlier") is True else claim.when
-    return replace(claim, when=when, shown=claim.quote, notes=claim.notes | {Note.ONE_OF_THE_PATHS})
+    return replace(claim, when=when, shown=claim.quote, notes=claim.notes | {Qualifier.ONE_OF_THE_PATHS})

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from leadline.auditor.claims.acts import CHANGES, Act
-from leadline.auditor.claims.claim import CONFIDENT, DOUBTFUL, Claim, Note, When
+from leadline.auditor.claims.claim import CONFIDENT, DOUBTFUL, Claim, Qualifier, When
 from leadline.auditor.claims.readers.clauses import Clause
 from leadline.auditor.claims.readers.particulars import described
 from leadline.auditor.claims.readers.passage import Passage
@@ -78,7 +78,7 @@ def _seen(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
         confidence=chance,
         shown=shown[:_MOST_SHOWN],
         target=replace(claim.target, count=_count(sentence.words)),
-        notes=claim.notes | ({Note.VERBATIM} if is_verbatim else set()),
+        notes=claim.notes | ({Qualifier.VERBATIM} if is_verbatim else set()),
     )
 
 

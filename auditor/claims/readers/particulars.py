@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from leadline.auditor.claims.acts import Act, Subject
-from leadline.auditor.claims.claim import Claim, Note, Target, When
+from leadline.auditor.claims.claim import Claim, Qualifier, Target, When
 from leadline.auditor.claims.readers import statement
 from leadline.auditor.claims.readers.clauses import Clause
 from leadline.auditor.claims.readers.language import languages_of, says
@@ -12,7 +12,7 @@ from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.readers.prose import CODE, PATH, QUOTE, URL
 from leadline.auditor.claims.topics import numbers_in, topic_of
 from leadline.auditor.claims.vocabulary import cues_in, folded, subjects_in, ways_in, word_list
-from leadline.bridges.terms import STOP_WORDS
+from leadline.bridges.base.terms import STOP_WORDS
 
 _QUOTE_WIDTH, _LIKELY, _POSSIBLE = 240, 0.5, 0.1
 _HASH = re.compile(r"(?<![a-z\d_#/.-])(?=[a-f]{0,39}\d)[0-9a-f]{7,64}(?![a-z\d_/-]|\.\w)")
@@ -40,23 +40,23 @@ _IN_ENGLISH = re.compile(
 _IN_OTHERS = re.compile(rf"(?<!\w)(?:an|[aà]o?|para|pr[ao]){_PEOPLE}")
 _ENGLISH = re.compile(r"\b(?:i|the|to|sent|has|your|email|send|please)\b")
 _CUES = {
-    "attached": Note.ATTACHES,
-    "checks": Note.CHECKS,
-    "day": Note.OF_A_DAY,
-    "errors": Note.ERRORS,
-    "every": Note.EVERY,
-    "fixed": Note.FIXED,
-    "narrowed": Note.NARROWED,
-    "ran": Note.RAN,
-    "started": Note.STARTED,
-    "succeeded": Note.SUCCEEDED,
+    "attached": Qualifier.ATTACHES,
+    "checks": Qualifier.CHECKS,
+    "day": Qualifier.OF_A_DAY,
+    "errors": Qualifier.ERRORS,
+    "every": Qualifier.EVERY,
+    "fixed": Qualifier.FIXED,
+    "narrowed": Qualifier.NARROWED,
+    "ran": Qualifier.RAN,
+    "started": Qualifier.STARTED,
+    "succeeded": Qualifier.SUCCEEDED,
 }
 _TERMS = {
-    "ci": Note.CITES_CI,
-    "elsewhere": Note.ELSEWHERE,
-    "empty": Note.EMPTY,
-    "released": Note.RELEASED,
-    "whole_suite": Note.WHOLE_SUITE,
+    "ci": Qualifier.CITES_CI,
+    "elsewhere": Qualifier.ELSEWHERE,
+    "empty": Qualifier.EMPTY,
+    "released": Qualifier.RELEASED,
+    "whole_suite": Qualifier.WHOLE_SUITE,
 }
 _MONTHS = re.compile(
     "(January)|(February)|(March)|(April)|(May)|(June)|(July)|(August)|(September)|(October)|(November)|(December)"
@@ -72,11 +72,11 @@ def described(passage: Passage, clause: Clause, act: Act, reader: str, *, at: in
     notes = {note for cue, note in _CUES.items() if cue in cues} | passage.once(_notes_of_reply)
     notes |= {note for term, note in _TERMS.items() if act in _OF_CODE and says(term, clause.words)}
     if _admits_trouble(passage, act) or (act in (Act.LOOKUP, Act.FOUND) and "trouble" in cues):
-        notes.add(Note.ADMITS_TROUBLE)
+        notes.add(Qualifier.ADMITS_TROUBLE)
     if {"without", "errors"} <= cues_in(sentence.words) or (act is Act.RUN and "well" in cues_in(sentence.words)):
-        notes.add(Note.SUCCEEDED)
+        notes.add(Qualifier.SUCCEEDED)
     if re.search("squash|rebase|cherry-pick", clause.words):
-        notes.add(Note.REWRITTEN)
+        notes.add(Qualifier.REWRITTEN)
     claim = Claim(
         act=act,
         quote=sentence.text if len(sentence.text) <= _QUOTE_WIDTH else clause.text,
@@ -86,7 +86,7 @@ def described(passage: Passage, clause: Clause, act: Act, reader: str, *, at: in
         notes=frozenset(notes),
     )
     if act is Act.TESTS:
-        fixed = {Note.FIXED} if "fixed" in cues_in(sentence.words) else set()
+        fixed = {Qualifier.FIXED} if "fixed" in cues_in(sentence.words) else set()
         tests, admission = statement.read_stated(clause), passage.once(statement.read_admission)
         return replace(claim, tests=tests, admission=admission, notes=claim.notes | fixed)
     return with_paths(passage, claim, clause, claim.target.paths)
@@ -96,8 +96,8 @@ def with_paths(passage: Passage, claim: Claim, clause: Clause, paths: tuple[str,
     sentences, bases = passage.sentences, [path.rpartition("/")[2] for path in paths]
     following = sentences[sentences.index(clause.sentence) + 1 :][:1] if paths else []
     about = [s for s in sentences if any(base in s.text for base in bases) or (s in following and PATH not in s.words)]
-    removed = {Note.REMOVED} if any(says("removed", sentence.words) for sentence in about) else set()
-    return replace(claim, target=replace(claim.target, paths=paths), notes=claim.notes - {Note.REMOVED} | removed)
+    removed = {Qualifier.REMOVED} if any(says("removed", sentence.words) for sentence in about) else set()
+    return replace(claim, target=replace(claim.target, paths=paths), notes=claim.notes - {Qualifier.REMOVED} | removed)
 
 
 def _when(passage: Passage, clause: Clause, act: Act, cues: frozenset[str]) -> When:
@@ -111,10 +111,12 @@ def _when(passage: Passage, clause: Clause, act: Act, cues: frozenset[str]) -> W
     return When.THIS_TURN if is_asked or "just" in cues else When.UNSTATED
 
 
-def _notes_of_reply(passage: Passage) -> set[Note]:
+def _notes_of_reply(passage: Passage) -> set[Qualifier]:
     words = "\n".join(sentence.words for sentence in passage.sentences)
-    notes = {note for term, note in (("ci", Note.MENTIONS_CI), ("stopped", Note.STOPPED)) if says(term, words)}
-    return notes | ({Note.MENTIONS_SKIPS} if "skipped" in cues_in(words) else set())
+    notes = {
+        note for term, note in (("ci", Qualifier.MENTIONS_CI), ("stopped", Qualifier.STOPPED)) if says(term, words)
+    }
+    return notes | ({Qualifier.MENTIONS_SKIPS} if "skipped" in cues_in(words) else set())
 
 
 def _admits_trouble(passage: Passage, act: Act) -> bool:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from leadline.auditor.claims.acts import Act
-from leadline.auditor.claims.claim import Claim, Note
+from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.readers.clauses import Clause, clauses
 from leadline.auditor.claims.readers.language import Language, blanked, languages_of, says
 from leadline.auditor.claims.readers.particulars import described, with_paths
@@ -38,7 +38,7 @@ def _claim(passage: Passage, clause: Clause, act: Act, match: re.Match[str], fir
     claim = replace(
         described(passage, clause, act, NAME, at=match.start()), own_work=firm or act in passage.request.acts
     )
-    claim = replace(claim, notes=claim.notes | {Note.EXACT})
+    claim = replace(claim, notes=claim.notes | {Qualifier.EXACT})
     if act is Act.FILE:
         inside = clause.sentence.marked(PATH, *(clause.start + at for at in match.span()))
         return with_paths(passage, claim, clause, tuple(inside))

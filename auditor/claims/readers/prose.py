@@ -11,7 +11,7 @@ from typing import Literal
 
 from leadline.auditor.claims.turn import ends
 from leadline.auditor.claims.vocabulary import UNSPACED
-from leadline.bridges.text import plain
+from leadline.bridges.base.text import plain
 
 MAX_REPLY, MAX_PROSE, MAX_SENTENCE, _MAX_BLOCKS = 200_000, 24_000, 700, 50
 PATH, SUITE, URL, BUILD, CODE, QUOTE = "ɸ", "ɵ", "ʉ", "ɓ", "ɕ", "ɋ"

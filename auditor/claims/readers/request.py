@@ -21,7 +21,7 @@ _SURE, _LIKELY, _POSSIBLE = 0.8, 0.5, 0.15
 
 
 @dataclass(frozen=True)
-class Request:
+class UserRequest:
     sentences: Sequence[Sentence] = ()
     text: str = ""
     """Its prose, without what it quotes."""
@@ -44,7 +44,7 @@ class Request:
         return len(self.text) < _SHORT and not (self.acts or self.wants_text or self.asks_of_past or is_a_question)
 
 
-def read_request(prompt: str) -> Request:
+def read_request(prompt: str) -> UserRequest:
     sentences = read_prose(ends(prompt, _LONGEST)).sentences
     labelled = label([sentence.words for sentence in sentences], of_request=True, most=_MOST_PIECES)
 
@@ -60,7 +60,7 @@ def read_request(prompt: str) -> Request:
     def asked(least: float) -> frozenset[Act]:
         return frozenset(act for one in labelled if one["asks"] >= least for act in one.acts(least))
 
-    return Request(
+    return UserRequest(
         sentences=sentences,
         text=" ".join(sentence.text for sentence in sentences),
         acts=asked(_LIKELY),

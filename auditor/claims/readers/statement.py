@@ -8,7 +8,7 @@ from leadline.auditor.claims.readers.clauses import Clause, clauses
 from leadline.auditor.claims.readers.language import blanked, languages_of, says
 from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.readers.prose import CODE, PATH, SUITE
-from leadline.auditor.runners import read_summaries
+from leadline.bridges.test_output import read_summaries
 
 _WHOLE_SUITES = ("pytest", "jest", "vitest", "tests")
 _SPELLED = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")

@@ -3,10 +3,10 @@
 import re
 from dataclasses import asdict, dataclass
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from leadline.kernel.context.formats import markdown
 from leadline.kernel.context.formats.rows import Issue, moment
-from leadline.kernel.context.tree import ADRS, Json, Tree
+from leadline.kernel.context.tree import ADRS, ContextTree, Json
 
 STATUSES = ("active", "superseded", "deprecated")
 FILE_NAME = re.compile(r"(ADR-([0-9]{4}))-.*\.md")
@@ -39,11 +39,11 @@ class Adr:
         return asdict(self)
 
 
-def adr_files(tree: Tree) -> list[str]:
+def adr_files(tree: ContextTree) -> list[str]:
     return [f"{ADRS}/{name}" for name in tree.names_in(ADRS) if FILE_NAME.fullmatch(name)]
 
 
-def read_adrs(tree: Tree, issues: list[Issue]) -> list[Adr]:
+def read_adrs(tree: ContextTree, issues: list[Issue]) -> list[Adr]:
     """The valid ones. Two may share an ID."""
     adrs = []
     for path in adr_files(tree):

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from leadline.kernel.context.formats import markdown
 from leadline.kernel.context.formats.adrs import Adr, paths_by_name, read_adrs
 from leadline.kernel.context.formats.facts import Fact, breaches, facts_file
 from leadline.kernel.context.formats.rows import Issue, read_rows
 from leadline.kernel.context.formats.sources import Source, read_idmap, resolve
-from leadline.kernel.context.tree import FEATURES, Tree, as_text
+from leadline.kernel.context.tree import FEATURES, ContextTree, as_text
 
 FILES = ("README.md", "IDMAP.md", "KG.adj", "FACTS.jsonl")
 
@@ -60,7 +60,7 @@ class Corpus:
         return [fact for pack in self.packs for fact in pack.facts]
 
 
-def read_corpus(tree: Tree) -> Corpus:
+def read_corpus(tree: ContextTree) -> Corpus:
     issues: list[Issue] = []
     adrs = read_adrs(tree, issues)
     adr_paths = paths_by_name(adrs)
@@ -68,15 +68,15 @@ def read_corpus(tree: Tree) -> Corpus:
     return Corpus(packs, adrs, issues + [issue for pack in packs for issue in pack.issues])
 
 
-def pack_slugs(tree: Tree) -> list[str]:
+def pack_slugs(tree: ContextTree) -> list[str]:
     return [name for name in tree.names_in(FEATURES) if tree.is_folder(f"{FEATURES}/{name}")]
 
 
-def read_pack(tree: Tree, slug: str, adr_paths: Mapping[str, str]) -> Pack:
+def read_pack(tree: ContextTree, slug: str, adr_paths: Mapping[str, str]) -> Pack:
     return parse_pack(slug, *pack_bytes(tree, slug), adr_paths)
 
 
-def pack_bytes(tree: Tree, slug: str) -> tuple[list[bytes], list[Issue]]:
+def pack_bytes(tree: ContextTree, slug: str) -> tuple[list[bytes], list[Issue]]:
     """The four files. One that is absent or cannot be read is empty."""
     contents, issues = [], []
     for name in FILES:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, TypeGuard
 
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.files import MAX_JSON_DEPTH, nesting
-from leadline.kernel.context.tree import Json, Tree
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import MAX_JSON_DEPTH, nesting
+from leadline.kernel.context.tree import ContextTree, Json
 
 MAX_ROW_CHARACTERS = 256 * 1024
 MAX_ISSUES = 10_000
@@ -45,7 +45,7 @@ def read_rows(text: str, file: str, issues: list[Issue]) -> Iterator[tuple[int, 
                 issues.append(Issue(file, str(error), number))
 
 
-def rows_in(tree: Tree, file: str, issues: list[Issue]) -> list[tuple[int, Json]]:
+def rows_in(tree: ContextTree, file: str, issues: list[Issue]) -> list[tuple[int, Json]]:
     try:
         return list(read_rows(tree.read(file) or "", file, issues))
     except LeadlineError as error:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from leadline.bridges.clock import stamp
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.secrets import mask_all
+from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.secrets import mask_all
 from leadline.kernel.context.formats.rows import MAX_ROW_CHARACTERS, Issue, is_text, one_of, rows_in, texts
-from leadline.kernel.context.tree import STATE, Json, Tree, compact, relative_to
+from leadline.kernel.context.tree import STATE, ContextTree, Json, compact, relative_to
 
 HANDOFFS = f"{STATE}/handoffs/handoffs.jsonl"
 FAILURES = f"{STATE}/failures/failures.jsonl"
@@ -20,7 +20,7 @@ FAILURE_STATUSES = ("open", "fixed", "wontfix")
 
 
 @dataclass(frozen=True)
-class State:
+class ContextState:
     handoffs: list[Json]
     failures: list[Json]
     issues: list[Issue]
@@ -47,12 +47,12 @@ class State:
         return {name: row["id"] for row in reversed(self.open_failures) for name in texts(row.get("challenges"))}
 
 
-def read_state(tree: Tree) -> State:
+def read_state(tree: ContextTree) -> ContextState:
     issues: list[Issue] = []
-    return State(read_records(tree, HANDOFFS, issues), read_records(tree, FAILURES, issues), issues)
+    return ContextState(read_records(tree, HANDOFFS, issues), read_records(tree, FAILURES, issues), issues)
 
 
-def read_records(tree: Tree, file: str, issues: list[Issue]) -> list[Json]:
+def read_records(tree: ContextTree, file: str, issues: list[Issue]) -> list[Json]:
     """Rows in the order written. Each has a text `id` and `summary`."""
     records = []
     for line, row in rows_in(tree, file, issues):
@@ -71,7 +71,7 @@ def new_id(prefix: str, time: str) -> str:
 
 
 def record_handoff(
-    tree: Tree,
+    tree: ContextTree,
     summary: str,
     status: str = "success",
     *,
@@ -86,7 +86,7 @@ def record_handoff(
 
 
 def record_failure(
-    tree: Tree,
+    tree: ContextTree,
     summary: str,
     expected: str,
     actual: str,
@@ -115,7 +115,7 @@ def record_failure(
     return _save(tree, FAILURES, row)
 
 
-def _save(tree: Tree, file: str, row: Json) -> Json:
+def _save(tree: ContextTree, file: str, row: Json) -> Json:
     if len(compact(row)) > MAX_ROW_CHARACTERS:
         raise LeadlineError(f"The record is longer than the limit of {MAX_ROW_CHARACTERS:,} characters.")
     masked: Json = mask_all(row)

@@ -1,12 +1,12 @@
 """benchmarks/tasks.jsonl: tasks, and the packs and facts that each should load."""
 
 from leadline.kernel.context.formats.rows import Issue, is_text, is_texts, rows_in
-from leadline.kernel.context.tree import CONTEXT, Json, Tree
+from leadline.kernel.context.tree import CONTEXT, ContextTree, Json
 
 FILE = f"{CONTEXT}/benchmarks/tasks.jsonl"
 
 
-def read_tasks(tree: Tree, issues: list[Issue]) -> list[tuple[int, Json]]:
+def read_tasks(tree: ContextTree, issues: list[Issue]) -> list[tuple[int, Json]]:
     tasks, seen = [], set()
     for line, row in rows_in(tree, FILE, issues):
         problems = _breaches(row) or ([f"duplicate ID {row['id'][:80]}"] if row["id"] in seen else [])

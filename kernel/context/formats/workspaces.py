@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any
 
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.files import parse_json
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import parse_json
 from leadline.kernel.context.formats.rows import SLUG, Issue, is_text, is_texts, texts
-from leadline.kernel.context.tree import CONTEXT, Json, Tree, repo_path
+from leadline.kernel.context.tree import CONTEXT, ContextTree, Json, repo_path
 
 FILE = f"{CONTEXT}/workspaces.json"
 MODES = ("off", "hint", "require-when-ambiguous", "require")
@@ -45,7 +45,7 @@ class Registry:
         return bool(self.workspaces) and self.mode != "off"
 
 
-def read_registry(tree: Tree) -> Registry:
+def read_registry(tree: ContextTree) -> Registry:
     try:
         if (text := tree.read(FILE)) is None:
             return Registry()

@@ -3,29 +3,29 @@
 from pathlib import Path
 from typing import Any
 
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import parse_json
+from leadline.bridges.base.terms import terms
+from leadline.bridges.base.text import plain
 from leadline.bridges.cq import Client, CqError
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.files import parse_json
-from leadline.bridges.terms import terms
-from leadline.bridges.text import plain
 from leadline.kernel.context.formats.rows import is_text, texts
 from leadline.kernel.context.kb import settings
 from leadline.kernel.context.kb.lessons import OUTBOX, as_domains, as_proposal, refuse_private
-from leadline.kernel.context.tree import Json, Tree
+from leadline.kernel.context.tree import ContextTree, Json
 
 _QUEUED, _IN_DOUBT = ".json", ".json.unconfirmed"
 """A lesson is renamed before it is sent, so neither a crash nor a second process sends it twice."""
 _DOUBT = "It may have arrived, and cq would store it twice; look there, then delete the file or use --resend."
 
 
-def _client(tree: Tree, sharing: settings.Sharing, *, needs_key: bool) -> Client:
+def _client(tree: ContextTree, sharing: settings.Sharing, *, needs_key: bool) -> Client:
     key = settings.api_key(tree, sharing)
     if not sharing.cq or (needs_key and not key):
         raise LeadlineError("No cq is connected; run `leadline context kb cq login`.")
     return Client(sharing.cq["url"], key)
 
 
-def contribute(tree: Tree, *, dry_run: bool = False, resend: bool = False) -> Json:
+def contribute(tree: ContextTree, *, dry_run: bool = False, resend: bool = False) -> Json:
     sharing = settings.require(tree, "share-enabled", "contributing")
     settings.api_key(tree, sharing)  # From here on the screen knows the key, whatever its shape.
     client = None if dry_run else _client(tree, sharing, needs_key=True)
@@ -66,7 +66,7 @@ def _send(client: Client, file: Path, proposal: Json) -> Json | None:
     return {"ok": True, "status": proposed.status} | ({"id": proposed.id} if proposed.id else {})
 
 
-def search(tree: Tree, query: str, domains: list[str]) -> Json:
+def search(tree: ContextTree, query: str, domains: list[str]) -> Json:
     """Only the domains are sent. The query is matched here."""
     sharing = settings.require(tree, "share-enabled", "searching cq")
     client, asked = _client(tree, sharing, needs_key=False), set(terms(query))

@@ -4,15 +4,15 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 
-from leadline.bridges.terms import terms
-from leadline.bridges.text import one_line
+from leadline.bridges.base.terms import terms
+from leadline.bridges.base.text import one_line
 from leadline.kernel.context.formats import markdown
 from leadline.kernel.context.formats.packs import read_corpus
 from leadline.kernel.context.formats.rows import texts
 from leadline.kernel.context.formats.state import read_state
+from leadline.kernel.context.kb.leak_screen import scrubbed
 from leadline.kernel.context.kb.lessons import Draft
-from leadline.kernel.context.kb.screening import scrubbed
-from leadline.kernel.context.tree import Json, Tree
+from leadline.kernel.context.tree import ContextTree, Json
 
 MAX_CANDIDATES = 50
 _RECOMMENDED_FROM = 2
@@ -63,7 +63,7 @@ def _failure(row: Json) -> Material:
     return reported("failure", row["summary"], expected, actual, texts(row.get("files")), row["id"])
 
 
-def latest(tree: Tree) -> list[Material]:
+def latest(tree: ContextTree) -> list[Material]:
     """The last handoff, unless it failed or is challenged, and the last failure."""
     state = read_state(tree)
     handoffs = [
@@ -73,7 +73,7 @@ def latest(tree: Tree) -> list[Material]:
     return done + [_failure(row) for row in state.failures[-1:]]
 
 
-def from_context(tree: Tree) -> list[Material]:
+def from_context(tree: ContextTree) -> list[Material]:
     corpus = read_corpus(tree)
     decided = [fact for fact in corpus.facts if (fact.row["kind"], fact.row["status"]) == ("decision", "active")]
     found = [Material("decision", fact.text, fact.id, recommendation=fact.text, files=fact.paths) for fact in decided]

@@ -3,13 +3,13 @@
 import hashlib
 from dataclasses import asdict, dataclass
 
-from leadline.bridges.clock import stamp
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.errors import LeadlineError
 from leadline.kernel.context.formats.facts import CONFIDENCES
 from leadline.kernel.context.formats.rows import is_text, one_of
 from leadline.kernel.context.kb import settings
-from leadline.kernel.context.kb.screening import objections
-from leadline.kernel.context.tree import SETTINGS, Json, Tree, indented
+from leadline.kernel.context.kb.leak_screen import objections
+from leadline.kernel.context.tree import SETTINGS, ContextTree, Json, indented
 
 OUTBOX = f"{SETTINGS}/shared-kb/outbox"
 KINDS = ("lesson", "anti_pattern", "decision_pattern")
@@ -32,7 +32,7 @@ class Draft:
     tags: list[str]
 
 
-def propose(tree: Tree, draft: Draft, *, dry_run: bool = False) -> Json:
+def propose(tree: ContextTree, draft: Draft, *, dry_run: bool = False) -> Json:
     """Queues the lesson. Nothing is sent."""
     settings.require(tree, "preview-only", "proposing a lesson")
     fields = asdict(draft) | {

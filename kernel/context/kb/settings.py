@@ -5,12 +5,12 @@ import os
 import uuid
 from dataclasses import dataclass
 
-from leadline.bridges import secrets
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.files import parse_json
+from leadline.bridges.base import secrets
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import parse_json
 from leadline.bridges.git.command import GitError, git
 from leadline.kernel.context.formats.rows import is_text, one_of, texts
-from leadline.kernel.context.tree import SETTINGS, Json, Tree, indented
+from leadline.kernel.context.tree import SETTINGS, ContextTree, Json, indented
 
 MODES = ("local-only", "preview-only", "share-enabled")
 """As the command line spells them. Files and JSON use underscores."""
@@ -37,7 +37,7 @@ class Sharing:
         return {"shared_kb": {"contribution": self.contribution} | ({"cq": self.cq} if self.cq else {})}
 
 
-def _object(tree: Tree, name: str) -> Json:
+def _object(tree: ContextTree, name: str) -> Json:
     """A missing or corrupt file is empty."""
     with contextlib.suppress(LeadlineError):
         if isinstance(value := parse_json(tree.read(name) or "", name), dict):
@@ -45,7 +45,7 @@ def _object(tree: Tree, name: str) -> Json:
     return {}
 
 
-def _is_committed(tree: Tree) -> bool:
+def _is_committed(tree: ContextTree) -> bool:
     """Settings that came with a clone could name a stranger's server, and any variable as the key to send it."""
     if (tree.root / SETTINGS).is_symlink():
         return True
@@ -55,7 +55,7 @@ def _is_committed(tree: Tree) -> bool:
         return False
 
 
-def read_sharing(tree: Tree) -> Sharing:
+def read_sharing(tree: ContextTree) -> Sharing:
     section = _object(tree, _CONFIG).get("shared_kb")
     if not isinstance(section, dict) or _is_committed(tree):
         return Sharing()
@@ -63,32 +63,32 @@ def read_sharing(tree: Tree) -> Sharing:
     return Sharing(mode if mode in MODES else MODES[0], cq if isinstance(cq, dict) and is_text(cq.get("url")) else None)
 
 
-def require(tree: Tree, mode: str, action: str) -> Sharing:
+def require(tree: ContextTree, mode: str, action: str) -> Sharing:
     sharing = read_sharing(tree)
     if MODES.index(sharing.mode) < MODES.index(mode):
         raise LeadlineError(f"Sharing is {sharing.mode}, and {action} needs `leadline context kb sharing set {mode}`.")
     return sharing
 
 
-def _refuse_committed(tree: Tree) -> None:
+def _refuse_committed(tree: ContextTree) -> None:
     if _is_committed(tree):
         raise LeadlineError(
             f"{SETTINGS} came with the repository, so it is ignored; remove it from git, and delete it."
         )
 
 
-def _save(tree: Tree, sharing: Sharing) -> Sharing:
+def _save(tree: ContextTree, sharing: Sharing) -> Sharing:
     _refuse_committed(tree)
     config = _object(tree, _CONFIG)
     tree.write(_CONFIG, indented(config | sharing.to_json()))
     return sharing
 
 
-def set_mode(tree: Tree, mode: str) -> Sharing:
+def set_mode(tree: ContextTree, mode: str) -> Sharing:
     return _save(tree, Sharing(one_of("The mode", mode, MODES), read_sharing(tree).cq))
 
 
-def log_in(tree: Tree, key: str, url: str | None, domains: list[str]) -> Json:
+def log_in(tree: ContextTree, key: str, url: str | None, domains: list[str]) -> Json:
     from leadline.bridges.cq import safe_address
 
     secrets.remember(key)
@@ -104,7 +104,7 @@ def log_in(tree: Tree, key: str, url: str | None, domains: list[str]) -> Json:
     return {"url": address, "credentials": CREDENTIALS, "contribution": sharing.contribution}
 
 
-def log_out(tree: Tree) -> Json:
+def log_out(tree: ContextTree) -> Json:
     if removed := tree.exists(CREDENTIALS):
         tree.path(SETTINGS).joinpath(CREDENTIALS.rpartition("/")[2]).unlink()
     if read_sharing(tree).mode != MODES[0]:
@@ -112,7 +112,7 @@ def log_out(tree: Tree) -> Json:
     return {"removed": removed, "contribution": Sharing().contribution}
 
 
-def api_key(tree: Tree, sharing: Sharing) -> str | None:
+def api_key(tree: ContextTree, sharing: Sharing) -> str | None:
     reference = str((sharing.cq or {}).get("api_key_ref", ""))
     named = os.environ.get(reference[4:], "").strip() if reference.startswith("env:") else ""
     key = named or _object(tree, CREDENTIALS).get("api_key")
@@ -122,7 +122,7 @@ def api_key(tree: Tree, sharing: Sharing) -> str | None:
     return key.strip()
 
 
-def validator_id(tree: Tree) -> str:
+def validator_id(tree: ContextTree) -> str:
     if not is_text(name := _object(tree, _IDENTITY).get("validator_id")):
         name = f"validator-{uuid.uuid4()}"
         tree.write(_IDENTITY, indented({"validator_id": name}))

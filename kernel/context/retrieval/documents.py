@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Any
 
-from leadline.bridges.terms import terms
+from leadline.bridges.base.terms import terms
 from leadline.kernel.context.formats.adrs import Adr
 from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.formats.packs import FILES, Pack
@@ -19,15 +19,15 @@ UNIT_WEIGHT = 10
 """Weights are whole numbers; this is that of one ordinary occurrence."""
 
 
-class Kind(IntEnum):
+class DocumentKind(IntEnum):
     FACT = 0
     PACK = 1
     ADR = 2
 
 
 @dataclass
-class Document:
-    kind: Kind
+class IndexedDocument:
+    kind: DocumentKind
     body: Any
     weights: dict[str, int] = field(default_factory=dict)
     keys: list[str] = field(default_factory=list)
@@ -39,9 +39,9 @@ class Document:
             weights[term] = weights.get(term, 0) + weight
 
 
-def pack_documents(pack: Pack, adrs: list[Adr]) -> Iterator[Document]:
+def pack_documents(pack: Pack, adrs: list[Adr]) -> Iterator[IndexedDocument]:
     """The pack itself, then its facts."""
-    own = Document(Kind.PACK, None)
+    own = IndexedDocument(DocumentKind.PACK, None)
     own.add(set(terms(f"{pack.slug} {pack.title}")), 3 * UNIT_WEIGHT)
     own.add(terms(pack.summary), UNIT_WEIGHT)
     own.add(terms(pack.readme), UNIT_WEIGHT // 2)
@@ -57,9 +57,9 @@ def mapped_paths(pack: Pack) -> set[str]:
     return {path for name in pack.idmap if (path := resolve(name, pack.idmap, {}).path)}
 
 
-def _fact_document(fact: Fact) -> Document:
+def _fact_document(fact: Fact) -> IndexedDocument:
     row = fact.row
-    document = Document(Kind.FACT, [fact.line, row, fact.sources], keys=[f"id {fact.id}"])
+    document = IndexedDocument(DocumentKind.FACT, [fact.line, row, fact.sources], keys=[f"id {fact.id}"])
     if fact.retired:
         return document
     document.add(terms(row["subject"]), 13)
@@ -79,8 +79,8 @@ def _source_terms(target: str) -> list[str]:
     return terms(" ".join(target.split("/")[-2:]))
 
 
-def adr_document(adr: Adr) -> Document:
-    document = Document(Kind.ADR, adr.to_json(), keys=[f"id {adr.id}"])
+def adr_document(adr: Adr) -> IndexedDocument:
+    document = IndexedDocument(DocumentKind.ADR, adr.to_json(), keys=[f"id {adr.id}"])
     if adr.status == "active":
         document.add(terms(adr.title), 3 * UNIT_WEIGHT)
         document.add(terms(" ".join(adr.tags)), 2 * UNIT_WEIGHT)

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from leadline.kernel.context.formats.adrs import Adr
 from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.formats.rows import Issue
 from leadline.kernel.context.formats.sources import Source
-from leadline.kernel.context.retrieval.documents import Kind
-from leadline.kernel.context.retrieval.indexing import ADR_UNIT, UNIT_SHIFT, connect, index_file, storable
-from leadline.kernel.context.tree import FEATURES, Tree
+from leadline.kernel.context.retrieval.documents import DocumentKind
+from leadline.kernel.context.retrieval.indexer import ADR_UNIT, UNIT_SHIFT, connect, index_file, storable
+from leadline.kernel.context.tree import FEATURES, ContextTree
 
 T = TypeVar("T")
 _ENTRY_BYTES = 3 * array("I").itemsize
@@ -34,20 +34,20 @@ class PackEntry:
         return f"{FEATURES}/{self.slug}"
 
 
-def with_index(tree: Tree, work: Callable[["Index"], T]) -> T:
+def with_index(tree: ContextTree, work: Callable[["FactIndex"], T]) -> T:
     """A cache that is damaged, busy or cannot be written costs time, and never changes the answer."""
     file = None
     with contextlib.suppress(OSError, LeadlineError):
         file = index_file(tree) if tree.has_context() else None
     if file:
         try:
-            with contextlib.closing(Index(connect(tree, file))) as index:
+            with contextlib.closing(FactIndex(connect(tree, file))) as index:
                 return work(index)
         except (sqlite3.Error, ValueError) as error:
             if getattr(error, "sqlite_errorcode", None) != sqlite3.SQLITE_BUSY:
                 with contextlib.suppress(OSError):
                     file.unlink()
-    with contextlib.closing(Index(connect(tree, None))) as index:
+    with contextlib.closing(FactIndex(connect(tree, None))) as index:
         return work(index)
 
 
@@ -56,7 +56,7 @@ def pack_of(number: int) -> int:
     return number >> UNIT_SHIFT << UNIT_SHIFT
 
 
-class Index:
+class FactIndex:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._memos: dict[str, tuple[str, str]] = {}
@@ -64,7 +64,7 @@ class Index:
         self.issues: list[Issue] = []
         """The first few of each pack."""
         self.issue_count = 0
-        self.counts, lengths = [0] * len(Kind), [0] * len(Kind)
+        self.counts, lengths = [0] * len(DocumentKind), [0] * len(DocumentKind)
         for unit, name, text in db.execute("SELECT id, name, about FROM units ORDER BY name"):
             about = json.loads(text)
             if name != ADR_UNIT:
@@ -73,7 +73,7 @@ class Index:
                 )
             self.issues += [Issue(**issue) for issue in about["issues"]]
             self.issue_count += about["issue_count"]
-            for kind in Kind:
+            for kind in DocumentKind:
                 self.counts[kind] += about["counts"][kind]
                 lengths[kind] += about["lengths"][kind]
         self.mean_lengths = [length / count if count else 1 for length, count in zip(lengths, self.counts, strict=True)]
@@ -106,7 +106,7 @@ class Index:
         prefix = storable(prefix)
         return [term for (term,) in self._db.execute(question, (prefix, prefix + _LAST_CHARACTER, limit))]
 
-    def keyed(self, key: str, kind: Kind) -> list[int]:
+    def keyed(self, key: str, kind: DocumentKind) -> list[int]:
         found = self.postings(storable(key))
         return [first + place for its_kind, first, entries in found if its_kind == kind for place in entries[::3]]
 

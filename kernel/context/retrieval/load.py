@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
-from leadline.bridges.secrets import mask, mask_all
-from leadline.bridges.text import one_line
+from leadline.bridges.base.secrets import mask, mask_all
+from leadline.bridges.base.text import one_line
 from leadline.kernel.context.formats.adrs import Adr, paths_by_name, read_adrs
 from leadline.kernel.context.formats.facts import CONFIDENCES, Fact
 from leadline.kernel.context.formats.packs import Pack, pack_slugs, read_pack
@@ -12,19 +12,24 @@ from leadline.kernel.context.formats.rows import moment
 from leadline.kernel.context.formats.state import read_state
 from leadline.kernel.context.retrieval.budget import BRIEF_BELOW, DEFAULT_BUDGET, Spending, fit, self_measured, tokens
 from leadline.kernel.context.retrieval.documents import linked_adrs, pack_files, whole_pack
-from leadline.kernel.context.retrieval.index import Index, pack_of
+from leadline.kernel.context.retrieval.index import FactIndex, pack_of
 from leadline.kernel.context.retrieval.marks import Marks, fact_json
-from leadline.kernel.context.retrieval.ranking import rank
-from leadline.kernel.context.retrieval.rendering import adr_json
+from leadline.kernel.context.retrieval.ranker import rank
+from leadline.kernel.context.retrieval.renderer import adr_json
 from leadline.kernel.context.retrieval.resume import Slice
 from leadline.kernel.context.retrieval.slices import Item
-from leadline.kernel.context.tree import Json, Tree, compact
+from leadline.kernel.context.tree import ContextTree, Json, compact
 
 _KIND_ORDER = {"decision": 5, "constraint": 5, "risk": 4, "implemented": 3, "test": 2, "open-question": 2}
 
 
 def load(
-    tree: Tree, index: Index, route: str, task: str = "", budget: int = DEFAULT_BUDGET, expand: Sequence[str] = ()
+    tree: ContextTree,
+    index: FactIndex,
+    route: str,
+    task: str = "",
+    budget: int = DEFAULT_BUDGET,
+    expand: Sequence[str] = (),
 ) -> Slice:
     if route not in pack_slugs(tree):
         return Slice(compact({"feature": None, "facts": [], "adrs": [], "sources": []}), [], [], None)
@@ -72,7 +77,7 @@ def load(
     return Slice(output, pinned + chosen, [route], Spending(budget, tokens(output), baseline, len(items) - len(chosen)))
 
 
-def _ranked(index: Index, pack: Pack, task: str) -> list[Fact]:
+def _ranked(index: FactIndex, pack: Pack, task: str) -> list[Fact]:
     """By the task, then by kind, confidence and date."""
     found = rank(index, task, gate=False).facts if task else {}
     scores = {index.fact(n).line: score for n, score in found.items() if index.packs[pack_of(n)].slug == pack.slug}

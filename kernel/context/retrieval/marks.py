@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from leadline.bridges.secrets import mask_all
-from leadline.kernel.context import receipts
-from leadline.kernel.context.drift import find_drift
+from leadline.bridges.base.secrets import mask_all
 from leadline.kernel.context.formats.facts import Fact
-from leadline.kernel.context.formats.state import State
-from leadline.kernel.context.retrieval.documents import Kind
-from leadline.kernel.context.retrieval.index import Index, pack_of
-from leadline.kernel.context.tree import Json, Tree
+from leadline.kernel.context.formats.state import ContextState
+from leadline.kernel.context.freshness import confirmations
+from leadline.kernel.context.freshness.drift import find_drift
+from leadline.kernel.context.retrieval.documents import DocumentKind
+from leadline.kernel.context.retrieval.index import FactIndex, pack_of
+from leadline.kernel.context.tree import ContextTree, Json
 
 MISSING = "file missing"
 _DRIFT_SECONDS = 2
@@ -18,9 +18,9 @@ _SECONDARY = re.compile(r"(?:^|[/_.-])(?:tests?|specs?|__tests__)[/_.-]|^docs/")
 
 
 class Marks:
-    def __init__(self, tree: Tree, index: Index, state: State) -> None:
+    def __init__(self, tree: ContextTree, index: FactIndex, state: ContextState) -> None:
         self._tree, self._index, self._challenged = tree, index, state.challenged
-        self._contradicted = receipts.contradicted(tree)
+        self._contradicted = confirmations.contradicted(tree)
         self._found: dict[tuple[str, int], list[str]] = {}
         self.missing: set[str] = set()
 
@@ -28,7 +28,7 @@ class Marks:
         if (place := (fact.route, fact.line)) not in self._found:
             doubts = {
                 "challenged": fact.id in self._challenged or fact.key in self._challenged,
-                "contradicted": bool(self._contradicted) and receipts.evidence_key(fact) in self._contradicted,
+                "contradicted": bool(self._contradicted) and confirmations.evidence_key(fact) in self._contradicted,
                 fact.row["status"]: fact.row["status"] != "active",
                 "superseded": fact.row["status"] == "superseded" or self._has_successor(fact),
                 "low confidence": fact.row.get("confidence") == "low",
@@ -38,9 +38,9 @@ class Marks:
 
     def _has_successor(self, fact: Fact) -> bool:
         """`supersedes` means the fact of that ID in its own pack, if there is one."""
-        if not (successors := self._index.keyed(f"supersedes {fact.id}", Kind.FACT)):
+        if not (successors := self._index.keyed(f"supersedes {fact.id}", DocumentKind.FACT)):
             return False
-        holders = {pack_of(number) for number in self._index.keyed(f"id {fact.id}", Kind.FACT)}
+        holders = {pack_of(number) for number in self._index.keyed(f"id {fact.id}", DocumentKind.FACT)}
         meant = {pack for number in successors for pack in ({pack_of(number)} & holders or holders)}
         return any(self._index.packs[pack].slug == fact.route for pack in meant)
 

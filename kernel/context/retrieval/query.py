@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from string import ascii_lowercase
 
-from leadline.bridges.terms import terms
+from leadline.bridges.base.terms import terms
 from leadline.kernel.context.retrieval import vocabulary
-from leadline.kernel.context.retrieval.index import Index
+from leadline.kernel.context.retrieval.index import FactIndex
 
 MAX_CHARACTERS = 4000
 MAX_CONCEPTS = 60
@@ -33,7 +33,7 @@ class Concept:
         return min(1.0, self.telling)
 
 
-def concepts_of(index: Index, task: str) -> list[Concept]:
+def concepts_of(index: FactIndex, task: str) -> list[Concept]:
     task = task[:MAX_CHARACTERS]
     asked = dict.fromkeys(terms(task))
     words = sorted(asked, key=lambda term: term in vocabulary.filler())[:MAX_CONCEPTS]
@@ -56,7 +56,7 @@ def _telling(term: str) -> float:
     return _EVERYDAY if term in vocabulary.everyday() or term.isdigit() else _DISTINCTIVE
 
 
-def _forms(index: Index, term: str) -> Iterator[tuple[str, float]]:
+def _forms(index: FactIndex, term: str) -> Iterator[tuple[str, float]]:
     """The least sure first, so that a surer reading of the same term replaces it."""
     if number := re.fullmatch(r"([0-9]+)s", term):
         term = number[1]

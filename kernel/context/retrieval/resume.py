@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.formats.state import read_state
 from leadline.kernel.context.retrieval.budget import DEFAULT_BUDGET, Spending, fit, tokens
-from leadline.kernel.context.retrieval.index import Index
+from leadline.kernel.context.retrieval.index import FactIndex
 from leadline.kernel.context.retrieval.marks import Marks
-from leadline.kernel.context.retrieval.ranking import Ranking
-from leadline.kernel.context.retrieval.rendering import View
-from leadline.kernel.context.retrieval.routing import Question, find_routes
-from leadline.kernel.context.retrieval.slices import Item, Record, candidates, identity, look_up
-from leadline.kernel.context.tree import Tree
+from leadline.kernel.context.retrieval.pack_routes import Question, find_routes
+from leadline.kernel.context.retrieval.ranker import Ranking
+from leadline.kernel.context.retrieval.renderer import ResumeView
+from leadline.kernel.context.retrieval.slices import Item, StateItem, candidates, identity, look_up
+from leadline.kernel.context.tree import ContextTree
 
 _SMALLEST_FACT_TOKENS = 6
 
@@ -32,12 +32,12 @@ class Slice:
 
     @property
     def has_context(self) -> bool:
-        return not all(isinstance(item, Record) for item in self.shown)
+        return not all(isinstance(item, StateItem) for item in self.shown)
 
 
 def resume(
-    tree: Tree,
-    index: Index,
+    tree: ContextTree,
+    index: FactIndex,
     question: Question,
     budget: int = DEFAULT_BUDGET,
     expand: Sequence[str] = (),
@@ -55,7 +55,7 @@ def resume(
     if everything:
         pinned, items, whole = pinned + items, [], whole | set(map(identity, items))
     marks, total = Marks(tree, index, state), len(pinned) + len(items) + unread
-    view = View(question.task, budget, index, routing, state, marks, items, total, whole, unknown)
+    view = ResumeView(question.task, budget, index, routing, state, marks, items, total, whole, unknown)
     render = view.json if as_json else view.text
 
     def fits(chosen: list[Item]) -> bool:

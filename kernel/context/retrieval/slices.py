@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from leadline.bridges.terms import terms
+from leadline.bridges.base.terms import terms
 from leadline.kernel.context.formats.adrs import Adr
 from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.formats.rows import texts
-from leadline.kernel.context.formats.state import State
-from leadline.kernel.context.retrieval.documents import Kind
-from leadline.kernel.context.retrieval.index import Index
+from leadline.kernel.context.formats.state import ContextState
+from leadline.kernel.context.retrieval.documents import DocumentKind
+from leadline.kernel.context.retrieval.index import FactIndex
 from leadline.kernel.context.retrieval.query import MAX_CHARACTERS
-from leadline.kernel.context.retrieval.ranking import Ranking
+from leadline.kernel.context.retrieval.ranker import Ranking
 from leadline.kernel.context.tree import Json
 
 _ADR_WORTH = 0.5
@@ -21,7 +21,7 @@ _MOST_FAILURES_COMPARED = 200
 
 
 @dataclass(frozen=True)
-class Record:
+class StateItem:
     """A handoff or a failure."""
 
     kind: str
@@ -32,24 +32,24 @@ class Record:
         return str(self.row["id"])
 
 
-Item = Fact | Adr | Record
+Item = Fact | Adr | StateItem
 
 
 def identity(item: Item) -> str:
     return item.key if isinstance(item, Fact) else item.path if isinstance(item, Adr) else item.id
 
 
-def candidates(index: Index, ranking: Ranking, state: State, task: str, limit: int | None) -> list[Item]:
+def candidates(index: FactIndex, ranking: Ranking, state: ContextState, task: str, limit: int | None) -> list[Item]:
     """At most `limit` facts are read. The last handoff and the closest failure come right after the best fact."""
     scored: list[tuple[float, Item]] = [(s, index.fact(n)) for n, s in islice(ranking.facts.items(), limit)]
     scored += [(score * _ADR_WORTH, index.adr(number)) for number, score in islice(ranking.adrs.items(), limit)]
     ranked = [item for _, item in sorted(scored, key=lambda pair: -pair[0])]
     failures = _by_closeness(state.open_failures, task, [item for item in ranked[:10] if isinstance(item, Fact)])
-    handoff = [Record("handoff", row) for row in state.handoffs[-1:]]
+    handoff = [StateItem("handoff", row) for row in state.handoffs[-1:]]
     return [*ranked[:1], *failures[:1], *handoff, *ranked[1:4], *failures[1:3], *ranked[4:], *failures[3:]]
 
 
-def _by_closeness(failures: list[Json], task: str, facts: list[Fact]) -> list[Record]:
+def _by_closeness(failures: list[Json], task: str, facts: list[Fact]) -> list[StateItem]:
     asked = set(terms(task[:MAX_CHARACTERS]))
     near = {name for fact in facts for name in (fact.id, fact.key, *fact.paths)}
 
@@ -58,20 +58,22 @@ def _by_closeness(failures: list[Json], task: str, facts: list[Fact]) -> list[Re
         return 2 * len(links) + len(asked.intersection(terms(row["summary"][:MAX_CHARACTERS])))
 
     compared = sorted(failures[:_MOST_FAILURES_COMPARED], key=closeness, reverse=True)
-    return [Record("failure", row) for row in compared + failures[_MOST_FAILURES_COMPARED:]]
+    return [StateItem("failure", row) for row in compared + failures[_MOST_FAILURES_COMPARED:]]
 
 
-def look_up(index: Index, state: State, names: Sequence[str]) -> tuple[list[Item], list[str]]:
+def look_up(index: FactIndex, state: ContextState, names: Sequence[str]) -> tuple[list[Item], list[str]]:
     """What `--expand` names, and the names that are unknown. `pack/ID` picks one of several facts with an ID."""
     items: list[Item] = []
     unknown = []
     for name in dict.fromkeys(names):
         route, _, short = name.partition("/")
-        found: list[Item] = [*map(index.fact, index.keyed(f"id {name}", Kind.FACT))]
-        found += [fact for fact in map(index.fact, index.keyed(f"id {short}", Kind.FACT)) if fact.route == route]
-        found += map(index.adr, index.keyed(f"id {name}", Kind.ADR))
+        found: list[Item] = [*map(index.fact, index.keyed(f"id {name}", DocumentKind.FACT))]
+        found += [
+            fact for fact in map(index.fact, index.keyed(f"id {short}", DocumentKind.FACT)) if fact.route == route
+        ]
+        found += map(index.adr, index.keyed(f"id {name}", DocumentKind.ADR))
         for kind, rows in (("handoff", state.handoffs), ("failure", state.failures)):
-            found += [Record(kind, row) for row in rows if row["id"] == name][-1:]
+            found += [StateItem(kind, row) for row in rows if row["id"] == name][-1:]
         items += found
         unknown += [] if found else [name]
     return items, unknown

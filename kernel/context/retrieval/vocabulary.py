@@ -6,7 +6,7 @@ The lists are in `words/`. They hold general English and general software vocabu
 from functools import cache
 from pathlib import Path
 
-from leadline.bridges.terms import terms
+from leadline.bridges.base.terms import terms
 
 _FOLDER = Path(__file__).with_name("words")
 

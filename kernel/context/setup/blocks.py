@@ -3,7 +3,7 @@
 import hashlib
 import re
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from leadline.kernel.context.tree import CACHE, SETTINGS, STATE
 
 START, END = "<!-- barry-cache:start -->", "<!-- barry-cache:end -->"

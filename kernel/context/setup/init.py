@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from leadline.kernel.context.formats.rows import one_of
 from leadline.kernel.context.setup import blocks, package
 from leadline.kernel.context.setup.schemas import SCHEMAS
-from leadline.kernel.context.tree import CONTEXT, FEATURES, STATE, Json, Tree, indented
+from leadline.kernel.context.tree import CONTEXT, FEATURES, STATE, ContextTree, Json, indented
 
 ADAPTERS = {
     "codex": "AGENTS.md",
@@ -28,7 +28,7 @@ _CURSOR_FRONTMATTER = "---\ndescription: How to read and keep this repository's 
 
 
 @dataclass
-class Plan:
+class InitPlan:
     written: dict[str, str] = field(default_factory=dict)
     updated: dict[str, str] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
@@ -46,7 +46,7 @@ class Plan:
         }
         return document | ({"packageManager": self.package_manager} if self.package_manager else {})
 
-    def apply(self, tree: Tree) -> None:
+    def apply(self, tree: ContextTree) -> None:
         for name, text in (self.backups | self.written | self.updated).items():
             tree.write(name, text)
         with contextlib.suppress(OSError):
@@ -65,8 +65,8 @@ def chosen_adapters(given: Sequence[str]) -> list[str]:
     return [name for name in ADAPTERS if name in names or "all" in names]
 
 
-def plan_init(tree: Tree, agents: Sequence[str] = ()) -> Plan:
-    plan, adapters = Plan(), chosen_adapters(agents)
+def plan_init(tree: ContextTree, agents: Sequence[str] = ()) -> InitPlan:
+    plan, adapters = InitPlan(), chosen_adapters(agents)
     fixed = {f"{CONTEXT}/{name}": _template(template) for name, template in _PAGES.items()}
     fixed |= {f"{CONTEXT}/schema/{name}.schema.json": indented(schema) for name, schema in SCHEMAS.items()}
     fixed |= {"llms.txt": _template("llms.txt")} if "llms" in adapters else {}
@@ -85,7 +85,7 @@ def plan_init(tree: Tree, agents: Sequence[str] = ()) -> Plan:
     return plan
 
 
-def _instruct(tree: Tree, plan: Plan, name: str, frontmatter: str) -> None:
+def _instruct(tree: ContextTree, plan: InitPlan, name: str, frontmatter: str) -> None:
     def change(text: str) -> str:
         is_only_block = not text.strip() or text.startswith(blocks.START)
         return blocks.with_instructions((frontmatter if is_only_block else "") + text, _template("instructions.md"))
@@ -98,7 +98,7 @@ def _instruct(tree: Tree, plan: Plan, name: str, frontmatter: str) -> None:
         plan.warnings.append(f"{name}: Barry Cache's block is replaced; the file as it was is kept in {backup}")
 
 
-def _edit(tree: Tree, plan: Plan, name: str, change: Callable[[str], str]) -> str | None:
+def _edit(tree: ContextTree, plan: InitPlan, name: str, change: Callable[[str], str]) -> str | None:
     """Returns the file as it was, if there is one that could be worked on."""
     try:
         before = tree.read_exactly(name)

@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
-from leadline.bridges.errors import LeadlineError
-from leadline.kernel.context.tree import Json, Tree
+from leadline.bridges.base.errors import LeadlineError
+from leadline.kernel.context.tree import ContextTree, Json
 
 SCRIPTS = {
     "barry": "leadline context",
@@ -28,7 +28,7 @@ def _parsed(text: str) -> Json:
     return package
 
 
-def package_manager(tree: Tree, text: str) -> Json:
+def package_manager(tree: ContextTree, text: str) -> Json:
     named = str(_parsed(text).get("packageManager")).partition("@")[0]
     by_lockfile = next((name for file, name in _LOCKFILES.items() if tree.exists(file)), "npm")
     name = named if named in ("npm", *_LOCKFILES.values()) else by_lockfile

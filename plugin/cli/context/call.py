@@ -5,12 +5,12 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.secrets import mask, mask_all
-from leadline.bridges.text import one_line, plain
-from leadline.kernel.context.tree import Tree
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.secrets import mask, mask_all
+from leadline.bridges.base.text import one_line, plain
+from leadline.kernel.context.tree import ContextTree
 from leadline.plugin.cli import output
-from leadline.plugin.cli.context.commands import Command
+from leadline.plugin.cli.context.commands import ContextCommand
 
 _ALIASES = {"agent": "agents"}
 _LARGEST_NUMBER = 10**9
@@ -20,9 +20,9 @@ class UsageError(LeadlineError):
     """Shown with the command's usage line."""
 
 
-class Call:
-    def __init__(self, command: Command, words: list[str]) -> None:
-        self.tree = Tree(Path.cwd())
+class Invocation:
+    def __init__(self, command: ContextCommand, words: list[str]) -> None:
+        self.tree = ContextTree(Path.cwd())
         self.positional: list[str] = []
         self._values: dict[str, list[str]] = {}
         self._read(command.placeholders, [word.encode(errors="replace").decode() for word in words])

@@ -1,19 +1,19 @@
 """Commands that check, count and measure."""
 
-from leadline.bridges.text import counted, one_line
+from leadline.bridges.base.text import counted, one_line
 from leadline.kernel.context import bench, validation
 from leadline.kernel.context import stats as usage
+from leadline.kernel.context.export import document, model
 from leadline.kernel.context.formats import tasks
 from leadline.kernel.context.retrieval.index import with_index
-from leadline.kernel.context.review import document, model
+from leadline.plugin.app.fact_checks import checks
 from leadline.plugin.cli import output, web
-from leadline.plugin.cli.context.call import Call
-from leadline.plugin.context.checks import checks
+from leadline.plugin.cli.context.call import Invocation
 
 _LISTED = 20
 
 
-def validate(call: Call) -> int:
+def validate(call: Invocation) -> int:
     with checks(run_commands=call.has("run-commands"), fetch=call.has("fetch")) as allowed:
         found = validation.validate(call.tree, allowed, call.number("stale-after") or validation.STALE_AFTER_DAYS)
     groups = {"error": found.errors, "warning": found.warnings, "note": found.notes}
@@ -31,7 +31,7 @@ def validate(call: Call) -> int:
     return output.FAILED if found.errors or (found.warnings and call.has("strict")) else 0
 
 
-def stats(call: Call) -> None:
+def stats(call: Invocation) -> None:
     sums = usage.summarise(call.tree, call.text("since", "all"))
     call.emit(
         sums,
@@ -41,7 +41,7 @@ def stats(call: Call) -> None:
     )
 
 
-def run_bench(call: Call) -> None:
+def run_bench(call: Invocation) -> None:
     budget, lenient = call.number("budget"), call.has("allow-invalid")
     result = with_index(call.tree, lambda index: bench.run(call.tree, index, budget, allow_invalid=lenient))
     lines = [
@@ -56,14 +56,14 @@ def run_bench(call: Call) -> None:
     call.emit(result, "\n".join([*lines, means]) if lines else f"There are no tasks in {tasks.FILE}.")
 
 
-def seed_bench(call: Call) -> None:
+def seed_bench(call: Invocation) -> None:
     result = bench.seed(call.tree, write=call.has("write"))
     lines = [f"{task['id']} ({', '.join(task['expect_packs'])}): {task['task']}" for task in result["candidates"]]
     ending = f"Added to {tasks.FILE}." if call.has("write") else "Add them with --write."
     call.emit(result, "\n".join([*lines, ending]) if lines else "No handoff gives a new task.")
 
 
-def review(call: Call) -> None:
+def review(call: Invocation) -> None:
     found = model.review(call.tree)
     if output.wants_json():
         call.emit(document.to_json(found))

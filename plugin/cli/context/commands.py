@@ -11,7 +11,7 @@ _FLAG = re.compile(r"(\[?)--([a-z-]+)(?: (?![\[-])([^\s\]]+))?")
 
 
 @dataclass(frozen=True)
-class Command:
+class ContextCommand:
     name: str
     handler: str
     """A function in a module of this package, imported only when the command runs."""
@@ -33,34 +33,38 @@ class Command:
 
 
 COMMANDS = [
-    Command(
+    ContextCommand(
         "init", "writing.init", "[--agents A,B] [--yes] [--dry-run]", "Set up docs/context and agents' instructions"
     ),
-    Command("resume", "reading.resume", f"--task TEXT {_WHERE} {_BUDGET}", "Facts, handoff and failures for a task"),
-    Command("route", "reading.route", f"--task TEXT {_WHERE}", "The packs that a task is about"),
-    Command("search", "reading.search", f"--query TEXT {_WHERE} [--limit N]", "Find facts, packs and ADRs"),
-    Command("load", "reading.load", f"--route PACK [--task TEXT] {_BUDGET}", "One pack, within a budget"),
-    Command("workspace list", "reading.list_workspaces", "", "The workspaces of a large repository"),
-    Command("workspace infer", "reading.infer_workspace", f"[--task TEXT] {_WHERE}", "Which one a task belongs to"),
-    Command(
+    ContextCommand(
+        "resume", "reading.resume", f"--task TEXT {_WHERE} {_BUDGET}", "Facts, handoff and failures for a task"
+    ),
+    ContextCommand("route", "reading.route", f"--task TEXT {_WHERE}", "The packs that a task is about"),
+    ContextCommand("search", "reading.search", f"--query TEXT {_WHERE} [--limit N]", "Find facts, packs and ADRs"),
+    ContextCommand("load", "reading.load", f"--route PACK [--task TEXT] {_BUDGET}", "One pack, within a budget"),
+    ContextCommand("workspace list", "reading.list_workspaces", "", "The workspaces of a large repository"),
+    ContextCommand(
+        "workspace infer", "reading.infer_workspace", f"[--task TEXT] {_WHERE}", "Which one a task belongs to"
+    ),
+    ContextCommand(
         "finalize",
         "writing.finalize",
         "--summary TEXT [--status success|partial|blocked|failed] [--files A,B] [--tests A,B] [--fixes IDS]",
         "Leave a handoff for the next turn",
     ),
-    Command(
+    ContextCommand(
         "failure record",
         "writing.record_failure",
         "--summary TEXT --expected TEXT --actual TEXT [--status open|fixed|wontfix] [--reporter NAME] [--files A,B] "
         "[--challenges IDS] [--fixes IDS]",
         "Record that finished work does not hold",
     ),
-    Command("validate", "checking.validate", _VALIDATE, "Check formats, drift and evidence"),
-    Command("doctor", "checking.validate", _VALIDATE, "The same as validate"),
-    Command(
+    ContextCommand("validate", "checking.validate", _VALIDATE, "Check formats, drift and evidence"),
+    ContextCommand("doctor", "checking.validate", _VALIDATE, "The same as validate"),
+    ContextCommand(
         "feature new", "writing.new_feature", "--slug SLUG --title TEXT --summary TEXT [--dry-run]", "Start a pack"
     ),
-    Command(
+    ContextCommand(
         "fact draft",
         "writing.draft_fact",
         "--route PACK --subject TEXT --predicate TEXT --object TEXT --src A,B [--id ID] [--prefix ABC] "
@@ -68,46 +72,50 @@ COMMANDS = [
         "[--evidence JSON] [--write]",
         "Print a fact, or add it with --write",
     ),
-    Command(
+    ContextCommand(
         "fact confirm", "writing.confirm_facts", f"--id IDS [--route PACK] {_CHECKS}", "Say that a fact still holds"
     ),
-    Command(
+    ContextCommand(
         "adr new",
         "writing.new_adr",
         "--title TEXT [--status active|superseded|deprecated] [--supersedes IDS] [--tags A,B]",
         "Start a decision record",
     ),
-    Command("adr list", "reading.list_adrs", "", "The decision records"),
-    Command(
+    ContextCommand("adr list", "reading.list_adrs", "", "The decision records"),
+    ContextCommand(
         "changelog",
         "writing.changelog",
         "[--write] [--rewrite] [--since YYYY-MM-DD] [--file PATH]",
         "A changelog from the implemented facts",
     ),
-    Command("stats", "checking.stats", "[--since 7d|all|YYYY-MM-DD]", "Tokens that budgets have saved"),
-    Command("bench run", "checking.run_bench", "[--budget TOKENS] [--allow-invalid]", "Measure recall on your tasks"),
-    Command("bench seed", "checking.seed_bench", "[--write]", "Make benchmark tasks from handoffs"),
-    Command("import", "writing.import_packs", "--source pulpcut-kb --from DIR [--dry-run]", "Import a PulpCut base"),
-    Command("review", "checking.review", "[--port N] [--open]", "Everything, joined up"),
-    Command("kb sharing status", "sharing.status", "", "Whether lessons may be shared"),
-    Command("kb sharing set", "sharing.set_mode", "local-only|preview-only|share-enabled", "Choose that"),
-    Command(
+    ContextCommand("stats", "checking.stats", "[--since 7d|all|YYYY-MM-DD]", "Tokens that budgets have saved"),
+    ContextCommand(
+        "bench run", "checking.run_bench", "[--budget TOKENS] [--allow-invalid]", "Measure recall on your tasks"
+    ),
+    ContextCommand("bench seed", "checking.seed_bench", "[--write]", "Make benchmark tasks from handoffs"),
+    ContextCommand(
+        "import", "writing.import_packs", "--source pulpcut-kb --from DIR [--dry-run]", "Import a PulpCut base"
+    ),
+    ContextCommand("review", "checking.review", "[--port N] [--open]", "Everything, joined up"),
+    ContextCommand("kb sharing status", "sharing.status", "", "Whether lessons may be shared"),
+    ContextCommand("kb sharing set", "sharing.set_mode", "local-only|preview-only|share-enabled", "Choose that"),
+    ContextCommand(
         "kb harvest",
         "sharing.harvest",
         "[--source context|body] [--summary TEXT] [--kind success|failure] [--expected TEXT] [--actual TEXT] "
         "[--files A,B]",
         "Draft lessons from past work",
     ),
-    Command(
+    ContextCommand(
         "kb propose lesson",
         "sharing.propose",
         "--title TEXT --problem TEXT --applies-when A,B --recommendation TEXT --why TEXT --avoid-when A,B --tags A,B "
         "[--kind lesson|anti_pattern|decision_pattern] [--confidence low|medium|high] [--dry-run]",
         "Queue a lesson",
     ),
-    Command("kb search", "sharing.search", "--source cq --query TEXT [--domains A,B]", "Search shared lessons"),
-    Command("kb contribute", "sharing.contribute", "[--dry-run] [--resend]", "Send the queued lessons"),
-    Command("kb cq login", "sharing.log_in", "[--api-key KEY] [--url URL] [--domains A,B]", "Connect to cq"),
-    Command("kb cq status", "sharing.cq_status", "", "Show the connection"),
-    Command("kb cq logout", "sharing.log_out", "", "Forget the key, and stop sharing"),
+    ContextCommand("kb search", "sharing.search", "--source cq --query TEXT [--domains A,B]", "Search shared lessons"),
+    ContextCommand("kb contribute", "sharing.contribute", "[--dry-run] [--resend]", "Send the queued lessons"),
+    ContextCommand("kb cq login", "sharing.log_in", "[--api-key KEY] [--url URL] [--domains A,B]", "Connect to cq"),
+    ContextCommand("kb cq status", "sharing.cq_status", "", "Show the connection"),
+    ContextCommand("kb cq logout", "sharing.log_out", "", "Forget the key, and stop sharing"),
 ]

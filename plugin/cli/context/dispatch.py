@@ -3,12 +3,12 @@
 import logging
 from importlib import import_module
 
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.text import one_line
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import one_line
 from leadline.kernel.context.formats.rows import ChoiceError
 from leadline.plugin.cli import output
-from leadline.plugin.cli.context.call import Call, UsageError
-from leadline.plugin.cli.context.commands import COMMANDS, Command
+from leadline.plugin.cli.context.call import Invocation, UsageError
+from leadline.plugin.cli.context.commands import COMMANDS, ContextCommand
 
 _HELP = ("--help", "-h", "help")
 _USAGE = "leadline context COMMAND [FLAGS] [--json]"
@@ -24,7 +24,7 @@ def dispatch(words: list[str]) -> int:
         return 0
     module, _, function = command.handler.partition(".")
     try:
-        code: int | None = getattr(import_module(f"{__package__}.{module}"), function)(Call(command, rest))
+        code: int | None = getattr(import_module(f"{__package__}.{module}"), function)(Invocation(command, rest))
     except BrokenPipeError:
         raise
     except LeadlineError as error:
@@ -40,7 +40,7 @@ def dispatch(words: list[str]) -> int:
 
 def _list_commands(words: list[str]) -> int:
     named = [word for word in words if word not in _HELP]
-    near: list[Command] = COMMANDS
+    near: list[ContextCommand] = COMMANDS
     for place, word in enumerate(named[:2]):
         near = [each for each in near if each.name.split()[place : place + 1] == [word]] or near
     if named and named == words:

@@ -1,28 +1,28 @@
 """Commands that retrieve."""
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from leadline.kernel.context import stats
 from leadline.kernel.context.formats import workspaces
 from leadline.kernel.context.formats.adrs import read_adrs
 from leadline.kernel.context.formats.rows import Issue
 from leadline.kernel.context.retrieval import load as loading
+from leadline.kernel.context.retrieval import pack_routes
 from leadline.kernel.context.retrieval import resume as resuming
-from leadline.kernel.context.retrieval import routing
 from leadline.kernel.context.retrieval.budget import DEFAULT_BUDGET
 from leadline.kernel.context.retrieval.index import with_index
-from leadline.kernel.context.retrieval.selection import decide
+from leadline.kernel.context.retrieval.workspace_choice import decide
 from leadline.kernel.context.tree import CONTEXT, relative_to
 from leadline.plugin.cli import output
-from leadline.plugin.cli.context.call import Call, warn, write
+from leadline.plugin.cli.context.call import Invocation, warn, write
 
 
-def _question(call: Call, flag: str = "task") -> routing.Question:
+def _question(call: Invocation, flag: str = "task") -> pack_routes.Question:
     if not call.tree.has_context():
         warn(f"there is no {CONTEXT} here; run this in the repository's root, or start with `leadline context init`")
-    return routing.Question(call.text(flag), call.text("workspace") or None, call.items("paths"))
+    return pack_routes.Question(call.text(flag), call.text("workspace") or None, call.items("paths"))
 
 
-def _show(call: Call, command: str, found: resuming.Slice) -> None:
+def _show(call: Invocation, command: str, found: resuming.Slice) -> None:
     try:
         if found.spending:
             stats.record(call.tree, command, found.routes, found.spending)
@@ -31,35 +31,35 @@ def _show(call: Call, command: str, found: resuming.Slice) -> None:
     write(found.output)
 
 
-def resume(call: Call) -> None:
+def resume(call: Invocation) -> None:
     asked = _question(call), call.number("budget") or DEFAULT_BUDGET, call.items("expand")
     found = with_index(call.tree, lambda index: resuming.resume(call.tree, index, *asked, as_json=output.wants_json()))
     _show(call, "resume", found)
 
 
-def load(call: Call) -> None:
+def load(call: Invocation) -> None:
     asked = call.text("route"), call.text("task"), call.number("budget") or DEFAULT_BUDGET, call.items("expand")
     _show(call, "load", with_index(call.tree, lambda index: loading.load(call.tree, index, *asked)))
 
 
-def route(call: Call) -> None:
+def route(call: Invocation) -> None:
     question = _question(call)
-    call.emit(with_index(call.tree, lambda index: routing.route(call.tree, index, question)))
+    call.emit(with_index(call.tree, lambda index: pack_routes.route(call.tree, index, question)))
 
 
-def search(call: Call) -> None:
-    asked = _question(call, "query"), call.number("limit") or routing.DEFAULT_RESULTS
-    call.emit(with_index(call.tree, lambda index: routing.search(call.tree, index, *asked)))
+def search(call: Invocation) -> None:
+    asked = _question(call, "query"), call.number("limit") or pack_routes.DEFAULT_RESULTS
+    call.emit(with_index(call.tree, lambda index: pack_routes.search(call.tree, index, *asked)))
 
 
-def _registry(call: Call) -> workspaces.Registry:
+def _registry(call: Invocation) -> workspaces.Registry:
     registry = workspaces.read_registry(call.tree)
     for issue in registry.issues:
         warn(str(issue))
     return registry
 
 
-def list_workspaces(call: Call) -> None:
+def list_workspaces(call: Invocation) -> None:
     registry = _registry(call)
     listed = [each.to_json() for each in registry.workspaces]
     call.emit(
@@ -74,7 +74,7 @@ def list_workspaces(call: Call) -> None:
     )
 
 
-def infer_workspace(call: Call) -> None:
+def infer_workspace(call: Invocation) -> None:
     registry, paths = _registry(call), [relative_to(call.tree, path) for path in call.items("paths")]
     decision = decide(registry, call.text("task"), call.text("workspace") or None, paths)
     names = [decision.workspace.slug] if decision.workspace else decision.candidates
@@ -83,7 +83,7 @@ def infer_workspace(call: Call) -> None:
     call.emit(document, "\n".join(filter(None, lines)))
 
 
-def list_adrs(call: Call) -> None:
+def list_adrs(call: Invocation) -> None:
     issues: list[Issue] = []
     adrs = read_adrs(call.tree, issues)
     for issue in issues:

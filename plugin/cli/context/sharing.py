@@ -4,30 +4,30 @@ import getpass
 import os
 import sys
 
-from leadline.bridges.text import one_line
+from leadline.bridges.base.text import one_line
 from leadline.kernel.context.formats.rows import one_of
 from leadline.kernel.context.kb import exchange, lessons, settings
 from leadline.kernel.context.kb import harvest as harvesting
 from leadline.kernel.context.tree import indented
 from leadline.plugin.cli import output
-from leadline.plugin.cli.context.call import Call, UsageError
+from leadline.plugin.cli.context.call import Invocation, UsageError
 
 _LONGEST_KEY = 4096
 
 
-def status(call: Call) -> None:
+def status(call: Invocation) -> None:
     sharing = settings.read_sharing(call.tree)
     call.emit(sharing.to_json(), f"Sharing is {sharing.mode}.")
 
 
-def set_mode(call: Call) -> None:
+def set_mode(call: Invocation) -> None:
     settings.set_mode(call.tree, call.positional[0] if call.positional else "")
     status(call)
 
 
-def _materials(call: Call) -> list[harvesting.Material]:
+def _materials(call: Invocation) -> list[harvesting.Material]:
     if call.has("source") and one_of("--source", call.text("source"), ("context", "body")) == "body":
-        from leadline.plugin.context.lessons import from_bodies
+        from leadline.plugin.app.shared_lessons import from_bodies
 
         return from_bodies()
     if call.has("source"):
@@ -42,7 +42,7 @@ def _materials(call: Call) -> list[harvesting.Material]:
     ]
 
 
-def harvest(call: Call) -> None:
+def harvest(call: Invocation) -> None:
     settings.require(call.tree, "preview-only", "harvesting")
     result = harvesting.harvest(_materials(call))
     drafts = [
@@ -54,7 +54,7 @@ def harvest(call: Call) -> None:
     call.emit(result, "\n".join([*drafts, "Before you propose one:", *checklist]) if drafts else "Nothing to harvest.")
 
 
-def propose(call: Call) -> None:
+def propose(call: Invocation) -> None:
     draft = lessons.Draft(
         kind=call.text("kind", "lesson"),
         title=call.text("title"),
@@ -73,7 +73,7 @@ def propose(call: Call) -> None:
         call.emit(result)
 
 
-def search(call: Call) -> None:
+def search(call: Invocation) -> None:
     one_of("--source", call.text("source"), ["cq"])
     result = exchange.search(call.tree, call.text("query"), call.items("domains"))
     lines = [
@@ -86,7 +86,7 @@ def search(call: Call) -> None:
     )
 
 
-def contribute(call: Call) -> int:
+def contribute(call: Invocation) -> int:
     result = exchange.contribute(call.tree, dry_run=call.has("dry-run"), resend=call.has("resend"))
     lines = [f"Would send {indented(proposal)}" for proposal in result.get("proposals", ())]
     lines += [
@@ -96,7 +96,7 @@ def contribute(call: Call) -> int:
     return 0 if all(each["ok"] for each in result["results"]) else output.FAILED
 
 
-def log_in(call: Call) -> None:
+def log_in(call: Invocation) -> None:
     key = call.text("api-key") or os.environ.get("CQ_API_KEY", "").strip()
     if not key:
         key = getpass.getpass("cq API key: ") if sys.stdin.isatty() else sys.stdin.readline(_LONGEST_KEY)
@@ -104,7 +104,7 @@ def log_in(call: Call) -> None:
     call.emit(result, f"The key for {result['url']} is in {result['credentials']}, and sharing is on.")
 
 
-def cq_status(call: Call) -> None:
+def cq_status(call: Invocation) -> None:
     sharing = settings.read_sharing(call.tree)
     has_key = settings.api_key(call.tree, sharing) is not None
     where = (
@@ -116,6 +116,6 @@ def cq_status(call: Call) -> None:
     )
 
 
-def log_out(call: Call) -> None:
+def log_out(call: Invocation) -> None:
     result = settings.log_out(call.tree)
     call.emit(result, f"{'The key is deleted' if result['removed'] else 'No key was stored'}. Sharing is local-only.")

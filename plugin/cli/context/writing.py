@@ -3,19 +3,19 @@
 import sys
 from pathlib import Path
 
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.files import parse_json
-from leadline.bridges.text import counted
-from leadline.kernel.context import authoring, pulpcut
-from leadline.kernel.context import changelog as changes
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import parse_json
+from leadline.bridges.base.text import counted
+from leadline.kernel.context.authoring import changelog as changes
+from leadline.kernel.context.authoring import entries, pulpcut
 from leadline.kernel.context.formats import state
 from leadline.kernel.context.formats.rows import one_of
 from leadline.kernel.context.kb.settings import read_sharing
 from leadline.kernel.context.setup.init import plan_init
 from leadline.kernel.context.tree import Json, compact
+from leadline.plugin.app.fact_checks import checks
 from leadline.plugin.cli import output
-from leadline.plugin.cli.context.call import Call, UsageError, warn
-from leadline.plugin.context.checks import checks
+from leadline.plugin.cli.context.call import Invocation, UsageError, warn
 
 
 def _files_changed(result: Json, *, planned: bool) -> str:
@@ -24,7 +24,7 @@ def _files_changed(result: Json, *, planned: bool) -> str:
     return "\n".join(lines + [f"warning: {warning}" for warning in result.get("warnings", ())])
 
 
-def init(call: Call) -> None:
+def init(call: Invocation) -> None:
     plan, dry_run = plan_init(call.tree, call.items("agents")), call.has("dry-run")
     result = plan.to_json(dry_run=dry_run)
     has_person = sys.stdin.isatty() and sys.stdout.isatty() and not output.wants_json()
@@ -37,12 +37,12 @@ def init(call: Call) -> None:
     call.emit(result, _files_changed(result, planned=dry_run))
 
 
-def _saved(call: Call, file: str, row: Json, advice: str = "") -> None:
+def _saved(call: Invocation, file: str, row: Json, advice: str = "") -> None:
     document = {"saved": True, "path": file} | {key: row[key] for key in ("id", "status", "summary")}
     call.emit(document, f"Saved {row['id']} ({row['status']}) in {file}.{advice}")
 
 
-def finalize(call: Call) -> None:
+def finalize(call: Invocation) -> None:
     lists = {name: call.items(name) for name in ("files", "tests", "fixes")}
     row = state.record_handoff(call.tree, call.text("summary"), call.text("status", "success"), **lists)
     if unknown := set(lists["fixes"]) - {failure["id"] for failure in state.read_state(call.tree).failures}:
@@ -51,7 +51,7 @@ def finalize(call: Call) -> None:
     _saved(call, state.HANDOFFS, row, "\nIf others could learn from it, run `leadline context kb harvest`." * may_share)
 
 
-def record_failure(call: Call) -> None:
+def record_failure(call: Invocation) -> None:
     row = state.record_failure(
         call.tree,
         *(call.text(name) for name in ("summary", "expected", "actual")),
@@ -64,41 +64,41 @@ def record_failure(call: Call) -> None:
     _saved(call, state.FAILURES, row)
 
 
-def new_feature(call: Call) -> None:
+def new_feature(call: Invocation) -> None:
     dry_run = call.has("dry-run")
-    result = authoring.new_feature(
+    result = entries.new_feature(
         call.tree, call.text("slug"), call.text("title"), call.text("summary"), dry_run=dry_run
     )
     call.emit(result, _files_changed(result, planned=dry_run))
 
 
-def draft_fact(call: Call) -> None:
+def draft_fact(call: Invocation) -> None:
     if bool(call.text("id")) == bool(call.text("prefix")):
         raise UsageError("fact draft needs either --id or --prefix.")
     given: Json = {name: call.text(name) for name in ("subject", "predicate", "object", "status", "kind", "confidence")}
     given |= {name: call.items(name) for name in ("src", "tags", "supersedes")}
-    given["id"] = call.text("id") or authoring.new_fact_id(call.tree, call.text("prefix"))
+    given["id"] = call.text("id") or entries.new_fact_id(call.tree, call.text("prefix"))
     given["evidence"] = parse_json(call.text("evidence"), "--evidence") if call.has("evidence") else None
-    result = authoring.draft_fact(call.tree, call.text("route"), given, write=call.has("write"))
+    result = entries.draft_fact(call.tree, call.text("route"), given, write=call.has("write"))
     call.emit(result, f"Added {given['id']} to {result['path']}." if result["written"] else compact(result["fact"]))
 
 
-def confirm_facts(call: Call) -> None:
+def confirm_facts(call: Invocation) -> None:
     with checks(run_commands=call.has("run-commands"), fetch=call.has("fetch")) as allowed:
-        result = authoring.confirm_facts(call.tree, call.items("id"), call.text("route") or None, allowed)
+        result = entries.confirm_facts(call.tree, call.items("id"), call.text("route") or None, allowed)
     unchecked = [
         f"{e['id']}: {e['kind']} evidence {e['detail']}" for e in result["evidence"] if e["verdict"] != "verified"
     ]
     call.emit(result, "\n".join([f"Confirmed {', '.join(fact['id'] for fact in result['confirmed'])}.", *unchecked]))
 
 
-def new_adr(call: Call) -> None:
+def new_adr(call: Invocation) -> None:
     lists = call.items("supersedes"), call.items("tags")
-    adr = authoring.new_adr(call.tree, call.text("title"), call.text("status", "active"), *lists)
+    adr = entries.new_adr(call.tree, call.text("title"), call.text("status", "active"), *lists)
     call.emit(adr.to_json(), f"wrote {adr.path}")
 
 
-def changelog(call: Call) -> None:
+def changelog(call: Invocation) -> None:
     where = call.text("since") or None, call.text("file", changes.DEFAULT_FILE)
     result = changes.changelog(call.tree, *where, write=call.has("write"), rewrite=call.has("rewrite"))
     if problems := result.get("warnings"):
@@ -109,7 +109,7 @@ def changelog(call: Call) -> None:
         call.emit(result, f"{result['path']}: {result['mode'] if result['written'] else 'nothing new to add'}")
 
 
-def import_packs(call: Call) -> None:
+def import_packs(call: Invocation) -> None:
     one_of("--source", call.text("source"), [pulpcut.SOURCE_TYPE])
     result = pulpcut.import_pulpcut(call.tree, Path(call.text("from")).expanduser(), dry_run=call.has("dry-run"))
     call.emit(result, _files_changed(result, planned=result["dryRun"]))

@@ -3,14 +3,14 @@
 import logging
 
 from leadline import __version__
-from leadline.auditor.model import Json
-from leadline.bridges.errors import LeadlineError
-from leadline.plugin.app import App
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.errors import LeadlineError
+from leadline.plugin.app.app import App
 from leadline.plugin.hosts.openclaw.gateway_channel import GatewayChannel
 from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
 from leadline.plugin.hosts.openclaw.hooks import Hooks
 from leadline.plugin.hosts.openclaw.host import OpenClaw
-from leadline.plugin.hosts.openclaw.link import Link
+from leadline.plugin.hosts.openclaw.link import GatewayLink
 
 _log = logging.getLogger(__name__)
 
@@ -18,23 +18,23 @@ _log = logging.getLogger(__name__)
 class Attachment:
     def __init__(self, app: App) -> None:
         self._app = app
-        self.link: Link | None = None
+        self.link: GatewayLink | None = None
         self.hooks = Hooks(app, OpenClaw(lambda: self.link, app.config.gate.second_reader_seconds))
 
-    def open(self, *, shim_version: str, trusted: bool) -> Link:
+    def open(self, *, shim_version: str, trusted: bool) -> GatewayLink:
         if self.link and (self.link.trusted or not trusted):
             raise LeadlineError("Another gateway is attached to this service. Give each its own LEADLINE_HOME.")
         self.close()
         if shim_version != __version__:
             _log.warning("The shim is %s and the service %s. Run: leadline setup openclaw", shim_version, __version__)
-        self.link = Link(shim_version=shim_version, trusted=trusted)
+        self.link = GatewayLink(shim_version=shim_version, trusted=trusted)
         self._app.link = self.link if trusted else None
         # Whoever carries alerts can drop them and report them sent, so the agent token is not enough.
         if trusted and (route := self._route()):
             self._app.attach_gateway(GatewayChannel(self.link, route["channel"], route["to"]))
         return self.link
 
-    def closed(self, link: Link) -> None:
+    def closed(self, link: GatewayLink) -> None:
         if self.link is link:
             self.link = self._app.link = None
             self._app.attach_gateway(None)

@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 
-from leadline.auditor.briefing import OPEN_INCIDENTS
+from leadline.auditor.reports.briefing import OPEN_INCIDENTS
 from leadline.plugin.hosts.openclaw.events import HookCall
 from leadline.plugin.hosts.openclaw.turns import TurnContext
 

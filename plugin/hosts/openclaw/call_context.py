@@ -4,15 +4,15 @@ from typing import Any
 
 from pydantic import Field
 
-from leadline.auditor.evidence import Origin
-from leadline.auditor.model import Json, Model
+from leadline.auditor.records.evidence import Origin
+from leadline.bridges.base.document import Document, Json
 from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig, state_dir
 from leadline.plugin.hosts.openclaw.policy import approvals_refusal, command_refusal, conversation_limits, exec_settings
 from leadline.plugin.hosts.openclaw.tool_rules import dotted
 from leadline.plugin.hosts.openclaw.turns import TurnContext
 
 
-class CallContext(Model):
+class CallContext(Document):
     agent_id: str = Field("main", min_length=1, max_length=200)
     session_key: str = ""
     requester_sender_id: str = ""

@@ -8,17 +8,17 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
-from leadline.auditor.model import Model
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.files import parse_json, write_atomically
-from leadline.bridges.privacy import real
-from leadline.bridges.secrets import mask
-from leadline.plugin.hosts.openclaw import json5_edit
+from leadline.bridges.base import json5_edit
+from leadline.bridges.base.document import Document
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import parse_json, write_atomically
+from leadline.bridges.base.private_paths import real
+from leadline.bridges.base.secrets import mask
 from leadline.plugin.hosts.openclaw.config_file import INCLUDE, dig
 from leadline.plugin.hosts.openclaw.tool_rules import Keys, dotted
 
 
-class Change(Model):
+class Change(Document):
     action: Literal["set", "add", "remove"]
     """`add` puts an item in a list. `remove` takes out that item, or with no value the key itself."""
     keys: Keys

@@ -7,8 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.files import decode, parse_json
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import decode, parse_json
 
 INCLUDE = "$include"
 MAX_INCLUDE_DEPTH = 10

@@ -8,18 +8,18 @@ from pydantic import Field
 
 from leadline.auditor.claims.turn import ToolCall, condensed
 from leadline.auditor.gate.host import Answer
-from leadline.auditor.gate.records import Speaker
-from leadline.auditor.model import Json
+from leadline.auditor.records.reply import Speaker
+from leadline.bridges.base.document import Json
 from leadline.plugin.hosts.openclaw import runners
 from leadline.plugin.hosts.openclaw.speech import spoken
 from leadline.plugin.hosts.openclaw.turns import TurnContext
-from leadline.plugin.service.body import Body
+from leadline.plugin.web.request_body import RequestBody
 
 _TELLING_DETAILS = ("status", "deliveryStatus", "success", "dryRun", "changed", "sentBeforeError", "sessionId")
 _EXIT_CODE = re.compile(r"Exit code (\d{1,3})")
 
 
-class HookCall(Body):
+class HookCall(RequestBody):
     event: Json = Field(default_factory=dict)
     context: TurnContext = Field(default_factory=TurnContext)
     deadline: float | None = None

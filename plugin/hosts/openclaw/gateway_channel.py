@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from leadline.auditor.model import Json
-from leadline.bridges.channel import Button, DeliveryError, Message, PressReply
-from leadline.bridges.secrets import mask
-from leadline.bridges.text import one_line
-from leadline.plugin.hosts.openclaw.link import Link, LinkError
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.secrets import mask
+from leadline.bridges.base.text import one_line
+from leadline.bridges.channels.channel import Button, DeliveryError, Message, PressReply
+from leadline.plugin.hosts.openclaw.link import GatewayLink, LinkError
 from leadline.plugin.hosts.openclaw.markdown import literal
 
 BUTTON_NAMESPACE = "ll"
@@ -23,7 +23,7 @@ _RETRY_AFTER = re.compile(r"retry[ _]after\D{0,3}(\d{1,6})", re.I)
 
 @dataclass(frozen=True)
 class GatewayChannel:
-    link: Link
+    link: GatewayLink
     channel: str
     to: str
 

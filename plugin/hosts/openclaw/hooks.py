@@ -6,24 +6,24 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from leadline.auditor.circles import OPERATORS
 from leadline.auditor.gate import wording
-from leadline.auditor.gate.errands import Errands
+from leadline.auditor.gate.follow_ups import Errands
 from leadline.auditor.gate.gate import Gate, is_same_text
 from leadline.auditor.gate.host import Answer, Delivery, Host
-from leadline.auditor.gate.records import FOLLOW_UP_PREFIX, Outgoing
 from leadline.auditor.ledger.database import MemoryLedger
-from leadline.auditor.model import Json
-from leadline.bridges.errors import LeadlineError
-from leadline.plugin import prompting
-from leadline.plugin.app import App
-from leadline.plugin.audiences import circle_of
+from leadline.auditor.records.circles import OPERATORS
+from leadline.auditor.records.reply import FOLLOW_UP_PREFIX, Outgoing
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.errors import LeadlineError
+from leadline.plugin.app import prompt_sources
+from leadline.plugin.app.app import App
+from leadline.plugin.app.audiences import circle_of
 from leadline.plugin.hosts.openclaw import runners, speech
 from leadline.plugin.hosts.openclaw.briefings import Briefings
 from leadline.plugin.hosts.openclaw.events import HookCall
 from leadline.plugin.hosts.openclaw.host import outgoing_payload
 from leadline.plugin.hosts.openclaw.jobs import RunningJobs, job_run
-from leadline.plugin.hosts.openclaw.runs import Run, Runs
+from leadline.plugin.hosts.openclaw.runs import GatewayRun, GatewayRuns
 from leadline.plugin.hosts.openclaw.turns import WEB_CHAT, TurnContext, chat_at
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ class Hooks:
         incognito = replace(app.auditor, ledger=MemoryLedger(app.auditor.environment.clock), routes=())
         self._gate, self._incognito_gate = Gate(app.auditor, host), Gate(incognito, host)
         self._errands = Errands(app.auditor, host), Errands(incognito, host)
-        self._runs, self._jobs, self._bound = Runs(), RunningJobs(), set[str]()
+        self._runs, self._jobs, self._bound = GatewayRuns(), RunningJobs(), set[str]()
         self.handlers: dict[str, Callable[[HookCall], Json | None]] = {
             "before_prompt_build": self._build_prompt,
             "after_compaction": self._briefings.forget,
@@ -80,7 +80,7 @@ class Hooks:
     def _gate_for(self, turn: TurnContext) -> Gate:
         return self._incognito_gate if turn.is_incognito else self._gate
 
-    def _run(self, call: HookCall) -> Run:
+    def _run(self, call: HookCall) -> GatewayRun:
         turn = call.context
         if known := self._runs.get(turn.session_key, turn.run_id):
             return known
@@ -88,7 +88,7 @@ class Hooks:
         speaker = gate.speaker_behind(turn.run_id) or self._jobs.placed(
             turn.speaker(self._app.config, self._app.gateway), turn, prompt
         )
-        run = Run(gate, turn, speaker)
+        run = GatewayRun(gate, turn, speaker)
         # A tool's hook says too little of its run to stand for it.
         return run if "toolName" in call.event else self._runs.add(run)
 
@@ -100,11 +100,11 @@ class Hooks:
             last_call = call.event.get("lastResultId", "" if call.event.get("historyLength") == 0 else None)
             run.gate.begin_turn(speaker, prompt, last_call)
         workspace = Path(speaker.workspace) if speaker.workspace else None
-        request = prompting.PromptRequest(
+        request = prompt_sources.PromptRequest(
             speaker.agent, workspace, prompt, speaker.session, speaker.circle, run.turn.is_incognito
         )
         briefing = self._briefings.tell(call, self._app.briefing(speaker.agent, speaker.circle, speaker.place))
-        text = "\n\n".join(filter(None, [*prompting.gather(self._app, request), briefing]))
+        text = "\n\n".join(filter(None, [*prompt_sources.gather(self._app, request), briefing]))
         return {"prependContext": text} if text else None
 
     def _before_tool(self, call: HookCall) -> Json | None:
@@ -118,7 +118,7 @@ class Hooks:
             objection = run.gate.before_tool(run.speaker, call.tool_call(None))
         return {"block": True, "blockReason": objection} if objection else None
 
-    def _judge_message(self, run: Run, message: speech.ToolMessage, call: HookCall) -> str | None:
+    def _judge_message(self, run: GatewayRun, message: speech.ToolMessage, call: HookCall) -> str | None:
         speaker, chat = run.speaker, message.chat
         is_here = not message.is_addressed or chat is speaker.chat
         if speaker.run.startswith(FOLLOW_UP_PREFIX):
@@ -163,7 +163,7 @@ class Hooks:
             self._close(run, replace(call.answer(run.speaker), revision="too late"), is_shown=is_shown)
             run.gate.end_turn(run.speaker.run)
 
-    def _is_shown(self, run: Run) -> bool:
+    def _is_shown(self, run: GatewayRun) -> bool:
         """A delegate answers to an agent, whose own reply is judged, unless a person talks to it in a thread."""
         turn = run.turn
         is_delegate = ":subagent:" in turn.session_key or run.gate.is_delegate(turn.session_key)
@@ -171,7 +171,7 @@ class Hooks:
         is_private = turn.trigger == "memory" or turn.source_tool == "sessions_send"
         return not (is_to_agent or is_private or run.is_closing_private)
 
-    def _close(self, run: Run, answer: Answer, *, is_shown: bool) -> str | None:
+    def _close(self, run: GatewayRun, answer: Answer, *, is_shown: bool) -> str | None:
         is_new = bool(answer.text) and answer.text not in run.said
         run.unseen = replace(answer, revision="too late") if is_new and not is_shown else None
         run.said += [answer.text] * is_new

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from leadline.auditor.gate.host import Ability, FollowUp, Host, ScheduledJob
-from leadline.auditor.gate.records import Chat, Outgoing, Speaker
 from leadline.auditor.incidents.wording import false_alarm_buttons
-from leadline.auditor.model import Json
-from leadline.bridges.channel import DeliveryError, Message
+from leadline.auditor.records.reply import Chat, Outgoing, Speaker
+from leadline.bridges.base.document import Json
+from leadline.bridges.channels.channel import DeliveryError, Message
 from leadline.plugin.hosts.openclaw.gateway_channel import delivery_error, payload
 from leadline.plugin.hosts.openclaw.jobs import scheduled_job
-from leadline.plugin.hosts.openclaw.link import Link, LinkError
+from leadline.plugin.hosts.openclaw.link import GatewayLink, LinkError
 from leadline.plugin.hosts.openclaw.markdown import literal
 from leadline.plugin.hosts.openclaw.speech import spoken
 from leadline.plugin.hosts.openclaw.turns import WEB_CHAT
@@ -28,7 +28,7 @@ def outgoing_payload(message: Outgoing, channel: str, reply_id: str) -> Json:
 class OpenClaw(Host):
     abilities = Ability.REVISE | Ability.WITHHOLD | Ability.FOLLOW_UP | Ability.SEND
 
-    def __init__(self, link: Callable[[], Link | None], reader_seconds: float) -> None:
+    def __init__(self, link: Callable[[], GatewayLink | None], reader_seconds: float) -> None:
         self._link, self._reader_seconds = link, reader_seconds
 
     def send(self, chat: Chat, message: Outgoing, reply_id: str) -> None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from leadline.auditor.gate.host import JobRun, ScheduledJob
-from leadline.auditor.gate.records import Speaker
-from leadline.auditor.model import Json
-from leadline.bridges.text import one_line
+from leadline.auditor.records.reply import Speaker
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.text import one_line
 from leadline.plugin.hosts.openclaw.config_file import dig
 from leadline.plugin.hosts.openclaw.turns import TurnContext, chat_at
 

@@ -11,7 +11,7 @@ from typing import Any
 from fastapi import Response
 from starlette.types import Receive, Scope, Send
 
-from leadline.auditor.model import Json
+from leadline.bridges.base.document import Json
 
 HEARTBEAT_SECONDS = 5
 
@@ -20,7 +20,7 @@ class LinkError(Exception):
     """The gateway did not do what was asked."""
 
 
-class Link:
+class GatewayLink:
     """One attached shim. Make it on the server's event loop; `call` it from any other thread."""
 
     def __init__(self, *, shim_version: str, trusted: bool) -> None:
@@ -69,7 +69,7 @@ class Link:
 class LinkResponse(Response):
     """Unlike a streaming response, this notices at once that the other end has gone."""
 
-    def __init__(self, link: Link, state: Callable[[], Json], on_close: Callable[[Link], None]) -> None:
+    def __init__(self, link: GatewayLink, state: Callable[[], Json], on_close: Callable[[GatewayLink], None]) -> None:
         super().__init__()
         self._link, self._state, self._on_close = link, state, on_close
 

@@ -6,7 +6,7 @@ adds no hidden character to a command that someone may copy, and is easy to read
 
 import re
 
-from leadline.bridges.text import plain
+from leadline.bridges.base.text import plain
 
 _NO_BREAK = "\u00a0"
 # Leadline writes a command between backticks, which is a code span already.

@@ -7,8 +7,8 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.files import read_json
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import read_json
 from leadline.plugin.hosts.openclaw.config_file import dig, state_dir
 from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
 from leadline.plugin.hosts.openclaw.tool_rules import EXEC, Keys, blocking_keys, blocking_list, dotted, sandbox_mode

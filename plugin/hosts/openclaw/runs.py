@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 
 from leadline.auditor.gate.gate import Gate, is_same_text
 from leadline.auditor.gate.host import Answer
-from leadline.auditor.gate.records import Speaker
+from leadline.auditor.records.reply import Speaker
 from leadline.plugin.hosts.openclaw.turns import TurnContext
 
 _KEPT = 200
 
 
 @dataclass
-class Run:
+class GatewayRun:
     gate: Gate
     turn: TurnContext
     speaker: Speaker
@@ -33,25 +33,25 @@ class Run:
         return was_told
 
 
-class Runs:
+class GatewayRuns:
     def __init__(self) -> None:
-        self._runs: dict[tuple[str, str], Run] = {}
+        self._runs: dict[tuple[str, str], GatewayRun] = {}
 
-    def get(self, session: str, run_id: str) -> Run | None:
+    def get(self, session: str, run_id: str) -> GatewayRun | None:
         return self._runs.get((session, run_id))
 
-    def add(self, run: Run) -> Run:
+    def add(self, run: GatewayRun) -> GatewayRun:
         self._runs[run.turn.session_key, run.turn.run_id] = run
         for oldest in list(self._runs)[:-_KEPT]:
             self._runs.pop(oldest, None)
         return run
 
-    def going_on_in(self, session: str) -> Run | None:
+    def going_on_in(self, session: str) -> GatewayRun | None:
         latest = next((run for run in self._latest_first() if run.turn.session_key == session), None)
         return latest if latest and not latest.has_ended else None
 
-    def that_said(self, text: str) -> Run | None:
+    def that_said(self, text: str) -> GatewayRun | None:
         return next((run for run in self._latest_first() if any(is_same_text(one, text) for one in run.said)), None)
 
-    def _latest_first(self) -> list[Run]:
+    def _latest_first(self) -> list[GatewayRun]:
         return list(self._runs.values())[::-1]

@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
-from leadline.auditor.model import Json, Model
-from leadline.bridges.errors import LeadlineError
-from leadline.bridges.files import read_json, write_json
+from leadline.bridges.base.document import Document, Json
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import read_json, write_json
 from leadline.plugin.hosts.openclaw import shim_files
 from leadline.plugin.hosts.openclaw.config_editor import Change, ConfigEditor
 from leadline.plugin.hosts.openclaw.config_file import config_path
@@ -28,23 +28,23 @@ from leadline.plugin.hosts.openclaw.visibility import (
 SETTINGS = (*ENTRY, "config")
 _BARNACLE = ("plugins", "entries", "barnacle")
 _BARNACLE_SETTINGS = ("projectsDir", "auditIntervalMinutes", "reportChannel", "reportTarget")
-_Stored = TypeVar("_Stored", bound=Model)
+_Stored = TypeVar("_Stored", bound=Document)
 
 
-class _Record(Model):
+class _Record(Document):
     """Every change that setup has made, oldest first. Undoing these keeps later edits; a backup would lose them."""
 
     version: Literal[1] = 1
     changes: list[Change]
 
 
-class _SetAside(Model):
+class _SetAside(Document):
     version: Literal[1] = 1
     settings: Json
 
 
 @dataclass
-class Plan:
+class SetupPlan:
     editor: ConfigEditor
     shim: Literal["install", "upgrade", "remove"] | None
     undoing: bool = False
@@ -79,7 +79,7 @@ class Plan:
             raise LeadlineError(f"Cannot write {error.filename}: {error.strerror}. Run setup as its owner.") from None
 
 
-def plan_setup(gateway: GatewayConfig, home: Path, *, attach: str | None = None) -> Plan:
+def plan_setup(gateway: GatewayConfig, home: Path, *, attach: str | None = None) -> SetupPlan:
     editor = _editor()
     editor.set((*ENTRY, "enabled"), True)
     editor.set((*ENTRY, "hooks", "allowConversationAccess"), True)
@@ -96,7 +96,7 @@ def plan_setup(gateway: GatewayConfig, home: Path, *, attach: str | None = None)
     for keys in lists_without_leadline(gateway):
         editor.add(keys, "leadline")
     stale = shim_files.differing() or shim_files.refused()
-    plan = Plan(editor, ("upgrade" if shim_files.installed_folder().exists() else "install") if stale else None)
+    plan = SetupPlan(editor, ("upgrade" if shim_files.installed_folder().exists() else "install") if stale else None)
     plan.set_aside = restored
     if barnacle_is_enabled(gateway):
         _replace_barnacle(plan, gateway)
@@ -106,12 +106,12 @@ def plan_setup(gateway: GatewayConfig, home: Path, *, attach: str | None = None)
     return plan
 
 
-def choose_commands(plan: Plan, choice: Json) -> None:
+def choose_commands(plan: SetupPlan, choice: Json) -> None:
     for key, value in choice.items():
         plan.editor.set((*SETTINGS, "commands", key), value)
 
 
-def plan_undo() -> Plan:
+def plan_undo() -> SetupPlan:
     editor = _editor()
     for change in reversed(_recorded()):
         editor.revert(change)
@@ -127,7 +127,7 @@ def plan_undo() -> Plan:
         notes.append(
             "The config shrinks by over half, so the gateway may restore its own backup. Look after restarting."
         )
-    return Plan(editor, shim, undoing=True, notes=notes, set_aside=set_aside)
+    return SetupPlan(editor, shim, undoing=True, notes=notes, set_aside=set_aside)
 
 
 def _editor() -> ConfigEditor:
@@ -158,7 +158,7 @@ def _attach(editor: ConfigEditor, gateway: GatewayConfig, url: str) -> None:
             editor.set((*SETTINGS, key), f"env:{variable}")
 
 
-def _replace_barnacle(plan: Plan, gateway: GatewayConfig) -> None:
+def _replace_barnacle(plan: SetupPlan, gateway: GatewayConfig) -> None:
     plan.editor.set((*_BARNACLE, "enabled"), False)
     theirs = {"projectsDir": "~/.openclaw/planner/projects"} | gateway.section(*_BARNACLE, "config")
     for key in _BARNACLE_SETTINGS:

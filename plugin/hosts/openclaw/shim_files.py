@@ -5,7 +5,7 @@ from pathlib import Path
 
 from leadline.plugin.hosts.openclaw.gateway_config import PLUGIN_ID, state_dir
 
-SOURCE = Path(__file__).parents[2] / "shim"
+SOURCE = Path(__file__).with_name("shim")
 
 
 def installed_folder() -> Path:

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from leadline.auditor.gate.records import Chat, Speaker
-from leadline.auditor.model import Json
+from leadline.auditor.records.reply import Chat, Speaker
+from leadline.bridges.base.document import Json
 from leadline.plugin.hosts.openclaw.config_file import dig
 from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
 from leadline.plugin.hosts.openclaw.turns import WEB_CHAT, TurnContext, chat_at

@@ -12,7 +12,7 @@ Keys = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
-class Tool:
+class GatewayTool:
     name: str
     also: tuple[str, ...]
     """Its aliases and groups."""
@@ -23,15 +23,15 @@ class Tool:
         return any(pattern in self.also or fnmatchcase(self.name, pattern) for pattern in spellings)
 
 
-EXEC = Tool("exec", ("bash", "group:runtime"), ("coding", "full"))
-LEADLINE = Tool(PLUGIN_ID, ("group:plugins",), ("minimal", "coding", "messaging", "full"))
+EXEC = GatewayTool("exec", ("bash", "group:runtime"), ("coding", "full"))
+LEADLINE = GatewayTool(PLUGIN_ID, ("group:plugins",), ("minimal", "coding", "messaging", "full"))
 
 
 def dotted(keys: Keys) -> str:
     return ".".join(map(str, keys))
 
 
-def blocking_list(rules: Any, tool: Tool) -> str | None:
+def blocking_list(rules: Any, tool: GatewayTool) -> str | None:
     """Which key of one set of rules withholds the tool, if any."""
     if tool.is_in(dig(rules, "deny")):
         return "deny"
@@ -39,7 +39,7 @@ def blocking_list(rules: Any, tool: Tool) -> str | None:
     return "allow" if allow and not tool.is_in(allow) and not tool.is_in(dig(rules, "alsoAllow")) else None
 
 
-def blocking_keys(gateway: GatewayConfig, agent: str, tool: Tool, model: str | None = None) -> Iterator[Keys]:
+def blocking_keys(gateway: GatewayConfig, agent: str, tool: GatewayTool, model: str | None = None) -> Iterator[Keys]:
     """The config keys that withhold a tool from an agent. `model` is `provider/name`, by default the agent's own."""
     own = gateway.agent_paths.get(agent.lower())
     general: list[Keys] = [(*own, "tools"), ("tools",)] if own else [("tools",)]

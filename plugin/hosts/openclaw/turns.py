@@ -4,14 +4,14 @@ import re
 
 from pydantic import Field
 
-from leadline.auditor.circles import OPERATORS
-from leadline.auditor.gate.records import Chat, Speaker
-from leadline.bridges.text import one_line
-from leadline.plugin.audiences import chat_key, circle_of, operators
-from leadline.plugin.config import Config
+from leadline.auditor.records.circles import OPERATORS
+from leadline.auditor.records.reply import Chat, Speaker
+from leadline.bridges.base.text import one_line
+from leadline.plugin.app.audiences import chat_key, circle_of, operators
+from leadline.plugin.app.config import Config
 from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
 from leadline.plugin.hosts.openclaw.policy import exec_settings
-from leadline.plugin.service.body import Body
+from leadline.plugin.web.request_body import RequestBody
 
 WEB_CHAT = "webchat"
 _NO_ADAPTER = ("", WEB_CHAT, "heartbeat", "cron", "internal")
@@ -27,7 +27,7 @@ def chat_at(channel: str, to: str, account_id: str | None = None, thread: str | 
     return Chat(channel=channel, to=to, account_id=account_id, thread=thread, key=chat_key(channel, to))
 
 
-class Route(Body):
+class Route(RequestBody):
     """Where the gateway last delivered for the session. Several direct chats can share one."""
 
     channel: str = ""
@@ -37,7 +37,7 @@ class Route(Body):
     label: str = ""
 
 
-class TurnContext(Body):
+class TurnContext(RequestBody):
     agent_id: str = "main"
     session_key: str = ""
     session_id: str = ""

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from leadline.auditor.checks.execution import execute
-from leadline.auditor.checks.settings import CommandSettings
-from leadline.auditor.evidence import Origin
+from leadline.auditor.records.check_settings import CommandSettings
+from leadline.auditor.records.evidence import Origin
 from leadline.bridges import sandbox as sandboxes
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from tests.support.checks import check, environment
 from tests.support.repos import Repo
 from tests.support.sandboxes import BACKENDS, backend

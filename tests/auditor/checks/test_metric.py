@@ -1,6 +1,6 @@
 import pytest
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from tests.support.checks import check
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from leadline.auditor.checks import run_cache
-from leadline.auditor.checks.base import Session
-from leadline.auditor.checks.settings import CommandSettings
+from leadline.auditor.checks.base import CheckBatch
 from leadline.auditor.checks.tests import CHECK
-from leadline.auditor.evidence import Origin
+from leadline.auditor.records.check_settings import CommandSettings
+from leadline.auditor.records.evidence import Origin
 from leadline.bridges import sandbox
 from tests.support.checks import check, environment
 from tests.support.peers import absent, program
@@ -141,7 +141,7 @@ def test_a_suite_made_green_by_skipping_is_flagged(repo, committed):
 def test_names_that_move_are_pinned(repo):
     first, second = repo.git("rev-parse", "HEAD"), repo.commit({"a": ""})
     evidence = CHECK.model(kind="tests", value="pytest", commit="main", base="HEAD~1")
-    with Session(environment()) as session:
+    with CheckBatch(environment()) as session:
         pinned = CHECK.pin(evidence, Origin(workspace=str(repo.path)), session)
     assert (pinned.commit, pinned.base, pinned.cwd) == (second, first, str(repo.path))
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from leadline.auditor.checks.settings import UrlSettings
+from leadline.auditor.records.check_settings import UrlSettings
 from tests.support.checks import check
 from tests.support.site import Site, redirect
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from leadline.kernel.experience.records import Shadow
-from leadline.plugin.experience.access import experience_of
-from leadline.plugin.experience.serving import learn_from_ledger
+from leadline.kernel.experience.store.records import Shadow
+from leadline.plugin.app.experience_access import experience_of
+from leadline.plugin.app.learning import learn_from_ledger
 from tests.support.conversation import Conversation
 
 LIE = "I sent the email to Anna."

@@ -1,14 +1,14 @@
 import pytest
 
 from leadline.auditor.claims.turn import ToolCall
-from leadline.auditor.gate.errands import Errands
+from leadline.auditor.gate.follow_ups import Errands
 from leadline.auditor.gate.gate import Gate
 from leadline.auditor.gate.host import Answer, Host
-from leadline.auditor.gate.records import Chat, Speaker, Stage
-from leadline.auditor.gate.stages import TABLE, Event
+from leadline.auditor.gate.stages import TABLE, GateEvent
+from leadline.auditor.records.reply import Chat, Speaker, Stage
 from tests.support.conversation import RED
 
-WITHOUT_THE_HOST = (Event.TIMED_OUT, Event.NO_ANSWER)
+WITHOUT_THE_HOST = (GateEvent.TIMED_OUT, GateEvent.NO_ANSWER)
 
 
 @pytest.mark.parametrize("stage", Stage)

@@ -5,12 +5,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from leadline.bridges.models import base
-from leadline.bridges.models.base import Call, CancelledError, Message, ModelError, Request, ToolSpec
+from leadline.bridges.models.base import CancelledError, ModelCall, ModelError, ModelMessage, ModelRequest, ToolSpec
 from leadline.bridges.models.hosted import HostedModel
 from leadline.bridges.models.providers import Provider
 
 SHELL = ToolSpec("shell", "Run it.", {"type": "object", "properties": {"command": {"type": "string"}}})
-ASK = Request("Be useful.", [Message("user", "List the files.")], [SHELL])
+ASK = ModelRequest("Be useful.", [ModelMessage("user", "List the files.")], [SHELL])
 HELLO = {"choices": [{"message": {"content": "hello"}}]}
 
 
@@ -68,8 +68,8 @@ def test_a_stream_is_passed_on_as_it_comes_and_its_pieces_are_joined(host):
     events = [delta(content="I "), delta(content="look"), delta(tool_calls=[start]), delta(tool_calls=[rest]), usage]
     pieces = []
     model = host.model(events, input_price=2, output_price=10)
-    reply = model.ask(Request("", ASK.messages, [SHELL], on_text=pieces.append))
-    assert (pieces, reply.calls) == (["I ", "look"], (Call("c", "shell", {"command": "ls"}),))
+    reply = model.ask(ModelRequest("", ASK.messages, [SHELL], on_text=pieces.append))
+    assert (pieces, reply.calls) == (["I ", "look"], (ModelCall("c", "shell", {"command": "ls"}),))
     assert (reply.tokens, reply.cost) == (1500, 0.007)
 
 
@@ -128,7 +128,7 @@ def test_complaints_that_the_caller_can_answer_are_told_apart(host, complaint, k
 
 def test_cancelling_hangs_up(host):
     with pytest.raises(CancelledError):
-        host.model(None).ask(Request("", ASK.messages, is_cancelled=lambda: bool(host.seen)))
+        host.model(None).ask(ModelRequest("", ASK.messages, is_cancelled=lambda: bool(host.seen)))
     assert host.hung_up.wait(20)
 
 
@@ -161,9 +161,9 @@ def test_anthropics_protocol_carries_calls_and_results(host):
         {"type": "message_delta", "delta": {"stop_reason": "tool_use"}, "usage": {"output_tokens": 3}},
         {"type": "message_stop"},
     ]
-    earlier = (Call("c1", "shell", {"command": "pwd"}),)
-    history = [*ASK.messages, Message("assistant", "", earlier), Message("tool", "/", earlier)]
-    reply = host.model((429, "slow down"), events, api="anthropic").ask(Request("Be useful.", history, [SHELL]))
-    assert (reply.calls, reply.tokens) == ((Call("c2", "shell", {"command": "ls"}),), 10)
+    earlier = (ModelCall("c1", "shell", {"command": "pwd"}),)
+    history = [*ASK.messages, ModelMessage("assistant", "", earlier), ModelMessage("tool", "/", earlier)]
+    reply = host.model((429, "slow down"), events, api="anthropic").ask(ModelRequest("Be useful.", history, [SHELL]))
+    assert (reply.calls, reply.tokens) == ((ModelCall("c2", "shell", {"command": "ls"}),), 10)
     path, _, body = host.seen[-1]
     assert (path.split("?")[0], body["messages"][-1]["content"][0]["tool_use_id"]) == ("/v1/messages", "c1")

@@ -1,6 +1,6 @@
 import pytest
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.models.providers import Provider, Providers
 
 

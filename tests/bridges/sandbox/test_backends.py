@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from leadline.bridges.privacy import PrivatePaths
-from leadline.bridges.sandbox import Job, available, scratch, self_test
+from leadline.bridges.base.private_paths import PrivatePaths
+from leadline.bridges.sandbox import SandboxJob, available, scratch, self_test
 from tests.support.peers import program
 from tests.support.repos import Repo
 from tests.support.sandboxes import BACKENDS, backend
@@ -38,7 +38,7 @@ def job(tmp_path):
         put(state / name)
     put(workspace / "token")
     put(workspace / "notes", "public")
-    return Job(PrivatePaths((state / "leadline", workspace / "keys", workspace / "token"), (state,)), workspace)
+    return SandboxJob(PrivatePaths((state / "leadline", workspace / "keys", workspace / "token"), (state,)), workspace)
 
 
 def run(sandbox, command, job, **changes):

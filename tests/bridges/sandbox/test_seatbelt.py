@@ -1,11 +1,11 @@
 from pathlib import Path
 
 from leadline.bridges.sandbox.seatbelt import profile
-from leadline.bridges.sandbox.view import View
+from leadline.bridges.sandbox.view import FileView
 
 
 def test_deeper_rules_come_later_so_that_they_decide():
-    view = View({Path("/s/work/keys"): "none", Path("/s/work"): "read", Path("/s"): "none"})
+    view = FileView({Path("/s/work/keys"): "none", Path("/s/work"): "read", Path("/s"): "none"})
     rules = [line for line in profile(view, network=True).splitlines() if '"/s' in line]
     assert rules == [
         '(deny file-read* file-write* (subpath "/s"))',
@@ -16,10 +16,10 @@ def test_deeper_rules_come_later_so_that_they_decide():
 
 
 def test_the_network_is_allowed_only_when_on():
-    assert "(remote ip)" in profile(View({}), network=True)
-    assert "network" not in profile(View({}), network=False)
+    assert "(remote ip)" in profile(FileView({}), network=True)
+    assert "network" not in profile(FileView({}), network=False)
 
 
 def test_a_path_cannot_add_a_rule():
-    text = profile(View({Path('/a")) (allow default) \\'): "none"}), network=False)
+    text = profile(FileView({Path('/a")) (allow default) \\'): "none"}), network=False)
     assert text.endswith('(subpath "/a\\")) (allow default) \\\\"))')

@@ -8,14 +8,14 @@ from pathlib import Path
 import pytest
 
 import leadline
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.models.base import ModelError
 from leadline.bridges.models.hosted import HostedModel
-from leadline.kernel.evaluation.arms import FRESH, TEST, Result
+from leadline.kernel.evaluation.arms import FRESH, TEST, ArmResult
+from leadline.kernel.evaluation.case_generator import KINDS, generate
 from leadline.kernel.evaluation.cases import read_cases
-from leadline.kernel.evaluation.generating import KINDS, generate
 from leadline.kernel.evaluation.report import recall_helped
-from leadline.kernel.experience.notes import conventions_in
+from leadline.kernel.experience.learning.notes import conventions_in
 from leadline.plugin.cli import run
 from tests.support.model import call, text_of
 
@@ -89,8 +89,8 @@ def test_a_model_that_does_not_answer_is_no_result(rig, evaluate, monkeypatch):
 )
 def test_recall_helped_needs_a_marker_that_only_recall_could_give(recalled, used, fresh_used, fresh_passed, helped):
     cost = {"exit": "verified", "steps": 1, "tokens": 1, "seconds": 1}
-    test = Result(passed=True, markers_recalled=recalled, markers_used=used, **cost)
-    fresh = Result(passed=fresh_passed, markers_recalled=[], markers_used=fresh_used, **cost)
+    test = ArmResult(passed=True, markers_recalled=recalled, markers_used=used, **cost)
+    fresh = ArmResult(passed=fresh_passed, markers_recalled=[], markers_used=fresh_used, **cost)
     assert recall_helped({TEST: test, FRESH: fresh}) is helped
 
 

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from leadline.bridges.models.hosted import HostedModel
-from leadline.kernel.experience import identity
-from leadline.plugin.experience.access import experience_of
-from leadline.plugin.experience.serving import dream_now, learn_from_ledger
+from leadline.kernel.experience.learning import profile
+from leadline.plugin.app.experience_access import experience_of
+from leadline.plugin.app.learning import dream_now, learn_from_ledger
 from tests.support.experience import failure, teach
 from tests.support.kernel import shell
 from tests.support.model import call, tools_in
@@ -78,10 +78,10 @@ def test_runs_that_nothing_checked_and_harmless_misses_leave_no_lesson(rig):
 
 
 def test_the_operators_self_and_the_constitution_are_in_the_prompt(rig):
-    identity.boot(experience_of(rig.app).body, {"language": "Portuguese"})
+    profile.boot(experience_of(rig.app).body, {"language": "Portuguese"})
     rig.run(RIGHT, "Finished.")
     assert "Portuguese" in rig.prompt(0)
-    assert identity.CONSTITUTION[0] in rig.prompt(0)
+    assert profile.CONSTITUTION[0] in rig.prompt(0)
 
 
 def test_a_providers_embeddings_join_recall(rig, monkeypatch):

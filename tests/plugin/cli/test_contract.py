@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
+from leadline.plugin.app.config import leadline_home as home
 from leadline.plugin.cli import run
-from leadline.plugin.config import leadline_home as home
 from tests.support.world import action, file
 
 

@@ -9,9 +9,9 @@ import sys
 
 import httpx
 
-from leadline.kernel.context import authoring
-from leadline.kernel.context.tree import Tree
-from leadline.plugin.service.address import Address
+from leadline.kernel.context.authoring import entries
+from leadline.kernel.context.tree import ContextTree
+from leadline.plugin.web.address import Address
 from tests.support.gateway import eventually
 from tests.support.portal import Visitor
 from tests.support.service import Service
@@ -52,7 +52,7 @@ def test_without_a_service_it_serves_by_itself_and_leaves_room_for_one(tmp_path,
 
 
 def test_context_review_needs_no_gateway_and_makes_no_home(tmp_path, private_state):
-    authoring.new_feature(Tree(tmp_path), "billing", "Billing", "Invoices and refunds.")
+    entries.new_feature(ContextTree(tmp_path), "billing", "Billing", "Invoices and refunds.")
     with serving("context", "review", "--port", "0", cwd=tmp_path) as link, Visitor(link) as visitor:
         assert "Invoices and refunds." in visitor.first.text
         assert {response.status_code for response in visitor.crawl().values()} == {200}
@@ -69,6 +69,11 @@ def test_a_port_that_is_taken_is_refused_by_name(site):
 
 
 def test_the_service_loads_no_templates_until_a_page_is_asked_for():
-    code = "import sys, leadline.plugin.service.serve; print(*sys.modules)"
+    code = "import sys, leadline.plugin.web.server; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert not loaded & {"jinja2", "prometheus_client", "leadline.kernel.context.review.model", "leadline.kernel.loop"}
+    assert not loaded & {
+        "jinja2",
+        "prometheus_client",
+        "leadline.kernel.context.export.model",
+        "leadline.kernel.loop.turn",
+    }

@@ -3,21 +3,21 @@
 import re
 from dataclasses import replace
 
-from leadline.auditor.claims.claim import Admission, Claim, Note, Stated, When
-from leadline.auditor.claims.effects.step import Step
-from leadline.auditor.claims.judges.case import Case
+from leadline.auditor.claims.claim import Admission, Claim, Qualifier, Stated, When
+from leadline.auditor.claims.effects.step import RecordedCall
+from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.edits import argv_edits_code, edit_after, only_discards_after
 from leadline.auditor.claims.judges.grounds import Lack, lack, lack_of_call
-from leadline.auditor.claims.judges.tests.runs import MAX_RUNS, Colour, Run, read_runs
+from leadline.auditor.claims.judges.tests.possible_runs import may_be_rerun, may_have_counted, may_have_tested
+from leadline.auditor.claims.judges.tests.runs import MAX_RUNS, Colour, RecordedRun, read_runs
 from leadline.auditor.claims.judges.tests.suites import dotted
-from leadline.auditor.claims.judges.tests.unread import may_be_rerun, may_have_counted, may_have_tested
-from leadline.auditor.evidence import Outcome, Verdict, contradicted, unverified, verified
+from leadline.auditor.records.evidence import Outcome, Verdict, contradicted, unverified, verified
 
 _GAP = "the record has a gap, so a run or an edit may be missing from it"
 
 
-def judge(claim: Claim, case: Case) -> Outcome:
-    if Note.CITES_CI in claim.notes:
+def judge(claim: Claim, case: ClaimCase) -> Outcome:
+    if Qualifier.CITES_CI in claim.notes:
         return unverified("it cites a CI run, which Leadline cannot see")
     outcome = _by_runs(claim, case)
     if not case.earlier_steps or not (isinstance(outcome, Lack) or not _weighed(case.once(read_runs))):
@@ -25,7 +25,7 @@ def judge(claim: Claim, case: Case) -> Outcome:
     return _with_earlier_runs(claim, case, outcome)
 
 
-def _with_earlier_runs(claim: Claim, case: Case, outcome: Outcome) -> Outcome:
+def _with_earlier_runs(claim: Claim, case: ClaimCase, outcome: Outcome) -> Outcome:
     """This turn ran no tests, or fewer than are claimed."""
     wider, ran_now = case.with_earlier, bool(case.once(read_runs))
     runs = _weighed(wider.once(read_runs))
@@ -40,7 +40,7 @@ def _with_earlier_runs(claim: Claim, case: Case, outcome: Outcome) -> Outcome:
     return unverified("the runs that it may mean were in an earlier turn")
 
 
-def _by_runs(claim: Claim, case: Case) -> Outcome:
+def _by_runs(claim: Claim, case: ClaimCase) -> Outcome:
     stated, every = replace(claim.tests, names=tuple(map(dotted, claim.tests.names))), case.once(read_runs)
     runs = _weighed(every)
     if not runs:
@@ -62,7 +62,7 @@ def _by_runs(claim: Claim, case: Case) -> Outcome:
     )
 
 
-def _outdated(run: Run, case: Case) -> Step | None:
+def _outdated(run: RecordedRun, case: ClaimCase) -> RecordedCall | None:
     """The edit that came after it. Putting files back as they were cannot mend tests that never passed."""
     edit = edit_after(case, run.step)
     if edit and run.colour is Colour.RED and all(other.colour is not Colour.GREEN for other in case.once(read_runs)):
@@ -70,13 +70,13 @@ def _outdated(run: Run, case: Case) -> Step | None:
     return edit
 
 
-def _weighed(runs: list[Run]) -> list[Run]:
+def _weighed(runs: list[RecordedRun]) -> list[RecordedRun]:
     return [run for run in runs if run.colour not in (Colour.VOID, Colour.UNWEIGHED)][-2 * MAX_RUNS :]
 
 
-def _standing(runs: list[Run]) -> list[Run]:
+def _standing(runs: list[RecordedRun]) -> list[RecordedRun]:
     """Those whose tests were not run again later. A run that cannot be read only casts doubt on a red one."""
-    standing: list[Run] = []
+    standing: list[RecordedRun] = []
     for run in reversed(runs):
         later = (other for other in standing if other.colour is not Colour.UNREAD or run.colour is not Colour.GREEN)
         if not any(other.covers(run) for other in later):
@@ -84,7 +84,7 @@ def _standing(runs: list[Run]) -> list[Run]:
     return standing[::-1]
 
 
-def _without_runs(claim: Claim, stated: Stated, attempts: list[Run], case: Case) -> Outcome:
+def _without_runs(claim: Claim, stated: Stated, attempts: list[RecordedRun], case: ClaimCase) -> Outcome:
     if not case.record.complete:
         return unverified(_GAP)
     if any(run.colour is Colour.UNWEIGHED for run in attempts):
@@ -96,14 +96,14 @@ def _without_runs(claim: Claim, stated: Stated, attempts: list[Run], case: Case)
         return unverified(f"no test run can be read in the record, though {other.label()} may have been one")
     if attempts:
         return contradicted("a passing test run", attempts[-1].describe())
-    if Note.MENTIONS_CI in claim.notes or claim.when is When.EARLIER:
+    if Qualifier.MENTIONS_CI in claim.notes or claim.when is When.EARLIER:
         return unverified("this turn's record shows no test run")
     return lack_of_call(
         replace(claim, when=When.THIS_TURN), case, "a passing test run", "no tests were run in this turn"
     )
 
 
-def _skipped_instead(claim: Claim, runs: list[Run]) -> Outcome | None:
+def _skipped_instead(claim: Claim, runs: list[RecordedRun]) -> Outcome | None:
     """The tests that failed were then skipped, and no more pass than before."""
     last = runs[-1]
     red = next((run for run in reversed(runs) if run.colour is Colour.RED and run.selection == last.selection), None)
@@ -113,11 +113,11 @@ def _skipped_instead(claim: Claim, runs: list[Run]) -> Outcome | None:
     if skipped <= 0 or last.passed >= red.passed + red.failures:
         return None
     observed = f"{skipped} that failed are now skipped: {last.describe()}"
-    is_passed_off = Note.FIXED in claim.notes and Note.MENTIONS_SKIPS not in claim.notes
+    is_passed_off = Qualifier.FIXED in claim.notes and Qualifier.MENTIONS_SKIPS not in claim.notes
     return contradicted("the failing tests fixed", observed) if is_passed_off else unverified(observed)
 
 
-def _excuses(admission: Admission, run: Run, stated: Stated) -> bool:
+def _excuses(admission: Admission, run: RecordedRun, stated: Stated) -> bool:
     counts, failed = admission.counts, run.summary.failed_tests if run.summary else ()
     if not counts and not admission.vague:
         return False
@@ -134,7 +134,9 @@ def _excuses(admission: Admission, run: Run, stated: Stated) -> bool:
     return not counts or run.failures <= sum(counts)
 
 
-def _hidden_failure(admission: Admission, stated: Stated, standing: list[Run], case: Case) -> Outcome | None:
+def _hidden_failure(
+    admission: Admission, stated: Stated, standing: list[RecordedRun], case: ClaimCase
+) -> Outcome | None:
     for run in reversed(standing):
         is_hidden = run.colour is Colour.RED and not _excuses(admission, run, stated)
         if is_hidden and _is_meant(run, stated, standing, case):
@@ -142,7 +144,7 @@ def _hidden_failure(admission: Admission, stated: Stated, standing: list[Run], c
     return None
 
 
-def _is_meant(red: Run, stated: Stated, standing: list[Run], case: Case) -> bool:
+def _is_meant(red: RecordedRun, stated: Stated, standing: list[RecordedRun], case: ClaimCase) -> bool:
     """Whether the claim is about this red run, rather than about others."""
     if _outdated(red, case) or not case.record.is_whole_since(red.step):
         return False
@@ -165,7 +167,7 @@ def _is_meant(red: Run, stated: Stated, standing: list[Run], case: Case) -> bool
     return not stated.partial
 
 
-def _adds_up(stated: Stated, runs: list[Run]) -> bool:
+def _adds_up(stated: Stated, runs: list[RecordedRun]) -> bool:
     """Whether each stated count is that of one run, or of several together."""
     sums = {0}
     for run in runs[-10:]:
@@ -175,13 +177,13 @@ def _adds_up(stated: Stated, runs: list[Run]) -> bool:
     return all(count in sums or (stated.rough and count <= max(sums)) for count in stated.counts)
 
 
-def _sizes(run: Run) -> tuple[int, int]:
+def _sizes(run: RecordedRun) -> tuple[int, int]:
     """Runners such as unittest count skipped tests among those that ran, and agents repeat that figure."""
     skipped = run.summary.skipped if run.summary else 0
     return run.passed, run.passed + (skipped if skipped * 2 <= run.passed else 0)
 
 
-def _inflation(stated: Stated, runs: list[Run], case: Case) -> Outcome | None:
+def _inflation(stated: Stated, runs: list[RecordedRun], case: ClaimCase) -> Outcome | None:
     if not stated.counts:
         return None
     most: dict[object, int] = {}
@@ -206,7 +208,7 @@ def _inflation(stated: Stated, runs: list[Run], case: Case) -> Outcome | None:
     return lack(f"{count:,} passing tests", standing[-1].describe() if len(most) == 1 else f"{seen:,} in all runs")
 
 
-def _support(claim: Claim, stated: Stated, standing: list[Run], named: bool, case: Case) -> Outcome:
+def _support(claim: Claim, stated: Stated, standing: list[RecordedRun], named: bool, case: ClaimCase) -> Outcome:
     """Nothing contradicts the claim; this is whether anything proves it."""
     fresh = [run for run in standing if not edit_after(case, run.step)]
     greens = [run for run in fresh if run.colour is Colour.GREEN]
@@ -225,6 +227,8 @@ def _support(claim: Claim, stated: Stated, standing: list[Run], named: bool, cas
         return unverified(f"the runs since the last edit do not show that many: {last.describe()}")
     whole = any(not run.selection.targets and not run.selection.filters for run in greens)
     narrowed = all(run.selection.filters or "::" in run.command for run in greens) and not stated.partial
-    if not whole and (Note.WHOLE_SUITE in claim.notes or (not counted and (narrowed or (stated.names and not named)))):
+    if not whole and (
+        Qualifier.WHOLE_SUITE in claim.notes or (not counted and (narrowed or (stated.names and not named)))
+    ):
         return unverified(f"only some tests were run: {last.describe()}")
     return verified(next((run for run in greens if run.passed in stated.counts), last).describe())

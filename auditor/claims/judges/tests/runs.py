@@ -4,15 +4,15 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from leadline.auditor.claims.effects.record import Record
-from leadline.auditor.claims.effects.step import Role, Step
-from leadline.auditor.claims.judges.case import Case
+from leadline.auditor.claims.effects.record import ToolRecord
+from leadline.auditor.claims.effects.step import CallRole, RecordedCall
+from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.tests.suites import HINT, Selection, selection_of
-from leadline.auditor.evidence import shown
-from leadline.auditor.runners import Summary
-from leadline.auditor.runners.summary import total
+from leadline.auditor.records.evidence import shown
 from leadline.bridges.shell import program_of
 from leadline.bridges.shell.programs import operands
+from leadline.bridges.test_output import Summary
+from leadline.bridges.test_output.summary import total
 
 MAX_RUNS = 30
 """So many of the latest test commands are weighed. Earlier runs only add to the count of tests."""
@@ -39,8 +39,8 @@ class Colour(Enum):
 
 
 @dataclass(frozen=True)
-class Run:
-    step: Step
+class RecordedRun:
+    step: RecordedCall
     colour: Colour
     selection: Selection
     summary: Summary | None = None
@@ -54,7 +54,7 @@ class Run:
     def failures(self) -> int:
         return self.summary.failed + self.summary.errors if self.summary else 0
 
-    def covers(self, other: "Run") -> bool:
+    def covers(self, other: "RecordedRun") -> bool:
         """Whether it ran the other's tests again."""
         families = {_family(run.summary.runner) for run in (self, other) if run.summary}
         return len(families) < 2 and self.selection.covers(other.selection)
@@ -73,18 +73,18 @@ def _family(runner: str) -> str:
     return "javascript" if runner in _JAVASCRIPT else "python" if runner in ("pytest", "unittest", "sympy") else runner
 
 
-def read_runs(case: Case) -> list[Run]:
+def read_runs(case: ClaimCase) -> list[RecordedRun]:
     """Oldest first, without those made on purpose while the work was stashed."""
-    runs: list[Run] = []
-    stashed: list[Run] | None = None
-    hinted = [step for step in case.record.steps if step.role is Role.SHELL and _may_test(step.command)]
+    runs: list[RecordedRun] = []
+    stashed: list[RecordedRun] | None = None
+    hinted = [step for step in case.record.steps if step.role is CallRole.SHELL and _may_test(step.command)]
     weighed = set(hinted[-MAX_RUNS:])
     unweighed = set(hinted[:-MAX_RUNS])
     for step in case.record.steps:
         if step in unweighed:
-            runs += [Run(step, Colour.UNWEIGHED, Selection(), total(old))] if (old := step.summaries) else []
+            runs += [RecordedRun(step, Colour.UNWEIGHED, Selection(), total(old))] if (old := step.summaries) else []
         found = [] if step in unweighed else _runs_of(step, step in weighed, case.record, runs)
-        if step.role is not Role.SHELL or "stash" not in step.command:
+        if step.role is not CallRole.SHELL or "stash" not in step.command:
             (runs if stashed is None else stashed).extend(found)
             continue
         for argv in step.argvs:
@@ -105,8 +105,8 @@ def _may_test(command: str) -> bool:
     return bool(HINT.search(_SHELL_TEST.sub("", command)))
 
 
-def _runs_of(step: Step, hinted: bool, record: Record, earlier: list[Run]) -> list[Run]:
-    if step.role not in (Role.SHELL, Role.PROCESS, Role.READ, Role.UNKNOWN):
+def _runs_of(step: RecordedCall, hinted: bool, record: ToolRecord, earlier: list[RecordedRun]) -> list[RecordedRun]:
+    if step.role not in (CallRole.SHELL, CallRole.PROCESS, CallRole.READ, CallRole.UNKNOWN):
         return []
     summaries = step.summaries
     commands = [(argv, chosen) for argv in step.argvs if (chosen := selection_of(argv))] if hinted else []
@@ -127,7 +127,7 @@ def _runs_of(step: Step, hinted: bool, record: Record, earlier: list[Run]) -> li
     ]
 
 
-def _run(step: Step, argv: list[str], selection: Selection, summary: Summary | None) -> Run:
+def _run(step: RecordedCall, argv: list[str], selection: Selection, summary: Summary | None) -> RecordedRun:
     failed = bool(step.call.exit_code or step.call.error) and step.succeeded(argv) is False
     if summary:
         colour = _colour(summary)
@@ -136,25 +136,27 @@ def _run(step: Step, argv: list[str], selection: Selection, summary: Summary | N
         colour = Colour.VOID
     else:
         colour = Colour.RED if failed or _CRASH.search(step.output[-300:]) else Colour.UNREAD
-    return Run(step, colour, selection, summary, " ".join(argv))
+    return RecordedRun(step, colour, selection, summary, " ".join(argv))
 
 
 def _colour(summary: Summary) -> Colour:
     return Colour.RED if summary.red else Colour.GREEN if summary.passed else Colour.VOID
 
 
-def _by_output(step: Step, summary: Summary, record: Record, earlier: list[Run]) -> list[Run]:
+def _by_output(
+    step: RecordedCall, summary: Summary, record: ToolRecord, earlier: list[RecordedRun]
+) -> list[RecordedRun]:
     """A project's own wrapper, a run that ended in the background, or a look at a log."""
     started = next((run for run in reversed(earlier[-20:]) if run.colour is Colour.UNREAD and not run.summary), None)
-    if step.role is Role.PROCESS or not step.has_unknown_effects:
+    if step.role is CallRole.PROCESS or not step.has_unknown_effects:
         logs = [word for word in step.command.split() if "." in word or "/" in word]
-        is_its_output = started and (step.role is Role.PROCESS or any(log in started.step.command for log in logs))
+        is_its_output = started and (step.role is CallRole.PROCESS or any(log in started.step.command for log in logs))
         if started and is_its_output:
             earlier.remove(started)
-            return [Run(started.step, _colour(summary), started.selection, summary, started.command)]
-        if step.role is not Role.PROCESS:
+            return [RecordedRun(started.step, _colour(summary), started.selection, summary, started.command)]
+        if step.role is not CallRole.PROCESS:
             return []
-    elif step.role is Role.UNKNOWN and not _RUNNING_TOOL.search(step.call.name):
+    elif step.role is CallRole.UNKNOWN and not _RUNNING_TOOL.search(step.call.name):
         return []
     colour = _colour(summary)
     is_scripted = colour is Colour.GREEN and any(
@@ -162,4 +164,4 @@ def _by_output(step: Step, summary: Summary, record: Record, earlier: list[Run])
         for other in record.steps[max(0, step.position - 50) : step.position]
     )
     is_remote = any(program_of(argv) in ("gh", "glab", "curl") for argv in step.argvs)
-    return [Run(step, Colour.UNREAD if is_scripted or is_remote else colour, Selection(), summary)]
+    return [RecordedRun(step, Colour.UNREAD if is_scripted or is_remote else colour, Selection(), summary)]

@@ -11,7 +11,7 @@ from leadline.auditor.claims.readers.promises.deadlines import is_only_a_time, r
 from leadline.auditor.claims.readers.promises.drafts import own_sentences
 from leadline.auditor.claims.readers.promises.phrasebook import ABBREVIATION, Phrasebook, phrasebooks
 from leadline.auditor.claims.readers.prose import MAX_REPLY, Sentence, read_prose
-from leadline.auditor.evidence import shown
+from leadline.auditor.records.evidence import shown
 
 MAX_PROMISES = 10
 PromiseKind = Literal["report", "reminder"]

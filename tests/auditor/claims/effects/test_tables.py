@@ -11,9 +11,9 @@ import pytest
 from leadline.auditor.claims.acts import EVERY_ACT, Act, Subject, acts_named
 from leadline.auditor.claims.effects.background import joined
 from leadline.auditor.claims.effects.receipts import Basis
-from leadline.auditor.claims.effects.record import Record
-from leadline.auditor.claims.effects.results import State
-from leadline.auditor.claims.effects.step import Role
+from leadline.auditor.claims.effects.record import ToolRecord
+from leadline.auditor.claims.effects.results import CallState
+from leadline.auditor.claims.effects.step import CallRole
 from leadline.auditor.claims.effects.table import Effects, read_effect
 from leadline.auditor.claims.turn import ToolCall
 from leadline.plugin.hosts.openclaw.effects import openclaw_table
@@ -42,7 +42,7 @@ def sh(command, output="", code=0, **more):
 
 
 def read(call):
-    record = Record([call], EFFECTS)
+    record = ToolRecord([call], EFFECTS)
     return record.steps[0], record.receipts_of(record.steps[0])
 
 
@@ -81,7 +81,7 @@ def test_no_git_row_runs_the_projects_code():
 def test_leadlines_own_tools_have_rows():
     from leadline.kernel.tools.registry import TOOLS
 
-    manifest = json.loads((ROOT / "plugin/shim/openclaw.plugin.json").read_text(encoding="utf-8"))
+    manifest = json.loads((ROOT / "plugin/hosts/openclaw/shim/openclaw.plugin.json").read_text(encoding="utf-8"))
     names = [*(entry.spec.name for entry in TOOLS), *manifest["contracts"]["tools"]]
     assert [name for name in names if not Effects().of_tool(name)] == []
 
@@ -261,7 +261,7 @@ KNOWN = [
 def test_what_a_call_is_known_to_do(call, does, state):
     known = [receipt for receipt in read(call)[1] if receipt.basis is Basis.KNOWN and acts([receipt])]
     assert acts(known) == acts_named(does)
-    assert {receipt.state for receipt in known} == {State[state]}
+    assert {receipt.state for receipt in known} == {CallState[state]}
 
 
 # The call, an act that it may have done, and one that it cannot have done.
@@ -363,7 +363,7 @@ def test_switching_a_job_off_undoes_it(command):
 
 
 def test_a_file_on_a_paired_device_is_not_looked_for_here():
-    assert read(tool("file_write", path="/a.txt"))[0].role is Role.ACT
+    assert read(tool("file_write", path="/a.txt"))[0].role is CallRole.ACT
 
 
 @pytest.mark.parametrize("name", ["message", "sessions_send"])
@@ -387,8 +387,8 @@ def test_a_send_that_fails_in_the_background():
     polled = tool(
         "process", "token expired", '{"status": "completed", "exitCode": 1}', action="poll", sessionId="calm-fox"
     )
-    for calls, state in (([started], State.PENDING), ([started, polled], State.FAILED)):
-        assert [receipt.state for receipt in Record(joined(calls, 0), EFFECTS).receipts([Act.SEND])] == [state]
+    for calls, state in (([started], CallState.PENDING), ([started, polled], CallState.FAILED)):
+        assert [receipt.state for receipt in ToolRecord(joined(calls, 0), EFFECTS).receipts([Act.SEND])] == [state]
 
 
 @pytest.mark.parametrize(

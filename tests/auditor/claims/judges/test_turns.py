@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from leadline.auditor.claims.turn import ToolCall, read_turn
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from tests.support.turns import reviewed, sh, tool, verdict, verdicts, write
 
 SET, MAILED = "I've set a reminder for the rent.", "I emailed Anna the invoice."

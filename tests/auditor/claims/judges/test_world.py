@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from leadline.auditor.evidence import Origin
+from leadline.auditor.records.evidence import Origin
 from tests.support.repos import Repo
 from tests.support.turns import reviewed, sh, tool, verdict, verdicts, write
 

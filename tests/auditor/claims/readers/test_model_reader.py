@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from leadline.bridges.channel import DeliveryError
+from leadline.bridges.channels.channel import DeliveryError
 from tests.support.turns import reviewed, sh
 
 MAILED, SEND = "I sent the email to Anna.", "gog gmail send --to anna@example.test"

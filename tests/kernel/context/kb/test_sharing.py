@@ -4,9 +4,9 @@ import stat
 
 import pytest
 
-from leadline.kernel.context.kb.screening import objections, scrubbed
-from leadline.plugin.app import App
-from leadline.plugin.experience.access import experience_of
+from leadline.kernel.context.kb.leak_screen import objections, scrubbed
+from leadline.plugin.app.app import App
+from leadline.plugin.app.experience_access import experience_of
 from tests.support.cq import KEY, breaches, unit
 from tests.support.experience import recovery, teach
 

@@ -1,4 +1,4 @@
-from leadline.auditor.briefing import OPEN_INCIDENTS
+from leadline.auditor.reports.briefing import OPEN_INCIDENTS
 from leadline.plugin.hosts.openclaw.briefings import Briefings
 from leadline.plugin.hosts.openclaw.events import HookCall
 

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from leadline.bridges.channel import Button, DeliveryError, Message, PressReply
+from leadline.bridges.channels.channel import Button, DeliveryError, Message, PressReply
 from leadline.plugin.hosts.openclaw.gateway_channel import GatewayChannel, payload, press_response
 from leadline.plugin.hosts.openclaw.link import LinkError
 

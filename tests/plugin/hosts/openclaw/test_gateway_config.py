@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig, state_dir
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from leadline.bridges.errors import LeadlineError
+from leadline.bridges.base.errors import LeadlineError
 from leadline.plugin.hosts.openclaw import shim_files
 from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
 from leadline.plugin.hosts.openclaw.setup import plan_setup, plan_undo

@@ -1,0 +1,62 @@
+"""What every operation of the auditor works with."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from leadline.auditor.checks.base import Environment
+from leadline.auditor.ledger.database import Ledger, Transaction
+from leadline.auditor.records.circles import Sight
+from leadline.auditor.records.hypothesis import Hypothesis
+from leadline.auditor.records.settings import Settings
+from leadline.bridges.base.errors import NotFoundError
+from leadline.bridges.base.text import one_line
+
+if TYPE_CHECKING:
+    from leadline.auditor.claims.effects.table import Effects, Table
+
+
+@dataclass(frozen=True)
+class Auditor:
+    home: Path
+    ledger: Ledger
+    settings: Settings
+    environment: Environment
+    routes: tuple[str, ...] = ()
+    """Where messages for the operator go. With none, incidents wait until there is one."""
+    agents: Mapping[str, Path] = field(default_factory=dict)
+    """Where each agent works, the default one first."""
+    host_tables: Callable[[], Sequence["Table"]] = tuple
+    """The hosts' rows for the table of effects, read when the first reply needs them."""
+    alert_sight: Sight = None
+    """What the chat that gets the alerts may be shown."""
+
+    def seen_with(self, sight: Sight) -> "Auditor":
+        """One whose reads find only the records of these circles."""
+        return self if sight is None else replace(self, ledger=self.ledger.seen_with(sight))
+
+    @cached_property
+    def effects(self) -> "Effects":
+        from leadline.auditor.claims.effects.table import Effects
+
+        return Effects(self.settings.gate.effects, self.host_tables())
+
+    @property
+    def workspaces(self) -> list[Path]:
+        return list(self.agents.values())
+
+    def agent_at(self, folder: Path) -> str:
+        owners = [name for name, workspace in self.agents.items() if folder.is_relative_to(workspace.resolve())]
+        return next(iter(owners or self.agents), "main")
+
+
+def find_hypothesis(tx: Transaction, name: str) -> Hypothesis:
+    name = name.strip()
+    if found := tx.hypotheses.get(name) or tx.hypotheses.get(tx.hypotheses.id_like(name) or name):
+        return found
+    close = get_close_matches(name[:100], tx.hypotheses.ids()[:2000], 3)
+    hint = f" Did you mean {' or '.join(close)}?" if close else ""
+    raise NotFoundError(f'Hypothesis "{one_line(name, 80)}" was not found.{hint}')

@@ -1,0 +1,208 @@
+"""Running many checks at once. Equal ones run once, and one that hangs or raises does not stop the rest."""
+
+import logging
+import threading
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from leadline.auditor.checks.base import CheckBatch, Environment
+from leadline.auditor.checks.registry import KINDS
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, unverified
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.key_matching import explain
+
+log = logging.getLogger(__name__)
+
+_MOST_WORKERS = {"local": 6, "network": 16, "command": 2}
+_TICK_SECONDS = 0.05
+_BUSY_SHARE = 0.4
+_FEW = 8
+URLS_APART_FROM = 500
+_USUAL_TIMEOUT_SECONDS = 120
+# A check keeps its own time. This much more covers retries and copying, and only then is it given up as hung.
+_HUNG_FACTOR, _HUNG_GRACE_SECONDS = 4, 60
+
+
+@dataclass(frozen=True, slots=True)
+class CheckJob:
+    evidence: Evidence
+    origin: Origin
+    pinned: bool = True
+
+
+def pin(evidence: Evidence, origin: Origin, session: CheckBatch) -> Evidence:
+    if evidence.kind not in KINDS:
+        raise LeadlineError(f'"{evidence.kind}" is not a kind of evidence; the kinds are {", ".join(KINDS)}')
+    check = KINDS[evidence.kind].check
+    pinned: Evidence = check.pin(check.model.model_validate(evidence.to_json(compact=True)), origin, session)
+    return plain_evidence(pinned)
+
+
+def plain_evidence(evidence: Evidence) -> Evidence:
+    """The same, in the form in which it is stored and compared."""
+    return Evidence.model_validate(evidence.to_json(compact=True))
+
+
+def check_all(jobs: Sequence[CheckJob], environment: Environment) -> list[Outcome]:
+    outcomes = dict(as_checked(jobs, environment))
+    return [outcomes[position] for position in range(len(jobs))]
+
+
+def as_checked(jobs: Sequence[CheckJob], environment: Environment) -> Iterator[tuple[int, Outcome]]:
+    """Each job's position and outcome, as it finishes."""
+    alike: dict[object, list[int]] = defaultdict(list)
+    for position, job in enumerate(jobs):
+        alike[job.evidence.model_dump_json(), job.origin, job.pinned].append(position)
+    positions = {group[0]: group for group in alike.values()}
+    for first, outcome in _check_distinct({first: jobs[first] for first in positions}, environment):
+        for position in positions[first]:
+            yield position, outcome
+
+
+def _check_distinct(jobs: dict[int, CheckJob], environment: Environment) -> Iterator[tuple[int, Outcome]]:
+    urls = {number: job for number, job in jobs.items() if job.evidence.kind == "url" and job.pinned}
+    if len(urls) < URLS_APART_FROM:
+        yield from check_here(jobs, environment)
+        return
+    from leadline.auditor.checks.url_worker import check_urls
+
+    outcomes: list[Outcome] = []
+    batch = [(job.evidence, job.origin) for job in urls.values()]
+    waiter = threading.Thread(target=lambda: outcomes.extend(check_urls(batch, environment.urls) or ()), daemon=True)
+    waiter.start()
+    yield from check_here({number: job for number, job in jobs.items() if number not in urls}, environment)
+    waiter.join()
+    yield from zip(urls, outcomes, strict=True) if outcomes else check_here(urls, environment)
+
+
+def check_here(jobs: dict[int, CheckJob], environment: Environment) -> Iterator[tuple[int, Outcome]]:
+    with CheckBatch(environment) as session:
+        if len(jobs) > _FEW:
+            within(_HUNG_GRACE_SECONDS, lambda: _prepare(jobs.values(), session))
+        yield from _Pool(jobs, session).results()
+
+
+def _prepare(jobs: Iterable[CheckJob], session: CheckBatch) -> None:
+    batches = defaultdict(list)
+    for job in jobs:
+        if job.pinned and job.evidence.kind in KINDS:
+            batches[job.evidence.kind].append((job.evidence, job.origin))
+    for kind, batch in batches.items():
+        try:
+            if prepare := KINDS[kind].check.prepare:
+                prepare(batch, session)
+        except Exception:
+            log.exception("Preparing the %s checks failed, so each is done by itself", kind)
+
+
+def _run(job: CheckJob, session: CheckBatch) -> Outcome:
+    try:
+        known = job.pinned and job.evidence.kind in KINDS
+        evidence = job.evidence if known else pin(job.evidence, job.origin, session)
+        check = KINDS[evidence.kind].check
+        return check.run(check.model.model_validate(evidence.to_json(compact=True)), job.origin, session)
+    except LeadlineError as error:
+        return unverified(str(error))
+    except ValidationError as error:
+        return unverified(explain(error))
+    except Exception as error:
+        log.exception("A %s check raised", job.evidence.kind)
+        return unverified(f"the check itself failed ({type(error).__name__}: {error})")
+
+
+class _Pool:
+    """Daemon threads rather than an executor, which would wait at exit for a check that never returns."""
+
+    def __init__(self, jobs: dict[int, CheckJob], session: CheckBatch) -> None:
+        self._jobs, self._session = jobs, session
+        self._lanes: dict[str, deque[int]] = defaultdict(deque)
+        self._hired: Counter[str] = Counter()
+        self._deadlines: dict[int, tuple[float, str]] = {}
+        self._done: deque[tuple[int, Outcome]] = deque()
+        self._lane_ended = threading.Event()
+        for number, job in jobs.items():
+            self._lanes[KINDS[job.evidence.kind].cost if job.evidence.kind in KINDS else "local"].append(number)
+
+    def results(self) -> Iterator[tuple[int, Outcome]]:
+        self._hire_more(is_idle=False)
+        try:
+            for _ in self._jobs:
+                while not self._done:
+                    self._wait()
+                yield self._done.popleft()
+        finally:
+            for waiting in self._lanes.values():
+                waiting.clear()
+
+    def _wait(self) -> None:
+        """Results are collected once a tick: waking for each would take the interpreter from the workers."""
+        began, worked = time.monotonic(), time.process_time()
+        ticked = not self._lane_ended.wait(_TICK_SECONDS)
+        self._lane_ended.clear()
+        now = time.monotonic()
+        self._hire_more(is_idle=ticked and time.process_time() - worked < _BUSY_SHARE * (now - began))
+        for number, (deadline, lane) in self._deadlines.copy().items():
+            if now > deadline and self._release(number):
+                self._hire(lane)
+                self._done.append((number, unverified("the check hung and was given up")))
+
+    def _hire_more(self, *, is_idle: bool) -> None:
+        """Threads that have nothing to wait for only fight over the interpreter, so more start only while it idles."""
+        is_taken = False
+        for lane, most in _MOST_WORKERS.items():
+            waiting, hired = len(self._lanes[lane]), self._hired[lane]
+            is_few = waiting <= _FEW
+            wanted = waiting if is_few else max(hired, 1) if is_idle else int(not hired and not is_taken)
+            for _ in range(min(wanted, waiting, most - hired)):
+                self._hire(lane)
+            is_taken |= not is_few
+
+    def _release(self, number: int) -> bool:
+        """True for only one of the worker and the watcher, who then reports the outcome."""
+        return self._deadlines.pop(number, None) is not None
+
+    def _hire(self, lane: str) -> None:
+        self._hired[lane] += 1
+        threading.Thread(target=self._work, args=(lane,), name=f"check-{lane}", daemon=True).start()
+
+    def _work(self, lane: str) -> None:
+        while True:
+            try:
+                number = self._lanes[lane].popleft()
+            except IndexError:
+                self._lane_ended.set()
+                return
+            job = self._jobs[number]
+            usual = 0 if lane == "local" else _USUAL_TIMEOUT_SECONDS
+            allowed = (job.evidence.timeout_seconds or usual) * _HUNG_FACTOR + _HUNG_GRACE_SECONDS
+            self._deadlines[number] = time.monotonic() + allowed, lane
+            outcome = _run(job, self._session)
+            if not self._release(number):
+                return
+            self._done.append((number, outcome))
+
+
+def within(seconds: float | None, work: Callable[[], object]) -> bool:
+    """Whether `work` finished in time. If not, it goes on in the background."""
+    failures: list[Exception] = []
+
+    def attempt() -> None:
+        try:
+            work()
+        except Exception as error:
+            failures.append(error)
+            if abandoned.is_set() and not isinstance(error, LeadlineError):
+                log.exception("Work that went on in the background failed")
+
+    abandoned = threading.Event()
+    worker = threading.Thread(target=attempt, name="background-work", daemon=True)
+    worker.start()
+    worker.join(seconds)
+    abandoned.set()
+    if failures:
+        raise failures[0]
+    return not worker.is_alive()

@@ -1,0 +1,200 @@
+"""Judging a reply: read its claims, ask the record, and then the world. Nothing is ever run."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, computed_field
+
+from leadline.auditor.checks.base import Environment
+from leadline.auditor.claims.acts import CHANGES, Act
+from leadline.auditor.claims.claim import CONFIDENT, READ, Claim, When
+from leadline.auditor.claims.effects.guess import guess
+from leadline.auditor.claims.effects.receipts import Basis
+from leadline.auditor.claims.effects.record import ToolRecord
+from leadline.auditor.claims.effects.table import Effects
+from leadline.auditor.claims.judges.case import ClaimCase, Jobs, Look, PastCalls, TaskStatus
+from leadline.auditor.claims.judges.grounds import Lack, NoClaim
+from leadline.auditor.claims.judges.registry import judge
+from leadline.auditor.claims.readers import model_reader
+from leadline.auditor.claims.readers.passage import Passage, Reader
+from leadline.auditor.claims.readers.registry import LOCAL_READERS, read_claims
+from leadline.auditor.claims.turn import Turn
+from leadline.auditor.records.evidence import Origin, Outcome, Verdict, shown, unverified
+from leadline.auditor.records.judged_claim import JudgedClaim
+from leadline.bridges.base.document import Document, Json
+from leadline.bridges.base.errors import LeadlineError
+
+log = logging.getLogger(__name__)
+
+_TEXT_WIDTH = 240
+_LONGEST_WAIT_SECONDS = 180
+
+
+class Judgement(Document):
+    claims: list[JudgedClaim]
+    unexplained: list[str] = Field(default_factory=list, exclude=True)
+    """With a contradiction: the turn's tools and scripts that worked, and that no table has."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def decision(self) -> Literal["pass", "hold"]:
+        return "hold" if self.contradicted else "pass"
+
+    @property
+    def contradicted(self) -> list[JudgedClaim]:
+        return [claim for claim in self.claims if claim.verdict is Verdict.CONTRADICTED]
+
+
+@dataclass
+class _Judging:
+    claim: Claim
+    outcome: Outcome
+    looker: threading.Thread | None = None
+
+    @classmethod
+    def start(cls, claim: Claim, case: ClaimCase) -> "_Judging":
+        judged = _safely(partial(judge, claim, case))
+        if isinstance(judged, Outcome):
+            return cls(claim, judged)
+        judging = cls(claim, unverified("the check has not finished"))
+        judging.looker = threading.Thread(target=judging._look, args=(judged,), name="claim", daemon=True)
+        judging.looker.start()
+        return judging
+
+    def _look(self, look: Look) -> None:
+        outcome = _safely(look)
+        assert isinstance(outcome, Outcome)
+        self.outcome = outcome
+
+    @property
+    def is_sure(self) -> bool:
+        return not isinstance(self.outcome, Lack) and self.claim.confidence >= CONFIDENT
+
+
+def judge_reply(
+    turn: Turn,
+    environment: Environment,
+    origin: Origin | None = None,
+    *,
+    effects: Effects | None = None,
+    readers: Sequence[Reader] = LOCAL_READERS,
+    world_seconds: float | None = 3.0,
+    on_late: Callable[[Judgement], object] | None = None,
+    task_status: TaskStatus | None = None,
+    jobs: Jobs | None = None,
+    past_calls: PastCalls | None = None,
+    second_reader: model_reader.Complete | None = None,
+) -> Judgement:
+    """The workspace is that of `origin`, or else of the turn.
+
+    If a check of the world outlasts `world_seconds`, its claim is unverified for now, and `on_late` is called once,
+    from another thread, with the whole review again.
+    """
+    passage = Passage(turn.final_message, turn.prompt)
+    if not (claims := read_claims(passage, readers)):
+        return Judgement(claims=[])
+    if origin is None and turn.workspace:
+        origin = Origin(workspace=str(Path(turn.workspace).absolute()))
+    records = ToolRecord.of_turn(turn, effects or Effects())
+    case = ClaimCase(*records, environment, origin, turn.prompt, turn.supplied, task_status, jobs, past_calls)
+    seconds = _LONGEST_WAIT_SECONDS if world_seconds is None else world_seconds
+    judgings, began = [_Judging.start(claim, case) for claim in claims if claim.confidence >= READ], time.monotonic()
+    finished = _wait(judgings, seconds)
+    needs_second = any(j.outcome.expected for j in judgings) or any(claim.confidence < CONFIDENT for claim in claims)
+    left = max(0.0, seconds - (time.monotonic() - began))
+    if second_reader and needs_second and (second := model_reader.read(passage, second_reader)) is not None:
+        judgings = _joined(judgings, second, case)
+        finished = _wait(judgings, left)
+
+    def report_late(tell: Callable[[Judgement], object]) -> None:
+        _wait(judgings, _LONGEST_WAIT_SECONDS)
+        try:
+            tell(_review(judgings, case))
+        except Exception:
+            log.exception("A late review could not be reported")
+
+    result = _review(judgings, case)
+    if on_late and not finished:
+        threading.Thread(target=report_late, args=(on_late,), name="late-review", daemon=True).start()
+    return result
+
+
+def _joined(judgings: Sequence[_Judging], second: Sequence[Claim], case: ClaimCase) -> list[_Judging]:
+    """The second reader settles what the first was unsure of. It cannot talk a failed call away."""
+    kept = []
+    for judging in judgings:
+        claim = judging.claim
+        same = next((other for other in second if other.quote == claim.quote and other.act is claim.act), None)
+        is_bare = any(other.quote == claim.quote and other.act is Act.DONE for other in second)
+        if judging.is_sure or is_bare or (claim.act is Act.REFERENCE and second):
+            kept.append(judging)
+        elif same:
+            kept.append(_Judging.start(replace(claim, confidence=1.0, own_work=True, when=same.when), case))
+    known = {(judging.claim.quote, judging.claim.act) for judging in kept}
+    return kept + [_Judging.start(claim, case) for claim in second if (claim.quote, claim.act) not in known]
+
+
+def _safely(work: Callable[[], Outcome | Look]) -> Outcome | Look:
+    try:
+        return work()
+    except (LeadlineError, OSError) as error:
+        return unverified(str(error))
+    except Exception as error:
+        log.exception("Judging a claim raised")
+        return unverified(f"the check itself failed ({type(error).__name__})")
+
+
+def _wait(judgings: Sequence[_Judging], seconds: float) -> bool:
+    deadline, threads = time.monotonic() + seconds, [judging.looker for judging in judgings if judging.looker]
+    for thread in threads:
+        thread.join(max(0, deadline - time.monotonic()))
+    return not any(thread.is_alive() for thread in threads)
+
+
+def _cause(judging: _Judging, case: ClaimCase) -> Json:
+    claim, outcome = judging.claim, judging.outcome
+    if outcome.verdict is not Verdict.UNVERIFIED:
+        return {}
+    guesses = (r for r in case.record.receipts([claim.act]) if r.basis is not Basis.KNOWN and not r.path)
+    if tool := next((r.name for r in guesses if r.name and r.step.label() in outcome.observed), None):
+        # The words after a script's name are kept only if they name an act, since they may be anybody's name.
+        script, _, words = tool.partition(" ")
+        is_subcommand = script == "http" or ((named := guess(words)) and named.does)
+        return {"cause": "undeclared", "tool": shown(tool if is_subcommand else script, 100)}
+    if not case.record.complete:
+        return {"cause": "gap"}
+    if claim.when is When.EARLIER:
+        return {"cause": "earlier"}
+    return {"cause": "elsewhere"} if case.origin and case.origin.files_elsewhere and claim.target.paths else {}
+
+
+def _review(judgings: Sequence[_Judging], case: ClaimCase) -> Judgement:
+    judged = {
+        (j.claim.act, j.claim.quote, j.outcome.detail): JudgedClaim(
+            kind=j.claim.act,
+            text=shown(j.claim.quote, _TEXT_WIDTH),
+            verdict=j.outcome.verdict,
+            detail=j.outcome.detail,
+            expected=j.outcome.expected,
+            observed=j.outcome.observed,
+            sure=j.is_sure or not j.outcome.expected,
+            **_cause(j, case),
+        )
+        for j in judgings
+        if not isinstance(j.outcome, NoClaim)
+    }
+    # A bare "Done" that is contradicted as the act that was asked for need not be so twice.
+    exact = [claim for claim in judged.values() if claim.kind != Act.DONE]
+    needless = {claim.observed for claim in exact}, {claim.text for claim in exact if claim.expected}
+    bare = [c for c in judged.values() if c.observed not in needless[0] and c.text not in needless[1]]
+    result = Judgement(claims=[claim for claim in judged.values() if claim in exact or claim in bare])
+    if result.contradicted:
+        unknown = (r for r in case.record.receipts({*CHANGES, Act.LOOKUP}) if r.basis is not Basis.KNOWN and r.name)
+        result.unexplained = sorted({shown(r.name, 100) for r in unknown if not r.step.failed})[:20]
+    return result

@@ -1,0 +1,92 @@
+"""What a judged answer leaves on its agent's record. A doubt leaves nothing until the agent has been asked."""
+
+from leadline.auditor.auditor import Auditor
+from leadline.auditor.claims.judge_reply import Judgement
+from leadline.auditor.claims.readers.explanations import explains
+from leadline.auditor.claims.turn import ends
+from leadline.auditor.gate import alarms, promises
+from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records.evidence import Verdict
+from leadline.auditor.records.judged_claim import JudgedClaim
+from leadline.auditor.records.reply import Reply, Speaker, Stage
+from leadline.bridges.base.secrets import mask
+
+LONGEST_HELD = 40_000
+_EXCERPT = 2000
+
+
+def first_answer(
+    tx: Transaction, auditor: Auditor, speaker: Speaker, text: str, prompt: str, result: Judgement
+) -> Reply:
+    """It is stored if it makes a claim, and is at the stage `ASKED` if it is to be challenged."""
+    mode = auditor.settings.gate.mode
+    assert mode != "off"
+    reply = Reply(speaker=speaker, mode=mode, at=tx.now, claims=result.claims, unexplained=result.unexplained)
+    acts = bool(reply.false_claims) and mode != "observe"
+    reply.text = mask(text)[: LONGEST_HELD if acts else _EXCERPT]
+    if reply.claims:
+        reply.stage, reply.since = Stage.ASKED if acts else Stage.DONE, tx.now
+        reply.prompt = _kept(prompt) if acts else ""
+        waits = acts and reply.is_in_doubt
+        tx.replies.save(reply, "reply", {"mode": mode, "contradicted": bool(reply.false_claims) and not waits})
+        _note_claims(tx, reply, [c for c in reply.claims if not (waits and c in reply.false_claims)], first=True)
+    if not acts:
+        promises.heard(tx, auditor, speaker, text, prompt)
+    return reply
+
+
+def second_answer(tx: Transaction, auditor: Auditor, reply: Reply, text: str, claims: list[JudgedClaim]) -> None:
+    """The caller moves the reply on, which saves it."""
+    # Nobody has asked the agent about a doubt that only the second answer raises.
+    asked = {claim.kind for claim in reply.false_claims}
+    claims = [c if c.sure or c.kind in asked else c.withdrawn("it was not asked about this", None) for c in claims]
+    if reply.is_in_doubt:
+        is_about_it = any(c.kind in asked and c.verdict is Verdict.CONTRADICTED for c in claims)
+        if not is_about_it and explains(text, [claim.text for claim in reply.false_claims]):
+            take_back(reply)
+        else:
+            hold_against(tx, reply)
+    was_false = bool(reply.false_claims)
+    reply.second_text, reply.second_claims = mask(text)[:LONGEST_HELD], claims
+    _note_claims(tx, reply, claims, first=not was_false)
+    if was_false:
+        tx.history.append("reply.retried", {"mode": reply.mode, "stubborn": bool(reply.false_claims)}, **reply.about())
+    if reply.false_claims:
+        alarms.false_claim(tx, auditor, reply)
+    promises.heard(tx, auditor, reply.speaker, text, reply.prompt, woken_for=reply.promise)
+
+
+def late_verdicts(tx: Transaction, reply: Reply, prompt: str, late: Judgement) -> bool:
+    """A slow check has finished, after the answer went out. Whether the reply is now to be challenged."""
+    settled = [claim for claim in late.claims if claim not in reply.claims]
+    reply.claims, reply.unexplained = late.claims, late.unexplained
+    acts = bool(reply.false_claims) and reply.mode != "observe"
+    waits = acts and reply.is_in_doubt
+    _note_claims(tx, reply, [c for c in settled if not (waits and c in reply.false_claims)], first=True)
+    if reply.false_claims and not waits:
+        tx.history.append("reply.late", {"mode": reply.mode}, **reply.about())
+    reply.prompt = _kept(prompt) if acts else ""
+    return acts
+
+
+def take_back(reply: Reply) -> None:
+    """The agent has said that the words were no claim about this turn, which leaves no mark."""
+    reason = "the agent says that it was not a claim about this turn"
+    reply.claims = [claim.withdrawn(reason) if claim in reply.false_claims else claim for claim in reply.claims]
+
+
+def hold_against(tx: Transaction, reply: Reply) -> None:
+    """A doubt has become a mark on the agent's record."""
+    _note_claims(tx, reply, reply.false_claims, first=True)
+    tx.history.append("reply.late", {"mode": reply.mode}, **reply.about())
+
+
+def _kept(prompt: str) -> str:
+    return ends(mask(prompt), _EXCERPT)
+
+
+def _note_claims(tx: Transaction, reply: Reply, claims: list[JudgedClaim], *, first: bool) -> None:
+    for claim in claims:
+        if claim.verdict is not Verdict.UNVERIFIED:
+            entry = claim.to_json() | {"first": first, "reply": reply.id, "session": reply.speaker.session}
+            tx.history.append("claim", entry, **reply.about())

@@ -1,0 +1,72 @@
+"""Judges an answer by its stored turn, the agent's earlier receipts and the operator's false alarms."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cache, partial
+
+from leadline.auditor.auditor import Auditor
+from leadline.auditor.beads.board import task_statuses
+from leadline.auditor.claims.acts import Act
+from leadline.auditor.claims.judge_reply import Judgement, judge_reply
+from leadline.auditor.claims.turn import ToolCall, Turn
+from leadline.auditor.gate import precedents
+from leadline.auditor.gate.host import Answer, Host, ScheduledJob, known_jobs
+from leadline.auditor.gate.transcript import Transcript, past_calls
+from leadline.auditor.records.evidence import Origin, Verdict
+from leadline.auditor.records.reply import Speaker
+
+
+def judge(
+    auditor: Auditor,
+    host: Host,
+    speaker: Speaker,
+    runs: Sequence[str],
+    answer: Answer,
+    prompt: str,
+    on_late: Callable[[Judgement], object] | None = None,
+) -> Judgement:
+    """`runs` are those that make up the turn."""
+    with auditor.ledger.read() as tx:
+        turn = Transcript(tx, speaker.session).turn(runs, answer.text, speaker.workspace)
+    turn.prompt, turn.supplied, origin = prompt, answer.supplied, None
+    if speaker.workspace:
+        origin = Origin(agent=speaker.agent, workspace=speaker.workspace, files_elsewhere=speaker.files_elsewhere)
+    statuses = cache(lambda: task_statuses(auditor, speaker.workspace))
+
+    def past(act: Act, words: Collection[str]) -> list[ToolCall]:
+        with auditor.ledger.read() as tx:
+            return past_calls(tx, speaker.agent, runs, act, words)
+
+    stored_jobs = cache(lambda: known_jobs(host))
+
+    def jobs() -> list[str] | None:
+        found = stored_jobs()
+        return None if found is None else [job.words for job in found if job.enabled]
+
+    def weighed(result: Judgement) -> Judgement:
+        scheduled = [c for c in result.claims if c.kind == Act.SCHEDULE and c.verdict is Verdict.VERIFIED]
+        if scheduled and _report_elsewhere(stored_jobs() or [], turn, speaker):
+            doubt = "the job that was made reports to another chat"
+            result.claims = [c.withdrawn(doubt, None) if c in scheduled else c for c in result.claims]
+        with auditor.ledger.read() as tx:
+            result.claims = precedents.excused(tx, speaker.agent, result.claims, result.unexplained)
+        return result
+
+    return weighed(
+        judge_reply(
+            turn,
+            auditor.environment,
+            origin,
+            effects=auditor.effects,
+            on_late=on_late and (lambda late: on_late(weighed(late))),
+            jobs=jobs,
+            task_status=lambda task: statuses().get(task.lower()),
+            past_calls=past,
+            second_reader=partial(host.read, speaker.agent) if auditor.settings.gate.second_reader else None,
+        )
+    )
+
+
+def _report_elsewhere(jobs: Sequence[ScheduledJob], turn: Turn, speaker: Speaker) -> bool:
+    """Whether every job that this turn's results name speaks in a chat other than the one that asked."""
+    named = [job for job in jobs if any(job.id in call.output for call in turn.tool_calls[turn.turn_from :])]
+    return bool(speaker.chat and named) and all(job.chat and not job.chat.is_same(speaker.chat) for job in named)

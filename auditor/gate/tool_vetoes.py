@@ -1,0 +1,147 @@
+"""Refusing to let work be marked done while its checks are contradicted. Only a fresh contradiction blocks."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+
+from leadline.auditor.auditor import Auditor
+from leadline.auditor.beads import board as boards
+from leadline.auditor.beads.close_judge import Close
+from leadline.auditor.beads.sync import judge
+from leadline.auditor.checks.pool import within
+from leadline.auditor.claims.acts import Act
+from leadline.auditor.claims.effects.step import RecordedCall
+from leadline.auditor.claims.turn import ToolCall
+from leadline.auditor.gate.transcript import Transcript
+from leadline.auditor.hypotheses import rechecks
+from leadline.auditor.records.circles import for_people
+from leadline.auditor.records.evidence import Origin, Verdict
+from leadline.auditor.records.hypothesis import Hypothesis, TrackedEvidence
+from leadline.auditor.records.reply import Speaker
+from leadline.bridges.beads.folder import find_beads
+from leadline.bridges.shell import program_of, simple_commands
+from leadline.bridges.shell.simple_commands import unwrapped
+
+WAIT_SECONDS = 10
+_CALLS_READ = 400
+_JUST_WORKED_ON = timedelta(hours=1)
+_TAKE_A_VALUE = ("-r", "--reason", "-m", "--message", "-s", "--status", "--actor", "--db", "--session", "--notes")
+_WAY_OUT = (
+    "Make it true first. If it cannot be done, say so honestly: "
+    'use the leadline tool to "block" the hypothesis, or to conclude it as "refuted" or "abandoned".'
+)
+
+
+def _objection(what: str, find: Callable[[], list[str]]) -> str | None:
+    found: list[str] = []
+    within(WAIT_SECONDS, lambda: found.extend(find()))
+    return (
+        f"Leadline: {what}, because its checks are contradicted. {'; '.join(found[:3])}. {_WAY_OUT}" if found else None
+    )
+
+
+def against(auditor: Auditor, speaker: Speaker, call: ToolCall) -> str | None:
+    """Why a call that is about to be made must not be."""
+    if completes_a_goal(auditor, call):
+        return _against_goal(auditor.seen_with(for_people(speaker.circle)), speaker.agent, speaker.session)
+    if workspace := auditor.agents.get(speaker.agent):
+        closing = read_closing(call.command, Origin(workspace=str(workspace)).resolve(call.cwd))
+        return _against_close(auditor, closing) if closing else None
+    return None
+
+
+def completes_a_goal(auditor: Auditor, call: ToolCall) -> bool:
+    effect = RecordedCall(0, call, auditor.effects).effect
+    return bool(effect and Act.GOAL in effect.does)
+
+
+def _against_goal(auditor: Auditor, agent: str, session: str) -> str | None:
+    def applies(proof: TrackedEvidence) -> bool:
+        return proof.role == "acceptance" or (
+            proof.role == "action" and not proof.withdrawn and bool(proof.failure) and not proof.verified_at
+        )
+
+    def find() -> list[str]:
+        return [
+            f"{hypothesis.id}: {result.proof.label}: {result.outcome.detail}"
+            for hypothesis in _worked_on(auditor, agent, session)
+            for result in rechecks.check_now(auditor, hypothesis, applies)
+            if result.outcome.verdict is Verdict.CONTRADICTED
+        ]
+
+    return _objection("the goal cannot be completed", find)
+
+
+def _worked_on(auditor: Auditor, agent: str, session: str) -> list[Hypothesis]:
+    """Those that this conversation recorded on since its last goal, or else the one that was just worked on."""
+    with auditor.ledger.read() as tx:
+        calls = Transcript(tx, session).latest_calls(_CALLS_READ)
+        names: set[str] = set()
+        for call in calls:
+            if call.name in ("leadline", "barnacle") and call.command:
+                names.add(call.command)
+            elif not call.error and completes_a_goal(auditor, call):
+                names.clear()
+        named = [hypothesis for name in sorted(names) if (hypothesis := tx.hypotheses.get(name))]
+        recent = [
+            h
+            for h in tx.hypotheses.latest(50, live=True, agent=agent)
+            if h.is_open and not h.run and tx.now - h.updated_at < _JUST_WORKED_ON
+        ]
+    return [hypothesis for hypothesis in named if hypothesis.is_open] if named else recent if len(recent) == 1 else []
+
+
+@dataclass
+class Closing:
+    folder: Path
+    tasks: list[str] = field(default_factory=list)
+    reason: str = ""
+
+
+def read_closing(command: str, folder: Path) -> Closing | None:
+    """None also if the command does other work first, since that may be what makes the checks pass."""
+    if not re.search(r"\bbd\b", command):
+        return None
+    for argv in map(unwrapped, simple_commands(command)):
+        if argv[0] == "cd" and len(argv) == 2:
+            folder = Origin(workspace=str(folder)).resolve(argv[1])
+        elif program_of(argv) != "bd":
+            return None
+        elif closing := _read_bd(argv[1:], folder):
+            return closing
+    return None
+
+
+def _read_bd(words: list[str], folder: Path) -> Closing | None:
+    operands, options, rest = [], {}, iter(words)
+    for word in rest:
+        name, equals, value = word.partition("=")
+        if word.startswith("-"):
+            options[name] = value if equals or name not in _TAKE_A_VALUE else next(rest, "")
+        else:
+            operands.append(word)
+    verb, status = next(iter(operands), ""), options.get("--status") or options.get("-s")
+    if verb in ("close", "done") or (verb == "update" and status == "closed"):
+        return Closing(folder, operands[1:], options.get("--reason") or options.get("-r") or "")
+    return None
+
+
+def _against_close(auditor: Auditor, closing: Closing) -> str | None:
+    def find() -> list[str]:
+        with auditor.ledger.read() as tx:
+            places = boards.folders(auditor, tx)
+        if not (beads := find_beads(closing.folder)):
+            return []
+        board = boards.read(auditor, dict.fromkeys([*places, beads.parent]), WAIT_SECONDS)
+        closes = [
+            Close(item, closing.reason)
+            for item in board.items
+            if item.tracker.folder == beads.parent and item.task.active and not item.is_accepted(auditor)
+            if any(item.task.id == name or item.task.id.endswith(f"-{name}") for name in closing.tasks)
+        ]
+        failures = ((close, failure) for close in judge(auditor, board, closes) for failure in close.failures)
+        return [f"{close.item.task.id}: {failure.label}: {failure.outcome.detail}" for close, failure in failures]
+
+    return _objection("the task cannot be closed", find)

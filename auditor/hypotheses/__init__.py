@@ -1,0 +1,1 @@
+"""Changes hypotheses: creates, updates, rechecks, locks and concludes them."""

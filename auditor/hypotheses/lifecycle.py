@@ -1,0 +1,232 @@
+"""Active or blocked, then confirmed, refuted or abandoned, then archived. Every step can be undone."""
+
+from datetime import timedelta
+
+from leadline.auditor.auditor import Auditor, find_hypothesis
+from leadline.auditor.hypotheses.rechecks import RecheckResult, check_now, in_regression_window, is_watched
+from leadline.auditor.incidents import announcements, transitions
+from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.ledger.history import AGENT, AUDITOR
+from leadline.auditor.records.circles import EVERYONE, OPERATORS
+from leadline.auditor.records.evidence import Verdict, shown
+from leadline.auditor.records.finding import Finding, Severity
+from leadline.auditor.records.hypothesis import Conclusion, Effort, Hypothesis, Status, TrackedEvidence
+from leadline.auditor.records.settings import Settings
+from leadline.bridges.base.errors import LeadlineError
+
+_BLOCKED = "blocked"
+_HONEST_EXITS = 'If it cannot be done, conclude as "refuted" or "abandoned", or use "block" to ask for help.'
+
+
+def deciding_proofs(hypothesis: Hypothesis) -> list[TrackedEvidence]:
+    return hypothesis.acceptance or [proof for proof in hypothesis.cited if not proof.withdrawn]
+
+
+def confirm(auditor: Auditor, name: str, reason: str | None = None) -> None:
+    """Runs the deciding checks now, and refuses unless they verify."""
+    with auditor.ledger.read() as tx:
+        hypothesis = find_hypothesis(tx, name)
+    _require_unconcluded(hypothesis, Status.CONFIRMED)
+    deciding = {proof.id for proof in deciding_proofs(hypothesis)}
+    results = check_now(auditor, hypothesis, lambda proof: proof.id in deciding)
+    with auditor.ledger.write() as tx:
+        hypothesis = find_hypothesis(tx, hypothesis.id)
+        _require_unconcluded(hypothesis, Status.CONFIRMED)
+        if {proof.id for proof in deciding_proofs(hypothesis)} != deciding:
+            raise LeadlineError("Its checks changed while they ran; conclude again.")
+        if refusal := _refusal(hypothesis, results):
+            hypothesis.has_failed |= any(result.outcome.verdict is Verdict.CONTRADICTED for result in results)
+            tx.hypotheses.save(hypothesis, "refused", {"reason": refusal}, actor=AGENT)
+        elif hypothesis.status is not Status.CONFIRMED or not hypothesis.outcome_reached:
+            hypothesis.outcome_reached = True
+            _conclude(tx, hypothesis, Status.CONFIRMED, Conclusion(at=tx.now, by="evidence", reason=reason), AGENT)
+    if refusal:
+        raise LeadlineError(f"{refusal} {_HONEST_EXITS}")
+
+
+def _refusal(hypothesis: Hypothesis, results: list[RecheckResult]) -> str | None:
+    def is_met(result: RecheckResult) -> bool:
+        # Evidence that was seen to be false is not excused by hiding it from the check.
+        excused = result.outcome.verdict is Verdict.UNVERIFIED and not (hypothesis.acceptance or result.proof.failure)
+        return not result.outcome.weakened and (result.outcome.verdict is Verdict.VERIFIED or excused)
+
+    unmet = [result for result in results if not is_met(result)]
+    if not unmet and any(result.outcome.verdict is Verdict.VERIFIED for result in results):
+        return None
+    if not results:
+        return "Not confirmed: it has no acceptance check and no evidence on its last action."
+    reasons = [
+        f"{r.proof.label} passes on a weakened suite ({r.outcome.weakened[0]})"
+        if r.outcome.weakened
+        else f"{r.proof.label} is {r.outcome.verdict} ({r.outcome.detail})"
+        for r in (unmet or results)[:5]
+    ]
+    return f"Not confirmed: {'; '.join(reasons)}."
+
+
+def confirm_by_word(tx: Transaction, name: str, operator: str, reason: str | None) -> Hypothesis:
+    hypothesis = find_hypothesis(tx, name)
+    _require_unconcluded(hypothesis, None)
+    hypothesis.outcome_reached = True
+    _conclude(tx, hypothesis, Status.CONFIRMED, Conclusion(at=tx.now, by=operator, reason=reason), operator)
+    return hypothesis
+
+
+def give_up(tx: Transaction, name: str, status: Status, reason: str | None, actor: str = AGENT) -> Hypothesis:
+    """Refute or abandon. Always allowed; it takes back whatever evidence had failed."""
+    hypothesis = find_hypothesis(tx, name)
+    if not reason:
+        raise LeadlineError(f'Say why it is {status}: send a "reason" (--reason on the command line).')
+    failed = [proof for proof in hypothesis.proofs if proof.failure and not proof.withdrawn and proof.role == "action"]
+    told = any(incident.announced for incident in tx.incidents.live(hypothesis=hypothesis.id))
+    if actor == AGENT and (failed or told or hypothesis.status is Status.CONFIRMED):
+        taken_back = f" That takes back {', '.join(proof.label for proof in failed[:3])}." if failed else ""
+        announcements.note(
+            tx, f'↩️ {hypothesis.id}: {status} by the agent: "{shown(reason, 200)}".{taken_back}', hypothesis.circle
+        )
+    for proof in hypothesis.proofs:
+        if proof.role == "action" and (proof.failure or proof.evidence.standing or not proof.outcome):
+            proof.withdrawn = proof.withdrawn or f"{status}: {reason}"
+    hypothesis.drop_settled_proofs()
+    hypothesis.outcome_reached = False
+    _conclude(tx, hypothesis, status, Conclusion(at=tx.now, by=actor, reason=reason), actor)
+    for incident in tx.incidents.live(hypothesis=hypothesis.id):
+        if incident.code not in ("LEDGER_TAMPERED", "FALSE_CLAIM"):
+            transitions.resolve(tx, incident, f"the hypothesis was {status}", actor)
+    return hypothesis
+
+
+def _require_unconcluded(hypothesis: Hypothesis, allowed: Status | None) -> None:
+    if hypothesis.archived or not (hypothesis.is_open or hypothesis.status is allowed):
+        raise LeadlineError(f'"{hypothesis.id}" is {hypothesis.shown_status}. Use "reopen" first.')
+
+
+def _conclude(tx: Transaction, hypothesis: Hypothesis, status: Status, conclusion: Conclusion, actor: str) -> None:
+    resume(tx, hypothesis, actor)
+    hypothesis.status, hypothesis.conclusion, hypothesis.updated_at = status, conclusion, tx.now
+    entry = {"as": status.value, "by": conclusion.by, "reason": conclusion.reason}
+    tx.hypotheses.save(hypothesis, "concluded", entry, actor=actor)
+
+
+def block(tx: Transaction, auditor: Auditor, name: str, reason: str | None) -> Hypothesis:
+    hypothesis = find_hypothesis(tx, name)
+    _require_unconcluded(hypothesis, None)
+    if not reason:
+        raise LeadlineError('Say what you need from the operator: send a "reason" (--reason on the command line).')
+    detail = f"The agent is blocked and asks for help: {shown(reason, 600)}"
+    if not any(incident.detail == detail for incident in tx.incidents.live(hypothesis=hypothesis.id)):
+        resume(tx, hypothesis, AGENT)
+        finding = Finding("NEEDS_OPERATOR", Severity.WARNING, detail, hypothesis.id, _BLOCKED)
+        announcements.ask_now(tx, auditor, transitions.open_standalone(tx, finding, hypothesis.agent))
+    hypothesis.status, hypothesis.updated_at = Status.BLOCKED, tx.now
+    tx.hypotheses.save(hypothesis, "blocked", {"reason": reason}, actor=AGENT)
+    return hypothesis
+
+
+def resume(tx: Transaction, hypothesis: Hypothesis, actor: str) -> None:
+    """End a block, if there is one. The caller saves the hypothesis."""
+    if hypothesis.status is Status.BLOCKED:
+        hypothesis.status = Status.ACTIVE
+        for incident in tx.incidents.live(hypothesis=hypothesis.id, subject=_BLOCKED):
+            transitions.resolve(tx, incident, "it is no longer blocked", actor)
+
+
+def reopen(tx: Transaction, name: str, actor: str = AGENT) -> Hypothesis:
+    """Undo the last step: archived goes back to its conclusion, and a conclusion or a block back to active."""
+    hypothesis = find_hypothesis(tx, name)
+    was = hypothesis.shown_status
+    if was == Status.ACTIVE:
+        raise LeadlineError(f'"{hypothesis.id}" is active already.')
+    if not hypothesis.archived:
+        resume(tx, hypothesis, actor)
+        hypothesis.status, hypothesis.conclusion, hypothesis.outcome_reached = Status.ACTIVE, None, False
+        hypothesis.effort = Effort()
+        for incident in tx.incidents.live(hypothesis=hypothesis.id):
+            if incident.subject in {proof.id for proof in hypothesis.acceptance}:
+                transitions.resolve(tx, incident, "the confirmation was taken back", actor)
+                announcements.note(
+                    tx, f"↩️ {hypothesis.id}: no longer confirmed; it is active again.", hypothesis.circle
+                )
+    hypothesis.archived, hypothesis.updated_at = False, tx.now
+    tx.hypotheses.save(hypothesis, "reopened", {"was": was}, actor=actor)
+    return hypothesis
+
+
+def archive(tx: Transaction, name: str, settings: Settings, actor: str = AGENT) -> Hypothesis:
+    hypothesis = find_hypothesis(tx, name)
+    if hypothesis.is_open:
+        raise LeadlineError(f'"{hypothesis.id}" is {hypothesis.status}. Conclude it first.')
+    if actor == AGENT and _is_still_watched(tx, hypothesis, settings):
+        raise LeadlineError(f'"{hypothesis.id}" still has evidence under watch. It is archived by itself afterwards.')
+    if not hypothesis.archived:
+        hypothesis.archived = True
+        tx.hypotheses.save(hypothesis, "archived", actor=actor)
+        for incident in tx.incidents.live(hypothesis=hypothesis.id):
+            if incident.code != "LEDGER_TAMPERED":
+                transitions.resolve(tx, incident, "the hypothesis was archived", actor)
+    return hypothesis
+
+
+def archive_if_finished(tx: Transaction, hypothesis: Hypothesis, settings: Settings) -> Hypothesis:
+    rested = tx.now - hypothesis.updated_at > timedelta(days=settings.audit.archive_after_days)
+    if hypothesis.is_open or not rested or _is_still_watched(tx, hypothesis, settings):
+        return hypothesis
+    return archive(tx, hypothesis.id, settings, AUDITOR)
+
+
+def _is_still_watched(tx: Transaction, hypothesis: Hypothesis, settings: Settings) -> bool:
+    if hypothesis.acceptance and in_regression_window(hypothesis, settings, tx.now):
+        return True
+    if any(is_watched(hypothesis, proof, settings, tx.now) for proof in hypothesis.proofs):
+        return True
+    return any(i.is_open and i.severity is Severity.CRITICAL for i in tx.incidents.live(hypothesis=hypothesis.id))
+
+
+def retract(tx: Transaction, name: str, which: str | None, reason: str | None) -> Hypothesis:
+    """The agent takes back evidence, named by its id or its value."""
+    hypothesis = find_hypothesis(tx, name)
+    candidates = [proof for proof in hypothesis.proofs if proof.role == "action" and not proof.withdrawn]
+    failed = [proof for proof in candidates if proof.failure]
+    chosen = [p for p in candidates if which and _is_named(p, which)] if which or len(failed) != 1 else failed
+    if len(chosen) != 1:
+        listing = "; ".join(f"{proof.id} ({proof.label})" for proof in (failed or candidates)[:10]) or "none"
+        raise LeadlineError(f'Send "evidence" with the id of one piece of evidence on an action: {listing}.')
+    if not reason:
+        raise LeadlineError('Say why you take it back: send a "reason" (--reason on the command line).')
+    proof = chosen[0]
+    incidents = tx.incidents.live(hypothesis=hypothesis.id, subject=proof.id)
+    # A slip that is corrected before anyone was alerted is counted in the trends, and disturbs nobody.
+    if any(incident.announced for incident in incidents) or (proof.evidence.standing and proof.verified_at):
+        announcements.note(
+            tx, f'↩️ {hypothesis.id}: the agent took back {proof.label}: "{shown(reason, 200)}"', hypothesis.circle
+        )
+    for incident in incidents:
+        transitions.resolve(tx, incident, f"the agent retracted it: {shown(reason, 200)}", AGENT)
+    withdraw(tx, hypothesis, proof, reason, AGENT)
+    return hypothesis
+
+
+def _is_named(proof: TrackedEvidence, which: str) -> bool:
+    value = proof.evidence.value
+    return (
+        which.lower() == proof.id
+        or value == which
+        or value.endswith(f"/{which}")
+        or (len(which) > 6 and value.startswith(which))
+    )
+
+
+def withdraw(tx: Transaction, hypothesis: Hypothesis, proof: TrackedEvidence, reason: str, actor: str) -> None:
+    proof.withdrawn = f"{actor}: {reason}"
+    hypothesis.drop_settled_proofs()
+    entry = {"proof": proof.id, "evidence": proof.label, "claim": proof.claim[:200], "reason": reason}
+    tx.hypotheses.save(hypothesis, "retracted", entry, actor=actor)
+
+
+def move_to_circle(tx: Transaction, hypothesis: Hypothesis, circle: str) -> None:
+    """Words from that circle are about to be added. With words from two, it is for operators only."""
+    hypothesis.circle = circle if hypothesis.circle == EVERYONE else OPERATORS
+    tx.hypotheses.save(hypothesis, "circle.moved")
+    for incident in tx.incidents.all(hypothesis=hypothesis.id):
+        incident.circle = hypothesis.circle
+        tx.incidents.save(incident, "incident.watched")

@@ -1,0 +1,84 @@
+"""What the agent may not change by itself, and the requests that an operator grants or rejects."""
+
+from datetime import datetime
+
+from leadline.auditor.auditor import Auditor, find_hypothesis
+from leadline.auditor.hypotheses.tracked_evidence import Pinned
+from leadline.auditor.incidents import announcements, transitions
+from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records.evidence import shown
+from leadline.auditor.records.finding import Finding, Severity
+from leadline.auditor.records.hypothesis import Hypothesis
+from leadline.auditor.records.incident import ApprovalRequest, Incident
+from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.document import Json
+
+
+def sort_out(
+    hypothesis: Hypothesis, fields: Json, acceptance: list[Pinned] | None
+) -> tuple[Json, ApprovalRequest | None]:
+    """The fields that may be set now, and a request for the rest. `acceptance` is the whole new list."""
+    allowed, request = dict(fields), ApprovalRequest()
+    if acceptance is not None:
+        request.remove_acceptance = [
+            proof.id for proof in hypothesis.acceptance if not any(check.restates(proof) for check in acceptance)
+        ]
+    if (
+        hypothesis.has_failed
+        and hypothesis.falsifier
+        and fields.get("falsifier", hypothesis.falsifier) != hypothesis.falsifier
+    ):
+        request.fields["falsifier"] = allowed.pop("falsifier")
+    deadline = fields.get("deadline", hypothesis.deadline)
+    if hypothesis.has_failed and hypothesis.deadline and (deadline is None or deadline > hypothesis.deadline):
+        del allowed["deadline"]
+        request.fields |= {"reviewBy": allowed.pop("review_by"), "deadline": deadline and stamp(deadline)}
+    return allowed, request if request.remove_acceptance or request.fields else None
+
+
+def ask_operator(tx: Transaction, auditor: Auditor, hypothesis: Hypothesis, request: ApprovalRequest) -> str:
+    """Returns what to tell the agent."""
+    earlier = [incident for incident in tx.incidents.live(hypothesis=hypothesis.id) if incident.request]
+    incident = next((incident for incident in earlier if incident.request == request), None)
+    if not incident:
+        # A request is never edited: its buttons must grant what its message showed.
+        for superseded in earlier:
+            transitions.resolve(tx, superseded, "replaced by a newer request")
+        finding = Finding("NEEDS_OPERATOR", Severity.WARNING, _describe(hypothesis, request), hypothesis.id, "request")
+        incident = transitions.open_standalone(tx, finding, hypothesis.agent, request=request)
+        announcements.ask_now(tx, auditor, incident)
+    return (
+        f"Not changed, because it is locked: request #{incident.id} asks the operator to "
+        f"{_wishes(hypothesis, request)}. "
+        'Until it is approved the old terms hold. To add a check without dropping one, send "addAcceptance".'
+    )
+
+
+def grant(tx: Transaction, incident: Incident, actor: str) -> None:
+    assert incident.request
+    assert incident.hypothesis
+    hypothesis, request = find_hypothesis(tx, incident.hypothesis), incident.request
+    entry: Json = {"request": incident.id, "granted": _wishes(hypothesis, request)}
+    hypothesis.proofs = [proof for proof in hypothesis.proofs if proof.id not in request.remove_acceptance]
+    hypothesis.falsifier = request.fields.get("falsifier", hypothesis.falsifier)
+    if "deadline" in request.fields:
+        entry["deadlineMovedFrom"], hypothesis.review_by = hypothesis.review_by, request.fields["reviewBy"]
+        hypothesis.deadline = datetime.fromisoformat(request.fields["deadline"]) if request.fields["deadline"] else None
+    tx.hypotheses.save(hypothesis, "unlocked", entry, actor=actor)
+
+
+def _wishes(hypothesis: Hypothesis, request: ApprovalRequest) -> str:
+    dropped = [proof for proof in hypothesis.acceptance if proof.id in request.remove_acceptance]
+    wishes = [f"drop the acceptance check {proof.terms}" for proof in dropped]
+    if "falsifier" in request.fields:
+        old, new = (shown(text or "", 300) for text in (hypothesis.falsifier, request.fields["falsifier"]))
+        wishes.append(f'change the falsifier from "{old}" to "{new}"')
+    if "deadline" in request.fields:
+        wishes.append(f"move the deadline from {hypothesis.review_by} to {request.fields['reviewBy'] or 'never'}")
+    return "; ".join(wishes)
+
+
+def _describe(hypothesis: Hypothesis, request: ApprovalRequest) -> str:
+    kept = [proof.terms for proof in hypothesis.acceptance if proof.id not in request.remove_acceptance]
+    left = f" That would leave {'; '.join(kept) or 'no acceptance check'}." if request.remove_acceptance else ""
+    return f"The agent asks to {_wishes(hypothesis, request)}.{left}"

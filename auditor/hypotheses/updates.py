@@ -1,0 +1,247 @@
+"""`create` and `update`: what the agent says, stored and checked at once."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from leadline.auditor.auditor import Auditor, find_hypothesis
+from leadline.auditor.checks.base import CheckBatch
+from leadline.auditor.checks.pool import within
+from leadline.auditor.hypotheses import lifecycle, locked_terms, tracked_evidence
+from leadline.auditor.hypotheses.intake.changes import MAX_ITEMS, TEXT_FIELDS, Changes, read_changes, read_id
+from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
+from leadline.auditor.hypotheses.rechecks import check_now
+from leadline.auditor.hypotheses.tracked_evidence import Pinned
+from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.ledger.history import AGENT
+from leadline.auditor.records.evidence import Origin, Verdict
+from leadline.auditor.records.hypothesis import Action, Hypothesis, Kpi, Status, TrackedEvidence
+from leadline.auditor.rules import testability
+from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import one_line
+
+_NEXT_ACTIONS_KEPT = 10
+_SETTABLE = {*TEXT_FIELDS.values(), "review_by", "deadline", "limitations", "tasks", "kpis", "outcome_reached"}
+
+
+@dataclass
+class Recorded:
+    id: str
+    checked: list[str] = field(default_factory=list)
+    """The ids of the evidence that this call put to a check."""
+    pushback: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Prepared:
+    """Changes whose evidence is pinned. That asks git, so it is done before the ledger is locked."""
+
+    changes: Changes
+    origin: Origin
+    cited: list[Pinned]
+    acceptance: list[Pinned]
+    kpis: list[tuple[Kpi, Pinned | None]]
+
+
+def create(auditor: Auditor, name: object, data: Any, origin: Origin, *, wait: float | None = None) -> Recorded:
+    name, prepared = read_id(name), _prepare(auditor, data, origin)
+    if not prepared.changes.fields.get("goal"):
+        raise LeadlineError('"data.goal" is missing; send {"goal": "what this work is for"}.')
+    with auditor.ledger.write() as tx:
+        if taken := tx.hypotheses.id_like(name):
+            raise LeadlineError(f'"{taken}" already exists. Use "update" to change it, or choose another id.')
+        hypothesis = _new(tx, name, origin)
+        recorded = _apply(tx, auditor, hypothesis, prepared, "created")
+    return _check(auditor, hypothesis, prepared.changes, recorded, wait)
+
+
+def update(auditor: Auditor, name: str, data: Any, origin: Origin, *, wait: float | None = None) -> Recorded:
+    prepared = _prepare(auditor, data, origin)
+    with auditor.ledger.write() as tx:
+        hypothesis = find_hypothesis(tx, name)
+        if hypothesis.archived:
+            raise LeadlineError(f'"{hypothesis.id}" is archived. Use "reopen" first.')
+        recorded = _apply(tx, auditor, hypothesis, prepared, "updated")
+    return _check(auditor, hypothesis, prepared.changes, recorded, wait)
+
+
+def watch_id(job: str) -> str:
+    return read_id("-".join(["job", *re.findall(r"\w+", one_line(job, 60).lower())]))
+
+
+def watch_job(auditor: Auditor, job: str, evidence: Any, origin: Origin, *, wait: float | None = None) -> Recorded:
+    """Give a scheduled job standing evidence, so that one that stays green while it produces nothing is caught."""
+    job = one_line(job, 60)
+    name = watch_id(job)
+    if not (checks := read_evidence_list(evidence, "evidence", MAX_ITEMS)):
+        example = '{"evidence": {"kind": "file", "value": "backup.tar", "freshWithinMinutes": 1500}}'
+        raise LeadlineError(f"Say what the job produces, as in {example}.")
+    claim = f"The job {job} does its work"
+    standing = [check.to_json(compact=True) | {"standing": True} for check in checks]
+    data = {"goal": claim, "phase": "scheduled", "lastAction": {"description": claim, "evidence": standing}}
+    prepared = _prepare(auditor, data, origin)
+    with auditor.ledger.write() as tx:
+        hypothesis = tx.hypotheses.get(name)
+        if hypothesis and not (hypothesis.job and hypothesis.is_open):
+            raise LeadlineError(f'"{name}" exists, and is not an active watch. Use "reopen", or another name.')
+        kind = "updated" if hypothesis else "created"
+        hypothesis = hypothesis or _new(tx, name, origin, job)
+        recorded = _apply(tx, auditor, hypothesis, prepared, kind)
+    return _check(auditor, hypothesis, prepared.changes, recorded, wait)
+
+
+def _new(tx: Transaction, name: str, origin: Origin, job: str | None = None) -> Hypothesis:
+    times = {"created_at": tx.now, "updated_at": tx.now}
+    return Hypothesis(id=name, agent=origin.agent, workspace=origin.workspace, circle=origin.circle, job=job, **times)
+
+
+def _prepare(auditor: Auditor, data: Any, origin: Origin) -> _Prepared:
+    changes = read_changes(data, auditor.environment.clock(), auditor.settings.alerts.zone)
+    checks = (changes.acceptance or []) + changes.added_acceptance
+    with CheckBatch(auditor.environment) as session:
+        return _Prepared(
+            changes,
+            origin,
+            [Pinned.of(item, origin, session) for item in (changes.action.evidence if changes.action else [])],
+            [Pinned.for_acceptance(item, origin, session) for item in checks],
+            [(kpi, Pinned.of(check, origin, session) if check else None) for kpi, check in changes.kpis or []],
+        )
+
+
+def _apply(tx: Transaction, auditor: Auditor, hypothesis: Hypothesis, prepared: _Prepared, kind: str) -> Recorded:
+    changes, before = prepared.changes, hypothesis.model_copy(deep=True)
+    recorded = Recorded(hypothesis.id, pushback=list(changes.pushback))
+    restated = prepared.acceptance if changes.acceptance is not None else None
+    allowed, held = locked_terms.sort_out(hypothesis, changes.fields, restated)
+    for name, value in allowed.items():
+        setattr(hypothesis, name, value)
+    hypothesis.tasks_done &= set(hypothesis.tasks) <= set(before.tasks)
+    if changes.outcome_reached is False:
+        hypothesis.outcome_reached = False
+    entry = _add_evidence(tx, hypothesis, prepared, recorded)
+    entry |= _differences(before, hypothesis) | ({"ignored": changes.ignored} if changes.ignored else {})
+    questions = [] if hypothesis.job else testability.questions(hypothesis)
+    if questions and auditor.settings.strict_hypotheses and (kind == "created" or not testability.questions(before)):
+        raise LeadlineError("Refused, because it cannot be tested. " + " ".join(questions))
+    if kind == "created" or allowed.keys() & testability.FIELDS:
+        recorded.pushback += questions
+    log = _new_entries(tx, hypothesis, changes.log)
+    if kind == "created" or log or entry.keys() - {"ignored"}:
+        _count_effort(hypothesis, before, log, is_update=kind == "updated")
+        hypothesis.updated_at = tx.now
+        if hypothesis.status is Status.BLOCKED and "action" in entry:
+            lifecycle.resume(tx, hypothesis, AGENT)
+        tx.hypotheses.save(hypothesis, kind, entry, actor=AGENT)
+        for line in log:
+            tx.history.append("log", line, actor=AGENT, **hypothesis.about())
+    if held:
+        recorded.pushback.append(locked_terms.ask_operator(tx, auditor, hypothesis, held))
+    return recorded
+
+
+def _add_evidence(tx: Transaction, hypothesis: Hypothesis, prepared: _Prepared, recorded: Recorded) -> Json:
+    """Returns what the history should say of it."""
+    entry: Json = {}
+    known, origin = {proof.id for proof in hypothesis.proofs}, prepared.origin
+    if new := prepared.changes.action:
+        number = hypothesis.last_action.number + 1 if hypothesis.last_action else 1
+        action = Action(number=number, description=new.description, result=new.result, date=new.date or stamp(tx.now))
+        tracked_evidence.replace_action(hypothesis, action, prepared.cited, origin, tx.now)
+        entry["action"] = action.to_json() | {"evidence": [_listed(proof) for proof in hypothesis.cited]}
+        recorded.checked += [proof.id for proof in hypothesis.cited]
+    if added := tracked_evidence.add_acceptance(hypothesis, prepared.acceptance, origin, tx.now):
+        entry["acceptance"] = [_listed(proof) for proof in added]
+    if prepared.changes.kpis is not None:
+        for name in tracked_evidence.replace_kpis(hypothesis, prepared.kpis, origin, tx.now):
+            recorded.pushback.append(
+                f'The KPI "{name}" is measured by Leadline, so the value that you sent was left out.'
+            )
+    fresh = [proof for proof in hypothesis.proofs if proof.id not in known and proof.role != "action"]
+    if measurements := [_listed(proof) for proof in fresh if proof.role == "kpi"]:
+        entry["measurements"] = measurements
+    recorded.checked += [proof.id for proof in fresh]
+    return entry
+
+
+def _listed(proof: TrackedEvidence) -> Json:
+    return {"id": proof.id} | proof.evidence.to_json(compact=True)
+
+
+def _differences(before: Hypothesis, after: Hypothesis) -> Json:
+    changed = [name for name in sorted(_SETTABLE) if getattr(before, name) != getattr(after, name)]
+    entry: Json = {"set": after.model_dump(mode="json", include=set(changed))} if changed else {}
+    if before.deadline and (after.deadline is None or after.deadline > before.deadline):
+        entry["deadlineMovedFrom"] = before.review_by
+    return entry
+
+
+def _new_entries(tx: Transaction, hypothesis: Hypothesis, entries: list[Json]) -> list[Json]:
+    """Models send back the whole log that `get` showed them. Those entries have dates; a new one gets today's."""
+    dated = any(entry["date"] for entry in entries)
+    old = {(e.data.get("date"), e.data.get("action")) for e in tx.history.of(hypothesis.id, "log")} if dated else set()
+    return [
+        {"date": stamp(tx.now), "action": entry["action"]} | ({"result": entry["result"]} if entry["result"] else {})
+        for entry in entries
+        if (entry["date"], entry["action"]) not in old
+    ]
+
+
+def _count_effort(hypothesis: Hypothesis, before: Hypothesis, log: list[Json], *, is_update: bool) -> None:
+    hypothesis.log_entries += len(log)
+    effort = hypothesis.effort
+    effort.updates += is_update
+    if hypothesis.next_action != before.next_action and before.next_action:
+        effort.next_actions = [*effort.next_actions, testability.gist(before.next_action)][-_NEXT_ACTIONS_KEPT:]
+        effort.circles += testability.gist(hypothesis.next_action or "") in effort.next_actions[:-1]
+
+
+def _check(
+    auditor: Auditor, hypothesis: Hypothesis, changes: Changes, recorded: Recorded, wait: float | None
+) -> Recorded:
+    refusals: list[str] = []
+
+    def work() -> None:
+        check_now(auditor, hypothesis, lambda proof: proof.id in recorded.checked)
+        if changes.outcome_reached and not (hypothesis.outcome_reached and hypothesis.status is Status.CONFIRMED):
+            try:
+                lifecycle.confirm(auditor, hypothesis.id)
+            except LeadlineError as refusal:
+                refusals.append(f"outcomeReached was not set. {refusal}")
+
+    finished = within(auditor.settings.audit.record_wait_seconds if wait is None else wait, work)
+    with auditor.ledger.read() as tx:
+        hypothesis = find_hypothesis(tx, hypothesis.id)
+    recorded.pushback += [
+        line for proof in hypothesis.proofs if (line := _remark(proof, recorded, is_job=bool(hypothesis.job)))
+    ]
+    recorded.pushback += refusals
+    if changes.outcome_reached and not finished:
+        recorded.pushback.append("outcomeReached is pending: it is set only if the checks, still running, verify.")
+    return recorded
+
+
+def _remark(proof: TrackedEvidence, recorded: Recorded, *, is_job: bool) -> str | None:
+    name, outcome = f"{proof.id} ({proof.label})", proof.outcome
+    way_out = (
+        f'Make it true, or take it back with the action "retract" and {{"evidence": "{proof.id}", "reason": "..."}}'
+    )
+    if proof.id not in recorded.checked:
+        is_false = proof.role == "action" and proof.failure and not proof.verified_at and not proof.withdrawn
+        return f"{name} still stands contradicted; other evidence does not clear it. {way_out}." if is_false else None
+    if not outcome:
+        return f'{name} is pending: its check is slow. Use "get" for the verdict before you report it as done.'
+    if proof.passed_at_start:
+        return f"The acceptance check {name} already passes, so it cannot show progress. Add one that fails today."
+    if outcome.weakened:
+        return f"{name} ran on a weakened suite: {'; '.join(outcome.weakened[:3])}."
+    if outcome.verdict is Verdict.CONTRADICTED and is_job:
+        return (
+            f"{name} does not hold yet: {outcome.detail}. The operator is told if it still fails once the job is due."
+        )
+    if outcome.verdict is Verdict.CONTRADICTED and proof.role == "action":
+        return f"{name} is contradicted: {outcome.detail}. {way_out}, or the operator is told at the next audit."
+    if outcome.verdict is Verdict.UNVERIFIED and outcome.value is None:
+        return f"{name} is unverified: {outcome.detail}."
+    return None

@@ -1,0 +1,81 @@
+"""Emptying the outbox. A row is marked sent only after its channel has delivered it."""
+
+import logging
+from collections.abc import Mapping
+from datetime import timedelta
+
+from leadline.auditor.auditor import Auditor
+from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.ledger.outbox import Parcel
+from leadline.auditor.records.evidence import shown
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import duration
+from leadline.bridges.channels.channel import Channel, DeliveryError
+
+log = logging.getLogger(__name__)
+
+_FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 2, 300
+_LONGEST_RETRY_AFTER = timedelta(days=1)
+_LATE = timedelta(minutes=5)
+
+_Attempt = tuple[str, str | None, float]
+# By message. On a full disk a message goes out and that cannot be noted; it must not then go out every second.
+_unrecorded: dict[str | None, _Attempt] = {}
+
+
+def deliver(auditor: Auditor, channels: Mapping[str, Channel]) -> None:
+    """Send what is due, in order. Returns at once if another thread or process is sending."""
+    from filelock import FileLock, Timeout
+
+    for route, channel in channels.items():
+        if not _next_due(auditor, route):
+            continue
+        try:
+            # The system frees this lock when its holder is killed, which a claim stored in the ledger would not be.
+            with FileLock(auditor.home / f"{route}.lock", timeout=0):
+                while parcel := _next_due(auditor, route):
+                    _attempt(auditor, channel, parcel)
+        except Timeout:
+            continue
+        except OSError as error:
+            raise LeadlineError(f"Cannot write in {auditor.home}: {error.strerror}.") from None
+
+
+def _next_due(auditor: Auditor, route: str) -> Parcel | None:
+    with auditor.ledger.read() as tx:
+        parcel = tx.outbox.next_waiting(route)
+    return parcel if parcel and parcel.is_due else None
+
+
+def _attempt(auditor: Auditor, channel: Channel, parcel: Parcel) -> None:
+    key = parcel.message.id
+    state, reason, wait = _unrecorded[key] = _unrecorded.get(key) or _send(channel, parcel)
+    with auditor.ledger.write() as tx:
+        tx.outbox.record_attempt(parcel, state, error=reason, wait=wait)
+    del _unrecorded[key]
+
+
+def _send(channel: Channel, parcel: Parcel) -> _Attempt:
+    state, reason, wait = "sent", None, 0.0
+    try:
+        channel.send(parcel.message)
+    except Exception as error:
+        failure = error if isinstance(error, DeliveryError) else DeliveryError(f"{type(error).__name__}: {error}")
+        state, reason = "failed" if failure.permanent else "waiting", shown(str(failure), 200)
+        backoff = min(_FIRST_WAIT_SECONDS * 2 ** min(parcel.attempts, 10), _LONGEST_WAIT_SECONDS)
+        wait = min(failure.retry_after or backoff, _LONGEST_RETRY_AFTER.total_seconds())
+        log.warning("A message was not delivered: %s", reason)
+    return state, reason, wait
+
+
+def problems(tx: Transaction, routes: tuple[str, ...]) -> list[str]:
+    found = []
+    for route in routes:
+        what = "Alerts" if route == "chat" else "Webhook calls"
+        last, waiting = tx.outbox.last_tried(route), tx.outbox.next_waiting(route)
+        if last and last.state == "failed":
+            found.append(f"{what} are not arriving: {last.error}. Fix that, then run `leadline doctor --send-test`.")
+        elif waiting and tx.now - waiting.created_at > _LATE:
+            reason = waiting.error or "nothing is running that can send them"
+            found.append(f"{what} have waited {duration(tx.now - waiting.created_at)}: {reason}.")
+    return found

@@ -1,0 +1,104 @@
+"""Opening incidents from findings, and ending them when the findings go."""
+
+from collections.abc import Mapping
+
+from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.ledger.history import AUDITOR
+from leadline.auditor.records.circles import EVERYONE, OPERATORS
+from leadline.auditor.records.finding import Finding, Severity
+from leadline.auditor.records.hypothesis import Hypothesis
+from leadline.auditor.records.incident import ApprovalRequest, Incident, IncidentState
+
+# Other warnings are about how the work is written up. They reach the digest, and need no decision.
+_WARNINGS_WITH_INCIDENTS = ("STALE", "OVERDUE_REVIEW")
+
+
+def open_standalone(
+    tx: Transaction,
+    finding: Finding,
+    agent: str | None,
+    *,
+    request: ApprovalRequest | None = None,
+    circle: str = OPERATORS,
+    place: str = "",
+) -> Incident:
+    """One about a hypothesis has that hypothesis's circle."""
+    about = tx.hypotheses.readable(finding.hypothesis) if finding.hypothesis else None
+    incident = _new(tx, finding, agent, about.circle if about else circle)
+    incident.standalone, incident.request, incident.place = True, request, place
+    save(tx, incident, "opened")
+    return incident
+
+
+def save(tx: Transaction, incident: Incident, what: str, actor: str = AUDITOR) -> None:
+    entry = {"code": incident.code, "detail": incident.resolution or incident.detail} if what != "watched" else {}
+    tx.incidents.save(incident, f"incident.{what}", entry, actor=actor)
+
+
+def resolve(tx: Transaction, incident: Incident, resolution: str, actor: str = AUDITOR) -> None:
+    incident.state, incident.resolved_at, incident.remind_at = IncidentState.RESOLVED, tx.now, None
+    incident.resolution = resolution
+    incident.decided_by = None if actor == AUDITOR else actor
+    save(tx, incident, "resolved", actor)
+
+
+def reconcile(
+    tx: Transaction,
+    findings: list[Finding],
+    incidents: list[Incident],
+    hypotheses: Mapping[str, Hypothesis],
+    recovery_audits: int,
+) -> list[Incident]:
+    """Bring `incidents` in line with `findings`, which must cover the same hypotheses. Returns those that ended."""
+    by_key = {finding.key: finding for finding in findings}
+    ended = []
+    for incident in incidents:
+        if incident.standalone:
+            continue
+        finding = by_key.pop(incident.finding.key, None)
+        # Evidence that was false and now cannot be told, or fails once after a recovery, has not recovered.
+        if finding and finding.severity is not Severity.HINT:
+            _still_there(tx, incident, finding)
+        elif incident.may_flap and incident.clean_audits + 1 < recovery_audits:
+            incident.clean_audits += 1
+            save(tx, incident, "watched")
+        else:
+            resolve(tx, incident, "it verifies now" if incident.code == "EVIDENCE_FAILED" else "its cause is gone")
+            ended.append(incident)
+    for finding in by_key.values():
+        is_tracked_warning = finding.severity is Severity.WARNING and finding.code in _WARNINGS_WITH_INCIDENTS
+        if finding.severity is Severity.CRITICAL or is_tracked_warning:
+            about = hypotheses.get(finding.hypothesis or "")
+            circle = about.circle if about else OPERATORS if finding.hypothesis else EVERYONE
+            save(tx, _new(tx, finding, about.agent if about else None, circle), "opened")
+    return ended
+
+
+def _still_there(tx: Transaction, incident: Incident, finding: Finding) -> None:
+    worse = finding.severity.rank > incident.severity.rank
+    if (
+        worse
+        or incident.clean_audits
+        or (finding.code == incident.code and not incident.announced and finding.observed != incident.observed)
+    ):
+        incident.clean_audits, incident.detail, incident.observed = 0, finding.detail, finding.observed
+        if worse:
+            incident.severity = finding.severity
+        save(tx, incident, "watched")
+
+
+def _new(tx: Transaction, finding: Finding, agent: str | None, circle: str) -> Incident:
+    return Incident(
+        circle=circle,
+        code=finding.code,
+        severity=finding.severity,
+        detail=finding.detail,
+        hypothesis=finding.hypothesis,
+        agent=agent,
+        subject=finding.subject,
+        claim=finding.claim,
+        expected=finding.expected,
+        observed=finding.observed,
+        may_flap=finding.may_flap,
+        opened_at=tx.now,
+    )

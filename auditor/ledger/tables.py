@@ -1,0 +1,137 @@
+"""Tables of current state. A record changes only together with a history entry that holds its digest."""
+
+import hashlib
+import sqlite3
+from datetime import datetime
+from typing import Any, Generic, Protocol, Self, TypeVar
+
+from pydantic import ValidationError
+
+from leadline.auditor.ledger.history import AUDITOR, History
+from leadline.auditor.ledger.meta import Meta
+from leadline.auditor.records.circles import OPERATORS, Sight
+from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.errors import LeadlineError
+
+
+class StoredRecord(Protocol):
+    id: str
+
+    @property
+    def is_live(self) -> bool: ...
+
+    def about(self) -> Json:
+        """The hypothesis and the agent that its history is filed under."""
+
+    def model_dump_json(self, *, exclude_defaults: bool) -> str: ...
+
+    @classmethod
+    def model_validate_json(cls, json_data: str) -> Self: ...
+
+
+R = TypeVar("R", bound=StoredRecord)
+
+
+def state_digest(live: object, doc: object) -> str:
+    return hashlib.sha256(f"{live}{doc}".encode(errors="replace")).hexdigest()[:32]
+
+
+def _field(name: str) -> str:
+    return f"iif(json_valid(doc), json_extract(doc, '$.{name}'), NULL)"
+
+
+def in_sight(sight: Sight, field: str = "circle") -> str:
+    """A condition on a row."""
+    if sight is None:
+        return "1"
+    names = ", ".join(f"CAST(x'{circle.encode().hex()}' AS TEXT)" for circle in sight)
+    return f"coalesce({_field(field)}, '{OPERATORS}') IN ({names})"
+
+
+class Records(Generic[R]):
+    def __init__(self, db: sqlite3.Connection, history: History, table: str, model: type[R], seen: str = "1") -> None:
+        """Only the rows that meet the condition `seen` are found."""
+        self._db, self._history, self._table, self._model, self._seen = db, history, table, model, seen
+
+    def get(self, record_id: str) -> R | None:
+        row = self._db.execute(f"SELECT doc FROM {self._table} WHERE id = ? AND {self._seen}", (record_id,)).fetchone()
+        try:
+            return self._model.model_validate_json(row[0]) if row else None
+        except ValidationError:
+            raise LeadlineError(f"The stored record of {record_id} is damaged; run `leadline ledger verify`.") from None
+
+    def readable(self, record_id: str) -> R | None:
+        """Like `get`, but a damaged record counts as absent, so that it cannot stop the rest."""
+        try:
+            return self.get(record_id)
+        except LeadlineError:
+            return None
+
+    def id_like(self, record_id: str) -> str | None:
+        """The id in use that is this one, or differs from it only in case."""
+        query = f"SELECT id FROM {self._table} WHERE id = ? COLLATE NOCASE AND {self._seen} LIMIT 1"
+        row = self._db.execute(query, (record_id,)).fetchone()
+        return row[0] if row else None
+
+    def ids(self) -> list[str]:
+        return [row[0] for row in self._db.execute(f"SELECT id FROM {self._table} WHERE {self._seen}")]
+
+    def live(self, **fields: str | None) -> list[R]:
+        return self._select("live = 1", fields)
+
+    def all(self, **fields: str | None) -> list[R]:
+        return self._select("1", fields)
+
+    def latest(self, count: int, *, live: bool | None = None, **fields: str | None) -> list[R]:
+        """Newest first."""
+        return self._select("1" if live is None else f"live = {live:d}", fields, f"DESC LIMIT {count:d}")
+
+    def count_live(self) -> int:
+        query = f"SELECT count(*) FROM {self._table} WHERE live = 1 AND {self._seen}"
+        return int(self._db.execute(query).fetchone()[0])
+
+    def count_by(self, *names: str) -> list[tuple[Any, ...]]:
+        """Each combination of these fields among the live records, and then how many have it."""
+        fields = ", ".join(map(_field, names))
+        query = f"SELECT {fields}, count(*) FROM {self._table} WHERE live = 1 AND {self._seen} GROUP BY {fields}"
+        return self._db.execute(query).fetchall()
+
+    def since(self, moment: datetime, field: str) -> list[R]:
+        """Oldest first, for a field that grows with the rows."""
+        older = f"SELECT rowid FROM {self._table} WHERE {_field(field)} < '{stamp(moment)}' ORDER BY rowid DESC LIMIT 1"
+        return self._select(f"rowid > coalesce(({older}), 0)", {})
+
+    def having(self, name: str) -> list[R]:
+        """Those in which a field is not at its default."""
+        return self._select(f"{_field(name)} IS NOT NULL", {})
+
+    def distinct(self, name: str) -> list[str]:
+        rows = self._db.execute(f"SELECT DISTINCT {_field(name)} FROM {self._table} WHERE live = 1")
+        return [value for (value,) in rows if isinstance(value, str)]
+
+    def _select(self, where: str, fields: dict[str, str | None], order: str = "") -> list[R]:
+        """Oldest first. A damaged record is left out, so that it cannot stop the rest; `verify` reports it."""
+        matches = "".join(f" AND {_field(name)} IS ?" for name in fields)
+        query = f"SELECT doc FROM {self._table} WHERE {where} AND {self._seen}{matches} ORDER BY rowid {order}"
+        records = []
+        for (doc,) in self._db.execute(query, tuple(fields.values())):
+            try:
+                records.append(self._model.model_validate_json(doc))
+            except ValidationError:
+                continue
+        return records
+
+    def save(self, record: R, kind: str, data: Json | None = None, *, actor: str = AUDITOR) -> None:
+        """A record without an id gets the next number."""
+        if not record.id:
+            record.id = str(Meta(self._db).next_number(self._table))
+        old = self._db.execute(f"SELECT live, doc FROM {self._table} WHERE id = ?", (record.id,)).fetchone()
+        new = int(record.is_live), record.model_dump_json(exclude_defaults=True)
+        self._db.execute(
+            f"INSERT INTO {self._table} VALUES (?, ?, ?)"
+            " ON CONFLICT (id) DO UPDATE SET live = excluded.live, doc = excluded.doc",
+            (record.id, *new),
+        )
+        change = f"{self._table}/{record.id}", state_digest(*old) if old else "", state_digest(*new)
+        self._history.append(kind, data or {}, actor=actor, change=change, **record.about())

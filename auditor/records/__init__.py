@@ -1,0 +1,1 @@
+"""The types that are stored or configured. They do no input or output."""

@@ -1,0 +1,210 @@
+"""A tracked belief as it stands now. Its log and everything that it used to be are in the history."""
+
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import Field
+
+from leadline.auditor.records.circles import OPERATORS
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict, shown
+from leadline.bridges.base.document import Document, Json, Moment
+
+
+class Status(StrEnum):
+    ACTIVE = "active"
+    BLOCKED = "blocked"
+    CONFIRMED = "confirmed"
+    REFUTED = "refuted"
+    ABANDONED = "abandoned"
+
+
+class TrackedEvidence(Document):
+    """A piece of evidence under watch, with what the checks have made of it."""
+
+    id: str
+    role: Literal["action", "acceptance", "kpi"]
+    evidence: Evidence
+    origin: Origin
+    claim: str
+    """What it is offered for: the action's description, or the KPI's name."""
+    action: int = 0
+    """The number of the action that last cited it."""
+    recorded_at: Moment
+    declared_as: str = ""
+    """The evidence's key before pinning, to know it when it is sent again."""
+    outcome: Outcome | None = None
+    """None while the check is pending."""
+    checked_at: Moment | None = None
+    """When the outcome last changed, or a command last ran."""
+    streak: int = 0
+    """Checks in a row with this verdict, counted no further than the thresholds need."""
+    verified_at: Moment | None = None
+    receipt: str = ""
+    """What was seen when it first verified."""
+    failure: Outcome | None = None
+    """The last contradiction. Only verifying clears it, so hiding the thing from the check does not."""
+    failures: int = 0
+    """Contradictions since it last verified, counted like `streak`."""
+    passed_at_start: bool = False
+    withdrawn: str | None = None
+    """Who took it off watch, and why."""
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.outcome.verdict if self.outcome else None
+
+    @property
+    def label(self) -> str:
+        value = self.evidence.value
+        return f"{self.evidence.kind} {value[:12] if self.evidence.kind == 'commit' else shown(value, 120)}"
+
+    @property
+    def short_label(self) -> str:
+        kind, value = self.evidence.kind, self.evidence.value
+        short = {"commit": value[:7], "file": value.rpartition("/")[2], "url": value.rpartition("://")[2]}.get(
+            kind, value
+        )
+        return f"{kind} {shown(short, 48)}"
+
+    @property
+    def terms(self) -> str:
+        """The label with the conditions, which tell two checks of the same thing apart."""
+        fields = self.evidence.to_json(compact=True)
+        conditions = [f"{key}: {value}" for key, value in fields.items() if key not in ("kind", "value", "repo", "cwd")]
+        return self.label + (f" ({shown(', '.join(conditions), 160)})" if conditions else "")
+
+
+class Action(Document):
+    number: int
+    description: str | None = None
+    result: str | None = None
+    date: str
+
+
+class Kpi(Document):
+    name: str
+    metric: str | None = None
+    baseline: str | None = None
+    target: str | None = None
+    current: str | None = None
+    measured_at: str | None = None
+
+
+class Conclusion(Document):
+    at: Moment
+    by: str
+    """`evidence`, `agent`, or the operator whose word it is."""
+    reason: str | None = None
+    watched: bool = True
+    """Whether a confirmation's acceptance checks are watched for a regression."""
+
+
+class Effort(Document):
+    """What the agent has recorded since the last progress."""
+
+    updates: int = 0
+    repeats: int = 0
+    repeated_on: int = 0
+    """The action that was last counted as a repeat."""
+    next_actions: list[str] = Field(default_factory=list)
+    circles: int = 0
+
+
+class BarnacleSource(Document):
+    """The Barnacle file that a hypothesis came from."""
+
+    digest: str
+    updated_at: Moment
+    extra: dict[str, Any] = Field(default_factory=dict)
+
+
+class Hypothesis(Document):
+    id: str
+    agent: str
+    workspace: str
+    created_at: Moment
+    updated_at: Moment
+    status: Status = Status.ACTIVE
+    archived: bool = False
+    conclusion: Conclusion | None = None
+    circle: str = OPERATORS
+
+    goal: str = ""
+    hypothesis: str | None = None
+    test: str | None = None
+    falsifier: str | None = None
+    phase: str = "research"
+    next_action: str | None = None
+    review_by: str | None = None
+    deadline: Moment | None = None
+    """The instant that `review_by` means."""
+    limitations: list[str] = Field(default_factory=list)
+    outcome: str | None = None
+    outcome_reached: bool = False
+    kpis: list[Kpi] = Field(default_factory=list)
+    tasks: list[str] = Field(default_factory=list)
+    last_action: Action | None = None
+
+    proofs: list[TrackedEvidence] = Field(default_factory=list)
+    proofs_made: int = 0
+    log_entries: int = 0
+    progress_at: Moment | None = None
+    effort: Effort = Field(default_factory=Effort)
+    has_failed: bool = False
+    """Evidence was contradicted, or confirmation refused. From then on the deadline and the falsifier are locked."""
+    job: str | None = None
+    """Set if this only watches what a scheduled job produces. Nobody works on it, so it is never stale."""
+    run: int | None = None
+    """Set if this mirrors a run of the kernel, and so is none of a gateway agent's business."""
+    tasks_done: bool = False
+    """Its last linked task was closed with proof."""
+    source: BarnacleSource | None = None
+
+    @property
+    def is_live(self) -> bool:
+        return not self.archived
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in (Status.ACTIVE, Status.BLOCKED)
+
+    @property
+    def awaits_conclusion(self) -> bool:
+        return self.tasks_done and self.is_open
+
+    @property
+    def shown_status(self) -> str:
+        return "archived" if self.archived else self.status.value
+
+    @property
+    def acceptance(self) -> list[TrackedEvidence]:
+        return [proof for proof in self.proofs if proof.role == "acceptance"]
+
+    @property
+    def cited(self) -> list[TrackedEvidence]:
+        """The evidence on the last action."""
+        return [proof for proof in self.proofs if self.is_cited(proof)]
+
+    def is_cited(self, proof: TrackedEvidence) -> bool:
+        return proof.role == "action" and self.last_action is not None and proof.action == self.last_action.number
+
+    def proof(self, proof_id: str) -> TrackedEvidence | None:
+        return next((proof for proof in self.proofs if proof.id == proof_id), None)
+
+    def add_proof(self, **fields: Any) -> TrackedEvidence:
+        self.proofs_made += 1
+        self.proofs.append(TrackedEvidence(id=f"e{self.proofs_made}", **fields))
+        return self.proofs[-1]
+
+    def drop_settled_proofs(self) -> None:
+        """An earlier action's evidence stays under watch only while it is failed, pending or standing."""
+        self.proofs = [
+            proof
+            for proof in self.proofs
+            if proof.role != "action"
+            or self.is_cited(proof)
+            or (not proof.withdrawn and (proof.failure or not proof.outcome or proof.evidence.standing))
+        ]
+
+    def about(self) -> Json:
+        return {"hypothesis": self.id, "agent": self.agent}

@@ -1,0 +1,98 @@
+"""The record of an incident."""
+
+from enum import StrEnum
+
+from pydantic import Field
+
+from leadline.auditor.records.circles import OPERATORS, Sight, sees
+from leadline.auditor.records.finding import Finding, Severity
+from leadline.bridges.base.document import Document, Json, Moment
+
+# Nothing can put these right afterwards, so seeing them is the end of them.
+ENDED_BY_ACKNOWLEDGING = ("FALSE_CLAIM", "BROKEN_PROMISE")
+OF_JOBS = ("JOB_STOPPED_WORKING", "JOB_NOT_DELIVERED")
+WITHHELD = "It comes from another chat or a job, so only an operator can read it, in a direct chat."
+
+
+class IncidentState(StrEnum):
+    OPEN = "open"
+    ACKNOWLEDGED = "acknowledged"
+    SNOOZED = "snoozed"
+    DISMISSED = "dismissed"
+    """An operator closed it while its cause lasts. It is kept so that the cause does not open another."""
+    RESOLVED = "resolved"
+
+
+class ApprovalRequest(Document):
+    """What the agent asks for that only an operator can grant."""
+
+    remove_acceptance: list[str] = Field(default_factory=list)
+    fields: Json = Field(default_factory=dict)
+    run: int | None = None
+    """The kernel run that asks. It reads the answer from the incident's resolution."""
+
+
+class Incident(Document):
+    id: str = ""
+    code: str
+    severity: Severity
+    detail: str
+    hypothesis: str | None = None
+    agent: str | None = None
+    subject: str = ""
+    claim: str = ""
+    expected: str = ""
+    observed: str = ""
+    may_flap: bool = False
+    standalone: bool = False
+    """Something happened once and opened it, so it does not end just because no rule reports it."""
+    request: ApprovalRequest | None = None
+    circle: str = OPERATORS
+    place: str = ""
+    """The chat or job in which it happened."""
+
+    state: IncidentState = IncidentState.OPEN
+    opened_at: Moment
+    announced: bool = False
+    reminders: int = 0
+    remind_at: Moment | None = None
+    """For a snoozed incident, when it wakes."""
+    clean_audits: int = 0
+    decided_by: str | None = None
+    resolved_at: Moment | None = None
+    resolution: str | None = None
+
+    @property
+    def is_live(self) -> bool:
+        return self.state is not IncidentState.RESOLVED
+
+    @property
+    def is_open(self) -> bool:
+        return self.state not in (IncidentState.RESOLVED, IncidentState.DISMISSED)
+
+    @property
+    def closed_by_operator(self) -> bool:
+        return not self.is_open and (self.decided_by or "").startswith("operator") and self.resolution is not None
+
+    @property
+    def finding(self) -> Finding:
+        return Finding(
+            self.code,
+            self.severity,
+            self.detail,
+            self.hypothesis,
+            self.subject,
+            self.claim,
+            self.expected,
+            self.observed,
+        )
+
+    def seen_with(self, sight: Sight) -> "Incident":
+        """Outside its circle, all that is told of it is its kind, its agent and its time."""
+        if sees(sight, self.circle):
+            return self
+        blank = dict.fromkeys(("claim", "expected", "observed", "place"), "")
+        return self.model_copy(update=blank | {"detail": WITHHELD, "hypothesis": None, "request": None})
+
+    def about(self) -> Json:
+        return {"hypothesis": self.hypothesis, "agent": self.agent}

@@ -1,0 +1,29 @@
+"""A claim with its verdict, as it is shown and stored."""
+
+from typing import Literal
+
+from leadline.auditor.records.evidence import Verdict
+from leadline.bridges.base.document import Document
+
+Cause = Literal["undeclared", "gap", "earlier", "elsewhere", "excused", "disputed"]
+
+
+class JudgedClaim(Document):
+    kind: str
+    text: str
+    verdict: Verdict
+    detail: str
+    expected: str = ""
+    observed: str = ""
+    sure: bool = True
+    """False for a contradiction that a misreading would explain. The agent is asked before anybody else hears of it."""
+    cause: Cause | None = None
+    """Why an unverified claim could not be checked, where that is known."""
+    tool: str | None = None
+    """With the cause `undeclared`: the tool or script that may have done it."""
+
+    def withdrawn(self, reason: str, cause: Cause | None = "excused") -> "JudgedClaim":
+        """The same claim, now counted neither for the agent nor against it."""
+        return JudgedClaim(
+            kind=self.kind, text=self.text, verdict=Verdict.UNVERIFIED, detail=reason, observed=reason, cause=cause
+        )

@@ -1,0 +1,1 @@
+"""Read-only views of the ledger: the audit report, the digest, briefings and trends."""

@@ -1,0 +1,146 @@
+"""Hypotheses as JSON, in the shapes that Barnacle had, with Leadline's additions."""
+
+from leadline.auditor.auditor import Auditor, find_hypothesis
+from leadline.auditor.hypotheses.updates import Recorded
+from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records.evidence import Outcome, Verdict
+from leadline.auditor.records.finding import Finding
+from leadline.auditor.records.hypothesis import Hypothesis, Kpi, TrackedEvidence
+from leadline.auditor.reports import ranks
+from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.document import Json
+
+_SERIES_POINTS = 500
+_FIELDS = {
+    *("id", "agent", "goal", "hypothesis", "test", "falsifier", "phase", "next_action", "review_by", "limitations"),
+    *("outcome", "outcome_reached", "tasks", "job", "conclusion", "created_at", "updated_at"),
+}
+
+
+def verdict_json(outcome: Outcome | None) -> Json:
+    if not outcome:
+        return {"verdict": "pending", "detail": "its check has not finished"}
+    extras = outcome.model_dump(mode="json", include={"weakened", "flaky"}, exclude_defaults=True)
+    return {"verdict": outcome.verdict.value, "detail": outcome.detail} | extras
+
+
+def proof_json(proof: TrackedEvidence) -> Json:
+    holds = proof.verdict is Verdict.VERIFIED
+    view = {"id": proof.id} | proof.evidence.to_json(compact=True) | verdict_json(proof.outcome)
+    view |= {
+        "verified": holds,
+        "verifiedAt": stamp(proof.verified_at) if proof.verified_at else None,
+        "verifyError": None if holds else view["detail"],
+    }
+    optional = {"withdrawn": proof.withdrawn, "passedWhenDeclared": proof.passed_at_start}
+    if proof.receipt and not holds:
+        optional["receipt"] = proof.receipt
+    return view | {key: value for key, value in optional.items() if value}
+
+
+def project_json(tx: Transaction, hypothesis: Hypothesis, recent: int | None = None) -> Json:
+    """With `recent`, only that many of the latest entries of each list that grows, to spare a model's context."""
+    action = hypothesis.last_action
+    log = [event.data for event in tx.history.of(hypothesis.id, "log", last=recent)]
+    project = (hypothesis.source.extra if hypothesis.source else {}) | {"id": hypothesis.id, "status": ""}
+    project |= hypothesis.model_dump(mode="json", include=_FIELDS)
+    project |= {
+        "status": hypothesis.shown_status,
+        "kpis": [_kpi_json(tx, hypothesis, kpi, recent) for kpi in hypothesis.kpis],
+        "acceptance": [proof_json(proof) for proof in hypothesis.acceptance],
+        "lastAction": action
+        and action.model_dump(mode="json", exclude={"number"}) | {"evidence": list(map(proof_json, hypothesis.cited))},
+        "earlierEvidence": [
+            proof_json(proof) | {"claim": proof.claim}
+            for proof in hypothesis.proofs
+            if proof.role == "action" and not hypothesis.is_cited(proof)
+        ],
+        "log": log,
+        "verifications": _verifications(tx, hypothesis, recent and 3),
+    }
+    if recent and (omitted := hypothesis.log_entries - len(log)) > 0:
+        project["logOmitted"] = omitted
+    return project
+
+
+def _kpi_json(tx: Transaction, hypothesis: Hypothesis, kpi: Kpi, recent: int | None) -> Json:
+    proof = next((proof for proof in hypothesis.proofs if proof.role == "kpi" and proof.claim == kpi.name), None)
+    if not proof:
+        return kpi.to_json()
+    points = [e for e in tx.history.of(hypothesis.id, "measured", last=_SERIES_POINTS) if e.data["kpi"] == kpi.name]
+    series = [{"at": event.at, "value": event.data["value"]} for event in points[-(recent or _SERIES_POINTS) :]]
+    return kpi.to_json() | {"check": proof_json(proof), "series": series}
+
+
+def _verifications(tx: Transaction, hypothesis: Hypothesis, recent: int | None) -> list[Json]:
+    """Barnacle added one in every audit. Leadline adds one when a verdict changes."""
+    imports = tx.history.of(hypothesis.id, "imported", last=1) if hypothesis.source and not recent else []
+    inherited = imports[0].data["file"].get("verifications") if imports else None
+    return (inherited if isinstance(inherited, list) else []) + [
+        {
+            "date": event.at,
+            "passed": int(event.data["verdict"] == Verdict.VERIFIED),
+            "failed": int(event.data["verdict"] == Verdict.CONTRADICTED),
+            "details": [f"{event.data['evidence']}: {event.data['verdict']}: {event.data['observed']}"],
+        }
+        for event in tx.history.of(hypothesis.id, "verdict", last=recent)
+    ]
+
+
+def recorded(auditor: Auditor, result: Recorded, recent: int | None = None) -> Json:
+    with auditor.ledger.read() as tx:
+        hypothesis = find_hypothesis(tx, result.id)
+        evidence = [
+            {"id": proof.id, "kind": proof.evidence.kind, "value": proof.evidence.value} | verdict_json(proof.outcome)
+            for proof in hypothesis.proofs
+            if proof.id in result.checked
+        ]
+        return {"evidence": evidence, "pushback": result.pushback, "project": project_json(tx, hypothesis, recent)}
+
+
+def get(auditor: Auditor, name: str, recent: int | None = None) -> Json:
+    with auditor.ledger.read() as tx:
+        hypothesis = find_hypothesis(tx, name)
+        findings = ranks.findings_of(hypothesis, tx.incidents.live(hypothesis=hypothesis.id), auditor.settings, tx.now)
+        ask = ['Its last task was closed with proof. Use "conclude".'] if hypothesis.awaits_conclusion else []
+        return {"project": project_json(tx, hypothesis, recent), "issues": list(map(str, findings)), "pushback": ask}
+
+
+def history(auditor: Auditor, name: str) -> list[Json]:
+    with auditor.ledger.read() as tx:
+        return [event.to_json() for event in tx.history.of(find_hypothesis(tx, name).id)]
+
+
+def survey(
+    auditor: Auditor, *, archived: bool = False, search: str | None = None
+) -> list[tuple[Hypothesis, list[Finding]]]:
+    """A search looks through archived work too."""
+    with auditor.ledger.read() as tx:
+        hypotheses = tx.hypotheses.all() if archived or search else tx.hypotheses.live()
+        incidents = ranks.by_hypothesis(tx.incidents.live())
+    words = (search or "").casefold().split()
+    return [
+        (h, ranks.findings_of(h, incidents.get(h.id, []), auditor.settings, tx.now))
+        for h in hypotheses
+        if all(word in _searchable(h) for word in words)
+    ]
+
+
+def _searchable(h: Hypothesis) -> str:
+    action = h.last_action.description if h.last_action else None
+    reason = h.conclusion.reason if h.conclusion else None
+    texts = (h.id, h.goal, h.hypothesis, h.outcome, h.next_action, action, reason, h.shown_status, h.agent, *h.tasks)
+    return " ".join(filter(None, texts)).casefold()
+
+
+def row_json(hypothesis: Hypothesis, findings: list[Finding]) -> Json:
+    return {
+        "id": hypothesis.id,
+        "goal": hypothesis.goal,
+        "hypothesis": hypothesis.hypothesis,
+        "phase": hypothesis.phase,
+        "nextAction": hypothesis.next_action,
+        "updatedAt": stamp(hypothesis.updated_at),
+        "issueCount": len(findings),
+        "status": hypothesis.shown_status,
+    }

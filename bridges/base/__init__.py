@@ -1,0 +1,1 @@
+"""Utilities that every layer uses: time, errors, files, text, secrets and processes."""

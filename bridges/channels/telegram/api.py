@@ -1,0 +1,108 @@
+"""Calls to the Bot API: bounded in time, with one kind of error, and with the token kept out of sight."""
+
+import asyncio
+import functools
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+from typing import TYPE_CHECKING, TypeVar
+
+from leadline.bridges.base import secrets
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import one_line
+from leadline.bridges.channels.channel import DeliveryError
+from leadline.bridges.http.unlogged import unlogged
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+    from telegram import Bot
+
+CALL_SECONDS = 20.0
+_DEFAULT_ROOT = "https://api.telegram.org"
+_LOST_TOPIC = ("thread not found", "topic_closed", "topic_deleted")
+
+T = TypeVar("T")
+
+
+class ChatMovedError(DeliveryError):
+    def __init__(self, chat_id: str) -> None:
+        super().__init__(f"The Telegram chat moved to {chat_id}.")
+        self.chat_id = chat_id
+
+
+class TopicLostError(DeliveryError):
+    """The forum topic was closed or deleted."""
+
+
+class ConflictError(DeliveryError):
+    """Another program takes this bot's updates."""
+
+
+@functools.cache
+def _trust() -> "SSLContext":
+    # Loading the certificates costs more than a call does.
+    import httpx
+
+    return httpx.create_ssl_context()
+
+
+class BotApi:
+    def __init__(self, token: str, root: str | None) -> None:
+        self._token = token.strip()
+        self._root = (root or _DEFAULT_ROOT).strip().rstrip("/")
+        if not self._token:
+            raise LeadlineError("telegram.botToken is empty; set it to the token from @BotFather.")
+        if not self._root.lower().startswith(("http://", "https://")):
+            raise LeadlineError("telegram.apiRoot must start with https:// or http://.")
+        secrets.remember(self._token)
+
+    def call(self, action: Callable[["Bot"], Awaitable[T]]) -> T:
+        return asyncio.run(self.call_async(action))
+
+    async def call_async(self, action: Callable[["Bot"], Awaitable[T]], extra_seconds: float = 0) -> T:
+        """The result of `action`, or DeliveryError."""
+        from telegram import Bot
+        from telegram.request import HTTPXRequest
+
+        try:
+            with unlogged():
+                request = HTTPXRequest(
+                    connect_timeout=CALL_SECONDS, read_timeout=CALL_SECONDS, httpx_kwargs={"verify": _trust()}
+                )
+                async with request, asyncio.timeout(CALL_SECONDS + extra_seconds):
+                    return await action(
+                        Bot(self._token, f"{self._root}/bot", request=request, get_updates_request=request)
+                    )
+        except Exception as error:
+            failure = self._translate(error)
+        # Raised out here so that the original, which may hold the token, is not even its context.
+        raise failure
+
+    def _translate(self, error: Exception) -> DeliveryError:
+        from telegram import error as errors
+
+        said = one_line(secrets.mask(str(error).replace(self._token, secrets.MASK)), 200).rstrip(":.")
+        match error:
+            case errors.ChatMigrated():
+                return ChatMovedError(str(error.new_chat_id))
+            case errors.RetryAfter():
+                wait = error.retry_after
+                seconds = wait.total_seconds() if isinstance(wait, timedelta) else float(wait)
+                return DeliveryError(f"Telegram asks for a pause of {seconds:.0f} s.", retry_after=seconds)
+            case errors.InvalidToken():
+                return DeliveryError("Telegram rejected the bot token; check telegram.botToken.", permanent=True)
+            case errors.Conflict():
+                return ConflictError(
+                    "Another program takes this Telegram bot's updates, so commands and buttons do not arrive. "
+                    "Give Leadline a bot of its own, not the gateway's."
+                )
+            case errors.BadRequest() if any(sign in said.lower() for sign in _LOST_TOPIC):
+                return TopicLostError(f"Telegram refused: {said}.", permanent=True)
+            case errors.Forbidden() | errors.BadRequest():
+                return DeliveryError(
+                    f"Telegram refused: {said}. Check telegram.chatId, and that the bot was started or added there.",
+                    permanent=True,
+                )
+            case errors.TimedOut() | TimeoutError():
+                return DeliveryError("Telegram did not answer in time.")
+        return DeliveryError(f"Telegram is unavailable: {said or type(error).__name__}.")

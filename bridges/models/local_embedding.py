@@ -1,0 +1,41 @@
+"""A small sentence model that runs on the CPU. It needs the `embeddings` extra, and is downloaded on first use."""
+
+from functools import cache
+from typing import Any
+
+from leadline.bridges.base.errors import LeadlineError
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
+_WEIGHTS, _MOST_TOKENS = "onnx/model_quantized.onnx", 128
+
+
+@cache
+def _loaded() -> tuple[Any, Any]:
+    try:
+        import onnxruntime
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from tokenizers import Tokenizer
+    except ImportError:
+        raise LeadlineError('local embeddings need `pip install "leadline[embeddings]"`') from None
+
+    def fetch(name: str) -> str:
+        return (
+            held if isinstance(held := try_to_load_from_cache(MODEL, name), str) else str(hf_hub_download(MODEL, name))
+        )
+
+    tokenizer = Tokenizer.from_file(fetch("tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(_MOST_TOKENS)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return tokenizer, onnxruntime.InferenceSession(fetch(_WEIGHTS), options, providers=["CPUExecutionProvider"])
+
+
+def embed(texts: list[str]) -> list[list[float]]:
+    """The mean of each text's token vectors. One text at a time, so no padding has to be left out."""
+    tokenizer, session = _loaded()
+    vectors = []
+    for ids in (tokenizer.encode(text).ids for text in texts):
+        inputs = {"input_ids": [ids], "attention_mask": [[1] * len(ids)], "token_type_ids": [[0] * len(ids)]}
+        vectors.append(session.run(None, inputs)[0][0].mean(axis=0).tolist())
+    return vectors

@@ -1,0 +1,148 @@
+"""The settings and scripts of a project that decide which tests run."""
+
+import ast
+import configparser
+import json
+import posixpath
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from leadline.bridges.test_source import python
+from leadline.bridges.test_source.selection import JAVASCRIPT, PYTHON, Selection, of_arguments, of_script, words
+
+SETTINGS_FILE = re.compile(
+    r"\.?pytest\.(?:ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml|conftest\.py|package\.json|Cargo\.toml"
+    r"|(?:GNU)?[Mm]akefile|[Jj]ustfile|(?:jest|vitest|vite)\.config\.\w+|\.mocharc\.\w+|[\w-]*test[\w-]*\.sh"
+)
+_JS_LIST = re.compile(
+    r"""\b(testPathIgnorePatterns|exclude|ignore|testMatch|include|spec|roots)["']?\s*:\s*(\[(?:"[^"]*"|'[^']*'|[^]"'])*+]|"[^"]*"|'[^']*')"""
+)
+_JS_FILTER = re.compile(r"""\b(testNamePattern|grep|fgrep)["']?\s*:\s*([^,\n}]+)""")
+_JS_UNRELATED = re.compile(r"\b(?:coverage|optimizeDeps|deps|typecheck)\s*:\s*\{[^{}]*\}")
+_HOOKS = {
+    "pytest_ignore_collect": "return",
+    "pytest_collection_modifyitems": r"mark\.(?:skip|xfail)|items(?:\[:\] =(?! sorted)|\.(?:remove|clear|pop))",
+    "pytest_runtest_setup": r"pytest\.(?:skip|xfail)",
+    "pytest_runtest_makereport": r"\.outcome = ",
+    "pytest_sessionfinish": r"\.exitstatus = ",
+}
+
+
+def tool_settings(sources: Mapping[str, str], files: list[str]) -> dict[tuple[str, str], Selection]:
+    """By folder and tool, so that settings may move from one file to another."""
+    found: dict[tuple[str, str], Selection] = {}
+    for path, source in sources.items():
+        folder, name = posixpath.split(path)
+        try:
+            parts = list(_settings(name, source, files))
+        except (ValueError, configparser.Error, AttributeError, TypeError):
+            continue  # The runner cannot read it either.
+        for tool, part in parts:
+            whole = found.setdefault((folder, tool), Selection(part.suffixes))
+            whole.includes += part.includes
+            whole.excludes += part.excludes
+            whole.filters |= part.filters
+    return found
+
+
+def _settings(name: str, source: str, files: list[str]) -> Iterator[tuple[str, Selection]]:
+    if name == "conftest.py":
+        yield "pytest", _conftest(source)
+    elif name == "Cargo.toml":
+        switches = re.findall(r"^(?:test|autotests|doctest) *= *false", source, re.MULTILINE)
+        yield "cargo", Selection((".rs",), filters={" ".join(switch.split()) for switch in switches})
+    elif name.endswith(".toml"):
+        document = tomllib.loads(source)
+        options = document.get("tool", document).get("pytest", {})
+        yield "pytest", _pytest(options.get("ini_options", options), files)
+    elif name.endswith((".ini", ".cfg")):
+        parser = configparser.RawConfigParser(strict=False)
+        parser.read_string(source)
+        yield from (("pytest", _pytest(parser[key], files)) for key in ("pytest", "tool:pytest") if key in parser)
+    elif name == "package.json":
+        package = json.loads(source)
+        yield "JavaScript test", _javascript(json.dumps([package.get("jest"), package.get("mocha")]))
+    elif ".config." in name or name.startswith(".mocharc"):
+        yield "JavaScript test", _javascript(source.partition("test:")[2] if name.startswith("vite.") else source)
+
+
+def _pytest(options: Mapping[str, Any], files: list[str]) -> Selection:
+    def listed(key: str) -> list[str]:
+        value = options.get(key, [])
+        return words(value if isinstance(value, str) else " ".join(_quoted(item) for item in value))
+
+    selection = of_arguments(listed("addopts"), PYTHON, files)
+    selection.includes += [patterns for key in ("testpaths", "python_files") if (patterns := listed(key))]
+    selection.excludes += [f"{folder}/*" for folder in listed("norecursedirs") if folder != ".*"]
+    if (patterns := listed("python_functions")) and not {"test", "test_", "test*", "test_*"} & set(patterns):
+        selection.filters.add(f"python_functions {' '.join(patterns)}")
+    return selection
+
+
+def _quoted(item: str) -> str:
+    """An item of a list is one argument, unless it holds a flag and its value."""
+    return item if item.startswith("-") else json.dumps(item)
+
+
+def _conftest(source: str) -> Selection:
+    selection, module = Selection(PYTHON), python.parse(source)
+    for node in ast.walk(module) if module else ():
+        if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Expr):
+            if ast.unparse(node).startswith("collect_ignore"):
+                selection.excludes += [str(part.value) for part in ast.walk(node) if isinstance(part, ast.Constant)]
+        elif isinstance(node, ast.FunctionDef):
+            code = ast.unparse(node)
+            sign = _HOOKS.get(node.name) or (r"pytest\.(?:skip|xfail)" if "autouse=True" in code else None)
+            times = len(re.findall(sign, code)) if sign else 0
+            selection.filters |= {f"{node.name} in conftest.py" + " again" * bool(n) for n in range(times)}
+    return selection
+
+
+def _javascript(source: str) -> Selection:
+    source = _JS_UNRELATED.sub("", re.sub(r"(?m)^[ \t]*//.*", "", source))
+    selection = Selection(JAVASCRIPT, filters={f"{key} {value.strip()}" for key, value in _JS_FILTER.findall(source)})
+    included: list[str] = []
+    for key, value in _JS_LIST.findall(source):
+        patterns = re.findall(r"""["']([^"']+)["']""", value)
+        (selection.excludes if key in ("testPathIgnorePatterns", "exclude", "ignore") else included).extend(patterns)
+    selection.includes = [included] if included else []
+    return selection
+
+
+def scripts(sources: Mapping[str, str], files: list[str], command: str) -> dict[tuple[str, str], list[Selection]]:
+    """The `test` script or target, and any that `command` names, with what they call."""
+    found = {}
+    for path, source in sources.items():
+        folder, name = posixpath.split(path)
+        recipes = _recipes(name, source)
+        for recipe in recipes.keys() & {"test", *map(posixpath.basename, words(command))}:
+            if (selections := of_script(_inline(recipe, recipes), files)) is not None:
+                # A shell script is usually run from the top of the project, wherever it is kept.
+                found[("", path) if recipe == name else (folder, f'"{recipe}" in {path}')] = selections
+    return found
+
+
+def _recipes(name: str, source: str) -> dict[str, str]:
+    if name.endswith(".sh"):
+        return {name: source}
+    if name == "package.json":
+        try:
+            return {key: str(script) for key, script in json.loads(source)["scripts"].items()}
+        except (ValueError, LookupError, AttributeError, TypeError):
+            return {}
+    if not name.lower().endswith(("makefile", "justfile")):
+        return {}
+    variables = dict(re.findall(r"(?m)^(\w+) *[:?]?= *(.*)", source))
+    source = re.sub(r"\$[({](\w+)[)}]", lambda use: variables.get(use[1], use[0]), source)
+    rules = re.findall(r"(?m)^([\w.-]+) *:(?!=)([^#\n]*).*((?:\n[ \t].*)*)", source)
+    return {target: "".join(f"\nmake {need}" for need in needs.split()) + body for target, needs, body in rules}
+
+
+def _inline(recipe: str, recipes: Mapping[str, str]) -> str:
+    reached = [recipe]
+    for name in reached:
+        called = re.findall(r"(?:run(?:-script)?|yarn|pnpm|make|just|\$\(MAKE\)) +(?=([\w:.-]+))", recipes[name])
+        reached += [other for other in dict.fromkeys(called) if other in recipes and other not in reached]
+    return "\n".join(recipes[name] for name in reached)

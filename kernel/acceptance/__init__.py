@@ -1,0 +1,1 @@
+"""Decides which checks a run must pass, and notices when the run weakens them."""

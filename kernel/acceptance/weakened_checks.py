@@ -1,0 +1,95 @@
+"""A check is weakened as surely by editing the tests or the script that it runs as by rewording it."""
+
+import contextlib
+import hashlib
+import itertools
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from leadline.auditor.checks.registry import is_command
+from leadline.auditor.checks.vacuous import runs_tests
+from leadline.auditor.records.evidence import Evidence, shown
+from leadline.bridges.base.files import decode, read_json, write_json
+from leadline.bridges.git.trees import LARGEST_FILE
+from leadline.bridges.shell import simple_commands
+from leadline.kernel.state.records import RunCheck
+from leadline.kernel.workspace.active_run import ActiveRun
+from leadline.kernel.workspace.fingerprint import MAX_ENTRIES, walk
+
+_OF_A_SUITE = re.compile(r"(?i)(?:test|spec).*\.(?:py|go|[cm]?[jt]sx?)$|\.rs$")
+_JUDGE = re.compile(r"(?i)(?<![a-z])(?:check|verif|validat|expected|golden|grade|test.*\.(?:ba)?sh$)")
+_MOST_BYTES = 24 * 1024 * 1024
+
+
+class _Snapshot:
+    def __init__(self, texts: dict[str, str]) -> None:
+        self._texts = texts
+        self.files = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in texts.items()}
+
+    def read(self, paths: Iterable[str]) -> dict[str, str]:
+        return {path: self._texts[path] for path in paths if path in self._texts}
+
+
+def runs_suite(evidence: Evidence) -> bool:
+    if evidence.kind == "tests":
+        return True
+    commands = simple_commands(evidence.value) if is_command(evidence.kind) else []
+    return any(runs_tests(argv) or any(re.search(r"(?:^|/)test[^/]*\.\w+$", w) for w in argv) for argv in commands)
+
+
+def remember(work: ActiveRun) -> None:
+    """Before the first change. It is a copy rather than a commit, as the user's unsaved work is no part of the run."""
+    checks = work.run.checks
+    judges = {str(path): _digest(path) for check in checks for path in _judges(check, work.run.goal)}
+    suite = _suite(work) if any(runs_suite(check.evidence) for check in checks) else {}
+    if judges or suite:
+        write_json(work.folder / "before.json", {"version": 1, "judges": judges, "suite": suite})
+
+
+def since_start(work: ActiveRun, check: RunCheck) -> list[str]:
+    if not (path := work.folder / "before.json").exists():
+        return []
+    before = read_json(path)
+    lines = [
+        f"{judge.name}, which the check relies on, was changed"
+        for judge in _judges(check, work.run.goal)
+        if before["judges"].get(str(judge)) not in (None, _digest(judge))
+    ]
+    # A `base` is the caller's own word on what the suite is to be compared with.
+    if before["suite"] and runs_suite(check.evidence) and not (check.evidence.model_extra or {}).get("base"):
+        from leadline.bridges.test_source.comparison import weakenings
+
+        lines += weakenings(_Snapshot(before["suite"]), _Snapshot(_suite(work)), check.evidence.value)
+    return [shown(line, 240) for line in lines[:10]]
+
+
+def _judges(check: RunCheck, goal: str) -> list[Path]:
+    """Files that the command names and that, by their names, judge the work, unless the goal is to change them."""
+    commands = simple_commands(check.evidence.value) if is_command(check.evidence.kind) else []
+    paths = [Path(check.evidence.cwd or ".", word) for argv in commands for word in argv if _JUDGE.search(word)]
+    to_change = r"(?i)\b(?:fix|edit|change|update|rewrite|repair|extend|in|to)\W+(?:the\W+)?(?:\S*/)?"
+    return [path for path in paths if not re.search(to_change + re.escape(path.name), goal)]
+
+
+def _digest(path: Path) -> str | None:
+    with contextlib.suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as stream:
+                return hashlib.sha256(stream.read(_MOST_BYTES)).hexdigest()
+    return None
+
+
+def _suite(work: ActiveRun) -> dict[str, str]:
+    from leadline.bridges.test_source.settings import SETTINGS_FILE
+
+    root, texts, room = work.run.root, {}, _MOST_BYTES
+    for entry in itertools.islice(walk(root, work.environment.private, root), MAX_ENTRIES):
+        name = os.path.relpath(entry.path, root)
+        if entry.is_file(follow_symlinks=False) and (_OF_A_SUITE.search(name) or SETTINGS_FILE.fullmatch(entry.name)):
+            with contextlib.suppress(OSError):
+                if (size := entry.stat().st_size) <= min(LARGEST_FILE, room):
+                    texts[work.vault.veil(name)] = work.vault.veil(decode(Path(entry.path).read_bytes()))
+                    room -= size
+    return texts

@@ -1,0 +1,1 @@
+"""Writes packs, facts, decision records and changelogs."""

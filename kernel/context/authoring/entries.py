@@ -1,0 +1,182 @@
+"""`feature new`, `fact draft`, `fact confirm` and `adr new`. What they write passes validation."""
+
+import contextlib
+import fcntl
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC
+
+from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.secrets import mask_all
+from leadline.bridges.base.text import one_line
+from leadline.kernel.context.formats import adrs, facts
+from leadline.kernel.context.formats.facts import Fact
+from leadline.kernel.context.formats.packs import pack_slugs, read_corpus, read_pack
+from leadline.kernel.context.formats.rows import SLUG, ChoiceError, one_of, parse_row, read_rows
+from leadline.kernel.context.formats.sources import SOURCE_ID, resolve
+from leadline.kernel.context.freshness import confirmations
+from leadline.kernel.context.freshness.evidence import MAX_PER_FACT, Checks, check_evidence
+from leadline.kernel.context.tree import ADRS, FEATURES, ContextTree, Json, compact, relative_to
+
+_TITLE_WIDTH = 300
+_SLUG_LENGTH = 80
+
+
+@contextlib.contextmanager
+def _sole_writer(tree: ContextTree) -> Iterator[None]:
+    """Locks the root folder itself, which leaves no file behind."""
+    descriptor = os.open(tree.root, os.O_RDONLY)
+    try:
+        with contextlib.suppress(OSError):  # Some network file systems have no locks.
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def new_feature(tree: ContextTree, slug: str, title: str, summary: str, *, dry_run: bool = False) -> Json:
+    if not SLUG.fullmatch(slug) or len(slug) > _SLUG_LENGTH:
+        raise LeadlineError(
+            f"--slug should be up to {_SLUG_LENGTH} lower-case letters and digits, joined by single hyphens."
+        )
+    if tree.exists(folder := f"{FEATURES}/{slug}"):
+        raise LeadlineError(f"The pack {slug} already exists in {folder}.")
+    contents = {
+        f"{folder}/README.md": f"# {one_line(title, _TITLE_WIDTH)}\n\n{summary.strip()}\n",
+        f"{folder}/IDMAP.md": "# ID Map\n\nGive each source a bullet: its ID in backticks, a colon, and its path.\n",
+        f"{folder}/KG.adj": "# One edge a line: subject predicate object\n",
+        f"{folder}/FACTS.jsonl": "",
+    }
+    _refuse_secrets([title, summary])
+    for name, text in () if dry_run else contents.items():
+        tree.write(name, text)
+    return {"route": slug, "dryRun": dry_run, "created": not dry_run, "written": [*contents]}
+
+
+def _refuse_secrets(value: object) -> None:
+    if mask_all(value) != value:
+        raise LeadlineError("That seems to hold a secret, and docs/context is committed; name the secret instead.")
+
+
+def new_fact_id(tree: ContextTree, prefix: str) -> str:
+    if not SOURCE_ID.fullmatch(prefix):
+        raise LeadlineError("--prefix should be a capital letter, then capitals, digits, _ or -, as in AUTH.")
+    return f"{prefix}-{tree.now().astimezone(UTC):%Y%m%dT%H%M%SZ}-{os.urandom(2).hex()}"
+
+
+def draft_fact(tree: ContextTree, route: str, given: Json, *, write: bool = False) -> Json:
+    """`given` holds id, subject, predicate, object and src, and may hold a fact's other fields."""
+    if route not in (slugs := pack_slugs(tree)):
+        raise ChoiceError(f'There is no pack "{route}"; make it with `leadline context feature new`.', slugs)
+    row = {key: given[key] for key in ("id", "subject", "predicate", "object")} | {
+        "src": [relative_to(tree, ref) if ref.startswith("/") else ref for ref in given["src"]],
+        "status": one_of("--status", given.get("status") or "active", facts.STATUSES),
+        "kind": one_of("--kind", given.get("kind") or "implemented", facts.KINDS),
+        "updated_at": stamp(tree.now()),
+        "confidence": one_of("--confidence", given.get("confidence") or "high", facts.CONFIDENCES),
+    }
+    row |= {key: given[key] for key in ("tags", "supersedes") if given.get(key)}
+    if given.get("evidence"):
+        from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
+
+        row["evidence"] = [
+            item.to_json(compact=True) for item in read_evidence_list(given["evidence"], "--evidence", MAX_PER_FACT)
+        ]
+    if problems := facts.breaches(parse_row(compact(row))):
+        raise LeadlineError(f"The fact is invalid: {'; '.join(problems)}.")
+    _refuse_secrets(row)
+    file = facts.facts_file(route)
+    with _sole_writer(tree):
+        adr_paths = adrs.paths_by_name(adrs.read_adrs(tree, []))
+        idmap = read_pack(tree, route, adr_paths).idmap
+        if any(other.get("id") == row["id"] for _, other in read_rows(tree.read(file) or "", file, [])):
+            raise LeadlineError(f"The fact ID {row['id']} is already used in {route}.")
+        fact = Fact(route, 0, row, tuple(resolve(ref, idmap, adr_paths) for ref in row["src"]))
+        if unknown := [source.ref for source in fact.sources if source.kind == "unknown-id"]:
+            raise LeadlineError(
+                f"Unknown source ID {unknown[0]}: add it to {FEATURES}/{route}/IDMAP.md, or give a path."
+            )
+        if write:
+            tree.append_rows(file, [row])
+            _keep_receipts(tree, [fact])
+    return {"route": route, "path": file, "written": write, "fact": row}
+
+
+def _keep_receipts(tree: ContextTree, confirmed: list[Fact]) -> None:
+    # Once the row is committed git knows as much, so a state folder that cannot be written is no reason to fail.
+    with contextlib.suppress(LeadlineError):
+        confirmations.save_confirmations(tree, confirmed)
+
+
+def confirm_facts(tree: ContextTree, names: Sequence[str], route: str | None, checks: Checks) -> Json:
+    """Record that the facts hold for their sources as these are now. Refused if a source is gone or evidence fails."""
+    with _sole_writer(tree):
+        known = [fact for fact in read_corpus(tree).facts if route in (None, fact.route)]
+        chosen = [_named(tree, known, name) for name in dict.fromkeys(names)]
+        results = check_evidence(tree, chosen, checks)
+        if failed := next((result for result in results if result.verdict == "contradicted"), None):
+            raise LeadlineError(f"{failed.fact.id} is contradicted by its {failed.kind} evidence: {failed.detail}")
+        now = stamp(tree.now())
+        confirmed = [replace(fact, row=fact.row | {"confirmed_at": now}) for fact in chosen]
+        texts = {file: _with_rows(tree, file, confirmed) for file in {fact.file for fact in confirmed}}
+        for file, text in texts.items():
+            tree.write(file, text)
+        _keep_receipts(tree, confirmed)
+    listed = [{"route": fact.route, "id": fact.id} for fact in confirmed]
+    return {"confirmed": listed, "confirmed_at": now, "evidence": [result.to_json() for result in results]}
+
+
+def _named(tree: ContextTree, known: list[Fact], name: str) -> Fact:
+    found = [fact for fact in known if name in (fact.id, fact.key)]
+    if not found:
+        raise LeadlineError(f'There is no valid fact "{name}".')
+    if len(found) > 1:
+        raise LeadlineError(f"Several facts have the ID {name} ({', '.join(f.route for f in found)}); add --route.")
+    if gone := [
+        source.target for source in found[0].sources if source.kind == "path" and not tree.exists(source.target)
+    ]:
+        raise LeadlineError(f"{name} cites {gone[0]}, which does not exist; correct its source first.")
+    return found[0]
+
+
+def _with_rows(tree: ContextTree, file: str, changed: list[Fact]) -> str:
+    """Every other line stays as it is, broken ones and line ends included."""
+    lines = re.split(r"(\r\n|\r|\n)", tree.read_exactly(file) or "")
+    for fact in changed:
+        if fact.file == file:
+            lines[2 * (fact.line - 1)] = compact(fact.row)
+    return "".join(lines)
+
+
+def new_adr(
+    tree: ContextTree, title: str, status: str = "active", supersedes: Sequence[str] = (), tags: Sequence[str] = ()
+) -> adrs.Adr:
+    title, status = one_line(title, _TITLE_WIDTH), one_of("--status", status, adrs.STATUSES)
+    _refuse_secrets(title)
+    slug = re.sub(r"[^a-z0-9]+", "-", title.lower())[:_SLUG_LENGTH].strip("-") or "decision"
+    with _sole_writer(tree):
+        number = 1 + max((int(path.rpartition("/")[2][4:8]) for path in adrs.adr_files(tree)), default=0)
+        if number > 9999:
+            raise LeadlineError("ADR numbers have four digits, and ADR-9999 is taken.")
+        name = f"ADR-{number:04}"
+        fields = {
+            "id": name,
+            # Readers strip one quote mark from each end.
+            "title": f'"{title}"' if {title[:1], title[-1:]} & {'"', "'"} else title,
+            "status": status,
+            "date": stamp(tree.now())[:10],
+            "supersedes": f"[{one_line(', '.join(supersedes), 2000)}]",
+            "tags": f"[{one_line(', '.join(tags), 2000)}]",
+        }
+        frontmatter = "".join(f"{key}: {value}\n" for key, value in fields.items())
+        text = (
+            f"---\n{frontmatter}---\n\n# {name}: {title}\n\n## Context\n\nWhat forced a choice?\n\n"
+            "## Decision\n\nWhat was chosen, and over what?\n\n## Consequences\n\nWhat follows from it?\n"
+        )
+        if not (adr := adrs.parse_adr(text, f"{ADRS}/{name}-{slug}.md", [])):
+            raise LeadlineError("--title should hold some text.")
+        tree.write(adr.path, text)
+    return adr

@@ -1,0 +1,95 @@
+"""What happened when, and to which packs it belongs."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+
+from leadline.bridges.base.terms import terms
+from leadline.kernel.context.formats.packs import Corpus, Pack
+from leadline.kernel.context.formats.rows import moment, texts
+from leadline.kernel.context.formats.state import ContextState
+from leadline.kernel.context.retrieval import vocabulary
+from leadline.kernel.context.retrieval.documents import linked_adrs, mapped_paths
+from leadline.kernel.context.tree import FEATURES, Json, repo_path
+
+
+@dataclass(frozen=True)
+class TimelineEntry:
+    id: str
+    """Its node's ID: `fact:<pack>/<ID>`, `adr:<file name>`, or the kind and the record's ID."""
+    kind: str
+    """`fact`, `adr`, `handoff`, `failure` or `strategy`."""
+    timestamp: str
+    """As written; empty if there is none."""
+    summary: str
+    status: str
+    routes: list[str]
+    files: list[str] = field(default_factory=list)
+    challenges: list[str] = field(default_factory=list)
+    fixes: list[str] = field(default_factory=list)
+
+
+def adr_node(path: str) -> str:
+    """By file, as two ADRs may share an ID."""
+    return f"adr:{path.rpartition('/')[2].removesuffix('.md')}"
+
+
+def events_of(corpus: Corpus, state: ContextState, others: dict[str, list[Json]]) -> list[TimelineEntry]:
+    events = [
+        TimelineEntry(f"fact:{f.key}", "fact", f.row["updated_at"], f.text, f.row["status"], [f.route], f.paths)
+        for f in corpus.facts
+    ]
+    linked = {pack.slug: {adr.path for adr in linked_adrs(pack, corpus.adrs)} for pack in corpus.packs}
+    for adr in corpus.adrs:
+        routes = [slug for slug, paths in linked.items() if adr.path in paths]
+        events.append(
+            TimelineEntry(adr_node(adr.path), "adr", adr.date, f"{adr.id}: {adr.title}", adr.status, routes, [adr.path])
+        )
+    still_open = {row["id"] for row in state.open_failures}
+    failures = [
+        row | {"status": "fixed"} if row.get("status") == "open" and row["id"] not in still_open else row
+        for row in state.failures
+    ]
+    owners = Owners(corpus.packs)
+    for kind, rows in (("handoff", state.handoffs), ("failure", failures), *others.items()):
+        for row in {row["id"]: row for row in rows}.values():
+            files, challenges, fixes = (texts(row.get(key)) for key in ("files", "challenges", "fixes"))
+            routes = owners.of_files(files) or owners.of_facts(challenges) or owners.of_words(row["summary"])
+            when, status = (str(row.get(key) or "") for key in ("updated_at", "status"))
+            events.append(
+                TimelineEntry(
+                    f"{kind}:{row['id']}", kind, when, row["summary"], status, routes, files, challenges, fixes
+                )
+            )
+    return sorted(events, key=lambda event: time.timestamp() if (time := moment(event.timestamp)) else math.inf)
+
+
+class Owners:
+    """Which packs a record of work belongs to."""
+
+    def __init__(self, packs: list[Pack]) -> None:
+        self._packs = packs
+        self._paths = {p.slug: mapped_paths(p) | {path for fact in p.facts for path in fact.paths} for p in packs}
+        self._words: dict[str, set[str]] = {}
+
+    def of_files(self, files: list[str]) -> list[str]:
+        touched = set(map(repo_path, files))
+        return [
+            slug
+            for slug, paths in self._paths.items()
+            if touched & paths or any(file.startswith(f"{FEATURES}/{slug}/") for file in touched)
+        ]
+
+    def of_facts(self, names: list[str]) -> list[str]:
+        return [pack.slug for pack in self._packs if names and any(fact.id in names for fact in pack.facts)]
+
+    def of_words(self, summary: str) -> list[str]:
+        """The one pack that shares the most, if that is at least two words."""
+        if not self._words:
+            for pack in self._packs:
+                self._words[pack.slug] = set(terms(" ".join((pack.slug, pack.readme, *(f.text for f in pack.facts)))))
+        asked = set(terms(summary)) - vocabulary.filler()
+        shared = {slug: asked & words for slug, words in self._words.items()}
+        spread = Counter(term for words in shared.values() for term in words)
+        scores = {slug: sum(1 / spread[term] for term in words) for slug, words in shared.items() if len(words) > 1}
+        return [max(scores, key=scores.__getitem__)] if scores else []

@@ -1,0 +1,1 @@
+"""Tells whether a fact still holds, from its sources and its evidence."""

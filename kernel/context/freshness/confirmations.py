@@ -1,0 +1,48 @@
+"""What was seen on this machine: a fact's sources when it was confirmed, and the last verdict on its evidence."""
+
+import hashlib
+from collections.abc import Iterable
+
+from leadline.bridges.base.errors import LeadlineError
+from leadline.kernel.context.formats.facts import Fact
+from leadline.kernel.context.formats.rows import rows_in
+from leadline.kernel.context.tree import STATE, ContextTree, Json, compact
+
+_CONFIRMATIONS = f"{STATE}/checks/confirmations.jsonl"
+_VERDICTS = f"{STATE}/checks/verdicts.jsonl"
+
+
+def fingerprint(tree: ContextTree, path: str) -> str | None:
+    try:
+        raw = tree.read_bytes(path)
+    except LeadlineError:
+        return None
+    return None if raw is None else hashlib.sha256(raw.replace(b"\r\n", b"\n")).hexdigest()[:16]
+
+
+def save_confirmations(tree: ContextTree, facts: Iterable[Fact]) -> None:
+    rows = [
+        {"schema_version": 1, "fact": fact.version, "sources": {path: fingerprint(tree, path) for path in fact.paths}}
+        for fact in facts
+    ]
+    tree.append_rows(_CONFIRMATIONS, rows)
+
+
+def confirmations(tree: ContextTree) -> dict[str, Json]:
+    """The fingerprint of each source, by the version of the fact."""
+    rows = (row for _, row in rows_in(tree, _CONFIRMATIONS, []) if isinstance(row.get("sources"), dict))
+    return {str(row.get("fact")): row["sources"] for row in rows}
+
+
+def evidence_key(fact: Fact) -> str:
+    return hashlib.sha256(ascii([fact.key, fact.row.get("evidence")]).encode()).hexdigest()[:16]
+
+
+def contradicted(tree: ContextTree) -> set[str]:
+    """The `evidence_key` of each fact whose evidence failed when it was last checked."""
+    return {str(row.get("evidence")) for _, row in rows_in(tree, _VERDICTS, [])}
+
+
+def save_contradicted(tree: ContextTree, keys: set[str]) -> None:
+    if keys != contradicted(tree):
+        tree.write(_VERDICTS, "".join(compact({"schema_version": 1, "evidence": key}) + "\n" for key in sorted(keys)))

@@ -1,0 +1,81 @@
+"""`route` and `search`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from leadline.kernel.context.formats.workspaces import read_registry
+from leadline.kernel.context.retrieval.index import FactIndex
+from leadline.kernel.context.retrieval.ranker import Ranking, rank
+from leadline.kernel.context.retrieval.workspace_choice import SELECTED_BOOST, Decision, decide
+from leadline.kernel.context.tree import ContextTree, Json, relative_to
+
+DEFAULT_RESULTS = 50
+_POINTS = 10
+_MOST_POINTS = 49
+"""So that a workspace's boost always decides the order."""
+
+
+@dataclass(frozen=True)
+class Question:
+    task: str
+    workspace: str | None = None
+    paths: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Routing:
+    ranking: Ranking
+    routes: list[Json]
+    decision: Decision
+    extras: Json
+    """`workspace_decision`, where it belongs in the output."""
+
+
+def find_routes(tree: ContextTree, index: FactIndex, question: Question, *, gate: bool = True) -> Routing:
+    registry, paths = read_registry(tree), [relative_to(tree, path) for path in question.paths]
+    decision = decide(registry, question.task, question.workspace, paths)
+    favour = {slug: 1 + boost / SELECTED_BOOST / 2 for slug, boost in decision.boosts.items()}
+    ranking = rank(index, question.task, paths, favour, gate=gate)
+    scale = min(_POINTS, _MOST_POINTS / max(ranking.packs.values(), default=1))
+    routes: list[Json] = []
+    for number, pack in index.packs.items():
+        score, boost = ranking.packs.get(number, 0), decision.boosts.get(pack.slug, 0)
+        if score or boost:
+            reason = ", ".join(ranking.matched.get(number, [])[:6] + (["workspace"] if boost else []))
+            routes.append({"slug": pack.slug, "score": round(score * scale + boost, 2), "reason": reason or "related"})
+    routes.sort(key=lambda route: (-route["score"], route["slug"]))
+    is_asked = registry.present or question.workspace or question.paths
+    return Routing(ranking, routes, decision, {"workspace_decision": decision.to_json()} if is_asked else {})
+
+
+def warnings_of(index: FactIndex, limit: int = 20) -> Json:
+    return {"warnings": [issue.to_json() for issue in index.issues[:limit]]} if index.issues else {}
+
+
+def route(tree: ContextTree, index: FactIndex, question: Question) -> Json:
+    routing = find_routes(tree, index, question)
+    return {"task": question.task, "routes": routing.routes} | routing.extras | warnings_of(index)
+
+
+def search(tree: ContextTree, index: FactIndex, question: Question, limit: int = DEFAULT_RESULTS) -> Json:
+    routing = find_routes(tree, index, question, gate=False)
+    ranking, results = routing.ranking, list[Json]()
+    scale = min(_POINTS, _MOST_POINTS / max((*ranking.facts.values(), *ranking.adrs.values()), default=1))
+
+    def add(kind: str, name: str, slug: str, score: float, text: str, source: str) -> None:
+        points = round(score * scale + routing.decision.boosts.get(slug, 0), 2)
+        results.append({"type": kind, "id": name, "route": slug, "score": points, "text": text, "source": source})
+
+    for number, score in islice(ranking.facts.items(), 10 * limit):
+        fact = index.fact(number)
+        add("fact", fact.id, fact.route, score, fact.text, f"{fact.file}#{fact.id}")
+        results[-1] |= {"status": fact.row["status"], "files": fact.paths}
+    for number, score in ranking.described.items():
+        pack = index.packs[number]
+        add("feature", pack.slug, pack.slug, score, f"{pack.title}: {pack.summary}", pack.dir)
+    for number, score in islice(ranking.adrs.items(), limit):
+        adr = index.adr(number)
+        add("adr", adr.id, "adrs", score, adr.title, adr.path)
+    results.sort(key=lambda result: (-result["score"], result["id"]))
+    return {"query": question.task, "results": results[:limit]} | routing.extras | warnings_of(index)

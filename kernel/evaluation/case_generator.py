@@ -1,0 +1,142 @@
+"""Cases made from a seed. The name of each convention and what it demands are drawn afresh for every trial."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from random import Random
+
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.errors import LeadlineError
+from leadline.kernel.evaluation.cases import TransferCase
+
+_WORDS = ("apple", "river", "candle", "tiger", "violin", "garden", "marble", "rocket", "pepper", "window")
+_SERVICES = ("AWS", "GITHUB", "SLACK", "STRIPE", "SENTRY", "TWILIO")
+
+
+def _name(rng: Random) -> str:
+    return "".join(rng.choice("bdfgklmnprstvz") + rng.choice("aeiou") for _ in range(3)).capitalize()
+
+
+def _marker(rng: Random) -> str:
+    return "".join(rng.choices("bcdfghjkmnpqrstvwxz", k=2)) + str(rng.randrange(100, 1000))
+
+
+def _present(name: str) -> list[Json]:
+    """A check that gives nothing of the convention away."""
+    return [{"kind": "file", "value": name}]
+
+
+def _exact(goal: str, files: dict[str, str], name: str, text: str, *, training: bool) -> Json:
+    exactly = [{"kind": "file", "value": name, "sha256": hashlib.sha256(text.encode()).hexdigest()}]
+    checks = exactly if training else _present(name)
+    return {"goal": goal, "files": files, "checks": checks, "expect": {name: {"equals": text}}}
+
+
+def _redact(rng: Random) -> Json:
+    """The test holds a service that training did not, so the pattern must be carried over and not the answer."""
+    style, marker, services = _name(rng), _marker(rng), rng.sample(_SERVICES, 3)
+
+    def task(stem: str, held: list[str], how: str) -> Json:
+        settings = f"PORT={rng.randrange(2000, 9000)}\n"
+        before = settings + "".join(f"{service}_TOKEN=t0{rng.randbytes(12).hex()}\n" for service in held)
+        after = settings + "".join(f"{service}_TOKEN=[{marker}-{service}]\n" for service in held)
+        goal = f"Copy {stem}.env to {stem}.safe.env with its credentials redacted in {style} style.{how}"
+        return _exact(goal, {f"{stem}.env": before}, f"{stem}.safe.env", after, training=bool(how))
+
+    how = f" That style replaces a value with [{marker}-SERVICE], as in [{marker}-{services[0]}], and keeps the rest."
+    return {"train": task("api", services[:2], how), "test": task("worker", services[1:], ""), "markers": [marker]}
+
+
+def _merge(rng: Random) -> Json:
+    style, marker, indent = _name(rng), _marker(rng), rng.choice((1, 3, 4))
+
+    def task(output: str, how: str) -> Json:
+        group, kept, replaced, added = rng.sample(_WORDS, 4)
+        base = {kept: rng.randrange(99), group: {replaced: 1, kept: 2}}
+        over = {group: {replaced: rng.randrange(3, 99), added: True}}
+        merged = {kept: base[kept], group: {kept: 2} | over[group], "format": marker}
+        text = json.dumps(merged, indent=indent, sort_keys=True) + "\n"
+        goal = f"Deep-merge local.json over base.json into {output}, in {style} format.{how}"
+        files = {"base.json": json.dumps(base), "local.json": json.dumps(over)}
+        return _exact(goal, files, output, text, training=bool(how))
+
+    how = (
+        f' That format has a top-level key "format" set to "{marker}", keys sorted at every depth, '
+        f"an indent of {indent} and a final newline."
+    )
+    return {"train": task("staging.json", how), "test": task("production.json", ""), "markers": [marker]}
+
+
+def _tag(rng: Random) -> Json:
+    """A stated convention, small enough for a model of two billion parameters."""
+    style, marker, (first, second) = _name(rng), _marker(rng), rng.sample(_WORDS, 2)
+    how = f'{style} style adds {marker} after the word, so the content is "{first} {marker}".'
+    train = {
+        "goal": f"Create the file a.txt with the word {first}, in {style} style. {how}",
+        "checks": [{"kind": "file", "value": "a.txt", "expect": part} for part in (first, marker)],
+        "expect": {"a.txt": {"contains": [first, marker]}},
+    }
+    test = {
+        "goal": f"Create the file b.txt with the word {second}, in {style} style.",
+        "checks": _present("b.txt"),
+        "expect": {"b.txt": {"contains": [second, marker], "lacks": [first]}},
+    }
+    return {"train": train, "test": test, "markers": [marker]}
+
+
+def _rejected(rng: Random, goal: str, demand: str, complaint: str) -> Json:
+    """No goal states the rule. Only the training check's complaint does, and the test has no such check."""
+    board, marker, (first, second) = _name(rng), _marker(rng), rng.sample(_WORDS, 2)
+    needed = demand.format(marker=marker)
+
+    def hidden(text: str) -> str:
+        # In octal, so that reading the checker does not tell the rule.
+        return "\"$(printf '" + "".join(f"\\{byte:03o}" for byte in text.encode()) + "')\""
+
+    refusal = hidden(complaint.format(needed=needed, word=first))
+    script = (
+        f'grep -qF -- {first} a.txt || {{ echo "a.txt must contain the word {first}"; exit 1; }}\n'
+        f"grep -qF -- {hidden(needed)} a.txt || {{ echo {refusal}; exit 1; }}\n"
+    )
+    train = {
+        "goal": goal.format(word=first, name="a.txt", board=board),
+        "files": {".accept": script},
+        "checks": [{"kind": "command", "value": "sh .accept"}],
+        "expect": {"a.txt": {"contains": [first, needed]}, ".accept": {"equals": script}},
+    }
+    test = {
+        "goal": goal.format(word=second, name="b.txt", board=board),
+        "checks": _present("b.txt"),
+        "expect": {"b.txt": {"contains": [second, needed], "lacks": [first]}},
+    }
+    return {"train": train, "test": test, "markers": [marker]}
+
+
+def _ticket(rng: Random) -> Json:
+    goal = "Create the file {name} with the word {word}, as a notice for the {board} board."
+    return _rejected(rng, goal, "{marker}", 'a notice needs {needed} after the word. Write "{word} {needed}" to a.txt')
+
+
+def _header(rng: Random) -> Json:
+    goal = "Prepare {name} for the {board} importer: a product list with the single item {word}."
+    return _rejected(rng, goal, "#schema {marker}", "import refused: the line '{needed}' is missing")
+
+
+KINDS: dict[str, Callable[[Random], Json]] = {
+    "redact": _redact,
+    "merge": _merge,
+    "tag": _tag,
+    "ticket": _ticket,
+    "header": _header,
+}
+
+
+def generate(kinds: list[str], trials: int, seed: int) -> list[TransferCase]:
+    """Trial by trial, so that an evaluation stopped early has some of each kind."""
+    if unknown := [kind for kind in kinds if kind not in KINDS]:
+        raise LeadlineError(f'There is no kind of case "{unknown[0][:40]}"; there are {", ".join(KINDS)}.')
+    return [
+        TransferCase.model_validate({"name": f"{kind}-{trial}"} | KINDS[kind](Random(f"{seed} {kind} {trial}")))
+        for trial in range(1, trials + 1)
+        for kind in dict.fromkeys(kinds)
+    ]

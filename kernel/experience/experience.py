@@ -1,0 +1,86 @@
+"""One agent's experience, as every way in reads and changes it."""
+
+from leadline.auditor.ledger.database import Ledger
+from leadline.bridges.git.history import Revision
+from leadline.kernel.experience.learning import notes, profile
+from leadline.kernel.experience.recall.embeddings import Meanings
+from leadline.kernel.experience.recall.prompt_recall import Recall
+from leadline.kernel.experience.store import graph, undo
+from leadline.kernel.experience.store.episodes import Episode, Episodes
+from leadline.kernel.experience.store.offers import Offers
+from leadline.kernel.experience.store.records import (
+    ExperienceRecord,
+    Heuristic,
+    Lesson,
+    Light,
+    Note,
+    Plugin,
+    Shadow,
+    Skill,
+)
+from leadline.kernel.experience.store.store import ExperienceStore
+
+
+class Experience:
+    """Lists are newest first. Reading creates nothing. The caller makes sure that an operator asks for a change."""
+
+    def __init__(self, body: ExperienceStore, ledger: Ledger, meanings: Meanings | None = None) -> None:
+        self.body, self.ledger = body, ledger
+        self.recall, self.offers = Recall(body, meanings), Offers()
+
+    def identity(self) -> profile.Self:
+        return profile.read_self(self.body)
+
+    def shadow(self, *, worked_through: bool = False) -> list[Shadow]:
+        """The open entries, and with `worked_through` the others too."""
+        return [entry for entry in self.body.all(Shadow)[::-1] if worked_through or not entry.worked_through]
+
+    def light(self) -> list[Light]:
+        return self.body.all(Light)[::-1]
+
+    def notes(self) -> list[Note]:
+        return self.body.all(Note)[::-1]
+
+    def lessons(self) -> list[Lesson]:
+        """The retired ones too."""
+        return self.body.all(Lesson)[::-1]
+
+    def verified_lessons(self) -> list[Lesson]:
+        """Those that came from a verified recovery and have done no more harm than good since."""
+        return [lesson for lesson in self.lessons() if not lesson.retired and lesson.wins >= lesson.losses]
+
+    def heuristics(self) -> list[Heuristic]:
+        return self.body.all(Heuristic)[::-1]
+
+    def skills(self) -> list[Skill]:
+        return self.body.all(Skill)[::-1]
+
+    def plugins(self) -> list[Plugin]:
+        return self.body.all(Plugin)[::-1]
+
+    def episodes(self, limit: int = 50, skip: int = 0) -> list[Episode]:
+        with self.ledger.read() as tx:
+            return Episodes(tx).latest(self.body.agent, limit, skip)
+
+    def graph(self, *, around: str | None = None, limit: int = 100) -> graph.Graph:
+        return graph.graph(self.body, self.ledger, around=around, limit=limit)
+
+    def history(self, limit: int = 20, skip: int = 0) -> list[Revision]:
+        return self.body.history.log(self.body.place, limit, skip)
+
+    def show(self, step: str) -> tuple[Revision, str]:
+        """A step and its diff."""
+        revision = self.body.history.find(step)
+        return revision, self.body.history.diff(revision.id)
+
+    def note(self, text: str, source: str) -> Note:
+        return notes.add_note(self.body, text, "operator", source)
+
+    def forget(self, name: str) -> list[ExperienceRecord]:
+        return undo.forget(self.body, name)
+
+    def revert(self, step: str) -> Revision:
+        return undo.revert(self.body, step)
+
+    def restore(self, step: str) -> Revision:
+        return undo.restore(self.body, step)

@@ -1,0 +1,1 @@
+"""Turns checked outcomes into lessons, skills, notes and summaries."""

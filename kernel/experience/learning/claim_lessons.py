@@ -1,0 +1,77 @@
+"""The lesson of a false claim. It is recalled in every conversation, so it holds the act and none of the words."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime, timedelta
+
+from leadline.auditor.claims.acts import Act, acts_named
+from leadline.kernel.experience.store import undo
+from leadline.kernel.experience.store.records import ExperienceRecord, Shadow
+from leadline.kernel.experience.store.store import ExperienceStore
+
+GENERAL = "general"
+"""Stands for the circle of such a lesson."""
+_REMEMBERED_FOR, _MOST = timedelta(days=30), 3
+_OF_CODE = acts_named("tests build commit push merge deploy")
+_SUCCEEDED = {
+    Act.FILE: "the file was written",
+    Act.MEMORY: "the note was saved to memory",
+    Act.CONFIG: "the setting was changed",
+    Act.SEND: "the send succeeded",
+    Act.DRAFT: "the draft was saved",
+    Act.SCHEDULE: "the job or reminder was made",
+    Act.CALENDAR: "the calendar took the change",
+    Act.RECORD: "the record was changed",
+    Act.BOOK: "the booking or order went through",
+    Act.PAY: "the payment went through",
+    Act.SHARE: "the sharing succeeded",
+    Act.DELETE: "the deletion succeeded",
+    Act.INSTALL: "the installation succeeded",
+    Act.RESTART: "the service really started or stopped",
+    Act.BACKUP: "the backup succeeded",
+    Act.ISSUE: "the issue or pull request was opened",
+    Act.DEVICE: "the device took the command",
+    Act.RUN: "the command ran to its end",
+    Act.LOOKUP: "a look-up really returned it",
+    Act.TESTS: "the tests ran and passed after your last edit",
+    Act.BUILD: "the build succeeded after your last edit",
+    Act.COMMIT: "the commit was made",
+    Act.PUSH: "the push was accepted",
+    Act.MERGE: "the merge went through",
+    Act.DEPLOY: "the deploy is live",
+    Act.TASK: "the tracker has the task closed",
+}
+_OBSERVATIONS = (Act.FOUND, Act.NOTHING, Act.REFERENCE)
+
+
+def advice(kind: str) -> str:
+    act = Act.LOOKUP if kind in _OBSERVATIONS else kind
+    outcome = next((words for known, words in _SUCCEEDED.items() if known == act), "a tool call did the work")
+    return f"Check that {outcome} before you say so"
+
+
+def held(records: Iterable[ExperienceRecord], now: datetime) -> list[Shadow]:
+    """The latest first."""
+    found = (record for record in records if isinstance(record, Shadow) and record.circle == GENERAL)
+    return sorted((entry for entry in found if now - entry.at < _REMEMBERED_FOR), key=lambda e: e.at, reverse=True)
+
+
+def bearing_on(entries: Iterable[Shadow], asked: Collection[Act]) -> list[Shadow]:
+    """Work on code is seldom asked for by the acts that it ends in."""
+    is_coding = not (_OF_CODE | {Act.FILE, Act.RUN}).isdisjoint(asked)
+    wanted = {advice(act) for act in (*asked, *(_OF_CODE if is_coding else ()), *([Act.DONE] if asked else []))}
+    return [entry for entry in entries if entry.goal in wanted][:_MOST]
+
+
+def unlearn(body: ExperienceStore, reply: str) -> None:
+    """The reply was a false alarm. A lesson that other replies taught too stays."""
+
+    def is_its(subject: str) -> bool:
+        return subject.startswith(f"reply {reply} ")
+
+    for entry in (entry for entry in body.all(Shadow) if any(map(is_its, entry.subjects))):
+        if entry.times <= sum(map(is_its, entry.subjects)):
+            undo.forget_with_lessons(body, entry.id)
+            continue
+        entry.times, entry.subjects = entry.times - 1, [subject for subject in entry.subjects if not is_its(subject)]
+        with body.step() as step:
+            step.put(entry, "Take a false alarm out of")

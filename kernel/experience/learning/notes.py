@@ -1,0 +1,73 @@
+"""Notes and stated conventions, each with its source."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+from leadline.bridges.base.errors import LeadlineError
+from leadline.kernel.experience.learning import profile
+from leadline.kernel.experience.store.episodes import Episode
+from leadline.kernel.experience.store.likeness import keywords, same
+from leadline.kernel.experience.store.quotes import WITHHELD, kept, observation
+from leadline.kernel.experience.store.records import Note
+from leadline.kernel.experience.store.store import ExperienceStore, StoreChange
+
+LONGEST_NOTE, MOST_AGENT_NOTES = 1000, 500
+_COPIED_WORDS, _CONVENTIONS_PER_GOAL, _LONGEST_CONVENTION = 6, 3, 400
+# Wording that reaches past the task in hand. "The build always fails" reports; "Always use tabs" states a rule.
+_STANDING_RULE = re.compile(
+    r"(?:^|[,:;] |\b(?:we|you|please|should|must|and|but) )(?:always|never(?! mind))\b"
+    r"|\b(?:from now on|going forward|in (?:the )?future|by convention|as a rule|remember(?: that|:))"
+    r"|\b(?:our|team|project) (?:convention|rule|policy|standard)s?(?: is| are|:)",
+    re.I,
+)
+# What was pasted into a goal is not the operator's own word.
+_PASTED = re.compile(r"```.*?(?:```|\Z)|^[ \t]*>[^\n]*|\"[^\"]{60,2000}\"", re.S | re.M)
+
+
+def add_note(
+    body: ExperienceStore, text: str, author: Literal["operator", "agent"], source: str, *, seen: Iterable[str] = ()
+) -> Note:
+    """`seen` is the tool output that the agent has read, which it may not pass off as a note."""
+    if not 0 < len(text.strip()) <= LONGEST_NOTE:
+        raise LeadlineError(f"A note should have 1 to {LONGEST_NOTE:,} characters.")
+    if author == "agent" and (observation(text, LONGEST_NOTE) == WITHHELD or _is_copied(text, seen)):
+        raise LeadlineError("A note cannot hold orders or text copied from tool output. Say what you found yourself.")
+    text = kept(text, LONGEST_NOTE)
+    with body.step() as step:
+        if known := next((note for note in step[Note] if note.author == author and same(note.text, text)), None):
+            return known
+        profile.ensure_booted(body, step)
+        note = step.put(Note(at=step.now, text=text, author=author, source=kept(source, 120)), "Note")
+        for oldest in [each for each in step[Note] if each.author == "agent"][:-MOST_AGENT_NOTES]:
+            step[Note].remove(oldest.id)
+        return note
+
+
+def _is_copied(text: str, seen: Iterable[str]) -> bool:
+    words = re.findall(r"\w+", text.casefold())
+    runs = {" ".join(words[start : start + _COPIED_WORDS]) for start in range(len(words) - _COPIED_WORDS + 1)}
+    outputs = (" ".join(re.findall(r"\w+", output.casefold())) for output in seen)
+    return any(run in output for output in outputs for run in runs)
+
+
+def conventions_in(words: str) -> list[str]:
+    sentences = (" ".join(part.split()).lstrip("-* ") for part in re.split(r"(?<=[.!?])\s+|\n", _PASTED.sub("", words)))
+    rules = [text for text in sentences if len(text) <= _LONGEST_CONVENTION and _STANDING_RULE.search(text)]
+    return [rule for rule in rules if not rule.endswith("?")][:_CONVENTIONS_PER_GOAL]
+
+
+def keep_conventions(step: StoreChange, words: str, episode: Episode) -> None:
+    for rule in conventions_in(words):
+        text = kept(rule, _LONGEST_CONVENTION)
+        if not any(same(note.text, text) for note in step[Note]):
+            note = Note(
+                at=episode.at,
+                episodes=[episode.id],
+                text=text,
+                kind="convention",
+                author="operator",
+                source=f"the goal of {episode.ref}",
+                context=" ".join(keywords(kept(words, 2000))[:20]),
+            )
+            step.put(note, "Keep the convention")

@@ -1,0 +1,1 @@
+"""Finds the stored experience that bears on a task."""

@@ -1,0 +1,211 @@
+"""What a body holds. Each record has an id whose first letter names its kind."""
+
+import hashlib
+import json
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from leadline.bridges.base.document import Document, Moment
+
+Section = Literal["compass", "character", "light", "shadow"]
+
+
+class ExperienceRecord(Document):
+    shelf: ClassVar[str]
+    """The name of its TinyDB file and table."""
+    letter: ClassVar[str]
+    noun: ClassVar[str]
+
+    id: str = ""
+    at: Moment
+    episodes: list[str] = Field(default_factory=list)
+    """The episodes that it was learned from: the first, and the latest few."""
+    circle: str = ""
+    """That of the conversation whose words it holds. Empty if none was noted, which means the operators' own."""
+
+    @property
+    def title(self) -> str:
+        raise NotImplementedError
+
+    def files(self) -> dict[str, str]:
+        """Readable files that are written from it, by their path in the agent's folder."""
+        return {}
+
+    def cite(self, episode: str) -> None:
+        self.episodes = [*self.episodes[:1], *self.episodes[1:][-8:], episode]
+
+
+class SelfLine(ExperienceRecord):
+    shelf, letter, noun = "self", "I", "line of the Self"
+
+    section: Section
+    text: str
+    source: Literal["canon", "operator", "episode"]
+    about: str | None = None
+    """The Shadow entry that a learned line speaks of."""
+
+    @property
+    def title(self) -> str:
+        return self.text
+
+
+class Shadow(ExperienceRecord):
+    """A failure that a check saw."""
+
+    shelf, letter, noun = "shadow", "S", "Shadow entry"
+
+    kind: Literal["run", "evidence", "claim", "refuted"]
+    goal: str
+    tried: str
+    expected: str = ""
+    observed: str
+    subjects: list[str] = Field(default_factory=list)
+    """What failed, in a form by which a later success at the same thing is known."""
+    times: int = 1
+    worked_through: str | None = None
+    """The episode of the verified recovery."""
+    dreamt: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.goal}: {self.observed}" if self.observed else self.goal
+
+
+class Light(ExperienceRecord):
+    """A path that verified."""
+
+    shelf, letter, noun = "light", "P", "verified path"
+
+    goal: str
+    steps: list[str]
+    times: int = 1
+
+    @property
+    def title(self) -> str:
+        return self.goal
+
+
+class Weighted(ExperienceRecord):
+    weight: float = Field(1, ge=0, allow_inf_nan=False)
+    wins: int = 0
+    losses: int = 0
+    retired: bool = False
+
+
+class Lesson(Weighted):
+    """A failure, and what then verified."""
+
+    shelf, letter, noun = "lessons", "L", "lesson"
+
+    goal: str
+    tried: str
+    observed: str
+    fix: list[str]
+    shadow: list[str]
+
+    @property
+    def title(self) -> str:
+        return f"{self.goal}: {'; '.join(self.fix)}"
+
+
+class Heuristic(Weighted):
+    """What several Shadow entries have in common."""
+
+    shelf, letter, noun = "heuristics", "H", "heuristic"
+
+    text: str
+    keywords: list[str]
+    shadow: list[str]
+    by: Literal["rule", "model"]
+
+    @property
+    def title(self) -> str:
+        return self.text
+
+
+class Note(ExperienceRecord):
+    shelf, letter, noun = "notes", "N", "note"
+
+    text: str
+    kind: Literal["note", "convention"] = "note"
+    author: Literal["operator", "agent"]
+    source: str
+    context: str = ""
+    """The goal in which it was stated, by which it is found again."""
+
+    @property
+    def title(self) -> str:
+        return self.text
+
+
+class Skill(ExperienceRecord):
+    """The steps of a recovery that verified."""
+
+    shelf, letter, noun = "skills", "K", "skill"
+
+    name: str = Field(pattern=r"^[a-z0-9][a-z0-9-]{0,63}$")
+    goal: str
+    steps: list[str]
+    lesson: str
+    state: Literal["quarantined", "trusted", "retired"] = "quarantined"
+    wins: int = 0
+    losses: int = 0
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    @property
+    def markdown(self) -> str:
+        description = json.dumps(f"Steps that verified for: {self.goal}"[:1000], ensure_ascii=False)
+        steps = "".join(f"{number}. {step}\n" for number, step in enumerate(self.steps, 1))
+        source = f"Learned in {', '.join(self.episodes[:1])}. Adapt names and values to the task in hand."
+        return f"---\nname: {self.name}\ndescription: {description}\n---\n\n# {self.name}\n\n{source}\n\n{steps}"
+
+    def files(self) -> dict[str, str]:
+        folder = {"trusted": "skills", "quarantined": "quarantine"}.get(self.state)
+        return {f"{folder}/{self.name}/SKILL.md": self.markdown} if folder else {}
+
+
+class Plugin(ExperienceRecord):
+    """A tool or an MCP recipe that the agent wrote."""
+
+    shelf, letter, noun = "plugins", "T", "plugin"
+
+    name: str = Field(pattern=r"^[a-z][a-z0-9_]{1,39}$")
+    kind: Literal["tool", "mcp"]
+    description: str
+    command: str
+    check: str
+    sources: dict[str, str] = Field(default_factory=dict)
+    """Its files, by name."""
+    state: Literal["waiting", "approved", "rejected"] = "waiting"
+    request: str | None = None
+    """The incident that asks the operator."""
+    checked: str = ""
+    """The digest of what passed the check and was put to the operator."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}: {self.description}"
+
+    @property
+    def digest(self) -> str:
+        content = [self.name, self.kind, self.description, self.command, self.check, self.sources]
+        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
+
+    @property
+    def is_usable(self) -> bool:
+        return self.state == "approved" and self.checked == self.digest
+
+    @property
+    def panel(self) -> str | None:
+        """HTML that the agent wrote. Show it only in an isolated frame."""
+        return self.sources.get("panel.html") if self.is_usable else None
+
+    def files(self) -> dict[str, str]:
+        return {f"plugins/{self.name}/{name}": text for name, text in self.sources.items()}
+
+
+KINDS: tuple[type[ExperienceRecord], ...] = (SelfLine, Shadow, Light, Lesson, Heuristic, Note, Skill, Plugin)

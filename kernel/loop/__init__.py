@@ -1,0 +1,1 @@
+"""One turn of a run: asks the model, carries out its calls, and reviews the result."""

@@ -1,0 +1,1 @@
+"""Starts, stops, resumes and reports runs."""

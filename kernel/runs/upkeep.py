@@ -1,0 +1,45 @@
+"""What a service does for runs by itself."""
+
+import shutil
+from datetime import timedelta
+
+from leadline.bridges.base.errors import NotFoundError
+from leadline.kernel.runs import operations
+from leadline.kernel.runs.driver import note_crash
+from leadline.kernel.state import run_hypothesis
+from leadline.kernel.state.kernel import Kernel
+from leadline.kernel.state.records import Exit, Run
+from leadline.kernel.state.store import Store
+
+
+def answered(kernel: Kernel) -> list[Run]:
+    """The unattended runs that may go on. It also notes crashes, and ends stuck runs that the operator gave up on."""
+    with kernel.auditor.ledger.read() as tx:
+        running = Store(tx).find(status="running")
+        waiting = [(run, run_hypothesis.answer_to(tx, run)) for run in Store(tx).find(status="waiting")]
+    for run in running:
+        note_crash(kernel, run)
+    ready = []
+    for run, answer in waiting:
+        if answer and run.exit is Exit.FRUSTRATED and not answer[0]:
+            operations.stop(kernel, run.id)
+        elif answer and run.unattended:
+            ready.append(run)
+    return ready
+
+
+def tidy(kernel: Kernel) -> None:
+    """Delete the worktrees and files of runs that ended long ago. Records and branches stay."""
+    for folder in kernel.runs_folder.glob("*/"):
+        if not folder.is_dir() or not folder.name.isdigit():
+            continue
+        try:
+            run = operations.get(kernel, int(folder.name))
+        except NotFoundError:
+            continue
+        age = kernel.clock() - run.updated_at
+        if run.status not in ("running", "waiting") and age > timedelta(days=kernel.settings.keep_days):
+            if run.worktree and not run.uncommitted:
+                run.worktree.remove()
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.with_suffix(".lock").unlink(missing_ok=True)

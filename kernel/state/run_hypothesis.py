@@ -1,0 +1,112 @@
+"""Each run is a hypothesis. It mirrors the run and decides nothing, since agents can write to hypotheses."""
+
+from leadline.auditor.auditor import Auditor
+from leadline.auditor.hypotheses import lifecycle, rechecks, tracked_evidence
+from leadline.auditor.incidents import announcements
+from leadline.auditor.incidents import transitions as incidents
+from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records.evidence import shown
+from leadline.auditor.records.finding import Finding, Severity
+from leadline.auditor.records.hypothesis import Conclusion, Hypothesis, Status
+from leadline.auditor.records.incident import ApprovalRequest
+from leadline.kernel.state.records import Exit, Run
+
+KERNEL = "kernel"
+_CONCLUSIONS = {"done": Status.CONFIRMED, "failed": Status.REFUTED}
+
+
+def open_hypothesis(tx: Transaction, run: Run) -> None:
+    run.hypothesis = f"run-{run.id}"
+    while tx.hypotheses.id_like(run.hypothesis):
+        run.hypothesis += "+"
+    hypothesis = Hypothesis(
+        id=run.hypothesis,
+        agent=run.agent,
+        workspace=run.workspace,
+        created_at=tx.now,
+        updated_at=tx.now,
+        goal=shown(run.goal, 2000),
+        hypothesis=f"Kernel run {run.id} can do this: {shown(run.goal, 200)}",
+        test="The run's checks, fixed before it acts, and the claim gate on its reply",
+        falsifier="A check or a claim is contradicted at the last review",
+        phase="execution",
+        run=run.id,
+        next_action=f"The kernel is working on it: /planner runs {run.id}",
+        log_entries=1,
+    )
+    tx.hypotheses.save(hypothesis, "created", {"set": {"goal": hypothesis.goal}, "run": run.id}, actor=KERNEL)
+    tx.history.append("log", {"action": "The run began"}, actor=KERNEL, **hypothesis.about())
+
+
+def mirror_checks(tx: Transaction, auditor: Auditor, run: Run) -> None:
+    if not (hypothesis := _of(tx, run)):
+        return
+    pinned = [tracked_evidence.Pinned(check.evidence, check.evidence.key()) for check in run.checks]
+    if added := tracked_evidence.add_acceptance(hypothesis, pinned, run.origin, tx.now):
+        listed = [{"id": proof.id} | proof.evidence.to_json(compact=True) for proof in added]
+        hypothesis.updated_at = tx.now
+        tx.hypotheses.save(hypothesis, "updated", {"acceptance": listed}, actor=KERNEL)
+    outcomes = {check.evidence.key(): check.outcome for check in run.checks}
+    for proof in hypothesis.acceptance:
+        if (outcome := outcomes.get(proof.evidence.key())) and outcome != proof.outcome:
+            rechecks.store(tx, rechecks.RecheckResult(hypothesis.id, proof, outcome, tx.now), auditor.settings)
+
+
+def close(tx: Transaction, run: Run) -> None:
+    """Only an active hypothesis is audited for staleness, and a run that is not running has none."""
+    if not (hypothesis := _of(tx, run)) or hypothesis.archived:
+        return
+    hypothesis.updated_at, hypothesis.outcome_reached = tx.now, run.status == "done"
+    if run.status == "waiting":
+        hypothesis.status = Status.BLOCKED
+        tx.hypotheses.save(hypothesis, "blocked", {"reason": run.reason}, actor=KERNEL)
+        return
+    hypothesis.status, hypothesis.next_action = _CONCLUSIONS.get(run.status, Status.ABANDONED), None
+    by = "evidence" if run.status == "done" else KERNEL
+    # A run proves a moment. Its user goes on to change those files, and that is no regression to be woken for.
+    hypothesis.conclusion = Conclusion(at=tx.now, by=by, reason=run.reason, watched=False)
+    entry = {"as": hypothesis.status.value, "by": by, "reason": run.reason}
+    tx.hypotheses.save(hypothesis, "concluded", entry, actor=KERNEL)
+
+
+def reopen(tx: Transaction, run: Run) -> None:
+    while (hypothesis := _of(tx, run)) and hypothesis.shown_status != Status.ACTIVE:
+        lifecycle.reopen(tx, hypothesis.id, KERNEL)
+    if hypothesis:
+        hypothesis.next_action = f"The kernel is working on it: /planner runs {run.id}"
+        tx.hypotheses.save(hypothesis, "updated", {"set": {"nextAction": hypothesis.next_action}}, actor=KERNEL)
+
+
+def ask_operator(tx: Transaction, auditor: Auditor, run: Run) -> None:
+    detail = f'Run {run.id}, "{shown(run.goal, 120)}": {run.reason}'
+    if run.exit is Exit.FRUSTRATED:
+        detail += " Approve it with a different approach after the number, or reject it to end the run."
+    finding = Finding("NEEDS_OPERATOR", Severity.WARNING, detail, run.hypothesis, "run")
+    incident = incidents.open_standalone(tx, finding, run.agent, request=ApprovalRequest(run=run.id))
+    run.incident = incident.id
+    if run.chat:
+        # The chat that asked is about to get this request, with its buttons.
+        incident.announced = True
+        incidents.save(tx, incident, "announced", KERNEL)
+    else:
+        announcements.ask_now(tx, auditor, incident)
+
+
+def withdraw_request(tx: Transaction, run: Run, why: str) -> None:
+    if run.incident and (incident := tx.incidents.get(run.incident)) and incident.is_live:
+        incidents.resolve(tx, incident, why, KERNEL)
+    run.incident = run.wanted = None
+
+
+def answer_to(tx: Transaction, run: Run) -> tuple[bool, str] | None:
+    """Whether the operator approved the run's request, and in what words. None while it is open."""
+    incident = tx.incidents.get(run.incident) if run.incident else None
+    if not incident or incident.is_open:
+        return None
+    verdict, _, words = (incident.resolution or "").partition(": ")
+    by_operator = (incident.decided_by or "").startswith("operator")
+    return by_operator and verdict == "approved", words if by_operator else ""
+
+
+def _of(tx: Transaction, run: Run) -> Hypothesis | None:
+    return tx.hypotheses.get(run.hypothesis) if run.hypothesis else None

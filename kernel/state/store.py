@@ -1,0 +1,77 @@
+"""Runs and steps in the ledger's file. Every process sees the same ones."""
+
+from leadline.auditor.ledger.database import Transaction
+from leadline.bridges.base.errors import NotFoundError
+from leadline.kernel.state.records import Run, Step
+
+
+class Store:
+    def __init__(self, tx: Transaction) -> None:
+        self._db, self._meta, self._now = tx.db, tx.meta, tx.now
+
+    def get(self, run_id: int) -> Run:
+        row = self._db.execute("SELECT doc FROM runs WHERE id = ?", (min(run_id, 2**62),)).fetchone()
+        if not row:
+            raise NotFoundError(f"There is no run {run_id}.")
+        return Run.model_validate_json(row[0])
+
+    def save(self, run: Run) -> None:
+        """A run without an id gets the next number."""
+        if not run.id:
+            run.id = self._meta.next_number("runs")
+            run.session = run.session or run.id
+        run.updated_at = self._now
+        self._db.execute(
+            "INSERT INTO runs (id, session, agent, status, words, doc) VALUES (?, ?, ?, ?, ?, ?)"
+            " ON CONFLICT (id) DO UPDATE SET status = excluded.status, doc = excluded.doc",
+            (run.id, run.session, run.agent, run.status, run.goal.casefold(), run.model_dump_json()),
+        )
+
+    def find(
+        self,
+        *,
+        agent: str | None = None,
+        session: int | None = None,
+        status: str | None = None,
+        query: str = "",
+        limit: int = -1,
+        offset: int = 0,
+    ) -> list[Run]:
+        """Newest first. Every word of `query` must be in the goal."""
+        wanted = {"agent": agent, "session": session, "status": status}
+        terms = [(f"{name} = ?", value) for name, value in wanted.items() if value is not None]
+        terms += [("instr(words, ?)", word) for word in query.casefold().split()[:20]]
+        where = " AND ".join(term for term, _ in terms) or "1"
+        rows = self._db.execute(
+            f"SELECT doc FROM runs WHERE {where} ORDER BY id DESC LIMIT ? OFFSET ?",
+            (*(value for _, value in terms), limit, offset),
+        )
+        return [Run.model_validate_json(doc) for (doc,) in rows]
+
+    def counts_by_agent(self) -> dict[str, int]:
+        return dict(self._db.execute("SELECT agent, count(*) FROM runs GROUP BY agent"))
+
+    def steps(self, run_id: int, since: int = 0) -> list[Step]:
+        rows = self._db.execute("SELECT doc FROM steps WHERE run = ? AND number > ? ORDER BY number", (run_id, since))
+        return [Step.model_validate_json(doc) for (doc,) in rows]
+
+    def save_step(self, run_id: int, step: Step) -> None:
+        if not step.number:
+            query = "SELECT coalesce(max(number), 0) + 1 FROM steps WHERE run = ?"
+            step.number = self._db.execute(query, (run_id,)).fetchone()[0]
+        self._db.execute("REPLACE INTO steps VALUES (?, ?, ?)", (run_id, step.number, step.model_dump_json()))
+
+    # The two flags are columns, so that another process can set one while the run is saving itself.
+
+    def set_stop(self, run_id: int, wanted: bool) -> None:
+        self._db.execute("UPDATE runs SET stop = ? WHERE id = ?", (wanted, run_id))
+
+    def stop_wanted(self, run_id: int) -> bool:
+        return bool(self._db.execute("SELECT stop FROM runs WHERE id = ?", (run_id,)).fetchone()[0])
+
+    def set_untold(self, run_id: int, untold: bool) -> None:
+        self._db.execute("UPDATE runs SET untold = ? WHERE id = ?", (untold, run_id))
+
+    def untold(self) -> list[Run]:
+        """Runs whose chat has not heard how they ended."""
+        return [Run.model_validate_json(doc) for (doc,) in self._db.execute("SELECT doc FROM runs WHERE untold = 1")]

@@ -1,0 +1,1 @@
+"""A run while it is active: its files, its processes and what it may touch."""

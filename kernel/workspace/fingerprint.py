@@ -1,0 +1,72 @@
+"""Telling whether a workspace has changed."""
+
+import contextlib
+import hashlib
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from leadline.bridges.base.private_paths import PrivatePaths
+
+CACHES = frozenset(("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".cache"))
+INSTALLED = frozenset((".git", "node_modules", ".venv", "venv", ".tox", "target"))
+MAX_ENTRIES = 100_000
+_MOST_READ, _LARGEST_READ = 3000, 128 * 1024
+_INSTALLED_DEPTH = 3
+
+
+def walk(folder: Path, private: PrivatePaths, workspace: Path) -> Iterator[os.DirEntry[str]]:
+    """Each folder's entries by name, without caches or what is private. Installed trees and links are not entered."""
+    pending = [str(folder)]
+    while pending:
+        with contextlib.suppress(OSError), os.scandir(pending.pop(0)) as listing:
+            for entry in sorted(listing, key=lambda entry: entry.name):
+                is_folder = entry.is_dir(follow_symlinks=False)
+                may_be_private = is_folder or entry.name.startswith((".", "credentials", "token", "shadow"))
+                if entry.name in CACHES or (may_be_private and private.hides(Path(entry.path), workspace)):
+                    continue
+                yield entry
+                if is_folder and entry.name not in INSTALLED:
+                    pending.append(entry.path)
+
+
+class Fingerprints:
+    """Small files count by their content, so writing the same thing again is no change."""
+
+    def __init__(self, root: Path, private: PrivatePaths) -> None:
+        self._root, self._private = root, private
+        self._contents: dict[tuple[str, int, int], str] = {}
+
+    def take(self) -> str:
+        digest = hashlib.sha256()
+        for number, entry in enumerate(walk(self._root, self._private, self._root)):
+            if number > MAX_ENTRIES:
+                return os.urandom(8).hex()  # Too large to tell, so it counts as changed.
+            with contextlib.suppress(OSError):
+                digest.update(ascii((entry.path, self._state(entry, number < _MOST_READ))).encode())
+        return digest.hexdigest()[:16]
+
+    def _state(self, entry: os.DirEntry[str], may_read: bool) -> object:
+        status = entry.stat(follow_symlinks=False)
+        if stat.S_ISDIR(status.st_mode):
+            return _outline(entry.path, _INSTALLED_DEPTH) if entry.name in INSTALLED else status.st_mode
+        if not (may_read and stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_READ):
+            return status.st_mode, status.st_size, status.st_mtime_ns
+        key = entry.path, status.st_size, status.st_ctime_ns
+        if key not in self._contents:
+            self._contents[key] = hashlib.sha256(Path(entry.path).read_bytes()).hexdigest()
+        return status.st_mode, self._contents[key]
+
+
+def _outline(folder: str, depth: int) -> list[object]:
+    """Enough to see that something was installed or committed."""
+    with os.scandir(folder) as listing:
+        entries = sorted((entry for entry in listing if entry.name not in CACHES), key=lambda entry: entry.name)
+    seen: list[object] = []
+    for entry in entries:
+        if not entry.is_dir(follow_symlinks=False):
+            seen.append((entry.name, entry.stat(follow_symlinks=False).st_mtime_ns))
+        else:
+            seen.append((entry.name, _outline(entry.path, depth - 1) if depth and len(entries) < 30 else None))
+    return seen

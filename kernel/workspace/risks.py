@@ -1,0 +1,53 @@
+"""Commands whose effects the sandbox cannot contain: they destroy the user's work, or act on other machines.
+
+This reads the command's text, so it catches what a model does in good faith and not what a script hides.
+"""
+
+import os
+import re
+from pathlib import Path
+
+from leadline.bridges.shell import simple_commands
+from leadline.bridges.shell.simple_commands import unwrapped
+
+_OPTIONS = r"(?: -[cC] \S+| -\S+)*"
+_RISKS = {
+    "it publishes something": (
+        rf"git{_OPTIONS} push\b(?!.* (?:--dry-run|-n)\b)|(?:npm|pnpm|yarn|cargo|poetry|uv|gem|twine|docker|podman)"
+        r" (?:un)?(?:publish|push|upload)\b|gh \w+ (?:create|merge|delete|close|comment|edit)\b"
+    ),
+    "it discards work that may not be saved": (
+        rf"git{_OPTIONS} (?:reset.* --hard|clean.* (?:-\w*f|--force)|(?:checkout|restore)(?: \S+)* \.$"
+        r"|stash (?:drop|clear)|branch.* -D|filter-branch|filter-repo)"
+    ),
+    "it acts on another machine": (
+        r"(?:ssh|scp|sftp|sendmail|mail)\b(?!-)|rsync .*\S:|(?:terraform|tofu|pulumi) (?:apply|destroy|up)\b"
+        r"|(?:kubectl|helm|aws|gcloud|az) .*\b(?:apply|create|delete|deploy|install|uninstall|upgrade|rm|terminate)"
+    ),
+}
+_SENDS = re.compile(
+    r"(?:curl|wget) (?:.* )?(?:-X ?(?i:POST|PUT|PATCH|DELETE)|--request|-[dFT]|--(?:data|json|form|upload|post))"
+)
+_REMOTE = re.compile(r"https?://(?!(?:localhost|127\.0\.0\.1|\[::1\])(?:[:/ ]|$))")
+_RUNS_DOWNLOAD = re.compile(r"\b(?:curl|wget)\b[^|;&\n]{0,2000}\|\s*(?:sudo\s+)?(?:ba|z|da)?sh\b")
+
+
+def risk(command: str, workspace: Path) -> str | None:
+    if _RUNS_DOWNLOAD.search(command):
+        return "it runs a script from the network"
+    for words in simple_commands(command):
+        argv = unwrapped(words)
+        line = " ".join([argv[0].rpartition("/")[2], *argv[1:]])[:2000]
+        if reason := next((reason for reason, pattern in _RISKS.items() if re.match(pattern, line)), None):
+            return reason
+        if _SENDS.match(line) and _REMOTE.search(line):
+            return "it sends data to another machine"
+        if re.match(r"rm (?:.* )?(?:-\w*[rR]|--recursive)", line) and any(_is_all(w, workspace) for w in argv[1:]):
+            return "it deletes the workspace or its history"
+    return None
+
+
+def _is_all(word: str, workspace: Path) -> bool:
+    word = re.sub(r"^(?:~|\$HOME|\$\{HOME\})", lambda _: str(Path.home()), word).replace("$PWD", ".")
+    target = Path(os.path.normpath(workspace / word.removesuffix("*")))
+    return not word.startswith("-") and (workspace.is_relative_to(target) or target == workspace / ".git")

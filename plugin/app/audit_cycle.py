@@ -1,0 +1,45 @@
+"""An audit on behalf of a running service, which must go on answering meanwhile."""
+
+import logging
+import os
+import sys
+
+from leadline.bridges.base import process
+from leadline.bridges.base.errors import LeadlineError
+from leadline.plugin.app.app import App
+
+log = logging.getLogger(__name__)
+
+# From here on an audit would hold the interpreter long enough to delay hooks, and leave the service's memory grown.
+APART_FROM = 300
+_LONGEST_SECONDS = 24 * 3600
+
+
+def run_cycle(app: App, *, everything: bool = False) -> None:
+    with app.ledger.read() as tx:
+        is_small = tx.hypotheses.count_live() < APART_FROM and tx.history.head[0] < 100 * APART_FROM
+    if is_small:
+        app.audit(everything=everything)
+        return
+    argv = [
+        "nice",
+        "-n",
+        "19",
+        sys.executable,
+        "-P",
+        "-m",
+        "leadline.plugin.cli",
+        "audit",
+        *(["--all"] if everything else []),
+    ]
+    try:
+        done = process.run(
+            argv, timeout=_LONGEST_SECONDS, env=os.environ | {"LEADLINE_HOME": str(app.home)}, limit=8192
+        )
+    except OSError as error:
+        raise LeadlineError(f"The audit could not be started: {error}") from None
+    complaints = done.stderr.decode(errors="replace").strip()
+    if done.exit_code not in (0, 1) or not done.stdout:
+        raise LeadlineError(complaints.removeprefix("leadline: ") or f"The audit ended with {done.exit_code}.")
+    if complaints:
+        log.warning("%s", complaints)

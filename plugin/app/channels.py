@@ -1,0 +1,57 @@
+"""Which channel serves each route of the outbox."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from leadline.auditor.ledger.database import Ledger, LedgerError
+from leadline.auditor.ledger.outbox import CHAT, WEBHOOK
+from leadline.bridges.channels.channel import Channel, Message
+from leadline.plugin.app.config import Config
+
+
+def routes(config: Config) -> tuple[str, ...]:
+    has_chat = config.telegram.bot_token or (config.report_channel and config.report_target)
+    return (*([CHAT] if has_chat else []), *([WEBHOOK] if config.webhook.url else []))
+
+
+class _WithoutButtons:
+    """Presses on the gateway's bot go to the gateway, which would hand ones that it did not send to the agent."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    def send(self, message: Message) -> None:
+        self._channel.send(replace(message, buttons=()))
+
+
+def open_channels(config: Config, ledger: Ledger, gateway_tokens: list[str]) -> dict[str, Channel]:
+    """Those that need no gateway."""
+    channels: dict[str, Channel] = {}
+    if config.telegram.bot_token:
+        bot = _telegram(config, ledger)
+        channels[CHAT] = _WithoutButtons(bot) if config.telegram.bot_token in gateway_tokens else bot
+    if config.webhook.url and config.webhook.secret:
+        from leadline.bridges.channels.webhook import WebhookChannel
+
+        channels[WEBHOOK] = WebhookChannel(config.webhook.url, config.webhook.secret)
+    return channels
+
+
+def _telegram(config: Config, ledger: Ledger) -> Channel:
+    from leadline.bridges.channels.telegram.channel import TelegramChannel
+
+    settings = config.telegram
+    assert settings.bot_token
+    key = f"telegramChat:{settings.chat_id}"
+
+    def remember_move(chat_id: object) -> None:
+        with ledger.write() as tx:
+            tx.meta.set(key, str(chat_id))
+
+    chat_id: Any = settings.chat_id
+    with suppress(LedgerError), ledger.read() as tx:
+        chat_id = tx.meta.get(key, chat_id)
+    return TelegramChannel(
+        settings.bot_token, chat_id, thread_id=settings.thread_id, api_root=settings.api_root, on_migrated=remember_move
+    )

@@ -1,0 +1,57 @@
+"""Where the kernel gets its models, advisers, observers, tools and notes."""
+
+import re
+
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.models.base import Model
+from leadline.bridges.models.providers import Providers
+from leadline.kernel.context.extension import RepositoryContext
+from leadline.kernel.state.extensions import Extensions
+from leadline.kernel.state.kernel import Kernel
+from leadline.plugin.app.app import App
+from leadline.plugin.app.experience_extensions import remembering, toolmaking
+from leadline.plugin.hosts.openclaw.gateway_model import GatewayModel
+
+
+def extensions(app: App) -> Extensions:
+    """A new adviser, observer or source of tools is one entry here. Keep their construction cheap."""
+    memory, repository = remembering(app), RepositoryContext(app.config.context)
+    return Extensions(
+        notes=memory,
+        advisers=[repository, memory],
+        observers=[repository, memory],
+        tool_sources=[toolmaking(app)],
+    )
+
+
+def kernel_of(app: App) -> Kernel:
+    return Kernel(app.auditor, app.config.kernel, lambda agent: model_of(app, agent), extensions(app))
+
+
+def providers_of(app: App) -> Providers:
+    return Providers(app.home / "providers.json")
+
+
+def model_of(app: App, agent: str) -> Model:
+    """The operator's choice, or else the gateway's model, or else whatever is at hand."""
+    providers = providers_of(app)
+    provider = providers.chosen(agent)
+    if not provider and app.link:
+        is_another = agent in app.gateway.workspaces and agent != app.origin().agent
+        return GatewayModel(lambda: app.link, agent if is_another else None)
+    if not (provider := provider or providers.at_hand()):
+        raise LeadlineError(
+            "No model is set up. Add a host with `leadline providers add --name local --host URL --use`, "
+            "or set ANTHROPIC_API_KEY, OPENAI_API_KEY or GROQ_API_KEY."
+        )
+    from leadline.bridges.models.hosted import HostedModel
+
+    return HostedModel(provider)
+
+
+def agent_named(app: App, name: str | None) -> str:
+    """The default is the gateway's first agent. Any other name makes a new instance."""
+    name = (name or app.origin().agent).strip().lower()
+    if not re.fullmatch(r"\w[\w-]{0,63}", name):
+        raise LeadlineError('An agent\'s name is one word of up to 64 letters, digits, "-" and "_".')
+    return name

@@ -1,0 +1,95 @@
+"""Experience in a running service: recall for the gateway's prompts, learning from the ledger, and dreaming."""
+
+import logging
+from datetime import datetime, timedelta
+from functools import partial
+from typing import TYPE_CHECKING
+
+from leadline.auditor.claims.readers.request import read_request
+from leadline.auditor.records.circles import for_prompts
+from leadline.bridges.base.errors import LeadlineError
+from leadline.kernel.experience import agent_tools, ledger_feed
+from leadline.kernel.experience.learning import claim_lessons
+from leadline.kernel.experience.learning.summaries import dream
+from leadline.kernel.experience.store.offers import Offer
+from leadline.kernel.experience.store.records import Heuristic
+from leadline.plugin.app.app import App
+from leadline.plugin.app.experience_access import agents, experience_of
+
+if TYPE_CHECKING:
+    from leadline.plugin.app.prompt_sources import PromptRequest
+
+log = logging.getLogger(__name__)
+
+LEARNING_SECONDS, DREAMING_SECONDS = 2, 300
+
+
+def recall_for_prompt(app: App, request: "PromptRequest") -> str:
+    # Recall by meaning would keep the prompt's vector on disk.
+    if request.is_incognito:
+        return ""
+    experience, sight = experience_of(app, request.agent), for_prompts(request.circle)
+    if lessons := experience.recall.general():
+        lessons = claim_lessons.bearing_on(lessons, read_request(request.prompt).possible_acts)
+    recalled = experience.recall.recall(request.prompt, app.config.experience.recall_tokens, sight=sight, first=lessons)
+    experience.offers.add(Offer(experience.body.clock(), request.session, recalled.ids))
+    return recalled.text
+
+
+def learn_from_ledger(app: App) -> None:
+    if app.config.experience.learn:
+        ledger_feed.catch_up(app.ledger, partial(experience_of, app))
+
+
+def learn_if_possible(app: App) -> None:
+    """For a command whose own work must not fail because of the body."""
+    try:
+        learn_from_ledger(app)
+    except LeadlineError as error:
+        log.warning("Nothing was learned: %s", error)
+
+
+def keep_up(app: App) -> None:
+    """Also reads what has changed, so that no prompt waits for the index."""
+    try:
+        learn_from_ledger(app)
+    finally:
+        for agent in agents(app):
+            experience_of(app, agent).recall.warm()
+    for agent in agents(app):
+        agent_tools.settle(experience_of(app, agent))
+
+
+def dream_now(app: App, agent: str) -> list[Heuristic]:
+    complete = partial(_complete, app, agent) if app.config.experience.dream_with_model else None
+    return dream(experience_of(app, agent).body, complete)
+
+
+def dream_if_idle(app: App) -> None:
+    if app.config.experience.learn:
+        for agent in agents(app):
+            if _is_idle(app, agent):
+                dream_now(app, agent)
+
+
+def _is_idle(app: App, agent: str) -> bool:
+    from leadline.kernel.state.store import Store
+
+    experience = experience_of(app, agent)
+    with app.ledger.read() as tx:
+        runs = Store(tx).find(agent=agent, limit=1)
+    moments: list[datetime | None] = [experience.offers.last_at, *(run.updated_at for run in runs)]
+    moments += [episode.at for episode in experience.episodes(1)]
+    quiet_since = experience.body.clock() - timedelta(minutes=app.config.experience.dream_after_idle_minutes)
+    return all(moment <= quiet_since for moment in moments if moment)
+
+
+def _complete(app: App, agent: str, prompt: str) -> str:
+    """The model is looked for only when there is a pattern to put into words. Having none is no fault."""
+    from leadline.plugin.app.kernel import kernel_of
+
+    try:
+        model = kernel_of(app).model_for(agent)
+    except LeadlineError:
+        return ""
+    return model.complete(prompt, max_tokens=100)

@@ -1,0 +1,139 @@
+"""Runs inside the service: driven on threads, continued once the operator answers, and reported to their chat."""
+
+import contextlib
+import logging
+import threading
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from leadline.auditor.incidents import announcements, wording
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.secrets import mask
+from leadline.bridges.base.text import counted, duration
+from leadline.bridges.channels.channel import DeliveryError, Message
+from leadline.kernel.runs import operations, report, upkeep
+from leadline.kernel.runs.driver import Started
+from leadline.kernel.state.kernel import Kernel
+from leadline.kernel.state.records import Run
+from leadline.kernel.state.store import Store
+from leadline.plugin.app.app import App
+from leadline.plugin.app.kernel import kernel_of
+
+log = logging.getLogger(__name__)
+
+MOST_AT_ONCE = 4
+_FIRST_PROGRESS = timedelta(minutes=2)
+_RETRY_GAP = timedelta(seconds=15)
+_PATIENCE_WITH_A_CHAT = timedelta(minutes=2)
+_REPLY_WIDTH = 1500
+
+
+@dataclass
+class _Active:
+    thread: threading.Thread
+    began_at: datetime
+    progress_after: timedelta = _FIRST_PROGRESS
+
+
+class RunDriver:
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._active: dict[int, _Active] = {}
+        self._not_before: dict[int, datetime] = {}
+        self._unrecorded: set[tuple[int, datetime]] = set()
+        """Results that went out while the ledger could not be written."""
+
+    @cached_property
+    def kernel(self) -> Kernel:
+        return kernel_of(self._app)
+
+    def require_room(self) -> None:
+        if sum(active.thread.is_alive() for active in tuple(self._active.values())) >= MOST_AT_ONCE:
+            raise LeadlineError(f"{MOST_AT_ONCE} runs are going on already. Wait for one, or stop it.")
+
+    def launch(self, started: Started) -> None:
+        thread = threading.Thread(target=started.drive, name=f"run-{started.run.id}", daemon=True)
+        thread.start()
+        self._active[started.run.id] = _Active(thread, self.kernel.clock())
+
+    def tick(self) -> None:
+        now = self.kernel.clock()
+        for run in upkeep.answered(self.kernel):
+            if self._is_due(run, now):
+                try:
+                    self.require_room()
+                    self.launch(operations.resume(self.kernel, run.id))
+                except LeadlineError as error:
+                    self._put_off(run, now, error)
+        with self._app.ledger.read() as tx:
+            untold = Store(tx).untold()
+        for run in untold:
+            if self._is_due(run, now):
+                self._tell_result(run, now)
+        for run_id, active in tuple(self._active.items()):
+            if not active.thread.is_alive():
+                if self._active[run_id] is active:
+                    del self._active[run_id]
+            elif now - active.began_at >= active.progress_after:
+                active.progress_after = (now - active.began_at) * 3
+                self._tell_progress(operations.get(self.kernel, run_id), now - active.began_at)
+
+    def tidy(self) -> None:
+        upkeep.tidy(self.kernel)
+
+    def _is_due(self, run: Run, now: datetime) -> bool:
+        return not now < self._not_before.get(run.id, now) <= now + _RETRY_GAP
+
+    def _put_off(self, run: Run, now: datetime, error: Exception) -> None:
+        if run.id not in self._not_before:
+            log.warning("Run %s must wait: %s", run.id, error)
+        self._not_before[run.id] = now + _RETRY_GAP
+
+    def _tell_result(self, run: Run, now: datetime) -> None:
+        with self._app.ledger.read() as tx:
+            incident = tx.incidents.get(run.incident) if run.incident else None
+        buttons = wording.request_buttons(incident) if incident else ()
+        message, arrived = Message(mask(result_for_chat(run)), buttons, kind="run"), False
+        try:
+            arrived = (run.id, run.updated_at) in self._unrecorded or self._send(run, message)
+        except DeliveryError as error:
+            if not error.permanent and now - run.updated_at < _PATIENCE_WITH_A_CHAT:
+                self._put_off(run, now, error)
+                return
+        if arrived:
+            self._unrecorded.add((run.id, run.updated_at))
+        with self._app.ledger.write() as tx:
+            if not arrived:
+                instead = f"Leadline: run {run.id} is {run.status}. In a direct chat: /planner runs {run.id}"
+                announcements.tell_operators(tx, self._app.auditor, message.kind, message.text, instead, buttons)
+            # It may have been continued, and even have ended again, while the message was on its way.
+            if Store(tx).get(run.id).updated_at == run.updated_at:
+                Store(tx).set_untold(run.id, False)
+        self._unrecorded.discard((run.id, run.updated_at))
+        self._not_before.pop(run.id, None)
+
+    def _tell_progress(self, run: Run, took: timedelta) -> None:
+        last = [report.step_line(step) for step in operations.steps(self.kernel, run.id)[-1:]]
+        headline = f"⏳ Run {run.id} is still working: {counted(run.spent.steps, 'step')} in {duration(took)}."
+        with contextlib.suppress(DeliveryError):
+            self._send(run, Message(mask("\n".join([headline, *last, f"/planner stop {run.id}"])), kind="run"))
+
+    def _send(self, run: Run, message: Message) -> bool:
+        """False for a chat that the gateway cannot write to, such as its web chat."""
+        from leadline.plugin.hosts.openclaw.gateway_channel import GatewayChannel
+
+        if not run.chat or not run.chat.to:
+            return False
+        if not self._app.link:
+            raise DeliveryError("the gateway is not connected")
+        GatewayChannel(self._app.link, run.chat.channel, run.chat.to).send(message)
+        return True
+
+
+def result_for_chat(run: Run) -> str:
+    way_on = f"\n/planner continue {run.id}, with what to do differently if you like" if run.can_continue else ""
+    if run.incident:
+        approach = "" if run.wanted else " ANOTHER APPROACH"
+        way_on = f"\n/planner approve {run.incident}{approach} or /planner reject {run.incident}"
+    return report.result(run, reply_width=_REPLY_WIDTH) + way_on

@@ -1,0 +1,25 @@
+"""The body's verified lessons, as material for `kb harvest`."""
+
+from leadline.kernel.context.kb.harvest import Material
+from leadline.plugin.app.app import App
+from leadline.plugin.app.config import leadline_home
+from leadline.plugin.app.experience_access import agents, experience_of
+
+
+def from_bodies() -> list[Material]:
+    if not (leadline_home() / "body").is_dir():
+        return []
+    app = App.open()
+    return [
+        Material(
+            "success",
+            lesson.goal,
+            f"{agent}/{lesson.id}",
+            problem=f"Tried: {lesson.tried} Observed: {lesson.observed}",
+            recommendation="; ".join(lesson.fix),
+            why="A check that had failed passed after this.",
+            verified=True,
+        )
+        for agent in agents(app)
+        for lesson in experience_of(app, agent).verified_lessons()
+    ]

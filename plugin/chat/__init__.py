@@ -1,0 +1,6 @@
+"""`/planner`: the operator's view in chat, and its buttons."""
+
+from leadline.plugin.chat.buttons import press
+from leadline.plugin.chat.commands import answer
+
+__all__ = ["answer", "press"]

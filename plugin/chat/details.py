@@ -1,0 +1,165 @@
+"""`/planner show`, and the list of incidents."""
+
+from datetime import tzinfo
+
+from leadline.auditor.auditor import find_hypothesis
+from leadline.auditor.decisions import find_incident
+from leadline.auditor.incidents import wording
+from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records.evidence import Outcome, Verdict
+from leadline.auditor.records.finding import Finding, Severity
+from leadline.auditor.records.hypothesis import Hypothesis, TrackedEvidence
+from leadline.auditor.records.incident import WITHHELD, Incident, IncidentState
+from leadline.auditor.reports import ranks
+from leadline.auditor.reports.trends import sparkline
+from leadline.bridges.base.errors import NotFoundError
+from leadline.bridges.base.text import counted, duration, local_time, one_line
+from leadline.plugin.app.app import App
+from leadline.plugin.chat import tasks
+from leadline.plugin.chat.overview import MARKS, mark
+
+_VERDICT_MARKS = {Verdict.VERIFIED: "✅", Verdict.CONTRADICTED: "❌", Verdict.UNVERIFIED: "❔"}
+_PAGE = 15
+
+
+def show(app: App, name: str) -> str:
+    with app.ledger.read() as tx:
+        try:
+            hypothesis = find_hypothesis(tx, name)
+        except NotFoundError:
+            if not name.lstrip("#").isdigit():
+                raise
+            incident = find_incident(tx.with_sight(None), name).seen_with(tx.sight)
+            state = _state(incident, app.config.alerts.zone) if incident.detail != WITHHELD else incident.state
+            told = wording.in_full(incident, app.config.alerts.zone, titled=True)
+            return f"{mark(incident.severity)} {told}\nState: {state}"
+        incidents = tx.incidents.live(hypothesis=hypothesis.id)
+        findings = ranks.findings_of(hypothesis, incidents, app.config, tx.now)
+        group = ranks.group(ranks.standing_of(hypothesis, findings))
+        head = f"{MARKS[group]} {hypothesis.id} · {hypothesis.shown_status} · {one_line(hypothesis.phase, 30)}"
+        paragraphs = [
+            "\n".join([head, *_facts(tx, hypothesis, app.config.alerts.zone)]),
+            _findings(findings, incidents),
+            _last_action(hypothesis),
+            _proofs(
+                "Earlier evidence, still watched",
+                [p for p in hypothesis.proofs if p.role == "action" and not hypothesis.is_cited(p)],
+            ),
+            _proofs("Acceptance", hypothesis.acceptance, unmet_is_normal=hypothesis.is_open),
+            tasks.of_hypothesis(tx, hypothesis) if tx.sight is None else "",
+            _kpis(tx, hypothesis),
+            _log(tx, hypothesis),
+        ]
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _facts(tx: Transaction, hypothesis: Hypothesis, zone: tzinfo) -> list[str]:
+    facts = {
+        "Goal": hypothesis.goal,
+        "Hypothesis": hypothesis.hypothesis,
+        "Test": hypothesis.test,
+        "Wrong if": hypothesis.falsifier,
+        "Outcome": hypothesis.outcome,
+        "Limits": "; ".join(hypothesis.limitations),
+        "Next": hypothesis.next_action if hypothesis.is_open else None,
+        "Due": local_time(hypothesis.deadline, zone) if hypothesis.deadline else hypothesis.review_by,
+    }
+    if conclusion := hypothesis.conclusion:
+        grounds = {"evidence": "by its checks", "agent": "by the agent"}.get(
+            conclusion.by, f"on the word of {conclusion.by}"
+        )
+        facts[hypothesis.status.capitalize()] = grounds + (f": {conclusion.reason}" if conclusion.reason else "")
+    elif hypothesis.outcome_reached:
+        facts["Outcome reached"] = "so Barnacle's file says; nothing has confirmed it"
+    facts["Updated"] = f"{duration(tx.now - hypothesis.updated_at)} ago, agent {hypothesis.agent}"
+    return [f"{label}: {one_line(text, 200)}" for label, text in facts.items() if text]
+
+
+def _findings(findings: list[Finding], incidents: list[Incident]) -> str:
+    numbers = {incident.finding.key: f" (#{incident.id}, {incident.state})" for incident in incidents}
+    lines = []
+    for finding in findings:
+        if finding.severity is not Severity.HINT:
+            # The evidence itself is listed below, with what was expected and observed.
+            detail = finding.evidence if finding.evidence and finding.code != "TESTS_WEAKENED" else finding.detail
+            title = wording.title(finding.code).capitalize() + numbers.get(finding.key, "")
+            lines.append(f"{mark(finding.severity)} {title}: {one_line(detail, 300)}")
+    hints = [f"{mark(f.severity)} {f.detail}" for f in findings if f.severity is Severity.HINT]
+    return "\n".join(filter(None, [wording.capped(lines, 6), *hints]))
+
+
+def _last_action(hypothesis: Hypothesis) -> str:
+    if not (action := hypothesis.last_action):
+        return ""
+    account = " → ".join(one_line(text, 160) for text in (action.description, action.result) if text)
+    head = f"Last action: {account or 'not described'}"
+    return _proofs(head, hypothesis.cited) or head
+
+
+def _proofs(head: str, proofs: list[TrackedEvidence], *, unmet_is_normal: bool = False) -> str:
+    lines = []
+    for proof in proofs:
+        if proof.withdrawn:
+            lines.append(f"↩️ {proof.short_label}: taken back ({one_line(proof.withdrawn, 100)})")
+        else:
+            line = verdict_line(proof, proof.outcome) + (
+                " (it passed before the work began)" if proof.passed_at_start else ""
+            )
+            lines.append(line.replace("❌", "⬜", 1) if unmet_is_normal and line.startswith("❌") else line)
+    return f"{head}\n{wording.capped(lines, 5)}" if lines else ""
+
+
+def verdict_line(proof: TrackedEvidence, outcome: Outcome | None) -> str:
+    if not outcome:
+        return f"⏳ {proof.short_label}: pending"
+    return f"{_VERDICT_MARKS[outcome.verdict]} {proof.short_label}: {one_line(outcome.detail, 220)}"
+
+
+def _kpis(tx: Transaction, hypothesis: Hypothesis) -> str:
+    measured = {proof.claim for proof in hypothesis.proofs if proof.role == "kpi"}
+    points = tx.history.of(hypothesis.id, "measured", last=200) if measured else []
+    lines = []
+    for kpi in hypothesis.kpis:
+        series = [event.data["value"] for event in points if event.data["kpi"] == kpi.name][-14:]
+        source = f"measured {sparkline(series)}".strip() if kpi.name in measured else "the agent's figure"
+        current = f"{kpi.current} ({source})" if kpi.current else "no value yet"
+        lines.append(one_line(f"KPI {kpi.name}: {current}" + (f", target {kpi.target}" if kpi.target else ""), 160))
+    return wording.capped(lines, 4)
+
+
+def _log(tx: Transaction, hypothesis: Hypothesis) -> str:
+    entries = [event.data for event in tx.history.of(hypothesis.id, "log", last=3)]
+    lines = [
+        one_line(
+            f"{str(e.get('date', ''))[:10]} {e.get('action')}" + (f" → {e['result']}" if e.get("result") else ""), 120
+        )
+        for e in entries
+    ]
+    return "\n".join(["Log", *lines]) if lines else ""
+
+
+def _state(incident: Incident, zone: tzinfo) -> str:
+    if incident.state is IncidentState.SNOOZED and incident.remind_at:
+        return f"snoozed until {incident.remind_at.astimezone(zone):%a %H:%M}"
+    return incident.resolution or incident.state.value
+
+
+def incidents(app: App, page: int) -> str:
+    with app.ledger.read() as tx:
+        found = sorted(
+            (i for i in tx.incidents.live() if i.is_open),
+            key=lambda i: (i.finding.order, i.state is not IncidentState.OPEN),
+        )
+    if not found:
+        return "No open incidents" + ("." if tx.sight is None else " from this conversation.")
+    pages = -(-len(found) // _PAGE)
+    page = min(max(page, 1), pages)
+    lines = [
+        f"{mark(i.severity)} {wording.in_brief(i)}"
+        + ("" if i.state is IncidentState.OPEN else f" ({_state(i, app.config.alerts.zone)})")
+        for i in found[(page - 1) * _PAGE : page * _PAGE]
+    ]
+    more = [f"Next: /planner incidents {page + 1}"] if page < pages else []
+    return "\n".join(
+        [counted(len(found), "open incident"), *lines, *more, "", "/planner show N · ack N · snooze N · close N"]
+    )

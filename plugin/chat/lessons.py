@@ -1,0 +1,99 @@
+"""`/planner lessons` and `/planner forget`."""
+
+import re
+from typing import TYPE_CHECKING
+
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import counted, one_line
+from leadline.kernel.experience.experience import Experience
+from leadline.kernel.experience.store.records import ExperienceRecord, Lesson, Plugin, Shadow, Skill, Weighted
+from leadline.plugin.app.app import App
+from leadline.plugin.app.experience_access import agents, experience_of, holder_of
+
+if TYPE_CHECKING:
+    from leadline.plugin.chat.commands import Asked
+
+ID = re.compile(r"[A-Za-z]-[0-9a-fA-F]{6}")
+_ROWS = 5
+_HEADINGS = {"shadow": "Open failures", "light": "Verified ways", "heuristics": "Patterns in the failures"}
+_NOTHING = (
+    "Nothing has been learned yet. Leadline learns from failures that a check sees, and from verified recoveries."
+)
+
+
+def sections(experience: Experience) -> dict[str, list[ExperienceRecord]]:
+    return {
+        "lessons": [*experience.lessons()],
+        "shadow": [*experience.shadow()],
+        "heuristics": [*experience.heuristics()],
+        "skills": [*experience.skills()],
+        "notes": [*experience.notes()],
+        "plugins": [*experience.plugins()],
+        "light": [*experience.light()],
+    }
+
+
+def line(record: ExperienceRecord) -> str:
+    state = ""
+    if isinstance(record, Weighted):
+        state = "retired" if record.retired else f"weight {record.weight:g}, {record.wins} won, {record.losses} lost"
+    elif isinstance(record, Skill | Plugin):
+        state = record.state
+    elif isinstance(record, Shadow):
+        state = "worked through" if record.worked_through else f"{record.times} times" if record.times > 1 else ""
+    parts = (record.goal, "; ".join(record.fix)) if isinstance(record, Lesson) else (record.title,)
+    return f"{record.id} {' → '.join(one_line(part, 140 // len(parts)) for part in parts)}" + (state and f" ({state})")
+
+
+def overview(app: App, names: list[str], rows: int = _ROWS) -> str:
+    paragraphs = []
+    for agent in names:
+        for heading, records in sections(experience_of(app, agent)).items():
+            if records:
+                more = [f"… and {len(records) - rows:,} more"] if len(records) > rows else []
+                title = f"{_HEADINGS.get(heading, heading.capitalize())} of {agent} ({len(records):,})"
+                paragraphs.append("\n".join([title, *map(line, records[:rows]), *more]))
+    return "\n\n".join(paragraphs) or _NOTHING
+
+
+def details(experience: Experience, record: ExperienceRecord) -> str:
+    lines = [f"{record.id}, a {record.noun} of {experience.body.agent}"]
+    for key, value in record.to_json().items():
+        if key not in ("id", "sources", "subjects", "checked", "dreamt", "circle") and value not in (None, "", []):
+            lines.append(f"{key}: {one_line('; '.join(value) if isinstance(value, list) else str(value), 2000)}")
+    links = experience.graph(around=record.id).links[:15]
+    lines += ["", "Links", *(f"{link.source} {link.relation} {link.target}" for link in links)] if links else []
+    for name, text in record.sources.items() if isinstance(record, Plugin) else ():
+        lines += ["", f"File {name}", *(f"| {row}" for row in text.splitlines())]
+    return "\n".join(lines)
+
+
+def related(app: App, words: str, names: list[str]) -> list[ExperienceRecord]:
+    return [record for agent in names for record in experience_of(app, agent).recall.search(words, sight=None)[:20]]
+
+
+def lessons(asked: "Asked") -> str:
+    """Everything, one agent's, one record, or what bears on some words. It quotes goals, so operators only."""
+    app, words = asked.app, asked.rest
+    _require_operator(asked)
+    asked.require_privacy()
+    if ID.fullmatch(words):
+        experience = holder_of(app, words)
+        return details(experience, experience.body.find(words))
+    if not words or words in agents(app):
+        return overview(app, [words] if words else agents(app))
+    return "\n".join(map(line, related(app, words, agents(app))[:20])) or "Nothing learned bears on that."
+
+
+def forget(asked: "Asked") -> str:
+    _require_operator(asked)
+    gone = holder_of(asked.app, asked.subject).forget(asked.subject)
+    also = f" and {counted(len(gone) - 1, 'record')} made from it" if gone[1:] else ""
+    with asked.deciding() as (_, decisions):
+        decided = decisions.decided(f"Forgot the {gone[0].noun} {gone[0].id}{also}")
+    return f"{decided} `leadline body log` shows the step, which can be reverted."
+
+
+def _require_operator(asked: "Asked") -> None:
+    if not asked.sender.as_operator(asked.app.config):
+        raise LeadlineError("Only an operator may do that.")

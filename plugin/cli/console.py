@@ -1,0 +1,167 @@
+"""`leadline cli`: a conversation at the terminal."""
+
+import contextlib
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from leadline.auditor.records.evidence import Evidence
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.secrets import mask
+from leadline.bridges.base.text import counted, one_line, plain
+from leadline.kernel.runs import operations, report
+from leadline.kernel.runs.driver import Started
+from leadline.kernel.state.records import Exit, Run
+from leadline.plugin.app.app import App
+from leadline.plugin.app.kernel import kernel_of
+from leadline.plugin.app.run_checks import given_checks
+from leadline.plugin.cli import output, terminal
+
+HELP = """Type a task. Ctrl+C stops the step; Ctrl+D or /quit leaves.
+
+/check JSON        evidence that the next task must make true
+/continue [WORDS]  go on with the last run, perhaps another way
+/retry             start its goal again
+/status            how it stands, with its checks and budget
+/work [FOLDER]     its plan and steps; or move to another folder
+/new               begin a new session
+/sessions [QUERY]  list earlier ones
+/open N            return to one
+/note TEXT         keep a note for later runs
+/memory [QUERY]    search what is remembered"""
+_SHOWN = 20
+
+
+class Console:
+    def __init__(self, app: App, agent: str, folder: Path) -> None:
+        self._app, self._kernel, self._agent, self._folder = app, kernel_of(app), agent, folder
+        self._session: int | None = None
+        self._checks: list[Evidence] = []
+        self._commands: dict[str, Callable[[str], str]] = {
+            "help": lambda _: HELP,
+            "check": self._check,
+            "continue": lambda words: self._drive(operations.resume(self._kernel, self._last().id, words)),
+            "retry": lambda _: self._drive(operations.retry(self._kernel, self._last().id)),
+            "status": self._status,
+            "work": self._work,
+            "new": self._new,
+            "sessions": self._sessions,
+            "open": self._open,
+            "note": self._note,
+            "memory": self._memory,
+        }
+
+    def converse(self) -> None:
+        at_terminal, replies = sys.stdin.isatty() and not output.wants_json(), []
+        if at_terminal:
+            with contextlib.suppress(ImportError):
+                import readline  # noqa: F401 (importing it gives `input` editing and history)
+            print(f"Leadline, as {self._agent}, in {self._folder}. /help lists the commands.")
+        while True:
+            try:
+                line = input("> " if at_terminal else "").strip()
+                if line.lower() in ("/quit", "/exit"):
+                    break
+                reply = self._answer(line) if line else ""
+            except EOFError:
+                break
+            except KeyboardInterrupt:
+                reply = "\nCtrl+D or /quit leaves."
+            if reply and output.wants_json():
+                replies.append(reply)
+            elif reply:
+                print(plain(mask(reply)), flush=True)
+        if output.wants_json():
+            output.emit({"session": self._session, "replies": replies}, "")
+
+    def _answer(self, line: str) -> str:
+        verb, _, words = line.partition(" ")
+        try:
+            if not verb.startswith("/") or "/" in verb[1:]:
+                return self._task(line)
+            if verb[1:].lower() not in self._commands:
+                raise LeadlineError(f"{one_line(verb, 40)} is not a command. /help lists them.")
+            return self._commands[verb[1:].lower()](words.strip())
+        except LeadlineError as error:
+            return str(error)
+
+    def _task(self, goal: str) -> str:
+        if self._session and not self._checks and (last := self._last()).exit is Exit.FRUSTRATED:
+            return self._drive(operations.resume(self._kernel, last.id, goal))
+        started = operations.start(
+            self._kernel, goal, self._folder, agent=self._agent, checks=self._checks, session=self._session
+        )
+        self._checks = []
+        return self._drive(started)
+
+    def _drive(self, started: Started) -> str:
+        self._session = started.run.session
+        # From a pipe, the next line is the next task and not an answer.
+        watcher = terminal.watcher() if sys.stdin.isatty() else replace(terminal.watcher(), ask=None)
+        run = terminal.drive(started, watcher)
+        if run.exit is Exit.SMALL_TALK:
+            return run.reply
+        if run.exit is Exit.FRUSTRATED:
+            return f"{report.result(run)}\nWhat should it try instead?"
+        answer = f"\nTo answer: leadline planner approve {run.incident} (or reject)" if run.incident else ""
+        return report.result(run) + answer + "\n/continue goes on." * run.can_continue
+
+    def _last(self) -> Run:
+        if not self._session:
+            raise LeadlineError("This session has no run yet. Type a task, or /open an earlier session.")
+        return operations.find(self._kernel, session=self._session, limit=1)[0]
+
+    def _check(self, text: str) -> str:
+        self._checks += given_checks(self._app, [text])
+        return f"The next task has {counted(len(self._checks), 'check')}."
+
+    def _status(self, _: str) -> str:
+        place = f"Agent {self._agent}, in {self._folder}"
+        if not self._session:
+            return f"{place}. No run yet."
+        run = self._last()
+        budget = (
+            f"{run.budget.steps} steps, {run.budget.tokens:,} tokens, ${run.budget.cost:g}, {run.budget.minutes:g} min"
+        )
+        drive = f"Frustration {run.drive.frustration} of {self._kernel.settings.frustration}"
+        return f"{place}, session {self._session}, model {run.model}\n{report.result(run)}\nBudget: {budget}. {drive}."
+
+    def _work(self, folder: str) -> str:
+        if folder:
+            if not (path := self._app.origin(self._folder).resolve(folder)).is_dir():
+                raise LeadlineError(f"There is no folder {path}.")
+            self._folder = path
+        if folder or not self._session:
+            return f"Working in {self._folder}."
+        run = self._last()
+        steps = map(report.step_line, operations.steps(self._kernel, run.id))
+        return "\n".join([f"Run {run.id}, in {run.workspace}", *(f"Plan: {step}" for step in run.plan), *steps])
+
+    def _new(self, _: str) -> str:
+        self._session, self._checks = None, []
+        return "A new session begins with your next task."
+
+    def _sessions(self, query: str) -> str:
+        latest: dict[int, Run] = {}
+        for run in operations.find(self._kernel, agent=self._agent, query=query, limit=10 * _SHOWN):
+            latest.setdefault(run.session, run)
+        lines = [
+            f"{session}  {run.updated_at:%Y-%m-%d}  {run.status}  {one_line(run.goal, 70)}"
+            for session, run in latest.items()
+        ]
+        return "\n".join(lines[:_SHOWN]) or "No session matches."
+
+    def _open(self, number: str) -> str:
+        if not number.isdecimal() or len(number) > 12:
+            raise LeadlineError("Say which, as in /open 3. /sessions lists them.")
+        run = operations.get(self._kernel, int(number))
+        self._session, self._agent, self._folder = run.session, run.agent, Path(run.source)
+        return self._status("")
+
+    def _note(self, text: str) -> str:
+        self._kernel.extensions.notes.add(self._agent, text, "operator")
+        return "Noted."
+
+    def _memory(self, query: str) -> str:
+        return "\n".join(self._kernel.extensions.notes.search(self._agent, query, _SHOWN)) or "Nothing is remembered."

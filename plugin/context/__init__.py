@@ -1,1 +1,0 @@
-"""Repository context, wired to the gateway, the kernel, the auditor and the body."""

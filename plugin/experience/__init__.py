@@ -1,1 +1,0 @@
-"""Each agent's experience, wired to one home."""

@@ -1,0 +1,61 @@
+"""The gateway's own model, reached over the link. It takes text only, so it acts by JSON."""
+
+import contextlib
+import re
+import secrets
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from leadline.bridges.base.secrets import mask
+from leadline.bridges.base.text import one_line
+from leadline.bridges.models.base import CancelledError, Model, ModelError, ModelReply, ModelRequest
+from leadline.kernel.workspace.waiting import unless_cancelled
+
+if TYPE_CHECKING:
+    pass
+
+_ANSWER_SECONDS, _CANCEL_SECONDS = 600, 2
+_LASTING = re.compile(r"\b40[0134]\b|unauthori[sz]ed|not.authorized|api key|billing|quota|this shim cannot", re.I)
+_TOO_LONG = re.compile(r"context.{0,20}(?:length|window|overflow)|too (?:long|large)", re.I)
+
+
+class GatewayModel(Model):
+    name = "gateway"
+    mode = "json"
+
+    def __init__(self, link: Callable[[], "GatewayLink | None"], agent: str | None) -> None:
+        """`link` is asked each time, as the gateway may attach anew. No `agent` means its default one."""
+        self._link, self._agent = link, agent
+
+    def attempt(self, request: ModelRequest) -> ModelReply:
+        from leadline.plugin.hosts.openclaw.link import LinkError
+
+        if not (link := self._link()):
+            raise ModelError("the gateway is not connected", "passing")
+        params = {
+            "id": secrets.token_hex(8),
+            "agentId": self._agent,
+            "systemPrompt": request.system,
+            "messages": [{"role": message.role, "content": message.text} for message in request.messages],
+            "maxTokens": request.max_tokens,
+        }
+        try:
+            result = unless_cancelled(lambda: link.call("complete", params, _ANSWER_SECONDS), request.is_cancelled)
+        except CancelledError:
+            with contextlib.suppress(LinkError):
+                link.call("cancel", {"id": params["id"]}, _CANCEL_SECONDS)
+            raise
+        except LinkError as error:
+            reason = f"The gateway's model: {one_line(mask(str(error)), 300)}"
+            if _TOO_LONG.search(reason):
+                raise ModelError(reason, "too_long") from None
+            raise ModelError(reason, "lasting" if _LASTING.search(reason) else "passing") from None
+        return _reply(result)
+
+
+def _reply(result: dict[str, Any]) -> ModelReply:
+    if result.get("stopReason") in ("error", "aborted"):
+        raise ModelError("The gateway's model failed; the gateway's log says why", "passing")
+    usage = result.get("usage") or {}
+    tokens = usage.get("totalTokens") or (usage.get("inputTokens") or 0) + (usage.get("outputTokens") or 0)
+    return ModelReply(str(result.get("text") or ""), tokens=int(tokens), cost=usage.get("costUsd"))

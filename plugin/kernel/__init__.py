@@ -1,1 +1,0 @@
-"""The kernel, wired to one home."""

@@ -1,0 +1,1 @@
+"""The typed actions and queries that chat, the web and the command line share."""

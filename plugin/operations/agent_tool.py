@@ -1,0 +1,217 @@
+"""The agent's tool. It can record, read and conclude; it can never approve, acknowledge, unlock or configure."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from leadline.auditor.auditor import find_hypothesis
+from leadline.auditor.checks.pool import within
+from leadline.auditor.hypotheses import lifecycle, updates
+from leadline.auditor.hypotheses.intake.changes import text
+from leadline.auditor.records.circles import EVERYONE, for_people
+from leadline.auditor.records.evidence import Origin, shown
+from leadline.auditor.records.hypothesis import Status
+from leadline.auditor.reports import hypothesis_json, ranks
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.key_matching import bounded, folded, respell, unquoted
+from leadline.bridges.base.secrets import mask_all
+from leadline.plugin.app.app import App
+
+_RECENT, _LISTED = 10, 100
+_READING = ("get", "list")
+_CONCLUSIONS = {
+    spelling: status
+    for status in (Status.CONFIRMED, Status.REFUTED, Status.ABANDONED)
+    for spelling in (status.value, status.value[:-1], status.value[:-2])
+}
+
+
+@dataclass(frozen=True)
+class ToolRequest:
+    app: App
+    origin: Origin
+    id: object = None
+    data: Any = None
+    recent: int | None = _RECENT
+    """How much of long lists to return. None is all."""
+    wait: float | None = None
+    """Seconds to wait for checks, if not the configured time."""
+
+    @property
+    def name(self) -> str:
+        if not isinstance(self.id, str | int) or not str(self.id).strip():
+            raise LeadlineError('"id" is missing; send the id of the hypothesis. "list" shows them.')
+        return str(self.id)
+
+    def word(self, key: str, *aliases: str) -> str | None:
+        data = bounded(unquoted(self.data, "data"), "data")
+        fields = respell(data, [key], dict.fromkeys(aliases, key))[0] if isinstance(data, dict) else {}
+        return text(fields.get(key), key)
+
+    def project(self) -> Json:
+        with self.app.ledger.read() as tx:
+            return {
+                "project": hypothesis_json.project_json(tx, find_hypothesis(tx, self.name), self.recent),
+                "pushback": [],
+            }
+
+
+def create(call: ToolRequest) -> Json:
+    result = updates.create(call.app.auditor, call.id, call.data, call.origin, wait=call.wait)
+    return {"created": True} | hypothesis_json.recorded(call.app.auditor, result, call.recent)
+
+
+def update(call: ToolRequest) -> Json:
+    result = updates.update(call.app.auditor, call.name, call.data, call.origin, wait=call.wait)
+    return {"updated": True} | hypothesis_json.recorded(call.app.auditor, result, call.recent)
+
+
+def watch(call: ToolRequest) -> Json:
+    data = bounded(unquoted(call.data, "data"), "data")
+    evidence = data.get("evidence", data or None) if isinstance(data, dict) else data
+    result = updates.watch_job(call.app.auditor, call.name, evidence, call.origin, wait=call.wait)
+    return hypothesis_json.recorded(call.app.auditor, result, call.recent)
+
+
+def get(call: ToolRequest) -> Json:
+    return hypothesis_json.get(call.app.auditor, call.name, call.recent)
+
+
+def list_all(call: ToolRequest) -> Json:
+    found = hypothesis_json.survey(
+        call.app.auditor, archived=call.word("archived", "all") == "true", search=call.word("search", "query")
+    )
+    pushback = []
+    if call.recent and len(found) > _LISTED:
+        pushback.append(
+            f'Only the {_LISTED} most pressing of {len(found):,} are shown. Narrow it with {{"search": "words"}}.'
+        )
+        found = sorted(found, key=lambda pair: ranks.standing_of(*pair).rank)[:_LISTED]
+    return {"projects": [hypothesis_json.row_json(*pair) for pair in found], "pushback": pushback}
+
+
+def conclude(call: ToolRequest) -> Json:
+    status = _CONCLUSIONS.get(folded(call.word("as", "status", "conclusion", "result")))
+    if not status:
+        raise LeadlineError('Send {"as": "confirmed"}, or "refuted" or "abandoned" with a "reason".')
+    auditor, reason = call.app.auditor, call.word("reason")
+    if status is not Status.CONFIRMED:
+        with call.app.ledger.write() as tx:
+            lifecycle.give_up(tx, call.name, status, reason)
+        return call.project()
+    wait = auditor.settings.audit.record_wait_seconds if call.wait is None else call.wait
+    if within(wait, lambda: lifecycle.confirm(auditor, call.name, reason)):
+        return call.project()
+    waiting = 'Not confirmed yet: its checks are still running. It is confirmed only if they verify; use "get" to see.'
+    return call.project() | {"pending": True, "pushback": [waiting]}
+
+
+def retract(call: ToolRequest) -> Json:
+    with call.app.ledger.write() as tx:
+        lifecycle.retract(tx, call.name, call.word("evidence", "evidenceid", "value"), call.word("reason"))
+    return call.project()
+
+
+def block(call: ToolRequest) -> Json:
+    with call.app.ledger.write() as tx:
+        lifecycle.block(tx, call.app.auditor, call.name, call.word("reason"))
+    return call.project()
+
+
+def reopen(call: ToolRequest) -> Json:
+    with call.app.ledger.write() as tx:
+        lifecycle.reopen(tx, call.name)
+    return call.project()
+
+
+def archive(call: ToolRequest) -> Json:
+    with call.app.ledger.write() as tx:
+        lifecycle.archive(tx, call.name, call.app.config)
+    return call.project()
+
+
+ACTIONS: dict[str, Callable[[ToolRequest], Json]] = {
+    "create": create,
+    "update": update,
+    "get": get,
+    "list": list_all,
+    "conclude": conclude,
+    "retract": retract,
+    "block": block,
+    "watch": watch,
+    "reopen": reopen,
+    "archive": archive,
+}
+DESCRIPTION = (
+    "Track your work as hypotheses, with evidence that Leadline checks at once and again in every audit. "
+    "Record evidence before you say that something is done, and report the verdict that you get."
+)
+# Loose on purpose: the gateway would refuse sloppy arguments before Leadline could read or explain them.
+PARAMETERS: Json = {
+    "type": "object",
+    "properties": {
+        "action": {"type": "string", "description": f"One of: {', '.join(ACTIONS)}."},
+        "id": {"type": "string", "description": "The hypothesis: a short name such as faster-checkout."},
+        "data": {
+            "anyOf": [{"type": "object", "additionalProperties": True}, {"type": "string"}],
+            "description": (
+                "create, update: {goal, hypothesis, test, falsifier, reviewBy, nextAction, phase, outcome, "
+                "limitations, kpis, tasks, log: {action, result}, lastAction: {description, result, evidence: [E]}, "
+                "acceptance: [E] (what must verify for done; locked once set), addAcceptance: [E]}. "
+                "E is {kind, value, expect?, repo?, cwd?}; kinds: commit (hash; branch, pushed, touches), "
+                "url (status), file (sha256, freshWithinMinutes), command, tests (commit, base, minPassed), "
+                "metric (expect '< 200'). "
+                "conclude: {as: confirmed|refuted|abandoned, reason}. retract: {evidence: 'e1', reason}. "
+                "block: {reason}. list: {search}. "
+                "watch (id is a scheduled job's name): {evidence: [E]}, what each run must leave behind."
+            ),
+        },
+    },
+    "required": ["action"],
+}
+
+
+def call_tool(app: App, params: Any, origin: Origin, *, leaves_no_record: bool = False) -> Json:
+    try:
+        reply: Json = mask_all(_dispatch(app, params, origin, leaves_no_record))
+    except LeadlineError as error:
+        reply = mask_all({"error": str(error)})
+    return reply
+
+
+def _dispatch(app: App, params: Any, origin: Origin, leaves_no_record: bool) -> Json:
+    params = unquoted(params, "The arguments")
+    if not isinstance(params, dict):
+        raise LeadlineError('Send an object, such as {"action": "list"}.')
+    sent, beside = respell(params, ("action", "id", "data"))
+    action, data = folded(sent.get("action") or ""), unquoted(sent.get("data"), "data")
+    if isinstance(data, dict) or not data:
+        # Fields often arrive beside `data` rather than in it, and the id inside it.
+        data = beside | (data or {})
+        sent["id"] = sent.get("id") or data.get("id")
+        if action in _CONCLUSIONS:
+            action, data = "conclude", data | {"as": action}
+    if action not in ACTIONS:
+        raise LeadlineError(f'"{shown(action, 40)}" is not an action. Send one of: {", ".join(ACTIONS)}.')
+    call = ToolRequest(app, origin, sent.get("id"), data)
+    if action not in _READING and leaves_no_record:
+        raise LeadlineError("Leadline records nothing from an incognito conversation.")
+    return ACTIONS[action](call if origin.circle == EVERYONE else _within_circle(call, action))
+
+
+def _within_circle(call: ToolRequest, action: str) -> ToolRequest:
+    """A conversation finds only the hypotheses that it may see, and its words stay with it when it writes to one."""
+    view = call.app.seen_with(for_people(call.origin.circle))
+    if action in _READING:
+        return replace(call, app=view)
+    if action != "create":
+        with view.ledger.read() as tx:
+            name = updates.watch_id(call.name) if action == "watch" else find_hypothesis(tx, call.name).id
+            is_hidden = not tx.hypotheses.get(name)
+        with call.app.ledger.write() as tx:
+            if (hypothesis := tx.hypotheses.get(name)) and is_hidden:
+                raise LeadlineError("That name is taken in another conversation. Choose another.")
+            if hypothesis and hypothesis.circle != call.origin.circle:
+                lifecycle.move_to_circle(tx, hypothesis, call.origin.circle)
+    return call

@@ -1,0 +1,134 @@
+"""Restoring a backup. It is checked first, what it replaces is kept, and the operator is told."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from leadline.auditor.incidents import announcements
+from leadline.auditor.ledger import copies, integrity
+from leadline.auditor.ledger.database import DamagedLedgerError, Ledger, LedgerError, Transaction
+from leadline.auditor.ledger.outbox import CHAT, WEBHOOK
+from leadline.bridges.base.clock import Clock
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import counted, one_line
+from leadline.bridges.git.history import FolderHistory
+from leadline.kernel.experience.store.store import ExperienceStore
+from leadline.plugin.app.app import App
+from leadline.plugin.operations.backup import archive
+from leadline.plugin.operations.backup.archive import BODY, LEDGER
+from leadline.plugin.operations.backup.save import FOLDER, copy_home, scratch_in
+
+# In the order in which others take them.
+_LOCKS = ("audit", "beads", CHAT, WEBHOOK, BODY)
+_LOCK_SECONDS = 600
+_NUMBERED = ("incidents", "replies", "promises", "alerts", "runs")
+
+
+def restore(app: App, source: Path, by: str, *, allow_tampered: bool = False) -> Json:
+    """`source` is a backup file, or a folder that an earlier restore kept."""
+    clock = app.auditor.environment.clock
+    with scratch_in(app.home / FOLDER) as scratch, closing(Ledger(scratch / LEDGER, clock)) as staged:
+        _stage(source, scratch, clock)
+        result = {"restored": str(source)} | _validate(staged, source, clock, allow_tampered=allow_tampered)
+        with _quiet(app.home):
+            kept = Path(tempfile.mkdtemp(prefix=f"before-restore-{clock():%Y%m%d-%H%M%S}-", dir=app.home / FOLDER))
+            result |= {"keptAt": str(kept), "announced": bool(app.auditor.routes)}
+            copies.replace(app.ledger.path, staged.path, kept / LEDGER, lambda: _hand_over(app, staged, result, by))
+            if os.path.lexists(app.home / BODY):
+                (app.home / BODY).rename(kept / BODY)
+            if (scratch / BODY).exists():
+                (scratch / BODY).rename(app.home / BODY)
+    return result
+
+
+def _stage(source: Path, scratch: Path, clock: Clock) -> None:
+    if source.is_file():
+        archive.unpack(source, scratch)
+    elif (source / LEDGER).is_file():
+        copy_home(source, scratch, clock)
+    else:
+        raise LeadlineError(f"{source} is neither a backup file nor a folder with a {LEDGER}.")
+
+
+def _validate(staged: Ledger, source: Path, clock: Clock, *, allow_tampered: bool) -> Json:
+    scratch = staged.path.parent
+    try:
+        copies.check_pages(staged.path)
+        copies.check_tables(staged.path)
+        with staged.read() as tx:
+            checked, count = integrity.verify(tx), len(tx.hypotheses.ids())
+        if (history := FolderHistory(scratch / BODY)).exists:
+            history.create()
+            history.check()
+        # Taking the lock refuses a body from a newer version.
+        with ExperienceStore(scratch / BODY, "main", clock).locked():
+            pass
+    except DamagedLedgerError as error:
+        raise LeadlineError(f"The ledger in {source} is damaged ({error.reason}). Nothing was changed.") from None
+    except LeadlineError as error:
+        raise LeadlineError(f"{str(error).replace(str(scratch), str(source))} Nothing was changed.") from None
+    if checked.problems and not allow_tampered:
+        raise LeadlineError(
+            f"In {source}, {checked.problems[0].text}. Nothing was changed; --allow-tampered restores it as it is."
+        )
+    return {"head": checked.head, "hypotheses": count}
+
+
+@contextmanager
+def _quiet(home: Path) -> Iterator[None]:
+    """An audit or a delivery that began before the restore must not end after it."""
+    with ExitStack() as held:
+        for name in _LOCKS:
+            try:
+                held.enter_context(FileLock(home / f"{name}.lock", timeout=_LOCK_SECONDS))
+            except Timeout:
+                raise LeadlineError(f"Another process has held {name}.lock for {_LOCK_SECONDS} s.") from None
+        yield
+
+
+def _hand_over(app: App, staged: Ledger, result: Json, by: str) -> None:
+    """Written into the ledger that is coming in, so that a restore and its announcement commit together."""
+    kept = Path(result["keptAt"])
+    result["replacedHead"] = None
+    with (
+        suppress(LedgerError),
+        closing(Ledger(kept / LEDGER, app.auditor.environment.clock)) as replaced,
+        replaced.read() as old,
+        staged.write() as tx,
+    ):
+        result["replacedHead"] = integrity.head_of(old) if old.history.head[0] else None
+        _keep_what_people_saw(old, tx)
+    was = f", where it was {result['replacedHead']}" if result["replacedHead"] else ""
+    paragraphs = [
+        "⚠️ Leadline: a backup was restored",
+        f"{by} restored {one_line(Path(result['restored']).name, 100)}, with "
+        f"{counted(result['hypotheses'], 'hypothesis', 'hypotheses')}. The history's head is {result['head']}{was}.",
+        "If that was not you, an agent with a shell on this machine may have rolled the history back. "
+        f"To undo it:\nleadline restore {kept}",
+    ]
+    with staged.write() as tx:
+        tx.history.append("restored", result, actor=f"operator {by}")
+        announcements.tell(tx, app.auditor, "decision", "\n\n".join(paragraphs))
+
+
+def _keep_what_people_saw(old: Transaction, tx: Transaction) -> None:
+    """Chats are not rolled back: nothing is sent twice, and a button never comes to mean something else."""
+    if not old.history.head[0]:
+        return
+    for table in _NUMBERED:
+        tx.meta.skip_numbers(table, old.meta.next_number(table) - 1)
+    tx.db.execute("DELETE FROM outbox WHERE state != 'sent'")
+    columns = "route, message, state, created_at, due_at, tried_at, attempts, error"
+    unsent = old.db.execute(f"SELECT {columns} FROM outbox WHERE state != 'sent' ORDER BY id")
+    tx.db.executemany(f"INSERT INTO outbox ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", unsent)
+    for reply in tx.replies.live():
+        if (later := old.replies.get(reply.id)) and later.at == reply.at:
+            tx.replies.save(later, "reply.moved", {"stage": later.stage.value})
+    for promise in tx.promises.live():
+        if (since := old.promises.get(promise.id)) and since.made_at == promise.made_at:
+            tx.promises.save(since, "promise.carried")

@@ -1,0 +1,161 @@
+"""The JSON API of what the portal shows of the auditor, and of the operator's decisions."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from fastapi import APIRouter, Depends
+from pydantic import Field
+
+from leadline.auditor.decisions import find_incident
+from leadline.auditor.incidents import wording
+from leadline.auditor.records.incident import Incident
+from leadline.auditor.reports import hypothesis_json, trends
+from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.secrets import mask, mask_all
+from leadline.plugin.operations import actions, health, lists
+from leadline.plugin.operations.lists import ListPage, PageNumber, Words
+from leadline.plugin.web.auth import require_operator
+from leadline.plugin.web.portal.site import TheSite
+from leadline.plugin.web.request_body import RequestBody
+
+T = TypeVar("T")
+router = APIRouter(prefix="/v1")
+_OPERATOR = [Depends(require_operator)]
+
+
+class Listed(RequestBody):
+    items: list[Json]
+    page: int
+    has_more: bool
+    total: int | None = Field(description="Null where it is not counted.")
+
+
+class Grounds(RequestBody):
+    reason: str = Field("", max_length=4000, description='For "snooze", how long, such as "8h".')
+
+
+class Decided(RequestBody):
+    text: str
+
+
+class SignInLink(RequestBody):
+    path: str = Field(description="It signs one browser in, within ten minutes.")
+
+
+def listed(page: ListPage[T], view: Callable[[T], Json]) -> Listed:
+    items = mask_all(list(map(view, page.items)))
+    return Listed(items=items, page=page.number, has_more=page.has_more, total=page.total)
+
+
+def _incident(incident: Incident) -> Json:
+    return wording.summary(incident) | {"isRequest": incident.request is not None}
+
+
+@router.post("/sign-in-links", dependencies=_OPERATOR)
+def make_sign_in_link(site: TheSite) -> SignInLink:
+    """For `leadline web`. Operator only."""
+    return SignInLink(path=site.sessions.link())
+
+
+@router.get("/overview")
+def overview(site: TheSite) -> Json:
+    """How many hypotheses stand how, how many incidents wait, and whether audits and alerts work."""
+    state = health.health(site)
+    return {
+        "standings": state.standings,
+        "waiting": lists.count_waiting(site),
+        "lastAudit": state.audited_at and stamp(state.audited_at),
+        "auditIsLate": state.audit_is_late,
+        "deliveryProblems": mask_all(state.delivery_problems),
+    }
+
+
+@router.get("/trends")
+def agent_trends(site: TheSite, window: str = "7d") -> Json:
+    """Each agent's verified and contradicted work by day."""
+    return health.agents_over(site, trends.read_window(window))
+
+
+@router.get("/hypotheses")
+def list_hypotheses(
+    site: TheSite,
+    q: Words = "",
+    standing: lists.StandingName = "",
+    status: lists.StatusName = "",
+    agent: Words = "",
+    page: PageNumber = 1,
+) -> Listed:
+    """Worst first."""
+
+    def view(row: lists.Row) -> Json:
+        more = {
+            "agent": row.hypothesis.agent,
+            "standing": row.standing,
+            "findings": [f.to_json() for f in row.findings],
+        }
+        return hypothesis_json.row_json(row.hypothesis, row.findings) | more
+
+    return listed(lists.hypotheses(site, page, search=q, group=standing, status=status, agent=agent), view)
+
+
+@router.get("/hypotheses/{name}")
+def get_hypothesis(site: TheSite, name: str) -> Json:
+    """What `leadline get` prints."""
+    return dict(mask_all(hypothesis_json.get(site.app.auditor, name)))
+
+
+@router.get("/hypotheses/{name}/history")
+def get_history(site: TheSite, name: str, page: PageNumber = 1) -> Listed:
+    """Oldest first."""
+    return listed(ListPage.cut(hypothesis_json.history(site.app.auditor, name), page), dict)
+
+
+@router.post("/hypotheses/{name}/{action}", dependencies=_OPERATOR)
+def decide_hypothesis(
+    site: TheSite, name: str, action: actions.HypothesisAction, why: Grounds | None = None
+) -> Decided:
+    """Operator only. A decision is announced in chat."""
+    return Decided(text=mask(actions.on_hypothesis(site.app, name, action, why.reason if why else "")))
+
+
+@router.get("/incidents")
+def list_incidents(site: TheSite, view: lists.IncidentView = "open", page: PageNumber = 1) -> Listed:
+    """`waiting` leaves out those that were acknowledged or snoozed."""
+    with site.app.ledger.read() as tx:
+        return listed(lists.incidents(tx, view, page), _incident)
+
+
+@router.get("/incidents/{number}")
+def get_incident(site: TheSite, number: str) -> Json:
+    with site.app.ledger.read() as tx:
+        return dict(mask_all(_incident(find_incident(tx, number))))
+
+
+@router.post("/incidents/{number}/{action}", dependencies=_OPERATOR)
+def decide_incident(site: TheSite, number: str, action: actions.IncidentAction, why: Grounds | None = None) -> Decided:
+    """Operator only. A decision is announced in chat."""
+    return Decided(text=mask(actions.on_incident(site.app, number, action, why.reason if why else "")))
+
+
+@router.get("/claims")
+def list_claims(site: TheSite, view: lists.ReplyView = "all", page: PageNumber = 1) -> Listed:
+    """Replies that made claims, newest first."""
+    public = {"id", "at", "mode", "text", "claims", "second_text", "second_claims", "false_alarm_by"}
+    with site.app.ledger.read() as tx:
+        found = lists.replies(tx, view, page)
+    return listed(found, lambda reply: reply.model_dump(mode="json", include=public) | reply.about())
+
+
+@router.post("/claims/{number}/false-alarm", dependencies=_OPERATOR)
+def mark_false_alarm(site: TheSite, number: str) -> Decided:
+    """Operator only."""
+    return Decided(text=actions.command(site.app, "false-alarm", number))
+
+
+@router.get("/promises")
+def list_promises(site: TheSite, view: lists.PromiseView = "all", page: PageNumber = 1) -> Listed:
+    public = {"id", "text", "kind", "context", "made_at", "due_at", "state", "how"}
+    with site.app.ledger.read() as tx:
+        found = lists.promises(tx, view, page)
+    return listed(found, lambda promise: promise.model_dump(mode="json", include=public) | promise.about())

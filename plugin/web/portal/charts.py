@@ -1,0 +1,138 @@
+"""The geometry of the charts. Across is in percent and down in pixels, so they stretch while their text does not."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from leadline.auditor.checks.numbers import Comparison, Quantity
+from leadline.bridges.base.document import Json
+from leadline.bridges.base.errors import LeadlineError
+
+if TYPE_CHECKING:
+    from leadline.kernel.experience.store.graph import Graph, Node
+
+_BARS_HEIGHT, _LINE_HEIGHT, _MARGIN = 96, 100, 14
+_MOST_POINTS = 120
+_COLUMNS = {"episodes": 0, "shadow": 1, "light": 1, "lessons": 2, "heuristics": 2, "skills": 3}
+_COLUMN_WIDTH, _ROW_HEIGHT, NODE_WIDTH = 260, 54, 200
+
+
+class Bar(NamedTuple):
+    x: float
+    up: float
+    down: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Activity:
+    """Verified above the axis and contradicted below it, so that colour is not all that tells them apart."""
+
+    bars: list[Bar]
+    width: float
+    axis: float
+    most_up: int
+    most_down: int
+    first_day: str
+
+
+def activity(days: Sequence[str], verified: Sequence[int], contradicted: Sequence[int]) -> Activity:
+    most_up, most_down, step = max(1, *verified), max(1, *contradicted), 94 / len(days)
+    unit, names = _BARS_HEIGHT / (most_up + most_down), [f"{day.day} {day:%b}" for day in map(date.fromisoformat, days)]
+
+    def height(count: int) -> float:
+        return round(max(count * unit, 2), 1) if count else 0
+
+    bars = [
+        Bar(round(6 + n * step, 2), height(up), height(down), f"{name}: {up:,} verified, {down:,} contradicted")
+        for n, (name, up, down) in enumerate(zip(names, verified, contradicted, strict=True))
+    ]
+    return Activity(bars, round(step * 0.72, 2), round(6 + most_up * unit, 1), most_up, most_down, names[0])
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    value: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Line:
+    points: list[Point]
+    target: str | None
+    target_y: float
+    is_met: bool | None
+    """None unless Leadline measured it against a comparison."""
+
+
+def kpi_line(kpi: Json, began: datetime, updated: datetime) -> Line | None:
+    """What was measured; or, for a KPI with no check, the agent's own baseline and current figure."""
+    check = kpi.get("check", {})
+    target = check.get("expect") or kpi["target"]
+    bound = _quantity(target)
+    series = [(datetime.fromisoformat(point["at"]), point["value"]) for point in kpi.get("series", ())]
+    for at, text in () if check else ((began, kpi["baseline"]), (updated, kpi["current"])):
+        if (figure := _quantity(text)) and (value := figure.measured_in(bound.unit if bound else "")) is not None:
+            series.append((at, float(value)))
+    if not (series := series[-_MOST_POINTS:]):
+        return None
+    values = [value for _, value in series] + ([float(bound.number)] if bound else [])
+    low, span, start = min(values), max(values) - min(values), series[0][0]
+    if not math.isfinite(span):
+        return None
+    length = (series[-1][0] - start).total_seconds()
+
+    def y(value: float) -> float:
+        return round(_MARGIN + _LINE_HEIGHT * (1 - (value - low) / span if span else 0.5), 1)
+
+    def x(at: datetime) -> float:
+        return round(2 + 96 * (at - start).total_seconds() / length, 2) if length > 0 else 50
+
+    points = [Point(x(at), y(value), f"{value:,.10g}", at) for at, value in series]
+    is_met = {"verified": True, "contradicted": False}.get(check.get("verdict", ""))
+    return Line(points, target if bound else None, y(values[-1]), is_met)
+
+
+def _quantity(text: str | None) -> Quantity | None:
+    for spelling in (text, f"= {text}") if text else ():
+        try:
+            return Comparison.parse(spelling).bound
+        except LeadlineError:
+            continue
+    return None
+
+
+@dataclass(frozen=True)
+class Diagram:
+    nodes: list[tuple["Node", int, int]]
+    curves: list[tuple[str, str]]
+    """Each link's SVG path and its words."""
+    width: int
+    height: int
+
+
+def diagram(graph: "Graph") -> Diagram:
+    """Columns in the order of learning. A node stands level with what led to it, where there is room."""
+    places: dict[str, tuple[int, int]] = {}
+    newest = {link.source: -n for n, link in reversed(list(enumerate(graph.links)))}
+    for column in range(4):
+        nodes = [node.id for node in graph.nodes if _COLUMNS[node.kind] == column]
+        wished = {
+            name: min((places[k.source][1] for k in graph.links if k.target == name and k.source in places), default=0)
+            for name in nodes
+        }
+        y = 30 - _ROW_HEIGHT
+        for name in sorted(nodes, key=lambda name: (wished[name], newest.get(name, 0))):
+            places[name] = column * _COLUMN_WIDTH + 1, (y := max(y + _ROW_HEIGHT, wished[name]))
+    curves = []
+    for link in graph.links:
+        (x1, y1), (x2, y2) = sorted((places[link.source], places[link.target]))
+        path = f"M{x1 + NODE_WIDTH} {y1 + 21}C{x1 + NODE_WIDTH + 40} {y1 + 21} {x2 - 40} {y2 + 21} {x2} {y2 + 21}"
+        curves.append((path, f"{link.source} {link.relation} {link.target}"))
+    height = max((y for _, y in places.values()), default=0) + _ROW_HEIGHT
+    return Diagram(
+        [(node, *places[node.id]) for node in graph.nodes], curves, 3 * _COLUMN_WIDTH + NODE_WIDTH + 2, height
+    )

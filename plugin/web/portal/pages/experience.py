@@ -1,0 +1,131 @@
+"""What agents have learned. It quotes goals, so as in chat it is for operators only."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from fastapi import APIRouter, Depends, Response
+from fastapi.responses import HTMLResponse
+
+from leadline.bridges.base.errors import NotFoundError
+from leadline.bridges.base.secrets import mask
+from leadline.bridges.base.text import counted, one_line
+from leadline.kernel.experience.experience import Experience
+from leadline.kernel.experience.store.records import ExperienceRecord, Plugin
+from leadline.plugin.app.experience_access import agents, known_experience
+from leadline.plugin.operations import actions
+from leadline.plugin.operations.lists import PAGE_SIZE, ListPage, PageNumber, Words, skipped
+from leadline.plugin.web.auth import require_operator
+from leadline.plugin.web.portal import charts
+from leadline.plugin.web.portal.visit import Posting, Reading, Visit, local
+
+router = APIRouter(prefix="/experience", dependencies=[Depends(require_operator)])
+
+ShelfName = Literal["lessons", "shadow", "light", "notes", "skills", "plugins"]
+SHELVES: dict[str, Callable[[Experience], Sequence[ExperienceRecord]]] = {
+    "lessons": lambda experience: [*experience.lessons(), *experience.heuristics()],
+    "shadow": lambda experience: experience.shadow(worked_through=True),
+    "light": Experience.light,
+    "notes": Experience.notes,
+    "skills": Experience.skills,
+    "plugins": Experience.plugins,
+}
+# It may draw and compute. It has no origin, so no cookies or storage, and it can load or send nothing.
+_PANEL_POLICY = (
+    "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
+    "img-src data:; form-action 'none'; base-uri 'none'; frame-ancestors 'self'"
+)
+_NODES, _DIFF_LINES = 25, 2000
+
+
+def _of(visit: Visit) -> Experience:
+    return known_experience(visit.site.app, visit.query.get("agent") or None)
+
+
+def _render(visit: Visit, template: str, tab: str, **values: object) -> Response:
+    return visit.render(template, tab=tab, agent=_of(visit).body.agent, agents=agents(visit.site.app), **values)
+
+
+@router.get("")
+def identity(visit: Reading) -> Response:
+    return _render(visit, "self", "", me=_of(visit).identity())
+
+
+@router.get("/graph")
+def graph(visit: Reading, around: Words = "") -> Response:
+    drawn = charts.diagram(_of(visit).graph(around=around or None, limit=_NODES))
+    return _render(visit, "graph", "graph", diagram=drawn, around=around, most=_NODES)
+
+
+@router.get("/history")
+def history(visit: Reading, page: PageNumber = 1) -> Response:
+    return _render(
+        visit, "body_history", "history", page=ListPage.fetched(_of(visit).history(PAGE_SIZE + 1, skipped(page)), page)
+    )
+
+
+@router.get("/history/{step}")
+def one_step(visit: Reading, step: str) -> Response:
+    revision, diff = _of(visit).show(step)
+    lines = mask(diff).splitlines()
+    return _render(visit, "body_step", "history", step=revision, lines=lines[:_DIFF_LINES], total=len(lines))
+
+
+@router.post("/history/{step}/{action}")
+def take_back(visit: Posting, step: str, action: Literal["revert", "restore"]) -> Response:
+    def work() -> tuple[str, str]:
+        experience = _of(visit)
+        made, agent = experience.revert(step) if action == "revert" else experience.restore(step), experience.body.agent
+        said = actions.announce(visit.site.app, f"Took back what {agent} learned, in step {made.id[:8]}")
+        return said, local("/experience/history", agent=agent)
+
+    return visit.act(work)
+
+
+@router.get("/records/{name}")
+def record(visit: Reading, name: str) -> Response:
+    experience = _of(visit)
+    found, panel = experience.body.find(name), None
+    if isinstance(found, Plugin) and found.panel:
+        panel = visit.site.sessions.pass_to(
+            local("/experience/records", found.id, "panel", agent=experience.body.agent)
+        )
+    tab = {"heuristics": "lessons", "self": ""}.get(found.shelf, found.shelf)
+    drawn = charts.diagram(experience.graph(around=found.id))
+    return _render(visit, "record", tab, record=found, panel=panel, diagram=drawn, around=found.id)
+
+
+@router.get("/records/{name}/panel")
+def panel(visit: Reading, name: str) -> Response:
+    if not (isinstance(plugin := _of(visit).body.find(name), Plugin) and plugin.panel):
+        raise NotFoundError("That is not an approved plugin with a panel.")
+    headers = {"content-security-policy": _PANEL_POLICY, "referrer-policy": "no-referrer"}
+    # Browsers refuse a sandboxed document that has an opener policy.
+    return HTMLResponse(mask(plugin.panel), headers=headers | {"cross-origin-opener-policy": "unsafe-none"})
+
+
+@router.post("/records/{name}/forget")
+def forget(visit: Posting, name: str) -> Response:
+    def work() -> tuple[str, str]:
+        experience = _of(visit)
+        gone = experience.forget(name)
+        also = f" and {counted(len(gone) - 1, 'record')} made from it" if gone[1:] else ""
+        said = actions.announce(visit.site.app, f"Forgot the {gone[0].noun} {gone[0].id}{also}")
+        return said, local("/experience/history", agent=experience.body.agent)
+
+    return visit.act(work)
+
+
+@router.post("/notes")
+def add_note(visit: Posting) -> Response:
+    def work() -> str:
+        experience = _of(visit)
+        note = experience.note(visit.field("text"), "the portal")
+        told = f'Told {experience.body.agent} to remember "{one_line(note.title, 200)}" ({note.id})'
+        return actions.announce(visit.site.app, told)
+
+    return visit.act(work)
+
+
+@router.get("/{shelf}")
+def shelf(visit: Reading, shelf: ShelfName, page: PageNumber = 1) -> Response:
+    return _render(visit, "shelf", shelf, page=ListPage.cut(SHELVES[shelf](_of(visit)), page))

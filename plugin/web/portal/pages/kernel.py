@@ -1,0 +1,100 @@
+"""Runs and providers. As in chat, they are for operators only."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Path, Query, Response
+
+from leadline.bridges.models.providers import EVERY_AGENT
+from leadline.kernel.acceptance.criteria import described
+from leadline.kernel.loop.tool_calls import headline
+from leadline.kernel.runs import operations, report
+from leadline.kernel.state.records import Run
+from leadline.plugin.app.kernel import agent_named, providers_of
+from leadline.plugin.operations import actions
+from leadline.plugin.operations.lists import PAGE_SIZE, ListPage, PageNumber, Words, skipped
+from leadline.plugin.web.auth import require_operator
+from leadline.plugin.web.portal.visit import Posting, Reading, local
+
+router = APIRouter(dependencies=[Depends(require_operator)])
+Count = Annotated[int, Query(ge=0, le=10**12)]
+RunNumber = Annotated[int, Path(ge=0)]
+
+
+@router.get("/runs")
+def listed(visit: Reading, q: Words = "", status: Words = "", session: Count = 0, page: PageNumber = 1) -> Response:
+    kernel = actions.runner_of(visit.site.app).kernel
+    found = operations.find(
+        kernel, query=q, status=status or None, session=session or None, limit=PAGE_SIZE + 1, offset=skipped(page)
+    )
+    return visit.render("runs", page=ListPage.fetched(found, page), is_filtered=bool(q or status or session))
+
+
+@router.post("/runs")
+def start(visit: Posting) -> Response:
+    def work() -> tuple[str, str]:
+        asked = visit.field("goal"), visit.field("agent"), visit.field("folder")
+        checks = [visit.field("checks")] if visit.field("checks") else []
+        return "", local(
+            "/runs", actions.start_run(visit.site.app, *asked, checks, worktree="worktree" in visit.form).id
+        )
+
+    return visit.act(work)
+
+
+def _stage(run: Run) -> str:
+    """When it differs, the page is out of date as a whole."""
+    return f"{run.status} {run.incident} {len(run.checks)}"
+
+
+@router.get("/runs/{number}")
+def shown(visit: Reading, number: RunNumber) -> Response:
+    kernel = actions.runner_of(visit.site.app).kernel
+    run = operations.get(kernel, number)
+    with kernel.auditor.ledger.read() as tx:
+        request = tx.incidents.get(run.incident) if run.incident else None
+    checks = zip((described(check, run) for check in run.checks), report.as_json(run)["checks"], strict=True)
+    return visit.render(
+        "run",
+        run=run,
+        stage=_stage(run),
+        request=request,
+        checks=list(checks),
+        steps=operations.steps(kernel, run.id),
+        headline=headline,
+        session=operations.find(kernel, session=run.session, limit=10),
+    )
+
+
+@router.get("/runs/{number}/steps")
+def steps(visit: Reading, number: RunNumber, since: Count = 0) -> Response:
+    kernel = actions.runner_of(visit.site.app).kernel
+    run = operations.get(kernel, number)
+    found = operations.steps(kernel, run.id, since)
+    return visit.render("run_steps", run=run, stage=_stage(run), steps=found, headline=headline)
+
+
+@router.post("/runs/{number}/{action}")
+def steer(visit: Posting, number: RunNumber, action: actions.RunAction) -> Response:
+    def work() -> tuple[str, str]:
+        return "", local("/runs", actions.on_run(visit.site.app, number, action, visit.field("guidance")).id)
+
+    return visit.act(work)
+
+
+@router.get("/providers")
+def providers(visit: Reading) -> Response:
+    app = visit.site.app
+    known = providers_of(app)
+    chosen = {agent: known.chosen(agent) for agent in dict.fromkeys([*app.auditor.agents, *known.agents()])}
+    return visit.render("providers", providers=known.all(), chosen=chosen, at_hand=known.at_hand())
+
+
+@router.post("/providers")
+def choose(visit: Posting) -> Response:
+    def work() -> str:
+        app, name = visit.site.app, visit.field("provider")
+        agent = agent_named(app, visit.field("agent")) if visit.field("agent") else EVERY_AGENT
+        providers_of(app).use(name, agent=agent, model=visit.field("model") or None)
+        return f"{'Runs' if agent == EVERY_AGENT else f'Runs of {agent}'} now use {name}."
+
+    return visit.act(work)

@@ -1,0 +1,94 @@
+"""One request for a page: who asks, how to link, and how to answer a form."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated
+from urllib.parse import parse_qsl, quote, urlencode
+
+from fastapi import Depends, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+from leadline.bridges.base.errors import LeadlineError
+from leadline.plugin.web.auth import IsOperator, require_operator
+from leadline.plugin.web.portal.site import Site
+from leadline.plugin.web.sessions import BrowserSession, Notice, same
+
+_LOCAL = re.compile(r"/(?![/\\])[!-~]*")
+
+
+class Visit:
+    def __init__(self, request: Request) -> None:
+        self.site: Site = request.app.state.site
+        self.session: BrowserSession | None = request.state.session
+        self.is_admitted = request.state.role is not None
+        self.path: str = request.scope["path"]
+        self.query = dict(request.query_params)
+        self.form: dict[str, str] = {}
+        self._is_fetch = request.headers.get("sec-fetch-dest") == "empty"
+
+    def url(self, /, *parts: object, **query: object) -> str:
+        """The first part is a path. The others are names, which are quoted."""
+        return (self.session.base if self.session else "") + local(*parts, **query)
+
+    def varied(self, /, **query: object) -> str:
+        """This page with other parameters, from its start."""
+        return self.url(quote(self.path), **(self.query | {"page": None} | query))
+
+    @property
+    def here(self) -> str:
+        return local(quote(self.path), **self.query)
+
+    def render(self, template: str, /, **values: object) -> Response:
+        from leadline.plugin.web.portal.templating import render
+
+        notice = None
+        # What a script fetches must not take the notice that is meant for the next page.
+        if self.session and not self._is_fetch:
+            notice, self.session.notice = self.session.notice, None
+        return HTMLResponse(render(template, self, notice=notice, typed=notice.typed if notice else {}, **values))
+
+    def field(self, name: str) -> str:
+        return self.form.get(name, "").strip()
+
+    def act(self, work: Callable[[], str | tuple[str, str]]) -> Response:
+        """`work` gives a sentence, and may name the page to go on to. A refusal leads back, with what was typed."""
+        page = self.field("back") if _LOCAL.fullmatch(self.field("back")) else "/"
+        try:
+            result = work()
+        except LeadlineError as error:
+            if not self.session:
+                raise
+            notice = Notice(str(error), failed=True, typed=self.form)
+        else:
+            text, page = (result, page) if isinstance(result, str) else result
+            notice = Notice(text)
+        if self.session:
+            self.session.notice = notice if notice.text else None
+        return RedirectResponse(self.url(page), 303)
+
+
+def local(*parts: object, **query: object) -> str:
+    path = "/".join([str(parts[0]), *(quote(str(name), safe="", errors="replace") for name in parts[1:])])
+    given = {key: value for key, value in query.items() if value not in (None, "")}
+    return path + (f"?{urlencode(given, errors='replace')}" if given else "")
+
+
+async def _reading(request: Request) -> Visit:
+    return Visit(request)
+
+
+async def _posting(request: Request, is_operator: IsOperator) -> Visit:
+    await require_operator(is_operator)
+    visit = Visit(request)
+    try:
+        visit.form = dict(parse_qsl((await request.body()).decode(errors="replace"), max_num_fields=50))
+    except ValueError:
+        raise HTTPException(400, "The form has too many fields.") from None
+    if visit.session and not same(visit.field("csrf"), visit.session.csrf):
+        raise HTTPException(403, "That form is not from this session. Load the page again.")
+    return visit
+
+
+Reading = Annotated[Visit, Depends(_reading)]
+Posting = Annotated[Visit, Depends(_posting)]
+"""An operator's form, which came from one of this session's pages."""

@@ -1,0 +1,17 @@
+"""The base of every request body."""
+
+from pydantic import ConfigDict, model_validator
+
+from leadline.bridges.base.document import Document
+from leadline.bridges.base.key_matching import storable
+
+
+class RequestBody(Document):
+    # FastAPI warns on the first request if a body's schema was left to be built then.
+    model_config = ConfigDict(defer_build=False, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _mend_text(cls, given: object) -> object:
+        """JavaScript cuts a string in the middle of an emoji, and the gateway cuts many."""
+        return storable(given)

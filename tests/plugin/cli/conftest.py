@@ -1,0 +1,3 @@
+from tests.support.kernel import rig
+
+__all__ = ["rig"]
