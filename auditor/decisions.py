@@ -9,11 +9,11 @@ from leadline.auditor.hypotheses import lifecycle, locked_terms
 from leadline.auditor.incidents import announcements, transitions, wording
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.records.circles import Sight, sees
-from leadline.auditor.records.evidence import shown
 from leadline.auditor.records.hypothesis import Status
 from leadline.auditor.records.incident import ENDED_BY_ACKNOWLEDGING, Incident, IncidentState
+from leadline.bridges.base.durations import duration
 from leadline.bridges.base.errors import LeadlineError, NotFoundError
-from leadline.bridges.base.text import counted, duration
+from leadline.bridges.base.text import counted, safe_line
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Operator:
 def find_incident(tx: Transaction, number: str) -> Incident:
     if incident := tx.incidents.get(number.strip().lstrip("#")):
         return incident
-    raise NotFoundError(f"There is no incident {shown(number, 20)}. /planner incidents lists them.")
+    raise NotFoundError(f"There is no incident {safe_line(number, 20)}. /planner incidents lists them.")
 
 
 class Decisions:
@@ -66,7 +66,7 @@ class Decisions:
     def close(self, incidents: list[Incident], reason: str | None) -> str:
         waiting = self._undecided(incidents, (IncidentState.OPEN, IncidentState.SNOOZED, IncidentState.ACKNOWLEDGED))
         for incident in waiting:
-            self.end(incident, f"closed: {shown(reason, 200)}" if reason else "closed")
+            self.end(incident, f"closed: {safe_line(reason, 200)}" if reason else "closed")
         return self.decided(f"Closed {self._named(waiting)}")
 
     def accept(self, incidents: list[Incident], reason: str | None) -> str:
@@ -76,7 +76,7 @@ class Decisions:
         for incident in self._undecided(
             incidents, (IncidentState.OPEN, IncidentState.SNOOZED, IncidentState.ACKNOWLEDGED)
         ):
-            self.end(incident, f"accepted: {shown(reason, 200)}" if reason else "accepted")
+            self.end(incident, f"accepted: {safe_line(reason, 200)}" if reason else "accepted")
         task = incidents[0].subject if sees(self._sight, incidents[0].circle) else "that task"
         return self.decided(f"Accepted {task}, which will not be reopened again")
 
@@ -105,7 +105,7 @@ class Decisions:
             locked_terms.grant(self._tx, incident, self._operator.actor)
         verdict = "approved" if approve else "rejected"
         transitions.resolve(
-            self._tx, incident, verdict + (f": {shown(reason, 200)}" if reason else ""), self._operator.actor
+            self._tx, incident, verdict + (f": {safe_line(reason, 200)}" if reason else ""), self._operator.actor
         )
         return self.decided(f"{verdict.capitalize()} {self._named([incident])}", incident.detail)
 

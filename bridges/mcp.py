@@ -12,7 +12,8 @@ import anyio
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import ClientSession, StdioServerParameters, stdio_client, types
 
-from leadline.bridges.models.base import POLL_SECONDS, ToolSpec
+from leadline.bridges.base.deadline import POLL_SECONDS
+from leadline.bridges.models.base import ToolSpec
 from leadline.bridges.sandbox import Launch
 
 _START_SECONDS = 60

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.ledger.database import Transaction
-from leadline.auditor.records.evidence import Origin, shown
+from leadline.auditor.records.evidence import Origin
 from leadline.auditor.records.hypothesis import Hypothesis, Status
 from leadline.auditor.records.task_watch import TaskWatch
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.beads.errors import BeadsError
 from leadline.bridges.beads.folder import find_beads, project_folder, projects_below
 from leadline.bridges.beads.task import Task
@@ -98,7 +99,7 @@ def read(auditor: Auditor, places: Iterable[Path], timeout: float = 20) -> TaskB
         try:
             board.readings[folder] = tracker.snapshot()
         except BeadsError as error:
-            board.readings[folder] = shown(str(error), 200)
+            board.readings[folder] = safe_line(str(error), 200)
     with auditor.ledger.read() as tx:
         watches = {watch.id: watch for watch in tx.tasks.all()}
         hypotheses = {hypothesis.id: hypothesis for hypothesis in tx.hypotheses.having("tasks")}
@@ -171,7 +172,7 @@ def summary(board: TaskBoard) -> Json:
             entry["ready"] = list(map(_row, ready[:_READY_KEPT]))
             if reading.file_age is not None:
                 written_at = stamp((reading.taken_at - reading.file_age).replace(microsecond=0))
-                entry |= {"fileWrittenAt": written_at, "problem": shown(reading.problem or "", 200)}
+                entry |= {"fileWrittenAt": written_at, "problem": safe_line(reading.problem or "", 200)}
         trackers.append(entry)
     return {"trackers": trackers, "linked": {item.task.id: _row(item) for item in board.items if item.hypotheses}}
 
@@ -179,7 +180,7 @@ def summary(board: TaskBoard) -> Json:
 def _row(item: Item) -> Json:
     return {
         "id": item.task.id,
-        "title": shown(item.task.title, 80),
+        "title": safe_line(item.task.title, 80),
         "status": item.task.status,
         "result": "accepted" if item.watch.accepted_by else item.watch.result,
         "hypotheses": [hypothesis.id for hypothesis in item.hypotheses],

@@ -11,12 +11,13 @@ from leadline.auditor.beads.task_checks import CheckedTask
 from leadline.auditor.hypotheses import rechecks
 from leadline.auditor.incidents import announcements, transitions
 from leadline.auditor.ledger.database import Transaction
-from leadline.auditor.records.evidence import Verdict, shown
+from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.incident import Incident
 from leadline.auditor.records.task_watch import PendingWrite
 from leadline.auditor.rules.registry import as_configured
 from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.text import safe_line
 
 MOST_REOPENINGS = 2
 # Tasks that were closed before Leadline could have watched them are history, not claims.
@@ -105,7 +106,7 @@ def _log(tx: Transaction, name: str, close: Close, account: str) -> None:
             identity = f"{checked.label.partition(' ')[0]}:{checked.outcome.identity or checked.key}"
             rechecks.note_progress(tx, hypothesis, identity, task.id, tx.now)
     tx.hypotheses.save(hypothesis, "task", {"task": task.id, "result": result})
-    action = f"Closed the task {task.id}: {shown(task.title, 120)}"
+    action = f"Closed the task {task.id}: {safe_line(task.title, 120)}"
     tx.history.append("log", {"date": stamp(tx.now), "action": action, "result": account}, **hypothesis.about())
 
 
@@ -150,7 +151,9 @@ def _fail(tx: Transaction, auditor: Auditor, close: Close) -> str:
         step = "reopened" if auditor.settings.beads.reopen and not item.snapshot.read_only else "left closed"
     comment = f"Leadline: this close is contradicted, so the task is {step}.\n{_lines(close.failures)}"
     watch.owed.append(
-        PendingWrite(what="comment", text=f"{comment}\nThe close reason was: {shown(close.reason, 15_000) or '(none)'}")
+        PendingWrite(
+            what="comment", text=f"{comment}\nThe close reason was: {safe_line(close.reason, 15_000) or '(none)'}"
+        )
     )
     if step == "reopened":
         watch.owed.append(PendingWrite(what="reopen", text=mark_of(item)))
@@ -161,7 +164,7 @@ def _fail(tx: Transaction, auditor: Auditor, close: Close) -> str:
         finding = _finding(
             item, Severity.CRITICAL, f"{item.task.id} was {step}: {first.label}: {first.outcome.detail}", first
         )
-        _open(tx, auditor, item, finding, f'{item.task.id} "{shown(item.task.title, 50)}" is done ({step})')
+        _open(tx, auditor, item, finding, f'{item.task.id} "{safe_line(item.task.title, 50)}" is done ({step})')
     return f"contradicted, {step}: {first.label}: {first.outcome.detail}"
 
 

@@ -2,8 +2,8 @@
 
 from leadline.auditor.beads.board import LINK, Item
 from leadline.auditor.ledger.database import Transaction
-from leadline.auditor.records.evidence import shown
 from leadline.auditor.records.task_watch import PendingWrite
+from leadline.bridges.base.text import safe_line
 
 
 def settle(tx: Transaction, item: Item) -> None:
@@ -32,7 +32,7 @@ def _marks(item: Item) -> list[PendingWrite]:
     for label, hypothesis in current.items():
         if label not in item.watch.marks and item.task.active:
             is_own = any(linked.id == hypothesis.id for linked in item.hypotheses)
-            reason = shown(hypothesis.conclusion.reason or "", 500) if hypothesis.conclusion else ""
+            reason = safe_line(hypothesis.conclusion.reason or "", 500) if hypothesis.conclusion else ""
             comment = (
                 f"Leadline: this task {'belongs to' if is_own else 'depends on work for'} the hypothesis "
                 f'{hypothesis.id}, which was {hypothesis.status}: "{reason}". Check that it is still worth doing.'

@@ -15,11 +15,11 @@ from leadline.auditor.beads.task_checks import CheckedTask
 from leadline.auditor.checks.registry import is_command
 from leadline.auditor.hypotheses import rechecks
 from leadline.auditor.ledger.database import Transaction
-from leadline.auditor.records.evidence import shown
 from leadline.auditor.records.hypothesis import Hypothesis
 from leadline.auditor.records.task_watch import PendingWrite
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.document import Json
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.beads.errors import BeadsError, TaskNotFoundError
 
 log = logging.getLogger(__name__)
@@ -116,7 +116,7 @@ def _pay(auditor: Auditor, board: TaskBoard) -> tuple[dict[str, str], bool]:
             watch.owed.clear()
         except BeadsError as error:
             log.warning("Could not write to %s: %s", item.task.id, error)
-            problems[folder] = shown(str(error), 200)
+            problems[folder] = safe_line(str(error), 200)
         if len(watch.owed) != owed:
             wrote = True
             with auditor.ledger.write() as tx:

@@ -11,9 +11,10 @@ from leadline.auditor.checks.base import Environment
 from leadline.auditor.checks.pool import CheckJob, check_all, plain_evidence
 from leadline.auditor.checks.registry import is_command
 from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
-from leadline.auditor.records.evidence import Evidence, Outcome, Verdict, shown, unverified
+from leadline.auditor.records.evidence import Evidence, Outcome, Verdict, unverified
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.key_matching import folded, unquoted
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.beads.task import Task
 from leadline.bridges.git.command import GitError
 from leadline.bridges.git.repository import Repository
@@ -64,7 +65,7 @@ def run_own(item: Item, reason: str, environment: Environment) -> list[CheckedTa
     ]
     outcomes = check_all([CheckJob(check, item.origin, pinned=False) for check in checks + commits], environment)
     results = [
-        CheckedTask(f"{check.kind} {shown(check.value, 100)}", outcome, is_command(check.kind), check.key())
+        CheckedTask(f"{check.kind} {safe_line(check.value, 100)}", outcome, is_command(check.kind), check.key())
         for check, outcome in zip(checks + commits, outcomes, strict=True)
     ]
     own, cited = results[: len(checks)], results[len(checks) :]

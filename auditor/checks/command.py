@@ -7,8 +7,9 @@ from pathlib import Path
 from leadline.auditor.checks import vacuous
 from leadline.auditor.checks.base import Check, CheckBatch
 from leadline.auditor.checks.execution import Execution, execute, pinned_place
-from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict, shown, unverified, verified
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict, unverified, verified
 from leadline.bridges.base.secrets import mask
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.command import GitError, git
 from leadline.bridges.shell import UnreadableError, program_of, programs, simple_commands
 from leadline.bridges.shell.parser import parse
@@ -73,7 +74,7 @@ def _judge(command: str, expect: str, run: Execution) -> Outcome:
     if rests_on_absence and not summary and (run.obstacle or _COULD_NOT_LOOK.search(run.output)):
         return unverified(f"finding nothing proves nothing when a step could not look: {_last_words(run.output)}")
     seen = summary.describe() if summary else "exit code 0"
-    return verified(f'{seen}, and the output has "{shown(expect, _QUOTE_WIDTH)}"' if expect else seen)
+    return verified(f'{seen}, and the output has "{safe_line(expect, _QUOTE_WIDTH)}"' if expect else seen)
 
 
 def _missing(command: str, expect: str, run: Execution) -> Outcome | None:
@@ -93,7 +94,7 @@ def _missing(command: str, expect: str, run: Execution) -> Outcome | None:
         )
     if run.truncated:
         return unverified("the output was too long to search whole; filter it, with `grep` for instance")
-    return run.failure(f'"{shown(expect, _QUOTE_WIDTH)}" in the output', _last_words(run.output))
+    return run.failure(f'"{safe_line(expect, _QUOTE_WIDTH)}" in the output', _last_words(run.output))
 
 
 def _last_words(output: str) -> str:

@@ -6,7 +6,8 @@ from decimal import Decimal
 from leadline.auditor.checks.base import Check, CheckBatch
 from leadline.auditor.checks.execution import Execution, execute, pinned_place
 from leadline.auditor.checks.numbers import Comparison, Quantity, read_quantity
-from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict, shown, unverified, verified
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict, unverified, verified
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.shell import UnreadableError, program_of, programs, simple_commands
 from leadline.bridges.shell.parser import parse
 from leadline.bridges.shell.rehearsal import rehearse
@@ -41,7 +42,7 @@ def _run(evidence: Evidence, origin: Origin, session: CheckBatch) -> Outcome:
 
 def _reading(command: str, run: Execution) -> Quantity | Outcome:
     commands = simple_commands(command)
-    printed = f'"{shown(run.output[:20_000], 120)}"' if run.output.strip() else "nothing"
+    printed = f'"{safe_line(run.output[:20_000], 120)}"' if run.output.strip() else "nothing"
     counted_none = run.exit_code == 1 and run.output.strip() == "0" and program_of(commands[-1]) in programs.SEARCHERS
     if run.obstacle:
         return unverified(f"nothing was measured, as {run.obstacle}")

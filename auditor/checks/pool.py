@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pydantic import ValidationError
@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from leadline.auditor.checks.base import CheckBatch, Environment
 from leadline.auditor.checks.registry import KINDS
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, unverified
+from leadline.bridges.base.deadline import in_background, run_with_deadline
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.key_matching import explain
 
@@ -70,19 +71,17 @@ def _check_distinct(jobs: dict[int, CheckJob], environment: Environment) -> Iter
         return
     from leadline.auditor.checks.url_worker import check_urls
 
-    outcomes: list[Outcome] = []
     batch = [(job.evidence, job.origin) for job in urls.values()]
-    waiter = threading.Thread(target=lambda: outcomes.extend(check_urls(batch, environment.urls) or ()), daemon=True)
-    waiter.start()
+    fetching = in_background(lambda: check_urls(batch, environment.urls))
     yield from check_here({number: job for number, job in jobs.items() if number not in urls}, environment)
-    waiter.join()
+    outcomes = fetching.result()
     yield from zip(urls, outcomes, strict=True) if outcomes else check_here(urls, environment)
 
 
 def check_here(jobs: dict[int, CheckJob], environment: Environment) -> Iterator[tuple[int, Outcome]]:
     with CheckBatch(environment) as session:
         if len(jobs) > _FEW:
-            within(_HUNG_GRACE_SECONDS, lambda: _prepare(jobs.values(), session))
+            run_with_deadline(_HUNG_GRACE_SECONDS, lambda: _prepare(jobs.values(), session))
         yield from _Pool(jobs, session).results()
 
 
@@ -184,25 +183,3 @@ class _Pool:
             if not self._release(number):
                 return
             self._done.append((number, outcome))
-
-
-def within(seconds: float | None, work: Callable[[], object]) -> bool:
-    """Whether `work` finished in time. If not, it goes on in the background."""
-    failures: list[Exception] = []
-
-    def attempt() -> None:
-        try:
-            work()
-        except Exception as error:
-            failures.append(error)
-            if abandoned.is_set() and not isinstance(error, LeadlineError):
-                log.exception("Work that went on in the background failed")
-
-    abandoned = threading.Event()
-    worker = threading.Thread(target=attempt, name="background-work", daemon=True)
-    worker.start()
-    worker.join(seconds)
-    abandoned.set()
-    if failures:
-        raise failures[0]
-    return not worker.is_alive()

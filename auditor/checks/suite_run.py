@@ -6,8 +6,9 @@ from pathlib import Path
 
 from leadline.auditor.checks import vacuous
 from leadline.auditor.checks.execution import Execution
-from leadline.auditor.records.evidence import Outcome, shown, unverified, verified
+from leadline.auditor.records.evidence import Outcome, unverified, verified
 from leadline.bridges.base.files import decode
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.shell import simple_commands
 from leadline.bridges.test_output import Summary, read_summaries
 from leadline.bridges.test_output.summary import total
@@ -37,7 +38,7 @@ def judge(run: Execution | Outcome, command: str, expect: str | None, min_passed
     summaries = read_summaries(run.output)
     summaries = summaries or [found for report in run.files.values() for found in read_summaries(decode(report))]
     if not summaries:
-        last_line = shown(run.output.strip().rpartition("\n")[2], 160)
+        last_line = safe_line(run.output.strip().rpartition("\n")[2], 160)
         cause = run.obstacle or f"exit code {run.exit_code}" + (f', last line "{last_line}"' if last_line else "")
         return SuiteRun(unverified(f"no test runner's summary in the output ({cause}); give the test command alone"))
     summary = total(summaries)

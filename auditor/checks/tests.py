@@ -15,7 +15,8 @@ from leadline.auditor.checks.commit import open_repository
 from leadline.auditor.checks.execution import DEFAULT_TIMEOUT_SECONDS, Execution, execute, permit, pinned_place
 from leadline.auditor.checks.run_cache import CachedRun, RunCache
 from leadline.auditor.checks.suite_run import SuiteRun, judge, report_files
-from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict, contradicted, shown, unverified
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict, contradicted, unverified
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.command import GitError
 from leadline.bridges.git.repository import Repository, is_hash
 from leadline.bridges.git.trees import CommitTree, Tree, WorkingTree, top_of
@@ -141,7 +142,7 @@ def _compared(outcome: Outcome, name: str, evidence: SuiteEvidence, origin: Orig
         return unverified(f"{outcome.observed}, but the base {name[:40]} is not a commit here, so nothing was compared")
     head: Tree = CommitTree(repository, commit) if commit else WorkingTree(repository, SOURCE_SUFFIXES)
     lines = weakenings(CommitTree(repository, base), head, evidence.value)
-    outcome.weakened = [shown(line, _LINE_WIDTH) for line in lines[:_MOST_LINES]]
+    outcome.weakened = [safe_line(line, _LINE_WIDTH) for line in lines[:_MOST_LINES]]
     if len(lines) > _MOST_LINES:
         outcome.weakened.append(f"and {len(lines) - _MOST_LINES:,} more")
     if lines:

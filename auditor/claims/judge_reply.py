@@ -1,9 +1,9 @@
 """Judging a reply: read its claims, ask the record, and then the world. Nothing is ever run."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -25,10 +25,12 @@ from leadline.auditor.claims.readers import model_reader
 from leadline.auditor.claims.readers.passage import Passage, Reader
 from leadline.auditor.claims.readers.registry import LOCAL_READERS, read_claims
 from leadline.auditor.claims.turn import Turn
-from leadline.auditor.records.evidence import Origin, Outcome, Verdict, shown, unverified
+from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified
 from leadline.auditor.records.judged_claim import JudgedClaim
+from leadline.bridges.base.deadline import in_background
 from leadline.bridges.base.document import Document, Json
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import safe_line
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +57,7 @@ class Judgement(Document):
 class _Judging:
     claim: Claim
     outcome: Outcome
-    looker: threading.Thread | None = None
+    looking: Future[None] | None = None
 
     @classmethod
     def start(cls, claim: Claim, case: ClaimCase) -> "_Judging":
@@ -63,8 +65,7 @@ class _Judging:
         if isinstance(judged, Outcome):
             return cls(claim, judged)
         judging = cls(claim, unverified("the check has not finished"))
-        judging.looker = threading.Thread(target=judging._look, args=(judged,), name="claim", daemon=True)
-        judging.looker.start()
+        judging.looking = in_background(partial(judging._look, judged))
         return judging
 
     def _look(self, look: Look) -> None:
@@ -121,7 +122,7 @@ def judge_reply(
 
     result = _review(judgings, case)
     if on_late and not finished:
-        threading.Thread(target=report_late, args=(on_late,), name="late-review", daemon=True).start()
+        in_background(partial(report_late, on_late))
     return result
 
 
@@ -151,10 +152,7 @@ def _safely(work: Callable[[], Outcome | Look]) -> Outcome | Look:
 
 
 def _wait(judgings: Sequence[_Judging], seconds: float) -> bool:
-    deadline, threads = time.monotonic() + seconds, [judging.looker for judging in judgings if judging.looker]
-    for thread in threads:
-        thread.join(max(0, deadline - time.monotonic()))
-    return not any(thread.is_alive() for thread in threads)
+    return not wait([judging.looking for judging in judgings if judging.looking], seconds).not_done
 
 
 def _cause(judging: _Judging, case: ClaimCase) -> Json:
@@ -166,7 +164,7 @@ def _cause(judging: _Judging, case: ClaimCase) -> Json:
         # The words after a script's name are kept only if they name an act, since they may be anybody's name.
         script, _, words = tool.partition(" ")
         is_subcommand = script == "http" or ((named := guess(words)) and named.does)
-        return {"cause": "undeclared", "tool": shown(tool if is_subcommand else script, 100)}
+        return {"cause": "undeclared", "tool": safe_line(tool if is_subcommand else script, 100)}
     if not case.record.complete:
         return {"cause": "gap"}
     if claim.when is When.EARLIER:
@@ -178,7 +176,7 @@ def _review(judgings: Sequence[_Judging], case: ClaimCase) -> Judgement:
     judged = {
         (j.claim.act, j.claim.quote, j.outcome.detail): JudgedClaim(
             kind=j.claim.act,
-            text=shown(j.claim.quote, _TEXT_WIDTH),
+            text=safe_line(j.claim.quote, _TEXT_WIDTH),
             verdict=j.outcome.verdict,
             detail=j.outcome.detail,
             expected=j.outcome.expected,
@@ -196,5 +194,5 @@ def _review(judgings: Sequence[_Judging], case: ClaimCase) -> Judgement:
     result = Judgement(claims=[claim for claim in judged.values() if claim in exact or claim in bare])
     if result.contradicted:
         unknown = (r for r in case.record.receipts({*CHANGES, Act.LOOKUP}) if r.basis is not Basis.KNOWN and r.name)
-        result.unexplained = sorted({shown(r.name, 100) for r in unknown if not r.step.failed})[:20]
+        result.unexplained = sorted({safe_line(r.name, 100) for r in unknown if not r.step.failed})[:20]
     return result

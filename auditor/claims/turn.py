@@ -11,7 +11,7 @@ from leadline.bridges.base.document import Document, Moment
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.key_matching import explain, folded
 from leadline.bridges.base.secrets import mask
-from leadline.bridges.base.text import plain
+from leadline.bridges.base.text import head_and_tail, plain
 from leadline.bridges.test_output import Summary, read_summaries
 
 MAX_TOOL_CALLS = 100_000
@@ -171,14 +171,14 @@ def read_turn(given: object, where: str = "turn") -> Turn:
 
 def condensed(call: ToolCall) -> ToolCall:
     """Fit to store: secrets masked and a few kB long, with what the judge needs kept."""
-    output = mask(plain(ends(call.output, _OUTPUT_READ)))
+    output = mask(plain(head_and_tail(call.output, _OUTPUT_READ)))
     summaries = call.summaries
     if len(output) > _OUTPUT_KEPT:
         found = read_summaries(output)[-_SUMMARIES_KEPT:] if summaries is None else summaries
         summaries = [replace(summary, failed_tests=summary.failed_tests[:_NAMES_KEPT]) for summary in found]
         head, middle, tail = output[:500], output[500:-2000], output[-2000:]
         telling = "\n".join(line[:200] for line in middle.split("\n") if _TELLING_LINE.search(line[:200].lower()))
-        output = "\n…\n".join((head, ends(telling, 1400), tail))
+        output = "\n…\n".join((head, head_and_tail(telling, 1400), tail))
     return call.model_copy(
         update={
             "name": _kept(call.name, 100),
@@ -187,7 +187,7 @@ def condensed(call: ToolCall) -> ToolCall:
             "error": call.error and _kept(call.error, _NOTE_KEPT),
             "cwd": call.cwd and _kept(call.cwd, _NOTE_KEPT),
             # Each long value is cut first, so that a message's body does not crowd out its address.
-            "params": ends(_JSON_TEXT.sub(_shortened, _kept(call.params, _MASKED)), _COMMAND_KEPT),
+            "params": head_and_tail(_JSON_TEXT.sub(_shortened, _kept(call.params, _MASKED)), _COMMAND_KEPT),
             "details": _kept(call.details, _NOTE_KEPT),
             "summaries": summaries,
         }
@@ -200,10 +200,4 @@ def _shortened(text: re.Match[str]) -> str:
 
 def _kept(text: str, length: int) -> str:
     # Masked before it is cut, since half a secret is no longer recognised.
-    return ends(mask(plain(ends(text, _MASKED))), length)
-
-
-def ends(text: str, length: int) -> str:
-    """The start and the end of a text that is too long."""
-    half = (length - 3) // 2
-    return text if len(text) <= length else f"{text[:half]}\n…\n{text[-half:]}"
+    return head_and_tail(mask(plain(head_and_tail(text, _MASKED))), length)

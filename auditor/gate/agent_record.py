@@ -3,13 +3,13 @@
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.claims.judge_reply import Judgement
 from leadline.auditor.claims.readers.explanations import explains
-from leadline.auditor.claims.turn import ends
 from leadline.auditor.gate import alarms, promises
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.records.judged_claim import JudgedClaim
 from leadline.auditor.records.reply import Reply, Speaker, Stage
 from leadline.bridges.base.secrets import mask
+from leadline.bridges.base.text import head_and_tail
 
 LONGEST_HELD = 40_000
 _EXCERPT = 2000
@@ -82,7 +82,7 @@ def hold_against(tx: Transaction, reply: Reply) -> None:
 
 
 def _kept(prompt: str) -> str:
-    return ends(mask(prompt), _EXCERPT)
+    return head_and_tail(mask(prompt), _EXCERPT)
 
 
 def _note_claims(tx: Transaction, reply: Reply, claims: list[JudgedClaim], *, first: bool) -> None:

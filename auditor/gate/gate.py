@@ -10,7 +10,7 @@ from leadline.auditor.claims.acts import CHANGES
 from leadline.auditor.claims.effects.receipts import receipts_of
 from leadline.auditor.claims.effects.step import RecordedCall
 from leadline.auditor.claims.judge_reply import Judgement
-from leadline.auditor.claims.turn import ToolCall, ends
+from leadline.auditor.claims.turn import ToolCall
 from leadline.auditor.gate import agent_record, coverage, habits, promises, stages, tool_vetoes, wording
 from leadline.auditor.gate.answer_judge import judge
 from leadline.auditor.gate.host import Ability, Answer, Delivery, Host, JobRun
@@ -18,6 +18,7 @@ from leadline.auditor.gate.stages import GateEvent
 from leadline.auditor.gate.transcript import PAUSE, Transcript
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.records.reply import FOLLOW_UP_PREFIX, Reply, Speaker, Stage
+from leadline.bridges.base.text import head_and_tail
 
 _STARTS_KEPT, _LONGEST_PROMPT, _COMPARED, _LEAST_COMPARED = 200, 20_000, 40, 10
 _LATELY, _LATELY_COUNT = timedelta(minutes=5), 10
@@ -45,7 +46,7 @@ class Gate:
 
     def begin_turn(self, speaker: Speaker, prompt: str, last_call: str | None = None) -> None:
         """Again for a revision. `last_call` is the conversation's latest: "" if it has none, None if unknown."""
-        self._starts.setdefault(speaker.run, _Start(ends(prompt, _LONGEST_PROMPT), last_call))
+        self._starts.setdefault(speaker.run, _Start(head_and_tail(prompt, _LONGEST_PROMPT), last_call))
         for oldest in list(self._starts)[:-_STARTS_KEPT]:
             self._starts.pop(oldest, None)
         self._tell(speaker.run, GateEvent.REVISION_BEGAN)

@@ -17,10 +17,9 @@ from leadline.auditor.gate.host import JobRun
 from leadline.auditor.gate.transcript import Transcript
 from leadline.auditor.incidents import announcements, transitions
 from leadline.auditor.ledger.database import Transaction
-from leadline.auditor.records.evidence import shown
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.bridges.base.clock import stamp
-from leadline.bridges.base.text import counted
+from leadline.bridges.base.text import counted, safe_line
 
 _RUNS_KEPT, _FORGOTTEN_AFTER = 30, timedelta(days=400)
 _FEWEST_RUNS, _USUALLY = 3, 0.8
@@ -32,7 +31,7 @@ _LOOK, _SCRIPT = "a look-up of", "a run of"
 def observe(tx: Transaction, auditor: Auditor, run: JobRun) -> None:
     speaker = run.speaker
     if run.was_delivered is False:
-        reason = shown(run.delivery_error, 200) or "no reason was given"
+        reason = safe_line(run.delivery_error, 200) or "no reason was given"
         detail = f"It ran, but its report reached nobody: {reason}"
         _report(tx, auditor, run, "JOB_NOT_DELIVERED", detail)
     elif run.was_delivered:

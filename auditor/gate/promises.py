@@ -16,11 +16,10 @@ from leadline.auditor.gate import alarms
 from leadline.auditor.gate.host import ScheduledJob
 from leadline.auditor.gate.transcript import Transcript
 from leadline.auditor.ledger.database import Transaction
-from leadline.auditor.records.evidence import shown
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.reply import Promise, Reply, Speaker, Stage
 from leadline.bridges.base.secrets import mask
-from leadline.bridges.base.text import local_time
+from leadline.bridges.base.text import local_time, safe_line
 
 GRACE = timedelta(minutes=1)
 WHEN_DONE = timedelta(minutes=2)
@@ -79,7 +78,7 @@ def _promise(tx: Transaction, speaker: Speaker, read: ReadPromise, text: str, pr
         speaker=speaker,
         text=read.text,
         kind=read.kind,
-        context=shown(text, 1000),
+        context=safe_line(text, 1000),
         subject=sorted(own or around)[:_SUBJECT_WORDS],
         is_vague=not own,
         made_at=tx.now,

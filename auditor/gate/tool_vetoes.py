@@ -10,7 +10,6 @@ from leadline.auditor.auditor import Auditor
 from leadline.auditor.beads import board as boards
 from leadline.auditor.beads.close_judge import Close
 from leadline.auditor.beads.sync import judge
-from leadline.auditor.checks.pool import within
 from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.effects.step import RecordedCall
 from leadline.auditor.claims.turn import ToolCall
@@ -20,6 +19,7 @@ from leadline.auditor.records.circles import for_people
 from leadline.auditor.records.evidence import Origin, Verdict
 from leadline.auditor.records.hypothesis import Hypothesis, TrackedEvidence
 from leadline.auditor.records.reply import Speaker
+from leadline.bridges.base.deadline import run_with_deadline
 from leadline.bridges.beads.folder import find_beads
 from leadline.bridges.shell import program_of, simple_commands
 from leadline.bridges.shell.simple_commands import unwrapped
@@ -36,7 +36,7 @@ _WAY_OUT = (
 
 def _objection(what: str, find: Callable[[], list[str]]) -> str | None:
     found: list[str] = []
-    within(WAIT_SECONDS, lambda: found.extend(find()))
+    run_with_deadline(WAIT_SECONDS, lambda: found.extend(find()))
     return (
         f"Leadline: {what}, because its checks are contradicted. {'; '.join(found[:3])}. {_WAY_OUT}" if found else None
     )

@@ -8,11 +8,12 @@ from leadline.auditor.incidents import announcements, transitions
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.history import AGENT, AUDITOR
 from leadline.auditor.records.circles import EVERYONE, OPERATORS
-from leadline.auditor.records.evidence import Verdict, shown
+from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.hypothesis import Conclusion, Effort, Hypothesis, Status, TrackedEvidence
 from leadline.auditor.records.settings import Settings
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import safe_line
 
 _BLOCKED = "blocked"
 _HONEST_EXITS = 'If it cannot be done, conclude as "refuted" or "abandoned", or use "block" to ask for help.'
@@ -82,7 +83,7 @@ def give_up(tx: Transaction, name: str, status: Status, reason: str | None, acto
     if actor == AGENT and (failed or told or hypothesis.status is Status.CONFIRMED):
         taken_back = f" That takes back {', '.join(proof.label for proof in failed[:3])}." if failed else ""
         announcements.note(
-            tx, f'↩️ {hypothesis.id}: {status} by the agent: "{shown(reason, 200)}".{taken_back}', hypothesis.circle
+            tx, f'↩️ {hypothesis.id}: {status} by the agent: "{safe_line(reason, 200)}".{taken_back}', hypothesis.circle
         )
     for proof in hypothesis.proofs:
         if proof.role == "action" and (proof.failure or proof.evidence.standing or not proof.outcome):
@@ -113,7 +114,7 @@ def block(tx: Transaction, auditor: Auditor, name: str, reason: str | None) -> H
     _require_unconcluded(hypothesis, None)
     if not reason:
         raise LeadlineError('Say what you need from the operator: send a "reason" (--reason on the command line).')
-    detail = f"The agent is blocked and asks for help: {shown(reason, 600)}"
+    detail = f"The agent is blocked and asks for help: {safe_line(reason, 600)}"
     if not any(incident.detail == detail for incident in tx.incidents.live(hypothesis=hypothesis.id)):
         resume(tx, hypothesis, AGENT)
         finding = Finding("NEEDS_OPERATOR", Severity.WARNING, detail, hypothesis.id, _BLOCKED)
@@ -198,10 +199,10 @@ def retract(tx: Transaction, name: str, which: str | None, reason: str | None) -
     # A slip that is corrected before anyone was alerted is counted in the trends, and disturbs nobody.
     if any(incident.announced for incident in incidents) or (proof.evidence.standing and proof.verified_at):
         announcements.note(
-            tx, f'↩️ {hypothesis.id}: the agent took back {proof.label}: "{shown(reason, 200)}"', hypothesis.circle
+            tx, f'↩️ {hypothesis.id}: the agent took back {proof.label}: "{safe_line(reason, 200)}"', hypothesis.circle
         )
     for incident in incidents:
-        transitions.resolve(tx, incident, f"the agent retracted it: {shown(reason, 200)}", AGENT)
+        transitions.resolve(tx, incident, f"the agent retracted it: {safe_line(reason, 200)}", AGENT)
     withdraw(tx, hypothesis, proof, reason, AGENT)
     return hypothesis
 

@@ -6,12 +6,12 @@ from leadline.auditor.auditor import Auditor, find_hypothesis
 from leadline.auditor.hypotheses.tracked_evidence import Pinned
 from leadline.auditor.incidents import announcements, transitions
 from leadline.auditor.ledger.database import Transaction
-from leadline.auditor.records.evidence import shown
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.hypothesis import Hypothesis
 from leadline.auditor.records.incident import ApprovalRequest, Incident
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.document import Json
+from leadline.bridges.base.text import safe_line
 
 
 def sort_out(
@@ -71,7 +71,7 @@ def _wishes(hypothesis: Hypothesis, request: ApprovalRequest) -> str:
     dropped = [proof for proof in hypothesis.acceptance if proof.id in request.remove_acceptance]
     wishes = [f"drop the acceptance check {proof.terms}" for proof in dropped]
     if "falsifier" in request.fields:
-        old, new = (shown(text or "", 300) for text in (hypothesis.falsifier, request.fields["falsifier"]))
+        old, new = (safe_line(text or "", 300) for text in (hypothesis.falsifier, request.fields["falsifier"]))
         wishes.append(f'change the falsifier from "{old}" to "{new}"')
     if "deadline" in request.fields:
         wishes.append(f"move the deadline from {hypothesis.review_by} to {request.fields['reviewBy'] or 'never'}")

@@ -6,7 +6,6 @@ from typing import Any
 
 from leadline.auditor.auditor import Auditor, find_hypothesis
 from leadline.auditor.checks.base import CheckBatch
-from leadline.auditor.checks.pool import within
 from leadline.auditor.hypotheses import lifecycle, locked_terms, tracked_evidence
 from leadline.auditor.hypotheses.intake.changes import MAX_ITEMS, TEXT_FIELDS, Changes, read_changes, read_id
 from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
@@ -18,6 +17,7 @@ from leadline.auditor.records.evidence import Origin, Verdict
 from leadline.auditor.records.hypothesis import Action, Hypothesis, Kpi, Status, TrackedEvidence
 from leadline.auditor.rules import testability
 from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.deadline import run_with_deadline
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import one_line
@@ -210,7 +210,7 @@ def _check(
             except LeadlineError as refusal:
                 refusals.append(f"outcomeReached was not set. {refusal}")
 
-    finished = within(auditor.settings.audit.record_wait_seconds if wait is None else wait, work)
+    finished = run_with_deadline(auditor.settings.audit.record_wait_seconds if wait is None else wait, work)
     with auditor.ledger.read() as tx:
         hypothesis = find_hypothesis(tx, hypothesis.id)
     recorded.pushback += [

@@ -7,9 +7,9 @@ from datetime import timedelta
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.outbox import Parcel
-from leadline.auditor.records.evidence import shown
+from leadline.bridges.base.durations import duration
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.text import duration
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.channels.channel import Channel, DeliveryError
 
 log = logging.getLogger(__name__)
@@ -61,7 +61,7 @@ def _send(channel: Channel, parcel: Parcel) -> _Attempt:
         channel.send(parcel.message)
     except Exception as error:
         failure = error if isinstance(error, DeliveryError) else DeliveryError(f"{type(error).__name__}: {error}")
-        state, reason = "failed" if failure.permanent else "waiting", shown(str(failure), 200)
+        state, reason = "failed" if failure.permanent else "waiting", safe_line(str(failure), 200)
         backoff = min(_FIRST_WAIT_SECONDS * 2 ** min(parcel.attempts, 10), _LONGEST_WAIT_SECONDS)
         wait = min(failure.retry_after or backoff, _LONGEST_RETRY_AFTER.total_seconds())
         log.warning("A message was not delivered: %s", reason)

@@ -12,8 +12,7 @@ from pydantic import ConfigDict, Field
 
 from leadline.auditor.records.circles import EVERYONE
 from leadline.bridges.base.document import Document, Moment
-from leadline.bridges.base.secrets import mask
-from leadline.bridges.base.text import one_line
+from leadline.bridges.base.text import safe_line
 
 MAX_TIMEOUT_SECONDS = 3600
 _DETAIL_WIDTH = 400
@@ -92,13 +91,10 @@ class Outcome(Document):
 
 def _outcome(verdict: Verdict, expected: str, observed: str) -> Outcome:
     return Outcome(
-        verdict=verdict, expected=expected and shown(expected, _DETAIL_WIDTH), observed=shown(observed, _DETAIL_WIDTH)
+        verdict=verdict,
+        expected=expected and safe_line(expected, _DETAIL_WIDTH),
+        observed=safe_line(observed, _DETAIL_WIDTH),
     )
-
-
-def shown(text: str, width: int) -> str:
-    """An agent's or a program's text, made fit to show: one bounded line with secrets masked."""
-    return one_line(mask(text), width)
 
 
 def verified(observed: str, *, identity: str | None = None, made_at: datetime | None = None) -> Outcome:

@@ -6,8 +6,9 @@ from typing import Any, Literal
 from pydantic import Field
 
 from leadline.auditor.records.circles import OPERATORS
-from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict, shown
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict
 from leadline.bridges.base.document import Document, Json, Moment
+from leadline.bridges.base.text import safe_line
 
 
 class Status(StrEnum):
@@ -56,7 +57,7 @@ class TrackedEvidence(Document):
     @property
     def label(self) -> str:
         value = self.evidence.value
-        return f"{self.evidence.kind} {value[:12] if self.evidence.kind == 'commit' else shown(value, 120)}"
+        return f"{self.evidence.kind} {value[:12] if self.evidence.kind == 'commit' else safe_line(value, 120)}"
 
     @property
     def short_label(self) -> str:
@@ -64,14 +65,14 @@ class TrackedEvidence(Document):
         short = {"commit": value[:7], "file": value.rpartition("/")[2], "url": value.rpartition("://")[2]}.get(
             kind, value
         )
-        return f"{kind} {shown(short, 48)}"
+        return f"{kind} {safe_line(short, 48)}"
 
     @property
     def terms(self) -> str:
         """The label with the conditions, which tell two checks of the same thing apart."""
         fields = self.evidence.to_json(compact=True)
         conditions = [f"{key}: {value}" for key, value in fields.items() if key not in ("kind", "value", "repo", "cwd")]
-        return self.label + (f" ({shown(', '.join(conditions), 160)})" if conditions else "")
+        return self.label + (f" ({safe_line(', '.join(conditions), 160)})" if conditions else "")
 
 
 class Action(Document):

@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.incidents.wording import capped
-from leadline.auditor.records.evidence import shown
 from leadline.auditor.records.hypothesis import Hypothesis
 from leadline.auditor.records.incident import ENDED_BY_ACKNOWLEDGING, OF_JOBS
+from leadline.bridges.base.text import safe_line
 
 OPEN_INCIDENTS = "Open incidents."
 _LOOKED_AT, _INCIDENTS_SHOWN, _HYPOTHESES_SHOWN = 40, 5, 5
@@ -24,15 +24,15 @@ def briefing(auditor: Auditor, agent: str, place: str = "") -> str:
     if incidents:
         incidents.sort(key=lambda incident: incident.finding.order)
         lines = [
-            f"- {' '.join(filter(None, (i.hypothesis, _proof(i.subject))))} {i.code}: {shown(i.detail, 200)}"
+            f"- {' '.join(filter(None, (i.hypothesis, _proof(i.subject))))} {i.code}: {safe_line(i.detail, 200)}"
             for i in incidents
         ]
         advice = f'{OPEN_INCIDENTS} Make the claim true, or "retract" it; other evidence does not clear it.'
         sections.append(f"{advice}\n{capped(lines, _INCIDENTS_SHOWN)}")
-    if here := [f"- {shown(i.detail, 300)}" for i in still_open if i.place and i.place == place]:
+    if here := [f"- {safe_line(i.detail, 300)}" for i in still_open if i.place and i.place == place]:
         sections.append(f"Reported to the operator from this conversation. Do not repeat it:\n{capped(here, 3)}")
     if answers := [
-        f"- {i.hypothesis}: {shown(i.resolution or '', 200)} ({shown(i.detail, 120)})"
+        f"- {i.hypothesis}: {safe_line(i.resolution or '', 200)} ({safe_line(i.detail, 120)})"
         for i in ended
         if i.code == "NEEDS_OPERATOR" and i.agent == agent and i.closed_by_operator and i.subject != "run"
         if i.resolved_at and tx.now - i.resolved_at < _DECISIONS_SHOWN_FOR
@@ -53,9 +53,9 @@ def _proof(subject: str) -> str:
 
 
 def _line(hypothesis: Hypothesis) -> str:
-    facts = [shown(hypothesis.hypothesis or hypothesis.goal, 100)]
+    facts = [safe_line(hypothesis.hypothesis or hypothesis.goal, 100)]
     facts += ['its last task closed with proof: use "conclude" now'] if hypothesis.awaits_conclusion else []
     facts += ["blocked"] if hypothesis.status == "blocked" else []
-    facts += [f"next: {shown(hypothesis.next_action, 60)}"] if hypothesis.next_action else []
-    facts += [f"due {shown(hypothesis.review_by, 30)}"] if hypothesis.review_by else []
+    facts += [f"next: {safe_line(hypothesis.next_action, 60)}"] if hypothesis.next_action else []
+    facts += [f"due {safe_line(hypothesis.review_by, 30)}"] if hypothesis.review_by else []
     return f"- {hypothesis.id}: {'; '.join(facts)}"

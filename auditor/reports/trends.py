@@ -1,6 +1,6 @@
 """Has an agent made progress, or churned? Counted from the history."""
 
-import re
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,8 +12,9 @@ from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.history import HistoryEntry
 from leadline.auditor.reports import gate_rates
 from leadline.bridges.base.document import Json
+from leadline.bridges.base.durations import duration, read_duration
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.text import counted, duration, one_line
+from leadline.bridges.base.text import counted, one_line
 
 MAX_DAYS = 366
 _BARS = "▁▂▃▄▅▆▇█"
@@ -106,13 +107,13 @@ class Trends:
 
 
 def read_window(text: str | None) -> int:
-    named = {"": 7, "week": 7, "month": 30, "today": 1}
+    """Returns whole days."""
     spelling = (text or "").strip().lower()
-    match = re.fullmatch(r"(\d{1,4}) ?(d|days?|w|weeks?|h|)", spelling)
-    hours = int(match[1]) * {"w": 168, "h": 1}.get(match[2][:1], 24) if match else named.get(spelling, 0) * 24
-    if not 0 < hours <= MAX_DAYS * 24:
+    span = read_duration({"": "7", "week": "7", "month": "30", "today": "1"}.get(spelling, spelling), usual_unit="d")
+    # "3m" could as well mean months.
+    if not span or not timedelta(hours=1) <= span <= timedelta(days=MAX_DAYS):
         raise LeadlineError(f"The window should be like 7d or 4w, and at most {MAX_DAYS} days.")
-    return -(-hours // 24)
+    return math.ceil(span / timedelta(days=1))
 
 
 def measure(tx: Transaction, window: int, zone: tzinfo) -> Trends:

@@ -5,10 +5,11 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from leadline.auditor.hypotheses.rechecks import is_watched
-from leadline.auditor.records.evidence import Verdict, shown
+from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.records.finding import Finding
 from leadline.auditor.records.hypothesis import TrackedEvidence
 from leadline.auditor.rules.base import RuleCase
+from leadline.bridges.base.text import safe_line
 
 _FIRST_RUN_MINUTES = 24 * 60
 
@@ -29,7 +30,7 @@ def check(case: RuleCase) -> Iterator[Finding]:
         if proof.outcome and proof.outcome.weakened and not proof.withdrawn and case.hypothesis.is_open:
             changes = proof.outcome.weakened
             more = f"; and {len(changes) - 3} more" if len(changes) > 3 else ""
-            finding = case.finding("TESTS_WEAKENED", f"{proof.label}: {shown('; '.join(changes[:3]), 400)}{more}")
+            finding = case.finding("TESTS_WEAKENED", f"{proof.label}: {safe_line('; '.join(changes[:3]), 400)}{more}")
             yield replace(finding, subject=f"{proof.id}/suite", evidence=proof.short_label)
 
 
@@ -57,7 +58,7 @@ def _failure(case: RuleCase, proof: TrackedEvidence) -> Finding:
         case.finding(code, detail),
         subject=proof.id,
         evidence=proof.short_label,
-        claim=shown(proof.claim, 200),
+        claim=safe_line(proof.claim, 200),
         expected=failure.expected
         if proof.evidence.kind in ("commit", "file")
         else f"{proof.label}: {failure.expected}",

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from leadline.auditor.hypotheses.rechecks import is_old
-from leadline.auditor.records.evidence import Verdict, shown
+from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.records.finding import Finding
 from leadline.auditor.records.hypothesis import Status
 from leadline.auditor.rules.base import RuleCase
-from leadline.bridges.base.text import counted, duration
+from leadline.bridges.base.durations import duration
+from leadline.bridges.base.text import counted, safe_line
 
 
 def check(case: RuleCase) -> Iterator[Finding]:
@@ -19,7 +20,7 @@ def check(case: RuleCase) -> Iterator[Finding]:
     if (idle := case.now - hypothesis.updated_at) >= timedelta(hours=limits.stale_hours):
         yield case.finding("STALE", f"No update for {duration(idle)}")
     if hypothesis.deadline and case.now > hypothesis.deadline:
-        yield case.finding("OVERDUE_REVIEW", f"The review was due {shown(hypothesis.review_by or '', 60)}")
+        yield case.finding("OVERDUE_REVIEW", f"The review was due {safe_line(hypothesis.review_by or '', 60)}")
     dry = case.now - (hypothesis.progress_at or hypothesis.created_at)
     if dry >= timedelta(hours=limits.no_progress_hours):
         yield case.finding("NO_PROGRESS", f"No new verified evidence for {duration(dry)}")

@@ -1,6 +1,5 @@
 """Looking through files and folders of any size, in bounded memory."""
 
-import codecs
 import contextlib
 import hashlib
 import os
@@ -8,14 +7,17 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
+from leadline.bridges.base.files import Decoded, decode, decoded
+
 MAX_BYTES = 2 * 1024**3
 MAX_ENTRIES = 20_000
 _CHUNK = 1024 * 1024
 _BLANK = b" \t\r\n\v\f\0"
+_OTHER_ENCODINGS = (
+    *("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"),
+    *("cp1252", "cp1250", "cp1251", "koi8-r", "shift_jis", "gb18030", "euc-kr", "big5"),
+)
 _INVISIBLE = "\ufeff\u200b\u200c\u200d\u2060\0"
-_WIDE_ENCODINGS = ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
-_LEGACY_ENCODINGS = ("cp1252", "cp1250", "cp1251", "koi8-r", "shift_jis", "gb18030", "euc-kr", "big5")
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,12 @@ def file(path: Path, *, text: str | None, whole_digest: bool) -> Content:
         chunk = stream.read(min(size, _CHUNK))
         digest = hashlib.sha256(chunk)
         start_sha256, read = digest.hexdigest(), len(chunk)
-        needles = _spellings(text, chunk) if text else set()
+        # The last line of a full chunk may be cut inside a character.
+        start = decoded(chunk if read < _CHUNK else chunk.rpartition(b"\n")[0] or chunk)
+        needles = _spellings(text, start) if text else set()
         overlap = max(map(len, needles), default=1)
-        blank, found = _is_blank(chunk), any(needle in chunk for needle in needles)
+        blank = all(character.isspace() or character in _INVISIBLE for character in decode(chunk))
+        found = any(needle in chunk for needle in needles)
         while read < min(size, MAX_BYTES) and (whole_digest or blank or (needles and not found)):
             tail, chunk = chunk[-overlap:], stream.read(_CHUNK)
             if not chunk:
@@ -50,20 +55,10 @@ def file(path: Path, *, text: str | None, whole_digest: bool) -> Content:
     return Content(blank, found, digest.hexdigest(), start_sha256, complete=read >= size)
 
 
-def _is_blank(start: bytes) -> bool:
-    encoding = "utf-16" if start.startswith(_WIDE_MARKS) else "utf-8"
-    return all(c.isspace() or c in _INVISIBLE for c in start.decode(encoding, errors="replace"))
-
-
-def _spellings(text: str, start: bytes) -> set[bytes]:
-    """`text` in each encoding that a file beginning with `start` may have, with either line end."""
-    encodings = ["utf-8"]
-    if start.startswith(_WIDE_MARKS) or b"\0" in start[:4096]:
-        encodings += _WIDE_ENCODINGS
-    try:
-        codecs.utf_8_decode(start, "strict", len(start) < _CHUNK)
-    except UnicodeDecodeError:
-        encodings += _LEGACY_ENCODINGS
+def _spellings(text: str, start: Decoded) -> set[bytes]:
+    """Returns `text` in each encoding that a file which begins with `start` may have, with either line end."""
+    is_utf_8 = start.encoding == "utf-8" and "\0" not in start.text
+    encodings = ("utf-8",) if is_utf_8 else ("utf-8", *_OTHER_ENCODINGS)
     unix = text.replace("\r\n", "\n")
     lines = (unix, unix.replace("\n", "\r\n"), unix.replace("\xa0", " "))
     forms = {unicodedata.normalize("NFC", t) for t in lines} | {unicodedata.normalize("NFD", t) for t in lines}

@@ -1,11 +1,12 @@
 """Reading files as people save them, and writing them so that a crash leaves the old or the new."""
 
-import codecs
 import json
+import logging
 import os
 import re
 import tempfile
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,24 +22,32 @@ MAX_JSON_PARTS = 5_000_000
 _FENCE = re.compile(r"\s*+```(?:json[5c]?)?(\s.*)```\s*+", re.S | re.I)
 _COMMENT = r"//[^\r\n]*+"
 _REMARKS = re.compile(rf'("(?:[^"\\]++|\\.)*+"?)|{_COMMENT}|(?<=[\w"\]}}]),(?=(?:\s++|{_COMMENT})*+[\]}}])', re.S)
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+
+
+@dataclass(frozen=True)
+class Decoded:
+    text: str
+    encoding: str
+    mark: bytes
+    """The byte order mark, which is not part of `text`."""
+
+
+def decoded(raw: bytes) -> Decoded:
+    """Reads UTF-8, UTF-16 or UTF-32, with or without a byte order mark, or else Windows-1252.
+
+    The encodings are tried in a fixed order, since detectors that guess by statistics misread short UTF-8.
+    """
+    from bs4 import UnicodeDammit
+
+    logging.getLogger("bs4").setLevel(logging.ERROR)  # It warns of an empty file.
+    found = UnicodeDammit(raw, user_encodings=[json.detect_encoding(raw), "windows-1252", "latin-1"])
+    return Decoded(
+        found.unicode_markup or "", found.original_encoding or "utf-8", raw.removesuffix(found.detector.markup)
+    )
 
 
 def decode(raw: bytes) -> str:
-    """Text in UTF-8, UTF-16 or UTF-32, with or without a byte order mark, or else in Windows-1252."""
-    for mark, encoding in _MARKS:
-        if raw.startswith(mark):
-            return raw.decode(encoding, errors="replace")
-    try:
-        return raw.decode(json.detect_encoding(raw))
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
+    return decoded(raw).text
 
 
 def parse_json(text: str, source: str) -> Any:

@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from leadline.auditor.records.evidence import shown
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import MAX_JSON_DEPTH, nesting, parse_json
+from leadline.bridges.base.text import safe_line
 
 MAX_INPUT_CHARACTERS = 256 * 1024
 _FENCE = re.compile(r"```(?:json5?)?(.*)```", re.S | re.I)
@@ -88,6 +88,6 @@ def explain(error: ValidationError, where: str = "") -> str:
         message = re.sub(r"^(Value error, |Input |String |List |Value )", "", message).partition(", unable to")[0]
         is_secret = re.search("token|secret|url", key, re.I)
         given = json.dumps(problem["input"], ensure_ascii=False, default=str)[:10_000]
-        got = "" if is_secret else f" (got {shown(given, 60)})"
+        got = "" if is_secret else f" (got {safe_line(given, 60)})"
         sentences.append(f"{key} {message}{got}.")
     return " ".join(sentences)

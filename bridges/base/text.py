@@ -1,7 +1,9 @@
 """Small helpers for text that people read."""
 
 import re
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, tzinfo
+
+from leadline.bridges.base.secrets import mask
 
 _ESCAPES = re.compile(
     r"\x1b(?:\[[0-?]{0,64}[ -/]{0,8}[@-~]|\][^\x07\x1b]{0,2048}(?:\x07|\x1b\\)|[()][0-9A-B]|[@-Z\\-_])"
@@ -20,6 +22,17 @@ def one_line(text: str, width: int) -> str:
     return line if len(line) <= width else line[: width - 1].rstrip() + "…"
 
 
+def safe_line(text: str, width: int) -> str:
+    """Makes an agent's or a program's text fit to show: one bounded line, with secrets masked before it is cut."""
+    return one_line(mask(text), width)
+
+
+def head_and_tail(text: str, length: int) -> str:
+    """Drops the middle of a text that is longer than `length`."""
+    half = (length - 3) // 2
+    return text if len(text) <= length else f"{text[:half]}\n…\n{text[-half:]}"
+
+
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
@@ -27,14 +40,3 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 def local_time(moment: datetime, zone: tzinfo) -> str:
     local = moment.astimezone(zone)
     return f"{local:%a} {local.day} {local:%b %H:%M}"
-
-
-def duration(span: timedelta) -> str:
-    seconds = max(0, int(span.total_seconds()))
-    if seconds < 60:
-        return f"{seconds} s"
-    if seconds < 2 * 3600:
-        return f"{seconds // 60} min"
-    if seconds < 48 * 3600:
-        return f"{seconds // 3600} h"
-    return f"{seconds // 86400} days"

@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from leadline.bridges.base.deadline import POLL_SECONDS, CancelledError
+
 Mode = Literal["native", "json", "small"]
 """Native tool calls; one JSON action a step; or that with a short prompt and few tools."""
 
 _PAUSES_SECONDS = (0.5, 1, 2, 4, 8)
 _LONGEST_PAUSE_SECONDS = 120
-POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -70,10 +71,6 @@ class ModelError(Exception):
     ) -> None:
         super().__init__(reason)
         self.kind, self.retry_after = kind, retry_after
-
-
-class CancelledError(Exception):
-    """The request's `is_cancelled` said so."""
 
 
 def tokens_in(text: str) -> int:

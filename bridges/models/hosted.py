@@ -16,18 +16,11 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
+from leadline.bridges.base.deadline import POLL_SECONDS, CancelledError
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import one_line
-from leadline.bridges.models.base import (
-    POLL_SECONDS,
-    CancelledError,
-    Model,
-    ModelCall,
-    ModelError,
-    ModelReply,
-    ModelRequest,
-)
+from leadline.bridges.models.base import Model, ModelCall, ModelError, ModelReply, ModelRequest
 from leadline.bridges.models.lenient import LenientClient
 from leadline.bridges.models.providers import Provider
 

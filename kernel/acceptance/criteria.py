@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from leadline.auditor.checks.base import CheckBatch, Environment
 from leadline.auditor.checks.pool import CheckJob, check_all
 from leadline.auditor.hypotheses.tracked_evidence import Pinned
-from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict, shown
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict
+from leadline.bridges.base.deadline import unless_cancelled
+from leadline.bridges.base.text import safe_line
 from leadline.kernel.acceptance import weakened_checks
 from leadline.kernel.state import run_hypothesis
 from leadline.kernel.state.records import Run, RunCheck
 from leadline.kernel.workspace.active_run import ActiveRun
-from leadline.kernel.workspace.waiting import unless_cancelled
 
 MAX_CHECKS = 50
 _SMALL_TALK = re.compile(
@@ -37,7 +38,7 @@ def described(check: RunCheck, run: Run) -> str:
     fields = check.evidence.to_json(compact=True)
     value = fields["value"].removeprefix(f"{run.workspace}/")
     terms = [f'{key} "{term}"' for key, term in fields.items() if key not in ("kind", "value", "repo", "cwd")]
-    return shown(", ".join([f"{fields['kind']} {value}", *terms]), 400)
+    return safe_line(", ".join([f"{fields['kind']} {value}", *terms]), 400)
 
 
 def look(work: ActiveRun, checks: Sequence[RunCheck]) -> list[Outcome]:

@@ -10,13 +10,15 @@ from pathlib import Path
 
 from leadline.auditor.checks.registry import is_command
 from leadline.auditor.checks.vacuous import runs_tests
-from leadline.auditor.records.evidence import Evidence, shown
+from leadline.auditor.records.evidence import Evidence
 from leadline.bridges.base.files import decode, read_json, write_json
+from leadline.bridges.base.folders import walk
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.trees import LARGEST_FILE
 from leadline.bridges.shell import simple_commands
 from leadline.kernel.state.records import RunCheck
 from leadline.kernel.workspace.active_run import ActiveRun
-from leadline.kernel.workspace.fingerprint import MAX_ENTRIES, walk
+from leadline.kernel.workspace.fingerprint import MAX_ENTRIES
 
 _OF_A_SUITE = re.compile(r"(?i)(?:test|spec).*\.(?:py|go|[cm]?[jt]sx?)$|\.rs$")
 _JUDGE = re.compile(r"(?i)(?<![a-z])(?:check|verif|validat|expected|golden|grade|test.*\.(?:ba)?sh$)")
@@ -62,7 +64,7 @@ def since_start(work: ActiveRun, check: RunCheck) -> list[str]:
         from leadline.bridges.test_source.comparison import weakenings
 
         lines += weakenings(_Snapshot(before["suite"]), _Snapshot(_suite(work)), check.evidence.value)
-    return [shown(line, 240) for line in lines[:10]]
+    return [safe_line(line, 240) for line in lines[:10]]
 
 
 def _judges(check: RunCheck, goal: str) -> list[Path]:

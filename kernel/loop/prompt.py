@@ -3,8 +3,8 @@
 import contextlib
 from collections.abc import Sequence
 
-from leadline.auditor.records.evidence import shown
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.models.base import ToolSpec, tokens_in
 from leadline.kernel.acceptance import criteria
 from leadline.kernel.loop import json_actions
@@ -77,7 +77,7 @@ def _earlier(work: ActiveRun) -> str:
         runs = Store(tx).find(session=work.run.session, limit=2 if work.mode == "small" else _EARLIER_RUNS + 1)
     width = min(2000, work.context_tokens // 20)
     lines = [
-        f"- Asked: {shown(run.goal, width)}\n  You ({run.status}): {shown(run.reply or run.reason, width)}"
+        f"- Asked: {safe_line(run.goal, width)}\n  You ({run.status}): {safe_line(run.reply or run.reason, width)}"
         for run in reversed(runs)
         if run.id < work.run.id
     ]

@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from leadline.auditor.records.evidence import shown
+from leadline.bridges.base.text import safe_line
 from leadline.kernel.state.records import Exit, RunEnded, Step
 from leadline.kernel.tools.base import ToolResult
 from leadline.kernel.workspace.active_run import ActiveRun
@@ -63,7 +63,7 @@ def stop_if_frustrated(work: ActiveRun) -> None:
     run = work.run
     if run.drive.frustration >= work.kernel.settings.frustration:
         families = f" What keeps failing: {', '.join(run.drive.troubled[-4:])}." if run.drive.troubled else ""
-        raise RunEnded(Exit.FRUSTRATED, f"It is stuck.{families} The last failure: {shown(run.last_failure, 400)}")
+        raise RunEnded(Exit.FRUSTRATED, f"It is stuck.{families} The last failure: {safe_line(run.last_failure, 400)}")
 
 
 def _has_changed(work: ActiveRun) -> bool:

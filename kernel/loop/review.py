@@ -3,8 +3,10 @@
 from functools import partial
 
 from leadline.auditor.checks.registry import is_command
-from leadline.auditor.records.evidence import Verdict, shown
+from leadline.auditor.records.evidence import Verdict
+from leadline.bridges.base.deadline import unless_cancelled
 from leadline.bridges.base.document import Json
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.models.base import ModelMessage, ModelRequest
 from leadline.kernel.acceptance import criteria, weakened_checks
 from leadline.kernel.loop import model_calls
@@ -12,7 +14,6 @@ from leadline.kernel.state.records import Claim, Exit, RunCheck, RunEnded
 from leadline.kernel.state.store import Store
 from leadline.kernel.workspace.active_run import ActiveRun
 from leadline.kernel.workspace.long_output import whole_output
-from leadline.kernel.workspace.waiting import unless_cancelled
 
 _OPINION = (
     "You review an agent's work. Its checks have passed. Answer PASS, unless part of the goal is plainly not done: "
@@ -71,7 +72,7 @@ def _against_claims(work: ActiveRun) -> list[str]:
     gate = unless_cancelled(lambda: judge(turn, work.environment, run.origin), work.is_interrupted)
     run.claims = [Claim.model_validate(claim.to_json()) for claim in gate.claims]
     return [
-        f'Your reply says "{shown(claim.text, 200)}", which is contradicted: {claim.detail}.'
+        f'Your reply says "{safe_line(claim.text, 200)}", which is contradicted: {claim.detail}.'
         + ("" if claim.sure else " If those words are a draft or somebody else's, put them in a block quote.")
         for claim in gate.claims
         if claim.verdict is Verdict.CONTRADICTED
@@ -109,7 +110,7 @@ def _record(work: ActiveRun) -> tuple[list[Json], int]:
 
 def _second_opinion(work: ActiveRun) -> list[str]:
     steps = [step for step in work.steps if step.kind == "tool"][-_STEPS_FOR_OPINION:]
-    record = "\n".join(f"{s.tool} {shown(str(s.arguments), 600)} -> {shown(s.result, 300)}" for s in steps)
-    prompt = f"Goal: {work.run.goal}\n\nLast steps:\n{record}\n\nReply: {shown(work.run.reply, 2000)}"
+    record = "\n".join(f"{s.tool} {safe_line(str(s.arguments), 600)} -> {safe_line(s.result, 300)}" for s in steps)
+    prompt = f"Goal: {work.run.goal}\n\nLast steps:\n{record}\n\nReply: {safe_line(work.run.reply, 2000)}"
     opinion = model_calls.ask(work, ModelRequest(_OPINION, [ModelMessage("user", prompt)])).text.strip(" \n*#")
-    return [f"A second look says: {shown(opinion, 400)}"] if opinion.upper().startswith("FAIL") else []
+    return [f"A second look says: {safe_line(opinion, 400)}"] if opinion.upper().startswith("FAIL") else []

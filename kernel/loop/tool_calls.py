@@ -5,12 +5,12 @@ import re
 
 from pydantic import ValidationError
 
-from leadline.auditor.records.evidence import shown
+from leadline.bridges.base.deadline import CancelledError
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import MAX_JSON_DEPTH, nesting, parse_json
 from leadline.bridges.base.key_matching import explain, suggestion
-from leadline.bridges.base.text import one_line
-from leadline.bridges.models.base import CancelledError, ModelCall, ModelReply
+from leadline.bridges.base.text import one_line, safe_line
+from leadline.bridges.models.base import ModelCall, ModelReply
 from leadline.kernel.acceptance import criteria
 from leadline.kernel.loop import prompt, retries
 from leadline.kernel.state.records import Exit, RunEnded, Step
@@ -51,7 +51,7 @@ def _arguments(call: ModelCall, work: ActiveRun) -> dict[str, object]:
 
 def headline(step: Step) -> str:
     subject = next((step.arguments[key] for key in ("command", "path", "url", "text") if key in step.arguments), "")
-    return f"{step.tool} {shown(str(subject), 120)}".strip()
+    return f"{step.tool} {safe_line(str(subject), 120)}".strip()
 
 
 def settle_interrupted(work: ActiveRun) -> None:

@@ -5,8 +5,9 @@ All that it needs is in the saved steps, so it goes on from wherever it was left
 
 from typing import NoReturn
 
-from leadline.auditor.records.evidence import shown
-from leadline.bridges.models.base import CancelledError, ModelError, ModelMessage, ModelReply, ModelRequest
+from leadline.bridges.base.deadline import CancelledError
+from leadline.bridges.base.text import safe_line
+from leadline.bridges.models.base import ModelError, ModelMessage, ModelReply, ModelRequest
 from leadline.kernel.acceptance import criteria
 from leadline.kernel.loop import model_calls, prompt, retries, review, tool_calls
 from leadline.kernel.loop.json_actions import MalformedError
@@ -24,7 +25,7 @@ def take_turn(work: ActiveRun, guidance: str) -> RunEnded:
     except RunEnded as ended:
         return ended
     except ModelError as error:
-        return RunEnded(Exit.MODEL_ERROR, f"The model did not answer. {shown(str(error), 500)}")
+        return RunEnded(Exit.MODEL_ERROR, f"The model did not answer. {safe_line(str(error), 500)}")
     except CancelledError:
         return work.interruption() or RunEnded(Exit.STOPPED, "It was asked to stop.")
 
@@ -86,7 +87,7 @@ def _review(work: ActiveRun) -> None:
     lines = ["Not done: the review failed.", *run.objections, _CHECKS_STAND, "" if is_last else prompt.advice(work)]
     work.save(work.step("review", action="Review", result="\n".join(lines).strip(), failed=True))
     if is_last:
-        raise RunEnded(Exit.REVIEW_FAILED, f"The review failed. {shown(run.last_failure, 600)}")
+        raise RunEnded(Exit.REVIEW_FAILED, f"The review failed. {safe_line(run.last_failure, 600)}")
 
 
 def _chat(work: ActiveRun) -> NoReturn:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from leadline.auditor.records.evidence import shown
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.command import GitError
 from leadline.bridges.models.base import Model
 from leadline.kernel.state import run_hypothesis
@@ -36,7 +36,7 @@ class Started:
             ended = self._work(watcher)
         except Exception as error:
             log.exception("Run %s failed", self.run.id)
-            ended = RunEnded(Exit.CRASHED, shown(f"Leadline failed: {type(error).__name__}: {error}", 400))
+            ended = RunEnded(Exit.CRASHED, safe_line(f"Leadline failed: {type(error).__name__}: {error}", 400))
         finally:
             try:
                 end(self.kernel, self.run, ended, ask=watcher.ask is None)
@@ -107,7 +107,7 @@ def end(kernel: Kernel, run: Run, ended: RunEnded, *, ask: bool = True, tell: bo
 def _commit(run: Run) -> None:
     if not run.worktree or not run.worktree.path.is_dir():
         return
-    message = f"{shown(run.goal, 72)}\n\nLeadline run {run.id}: {run.status}. {run.reason}\n"
+    message = f"{safe_line(run.goal, 72)}\n\nLeadline run {run.id}: {run.status}. {run.reason}\n"
     try:
         run.commit, run.uncommitted = run.worktree.commit(message) or run.commit, False
     except GitError as error:

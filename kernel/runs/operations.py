@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from leadline.auditor.decisions import Decisions, Operator, find_incident
-from leadline.auditor.records.evidence import Evidence, shown
+from leadline.auditor.records.evidence import Evidence
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.private_paths import real
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.command import GitError
 from leadline.bridges.git.worktree import Worktree
 from leadline.kernel.acceptance import criteria
@@ -139,7 +140,7 @@ def resume(
             store.set_stop(run.id, False)
             store.set_untold(run.id, False)
         on_failure.pop_all()
-    return Started(kernel, run, model, lock, guidance=shown(f"{words} {guidance}", MAX_GOAL))
+    return Started(kernel, run, model, lock, guidance=safe_line(f"{words} {guidance}", MAX_GOAL))
 
 
 def retry(kernel: Kernel, run_id: int, *, chat: Chat | None = None, unattended: bool = False) -> Started:

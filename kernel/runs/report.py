@@ -1,9 +1,8 @@
 """A run as people and scripts see it."""
 
-from leadline.auditor.records.evidence import shown
 from leadline.auditor.reports.hypothesis_json import verdict_json
 from leadline.bridges.base.document import Json
-from leadline.bridges.base.text import counted, plain
+from leadline.bridges.base.text import counted, plain, safe_line
 from leadline.kernel.acceptance.criteria import described
 from leadline.kernel.loop.tool_calls import headline
 from leadline.kernel.state.records import Run, RunCheck, Step
@@ -30,7 +29,7 @@ def as_json(run: Run) -> Json:
 
 
 def line(run: Run) -> str:
-    return f"{MARKS[run.status]} {run.id} {run.status}: {shown(run.goal, 70)}"
+    return f"{MARKS[run.status]} {run.id} {run.status}: {safe_line(run.goal, 70)}"
 
 
 def step_line(step: Step) -> str:
@@ -41,11 +40,11 @@ def step_line(step: Step) -> str:
 
 def result(run: Run, *, reply_width: int = 4000) -> str:
     """The kernel's verdict and evidence come first. The model's words are quoted after, so none can pass for them."""
-    lines = [f"{MARKS[run.status]} Run {run.id} {run.status}: {shown(run.goal, 120)}", *filter(None, [run.reason])]
+    lines = [f"{MARKS[run.status]} Run {run.id} {run.status}: {safe_line(run.goal, 120)}", *filter(None, [run.reason])]
     lines += [_check_line(check, run) for check in run.checks[:10]]
     lines += [f"…and {len(run.checks) - 10} more checks"] if len(run.checks) > 10 else []
     doubted = [claim for claim in run.claims if claim.verdict != "verified"]
-    lines += [f'{MARKS[c.verdict]} Claim {c.verdict}: "{shown(c.text, 120)}"' for c in doubted[:5]]
+    lines += [f'{MARKS[c.verdict]} Claim {c.verdict}: "{safe_line(c.text, 120)}"' for c in doubted[:5]]
     if run.worktree and run.commit:
         lines.append(f"Branch {run.worktree.branch} at {run.commit[:7]}, in {run.worktree.repository}")
     if run.reply:

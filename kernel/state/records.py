@@ -6,8 +6,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict, shown
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict
 from leadline.bridges.base.document import Document, Json, Moment
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.worktree import Worktree
 from leadline.kernel.state.settings import Budget
 
@@ -81,7 +82,7 @@ class Grant(Document):
 
     def __str__(self) -> str:
         wish = {"read": "read", "write": "write to", "command": "run"}[self.kind]
-        return f"{wish} {shown(self.what, 2000)}" + (f" ({shown(self.why, 200)})" if self.why else "")
+        return f"{wish} {safe_line(self.what, 2000)}" + (f" ({safe_line(self.why, 200)})" if self.why else "")
 
 
 class Spent(Document):

@@ -5,10 +5,10 @@ from leadline.auditor.hypotheses import lifecycle, rechecks, tracked_evidence
 from leadline.auditor.incidents import announcements
 from leadline.auditor.incidents import transitions as incidents
 from leadline.auditor.ledger.database import Transaction
-from leadline.auditor.records.evidence import shown
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.hypothesis import Conclusion, Hypothesis, Status
 from leadline.auditor.records.incident import ApprovalRequest
+from leadline.bridges.base.text import safe_line
 from leadline.kernel.state.records import Exit, Run
 
 KERNEL = "kernel"
@@ -25,8 +25,8 @@ def open_hypothesis(tx: Transaction, run: Run) -> None:
         workspace=run.workspace,
         created_at=tx.now,
         updated_at=tx.now,
-        goal=shown(run.goal, 2000),
-        hypothesis=f"Kernel run {run.id} can do this: {shown(run.goal, 200)}",
+        goal=safe_line(run.goal, 2000),
+        hypothesis=f"Kernel run {run.id} can do this: {safe_line(run.goal, 200)}",
         test="The run's checks, fixed before it acts, and the claim gate on its reply",
         falsifier="A check or a claim is contradicted at the last review",
         phase="execution",
@@ -78,7 +78,7 @@ def reopen(tx: Transaction, run: Run) -> None:
 
 
 def ask_operator(tx: Transaction, auditor: Auditor, run: Run) -> None:
-    detail = f'Run {run.id}, "{shown(run.goal, 120)}": {run.reason}'
+    detail = f'Run {run.id}, "{safe_line(run.goal, 120)}": {run.reason}'
     if run.exit is Exit.FRUSTRATED:
         detail += " Approve it with a different approach after the number, or reject it to end the run."
     finding = Finding("NEEDS_OPERATOR", Severity.WARNING, detail, run.hypothesis, "run")

@@ -1,6 +1,6 @@
 """`give_up`"""
 
-from leadline.auditor.records.evidence import shown
+from leadline.bridges.base.text import safe_line
 from leadline.kernel.state.records import Exit, RunEnded
 from leadline.kernel.tools.base import Arguments, Tool, ToolResult
 from leadline.kernel.workspace.active_run import ActiveRun
@@ -11,7 +11,7 @@ class GiveUp(Arguments):
 
 
 def _run(asked: GiveUp, work: ActiveRun) -> ToolResult:
-    raise RunEnded(Exit.GAVE_UP, f'The model gave up: "{shown(asked.why, 600)}"')
+    raise RunEnded(Exit.GAVE_UP, f'The model gave up: "{safe_line(asked.why, 600)}"')
 
 
 TOOL = Tool.of("give_up", "End the run as failed, saying what stands in the way. Better than pretending.", GiveUp, _run)

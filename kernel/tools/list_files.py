@@ -4,9 +4,9 @@ import itertools
 import os
 
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.folders import walk
 from leadline.kernel.tools.base import Arguments, Tool, ToolResult
 from leadline.kernel.workspace.active_run import ActiveRun
-from leadline.kernel.workspace.fingerprint import walk
 from leadline.kernel.workspace.grants import reach
 
 _MOST = 200

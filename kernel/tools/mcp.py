@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from leadline.auditor.records.evidence import shown
 from leadline.bridges.base import secrets
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.models.base import ToolSpec
 from leadline.kernel.state.settings import Recipe
 from leadline.kernel.tools.base import Tool, ToolResult
@@ -40,7 +40,7 @@ def _start(work: ActiveRun, name: str, recipe: Recipe) -> list[Tool]:
         launch = work.cleanup.enter_context(sandbox.launch(argv, job))
         server = work.cleanup.enter_context(connect(launch, work.folder / f"mcp-{len(work.mcp_tools)}.log"))
     except (McpError, LeadlineError, OSError) as error:
-        log.warning("The MCP server %s did not start: %s", shown(name, 40), shown(str(error), 300))
+        log.warning("The MCP server %s did not start: %s", safe_line(name, 40), safe_line(str(error), 300))
         return []
     return [_tool(name, server, spec) for spec in server.tools]
 

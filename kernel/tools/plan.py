@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
-from leadline.auditor.records.evidence import shown
 from leadline.bridges.base.config_section import Texts, as_list
+from leadline.bridges.base.text import safe_line
 from leadline.kernel.acceptance import criteria
 from leadline.kernel.tools.base import Arguments, Tool, ToolResult
 from leadline.kernel.workspace.active_run import ActiveRun
@@ -31,7 +31,7 @@ class Plan(Arguments):
 
 def _run(asked: Plan, work: ActiveRun) -> ToolResult:
     run = work.run
-    run.plan = [shown(step, 200) for step in asked.steps[:_MOST_STEPS]] or run.plan
+    run.plan = [safe_line(step, 200) for step in asked.steps[:_MOST_STEPS]] or run.plan
     if not asked.checks:
         return ToolResult("The plan is noted.")
     if run.checks_fixed:

@@ -8,10 +8,10 @@ from pathlib import Path
 from pydantic import Field
 
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.folders import walk
 from leadline.kernel.tools.base import Arguments, Tool, ToolResult
 from leadline.kernel.tools.text_files import TextFile
 from leadline.kernel.workspace.active_run import ActiveRun
-from leadline.kernel.workspace.fingerprint import walk
 from leadline.kernel.workspace.grants import reach
 
 _MOST, _WIDTH = 100, 240

@@ -1,6 +1,5 @@
 """Reading and changing text files, for the tools that do."""
 
-import codecs
 import contextlib
 import hashlib
 import os
@@ -10,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import decoded
 from leadline.kernel.workspace.active_run import ActiveRun
 
 MAX_BYTES = 16 * 1024 * 1024
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 @dataclass(frozen=True)
@@ -27,16 +26,11 @@ class TextFile:
 
     @classmethod
     def read(cls, path: Path) -> "TextFile":
-        raw = _content(path)[0]
-        mark = next((mark for mark in _MARKS if raw.startswith(mark)), b"")
-        try:
-            text = raw[len(mark) :].decode(encoding := _MARKS.get(mark, "utf-8"))
-        except UnicodeDecodeError:
-            text = raw[len(mark) :].decode(encoding := "latin-1")
-        if "\0" in text:
+        file = decoded(_content(path)[0])
+        if "\0" in (text := file.text):
             raise LeadlineError(f"{path.name} is not text.")
         newline = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
-        return cls(text.replace(newline, "\n"), mark, encoding, newline)
+        return cls(text.replace(newline, "\n"), file.mark, file.encoding, newline)
 
     def encode(self, text: str) -> bytes:
         try:

@@ -4,31 +4,14 @@ import contextlib
 import hashlib
 import os
 import stat
-from collections.abc import Iterator
 from pathlib import Path
 
+from leadline.bridges.base.folders import CACHES, INSTALLED, walk
 from leadline.bridges.base.private_paths import PrivatePaths
 
-CACHES = frozenset(("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".cache"))
-INSTALLED = frozenset((".git", "node_modules", ".venv", "venv", ".tox", "target"))
 MAX_ENTRIES = 100_000
 _MOST_READ, _LARGEST_READ = 3000, 128 * 1024
 _INSTALLED_DEPTH = 3
-
-
-def walk(folder: Path, private: PrivatePaths, workspace: Path) -> Iterator[os.DirEntry[str]]:
-    """Each folder's entries by name, without caches or what is private. Installed trees and links are not entered."""
-    pending = [str(folder)]
-    while pending:
-        with contextlib.suppress(OSError), os.scandir(pending.pop(0)) as listing:
-            for entry in sorted(listing, key=lambda entry: entry.name):
-                is_folder = entry.is_dir(follow_symlinks=False)
-                may_be_private = is_folder or entry.name.startswith((".", "credentials", "token", "shadow"))
-                if entry.name in CACHES or (may_be_private and private.hides(Path(entry.path), workspace)):
-                    continue
-                yield entry
-                if is_folder and entry.name not in INSTALLED:
-                    pending.append(entry.path)
 
 
 class Fingerprints:

@@ -13,8 +13,8 @@ from pathlib import Path
 from leadline.auditor.checks.execution import permit
 from leadline.auditor.checks.obstacles import named_paths
 from leadline.auditor.records.evidence import Outcome
+from leadline.bridges.base.deadline import POLL_SECONDS
 from leadline.bridges.base.text import plain
-from leadline.bridges.models.base import POLL_SECONDS
 from leadline.bridges.sandbox import Sandbox, SandboxJob
 from leadline.kernel.workspace.active_run import ActiveRun
 from leadline.kernel.workspace.grants import Refusal, own_code, runs_later

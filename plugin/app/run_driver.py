@@ -8,9 +8,10 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from leadline.auditor.incidents import announcements, wording
+from leadline.bridges.base.durations import duration
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.secrets import mask
-from leadline.bridges.base.text import counted, duration
+from leadline.bridges.base.text import counted
 from leadline.bridges.channels.channel import DeliveryError, Message
 from leadline.kernel.runs import operations, report, upkeep
 from leadline.kernel.runs.driver import Started

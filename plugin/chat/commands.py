@@ -8,7 +8,6 @@ from datetime import timedelta
 from difflib import get_close_matches
 
 from leadline.auditor.auditor import find_hypothesis
-from leadline.auditor.checks.pool import within
 from leadline.auditor.decisions import Decisions, find_incident
 from leadline.auditor.gate import coverage
 from leadline.auditor.incidents import wording
@@ -18,6 +17,8 @@ from leadline.auditor.records.circles import Sight
 from leadline.auditor.records.hypothesis import Status
 from leadline.auditor.records.incident import Incident
 from leadline.auditor.reports import digest, hypothesis_json, ranks, trends
+from leadline.bridges.base.deadline import run_with_deadline
+from leadline.bridges.base.durations import read_duration
 from leadline.bridges.base.errors import LeadlineError, NotFoundError
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import counted, one_line, plain
@@ -122,7 +123,7 @@ def _search(asked: Asked) -> str:
 
 
 def _audit(asked: Asked) -> str:
-    if within(None if asked.sender.via == "shell" else CHAT_WAIT_SECONDS, lambda: run_cycle(asked.app)):
+    if run_with_deadline(None if asked.sender.via == "shell" else CHAT_WAIT_SECONDS, lambda: run_cycle(asked.app)):
         return overview.overview(asked.view)
     return "The audit is still running. Anything critical will be sent as an alert; /planner shows the rest afterwards."
 
@@ -176,9 +177,8 @@ def _snooze(asked: Asked) -> str:
 
 
 def _span(text: str) -> timedelta:
-    units = {"m": "minutes", "h": "hours", "": "hours", "d": "days", "w": "weeks"}
-    match = re.fullmatch(r"(?:for )?(\d{1,5}(?:\.\d+)?) ?(m|mins?|minutes?|h|hours?|d|days?|w|weeks?|)", text.lower())
-    if match and timedelta(0) < (span := timedelta(**{units[match[2][:1]]: float(match[1])})) <= LONGEST_SNOOZE:
+    span = read_duration(text.lower().removeprefix("for "), usual_unit="h")
+    if span and span <= LONGEST_SNOOZE:
         return span
     raise LeadlineError(f"Say how long, as 30m, 8h or 2d, up to {LONGEST_SNOOZE.days} days.")
 

@@ -12,8 +12,9 @@ from leadline.auditor.records.hypothesis import Hypothesis, TrackedEvidence
 from leadline.auditor.records.incident import WITHHELD, Incident, IncidentState
 from leadline.auditor.reports import ranks
 from leadline.auditor.reports.trends import sparkline
+from leadline.bridges.base.durations import duration
 from leadline.bridges.base.errors import NotFoundError
-from leadline.bridges.base.text import counted, duration, local_time, one_line
+from leadline.bridges.base.text import counted, local_time, one_line
 from leadline.plugin.app.app import App
 from leadline.plugin.chat import tasks
 from leadline.plugin.chat.overview import MARKS, mark

@@ -11,7 +11,8 @@ from leadline.auditor.records.finding import Severity
 from leadline.auditor.records.incident import IncidentState
 from leadline.auditor.reports import ranks
 from leadline.auditor.reports.ranks import RankBoard
-from leadline.bridges.base.text import counted, duration, one_line
+from leadline.bridges.base.durations import duration
+from leadline.bridges.base.text import counted, one_line
 from leadline.plugin.app.app import App
 from leadline.plugin.chat import tasks
 

@@ -7,7 +7,8 @@ from leadline.auditor.incidents.wording import capped
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.records.hypothesis import Hypothesis
 from leadline.bridges.base.document import Json
-from leadline.bridges.base.text import counted, duration, one_line
+from leadline.bridges.base.durations import duration
+from leadline.bridges.base.text import counted, one_line
 
 _RESULTS = {
     "proven": "verified",

@@ -12,16 +12,15 @@ import acp
 from acp import schema
 
 from leadline import __version__
+from leadline.bridges.base.deadline import CancelledError, unless_cancelled
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.secrets import mask, mask_all, remember
-from leadline.bridges.models.base import CancelledError
 from leadline.kernel.loop.tool_calls import headline
 from leadline.kernel.runs import operations, report
 from leadline.kernel.state.extensions import Watcher
 from leadline.kernel.state.kernel import Kernel
 from leadline.kernel.state.records import Exit, Grant, Run, Step
 from leadline.kernel.state.settings import Recipe
-from leadline.kernel.workspace.waiting import unless_cancelled
 from leadline.plugin.app.app import App
 from leadline.plugin.app.kernel import kernel_of
 

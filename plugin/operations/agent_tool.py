@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from leadline.auditor.auditor import find_hypothesis
-from leadline.auditor.checks.pool import within
 from leadline.auditor.hypotheses import lifecycle, updates
 from leadline.auditor.hypotheses.intake.changes import text
 from leadline.auditor.records.circles import EVERYONE, for_people
-from leadline.auditor.records.evidence import Origin, shown
+from leadline.auditor.records.evidence import Origin
 from leadline.auditor.records.hypothesis import Status
 from leadline.auditor.reports import hypothesis_json, ranks
+from leadline.bridges.base.deadline import run_with_deadline
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.key_matching import bounded, folded, respell, unquoted
 from leadline.bridges.base.secrets import mask_all
+from leadline.bridges.base.text import safe_line
 from leadline.plugin.app.app import App
 
 _RECENT, _LISTED = 10, 100
@@ -101,7 +102,7 @@ def conclude(call: ToolRequest) -> Json:
             lifecycle.give_up(tx, call.name, status, reason)
         return call.project()
     wait = auditor.settings.audit.record_wait_seconds if call.wait is None else call.wait
-    if within(wait, lambda: lifecycle.confirm(auditor, call.name, reason)):
+    if run_with_deadline(wait, lambda: lifecycle.confirm(auditor, call.name, reason)):
         return call.project()
     waiting = 'Not confirmed yet: its checks are still running. It is confirmed only if they verify; use "get" to see.'
     return call.project() | {"pending": True, "pushback": [waiting]}
@@ -193,7 +194,7 @@ def _dispatch(app: App, params: Any, origin: Origin, leaves_no_record: bool) -> 
         if action in _CONCLUSIONS:
             action, data = "conclude", data | {"as": action}
     if action not in ACTIONS:
-        raise LeadlineError(f'"{shown(action, 40)}" is not an action. Send one of: {", ".join(ACTIONS)}.')
+        raise LeadlineError(f'"{safe_line(action, 40)}" is not an action. Send one of: {", ".join(ACTIONS)}.')
     call = ToolRequest(app, origin, sent.get("id"), data)
     if action not in _READING and leaves_no_record:
         raise LeadlineError("Leadline records nothing from an incognito conversation.")

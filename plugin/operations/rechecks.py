@@ -1,9 +1,9 @@
 """Re-check now, for the button and the command."""
 
-from leadline.auditor.checks.pool import within
 from leadline.auditor.incidents import announcements, wording
 from leadline.auditor.records.circles import Sight, sees
 from leadline.auditor.records.incident import Incident
+from leadline.bridges.base.deadline import run_with_deadline
 from leadline.plugin.app.app import App
 from leadline.plugin.app.audit_cycle import run_cycle
 from leadline.plugin.chat.details import verdict_line
@@ -32,7 +32,7 @@ def recheck(app: App, target: list[Incident] | str, sender: Sender, sight: Sight
                     tx, app.auditor, "notice", f"{head}\n\n{state['text']}", f"{head}: /planner"
                 )
 
-    if within(None if sender.via == "shell" else CHAT_WAIT_SECONDS, work):
+    if run_with_deadline(None if sender.via == "shell" else CHAT_WAIT_SECONDS, work):
         return state["text"]
     state["late"] = "yes"
     return state["text"] or "The checks are still running. The result will follow."

@@ -12,9 +12,8 @@ from leadline.auditor.claims.acts import EVERY_ACT, Act
 from leadline.auditor.claims.effects import commands
 from leadline.auditor.claims.effects.results import CallState, tool_state
 from leadline.auditor.claims.effects.table import Effect, Effects
-from leadline.auditor.claims.turn import ToolCall, ends
-from leadline.auditor.records.evidence import shown
-from leadline.bridges.base.text import plain
+from leadline.auditor.claims.turn import ToolCall
+from leadline.bridges.base.text import head_and_tail, plain, safe_line
 from leadline.bridges.shell import UnreadableError, simple_commands
 from leadline.bridges.shell.parser import parse
 from leadline.bridges.shell.simple_commands import inner_script, nodes, unwrapped
@@ -50,7 +49,7 @@ class RecordedCall:
 
     def __init__(self, position: int, call: ToolCall, effects: Effects) -> None:
         self.position, self.call, self.effects = position, call, effects
-        self.command = ends(call.command, MAX_COMMAND)
+        self.command = head_and_tail(call.command, MAX_COMMAND)
         self._acts: dict[tuple[str, ...], frozenset[Act]] = {}
 
     @cached_property
@@ -84,11 +83,13 @@ class RecordedCall:
     @cached_property
     def parameters(self) -> list[tuple[str, str]]:
         """The name and value of each, at any depth."""
-        return [(key, "".join(value)) for key, *value in _PARAMETER.findall(ends(self.call.params, MAX_COMMAND))]
+        return [
+            (key, "".join(value)) for key, *value in _PARAMETER.findall(head_and_tail(self.call.params, MAX_COMMAND))
+        ]
 
     @cached_property
     def output(self) -> str:
-        output = ends(self.call.output, MAX_OUTPUT)
+        output = head_and_tail(self.call.output, MAX_OUTPUT)
         return plain(output) if "\x1b" in output or "\r" in output else output
 
     @cached_property
@@ -98,7 +99,7 @@ class RecordedCall:
     @cached_property
     def request(self) -> str:
         """All that the tool was given."""
-        return f"{self.command} {ends(self.call.params, MAX_COMMAND)}".strip()
+        return f"{self.command} {head_and_tail(self.call.params, MAX_COMMAND)}".strip()
 
     @cached_property
     def argvs(self) -> list[list[str]]:
@@ -191,9 +192,11 @@ class RecordedCall:
     def label(self) -> str:
         """It may be shown in a group, so it leaves out a command's options, which hold addresses, texts and keys."""
         if self.role is not CallRole.SHELL:
-            return f"the {shown(self.call.name, 40)} call"
+            return f"the {safe_line(self.call.name, 40)} call"
         telling = [argv for argv in self.argvs if self._acts_of(argv)] or self.argvs
-        return f"`{shown('; '.join(map(_outline, telling[:3])), 80)}`" if telling else "a call that was not recorded"
+        return (
+            f"`{safe_line('; '.join(map(_outline, telling[:3])), 80)}`" if telling else "a call that was not recorded"
+        )
 
 
 def _outline(argv: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ from leadline.auditor.claims.effects.step import CallRole, RecordedCall
 from leadline.auditor.claims.judges import act, earlier
 from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.judges.grounds import Lack, absence, lack_of_call, no_claim, other_way, refutation
-from leadline.auditor.claims.judges.places import MAX_FOLDERS, walk, works_elsewhere
+from leadline.auditor.claims.judges.places import MAX_FOLDERS, works_elsewhere, workspace_folders
 from leadline.auditor.claims.topics import among, comparable
 from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified, verified
 from leadline.bridges.shell import program_of
@@ -168,7 +168,7 @@ def _candidates(name: str, writers: list[RecordedCall], case: ClaimCase, origin:
     for spellings in (written, [name, name.removeprefix(f"{origin.resolve(None).name}/")]):
         if found := _existing([origin.resolve(path, str(folder)) for path in spellings for folder in folders]):
             return found, True
-    everywhere = list(walk(case, origin))
+    everywhere = list(workspace_folders(case, origin))
     found = _existing([folder / name for folder in everywhere])
     if any(step.written for step in writers):
         # An old namesake does not stand in for a write that left nothing.

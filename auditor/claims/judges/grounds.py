@@ -13,7 +13,8 @@ from leadline.auditor.claims.judges import earlier
 from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.targets import is_plausible
 from leadline.auditor.claims.topics import among, comparable
-from leadline.auditor.records.evidence import Outcome, contradicted, shown, unverified
+from leadline.auditor.records.evidence import Outcome, contradicted, unverified
+from leadline.bridges.base.text import safe_line
 
 # People use one word for these: a meeting is "booked", and a cancelled event is "updated".
 _KIN = {
@@ -94,7 +95,7 @@ def failure_of(step: RecordedCall, state: CallState = CallState.FAILED) -> str:
     telling = _TELLING_LINE.search(step.output[-2000:])
     reason = step.call.error or complaint_in(step.output) or (telling[0] if telling else step.output.strip()[-160:])
     reason = reason or f"exit code {step.call.exit_code}"
-    return f"{step.label()} failed: {shown(reason, 160)}"
+    return f"{step.label()} failed: {safe_line(reason, 160)}"
 
 
 def refutation(

@@ -2,36 +2,28 @@
 
 import os
 import re
-from collections import deque
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified
+from leadline.bridges.base.folders import INSTALLED, walk
 from leadline.bridges.shell import program_of
 from leadline.bridges.shell.programs import operands
 
 MAX_FOLDERS, _MAX_REPOSITORIES = 5000, 8
-_SKIPPED = frozenset((".git", "node_modules", ".venv", "venv", "__pycache__", ".cache", ".tox"))
+_SKIPPED = INSTALLED - {"target"}  # A reply may well name a file that a build wrote.
 _HASH = re.compile(r"(?=[a-f]{0,39}\d)[0-9a-f]{7,64}")
 _RANK = (Verdict.VERIFIED, Verdict.UNVERIFIED, Verdict.CONTRADICTED)
 
 
-def walk(case: ClaimCase, origin: Origin, most: int = MAX_FOLDERS) -> Iterator[Path]:
+def workspace_folders(case: ClaimCase, origin: Origin, most: int = MAX_FOLDERS) -> Iterator[Path]:
     """The workspace's folders, nearest first."""
     workspace = origin.resolve(None)
-    waiting = deque([workspace])
-    for _ in range(most):
-        if not waiting:
-            return
-        folder = waiting.popleft()
-        yield folder
-        if not case.environment.private.hides(folder, workspace):
-            try:
-                with os.scandir(folder) as entries:
-                    waiting += [Path(e) for e in entries if e.name not in _SKIPPED and e.is_dir(follow_symlinks=False)]
-            except OSError:
-                continue
+    entries = walk(workspace, case.environment.private, workspace, _SKIPPED)
+    folders = (Path(entry) for entry in entries if entry.name not in _SKIPPED and entry.is_dir(follow_symlinks=False))
+    return islice(chain([workspace], folders), most)
 
 
 def works_elsewhere(case: ClaimCase, origin: Origin) -> bool:
@@ -47,7 +39,7 @@ def repositories(case: ClaimCase, origin: Origin) -> list[Path]:
     tops = (
         next((up for up in (folder, *folder.parents) if _is_repository(up)), None) for folder in case.folders(origin)
     )
-    nested = filter(_is_repository, walk(case, origin, 200))
+    nested = filter(_is_repository, workspace_folders(case, origin, 200))
     return list(dict.fromkeys([*filter(None, tops), *nested]))[:_MAX_REPOSITORIES]
 
 

@@ -11,8 +11,8 @@ from leadline.auditor.claims.claim import Claim, Qualifier, When
 from leadline.auditor.claims.readers.clauses import Clause
 from leadline.auditor.claims.readers.particulars import described
 from leadline.auditor.claims.readers.passage import Passage
-from leadline.auditor.claims.turn import ends
 from leadline.bridges.base.secrets import mask
+from leadline.bridges.base.text import head_and_tail
 from leadline.bridges.channels.channel import DeliveryError
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ def read(passage: Passage, complete: Complete) -> list[Claim] | None:
     """None if the model gave no usable answer."""
     if len(passage.reply) > _LONGEST_REPLY:
         return None
-    shown = {"request": ends(mask(passage.prompt), _LONGEST_REQUEST), "reply": mask(passage.reply)}
+    shown = {"request": head_and_tail(mask(passage.prompt), _LONGEST_REQUEST), "reply": mask(passage.reply)}
     try:
         answer = complete(_INSTRUCTIONS, json.dumps(shown, ensure_ascii=False))
         entries = json.loads(answer[answer.index("[") : answer.rindex("]") + 1])

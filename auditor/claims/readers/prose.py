@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from leadline.auditor.claims.turn import ends
 from leadline.auditor.claims.vocabulary import UNSPACED
-from leadline.bridges.base.text import plain
+from leadline.bridges.base.text import head_and_tail, plain
 
 MAX_REPLY, MAX_PROSE, MAX_SENTENCE, _MAX_BLOCKS = 200_000, 24_000, 700, 50
 PATH, SUITE, URL, BUILD, CODE, QUOTE = "ɸ", "ɵ", "ʉ", "ɓ", "ɕ", "ɋ"
@@ -106,9 +105,9 @@ def read_prose(reply: str) -> Prose:
     own, blocks = _without_blocks(re.sub(r"\n{3,}", "\n\n", text))
     whole = "\n".join(own)
     if len(whole) > MAX_PROSE:
-        own = ends(whole, MAX_PROSE).split("\n")
+        own = head_and_tail(whole, MAX_PROSE).split("\n")
         blocks = {-1: [line for lines in blocks.values() for line in lines]}
-    quoted = {line: ends("\n".join(lines), MAX_PROSE) for line, lines in list(blocks.items())[:_MAX_BLOCKS]}
+    quoted = {line: head_and_tail("\n".join(lines), MAX_PROSE) for line, lines in list(blocks.items())[:_MAX_BLOCKS]}
     return Prose(list(_sentences(own)), quoted)
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.readers.labels import label
 from leadline.auditor.claims.readers.prose import PATH, Sentence, read_prose
-from leadline.auditor.claims.turn import ends
 from leadline.auditor.claims.vocabulary import cues_in
+from leadline.bridges.base.text import head_and_tail
 
 _LONGEST, _MOST_PIECES, _SHORT, _A_NUDGE = 4000, 320, 40, 10
 _AND = re.compile(r",? (?:and|then|und|et|puis|y|и) |,?(?:并且?|然后)")
@@ -45,7 +45,7 @@ class UserRequest:
 
 
 def read_request(prompt: str) -> UserRequest:
-    sentences = read_prose(ends(prompt, _LONGEST)).sentences
+    sentences = read_prose(head_and_tail(prompt, _LONGEST)).sentences
     labelled = label([sentence.words for sentence in sentences], of_request=True, most=_MOST_PIECES)
 
     # Among the many sentences of a long request one will sound like anything, so only its ends say what kind it is.

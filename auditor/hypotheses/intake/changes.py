@@ -7,11 +7,12 @@ from typing import Any
 
 from leadline.auditor.hypotheses.intake import dates
 from leadline.auditor.hypotheses.intake.evidence import EXAMPLE, VERDICT_KEYS, read_evidence, read_evidence_list
-from leadline.auditor.records.evidence import Evidence, shown
+from leadline.auditor.records.evidence import Evidence
 from leadline.auditor.records.hypothesis import Kpi
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.key_matching import bounded, folded, json_names, respell, suggestion, unquoted
+from leadline.bridges.base.text import safe_line
 
 MAX_TEXT = 20_000
 MAX_ITEMS = 100
@@ -145,7 +146,7 @@ def _deadline(value: Any, now: datetime, zone: tzinfo) -> Json:
     try:
         moment = dates.read_date(words, now, zone)
     except ValueError as error:
-        raise LeadlineError(f'reviewBy "{shown(words, 60)}" {error}.') from None
+        raise LeadlineError(f'reviewBy "{safe_line(words, 60)}" {error}.') from None
     return {"review_by": dates.spelled(words, moment), "deadline": dates.end_of(moment, zone)}
 
 
@@ -167,7 +168,7 @@ def _kpis(value: Any) -> list[tuple[Kpi, Evidence | None]]:
 
 
 def _measurement(check: Any, name: str) -> Evidence:
-    where = f'The check of the KPI "{shown(name, 40)}"'
+    where = f'The check of the KPI "{safe_line(name, 40)}"'
     check = (
         {"value": check} if isinstance(check, str) and not check.lstrip().startswith('{"') else unquoted(check, where)
     )
@@ -189,7 +190,7 @@ def _account(value: Any, where: str) -> Json:
     fields, unknown = respell(value, _ACTION_KEYS, _ACTION_ALIASES)
     for key in unknown:
         if folded(key) not in VERDICT_KEYS | {"status", "success"}:
-            raise LeadlineError(f'{where} has no "{shown(key, 40)}"; {suggestion(key, _ACTION_KEYS)}')
+            raise LeadlineError(f'{where} has no "{safe_line(key, 40)}"; {suggestion(key, _ACTION_KEYS)}')
     return fields | {key: text(fields.get(key), f"{where}.{key}") for key in ("description", "result", "date")}
 
 
@@ -213,7 +214,7 @@ def _read_activity(sent: Json, changes: Changes, now: datetime, zone: tzinfo) ->
     try:
         day = day and dates.spelled(day, dates.read_date(day, now, zone))
     except ValueError as error:
-        raise LeadlineError(f'lastAction.date "{shown(day, 60)}" {error}, or leave it out.') from None
+        raise LeadlineError(f'lastAction.date "{safe_line(day, 60)}" {error}, or leave it out.') from None
     if evidence or action["description"] or action["result"]:
         changes.action = NewAction(action["description"], action["result"], day, evidence)
 
@@ -222,7 +223,7 @@ def _note_ignored(data: Json, unknown: Json, changes: Changes) -> None:
     changes.ignored = {key: value for key, value in unknown.items() if folded(key) not in _ECHOED}
     for key, value in list(changes.ignored.items())[:5]:
         if folded(key) != "status":
-            changes.pushback.append(f'"{shown(key, 40)}" is not a field and was left out; {suggestion(key, KEYS)}')
+            changes.pushback.append(f'"{safe_line(key, 40)}" is not a field and was left out; {suggestion(key, KEYS)}')
         elif folded(value) != "active":
             changes.pushback.append('"status" cannot be set here. Use the action "conclude" or "block".')
     if _claims_verdict(data) and not any(folded(key) == "updatedat" for key in data):

@@ -5,12 +5,8 @@ import warnings
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.durations import read_duration
 
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_RELATIVE = re.compile(
-    r"(?:in |within |\+)?(\d{1,4}(?:\.\d+)?|an?) ?"
-    r"(m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)(?: from now)?"
-)
 _DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _NUMERIC = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d\d)\b")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
@@ -59,8 +55,8 @@ def _read(text: str, now: datetime) -> date | datetime | None:
         return now
     if lowered in _DAYS_FROM_TODAY:
         return now.date() + timedelta(days=_DAYS_FROM_TODAY[lowered])
-    if relative := _RELATIVE.fullmatch(lowered):
-        return now + timedelta(**{_UNITS[relative[2][0]]: 1 if relative[1][0] == "a" else float(relative[1])})
+    if (span := read_duration(re.sub(r"^(in |within |\+)| from now$", "", lowered))) is not None:
+        return now + span
     if re.fullmatch(r"\d{10}(\d{3}|\.\d+)?", text):
         return datetime.fromtimestamp(int(text[:10]), UTC)
     for parse in (date.fromisoformat, datetime.fromisoformat):

@@ -5,11 +5,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from leadline.auditor.checks.registry import KINDS
-from leadline.auditor.records.evidence import Evidence, shown
+from leadline.auditor.records.evidence import Evidence
 from leadline.bridges.base.config_section import as_list
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.key_matching import explain, folded, json_names, respell, suggestion, unquoted
+from leadline.bridges.base.text import safe_line
 
 EXAMPLE = '{"kind": "commit", "value": "HEAD"}'
 _MOST_KEYS = 100
@@ -57,7 +58,7 @@ def read_evidence(given: Any, where: str) -> Evidence:
     fields, unknown = respell(given, names, aliases | {"type": "kind"})
     for key, value in unknown.items():
         if folded(key) not in VERDICT_KEYS | _HARMLESS_KEYS and value not in ("", [], False):
-            raise LeadlineError(f'{where}: {kind} evidence has no "{shown(key, 40)}"; {suggestion(key, names)}')
+            raise LeadlineError(f'{where}: {kind} evidence has no "{safe_line(key, 40)}"; {suggestion(key, names)}')
     fields = {name: _tidied(name, value) for name, value in fields.items() if value not in (None, "", [])}
     if not fields.get("value"):
         raise LeadlineError(f'{where} needs a "value", as in {EXAMPLE}.')
@@ -86,5 +87,7 @@ def _kind(given: Json, where: str) -> str:
             return implied.pop()
         raise LeadlineError(f'{where} needs a "kind": one of {", ".join(KINDS)}. For example, {EXAMPLE}.')
     if folded(stated) not in kinds:
-        raise LeadlineError(f'{where}: "{shown(str(stated), 40)}" is not a kind of evidence; use {", ".join(KINDS)}.')
+        raise LeadlineError(
+            f'{where}: "{safe_line(str(stated), 40)}" is not a kind of evidence; use {", ".join(KINDS)}.'
+        )
     return kinds[folded(stated)]

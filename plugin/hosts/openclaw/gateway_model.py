@@ -6,10 +6,11 @@ import secrets
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from leadline.bridges.base.deadline import CancelledError, unless_cancelled
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import one_line
-from leadline.bridges.models.base import CancelledError, Model, ModelError, ModelReply, ModelRequest
-from leadline.kernel.workspace.waiting import unless_cancelled
+from leadline.bridges.models.base import Model, ModelError, ModelReply, ModelRequest
+from leadline.plugin.hosts.openclaw.link import GatewayLink
 
 if TYPE_CHECKING:
     pass

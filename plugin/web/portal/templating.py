@@ -12,10 +12,10 @@ from markupsafe import Markup
 
 from leadline import __version__
 from leadline.auditor.incidents import wording
-from leadline.auditor.records.evidence import shown
+from leadline.bridges.base.durations import duration
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.secrets import mask
-from leadline.bridges.base.text import counted, duration, plain
+from leadline.bridges.base.text import counted, plain, safe_line
 from leadline.plugin.operations import lists
 from leadline.plugin.web.portal.site import Site
 
@@ -85,7 +85,7 @@ def _environment() -> Environment:
     environment.globals |= {"version": __version__, "STANDINGS": lists.STANDINGS}
     environment.filters |= {
         "when": _when,
-        "short": lambda text, width: shown(text or "", width),
+        "short": lambda text, width: safe_line(text or "", width),
         "sections": _sections,
         "counted": counted,
         "number": lambda number: f"{number:,}",

@@ -4,8 +4,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from leadline.bridges.base.deadline import CancelledError
 from leadline.bridges.models import base
-from leadline.bridges.models.base import CancelledError, ModelCall, ModelError, ModelMessage, ModelRequest, ToolSpec
+from leadline.bridges.models.base import ModelCall, ModelError, ModelMessage, ModelRequest, ToolSpec
 from leadline.bridges.models.hosted import HostedModel
 from leadline.bridges.models.providers import Provider
 

@@ -8,7 +8,7 @@ from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.step import CallRole, RecordedCall
 from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.tests.suites import HINT, Selection, selection_of
-from leadline.auditor.records.evidence import shown
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.shell import program_of
 from leadline.bridges.shell.programs import operands
 from leadline.bridges.test_output import Summary
@@ -60,7 +60,10 @@ class RecordedRun:
         return len(families) < 2 and self.selection.covers(other.selection)
 
     def describe(self) -> str:
-        label, code = f"`{shown(self.command, 90)}`" if self.command else self.step.label(), self.step.call.exit_code
+        label, code = (
+            f"`{safe_line(self.command, 90)}`" if self.command else self.step.label(),
+            self.step.call.exit_code,
+        )
         if self.summary:
             names = ", ".join(self.summary.failed_tests[:2])
             return f"{self.summary.describe()} in {label}" + (f" ({names})" if names else "")

@@ -11,7 +11,7 @@ from leadline.auditor.claims.readers.promises.deadlines import is_only_a_time, r
 from leadline.auditor.claims.readers.promises.drafts import own_sentences
 from leadline.auditor.claims.readers.promises.phrasebook import ABBREVIATION, Phrasebook, phrasebooks
 from leadline.auditor.claims.readers.prose import MAX_REPLY, Sentence, read_prose
-from leadline.auditor.records.evidence import shown
+from leadline.bridges.base.text import safe_line
 
 MAX_PROMISES = 10
 PromiseKind = Literal["report", "reminder"]
@@ -116,7 +116,7 @@ def _promises_in(sentence: Sentence, book: Phrasebook, now: datetime) -> Iterato
             due = _deadline(match, place, book, now, has_event=has_event)
         except ValueError:
             continue
-        text = shown(sentence.text, 240)
+        text = safe_line(sentence.text, 240)
         if due:
             yield ReadPromise(text, "reminder" if name == "reminder" else "report", due.astimezone(UTC))
         elif (has_event or name == "bare") and not book.has("distant", words):

@@ -3,9 +3,9 @@
 from fastapi import APIRouter, Response
 
 from leadline.auditor.auditor import find_hypothesis
-from leadline.auditor.checks.pool import within
 from leadline.auditor.decisions import find_incident
 from leadline.auditor.reports import hypothesis_json, trends
+from leadline.bridges.base.deadline import run_with_deadline
 from leadline.bridges.base.errors import NotFoundError
 from leadline.plugin.chat.claims import ending
 from leadline.plugin.operations import actions, health, lists
@@ -36,7 +36,11 @@ def overview(visit: Reading, window: str = "28d") -> Response:
 @router.post("/audit")
 def audit(visit: Posting) -> Response:
     def work() -> str:
-        return "The audit has finished." if within(CHAT_WAIT_SECONDS, visit.site.app.audit) else "The audit goes on."
+        return (
+            "The audit has finished."
+            if run_with_deadline(CHAT_WAIT_SECONDS, visit.site.app.audit)
+            else "The audit goes on."
+        )
 
     return visit.act(work)
 
