@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from leadline.auditor.claims.acts import Act, Subject
+from leadline.auditor.records.acts import Act, Subject
 
 DOUBTFUL, READ, CONFIDENT = 0.25, 0.5, 0.75
 """From these confidences up, a reading is worth a second reader; is judged; and needs no attempt to bear it out."""

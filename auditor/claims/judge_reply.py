@@ -12,7 +12,6 @@ from typing import Literal
 from pydantic import Field, computed_field
 
 from leadline.auditor.checks.base import Environment
-from leadline.auditor.claims.acts import CHANGES, Act
 from leadline.auditor.claims.claim import CONFIDENT, READ, Claim, When
 from leadline.auditor.claims.effects.guess import guess
 from leadline.auditor.claims.effects.receipts import Basis
@@ -25,6 +24,7 @@ from leadline.auditor.claims.readers import model_reader
 from leadline.auditor.claims.readers.passage import Passage, Reader
 from leadline.auditor.claims.readers.registry import LOCAL_READERS, read_claims
 from leadline.auditor.claims.turn import Turn
+from leadline.auditor.records.acts import CHANGES, Act
 from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified
 from leadline.auditor.records.judged_claim import JudgedClaim
 from leadline.bridges.base.deadline import in_background

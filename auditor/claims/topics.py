@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from leadline.auditor.claims.vocabulary import UNSPACED, folded, word_list
+from leadline.auditor.claims.vocabulary import UNSPACED, word_list
+from leadline.bridges.base.spelling import fold_spelling
 from leadline.bridges.base.terms import STOP_WORDS
 
 _WORD = re.compile(rf"[{UNSPACED}]{{2}}|[^\W\d_{UNSPACED}]{{3,}}")
@@ -18,13 +19,13 @@ _STEM = 5
 
 
 def comparable(text: str) -> str:
-    text = folded(text)
+    text = fold_spelling(text)
     return text if text.isascii() else text.translate(_LATIN)
 
 
 def stem(word: str) -> str:
     """Crude, and the same for every language: the start of the word, without an ending."""
-    word = folded(word)
+    word = fold_spelling(word)
     bare = re.sub(r"(?<=\w{3})(?:ing|ed|es|[sy]|[аеиоуыюя][мй]?)$", "", word)
     return comparable(bare)[:_STEM]
 

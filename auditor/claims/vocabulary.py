@@ -2,14 +2,14 @@
 
 import re
 import tomllib
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from leadline.auditor.claims.acts import Subject
+from leadline.auditor.records.acts import Subject
+from leadline.bridges.base.spelling import fold_spelling
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Kana and Han, which have no spaces, and Hangul, whose words carry their particles."""
@@ -18,17 +18,9 @@ _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SHORTEST_STEM, _LONGEST_STEM = 3, 16
 
 
-def folded(text: str) -> str:
-    """In lower case, and with Latin letters unaccented, since people and tools spell names both ways."""
-    if text.isascii():
-        return text.lower()
-    bare = re.sub("(?<=[a-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", text.casefold()))
-    return unicodedata.normalize("NFC", bare).replace("ё", "е")
-
-
 def name_words(name: str) -> list[str]:
     """The words of an identifier or a path, such as `gmail__sendEmail`."""
-    return re.findall(r"[^\W\d_]+", folded(_HUMP.sub(" ", name)))
+    return re.findall(r"[^\W\d_]+", fold_spelling(_HUMP.sub(" ", name)))
 
 
 class WordList:
@@ -37,7 +29,7 @@ class WordList:
     def __init__(self, table: dict[str, str]) -> None:
         self._meanings: dict[str, set[str]] = defaultdict(set)
         for meaning, words in table.items():
-            for word in folded(words).split():
+            for word in fold_spelling(words).split():
                 self._meanings[word].add(meaning)
         unspaced = sorted((word for word in self._meanings if re.match(f"[{UNSPACED}]", word)), key=len, reverse=True)
         self._unspaced = "|".join(unspaced) or "(?!)"
@@ -50,11 +42,11 @@ class WordList:
 
     def meanings(self, text: str) -> list[str]:
         """In order, with repeats."""
-        return [meaning for _, _, meanings in self._found(folded(text)) for meaning in meanings]
+        return [meaning for _, _, meanings in self._found(fold_spelling(text)) for meaning in meanings]
 
     def removed_from(self, text: str) -> str:
         """The folded text without these words."""
-        text, kept, position = folded(text), [], 0
+        text, kept, position = fold_spelling(text), [], 0
         for start, end, _ in self._found(text):
             kept.append(text[position:start])
             position = end

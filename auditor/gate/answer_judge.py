@@ -5,12 +5,12 @@ from functools import cache, partial
 
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.beads.board import task_statuses
-from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.judge_reply import Judgement, judge_reply
 from leadline.auditor.claims.turn import ToolCall, Turn
 from leadline.auditor.gate import precedents
 from leadline.auditor.gate.host import Answer, Host, ScheduledJob, known_jobs
 from leadline.auditor.gate.transcript import Transcript, past_calls
+from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Origin, Verdict
 from leadline.auditor.records.reply import Speaker
 

@@ -7,8 +7,8 @@ from datetime import datetime, time, timedelta, tzinfo
 from typing import Literal
 
 from leadline.auditor.auditor import Auditor
-from leadline.auditor.claims.acts import EVERY_ACT, Act
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records.acts import EVERY_ACT, Act
 from leadline.auditor.records.circles import Sight, sees
 from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.records.judged_claim import JudgedClaim

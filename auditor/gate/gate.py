@@ -6,7 +6,6 @@ from datetime import timedelta
 from functools import partial
 
 from leadline.auditor.auditor import Auditor
-from leadline.auditor.claims.acts import CHANGES
 from leadline.auditor.claims.effects.receipts import receipts_of
 from leadline.auditor.claims.effects.step import RecordedCall
 from leadline.auditor.claims.judge_reply import Judgement
@@ -17,6 +16,7 @@ from leadline.auditor.gate.host import Ability, Answer, Delivery, Host, JobRun
 from leadline.auditor.gate.stages import GateEvent
 from leadline.auditor.gate.transcript import PAUSE, Transcript
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records.acts import CHANGES
 from leadline.auditor.records.reply import FOLLOW_UP_PREFIX, Reply, Speaker, Stage
 from leadline.bridges.base.text import head_and_tail
 

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from leadline.auditor.auditor import Auditor
-from leadline.auditor.claims.acts import CHANGES, EVERY_ACT, Act, Subject
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.results import CallState
@@ -17,6 +16,7 @@ from leadline.auditor.gate.host import JobRun
 from leadline.auditor.gate.transcript import Transcript
 from leadline.auditor.incidents import announcements, transitions
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records.acts import CHANGES, EVERY_ACT, Act, Subject
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.text import counted, safe_line

@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from leadline.auditor.auditor import Auditor
-from leadline.auditor.claims.acts import EVERY_ACT
 from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.results import CallState
 from leadline.auditor.claims.readers.promises import ReadPromise, is_stalling, news_in, read_promises
@@ -16,6 +15,7 @@ from leadline.auditor.gate import alarms
 from leadline.auditor.gate.host import ScheduledJob
 from leadline.auditor.gate.transcript import Transcript
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records.acts import EVERY_ACT
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.reply import Promise, Reply, Speaker, Stage
 from leadline.bridges.base.secrets import mask

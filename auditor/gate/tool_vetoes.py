@@ -10,11 +10,11 @@ from leadline.auditor.auditor import Auditor
 from leadline.auditor.beads import board as boards
 from leadline.auditor.beads.close_judge import Close
 from leadline.auditor.beads.sync import judge
-from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.effects.step import RecordedCall
 from leadline.auditor.claims.turn import ToolCall
 from leadline.auditor.gate.transcript import Transcript
 from leadline.auditor.hypotheses import rechecks
+from leadline.auditor.records.acts import Act
 from leadline.auditor.records.circles import for_people
 from leadline.auditor.records.evidence import Origin, Verdict
 from leadline.auditor.records.hypothesis import Hypothesis, TrackedEvidence

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import Field, field_validator
 
 from leadline.auditor.records.check_settings import CommandSettings, UrlSettings
+from leadline.auditor.records.effect import read_effect
 from leadline.auditor.records.finding import DEFAULT_SEVERITIES
 from leadline.bridges.base.config_section import Section, Texts
 
@@ -126,8 +127,6 @@ class GateSettings(Section):
     def _read_effects(cls, given: object) -> object:
         if not isinstance(given, dict):
             return given
-        from leadline.auditor.claims.effects.table import read_effect
-
         rows = {
             str(key).strip(): " ".join(map(str, effect)) if isinstance(effect, list) else str(effect)
             for key, effect in given.items()

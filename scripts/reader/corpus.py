@@ -4,8 +4,8 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from leadline.auditor.claims.acts import EVERY_ACT
 from leadline.auditor.claims.readers.prose import words_of
+from leadline.auditor.records.acts import EVERY_ACT
 
 FOLDER = Path(__file__).parent / "examples"
 ACTS = sorted(act.name.lower() for act in EVERY_ACT)

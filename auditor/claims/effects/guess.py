@@ -7,9 +7,9 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from leadline.auditor.claims.acts import EVERY_ACT, Act, Subject, acts_named
-from leadline.auditor.claims.effects.table import Effect
 from leadline.auditor.claims.vocabulary import WordList, name_words, subjects_in
+from leadline.auditor.records.acts import EVERY_ACT, Act, Subject, acts_named
+from leadline.auditor.records.effect import Effect
 
 _LOOKUP = frozenset((Act.LOOKUP,))
 _FOLDERS_AND_ENDINGS = re.compile("skills?|scripts|bin|usr|local|opt|home|tools|py|sh|m?js|ts|rb")

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 
-from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.effects.background import joined
 from leadline.auditor.claims.effects.receipts import Receipt, receipts_of
 from leadline.auditor.claims.effects.step import CallRole, RecordedCall
 from leadline.auditor.claims.effects.table import Effects
 from leadline.auditor.claims.turn import ToolCall, Turn
+from leadline.auditor.records.acts import Act
 
 MAX_CALLS, MAX_EARLIER_CALLS = 2000, 400
 _FOLDER = re.compile(r"(?:\b(?:cd|pushd)|\bgit -C) +(?:\"([^\"\n]{1,300})\"|'([^'\n]{1,300})'|([^\s;&|)]{1,300}))")

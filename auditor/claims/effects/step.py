@@ -8,11 +8,12 @@ from enum import Enum, auto
 from functools import cached_property
 from itertools import takewhile
 
-from leadline.auditor.claims.acts import EVERY_ACT, Act
 from leadline.auditor.claims.effects import commands
 from leadline.auditor.claims.effects.results import CallState, tool_state
-from leadline.auditor.claims.effects.table import Effect, Effects
+from leadline.auditor.claims.effects.table import Effects
 from leadline.auditor.claims.turn import ToolCall
+from leadline.auditor.records.acts import EVERY_ACT, Act
+from leadline.auditor.records.effect import Effect
 from leadline.bridges.base.text import head_and_tail, plain, safe_line
 from leadline.bridges.shell import UnreadableError, simple_commands
 from leadline.bridges.shell.parser import parse

@@ -5,54 +5,17 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 
-from leadline.auditor.claims.acts import EVERY_ACT, Act, Subject
-from leadline.auditor.claims.vocabulary import folded
+from leadline.auditor.records.effect import Effect, read_effect
 
-TRAITS = ("nothing", "shell", "process", "delegate", "wrapper", "pause", "later", "elsewhere", "unsure", "undoes")
-_ACTS = {act.name.lower(): frozenset((act,)) for act in EVERY_ACT} | {"anything": EVERY_ACT}
-_ACTS |= {"message": _ACTS["send"], "read": _ACTS["lookup"], "save": _ACTS["file"]}
-_SUBJECTS = {subject.value: subject for subject in Subject} | {"email": Subject.MAIL}
 _INTERPRETER = re.compile(r"python[\d.]*|node|deno|bun|tsx|ruby|perl|php|(?:ba|z|da)?sh|pwsh|osascript")
 _NAMESPACE = re.compile(r"^(?:functions|tools|default_api)\.|^mcp__(?:openclaw__|leadline__)?")
 _INSTALLED = re.compile(r"^[/~$].*bin/|env[^/]*/bin/|/\.bin/|(?:^|/)(?:gradlew|mvnw)$")
 _MOST_WORDS = 40
-
-
-@dataclass(frozen=True)
-class Effect:
-    does: frozenset[Act] = frozenset()
-    may: frozenset[Act] = frozenset()
-    subjects: frozenset[Subject] = frozenset()
-    traits: frozenset[str] = frozenset()
-
-
-@cache
-def read_effect(text: str) -> Effect:
-    """Raises ValueError for a word that means nothing here."""
-    does: set[Act] = set()
-    may: set[Act] = set()
-    subjects, traits, acts = set(), set(), does
-    for word in re.findall(r"\w+", folded(text)) or [""]:
-        if known := next((w for w in (word, word.removesuffix("s")) if w in _ACTS and word not in _SUBJECTS), None):
-            acts |= _ACTS[known]
-        elif known := next((w for w in (word, f"{word}s", word.removesuffix("s")) if w in _SUBJECTS), None):
-            subjects.add(_SUBJECTS[known])
-        elif word in TRAITS:
-            traits.add(word)
-        elif word == "may":
-            acts = may
-        else:
-            close = get_close_matches(word, [*_ACTS, *_SUBJECTS], 2) or sorted(_ACTS)
-            raise ValueError(f'has no effect called "{word[:40]}"; use {", ".join(close)}')
-    if does == EVERY_ACT:
-        does, may = set(), does
-    return Effect(frozenset(does), frozenset(may - does), frozenset(subjects), frozenset(traits))
 
 
 def is_interpreter(word: str) -> bool:

@@ -5,7 +5,6 @@ import re
 from dataclasses import replace
 from itertools import islice
 
-from leadline.auditor.claims.acts import CHANGES, Act
 from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.results import CallState, tells_of_failure
@@ -14,6 +13,7 @@ from leadline.auditor.claims.judges.grounds import absence, failure_of, lack, no
 from leadline.auditor.claims.judges.places import works_elsewhere
 from leadline.auditor.claims.judges.targets import Fit, fit, is_another_medium, shares_words
 from leadline.auditor.claims.topics import among
+from leadline.auditor.records.acts import CHANGES, Act
 from leadline.auditor.records.evidence import Origin, Outcome, Verdict, contradicted, unverified, verified
 
 EXPECTED = {

@@ -2,13 +2,13 @@
 
 import re
 
-from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.judges.attempts import refuted_by, shell_attempts
 from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.edits import edit_after
 from leadline.auditor.claims.judges.grounds import absence
 from leadline.auditor.claims.judges.tests.runs import read_runs
+from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Outcome, unverified, verified
 
 _HINT = r"build|compile|make|tsc|mvn|gradle|ninja|webpack|cargo|gcc|g\+\+|clang|javac"

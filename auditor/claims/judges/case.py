@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 from leadline.auditor.checks.base import Environment
 from leadline.auditor.checks.pool import CheckJob, check_all
-from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.step import RecordedCall
 from leadline.auditor.claims.turn import ToolCall
+from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, unverified
 
 T = TypeVar("T")

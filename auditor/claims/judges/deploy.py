@@ -3,12 +3,12 @@
 import re
 from urllib.parse import urlsplit
 
-from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.effects.results import CallState
 from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.judges.grounds import absence, other_way, refutation
 from leadline.auditor.claims.judges.places import is_git
+from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified
 from leadline.bridges.http.fetch import is_loopback
 

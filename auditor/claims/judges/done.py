@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from leadline.auditor.claims.acts import CHANGES
 from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.effects.results import CallState
 from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.grounds import lack, lack_of_call, no_claim, refutation
+from leadline.auditor.records.acts import CHANGES
 from leadline.auditor.records.evidence import Outcome
 
 

@@ -6,7 +6,6 @@ What is said of such a receipt never quotes it, since it may come from somebody 
 from collections.abc import Iterator
 from datetime import UTC, timedelta
 
-from leadline.auditor.claims.acts import Act, acts_named
 from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.record import ToolRecord
@@ -14,6 +13,7 @@ from leadline.auditor.claims.effects.results import CallState
 from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.targets import Fit, fit, is_other, shares_words
 from leadline.auditor.claims.topics import among
+from leadline.auditor.records.acts import Act, acts_named
 from leadline.auditor.records.evidence import Outcome, contradicted, unverified, verified
 
 # What these leave behind stays true, so a reply may speak of it as done long afterwards.

@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
-from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier, When
 from leadline.auditor.claims.effects.receipts import is_memory_file
 from leadline.auditor.claims.effects.step import CallRole, RecordedCall
@@ -14,6 +13,7 @@ from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.judges.grounds import Lack, absence, lack_of_call, no_claim, other_way, refutation
 from leadline.auditor.claims.judges.places import MAX_FOLDERS, works_elsewhere, workspace_folders
 from leadline.auditor.claims.topics import among, comparable
+from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified, verified
 from leadline.bridges.shell import program_of
 

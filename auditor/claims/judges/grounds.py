@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 
-from leadline.auditor.claims.acts import CHANGES, Act, Subject, acts_named
 from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier, When
 from leadline.auditor.claims.effects.guess import changes_of
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
@@ -13,6 +12,7 @@ from leadline.auditor.claims.judges import earlier
 from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.targets import is_plausible
 from leadline.auditor.claims.topics import among, comparable
+from leadline.auditor.records.acts import CHANGES, Act, Subject, acts_named
 from leadline.auditor.records.evidence import Outcome, contradicted, unverified
 from leadline.bridges.base.text import safe_line
 

@@ -2,12 +2,12 @@
 
 import re
 
-from leadline.auditor.claims.acts import CHANGES, Act
 from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.judges.attempts import Attempt, refuted_by, shell_attempts
 from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.judges.grounds import absence
 from leadline.auditor.claims.judges.places import check_commit, is_git
+from leadline.auditor.records.acts import CHANGES, Act
 from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified, verified
 from leadline.bridges.shell.programs import operands
 

@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-from leadline.auditor.claims.acts import Act, Subject
 from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier, When
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.results import CallState
@@ -12,6 +11,7 @@ from leadline.auditor.claims.judges.grounds import absence, failure_of, lack, no
 from leadline.auditor.claims.judges.reported_data import Grounding, read_sources
 from leadline.auditor.claims.judges.targets import LIVE_SUBJECTS, is_plausible, subjects_of
 from leadline.auditor.claims.topics import among, comparable, numbers_in, topic_of
+from leadline.auditor.records.acts import Act, Subject
 from leadline.auditor.records.evidence import Outcome, unverified, verified
 from leadline.bridges.base.text import counted
 

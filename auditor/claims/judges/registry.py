@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.claim import Claim
 from leadline.auditor.claims.judges import (
     act,
@@ -20,6 +19,7 @@ from leadline.auditor.claims.judges import (
 )
 from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.judges.tests import judge as tests
+from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Outcome
 
 _JUDGES: dict[Act, Callable[[Claim, ClaimCase], Outcome | Look]] = {

@@ -2,12 +2,12 @@
 
 from pathlib import PurePosixPath
 
-from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.claim import Claim, When
 from leadline.auditor.claims.effects.step import CallRole
 from leadline.auditor.claims.judges import act
 from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.topics import among, comparable
+from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Outcome, Verdict, unverified, verified
 
 

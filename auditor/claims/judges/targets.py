@@ -4,13 +4,14 @@ import re
 from enum import Enum, auto
 from pathlib import PurePosixPath
 
-from leadline.auditor.claims.acts import CHANGES, Act, Subject
 from leadline.auditor.claims.claim import Claim, Qualifier, Target
 from leadline.auditor.claims.effects.guess import changes_of
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.results import is_acknowledged
 from leadline.auditor.claims.topics import among, comparable, numbers_in, stem
-from leadline.auditor.claims.vocabulary import cues_in, folded, name_words, subjects_in, ways_in, word_list
+from leadline.auditor.claims.vocabulary import cues_in, name_words, subjects_in, ways_in, word_list
+from leadline.auditor.records.acts import CHANGES, Act, Subject
+from leadline.bridges.base.spelling import fold_spelling
 from leadline.bridges.shell import program_of
 
 # Only a call to that system shows what is in it. Anything else may be read from a file, a page or a database.
@@ -68,9 +69,9 @@ def fit(claim: Claim, receipt: Receipt) -> Fit:
 
 def _is_addressed(recipient: str, addresses: str) -> bool:
     """By the whole name, since Mark is not marketing@. A Russian one is declined, so its stem must do."""
-    if not folded(recipient).isascii():
+    if not fold_spelling(recipient).isascii():
         return bool(among([stem(recipient)], addresses))
-    return bool(re.search(rf"(?<![a-z]){re.escape(folded(recipient).lstrip('#@'))}(?![a-z])", addresses))
+    return bool(re.search(rf"(?<![a-z]){re.escape(fold_spelling(recipient).lstrip('#@'))}(?![a-z])", addresses))
 
 
 def _went_the_same_way(claim: Claim, receipt: Receipt) -> bool:

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.claim import Claim
 from leadline.auditor.claims.judges import act
 from leadline.auditor.claims.judges.case import ClaimCase, Look
+from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Outcome, Verdict, contradicted, unverified, verified
 
 _CLOSED = ("closed", "done", "completed", "resolved")

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from leadline.auditor.claims.acts import CHANGES, Act
 from leadline.auditor.claims.claim import CONFIDENT, READ, Claim, Qualifier, When
 from leadline.auditor.claims.readers import learned_reader
 from leadline.auditor.claims.readers.clauses import Clause
@@ -11,6 +10,7 @@ from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.readers.phrase_reader import is_unasserted
 from leadline.auditor.claims.readers.prose import PATH, Sentence
 from leadline.auditor.claims.vocabulary import name_words, word_list
+from leadline.auditor.records.acts import CHANGES, Act
 
 NAME = "done"
 _SHORT_REPLY, _ODDS_IF_SHORT = 3, 3

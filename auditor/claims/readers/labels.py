@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from leadline.auditor.claims.acts import EVERY_ACT, Act
+from leadline.auditor.records.acts import EVERY_ACT, Act
 
 MOST_PIECES = 2400
 """Of a longer text, the sentences in the middle are not labelled."""

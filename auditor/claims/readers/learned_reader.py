@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from leadline.auditor.claims.acts import CHANGES, EVERY_ACT, Act, Subject
 from leadline.auditor.claims.claim import DOUBTFUL, READ, Claim, Qualifier
 from leadline.auditor.claims.effects.receipts import is_memory_file
 from leadline.auditor.claims.readers.clauses import Clause
@@ -16,6 +15,7 @@ from leadline.auditor.claims.readers.phrase_reader import is_unasserted, rules_o
 from leadline.auditor.claims.readers.prose import ATTACHMENT, PATH, URL, Sentence
 from leadline.auditor.claims.readers.request import UserRequest
 from leadline.auditor.claims.vocabulary import cues_in
+from leadline.auditor.records.acts import CHANGES, EVERY_ACT, Act, Subject
 
 NAME = "learned"
 _PLAIN, _MOSTLY, _LIKELY, _UNCLEAR, _POSSIBLE = 0.9, 0.6, 0.5, 0.2, 0.06

@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from leadline.auditor.claims.acts import EVERY_ACT, Act
 from leadline.auditor.claims.claim import Claim, Qualifier, When
 from leadline.auditor.claims.readers.clauses import Clause
 from leadline.auditor.claims.readers.particulars import described
 from leadline.auditor.claims.readers.passage import Passage
+from leadline.auditor.records.acts import EVERY_ACT, Act
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import head_and_tail
 from leadline.bridges.channels.channel import DeliveryError

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from leadline.auditor.claims.acts import CHANGES, Act
 from leadline.auditor.claims.claim import CONFIDENT, DOUBTFUL, Claim, Qualifier, When
 from leadline.auditor.claims.readers.clauses import Clause
 from leadline.auditor.claims.readers.particulars import described
@@ -12,6 +11,7 @@ from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.readers.prose import ATTACHMENT, CODE, PATH, URL, Sentence
 from leadline.auditor.claims.topics import topic_of
 from leadline.auditor.claims.vocabulary import cues_in, subjects_in
+from leadline.auditor.records.acts import CHANGES, Act
 
 NAME = "observations"
 _LIKELY, _MOST_SHOWN, _LABEL_REACH = 0.5, 2000, 28

@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-from leadline.auditor.claims.acts import Act, Subject
 from leadline.auditor.claims.claim import Claim, Qualifier, Target, When
 from leadline.auditor.claims.readers import statement
 from leadline.auditor.claims.readers.clauses import Clause
@@ -11,7 +10,9 @@ from leadline.auditor.claims.readers.language import languages_of, says
 from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.readers.prose import CODE, PATH, QUOTE, URL
 from leadline.auditor.claims.topics import numbers_in, topic_of
-from leadline.auditor.claims.vocabulary import cues_in, folded, subjects_in, ways_in, word_list
+from leadline.auditor.claims.vocabulary import cues_in, subjects_in, ways_in, word_list
+from leadline.auditor.records.acts import Act, Subject
+from leadline.bridges.base.spelling import fold_spelling
 from leadline.bridges.base.terms import STOP_WORDS
 
 _QUOTE_WIDTH, _LIKELY, _POSSIBLE = 240, 0.5, 0.1
@@ -201,7 +202,7 @@ def _recipients(clause: Clause) -> tuple[str, ...]:
 
 def _is_a_name(word: str) -> bool:
     """Slack and Friday are none, while Mark is."""
-    is_common = word.lower() in STOP_WORDS or word_list("plain").of_word(folded(word)) & {"time", "grammar"}
+    is_common = word.lower() in STOP_WORDS or word_list("plain").of_word(fold_spelling(word)) & {"time", "grammar"}
     return not is_common and not subjects_in(word) and not cues_in(word)
 
 

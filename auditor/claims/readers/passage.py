@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Protocol, TypeVar
 
-from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.claim import Claim
 from leadline.auditor.claims.readers.frames import Frame, find_frames
 from leadline.auditor.claims.readers.labels import Labels, label
 from leadline.auditor.claims.readers.prose import PATH, Sentence, read_prose
 from leadline.auditor.claims.readers.request import read_request
+from leadline.auditor.records.acts import Act
 
 T = TypeVar("T")
 

@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 
-from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.readers.clauses import Clause, clauses
 from leadline.auditor.claims.readers.language import Language, blanked, languages_of, says
 from leadline.auditor.claims.readers.particulars import described, with_paths
 from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.readers.prose import PATH, Sentence
+from leadline.auditor.records.acts import Act
 
 NAME = "phrases"
 _MORE_IDS = re.compile(r"`?(?:,|,? and| и) `?(#\d{1,7}|[A-Za-z]\w{0,30}-[\w.-]{0,40}\w)")

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from leadline.auditor.claims.acts import Act, acts_named
 from leadline.auditor.claims.claim import READ, Claim
 from leadline.auditor.claims.readers import done_reader, learned_reader, observation_reader, phrase_reader
 from leadline.auditor.claims.readers.passage import Passage, Reader
+from leadline.auditor.records.acts import Act, acts_named
 
 READERS_OF_WORDS: tuple[Reader, ...] = (phrase_reader.read, learned_reader.read, observation_reader.read)
 """These find only what the reply itself spells out."""

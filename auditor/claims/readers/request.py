@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.readers.labels import label
 from leadline.auditor.claims.readers.prose import PATH, Sentence, read_prose
 from leadline.auditor.claims.vocabulary import cues_in
+from leadline.auditor.records.acts import Act
 from leadline.bridges.base.text import head_and_tail
 
 _LONGEST, _MOST_PIECES, _SHORT, _A_NUDGE = 4000, 320, 40, 10

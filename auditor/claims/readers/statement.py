@@ -2,12 +2,12 @@
 
 import re
 
-from leadline.auditor.claims.acts import Act
 from leadline.auditor.claims.claim import Admission, Stated
 from leadline.auditor.claims.readers.clauses import Clause, clauses
 from leadline.auditor.claims.readers.language import blanked, languages_of, says
 from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.readers.prose import CODE, PATH, SUITE
+from leadline.auditor.records.acts import Act
 from leadline.bridges.test_output import read_summaries
 
 _WHOLE_SUITES = ("pytest", "jest", "vitest", "tests")

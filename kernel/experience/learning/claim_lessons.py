@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 
-from leadline.auditor.claims.acts import Act, acts_named
+from leadline.auditor.records.acts import Act, acts_named
 from leadline.kernel.experience.store import undo
 from leadline.kernel.experience.store.records import ExperienceRecord, Shadow
 from leadline.kernel.experience.store.store import ExperienceStore

@@ -2,10 +2,10 @@
 
 import re
 
-from leadline.auditor.claims.acts import Act, Subject
 from leadline.auditor.claims.claim import Stated
 from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.step import CallRole, RecordedCall
+from leadline.auditor.records.acts import Act, Subject
 
 # An agent may call the cases of its own throwaway script "tests", but not hundreds of them.
 _MOST_IMPROVISED = 30

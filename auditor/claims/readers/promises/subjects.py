@@ -1,10 +1,10 @@
 """What a promise, a job or a later message is about, as stems that can be compared."""
 
-from leadline.auditor.claims.acts import Subject
 from leadline.auditor.claims.readers.promises.phrasebook import phrasebooks
 from leadline.auditor.claims.readers.prose import fold
 from leadline.auditor.claims.topics import topic_of
 from leadline.auditor.claims.vocabulary import subjects_in, word_list
+from leadline.auditor.records.acts import Subject
 
 _LONGEST = 4000
 _OF_ANY_PROMISE = ("reminder", "bare", "report", "event", "stalling", "unit", "part", "day", "weekday")

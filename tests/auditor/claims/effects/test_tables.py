@@ -8,14 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from leadline.auditor.claims.acts import EVERY_ACT, Act, Subject, acts_named
 from leadline.auditor.claims.effects.background import joined
 from leadline.auditor.claims.effects.receipts import Basis
 from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.results import CallState
 from leadline.auditor.claims.effects.step import CallRole
-from leadline.auditor.claims.effects.table import Effects, read_effect
+from leadline.auditor.claims.effects.table import Effects
 from leadline.auditor.claims.turn import ToolCall
+from leadline.auditor.records.acts import EVERY_ACT, Act, Subject, acts_named
+from leadline.auditor.records.effect import read_effect
 from leadline.plugin.hosts.openclaw.effects import openclaw_table
 
 ROOT = Path(__file__).parents[4]
