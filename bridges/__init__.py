@@ -1,1 +1,1 @@
-"""The outside world. Nothing here knows of hypotheses."""
+"""Talks to the outside world: files, programs and services. Nothing here knows of hypotheses."""

@@ -1,25 +1,24 @@
 """A client for cq, Mozilla.ai's store of shared agent knowledge. It has no default address."""
 
-import contextlib
 import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from ipaddress import ip_address
 from typing import Any
 
 import httpx
 
 from leadline.bridges.base import secrets
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import Json
 from leadline.bridges.base.text import one_line
+from leadline.bridges.http.fetch import is_loopback
 
 TIMEOUT_SECONDS = 15.0
 MAX_REPLY_BYTES = 4 * 1024 * 1024
 MAX_PAGES = 5
 PAGE_SIZE = 50
-_READ_ATTEMPTS = 2
 
 
 class CqError(LeadlineError):
@@ -27,32 +26,26 @@ class CqError(LeadlineError):
         super().__init__(message)
         self.status = status
         self.may_have_arrived = may_have_arrived
-        """cq stores a proposal as often as it is sent, so one that may have arrived must not be sent again unasked."""
+        """If true, do not resend unless the user asks: cq stores a proposal as often as it is sent."""
 
 
 @dataclass(frozen=True)
-class Proposed:
+class ProposalReceipt:
     status: int
     id: str | None
 
 
 def safe_address(url: str) -> httpx.URL:
-    """An address that a key may be sent to: over TLS, or to this machine."""
+    """Parses `url`, and refuses it unless a key can safely be sent there: over TLS, or to this machine."""
     try:
         address = httpx.URL(url.strip())
     except (httpx.InvalidURL, ValueError):
         address = httpx.URL()
     if address.scheme not in ("http", "https") or not address.host or address.userinfo or address.query:
         raise LeadlineError("cq's address should look like https://host, with no password or query in it.")
-    if address.scheme == "http" and not _is_loopback(address.host):
+    if address.scheme == "http" and not is_loopback(address.host):
         raise LeadlineError(f"{address.host} would get the API key in plain text; use https://, or a loopback address.")
     return address
-
-
-def _is_loopback(host: str) -> bool:
-    with contextlib.suppress(ValueError):
-        return ip_address(host).is_loopback
-    return host == "localhost"
 
 
 class Client:
@@ -63,13 +56,13 @@ class Client:
         if api_key and not (api_key.isascii() and api_key.isprintable()):
             raise LeadlineError("The cq API key holds characters that no key has; log in again.")
 
-    def query(self, domains: Sequence[str]) -> list[dict[str, Any]]:
-        """The units in any of the domains."""
-        units: list[dict[str, Any]] = []
+    def query(self, domains: Sequence[str]) -> list[Json]:
+        """Returns the knowledge units that are in any of the domains."""
+        units: list[Json] = []
         cursors: list[str] = []
         for _ in range(MAX_PAGES):
             wanted = {"domains": list(domains), "limit": PAGE_SIZE} | ({"cursor": cursors[-1]} if cursors else {})
-            page = self._read(f"{self._base}/knowledge", params=wanted, headers=self._authorization)
+            page = self._get_with_retry(f"{self._api_root}/knowledge", params=wanted, headers=self._authorization)
             if not isinstance(page, dict) or not isinstance(page.get("data"), list):
                 raise CqError(f"{self._name} did not answer with a list of knowledge units; check its address.")
             units += [unit for unit in page["data"] if isinstance(unit, dict)]
@@ -78,23 +71,24 @@ class Client:
             cursors.append(cursor)
         return units
 
-    def propose(self, proposal: dict[str, Any]) -> Proposed:
-        """Sent once, whatever happens."""
-        status, reply = self._call("POST", f"{self._base}/knowledge", json=proposal, headers=self._authorization)
+    def propose(self, proposal: Json) -> ProposalReceipt:
+        """Sends the proposal, and never retries."""
+        status, reply = self._call("POST", f"{self._api_root}/knowledge", json=proposal, headers=self._authorization)
         if not isinstance(reply, dict):
             raise CqError(f"{self._name} answered HTTP {status}, but not as cq does.", status, may_have_arrived=True)
         name = (reply["data"] if isinstance(reply.get("data"), dict) else reply).get("id")
-        return Proposed(status, one_line(name, 100) if isinstance(name, str) else None)
+        return ProposalReceipt(status, one_line(name, 100) if isinstance(name, str) else None)
 
     @property
     def _authorization(self) -> dict[str, str]:
         return {"authorization": f"Bearer {self._key}"} if self._key else {}
 
     @cached_property
-    def _base(self) -> str:
+    def _api_root(self) -> str:
+        """Returns the root of the API, which a server may announce in a well-known file."""
         root = str(self._address).rstrip("/").removesuffix("/api/v1")
         try:
-            node = self._read(f"{root}/.well-known/cq-node.json")
+            node = self._get_with_retry(f"{root}/.well-known/cq-node.json")
         except CqError as error:
             if not error.status:
                 raise
@@ -108,42 +102,41 @@ class Client:
             )
         return str(named).rstrip("/")
 
-    def _read(self, url: str, **request: Any) -> Any:
-        for _ in range(_READ_ATTEMPTS - 1):
-            try:
-                return self._call("GET", url, **request)[1]
-            except CqError as error:
-                if error.status not in (502, 503, 504):
-                    raise
+    def _get_with_retry(self, url: str, **request: Any) -> Any:
+        try:
+            return self._call("GET", url, **request)[1]
+        except CqError as error:
+            if error.status not in (502, 503, 504):
+                raise
         return self._call("GET", url, **request)[1]
 
     def _call(self, method: str, url: str, **request: Any) -> tuple[int, Any]:
-        deadline, body, acts = time.monotonic() + self._timeout, bytearray(), method == "POST"
+        deadline, body, is_write = time.monotonic() + self._timeout, bytearray(), method == "POST"
         try:
             # A proxy from the environment would carry a request for loopback, and its key, off this machine.
             with (
-                httpx.Client(timeout=self._timeout, trust_env=not _is_loopback(self._address.host)) as client,
+                httpx.Client(timeout=self._timeout, trust_env=not is_loopback(self._address.host)) as client,
                 client.stream(method, url, **request) as response,
             ):
                 for chunk in response.iter_bytes():
                     body += chunk
                     if len(body) > MAX_REPLY_BYTES or time.monotonic() > deadline:
                         raise CqError(
-                            f"{self._name} sent a reply too large or too slow to read.", may_have_arrived=acts
+                            f"{self._name} sent a reply too large or too slow to read.", may_have_arrived=is_write
                         )
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             raise CqError(f"{self._name} cannot be reached ({type(error).__name__}).") from None
         except httpx.HTTPError as error:
-            raise CqError(f"{self._name} did not answer ({type(error).__name__}).", may_have_arrived=acts) from None
+            raise CqError(f"{self._name} did not answer ({type(error).__name__}).", may_have_arrived=is_write) from None
         try:
             reply = json.loads(body)
         except (ValueError, RecursionError):
             reply = None
         if not response.is_success:
-            raise self._refusal(response.status_code, reply, acts)
+            raise self._refusal(response.status_code, reply, is_write)
         return response.status_code, reply
 
-    def _refusal(self, status: int, reply: Any, acts: bool) -> CqError:
+    def _refusal(self, status: int, reply: Any, is_write: bool) -> CqError:
         detail = reply.get("detail", "") if isinstance(reply, dict) else ""
         if isinstance(detail, list):
             detail = "; ".join(str(item.get("msg", item) if isinstance(item, dict) else item) for item in detail)
@@ -151,5 +144,5 @@ class Client:
         advice = " Log in again with a valid API key." if status in (401, 403) else ""
         advice += " Redirects are not followed; log in with the final address." if 300 <= status < 400 else ""
         return CqError(
-            f"{self._name} answered HTTP {status}{said}.{advice}", status, may_have_arrived=acts and status >= 500
+            f"{self._name} answered HTTP {status}{said}.{advice}", status, may_have_arrived=is_write and status >= 500
         )

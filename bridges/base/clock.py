@@ -1,4 +1,4 @@
-"""Time, as something that can be injected."""
+"""Defines the clock that tests can replace, and the format of stored times."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -13,5 +13,5 @@ def system_clock() -> datetime:
 
 @lru_cache(maxsize=256)
 def stamp(moment: datetime) -> str:
-    """UTC with milliseconds. Stamps have one width, so they sort as text."""
+    """Formats a time in UTC, with milliseconds. All stamps have one width, so they sort as text."""
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,4 +1,4 @@
-"""The base of every section of the configuration."""
+"""The base class of every section of the configuration."""
 
 from typing import Annotated
 
@@ -8,7 +8,7 @@ from leadline.bridges.base.document import Document
 
 
 def as_list(value: object) -> object:
-    """People and models write one item where a list of one is meant."""
+    """Wraps a single item in a list, since people and models write one item where a list of one is meant."""
     if value is None:
         return []
     return value if isinstance(value, list) else [value]

@@ -1,4 +1,4 @@
-"""Waits for slow work that cannot be interrupted. Work that is given up on goes on in the background."""
+"""Waits for slow work that cannot be interrupted. After a timeout, the work continues in the background."""
 
 import logging
 import threading

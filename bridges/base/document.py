@@ -1,14 +1,14 @@
-"""The base of everything that crosses a boundary: snake_case in Python, camelCase in JSON."""
+"""The base class of all that is stored or sent as JSON. Fields are snake_case in Python and camelCase in JSON."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, PlainSerializer
 from pydantic.alias_generators import to_camel
 
 from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.files import Json as Json
 
-Json = dict[str, Any]
 Moment = Annotated[datetime, PlainSerializer(stamp, return_type=str, when_used="json")]
 
 

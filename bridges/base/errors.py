@@ -2,7 +2,7 @@
 
 
 class LeadlineError(Exception):
-    """Bad input or a refusal. The message names the cause and the fix; every way in shows it as it is."""
+    """Bad input or a refusal. The message names the cause and the fix, and every interface shows it unchanged."""
 
 
 class NotFoundError(LeadlineError):

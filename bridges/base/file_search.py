@@ -1,4 +1,4 @@
-"""Looking through files and folders of any size, in bounded memory."""
+"""Scans files and folders of any size in bounded memory."""
 
 import contextlib
 import hashlib
@@ -21,17 +21,17 @@ _INVISIBLE = "\ufeff\u200b\u200c\u200d\u2060\0"
 
 
 @dataclass(frozen=True)
-class Content:
+class FileScan:
     blank: bool
     has_text: bool
     sha256: str
-    """Of what was read, which is the whole file only if `complete`."""
+    """The digest of what was read, which is the whole file only if `complete`."""
     start_sha256: str
     complete: bool
 
 
-def file(path: Path, *, text: str | None, whole_digest: bool) -> Content:
-    """Reads no further than the questions need."""
+def file(path: Path, *, text: str | None, whole_digest: bool) -> FileScan:
+    """Scans a file, and stops once it knows whether it is blank and has `text`, unless `whole_digest` is set."""
     # Non-blocking, in case a pipe has taken the file's place since the caller looked.
     with os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb", buffering=0) as stream:
         size = os.fstat(stream.fileno()).st_size
@@ -40,7 +40,7 @@ def file(path: Path, *, text: str | None, whole_digest: bool) -> Content:
         start_sha256, read = digest.hexdigest(), len(chunk)
         # The last line of a full chunk may be cut inside a character.
         start = decoded(chunk if read < _CHUNK else chunk.rpartition(b"\n")[0] or chunk)
-        needles = _spellings(text, start) if text else set()
+        needles = _encoded_forms(text, start) if text else set()
         overlap = max(map(len, needles), default=1)
         blank = all(character.isspace() or character in _INVISIBLE for character in decode(chunk))
         found = any(needle in chunk for needle in needles)
@@ -52,10 +52,10 @@ def file(path: Path, *, text: str | None, whole_digest: bool) -> Content:
             digest.update(chunk)
             blank = blank and not chunk.strip(_BLANK)
             found = found or any(needle in tail + chunk for needle in needles)
-    return Content(blank, found, digest.hexdigest(), start_sha256, complete=read >= size)
+    return FileScan(blank, found, digest.hexdigest(), start_sha256, complete=read >= size)
 
 
-def _spellings(text: str, start: Decoded) -> set[bytes]:
+def _encoded_forms(text: str, start: Decoded) -> set[bytes]:
     """Returns `text` in each encoding that a file which begins with `start` may have, with either line end."""
     is_utf_8 = start.encoding == "utf-8" and "\0" not in start.text
     encodings = ("utf-8",) if is_utf_8 else ("utf-8", *_OTHER_ENCODINGS)
@@ -71,21 +71,21 @@ def _spellings(text: str, start: Decoded) -> set[bytes]:
 
 
 @dataclass(frozen=True)
-class Listing:
+class FolderScan:
     files: int
     size: int
     newest: float
     complete: bool
 
 
-def folder(path: Path) -> Listing:
+def folder(path: Path) -> FolderScan:
     """Counts files at any depth. Links are not followed."""
     files, size, newest, seen, waiting = 0, 0, 0.0, 0, [str(path)]
     while waiting:
         with os.scandir(waiting.pop()) as entries:
             for entry in entries:
                 if (seen := seen + 1) > MAX_ENTRIES:
-                    return Listing(files, size, newest, complete=False)
+                    return FolderScan(files, size, newest, complete=False)
                 if entry.is_dir(follow_symlinks=False):
                     if os.access(entry.path, os.R_OK | os.X_OK):
                         waiting.append(entry.path)
@@ -93,4 +93,4 @@ def folder(path: Path) -> Listing:
                     with contextlib.suppress(FileNotFoundError):
                         status = entry.stat(follow_symlinks=False)
                         files, size, newest = files + 1, size + status.st_size, max(newest, status.st_mtime)
-    return Listing(files, size, newest, complete=True)
+    return FolderScan(files, size, newest, complete=True)

@@ -1,4 +1,4 @@
-"""Reading files as people save them, and writing them so that a crash leaves the old or the new."""
+"""Reads text and JSON in the forms that people save them in, and writes files atomically."""
 
 import json
 import logging
@@ -12,6 +12,8 @@ from typing import Any
 
 from leadline.bridges.base.errors import LeadlineError
 
+Json = dict[str, Any]
+
 MAX_JSON_BYTES = 64 * 1024 * 1024
 MAX_JSON_DEPTH = 64
 # The JSON5 parser is pure Python, so it gets only files of a size that people edit by hand.
@@ -21,7 +23,9 @@ MAX_JSON_PARTS = 5_000_000
 
 _FENCE = re.compile(r"\s*+```(?:json[5c]?)?(\s.*)```\s*+", re.S | re.I)
 _COMMENT = r"//[^\r\n]*+"
-_REMARKS = re.compile(rf'("(?:[^"\\]++|\\.)*+"?)|{_COMMENT}|(?<=[\w"\]}}]),(?=(?:\s++|{_COMMENT})*+[\]}}])', re.S)
+_COMMENTS_AND_COMMAS = re.compile(
+    rf'("(?:[^"\\]++|\\.)*+"?)|{_COMMENT}|(?<=[\w"\]}}]),(?=(?:\s++|{_COMMENT})*+[\]}}])', re.S
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ def decode(raw: bytes) -> str:
 
 
 def parse_json(text: str, source: str) -> Any:
-    """JSON, or JSON5 (comments, trailing commas, single quotes). `source` names the text in errors."""
+    """Parses JSON or JSON5 (comments, trailing commas, single quotes). `source` names the text in errors."""
     if not text.strip():
         raise LeadlineError(f"{source} is empty; it should hold JSON.")
     if len(text) > MAX_JSON_PARTS and sum(map(text.count, "[{,")) > MAX_JSON_PARTS:
@@ -78,7 +82,7 @@ def _loads(text: str) -> Any:
     except json.JSONDecodeError as strict_error:
         # Comments and trailing commas are most of what people add, and this reads them a hundred times faster.
         with suppress(json.JSONDecodeError):
-            return json.loads(_REMARKS.sub(r"\1 ", text), strict=False)
+            return json.loads(_COMMENTS_AND_COMMAS.sub(r"\1 ", text), strict=False)
         if len(text) > MAX_JSON5_CHARACTERS:
             raise
         import json5

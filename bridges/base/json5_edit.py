@@ -1,11 +1,12 @@
-"""Changing one value in a JSON5 text, and leaving its comments and layout as they are."""
+"""Edits values in a JSON or JSON5 text, and leaves its comments and layout unchanged."""
 
 import json
 import re
 from dataclasses import dataclass, field
 
-from leadline.bridges.base.files import parse_json
-from leadline.plugin.hosts.openclaw.tool_rules import Keys
+from leadline.bridges.base.files import Json, parse_json
+
+Keys = tuple[str | int, ...]
 
 _TOKEN = re.compile(
     r"""(?P<blank>[\s\ufeff]+|//[^\r\n]*|/\*.*?\*/)|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[{}\[\]:,]|[^\s{}\[\]:,/]+""",
@@ -20,24 +21,24 @@ class _Node:
     end: int = 0
     key_start: int = 0
     comma: int | None = None
-    """Where the comma after it is."""
+    """The position of the comma that follows the value."""
     children: "dict[str | int, _Node]" = field(default_factory=dict)
 
 
 def put(text: str, keys: Keys, value: object) -> str:
-    """Set the value at `keys`, making any objects on the way. An index one past the end appends to a list."""
+    """Sets the value at `keys`, making any objects on the way. An index one past the end appends to a list."""
     node, depth = _walk(text, keys)
     for key in reversed(keys[depth + 1 :]):
         value = {key: value}
     if depth == len(keys):
-        return text[: node.start] + _rendered(text, value, _indent_at(text, node.start)) + text[node.end :]
+        return text[: node.start] + _render(text, value, _indent_at(text, node.start)) + text[node.end :]
     if text[node.start] not in "{[":
         return put(text, keys[:depth], {keys[depth]: value})
     label = f"{json.dumps(keys[depth])}: " if text[node.start] == "{" else ""
     last = max(node.children.values(), key=lambda child: child.end, default=None)
     if last is None:
         outer = _indent_at(text, node.start)
-        entry = f"{_newline(text)}{outer}  {label}{_rendered(text, value, outer + '  ')}{_newline(text)}{outer}"
+        entry = f"{_newline(text)}{outer}  {label}{_render(text, value, outer + '  ')}{_newline(text)}{outer}"
         return text[: node.end - 1].rstrip(" \t") + entry + text[node.end - 1 :]
     after = last.end if last.comma is None else last.comma + 1
     before, trailing = (",", "") if last.comma is None else ("", ",")
@@ -46,8 +47,22 @@ def put(text: str, keys: Keys, value: object) -> str:
         return f"{text[:after]}{before} {label}{json.dumps(value, ensure_ascii=False)}{trailing}{text[after:]}"
     # A comment at the end of the last entry's line stays with that entry.
     line_end, indent = rest_of_line.end(), _indent_at(text, last.key_start)
-    entry = f"{_newline(text)}{indent}{label}{_rendered(text, value, indent)}{trailing}"
+    entry = f"{_newline(text)}{indent}{label}{_render(text, value, indent)}{trailing}"
     return text[:after] + before + text[after:line_end] + entry + text[line_end:]
+
+
+def add_members(text: str, keys: Keys, members: Json) -> str:
+    """Appends to the object at `keys` in strict JSON. Unlike `put`, it indents as the file does, or not at all."""
+    node, depth = _walk(text, keys)
+    for key in reversed(keys[depth:]):
+        members = {str(key): members}
+    head, tail = text[: node.end - 1].rstrip(), text[node.end - 1 :]
+    gap, comma = text[len(head) : node.end - 1], "," if node.children else ""
+    if not (indent := re.search(r'\n([ \t]+)"', text)):
+        return head + comma + json.dumps(members)[1:-1] + gap + tail
+    newline = _newline(text) + indent[1] * depth
+    added = json.dumps(members, indent=indent[1])[1:-2].replace("\n", newline)
+    return head + comma + added + (gap if "\n" in gap else newline) + tail
 
 
 def remove(text: str, keys: Keys) -> str:
@@ -68,7 +83,7 @@ def remove(text: str, keys: Keys) -> str:
 
 
 def _walk(text: str, keys: Keys) -> tuple[_Node, int]:
-    """The deepest node on the path, and how many keys led to it."""
+    """Returns the deepest node that exists on the path, and how many keys led to it."""
     tokens = [token for token in _TOKEN.finditer(text) if not token["blank"]]
     node = _parse(tokens[::-1])
     for depth, key in enumerate(keys):
@@ -108,5 +123,5 @@ def _indent_at(text: str, position: int) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
-def _rendered(text: str, value: object, indent: str) -> str:
+def _render(text: str, value: object, indent: str) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False).replace("\n", _newline(text) + indent)

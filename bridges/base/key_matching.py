@@ -1,4 +1,4 @@
-"""Matching the keys that were sent to the keys that were meant, and explaining what does not fit."""
+"""Matches loosely spelled input keys to a model's fields, and explains validation errors."""
 
 import json
 import re
@@ -27,7 +27,7 @@ def json_names(model: type[BaseModel]) -> list[str]:
 
 
 def respell(given: Mapping[str, Any], names: Iterable[str], aliases: Mapping[str, str] = {}) -> tuple[Json, Json]:
-    """The values under their proper names, and those whose keys match none. A proper name wins over an alias."""
+    """Returns the values under their proper names, and those that match no name. A proper name beats an alias."""
     proper = {folded(name): name for name in names}
     known: Json = {}
     unknown: Json = {}
@@ -47,7 +47,7 @@ def suggestion(key: str, names: Iterable[str]) -> str:
 
 
 def unquoted(value: Any, where: str) -> Any:
-    """An object or a list that was sent as JSON text, perhaps more than once over. Other text stays as it is."""
+    """Parses an object or a list that was sent as JSON text, even if encoded repeatedly. Other text is unchanged."""
     for _ in range(3):
         if not isinstance(value, str):
             break
@@ -60,7 +60,7 @@ def unquoted(value: Any, where: str) -> Any:
 
 
 def bounded(value: Any, where: str) -> Any:
-    """The value, if it is within the limits, made safe to store."""
+    """Refuses a value that is too deep or too large, and otherwise returns it made safe to store."""
     if nesting(value) > MAX_JSON_DEPTH:
         raise LeadlineError(f"{where} is nested more than {MAX_JSON_DEPTH} levels deep.")
     text = json.dumps(value, ensure_ascii=False)
@@ -70,13 +70,13 @@ def bounded(value: Any, where: str) -> Any:
 
 
 def storable(value: Any) -> Any:
-    """Half of an emoji, which a cut string can end in, cannot be encoded."""
+    """Replaces lone surrogates, which cannot be encoded. A string that was cut inside an emoji ends in one."""
     text = json.dumps(value, ensure_ascii=False, default=str)
     return json.loads(_SURROGATES.sub("\ufffd", text)) if _SURROGATES.search(text) else value
 
 
 def explain(error: ValidationError, where: str = "") -> str:
-    """Pydantic's complaints as sentences that name the key."""
+    """Turns pydantic's errors into sentences that name the key."""
     sentences = []
     for problem in error.errors()[:5]:
         path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])

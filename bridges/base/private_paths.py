@@ -1,4 +1,4 @@
-"""Which paths a check may not look at."""
+"""Decides which paths a check may not look at."""
 
 import os
 from collections.abc import Iterable
@@ -14,13 +14,8 @@ _CREDENTIALS_IN_HOME = (
     ".bash_history", ".zsh_history", ".mozilla", ".config/google-chrome", ".config/chromium", "Library/Keychains",
 )  # fmt: skip
 _SYSTEM_CREDENTIALS = (
-    "/etc/shadow",
-    "/etc/shadow-",
-    "/etc/gshadow",
-    "/etc/gshadow-",
-    "/etc/ssl/private",
-    "/run/secrets",
-)
+    "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssl/private", "/run/secrets",
+)  # fmt: skip
 
 
 def real(path: Path) -> Path:
@@ -29,12 +24,12 @@ def real(path: Path) -> Path:
 
 @dataclass(frozen=True)
 class PrivatePaths:
-    """Real paths, which need not exist."""
+    """The hidden paths, with links resolved. They need not exist."""
 
     sealed: tuple[Path, ...]
-    """Leadline's home and credentials: hidden from everyone."""
+    """Leadline's home and the user's credentials, which are always hidden."""
     gateway: tuple[Path, ...]
-    """The gateway's state: hidden, but for an agent's own workspace inside it."""
+    """The gateway's state folders, which are hidden except for an agent's own workspace inside them."""
 
     @classmethod
     def of(cls, home: Path, gateway_state: Path, extra: Iterable[Path] = ()) -> "PrivatePaths":
@@ -45,7 +40,7 @@ class PrivatePaths:
         return cls(tuple(dict.fromkeys(map(real, sealed))), tuple(states))
 
     def opening(self, workspace: Path) -> Path | None:
-        """The workspace, if it lies strictly inside the gateway's state and so must be let through."""
+        """Returns the workspace if it lies strictly inside the gateway's state, and so is exempt from hiding."""
         folder = real(workspace)
         if any(folder.is_relative_to(path) for path in self.sealed):
             return None

@@ -1,4 +1,4 @@
-"""Repeating work in the background."""
+"""Runs jobs at intervals in the background."""
 
 import logging
 import threading
@@ -15,11 +15,11 @@ from leadline.bridges.base.errors import LeadlineError
 log = logging.getLogger(__name__)
 
 # A wait does not count the time for which the machine sleeps.
-_LONGEST_NAP_SECONDS = 1
+_LONGEST_WAIT_SECONDS = 1
 
 
 class Schedule:
-    """A job runs at start and then on its interval. It never overlaps itself, and runs once after a sleep."""
+    """Runs each job at start and then on its interval. A job never overlaps itself, and missed runs count as one."""
 
     def __init__(self) -> None:
         # A run that outlasts its interval is expected, and APScheduler would warn of it each time.
@@ -28,17 +28,17 @@ class Schedule:
         self._scheduler = _Scheduler(timezone=UTC, job_defaults=defaults, executors={"default": _Threads()})
 
     def every(self, seconds: float, name: str, work: Callable[[], object]) -> None:
-        last_complaint = None
+        last_error = None
 
         def run() -> None:
-            nonlocal last_complaint
+            nonlocal last_error
             try:
                 work()
-                last_complaint = None
+                last_error = None
             except LeadlineError as error:
-                if str(error) != last_complaint:
+                if str(error) != last_error:
                     log.error("%s failed: %s", name, error)
-                last_complaint = str(error)
+                last_error = str(error)
 
         self._scheduler.add_job(
             run, _Interval(seconds=seconds, timezone=UTC), name=name, next_run_time=datetime.now(UTC)
@@ -48,13 +48,13 @@ class Schedule:
         self._scheduler.start()
 
     def stop(self) -> None:
-        """Does not wait: whatever a job has committed is whole, and the rest is done again next time."""
+        """Stops without waiting for running jobs. What a job has committed is complete, and the rest is redone."""
         if self._scheduler.running:
             self._scheduler.shutdown(wait=False)
 
 
 class _Interval(IntervalTrigger):  # type: ignore[misc]
-    """APScheduler lists every run that was missed, which is billions once a clock that began in 1970 is set."""
+    """Skips missed runs. APScheduler lists them all, which is billions once a clock that began in 1970 is set."""
 
     def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
         interval: timedelta = self.interval
@@ -63,18 +63,18 @@ class _Interval(IntervalTrigger):  # type: ignore[misc]
 
 
 class _Scheduler(BackgroundScheduler):  # type: ignore[misc]
-    """APScheduler would run nothing until a clock that was turned back has caught up."""
+    """Reschedules jobs when the clock is turned back. APScheduler would run nothing until it had caught up."""
 
     def _process_jobs(self) -> float:
         for job in self.get_jobs():
             if job.next_run_time > (latest := datetime.now(UTC) + job.trigger.interval):
                 job.modify(next_run_time=latest)
         wait = super()._process_jobs()
-        return _LONGEST_NAP_SECONDS if wait is None else float(min(wait, _LONGEST_NAP_SECONDS))
+        return _LONGEST_WAIT_SECONDS if wait is None else float(min(wait, _LONGEST_WAIT_SECONDS))
 
 
 class _Threads(BaseExecutor):  # type: ignore[misc]
-    """APScheduler's own pool would keep the process alive until a long audit ends."""
+    """Runs jobs on daemon threads. APScheduler's own pool would keep the process alive until a long audit ends."""
 
     def _do_submit_job(self, job: Any, run_times: list[datetime]) -> None:
         def run() -> None:

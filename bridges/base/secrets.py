@@ -1,4 +1,4 @@
-"""Keeping secrets out of logs, reports, alerts and prompts."""
+"""Masks secrets in logs, reports, alerts and prompts."""
 
 import logging
 import re
@@ -30,7 +30,7 @@ _HINTS = ("://", "bearer", "authoriz", "passw", "secret", "token", "key", "crede
 
 
 def remember(secret: str | None) -> None:
-    """Mask this exact value from now on, whatever its shape."""
+    """Registers a value that `mask` hides from now on, whatever its shape."""
     if secret and len(secret) >= _SHORTEST_SECRET:
         _known.add(secret)
 
@@ -47,7 +47,7 @@ def mask(text: str) -> str:
 
 
 def mask_all(value: Any) -> Any:
-    """A JSON value with every text in it masked."""
+    """Masks every string in a JSON value."""
     if isinstance(value, str):
         return mask(value) if len(value) >= _SHORTEST_SECRET else value
     if isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""Text as search terms: stemmed words and parts of identifiers, in any script, without stop words."""
+"""Splits text in any script into search terms: stemmed words and parts of identifiers, without stop words."""
 
 import re
 import threading
@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 
 MAX_WORD_LENGTH = 64
-"""Anything longer is a hash or encoded data, and is cut."""
+"""A longer word is a hash or encoded data, and is cut."""
 
 _ENGLISH_STOP_WORDS = """
     a about above after again against all also am an and any are aren as at be because been before being below between
@@ -35,14 +35,14 @@ _MARKS = "\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 # Slow to compile, so left as text until something that is not ASCII needs it.
 _RUNS = rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+(?:(?:\+\+|(?<=\b[cCfF])#)(?!\w))?"
 _ASCII_RUNS = re.compile(r"[A-Za-z0-9]+(?:(?:\+\+|(?<=\b[cCfF])#)(?!\w))?")
-_HUMPS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z]+[0-9]*|[0-9]+")
+_CAMEL_CASE_PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z]+[0-9]*|[0-9]+")
 _PLURAL_ACRONYM = re.compile(r"[A-Z]{2,}s")
 _CYRILLIC = re.compile("[а-я]")
-_stemming = threading.Lock()
+_stemmer_lock = threading.Lock()
 
 
 def terms(text: str) -> list[str]:
-    """In order, with repeats. `parseURLs` gives its whole and its parts; `缓存失效` gives each pair of neighbours."""
+    """Returns terms in order, with repeats. `parseURLs` gives its whole and parts; `缓存失效` gives each pair."""
     runs = _ASCII_RUNS.findall(text) if text.isascii() else re.findall(_RUNS, unicodedata.normalize("NFKC", text))
     return [term for run in runs for term in _run_terms(run)]
 
@@ -52,13 +52,13 @@ def _run_terms(run: str) -> tuple[str, ...]:
     if not run.isascii() and re.match(f"[{_UNSPACED}]", run):
         return tuple(run[start : start + 2] for start in range(max(1, len(run) - 1)))
     run = run[:MAX_WORD_LENGTH]
-    has_humps = run.isascii() and run != run.lower() and run != run.upper()
-    parts = _HUMPS.findall(run) if has_humps else []
-    words = map(_folded, [run, *parts] if len(parts) > 1 else [run])
+    is_camel_case = run.isascii() and run != run.lower() and run != run.upper()
+    parts = _CAMEL_CASE_PARTS.findall(run) if is_camel_case else []
+    words = map(_fold, [run, *parts] if len(parts) > 1 else [run])
     return tuple(_stem(word) for word in words if word not in STOP_WORDS)
 
 
-def _folded(word: str) -> str:
+def _fold(word: str) -> str:
     word = (word[:-1] if _PLURAL_ACRONYM.fullmatch(word) else word).casefold().replace("ё", "е")
     if word.isascii():
         return word
@@ -73,7 +73,7 @@ def _stem(word: str) -> str:
     language = "english" if word.isascii() else "russian" if _CYRILLIC.match(word) else None
     if language is None or not word.isalpha():
         return word
-    with _stemming:
+    with _stemmer_lock:
         return _stemmer(language)(word)
 
 

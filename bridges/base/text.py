@@ -12,14 +12,17 @@ _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-
 
 
 def plain(text: str) -> str:
-    """Without colour codes, control characters or direction overrides, and with Unix line ends."""
+    """Removes colour codes, control characters and direction overrides, and converts line ends to Unix ones."""
     return _CONTROLS.sub("", _ESCAPES.sub("", text)).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def one_line(text: str, width: int) -> str:
-    """At most `width` characters on one line, so that quoted text cannot pass for a line of Leadline's own."""
-    line = " ".join(plain(text).split())
-    return line if len(line) <= width else line[: width - 1].rstrip() + "…"
+    """Puts text on one line of at most `width` characters, so that a quote cannot pass for Leadline's own line."""
+    return truncate(" ".join(plain(text).split()), width)
+
+
+def truncate(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1].rstrip() + "…"
 
 
 def safe_line(text: str, width: int) -> str:

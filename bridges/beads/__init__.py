@@ -1,1 +1,1 @@
-"""Beads, the task tracker: through `bd`, or read-only from its export."""
+"""Reads and updates Beads, the task tracker, through `bd`. Without `bd`, it reads the tracker's export."""

@@ -1,4 +1,4 @@
-"""Running `bd`, and reading its JSON: bare as in 0.62 and 1.x, or in the envelope of 2.0."""
+"""Runs `bd` and parses its JSON, which is bare in versions 0.62 and 1.x, and wrapped in an envelope in 2.0."""
 
 import contextlib
 import json
@@ -11,15 +11,14 @@ from typing import Any
 
 from leadline.bridges.base import process
 from leadline.bridges.base.files import MAX_JSON_BYTES
-from leadline.bridges.base.secrets import mask
-from leadline.bridges.base.text import one_line
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.beads.errors import BeadsError, TaskNotFoundError
 
 ACTOR = "leadline"
 # bd runs in a folder that the agent can write to, so it gets none of Leadline's secrets.
 _PASSED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "TZ", "TMPDIR", "SSL_CERT_FILE", "SSL_CERT_DIR")
 _PASSED_PREFIXES = ("BEADS_", "BD_", "DOLT_", "GIT_CONFIG_", "XDG_", "LC_")
-_POINTING_ELSEWHERE = ("BEADS_DIR", "BEADS_DB", "BD_DB")
+_TRACKER_OVERRIDES = ("BEADS_DIR", "BEADS_DB", "BD_DB")
 # Hooks are off: they are the agent's files, and would run outside any sandbox.
 _FIXED = {"BEADS_ACTOR": ACTOR, "BD_ACTOR": ACTOR, "BD_DISABLE_METRICS": "1", "BD_NO_HOOKS": "true"}
 _NOT_FOUND = re.compile(r"no issues? found matching|ambiguous ID|issue \S+ not found", re.IGNORECASE)
@@ -31,12 +30,12 @@ def _environment() -> dict[str, str]:
     return {
         name: value
         for name, value in os.environ.items()
-        if (name in _PASSED or name.startswith(_PASSED_PREFIXES)) and name not in _POINTING_ELSEWHERE
+        if (name in _PASSED or name.startswith(_PASSED_PREFIXES)) and name not in _TRACKER_OVERRIDES
     } | _FIXED
 
 
-def _document(output: str) -> Any:
-    """The JSON in `output`, which notices may precede or follow."""
+def _find_json(output: str) -> Any:
+    """Finds the JSON in `output`, where notices may precede or follow it."""
     if start := _DOCUMENT_START.search(output):
         with contextlib.suppress(ValueError, RecursionError):
             return json.JSONDecoder().raw_decode(output, start.start())[0]
@@ -49,7 +48,7 @@ def _unwrap(document: Any) -> Any:
 
 
 def _error_in(output: str) -> str:
-    document = _unwrap(_document(output))
+    document = _unwrap(_find_json(output))
     return str(document.get("error") or "") if isinstance(document, dict) else ""
 
 
@@ -58,7 +57,7 @@ def _failure(name: str, exit_code: int, stdout: str, stderr: str) -> BeadsError:
     said = _error_in(stderr) or " ".join(lines) or _error_in(stdout) or stdout.strip() or "no message"
     # `show` says on stdout that nothing matched whatever went wrong; only stderr has the cause.
     kind = TaskNotFoundError if _NOT_FOUND.search(said) else BeadsError
-    return kind(f"{name} failed (exit {exit_code}): {one_line(mask(said), 240).rstrip('.')}.")
+    return kind(f"{name} failed (exit {exit_code}): {safe_line(said, 240).rstrip('.')}.")
 
 
 class Bd:
@@ -66,7 +65,7 @@ class Bd:
         self._folder, self._timeout = folder, timeout
 
     def run(self, command: str, *flags: str, operands: Sequence[str] = (), stdin: str = "") -> str:
-        """Its standard output. `operands` are never taken for flags. Exit 0 does not prove that a write took."""
+        """Returns bd's output. `operands` are never taken for flags. Exit 0 does not prove that a write was made."""
         name = f"`bd {command}`"
         if not (program := shutil.which("bd")):
             raise BeadsError("bd is not on PATH; install Beads, then run `leadline setup openclaw` again.")
@@ -92,9 +91,9 @@ class Bd:
         return stdout
 
     def records(self, command: str, *flags: str, operands: Sequence[str] = ()) -> list[Any]:
-        """Everything that it printed, as a list, or BeadsError."""
+        """Runs the command, and returns all the records that it printed or raises BeadsError."""
         output = self.run(command, *flags, operands=operands)
-        document = _document(output)
+        document = _find_json(output)
         data = _unwrap(document)
         for layer in (document, data):
             pages = layer.get("pagination") if isinstance(layer, dict) else None
@@ -104,5 +103,5 @@ class Bd:
             data = [data] if "id" in data else data.get("issues", _NO_JSON)
         if data is None or isinstance(data, list):  # Go writes an empty list as null
             return data or []
-        said = one_line(mask(_error_in(output) or output), 120) or "nothing"
+        said = safe_line(_error_in(output) or output, 120) or "nothing"
         raise BeadsError(f"`bd {command}` did not print the JSON expected, but: {said}")

@@ -1,10 +1,10 @@
-"""What can go wrong with a tracker."""
+"""The errors that a Beads tracker raises."""
 
 from leadline.bridges.base.errors import LeadlineError, NotFoundError
 
 
 class BeadsError(LeadlineError):
-    """bd is missing, slow or broken, or a write did not take. Never the same as having no tasks."""
+    """bd is missing, slow or broken, or a write had no effect. An empty tracker is never an error."""
 
 
 class TaskNotFoundError(BeadsError, NotFoundError):

@@ -1,4 +1,4 @@
-"""Reading `.beads/issues.jsonl`, and working out from it what `bd ready` would say."""
+"""Reads `.beads/issues.jsonl`, and works out from it what `bd ready` would list."""
 
 import json
 from collections import defaultdict
@@ -14,7 +14,7 @@ from leadline.bridges.beads.task import Dependency, Task, read_tasks
 _NOT_WORK = frozenset({"gate", "merge-request", "molecule", "message", "agent", "role", "rig"})
 
 
-def _record(line: str) -> object:
+def _parse_line(line: str) -> object:
     try:
         return json.loads(line, strict=False)
     except (ValueError, RecursionError):
@@ -22,7 +22,7 @@ def _record(line: str) -> object:
 
 
 def read_export(path: Path) -> tuple[dict[str, Task], int, datetime]:
-    """The tasks by id, the number of lines that could not be read, and when the file was written."""
+    """Returns the tasks by id, the number of unreadable lines, and the time when the file was written."""
     try:
         status = path.stat()
         if status.st_size > MAX_JSON_BYTES:
@@ -31,7 +31,7 @@ def read_export(path: Path) -> tuple[dict[str, Task], int, datetime]:
     except OSError as error:
         raise BeadsError(f"Cannot read {path}: {error.strerror}.") from None
     # Not splitlines(), which also cuts at characters that JSON allows inside a string.
-    tasks, skipped = read_tasks(_record(line) for line in text.split("\n") if line.strip())
+    tasks, skipped = read_tasks(_parse_line(line) for line in text.split("\n") if line.strip())
     if not tasks:
         raise BeadsError(f"{path} holds no tasks" + (f" ({counted(skipped, 'unreadable line')})." if skipped else "."))
     return tasks, skipped, datetime.fromtimestamp(status.st_mtime, UTC)
@@ -44,13 +44,13 @@ def _awaits_children(edge: Dependency, children: list[Task]) -> bool:
 
 
 def ready_tasks(tasks: Mapping[str, Task], now: datetime) -> tuple[Task, ...]:
-    """The rules and order of bd 0.62, where a blocked or deferred task holds back its children but not theirs."""
+    """Lists ready tasks as bd 0.62 does. A blocked or deferred task holds back its children, but not theirs."""
     children = defaultdict(list)
     for task in tasks.values():
         for parent in task.parents:
             children[parent].append(task)
 
-    def blocked(task: Task) -> bool:
+    def is_blocked(task: Task) -> bool:
         return any(other in tasks and tasks[other].active for other in task.blocked_by) or any(
             edge.type == "waits-for" and _awaits_children(edge, children[edge.target]) for edge in task.dependencies
         )
@@ -58,7 +58,7 @@ def ready_tasks(tasks: Mapping[str, Task], now: datetime) -> tuple[Task, ...]:
     held = {
         task.id
         for task in tasks.values()
-        if (task.active and blocked(task)) or (task.defer_until and task.defer_until > now)
+        if (task.active and is_blocked(task)) or (task.defer_until and task.defer_until > now)
     }
     ready = [
         task

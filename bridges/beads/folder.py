@@ -1,4 +1,4 @@
-"""Finding a folder's tracker, without running anything."""
+"""Finds the tracker of a folder without running `bd`."""
 
 import os
 from itertools import chain, islice
@@ -9,12 +9,12 @@ from leadline.bridges.beads.errors import BeadsError
 
 EXPORT = "issues.jsonl"
 # bd also keeps a `.beads` of its own in the home folder, which holds none of these.
-_SIGNS = ("metadata.json", EXPORT, "dolt", "embeddeddolt", "beads.db", "redirect")
+_TRACKER_FILES = ("metadata.json", EXPORT, "dolt", "embeddeddolt", "beads.db", "redirect")
 _MOST_SEARCHED = 2000
 
 
-def _pointer(file: Path, base: Path, prefix: str = "") -> Path | None:
-    """The folder that a one-line file names."""
+def _folder_named_in(file: Path, base: Path, prefix: str = "") -> Path | None:
+    """Returns the folder that a one-line file, such as `redirect`, names."""
     if not file.is_file():
         return None
     with file.open("rb") as stream:
@@ -24,28 +24,32 @@ def _pointer(file: Path, base: Path, prefix: str = "") -> Path | None:
 
 
 def _candidates(folder: Path) -> list[Path]:
-    """As bd does: upwards to the top of the repository, and a worktree uses its main checkout's tracker."""
+    """Lists where bd looks: upwards to the top of the repository, and in a worktree's main checkout."""
     upwards = [folder, *folder.parents]
     top = next((place for place in upwards if (place / ".git").exists()), folder)
     places = upwards[: upwards.index(top) + 1]
-    private = _pointer(top / ".git", top, "gitdir:")
-    if private and (shared := _pointer(private / "commondir", private)) and not (top / ".beads/redirect").exists():
+    private = _folder_named_in(top / ".git", top, "gitdir:")
+    if (
+        private
+        and (shared := _folder_named_in(private / "commondir", private))
+        and not (top / ".beads/redirect").exists()
+    ):
         places.insert(-1, shared.parent)
     return [place / ".beads" for place in places]
 
 
 def project_folder(folder: Path | str) -> Path:
-    """People name either the project or its `.beads`."""
+    """Returns the project's folder, given either that folder or its `.beads`."""
     path = Path(folder).expanduser().absolute()
     return (path.parent if path.name == ".beads" else path).resolve()
 
 
 def find_beads(folder: Path | str) -> Path | None:
-    """The `.beads` that bd would use there. Folders that share a tracker give the same answer."""
+    """Returns the `.beads` that bd would use in `folder`. Folders that share a tracker give the same answer."""
     try:
         for beads in _candidates(project_folder(folder)):
-            if any((beads / sign).exists() for sign in _SIGNS):
-                target = _pointer(beads / "redirect", beads.parent)
+            if any((beads / name).exists() for name in _TRACKER_FILES):
+                target = _folder_named_in(beads / "redirect", beads.parent)
                 return target if target and target.is_dir() else beads.resolve()
     except (OSError, ValueError, RuntimeError):
         return None
@@ -53,14 +57,14 @@ def find_beads(folder: Path | str) -> Path | None:
 
 
 def projects_below(folder: Path) -> list[Path]:
-    """The folders with a `.beads` of their own, one or two levels down."""
+    """Lists the folders one or two levels down that have a `.beads` of their own."""
     children = _subfolders(folder)
     grandchildren = (inner for child in children if not (child / ".git").exists() for inner in _subfolders(child))
     return [place for place in islice(chain(children, grandchildren), _MOST_SEARCHED) if (place / ".beads").is_dir()]
 
 
 def _subfolders(folder: Path) -> list[Path]:
-    """Not links, which may lead out of the workspace."""
+    """Lists readable sub-folders. Links are left out, since they may lead out of the workspace."""
     _, names, _ = next(os.walk(folder), ("", [], []))
     found = (folder / name for name in sorted(names)[:_MOST_SEARCHED] if name[0] != "." and name != "node_modules")
     return [place for place in found if os.access(place, os.R_OK | os.X_OK) and not place.is_symlink()]

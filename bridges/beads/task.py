@@ -12,7 +12,7 @@ _BLOCKING = ("blocks", "conditional-blocks")
 
 
 def _as_object(value: object) -> object:
-    """Metadata comes as an object or as text that holds one. bd also stores other JSON, which has no keys to read."""
+    """Reads metadata, which is an object or JSON text that holds one. Any other JSON that bd stores reads as empty."""
     if isinstance(value, str):
         try:
             value = json.loads(value)
@@ -28,7 +28,7 @@ def _in_utc(moment: datetime) -> datetime | None:
 
 
 Metadata = Annotated[dict[str, Any], BeforeValidator(_as_object)]
-Moment = Annotated[datetime, AfterValidator(_in_utc)] | None
+_Time = Annotated[datetime, AfterValidator(_in_utc)] | None
 Word = Annotated[str, AfterValidator(lambda word: word.strip().lower())]
 
 
@@ -37,20 +37,19 @@ class _Record(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _without_blanks(cls, raw: object) -> object:
+    def _drop_blanks(cls, raw: object) -> object:
         return {key: value for key, value in raw.items() if value not in (None, "")} if isinstance(raw, dict) else raw
 
 
 class Comment(_Record):
     id: str = ""
-    task_id: str = Field(default="", validation_alias="issue_id")
     author: str = ""
     text: str = ""
-    created_at: Moment = None
+    created_at: _Time = None
 
 
 class Dependency(_Record):
-    """`list` and the export give an edge; `show` gives the whole task at its far end."""
+    """A link to another task. `list` and the export give only the link; `show` gives the whole other task."""
 
     target: str = Field(validation_alias=AliasChoices("depends_on_id", "id"))
     type: Word = Field(default="blocks", validation_alias=AliasChoices("dependency_type", "type"))
@@ -61,31 +60,20 @@ class Task(_Record):
     id: str
     title: str
     status: Word = "open"
-    """Stays `open` while the task waits for another. `tombstone` is a deleted task; trackers can add their own."""
+    """A task stays `open` while it waits for another. `tombstone` means deleted, and trackers can add others."""
     priority: int = 0
     """0 is the most urgent, and some exports leave it out."""
     type: Word = Field(default="task", validation_alias="issue_type")
     labels: tuple[str, ...] = ()
     metadata: Metadata = {}
-    acceptance_criteria: str = ""
     close_reason: str = ""
-    created_at: Moment = None
-    updated_at: Moment = None
-    closed_at: Moment = None
-    defer_until: Moment = None
+    created_at: _Time = None
+    updated_at: _Time = None
+    closed_at: _Time = None
+    defer_until: _Time = None
     ephemeral: bool = False
     pinned: bool = False
     dependencies: tuple[Dependency, ...] = ()
-    comment_count: int = 0
-    comments: tuple[Comment, ...] = ()
-    """Only where the source has them, as some exports do. `Tracker.comments` has them all."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _count_comments(cls, raw: object) -> object:
-        if isinstance(raw, dict) and isinstance(raw.get("comments"), list) and not raw.get("comment_count"):
-            return {**raw, "comment_count": len(raw["comments"])}
-        return raw
 
     @property
     def closed(self) -> bool:
@@ -93,12 +81,12 @@ class Task(_Record):
 
     @property
     def active(self) -> bool:
-        """Still to be done, and so able to hold up others."""
+        """Tells whether the task is still to be done, and so can hold up others."""
         return self.status not in ("closed", "pinned", "tombstone")
 
     @property
     def blocked_by(self) -> tuple[str, ...]:
-        """The ids that it has to wait for, including those that have since been closed."""
+        """Returns the ids of the tasks that it waits for, including those that have since been closed."""
         return tuple(edge.target for edge in self.dependencies if edge.type in _BLOCKING)
 
     @property
@@ -107,7 +95,7 @@ class Task(_Record):
 
 
 def read_tasks(records: Iterable[object]) -> tuple[dict[str, Task], int]:
-    """The tasks by id, and how many records could not be read. Of two with one id, the newer counts."""
+    """Returns the tasks by id, and the number of unreadable records. Of two with one id, the newer is kept."""
     tasks: dict[str, Task] = {}
     skipped = 0
     for record in records:
@@ -125,5 +113,5 @@ def read_tasks(records: Iterable[object]) -> tuple[dict[str, Task], int]:
 
 
 def _is_other_data(record: dict[str, Any]) -> bool:
-    """Exports also hold memories and a header."""
+    """Tells whether a record is a memory or the header, which exports hold beside the tasks."""
     return record.get("_type", "issue") != "issue" or ("_schema" in record and "id" not in record)

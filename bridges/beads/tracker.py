@@ -1,4 +1,4 @@
-"""One Beads tracker. bd completes partial ids and can exit 0 having done nothing, so nothing is taken on trust."""
+"""Reads and updates one tracker. bd completes partial ids and can exit 0 having done nothing, so both are checked."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -22,17 +22,17 @@ MAX_NAME_CHARACTERS = 255
 @dataclass(frozen=True)
 class Snapshot:
     tasks: Mapping[str, Task]
-    """By id, closed and ephemeral ones included."""
+    """All tasks by id, including closed and ephemeral ones."""
     ready: tuple[Task, ...]
-    """All that can be started, in bd's order."""
+    """The tasks that can be started, in bd's order."""
     source: Literal["bd", "file"]
     taken_at: datetime
     skipped: int = 0
-    """Records that could not be read."""
+    """The number of records that could not be read."""
     file_age: timedelta | None = None
     """How old the file was at `taken_at`."""
     problem: str | None = None
-    """Why the file was read and not bd."""
+    """Why the export file was read instead of bd."""
 
     @property
     def read_only(self) -> bool:
@@ -46,14 +46,14 @@ def _check_name(name: str, what: str) -> None:
 
 
 class Tracker:
-    """`timeout` is for each call to bd. Only `snapshot` falls back on the file, since only it can say so."""
+    """A tracker. `timeout` applies to each call to bd. Only `snapshot` falls back on the export, and it says so."""
 
     def __init__(self, folder: Path | str, timeout: float = 20.0, clock: Clock = system_clock) -> None:
         self.folder = project_folder(folder)
         self._bd, self._clock = Bd(self.folder, timeout), clock
 
     def snapshot(self) -> Snapshot:
-        """Two calls to bd, however many tasks there are."""
+        """Reads all tasks with two calls to bd, or from the export if bd fails or has none."""
         export = require_beads(self.folder) / EXPORT
         try:
             live = self._from_bd()
@@ -89,7 +89,7 @@ class Tracker:
         )
 
     def show(self, task_id: str) -> Task:
-        """Raises TaskNotFoundError unless the id is exact. Every write starts here, so none hits another task."""
+        """Returns the task with exactly this id. Every write calls this first, so that none changes another task."""
         _check_name(task_id, "A task's id")
         require_beads(self.folder)
         tasks, skipped = read_tasks(self._bd.records("show", operands=[task_id]))
@@ -112,7 +112,7 @@ class Tracker:
             raise BeadsError(f"bd printed the comments on {task_id} in a form that Leadline cannot read.") from None
 
     def comment(self, task_id: str, text: str) -> Comment:
-        """Adds it unless Leadline's same words are the last comment already, so a repeat after a crash is safe."""
+        """Adds a comment, unless it is Leadline's and the last one already, so that a repeat after a crash is safe."""
         text = plain(text).strip()
         if not 0 < len(text.encode()) <= MAX_COMMENT_BYTES:
             raise BeadsError(f"A comment must hold 1 to {MAX_COMMENT_BYTES:,} bytes.")
@@ -142,7 +142,7 @@ class Tracker:
         return task
 
     def reopen(self, task_id: str) -> Task:
-        """bd erases the close reason, so save it in a comment first. A task that is not closed is left alone."""
+        """Reopens the task if it is closed. bd erases the close reason, so save that in a comment first."""
         if not (task := self.show(task_id)).closed:
             return task
         self._bd.run("reopen", operands=[task_id])

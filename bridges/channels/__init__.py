@@ -1,1 +1,1 @@
-"""The ways of reaching a person or a monitor: Telegram, a webhook and a heartbeat."""
+"""Sends messages to a person or a monitor: Telegram, a webhook and a heartbeat."""

@@ -1,4 +1,4 @@
-"""What every way of reaching a human has in common."""
+"""The message, button and error types that all channels share."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from typing import Any, Protocol
 class Button:
     label: str
     data: str
-    """Comes back when the button is pressed. At most 36 bytes: the gateway adds its own prefix."""
+    """What is sent back when the button is pressed. At most 36 bytes, since the gateway adds its own prefix."""
 
 
 @dataclass(frozen=True)
@@ -18,10 +18,10 @@ class Message:
     """Plain text, never markup; the channel escapes it. The first line is the headline."""
     buttons: tuple[tuple[Button, ...], ...] = ()
     id: str = ""
-    """The same on every attempt, so that a receiver can drop a repeat."""
+    """An id that is the same on every attempt, so that a receiver can drop a repeat."""
     kind: str = "notice"
     details: Mapping[str, Any] = field(default_factory=dict)
-    """The facts behind the text, for channels that programs read."""
+    """The message's content as data, for channels that programs read."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class PressReply:
     notice: str
     """One line for the person who pressed."""
     decided: bool = False
-    """If true, the notice is appended to the message, whose buttons become `buttons`. If false, it stays as it is."""
+    """If true, the notice is appended to the message, and `buttons` replace its buttons."""
     buttons: tuple[tuple[Button, ...], ...] = ()
 
 
@@ -46,4 +46,4 @@ class DeliveryError(Exception):
 
 class Channel(Protocol):
     def send(self, message: Message) -> None:
-        """Return once it is delivered, or raise DeliveryError. Blocks, for a bounded time; call it from a thread."""
+        """Delivers the message or raises DeliveryError. It blocks for a bounded time, so call it from a thread."""

@@ -1,4 +1,4 @@
-"""Telling an outside monitor that Leadline is alive."""
+"""Tells an outside monitor that Leadline is running."""
 
 import logging
 
@@ -12,7 +12,7 @@ _TIMEOUT_SECONDS = 10
 
 
 def ping(url: str) -> None:
-    """A failure is only logged: the monitor's own alarm is the report of it. The address is a secret."""
+    """Requests `url`, which is a secret. A failure is only logged, since the monitor raises its own alarm."""
     try:
         with unlogged(), httpx.stream("GET", url, timeout=_TIMEOUT_SECONDS, follow_redirects=True) as reply:
             if not reply.is_success:

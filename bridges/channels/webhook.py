@@ -1,4 +1,4 @@
-"""Messages as JSON for programs, signed as in the Standard Webhooks specification."""
+"""Posts messages as JSON, signed as the Standard Webhooks specification describes."""
 
 import asyncio
 import base64
@@ -36,8 +36,8 @@ def _address(url: str) -> httpx.URL:
     raise LeadlineError("The webhook's URL must be a whole address that starts with https:// or http://.")
 
 
-def _key(secret: str) -> bytes:
-    """`whsec_` and base64, as the specification has it. Any other text is itself the key."""
+def _signing_key(secret: str) -> bytes:
+    """Decodes a secret in the specification's form, `whsec_` and base64. Any other text is itself the key."""
     key = secret.encode()
     if secret.startswith(_SECRET_PREFIX):
         encoded = secret.removeprefix(_SECRET_PREFIX).rstrip("=")
@@ -56,8 +56,8 @@ def _webhook_id(message: Message) -> str:
     return hashlib.sha256(message.id.encode()).hexdigest()[:32] if message.id else uuid.uuid4().hex
 
 
-def _pause(retry_after: str, now: datetime) -> float | None:
-    """The header holds seconds or a date."""
+def _retry_seconds(retry_after: str, now: datetime) -> float | None:
+    """Returns the seconds to wait, from a Retry-After header that holds seconds or a date."""
     try:
         if re.fullmatch(r"\d+(\.\d+)?", retry_after):
             seconds = float(retry_after)
@@ -70,10 +70,10 @@ def _pause(retry_after: str, now: datetime) -> float | None:
 
 
 class WebhookChannel:
-    """Errors name only the host, since the rest of a webhook's URL is often its password."""
+    """Posts to a webhook. Errors name only the host, since the rest of the URL is often a password."""
 
     def __init__(self, url: str, secret: str, clock: Clock = system_clock) -> None:
-        self._url, self._key, self._clock = _address(url), _key(secret.strip()), clock
+        self._url, self._signing_key, self._clock = _address(url), _signing_key(secret.strip()), clock
         self._name = f"The webhook at {self._url.netloc.decode()}"
         secrets.remember(secret.strip())
 
@@ -88,7 +88,7 @@ class WebhookChannel:
             "timestamp": stamp(now),
         }
         body, seconds = json.dumps(document).encode(), str(int(now.timestamp()))
-        signature = hmac.digest(self._key, f"{webhook_id}.{seconds}.".encode() + body, "sha256")
+        signature = hmac.digest(self._signing_key, f"{webhook_id}.{seconds}.".encode() + body, "sha256")
         headers = {
             "content-type": "application/json",
             "user-agent": "Leadline",
@@ -96,12 +96,12 @@ class WebhookChannel:
             "webhook-timestamp": seconds,
             "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
         }
-        # Asynchronous for the sake of one deadline: httpx's own start again with every byte.
+        # Asynchronous so that one deadline covers the call. httpx's own timeouts restart with every byte.
         if failure := asyncio.run(self._post(body, headers)):
             raise failure
 
     async def _post(self, body: bytes, headers: dict[str, str]) -> DeliveryError | None:
-        """Returns the failure, so that it has no cause or context that holds the URL."""
+        """Returns a failure instead of raising it, so that it has no cause or context that holds the URL."""
         try:
             with unlogged():
                 async with (
@@ -122,4 +122,4 @@ class WebhookChannel:
             return DeliveryError(f"{reason} Redirects are not followed; set the final address.", permanent=True)
         if response.is_client_error and status not in (408, 429):
             return DeliveryError(f"{reason} Check its URL and secret.", permanent=True)
-        return DeliveryError(reason, retry_after=_pause(response.headers.get("retry-after", ""), self._clock()))
+        return DeliveryError(reason, retry_after=_retry_seconds(response.headers.get("retry-after", ""), self._clock()))

@@ -1,1 +1,1 @@
-"""Telegram, through python-telegram-bot."""
+"""Sends and receives Telegram messages through python-telegram-bot."""

@@ -1,4 +1,4 @@
-"""Calls to the Bot API: bounded in time, with one kind of error, and with the token kept out of sight."""
+"""Calls the Bot API with a time limit, and turns every failure into a DeliveryError that does not hold the token."""
 
 import asyncio
 import functools
@@ -39,7 +39,7 @@ class ConflictError(DeliveryError):
 
 
 @functools.cache
-def _trust() -> "SSLContext":
+def _ssl_context() -> "SSLContext":
     # Loading the certificates costs more than a call does.
     import httpx
 
@@ -60,14 +60,14 @@ class BotApi:
         return asyncio.run(self.call_async(action))
 
     async def call_async(self, action: Callable[["Bot"], Awaitable[T]], extra_seconds: float = 0) -> T:
-        """The result of `action`, or DeliveryError."""
+        """Returns the result of `action`, or raises DeliveryError."""
         from telegram import Bot
         from telegram.request import HTTPXRequest
 
         try:
             with unlogged():
                 request = HTTPXRequest(
-                    connect_timeout=CALL_SECONDS, read_timeout=CALL_SECONDS, httpx_kwargs={"verify": _trust()}
+                    connect_timeout=CALL_SECONDS, read_timeout=CALL_SECONDS, httpx_kwargs={"verify": _ssl_context()}
                 )
                 async with request, asyncio.timeout(CALL_SECONDS + extra_seconds):
                     return await action(

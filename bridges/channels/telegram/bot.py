@@ -35,7 +35,7 @@ _log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
-def _surviving(what: str) -> Iterator[None]:
+def _logging_errors(what: str) -> Iterator[None]:
     try:
         yield
     except DeliveryError as error:
@@ -45,7 +45,7 @@ def _surviving(what: str) -> Iterator[None]:
 
 
 class CommandBot:
-    """Callbacks run on a few threads at once, so that a slow one holds up nobody else."""
+    """Polls for updates, and runs the callbacks on a few threads, so that a slow one delays no other."""
 
     def __init__(
         self,
@@ -58,18 +58,20 @@ class CommandBot:
     ) -> None:
         self._token, self._api_root, self._api = token, api_root, BotApi(token, api_root)
         self._on_command, self._on_press, self._on_problem = on_command, on_press, on_problem
-        self._poller = Poller(self._api, self._accept, self._report)
+        self._poller = Poller(self._api, self._enqueue, self._report)
         self._waiting: queue.SimpleQueue[telegram.Update | None] = queue.SimpleQueue()
         self._stopping = threading.Event()
         self._polling: threading.Thread | None = None
 
     def start(self) -> None:
-        """Returns at once, even if Telegram is out of reach."""
+        """Starts polling, and returns at once even if Telegram cannot be reached."""
         if self._polling:
             return
         self._waiting, self._stopping = queue.SimpleQueue(), threading.Event()
         for _ in range(_WORKERS):
-            threading.Thread(target=self._work, args=(self._waiting,), name="telegram-reply", daemon=True).start()
+            threading.Thread(
+                target=self._handle_updates, args=(self._waiting,), name="telegram-reply", daemon=True
+            ).start()
         self._polling = threading.Thread(
             target=asyncio.run, args=(self._poll(self._stopping),), name="telegram-poll", daemon=True
         )
@@ -100,24 +102,24 @@ class CommandBot:
     def _report(self, problem: str | None) -> None:
         _log.warning("%s", problem or "The Telegram bot receives updates again.")
         if self._on_problem:
-            with _surviving("Reporting a Telegram problem"):
+            with _logging_errors("Reporting a Telegram problem"):
                 self._on_problem(problem)
 
-    def _accept(self, update: "telegram.Update") -> None:
+    def _enqueue(self, update: "telegram.Update") -> None:
         if self._waiting.qsize() < _MOST_WAITING:
             self._waiting.put(update)
         else:
             _log.warning("Dropped a Telegram update: %d are already waiting.", _MOST_WAITING)
 
-    def _work(self, waiting: "queue.SimpleQueue[telegram.Update | None]") -> None:
+    def _handle_updates(self, waiting: "queue.SimpleQueue[telegram.Update | None]") -> None:
         while update := waiting.get():
-            with _surviving("Answering on Telegram"):
+            with _logging_errors("Answering on Telegram"):
                 if update.callback_query:
-                    self._press(update.callback_query)
+                    self._handle_press(update.callback_query)
                 elif update.message:
-                    self._command(update.message)
+                    self._handle_command(update.message)
 
-    def _command(self, message: "telegram.Message") -> None:
+    def _handle_command(self, message: "telegram.Message") -> None:
         command = _COMMAND.fullmatch(message.text or "")
         # A forwarded command holds someone else's words.
         if not command or not message.from_user or message.forward_origin:
@@ -125,7 +127,7 @@ class CommandBot:
         if command[1] and command[1].lower() != self._poller.username.lower():
             return
         reply: Message | None = Message(_FAILED)
-        with _surviving("/planner"):
+        with _logging_errors("/planner"):
             reply = self._on_command(str(message.from_user.id), str(message.chat_id), (command[2] or "").strip())
         if reply:
             self._reply(message, reply)
@@ -133,27 +135,27 @@ class CommandBot:
     def _reply(self, to: "telegram.Message", reply: Message) -> None:
         topic = to.message_thread_id if to.is_topic_message else None
         channel = TelegramChannel(self._token, to.chat_id, thread_id=topic, api_root=self._api_root)
-        self._persist(lambda: channel.send(reply))
+        self._retry(lambda: channel.send(reply))
 
-    def _press(self, press: "telegram.CallbackQuery") -> None:
+    def _handle_press(self, press: "telegram.CallbackQuery") -> None:
         from telegram import Message as Readable
 
         reply = PressReply(_FAILED)
-        with _surviving("A button"):
+        with _logging_errors("A button"):
             reply = self._on_press(str(press.from_user.id), one_line(press.from_user.full_name, 64), press.data or "")
         notice, answered = plain(reply.notice).strip(), False
-        with _surviving("Answering a button"):
+        with _logging_errors("Answering a button"):
             self._api.call(lambda bot: bot.answer_callback_query(press.id, shorten(notice, _ANSWER_LIMIT)))
             answered = True
         if not isinstance(press.message, Readable):
             return
         if reply.decided:
-            self._append(press.message, shorten(notice, _NOTICE_LIMIT), reply)
+            self._append_notice(press.message, shorten(notice, _NOTICE_LIMIT), reply)
         elif notice and not answered:
             # Telegram takes an answer for a few seconds only, and the result of a slow check must still be seen.
             self._reply(press.message, Message(notice))
 
-    def _append(self, message: "telegram.Message", notice: str, reply: PressReply) -> None:
+    def _append_notice(self, message: "telegram.Message", notice: str, reply: PressReply) -> None:
         ending = f"\n\n{notice}"
         markup = to_html(shorten(message.text or "", MESSAGE_LIMIT - utf16_length(ending)) + ending)
 
@@ -167,9 +169,9 @@ class CommandBot:
                 disable_web_page_preview=True,
             )
 
-        self._persist(lambda: self._api.call(edit))
+        self._retry(lambda: self._api.call(edit))
 
-    def _persist(self, attempt: Callable[[], None]) -> None:
+    def _retry(self, attempt: Callable[[], None]) -> None:
         for pause in RETRY_SECONDS:
             try:
                 return attempt()

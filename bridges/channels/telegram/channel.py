@@ -1,4 +1,4 @@
-"""Sending messages to one Telegram chat."""
+"""Sends messages to one Telegram chat."""
 
 import logging
 import threading
@@ -18,7 +18,7 @@ _log = logging.getLogger(__name__)
 
 
 class TelegramChannel:
-    """Only sends, so it can share its token with a program that polls."""
+    """A chat to send to. It never polls, so it can share its token with a program that does."""
 
     def __init__(
         self,
@@ -37,7 +37,7 @@ class TelegramChannel:
         self._interrupted: tuple[Message, int] | None = None
 
     def send(self, message: Message) -> None:
-        """Long text goes as several messages, and a retry goes on from the one that failed."""
+        """Sends long text as several messages. A retry continues from the part that failed."""
         parts = split_text(plain(message.text).strip())
         if not parts:
             raise DeliveryError("The message has no text.", permanent=True)
@@ -70,14 +70,14 @@ class TelegramChannel:
                 if moved:
                     raise
                 moved = True
-                self._follow(move.chat_id)
+                self._switch_chat(move.chat_id)
             except TopicLostError:
                 if thread_id is None:
                     raise
                 _log.warning("Telegram topic %s is gone or closed; sending to the chat itself.", thread_id)
                 thread_id = None
 
-    def _follow(self, chat_id: str) -> None:
+    def _switch_chat(self, chat_id: str) -> None:
         self._chat_id = chat_id
         try:
             if self._on_migrated:

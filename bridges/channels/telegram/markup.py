@@ -1,4 +1,4 @@
-"""Plain text and buttons, in the form that Telegram takes."""
+"""Converts plain text and buttons to Telegram's formats."""
 
 import html
 import logging
@@ -29,7 +29,7 @@ def _fits(button: Button) -> bool:
 
 
 def keyboard(buttons: Sequence[Sequence[Button]]) -> "InlineKeyboardMarkup | None":
-    """Without any button that would make Telegram refuse the whole message."""
+    """Builds the keyboard, leaving out any button that would make Telegram refuse the whole message."""
     from telegram import InlineKeyboardButton, InlineKeyboardMarkup
 
     rows = [

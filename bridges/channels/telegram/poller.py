@@ -1,4 +1,4 @@
-"""Fetching a bot's updates for as long as it runs, whatever goes wrong."""
+"""Fetches a bot's updates, and retries after any failure."""
 
 import asyncio
 from collections.abc import Callable
@@ -15,23 +15,23 @@ FIRST_PAUSE_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 30
 # Each poll cuts off the other program's, which may be the gateway's, so a conflict is retried far less often.
 _CONFLICT_FACTOR = 10
-_FAILURES_WORTH_TELLING = 3
+_FAILURES_BEFORE_REPORT = 3
 
 
 class Poller:
-    """It never deletes a webhook: one that is set belongs to another program, and shows as a conflict."""
+    """Polls for updates. It never deletes a webhook, which would be another program's, but reports the conflict."""
 
     def __init__(
         self, api: BotApi, on_update: Callable[["Update"], None], on_problem: Callable[[str | None], None]
     ) -> None:
         self._api, self._on_update, self._on_problem = api, on_update, on_problem
         self.username = ""
-        """Known before the first update is handed over."""
+        """The bot's name, which is set before the first update is handed over."""
         self._offset: int | None = None
         self._problem: str | None = None
 
     async def run(self) -> None:
-        """Until it is cancelled."""
+        """Polls until it is cancelled."""
         failures, seconds = 0, POLL_SECONDS
         while True:
             try:
@@ -39,7 +39,7 @@ class Poller:
             except DeliveryError as error:
                 failures += 1
                 conflict = isinstance(error, ConflictError)
-                if conflict or error.permanent or failures >= _FAILURES_WORTH_TELLING:
+                if conflict or error.permanent or failures >= _FAILURES_BEFORE_REPORT:
                     self._report(str(error))
                 # Any answer ends an outage, but only a poll that nobody cuts off ends a conflict.
                 seconds = POLL_SECONDS if conflict else 0

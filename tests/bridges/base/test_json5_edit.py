@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leadline.bridges.base.json5_edit import put, remove
+from leadline.bridges.base.json5_edit import add_members, put, remove
 
 LAYOUTS = [
     "{}",
@@ -33,6 +33,19 @@ def test_a_comment_stays_beside_its_entry():
 def test_lists_grow_and_shrink_in_their_own_style():
     assert put("{a: ['x']}", ("a", 1), "y") == """{a: ['x', "y"]}"""
     assert remove("{a: ['x', 'y', 'z']}", ("a", 1)) == "{a: ['x', 'z']}"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('{"a":{"b":1}}', '{"a":{"b":1,"c": 2}}'),
+        ("{}", '{"a": {"c": 2}}'),
+        ('{\n\t"a": {}\n}', '{\n\t"a": {\n\t\t"c": 2\n\t}\n}'),
+        ('{\r\n    "n": 1\r\n}', '{\r\n    "n": 1,\r\n    "a": {\r\n        "c": 2\r\n    }\r\n}'),
+    ],
+)
+def test_added_members_follow_the_files_indentation(text, expected):
+    assert add_members(text, ("a",), {"c": 2}) == expected
 
 
 keys = st.sampled_from(["a", "b", "c.d", 'q"'])

@@ -32,7 +32,7 @@ def test_the_shapes_of_real_exports_load(tmp_path, read):
     first, second, third, fourth, _ = snapshot.tasks.values()
     assert snapshot.skipped == 0
     assert first.closed_at == datetime(2026, 1, 5, 21, 31, 39, 491734, UTC)
-    assert (second.comment_count, second.comments[0].id, second.labels, second.metadata) == (1, "8", (), {"k": 1})
+    assert (second.labels, second.metadata) == ((), {"k": 1})
     assert (third.closed, third.active, third.closed_at, third.metadata) == (False, False, None, {})
     assert (fourth.ephemeral, fourth.updated_at) == (True, datetime(2026, 1, 5, 10, tzinfo=UTC))
     assert [task.id for task in snapshot.ready] == ["a-5", "a-2"]

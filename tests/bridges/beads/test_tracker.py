@@ -31,7 +31,7 @@ def test_a_snapshot_of_many_tasks_is_whole_and_takes_two_calls(beads, script_bd,
     assert [task.id for task in snapshot.ready] == [urgent, *many[1:]]
     first, closed = snapshot.ready[0], snapshot.tasks[many[0]]
     assert (first.title, first.labels, first.metadata) == ("Urgent 😀", ("hyp:H-1",), {"checks": [1]})
-    assert (closed.closed, closed.close_reason, closed.comment_count) == (True, "Fixed in abc1234", 1)
+    assert (closed.closed, closed.close_reason) == (True, "Fixed in abc1234")
     assert closed.closed_at <= snapshot.taken_at
     assert snapshot.tasks[waiting].blocked_by == Tracker(beads.folder).show(waiting).blocked_by == (urgent,)
 

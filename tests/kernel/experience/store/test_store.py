@@ -11,7 +11,7 @@ from tests.support.experience import GOAL, everything_in, failure, recovery, sto
 from tests.support.repos import Repo
 
 OPEN = (
-    "from leadline.plugin.app import App; from leadline.plugin.experience.access import experience_of\n"
+    "from leadline.plugin.app.app import App; from leadline.plugin.app.experience_access import experience_of\n"
     "experience = experience_of(App.open())\n"
 )
 
