@@ -130,4 +130,12 @@ def write_atomically(path: Path, text: str, mode: int = 0o600) -> None:
 
 
 def write_json(path: Path, value: object, mode: int = 0o600) -> None:
-    write_atomically(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n", mode)
+    write_atomically(path, indented_json(value), mode)
+
+
+def indented_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
+
+
+def compact_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -1,1 +1,1 @@
-"""Repository context: source-backed facts in Barry Cache's formats, loaded in the smallest useful slice."""
+"""Keeps facts about a repository, in Barry Cache's formats, and loads the few that a task needs."""

@@ -1,10 +1,11 @@
-"""`bench run` and `bench seed`: what `resume` shows for a repository's own list of tasks."""
+"""Measures what `resume` shows for a repository's own list of tasks: `bench run` and `bench seed`."""
 
 import re
 from collections.abc import Collection
 
 from leadline.bridges.base.errors import LeadlineError
-from leadline.kernel.context.export.timeline import Owners
+from leadline.bridges.base.files import Json
+from leadline.kernel.context.export.timeline import PackFinder
 from leadline.kernel.context.formats import tasks
 from leadline.kernel.context.formats.packs import read_corpus
 from leadline.kernel.context.formats.rows import Issue, rows_in, texts
@@ -13,7 +14,7 @@ from leadline.kernel.context.retrieval.budget import DEFAULT_BUDGET, fraction, t
 from leadline.kernel.context.retrieval.index import FactIndex
 from leadline.kernel.context.retrieval.pack_routes import Question, find_routes
 from leadline.kernel.context.retrieval.resume import resume
-from leadline.kernel.context.tree import ContextTree, Json
+from leadline.kernel.context.tree import ContextTree
 
 _SEED_ID = re.compile(r"SEED-([0-9]{1,9})")
 
@@ -45,10 +46,8 @@ def _measure(tree: ContextTree, index: FactIndex, row: Json, budget: int) -> Jso
     question = Question(row["task"])
     routed = [route["slug"] for route in find_routes(tree, index, question).routes[:3]]
     found = resume(tree, index, question, budget)
-    baseline, used = (
-        sum(pack.whole_tokens for pack in index.packs.values() if pack.slug in routed),
-        tokens(found.output),
-    )
+    baseline = sum(pack.whole_tokens for pack in index.packs.values() if pack.slug in routed)
+    used = tokens(found.output)
     return {
         "id": row["id"],
         "task": row["task"],
@@ -67,24 +66,23 @@ def _recall(expected: list[str], found: Collection[str]) -> float:
 
 
 def seed(tree: ContextTree, *, write: bool = False) -> Json:
-    """A task for each new handoff, which expects the packs of the files that it touched."""
+    """Drafts a task from each new handoff. The task expects the packs of the files that the handoff touched."""
     existing = [row for _, row in rows_in(tree, tasks.FILE, [])]
-    seen = {_folded(str(row.get("task"))) for row in existing}
+    seen = {_normalise(str(row.get("task"))) for row in existing}
     last = max((int(found[1]) for row in existing if (found := _SEED_ID.fullmatch(str(row.get("id"))))), default=0)
-    owners, candidates, skipped = Owners(read_corpus(tree).packs), list[Json](), []
+    owners, candidates, skipped = PackFinder(read_corpus(tree).packs), list[Json](), []
     for handoff in read_state(tree).handoffs:
         task, packs = " ".join(handoff["summary"].split()), owners.of_files(texts(handoff.get("files")))
-        if _folded(task) in seen or not packs:
+        if _normalise(task) in seen or not packs:
             skipped.append({"task": task, "reason": "already a task" if packs else "its files belong to no pack"})
             continue
-        seen.add(_folded(task))
+        seen.add(_normalise(task))
         candidates.append({"id": f"SEED-{last + len(candidates) + 1:03}", "task": task, "expect_packs": packs})
     if write and candidates:
         tree.append_rows(tasks.FILE, candidates)
-    return {"candidates": candidates, "skipped": skipped} | (
-        {"written": len(candidates), "path": tasks.FILE} if write else {}
-    )
+    written = {"written": len(candidates), "path": tasks.FILE} if write else {}
+    return {"candidates": candidates, "skipped": skipped, **written}
 
 
-def _folded(task: str) -> str:
+def _normalise(task: str) -> str:
     return " ".join(task.casefold().split())

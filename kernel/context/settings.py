@@ -1,4 +1,4 @@
-"""The `context` section of the config. `leadline context` itself reads none."""
+"""The `context` section of the config. The `leadline context` commands do not read it."""
 
 from pydantic import Field
 
@@ -7,6 +7,6 @@ from leadline.bridges.base.config_section import Section
 
 class ContextSettings(Section):
     prompt_tokens: int = Field(600, ge=0, le=20_000)
-    """The budget of the slice in a gateway agent's or the kernel's prompt. 0 leaves it out."""
+    """The token budget for context in a gateway agent's or the kernel's prompt. 0 leaves context out."""
     handoffs: bool = True
     """Whether a verified run of the kernel records a handoff."""

@@ -1,19 +1,14 @@
-"""Where things are in a repository, and access to them that no link in a clone can lead out of it."""
+"""Names the files of a repository's context, and reads and writes them without following links out of it."""
 
 import contextlib
-import json
 import os
 import stat
 from collections.abc import Iterable
-from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from leadline.bridges.base.clock import Clock, system_clock
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.files import decode, write_atomically
-
-Json = dict[str, Any]
+from leadline.bridges.base.files import Json, compact_json, decode, write_atomically
 
 CONTEXT = "docs/context"
 FEATURES = f"{CONTEXT}/features"
@@ -27,22 +22,19 @@ _LOCAL_FOLDERS = (STATE, CACHE, SETTINGS)
 
 
 class ContextTree:
-    """Names are relative to the root and use `/`, as they do in every stored format."""
+    """A repository's files. Names are relative to the root and use `/`, as they do in every stored format."""
 
     def __init__(self, root: Path, clock: Clock = system_clock) -> None:
         self.root = Path(os.path.realpath(root))
-        self._clock = clock
+        self.now = clock
         self._prefix = str(self.root).rstrip("/") + "/"
         self._folders: dict[str, str] = {}
-
-    def now(self) -> datetime:
-        return self._clock()
 
     def has_context(self) -> bool:
         return self.is_folder(CONTEXT)
 
     def _real(self, name: str) -> str:
-        # Strings and one lookup per folder: a warm `resume` comes here for every file of every pack.
+        # Uses strings and one lookup per folder, since every `resume` calls this for every file of every pack.
         folder, _, leaf = name.rpartition("/")
         if folder not in self._folders:
             self._folders[folder] = os.path.realpath(self._prefix + folder)
@@ -69,7 +61,7 @@ class ContextTree:
             return []
 
     def read_bytes(self, name: str) -> bytes | None:
-        """None if there is no such file."""
+        """Returns None if there is no such file."""
         try:
             path = self._real(name)
             status = os.stat(path)  # noqa: PTH116
@@ -92,7 +84,7 @@ class ContextTree:
         return None if raw is None else as_text(raw)
 
     def read_exactly(self, name: str) -> str | None:
-        """With its byte order mark and line ends, for a file that will be written back."""
+        """Reads a file that will be written back, keeping its byte order mark and line ends."""
         raw = self.read_bytes(name)
         with contextlib.suppress(UnicodeDecodeError):
             if raw is None or b"\0" not in raw:
@@ -100,19 +92,19 @@ class ContextTree:
         raise LeadlineError(f"{name} is not UTF-8; save it as UTF-8, and try again.")
 
     def write(self, name: str, text: str, mode: int | None = None) -> None:
-        """An existing file keeps its permissions unless `mode` is given."""
+        """Writes atomically. An existing file keeps its permissions unless `mode` is given."""
         path = self.path(name)
         try:
-            self.prepare(name)
+            self.make_folder_for(name)
             write_atomically(path, text, mode or (stat.S_IMODE(path.stat().st_mode) if path.exists() else 0o644))
         except (OSError, UnicodeError) as error:
             raise LeadlineError(f"Cannot write {name}: {getattr(error, 'strerror', error)}.") from None
 
     def append_rows(self, name: str, rows: Iterable[Json]) -> None:
-        """One write in append mode, so that agents working side by side lose nothing."""
+        """Appends the rows in a single write, so that agents working side by side lose nothing."""
         path = self.path(name)
         try:
-            self.prepare(name)
+            self.make_folder_for(name)
             with path.open("a+b", buffering=0) as stream:
                 size = stream.seek(0, os.SEEK_END)
                 tail = os.pread(stream.fileno(), 4096, max(0, size - 4096))
@@ -120,12 +112,12 @@ class ContextTree:
                     raise LeadlineError(f"{name} is not UTF-8; save it as UTF-8, and try again.")
                 end = "\r\n" if b"\r\n" in tail else "\n"
                 start = end if tail and not tail.endswith(b"\n") else ""
-                stream.write((start + "".join(compact(row) + end for row in rows)).encode(errors="replace"))
+                stream.write((start + "".join(compact_json(row) + end for row in rows)).encode(errors="replace"))
         except OSError as error:
             raise LeadlineError(f"Cannot write {name}: {error.strerror}.") from None
 
-    def prepare(self, name: str) -> None:
-        """Make the file's folder. Local folders ignore themselves, so git leaves them out even before `init`."""
+    def make_folder_for(self, name: str) -> None:
+        """Makes the file's folder. A local folder gets a `.gitignore`, so that git leaves it out even before `init`."""
         self.path(name).parent.mkdir(parents=True, exist_ok=True)
         top = name.partition("/")[0]
         if top in _LOCAL_FOLDERS and not self.exists(f"{top}/.gitignore"):
@@ -136,22 +128,14 @@ def as_text(raw: bytes) -> str:
     return decode(raw).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def compact(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
-def indented(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
-
-
 def repo_path(text: str) -> str:
-    """One spelling for a path or pattern: forward slashes, and no `./`, doubled or trailing ones."""
+    """Normalises a path or pattern to forward slashes, with no `./` and no doubled or trailing slash."""
     path = text.strip().replace("\\", "/")
     return ("/" if path.startswith("/") else "") + "/".join(part for part in path.split("/") if part not in ("", "."))
 
 
 def relative_to(tree: ContextTree, given: str) -> str:
-    """A path as an agent gives it, which may be absolute, from the root of the repository."""
+    """Makes a path that an agent gave relative to the root. An absolute path outside the root stays absolute."""
     path = repo_path(given)
     if path.startswith("/") and (real := Path(os.path.realpath(path))).is_relative_to(tree.root):
         return repo_path(str(real.relative_to(tree.root)))

@@ -1,18 +1,19 @@
-"""`validate` and `doctor`. Errors are broken formats and contradicted facts; warnings are signs of rot."""
+"""Validates a repository's context. Broken formats and contradicted facts are errors; stale facts are warnings."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
+from leadline.bridges.base.files import Json
 from leadline.kernel.context.formats import tasks, workspaces
 from leadline.kernel.context.formats.facts import Fact, facts_file
 from leadline.kernel.context.formats.packs import Corpus, read_corpus
-from leadline.kernel.context.formats.rows import Issue, moment, texts
+from leadline.kernel.context.formats.rows import Issue, parse_time, texts
 from leadline.kernel.context.formats.sources import resolve
 from leadline.kernel.context.formats.state import ContextState, read_state
-from leadline.kernel.context.freshness.drift import Survey, find_drift
+from leadline.kernel.context.freshness.drift import DriftReport, find_drift
 from leadline.kernel.context.freshness.evidence import CheckedFact, Checks, check_evidence
-from leadline.kernel.context.tree import CONTEXT, ContextTree, Json
+from leadline.kernel.context.tree import CONTEXT, ContextTree
 
 REQUIRED = tuple(f"{CONTEXT}/{name}" for name in ("INDEX.md", "LOG.md", "MAINTENANCE.md", "schema/fact.schema.json"))
 STALE_AFTER_DAYS = 180
@@ -23,7 +24,7 @@ class Validation:
     errors: list[Issue]
     warnings: list[Issue]
     notes: list[Issue]
-    """Loose ends that Barry Cache lets pass. They never fail a run, so `--strict` is no harder to meet here."""
+    """Problems that Barry Cache accepts. They never fail a run, so that `--strict` is no harder to pass here."""
     evidence: list[CheckedFact]
 
     def to_json(self) -> Json:
@@ -42,26 +43,26 @@ def validate(tree: ContextTree, checks: Checks, stale_after_days: int = STALE_AF
     errors += sorted(corpus.issues, key=lambda issue: (issue.file, issue.line or 0))
     errors += [*registry.issues, *workspaces.broken_references(registry, {pack.slug for pack in corpus.packs})]
     benchmarks = tasks.read_tasks(tree, errors)
-    survey = find_drift(tree, corpus.facts)
-    warnings = [*rot(tree, corpus, survey, stale_after_days), *_empty_patterns(tree, registry)]
+    report = find_drift(tree, corpus.facts)
+    warnings = [*find_stale(tree, corpus, report, stale_after_days), *_empty_patterns(tree, registry)]
     evidence = check_evidence(tree, corpus.facts, checks)
     for result in evidence:
         if result.verdict == "contradicted":
-            errors.append(_about(result.fact, f"is contradicted by its {result.kind} evidence: {result.detail}"))
+            errors.append(_fact_issue(result.fact, f"is contradicted by its {result.kind} evidence: {result.detail}"))
         elif result.kind == "invalid":
-            warnings.append(_about(result.fact, f"has unreadable evidence: {result.detail}"))
-    notes = [*_loose_facts(corpus), *_uncited_paths(tree, corpus), *_cycles(registry), *_loose_state(corpus, state)]
-    notes += _loose_benchmarks(corpus, benchmarks)
-    notes += [Issue(CONTEXT, f"drift was not fully checked: {survey.problem}")] if survey.problem else []
+            warnings.append(_fact_issue(result.fact, f"has unreadable evidence: {result.detail}"))
+    notes = [*_fact_id_notes(corpus), *_uncited_paths(tree, corpus), *_cycles(registry), *_state_notes(corpus, state)]
+    notes += _benchmark_notes(corpus, benchmarks)
+    notes += [Issue(CONTEXT, f"drift was not fully checked: {report.problem}")] if report.problem else []
     return Validation(errors, warnings, notes, evidence)
 
 
-def _about(fact: Fact, message: str) -> Issue:
+def _fact_issue(fact: Fact, message: str) -> Issue:
     return Issue(fact.file, f"fact {fact.id} {message}", fact.line)
 
 
-def rot(tree: ContextTree, corpus: Corpus, survey: Survey, stale_after_days: int = STALE_AFTER_DAYS) -> Iterator[Issue]:
-    """Warnings about packs and the facts that are still in force."""
+def find_stale(tree: ContextTree, corpus: Corpus, report: DriftReport, days: int = STALE_AFTER_DAYS) -> Iterator[Issue]:
+    """Warns of packs that have no facts file, and of facts in force that have bad sources, drifted or grown old."""
     for pack in corpus.packs:
         if not tree.exists(facts_file(pack.slug)):
             yield Issue(facts_file(pack.slug), "the pack has no FACTS.jsonl")
@@ -70,18 +71,20 @@ def rot(tree: ContextTree, corpus: Corpus, survey: Survey, stale_after_days: int
             continue
         for source in fact.sources:
             if source.kind == "unknown-adr":
-                yield _about(fact, f"cites {source.target}, which matches no valid ADR")
+                yield _fact_issue(fact, f"cites {source.target}, which matches no valid ADR")
             elif source.kind == "outside":
-                yield _about(fact, f"cites {source.target}, which is outside the repository")
-        if drift := survey.drifted.get(fact.key):
-            yield from (_about(fact, f"cites a missing source file: {path}") for path in drift.missing)
+                yield _fact_issue(fact, f"cites {source.target}, which is outside the repository")
+        if drift := report.drifted.get(fact.key):
+            yield from (_fact_issue(fact, f"cites a missing source file: {path}") for path in drift.missing)
             if drift.changed:
                 advice = f"if it still holds, run `leadline context fact confirm --id {fact.id}`"
-                yield _about(fact, f"has drifted: {', '.join(drift.changed)} changed since it was confirmed; {advice}")
+                yield _fact_issue(
+                    fact, f"has drifted: {', '.join(drift.changed)} changed since it was confirmed; {advice}"
+                )
         if fact.row["kind"] in ("risk", "open-question"):
-            last = max(time for key in ("updated_at", "confirmed_at") if (time := moment(fact.row.get(key))))
-            if (age := tree.now() - last).total_seconds() > stale_after_days * 86400:
-                yield _about(fact, f"is a stale {fact.row['kind']}, last updated {age.days} days ago")
+            last = max(time for key in ("updated_at", "confirmed_at") if (time := parse_time(fact.row.get(key))))
+            if (age := tree.now() - last).total_seconds() > days * 86400:
+                yield _fact_issue(fact, f"is a stale {fact.row['kind']}, last updated {age.days} days ago")
 
 
 def _empty_patterns(tree: ContextTree, registry: workspaces.Registry) -> Iterator[Issue]:
@@ -91,14 +94,14 @@ def _empty_patterns(tree: ContextTree, registry: workspaces.Registry) -> Iterato
                 yield Issue(workspaces.FILE, f"workspace {workspace.slug}: the path {pattern} matches nothing")
 
 
-def _loose_facts(corpus: Corpus) -> Iterator[Issue]:
+def _fact_id_notes(corpus: Corpus) -> Iterator[Issue]:
     first = {fact.id: fact for fact in reversed(corpus.facts)}
     for fact in corpus.facts:
         if first[fact.id].route != fact.route:
-            yield _about(fact, f"shares its ID with a fact in {first[fact.id].route}")
+            yield _fact_issue(fact, f"shares its ID with a fact in {first[fact.id].route}")
         for older in texts(fact.row.get("supersedes")):
             if older not in first:
-                yield _about(fact, f"supersedes {older}, which does not exist")
+                yield _fact_issue(fact, f"supersedes {older}, which does not exist")
 
 
 def _uncited_paths(tree: ContextTree, corpus: Corpus) -> Iterator[Issue]:
@@ -117,14 +120,14 @@ def _cycles(registry: workspaces.Registry) -> Iterator[Issue]:
         yield Issue(workspaces.FILE, f"workspaces depend on each other in a cycle: {' -> '.join(error.args[1])}")
 
 
-def _loose_state(corpus: Corpus, state: ContextState) -> Iterator[Issue]:
+def _state_notes(corpus: Corpus, state: ContextState) -> Iterator[Issue]:
     yield from state.issues
     for fact in corpus.facts:
-        if not fact.retired and (failure := state.challenged.get(fact.id) or state.challenged.get(fact.key)):
-            yield _about(fact, f"is challenged by the open failure {failure}")
+        if not fact.retired and (failure := state.challenger_of(fact)):
+            yield _fact_issue(fact, f"is challenged by the open failure {failure}")
 
 
-def _loose_benchmarks(corpus: Corpus, benchmarks: list[tuple[int, Json]]) -> Iterator[Issue]:
+def _benchmark_notes(corpus: Corpus, benchmarks: list[tuple[int, Json]]) -> Iterator[Issue]:
     known = {"expect_packs": {pack.slug for pack in corpus.packs}, "expect_facts": {fact.id for fact in corpus.facts}}
     for line, row in benchmarks:
         for key, names in known.items():

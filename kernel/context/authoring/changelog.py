@@ -1,12 +1,13 @@
-"""A changelog from the facts that say what is implemented."""
+"""Builds a changelog from the facts that say what is implemented."""
 
 from itertools import groupby
 
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import Json
 from leadline.kernel.context.formats.packs import Corpus, read_corpus
-from leadline.kernel.context.formats.rows import moment
-from leadline.kernel.context.tree import ContextTree, Json, relative_to
+from leadline.kernel.context.formats.rows import parse_time
+from leadline.kernel.context.tree import ContextTree, relative_to
 
 DEFAULT_FILE = "CHANGELOG.md"
 _HEADING = "# Changelog\n\n"
@@ -15,7 +16,7 @@ _HEADING = "# Changelog\n\n"
 def changelog(
     tree: ContextTree, since: str | None = None, file: str = DEFAULT_FILE, *, write: bool = False, rewrite: bool = False
 ) -> Json:
-    if since and ("T" in since or not moment(since)):
+    if since and ("T" in since or not parse_time(since)):
         raise LeadlineError(f'--since should be a date, YYYY-MM-DD, not "{since[:40]}".')
     if rewrite and (write or since):
         raise LeadlineError("--rewrite replaces the whole file, so it excludes --write and --since.")
@@ -43,7 +44,7 @@ def _entries(corpus: Corpus, since: str) -> list[Json]:
     entries: list[Json] = []
     for pack in corpus.packs:
         facts = [fact for fact in pack.facts if (fact.row["kind"], fact.row["status"]) == ("implemented", "active")]
-        facts.sort(key=lambda fact: (fact.row["updated_at"][:10], moment(fact.row["updated_at"])))
+        facts.sort(key=lambda fact: (fact.row["updated_at"][:10], parse_time(fact.row["updated_at"])))
         for date, of_day in groupby(facts, key=lambda fact: fact.row["updated_at"][:10]):
             if date >= since:
                 items = list(dict.fromkeys(" ".join(fact.text.split()) for fact in of_day))
@@ -61,7 +62,7 @@ def _sections(entries: list[Json]) -> str:
 
 
 def _append(tree: ContextTree, file: str, entries: list[Json]) -> bool:
-    """Only what the file does not say yet, so that running it twice is harmless."""
+    """Appends only the items that the file lacks, so that a second run is harmless. Returns whether it wrote."""
     existing = tree.read_exactly(file) or ""
     present = {line.strip() for line in existing.splitlines()}
     fresh = [entry | {"items": [item for item in entry["items"] if f"- {item}" not in present]} for entry in entries]

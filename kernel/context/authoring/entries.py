@@ -1,4 +1,4 @@
-"""`feature new`, `fact draft`, `fact confirm` and `adr new`. What they write passes validation."""
+"""Adds packs, facts and decision records that pass validation, and confirms facts."""
 
 import contextlib
 import fcntl
@@ -10,6 +10,7 @@ from datetime import UTC
 
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import Json, compact_json
 from leadline.bridges.base.secrets import mask_all
 from leadline.bridges.base.text import one_line
 from leadline.kernel.context.formats import adrs, facts
@@ -19,15 +20,15 @@ from leadline.kernel.context.formats.rows import SLUG, ChoiceError, one_of, pars
 from leadline.kernel.context.formats.sources import SOURCE_ID, resolve
 from leadline.kernel.context.freshness import confirmations
 from leadline.kernel.context.freshness.evidence import MAX_PER_FACT, Checks, check_evidence
-from leadline.kernel.context.tree import ADRS, FEATURES, ContextTree, Json, compact, relative_to
+from leadline.kernel.context.tree import ADRS, FEATURES, ContextTree, relative_to
 
 _TITLE_WIDTH = 300
 _SLUG_LENGTH = 80
 
 
 @contextlib.contextmanager
-def _sole_writer(tree: ContextTree) -> Iterator[None]:
-    """Locks the root folder itself, which leaves no file behind."""
+def _write_lock(tree: ContextTree) -> Iterator[None]:
+    """Locks the root folder itself, so that no lock file is left behind."""
     descriptor = os.open(tree.root, os.O_RDONLY)
     try:
         with contextlib.suppress(OSError):  # Some network file systems have no locks.
@@ -68,7 +69,7 @@ def new_fact_id(tree: ContextTree, prefix: str) -> str:
 
 
 def draft_fact(tree: ContextTree, route: str, given: Json, *, write: bool = False) -> Json:
-    """`given` holds id, subject, predicate, object and src, and may hold a fact's other fields."""
+    """Builds a fact, and saves it with `write`. `given` needs id, subject, predicate, object and src."""
     if route not in (slugs := pack_slugs(tree)):
         raise ChoiceError(f'There is no pack "{route}"; make it with `leadline context feature new`.', slugs)
     row = {key: given[key] for key in ("id", "subject", "predicate", "object")} | {
@@ -82,14 +83,13 @@ def draft_fact(tree: ContextTree, route: str, given: Json, *, write: bool = Fals
     if given.get("evidence"):
         from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
 
-        row["evidence"] = [
-            item.to_json(compact=True) for item in read_evidence_list(given["evidence"], "--evidence", MAX_PER_FACT)
-        ]
-    if problems := facts.breaches(parse_row(compact(row))):
+        evidence = read_evidence_list(given["evidence"], "--evidence", MAX_PER_FACT)
+        row["evidence"] = [item.to_json(compact=True) for item in evidence]
+    if problems := facts.schema_errors(parse_row(compact_json(row))):
         raise LeadlineError(f"The fact is invalid: {'; '.join(problems)}.")
     _refuse_secrets(row)
     file = facts.facts_file(route)
-    with _sole_writer(tree):
+    with _write_lock(tree):
         adr_paths = adrs.paths_by_name(adrs.read_adrs(tree, []))
         idmap = read_pack(tree, route, adr_paths).idmap
         if any(other.get("id") == row["id"] for _, other in read_rows(tree.read(file) or "", file, [])):
@@ -101,21 +101,21 @@ def draft_fact(tree: ContextTree, route: str, given: Json, *, write: bool = Fals
             )
         if write:
             tree.append_rows(file, [row])
-            _keep_receipts(tree, [fact])
+            _save_confirmations(tree, [fact])
     return {"route": route, "path": file, "written": write, "fact": row}
 
 
-def _keep_receipts(tree: ContextTree, confirmed: list[Fact]) -> None:
-    # Once the row is committed git knows as much, so a state folder that cannot be written is no reason to fail.
+def _save_confirmations(tree: ContextTree, confirmed: list[Fact]) -> None:
+    # git has the same information once the row is committed, so an unwritable state folder is no reason to fail.
     with contextlib.suppress(LeadlineError):
         confirmations.save_confirmations(tree, confirmed)
 
 
 def confirm_facts(tree: ContextTree, names: Sequence[str], route: str | None, checks: Checks) -> Json:
-    """Record that the facts hold for their sources as these are now. Refused if a source is gone or evidence fails."""
-    with _sole_writer(tree):
+    """Records that the facts hold for their sources as they are now. Refuses if one is gone or evidence fails."""
+    with _write_lock(tree):
         known = [fact for fact in read_corpus(tree).facts if route in (None, fact.route)]
-        chosen = [_named(tree, known, name) for name in dict.fromkeys(names)]
+        chosen = [_fact_to_confirm(tree, known, name) for name in dict.fromkeys(names)]
         results = check_evidence(tree, chosen, checks)
         if failed := next((result for result in results if result.verdict == "contradicted"), None):
             raise LeadlineError(f"{failed.fact.id} is contradicted by its {failed.kind} evidence: {failed.detail}")
@@ -124,30 +124,29 @@ def confirm_facts(tree: ContextTree, names: Sequence[str], route: str | None, ch
         texts = {file: _with_rows(tree, file, confirmed) for file in {fact.file for fact in confirmed}}
         for file, text in texts.items():
             tree.write(file, text)
-        _keep_receipts(tree, confirmed)
+        _save_confirmations(tree, confirmed)
     listed = [{"route": fact.route, "id": fact.id} for fact in confirmed]
     return {"confirmed": listed, "confirmed_at": now, "evidence": [result.to_json() for result in results]}
 
 
-def _named(tree: ContextTree, known: list[Fact], name: str) -> Fact:
+def _fact_to_confirm(tree: ContextTree, known: list[Fact], name: str) -> Fact:
     found = [fact for fact in known if name in (fact.id, fact.key)]
     if not found:
         raise LeadlineError(f'There is no valid fact "{name}".')
     if len(found) > 1:
         raise LeadlineError(f"Several facts have the ID {name} ({', '.join(f.route for f in found)}); add --route.")
-    if gone := [
-        source.target for source in found[0].sources if source.kind == "path" and not tree.exists(source.target)
-    ]:
-        raise LeadlineError(f"{name} cites {gone[0]}, which does not exist; correct its source first.")
+    for source in found[0].sources:
+        if source.kind == "path" and not tree.exists(source.target):
+            raise LeadlineError(f"{name} cites {source.target}, which does not exist; correct its source first.")
     return found[0]
 
 
 def _with_rows(tree: ContextTree, file: str, changed: list[Fact]) -> str:
-    """Every other line stays as it is, broken ones and line ends included."""
+    """Returns the file with the changed rows replaced. Other lines, even broken ones, and line ends stay the same."""
     lines = re.split(r"(\r\n|\r|\n)", tree.read_exactly(file) or "")
     for fact in changed:
         if fact.file == file:
-            lines[2 * (fact.line - 1)] = compact(fact.row)
+            lines[2 * (fact.line - 1)] = compact_json(fact.row)
     return "".join(lines)
 
 
@@ -157,7 +156,7 @@ def new_adr(
     title, status = one_line(title, _TITLE_WIDTH), one_of("--status", status, adrs.STATUSES)
     _refuse_secrets(title)
     slug = re.sub(r"[^a-z0-9]+", "-", title.lower())[:_SLUG_LENGTH].strip("-") or "decision"
-    with _sole_writer(tree):
+    with _write_lock(tree):
         number = 1 + max((int(path.rpartition("/")[2][4:8]) for path in adrs.adr_files(tree)), default=0)
         if number > 9999:
             raise LeadlineError("ADR numbers have four digits, and ADR-9999 is taken.")

@@ -1,4 +1,4 @@
-"""Importing a PulpCut knowledge base. It only ever adds, so it can be run again over packs that were edited since."""
+"""Imports a PulpCut knowledge base. It only adds, so it can be run again over packs that have been edited since."""
 
 import re
 from dataclasses import dataclass, field
@@ -6,11 +6,12 @@ from pathlib import Path
 
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import Json, compact_json
 from leadline.kernel.context.formats import markdown
-from leadline.kernel.context.formats.facts import breaches, facts_file
+from leadline.kernel.context.formats.facts import facts_file, schema_errors
 from leadline.kernel.context.formats.rows import Issue, is_text, rows_in, texts
 from leadline.kernel.context.formats.sources import read_idmap, resolve
-from leadline.kernel.context.tree import FEATURES, ContextTree, Json, compact
+from leadline.kernel.context.tree import FEATURES, ContextTree
 
 SOURCE_TYPE = "pulpcut-kb"
 _INDEX = "docs/KB_INDEX.md"
@@ -51,9 +52,7 @@ def import_pulpcut(tree: ContextTree, origin: Path, *, dry_run: bool = False) ->
         "dryRun": dry_run,
         "imported": len(features),
         "features": features,
-        "written": report.written,
-        "updated": report.updated,
-        "skipped": report.skipped,
+        **vars(report),
         "warnings": list(map(str, report.warnings)),
     }
 
@@ -100,7 +99,7 @@ def _facts(source: ContextTree, name: str, now: str, warnings: list[Issue]) -> l
     file, rows = f"docs/{name}/FACTS.jsonl", dict[str, Json]()
     for line, row in rows_in(source, file, warnings):
         fact = _fact(row, now)
-        if problems := breaches(fact):
+        if problems := schema_errors(fact):
             warnings.append(Issue(file, f"skipped: {problems[0]}", line))
             continue
         if fact["id"] in rows:
@@ -112,7 +111,7 @@ def _facts(source: ContextTree, name: str, now: str, warnings: list[Issue]) -> l
 
 def _fact(row: Json, now: str) -> Json:
     value = row.get("o")
-    said = value if isinstance(value, str) or "o" not in row else compact(value)
+    said = value if isinstance(value, str) or "o" not in row else compact_json(value)
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", f"{row.get('p')} {said}").lower()
     fact = {
         "id": row.get("id"),
@@ -150,9 +149,9 @@ def _save(
         tree.append_rows(file, fresh)
 
 
-def _missing_entries(kept: str, imported: str, rows: list[Json], warnings: list[Issue], file: str) -> str:
-    """IDMAP lines for the source IDs that new facts cite and the map lacks."""
-    have, offered = read_idmap(kept, file, []), read_idmap(imported, file, [])
+def _missing_entries(existing: str, imported: str, rows: list[Json], warnings: list[Issue], file: str) -> str:
+    """Returns IDMAP lines for the source IDs that new facts cite and the existing map lacks."""
+    have, offered = read_idmap(existing, file, []), read_idmap(imported, file, [])
     lacking = dict.fromkeys(ref for row in rows for ref in row["src"] if resolve(ref, have, {}).kind == "unknown-id")
     warnings += [
         Issue(file, f"the source ID {ref} is not defined; give it a path") for ref in lacking if ref not in offered

@@ -1,1 +1,1 @@
-"""Everything in a repository's context, joined up for people to read."""
+"""Gathers all of a repository's context for `leadline context review` and the portal."""

@@ -1,41 +1,41 @@
-"""A review as one JSON document, under Barry Cache's top-level keys."""
+"""Writes an export as one JSON document, under Barry Cache's top-level keys."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from leadline.kernel.context.export.model import ContextExport, ReviewedFact
+from leadline.bridges.base.files import Json
+from leadline.kernel.context.export.model import ContextExport, ExportedFact
 from leadline.kernel.context.export.timeline import adr_node
 from leadline.kernel.context.formats.packs import Pack
-from leadline.kernel.context.tree import Json
 
 _SEARCH_GROUPS = {"feature": "features", "fact": "facts", "adr": "adrs", "entity": "entities", "source": "sources"}
 
 
-def to_json(review: ContextExport) -> Json:
-    graph = _Graph(review)
-    by_pack: dict[str, list[ReviewedFact]] = {pack.slug: [] for pack in review.packs}
-    for each in review.facts:
+def to_json(export: ContextExport) -> Json:
+    graph = _Graph(export)
+    by_pack: dict[str, list[ExportedFact]] = {pack.slug: [] for pack in export.packs}
+    for each in export.facts:
         by_pack[each.fact.route].append(each)
     search: dict[str, list[Json]] = {group: [] for group in (*_SEARCH_GROUPS.values(), "timeline")}
     for node in graph.nodes.values():
         text = f"{node['label']} {node.get('subtitle', '')}".strip()
         search[_SEARCH_GROUPS.get(node["kind"], "timeline")].append({"id": node["id"], "text": text})
     return {
-        "generated_at": review.generated_at,
-        "repo": review.repo,
-        "summary": review.summary(),
+        "generated_at": export.generated_at,
+        "repo": export.repo,
+        "summary": export.summary(),
         "nodes": list(graph.nodes.values()),
         "edges": list(graph.edges.values()),
-        "facts": [_fact_json(each) for each in review.facts],
-        "tree": {"features": [_branch(pack, by_pack[pack.slug]) for pack in review.packs]},
-        "timeline": [asdict(event) for event in review.timeline],
-        "timelineView": {"features": list(_lanes(review, by_pack))},
+        "facts": [_fact_json(each) for each in export.facts],
+        "tree": {"features": [_pack_outline(pack, by_pack[pack.slug]) for pack in export.packs]},
+        "timeline": [asdict(event) for event in export.timeline],
+        "timelineView": {"features": list(_pack_timelines(export, by_pack))},
         "search": search,
-        "warnings": [issue.to_json() for issue in review.warnings],
+        "warnings": [issue.to_json() for issue in export.warnings],
     }
 
 
-def _fact_json(each: ReviewedFact) -> Json:
+def _fact_json(each: ExportedFact) -> Json:
     fact = each.fact
     return fact.row | {
         "route": fact.route,
@@ -49,7 +49,7 @@ def _fact_json(each: ReviewedFact) -> Json:
     }
 
 
-def _branch(pack: Pack, facts: list[ReviewedFact]) -> Json:
+def _pack_outline(pack: Pack, facts: list[ExportedFact]) -> Json:
     groups: dict[str, dict[str, list[str]]] = {key: {} for key in ("kind", "predicate", "source", "status")}
     for each in facts:
         for key, members in groups.items():
@@ -59,12 +59,13 @@ def _branch(pack: Pack, facts: list[ReviewedFact]) -> Json:
     return {"slug": pack.slug, "title": pack.title, "summary": pack.summary, "total": len(facts), "groups": groups}
 
 
-def _lanes(review: ContextExport, by_pack: dict[str, list[ReviewedFact]]) -> Iterator[Json]:
-    """Packs in the order of their first event."""
-    events = {slug: [event for event in review.timeline if slug in event.routes] for slug in by_pack}
-    titles = {pack.slug: pack.title for pack in review.packs}
-    for slug in dict.fromkeys((*(route for event in review.timeline for route in event.routes), *by_pack)):
+def _pack_timelines(export: ContextExport, by_pack: dict[str, list[ExportedFact]]) -> Iterator[Json]:
+    """Yields the timeline of each pack, in the order of the packs' first events."""
+    events = {slug: [event for event in export.timeline if slug in event.routes] for slug in by_pack}
+    titles = {pack.slug: pack.title for pack in export.packs}
+    for slug in dict.fromkeys((*(route for event in export.timeline for route in event.routes), *by_pack)):
         kinds = {f"fact:{each.fact.key}": each.fact.row["kind"] for each in by_pack[slug]}
+        sources = [source for each in by_pack[slug] for source in each.fact.sources]
         own, times = events[slug], [event.timestamp for event in events[slug] if event.timestamp]
         yield {
             "route": slug,
@@ -73,68 +74,60 @@ def _lanes(review: ContextExport, by_pack: dict[str, list[ReviewedFact]]) -> Ite
             "end": times[-1] if times else None,
             "decisions": [event.id for event in own if event.kind == "adr" or kinds.get(event.id) == "decision"],
             "implemented": [event.id for event in own if kinds.get(event.id) == "implemented"],
-            "artifacts": sorted(
-                {s.target for e in by_pack[slug] for s in e.fact.sources if s.path and s.kind != "adr"}
-            ),
+            "artifacts": sorted({source.target for source in sources if source.path and source.kind != "adr"}),
             "operations": [event.id for event in own if event.kind not in ("fact", "adr")],
         }
 
 
 class _Graph:
-    def __init__(self, review: ContextExport) -> None:
+    def __init__(self, export: ContextExport) -> None:
         self.nodes: dict[str, Json] = {}
         self.edges: dict[str, Json] = {}
-        for adr in review.adrs:
+        for adr in export.adrs:
             self._node(adr_node(adr.path), adr.id, {"status": adr.status, "date": adr.date}, adr.title, adr.path)
-            for older in review.adrs if adr.supersedes else ():
+            for older in export.adrs if adr.supersedes else ():
                 if older.id in adr.supersedes:
                     self._edge(adr_node(adr.path), "supersedes", adr_node(older.path))
-        for pack in review.packs:
+        for pack in export.packs:
             self._node(f"feature:{pack.slug}", pack.title, {}, pack.summary, pack.dir)
             for edge in pack.edges:
-                self._edge(
-                    self._named("entity", edge.subject),
-                    "related-to",
-                    self._named("entity", edge.object),
-                    edge.predicate,
-                )
-        for each in review.facts:
+                start, end = self._leaf("entity", edge.subject), self._leaf("entity", edge.object)
+                self._edge(start, "related-to", end, edge.predicate)
+        for each in export.facts:
             self._add_fact(each)
-        self._add_records(review)
+        self._add_records(export)
 
-    def _add_fact(self, each: ReviewedFact) -> None:
+    def _add_fact(self, each: ExportedFact) -> None:
         fact, node = each.fact, f"fact:{each.fact.key}"
         meta = {"route": fact.route, "kind": fact.row["kind"], "status": fact.row["status"]}
         self._node(node, fact.id, meta, fact.text, f"{fact.file}#{fact.id}")
         self._edge(f"feature:{fact.route}", "contains", node)
-        self._edge(node, "asserts", self._named("entity", fact.row["subject"]), fact.row["predicate"])
+        self._edge(node, "asserts", self._leaf("entity", fact.row["subject"]), fact.row["predicate"])
         for source in fact.sources:
-            self._edge(
-                node, "cites", adr_node(source.target) if source.kind == "adr" else self._named("source", source.target)
-            )
+            cited = adr_node(source.target) if source.kind == "adr" else self._leaf("source", source.target)
+            self._edge(node, "cites", cited)
         for older in each.supersedes:
             self._edge(node, "supersedes", f"fact:{older}")
 
-    def _add_records(self, review: ContextExport) -> None:
-        records = [event for event in review.timeline if event.kind not in ("fact", "adr")]
+    def _add_records(self, export: ContextExport) -> None:
+        records = [event for event in export.timeline if event.kind not in ("fact", "adr")]
         for event in records:
             self._node(event.id, event.summary, {"status": event.status, "updated_at": event.timestamp})
         named: dict[str, list[str]] = {}
-        for name, node in [
-            *((e.fact.id, f"fact:{e.fact.key}") for e in review.facts),
-            *((e.id.partition(":")[2], e.id) for e in records),
-        ]:
-            named.setdefault(name, []).append(node)
+        for each in export.facts:
+            named.setdefault(each.fact.id, []).append(f"fact:{each.fact.key}")
+        for event in records:
+            named.setdefault(event.id.partition(":")[2], []).append(event.id)
         for event in records:
             for file in event.files:
-                self._edge(event.id, "touches", self._named("source", file))
+                self._edge(event.id, "touches", self._leaf("source", file))
             for slug in event.routes:
                 self._edge(event.id, "related-to", f"feature:{slug}")
             for label, names in (("challenges", event.challenges), ("fixes", event.fixes)):
                 for node in (node for name in names for node in named.get(name, ())):
                     self._edge(event.id, "related-to", node, label)
 
-    def _named(self, kind: str, name: str) -> str:
+    def _leaf(self, kind: str, name: str) -> str:
         self._node(f"{kind}:{name}", name, {})
         return f"{kind}:{name}"
 

@@ -1,9 +1,10 @@
-"""A repository's context as typed values, for `review --json` and for pages. Text in it is untrusted: escape it."""
+"""Reads a repository's whole context into typed values. Their text is untrusted, so pages must escape it."""
 
 from dataclasses import dataclass, field
 
 from leadline.bridges.base.clock import stamp
-from leadline.kernel.context.export.timeline import TimelineEntry, events_of
+from leadline.bridges.base.files import Json
+from leadline.kernel.context.export.timeline import TimelineEntry, build_timeline
 from leadline.kernel.context.formats import state as records
 from leadline.kernel.context.formats.adrs import Adr
 from leadline.kernel.context.formats.facts import Fact
@@ -11,21 +12,20 @@ from leadline.kernel.context.formats.packs import Pack, read_corpus
 from leadline.kernel.context.formats.rows import Issue, texts
 from leadline.kernel.context.freshness import confirmations
 from leadline.kernel.context.freshness.drift import Drift, find_drift
-from leadline.kernel.context.tree import ContextTree, Json
-from leadline.kernel.context.validation import rot
+from leadline.kernel.context.tree import ContextTree
+from leadline.kernel.context.validation import find_stale
 
 _DRIFT_SECONDS = 20
 
 
 @dataclass(frozen=True)
-class ReviewedFact:
+class ExportedFact:
     fact: Fact
-    """With its `route`, `key`, `text`, `row` and resolved `sources`."""
     drift: Drift
     challenged_by: str | None = None
     """The ID of an open failure."""
     contradicted: bool = False
-    """Its evidence failed when `validate` last checked it. Reviewing checks nothing."""
+    """Whether its evidence failed when `validate` last checked it. An export runs no checks."""
     supersedes: list[str] = field(default_factory=list)
     """The keys of the older facts."""
 
@@ -39,7 +39,7 @@ class ContextExport:
     generated_at: str
     repo: str
     packs: list[Pack]
-    facts: list[ReviewedFact]
+    facts: list[ExportedFact]
     adrs: list[Adr]
     timeline: list[TimelineEntry]
     """Facts, ADRs, handoffs, failures and strategies, oldest first."""
@@ -62,31 +62,32 @@ class ContextExport:
 
 
 def review(tree: ContextTree) -> ContextExport:
-    """Reads the files afresh, and writes nothing."""
+    """Reads the files afresh, without the index, and writes nothing."""
     corpus, state = read_corpus(tree), records.read_state(tree)
     issues = corpus.issues + state.issues
     others = {
         "failure": records.read_records(tree, records.FAILURE_PATTERNS, issues),
         "strategy": records.read_records(tree, records.STRATEGIES, issues),
     }
-    survey, contradicted = find_drift(tree, corpus.facts, _DRIFT_SECONDS), confirmations.contradicted(tree)
-    holders: dict[str, list[str]] = {}
+    report, contradicted = find_drift(tree, corpus.facts, _DRIFT_SECONDS), confirmations.read_contradicted(tree)
+    keys_by_id: dict[str, list[str]] = {}
     for fact in corpus.facts:
-        holders.setdefault(fact.id, []).append(fact.key)
+        keys_by_id.setdefault(fact.id, []).append(fact.key)
     facts = [
-        ReviewedFact(
+        ExportedFact(
             fact,
-            survey.drifted.get(fact.key, Drift()),
-            state.challenged.get(fact.id) or state.challenged.get(fact.key),
+            report.drifted.get(fact.key, Drift()),
+            state.challenger_of(fact),
             bool(contradicted) and confirmations.evidence_key(fact) in contradicted,
-            [key for older in texts(fact.row.get("supersedes")) for key in _meant(fact, older, holders)],
+            [key for older in texts(fact.row.get("supersedes")) for key in _superseded_keys(fact, older, keys_by_id)],
         )
         for fact in corpus.facts
     ]
-    timeline, warnings = events_of(corpus, state, others), [*issues, *rot(tree, corpus, survey)]
+    timeline, warnings = build_timeline(corpus, state, others), [*issues, *find_stale(tree, corpus, report)]
     return ContextExport(stamp(tree.now()), str(tree.root), corpus.packs, facts, corpus.adrs, timeline, warnings)
 
 
-def _meant(fact: Fact, older: str, holders: dict[str, list[str]]) -> list[str]:
-    keys = holders.get(older, [])
+def _superseded_keys(fact: Fact, older: str, keys_by_id: dict[str, list[str]]) -> list[str]:
+    """Returns the keys of the facts with the ID `older`. One in the fact's own pack hides the others."""
+    keys = keys_by_id.get(older, [])
     return [f"{fact.route}/{older}"] if f"{fact.route}/{older}" in keys else keys

@@ -1,26 +1,26 @@
-"""What happened when, and to which packs it belongs."""
+"""Lists facts, ADRs and records of work by time, each with the packs that it belongs to."""
 
 import math
 from collections import Counter
 from dataclasses import dataclass, field
 
+from leadline.bridges.base.files import Json
 from leadline.bridges.base.terms import terms
 from leadline.kernel.context.formats.packs import Corpus, Pack
-from leadline.kernel.context.formats.rows import moment, texts
+from leadline.kernel.context.formats.rows import parse_time, texts
 from leadline.kernel.context.formats.state import ContextState
 from leadline.kernel.context.retrieval import vocabulary
-from leadline.kernel.context.retrieval.documents import linked_adrs, mapped_paths
-from leadline.kernel.context.tree import FEATURES, Json, repo_path
+from leadline.kernel.context.tree import FEATURES, repo_path
 
 
 @dataclass(frozen=True)
 class TimelineEntry:
     id: str
-    """Its node's ID: `fact:<pack>/<ID>`, `adr:<file name>`, or the kind and the record's ID."""
+    """The ID of its node in the graph: `fact:<pack>/<ID>`, `adr:<file name>`, or the kind and the record's ID."""
     kind: str
     """`fact`, `adr`, `handoff`, `failure` or `strategy`."""
     timestamp: str
-    """As written; empty if there is none."""
+    """The time as it was written, or empty if there is none."""
     summary: str
     status: str
     routes: list[str]
@@ -30,46 +30,42 @@ class TimelineEntry:
 
 
 def adr_node(path: str) -> str:
-    """By file, as two ADRs may share an ID."""
+    """Returns the ID of an ADR's node. It is made from the file name, since two ADRs may share an ID."""
     return f"adr:{path.rpartition('/')[2].removesuffix('.md')}"
 
 
-def events_of(corpus: Corpus, state: ContextState, others: dict[str, list[Json]]) -> list[TimelineEntry]:
+def build_timeline(corpus: Corpus, state: ContextState, others: dict[str, list[Json]]) -> list[TimelineEntry]:
     events = [
         TimelineEntry(f"fact:{f.key}", "fact", f.row["updated_at"], f.text, f.row["status"], [f.route], f.paths)
         for f in corpus.facts
     ]
-    linked = {pack.slug: {adr.path for adr in linked_adrs(pack, corpus.adrs)} for pack in corpus.packs}
+    linked = {pack.slug: {adr.path for adr in pack.cited_adrs(corpus.adrs)} for pack in corpus.packs}
     for adr in corpus.adrs:
         routes = [slug for slug, paths in linked.items() if adr.path in paths]
-        events.append(
-            TimelineEntry(adr_node(adr.path), "adr", adr.date, f"{adr.id}: {adr.title}", adr.status, routes, [adr.path])
-        )
+        summary = f"{adr.id}: {adr.title}"
+        events.append(TimelineEntry(adr_node(adr.path), "adr", adr.date, summary, adr.status, routes, [adr.path]))
     still_open = {row["id"] for row in state.open_failures}
     failures = [
         row | {"status": "fixed"} if row.get("status") == "open" and row["id"] not in still_open else row
         for row in state.failures
     ]
-    owners = Owners(corpus.packs)
+    owners = PackFinder(corpus.packs)
     for kind, rows in (("handoff", state.handoffs), ("failure", failures), *others.items()):
         for row in {row["id"]: row for row in rows}.values():
             files, challenges, fixes = (texts(row.get(key)) for key in ("files", "challenges", "fixes"))
             routes = owners.of_files(files) or owners.of_facts(challenges) or owners.of_words(row["summary"])
             when, status = (str(row.get(key) or "") for key in ("updated_at", "status"))
-            events.append(
-                TimelineEntry(
-                    f"{kind}:{row['id']}", kind, when, row["summary"], status, routes, files, challenges, fixes
-                )
-            )
-    return sorted(events, key=lambda event: time.timestamp() if (time := moment(event.timestamp)) else math.inf)
+            node = f"{kind}:{row['id']}"
+            events.append(TimelineEntry(node, kind, when, row["summary"], status, routes, files, challenges, fixes))
+    return sorted(events, key=lambda event: time.timestamp() if (time := parse_time(event.timestamp)) else math.inf)
 
 
-class Owners:
-    """Which packs a record of work belongs to."""
+class PackFinder:
+    """Finds the packs that a handoff or another record of work belongs to."""
 
     def __init__(self, packs: list[Pack]) -> None:
         self._packs = packs
-        self._paths = {p.slug: mapped_paths(p) | {path for fact in p.facts for path in fact.paths} for p in packs}
+        self._paths = {p.slug: p.mapped_paths | {path for fact in p.facts for path in fact.paths} for p in packs}
         self._words: dict[str, set[str]] = {}
 
     def of_files(self, files: list[str]) -> list[str]:
@@ -84,7 +80,7 @@ class Owners:
         return [pack.slug for pack in self._packs if names and any(fact.id in names for fact in pack.facts)]
 
     def of_words(self, summary: str) -> list[str]:
-        """The one pack that shares the most, if that is at least two words."""
+        """Returns the one pack that shares the most words with `summary`, if it shares at least two."""
         if not self._words:
             for pack in self._packs:
                 self._words[pack.slug] = set(terms(" ".join((pack.slug, pack.readme, *(f.text for f in pack.facts)))))

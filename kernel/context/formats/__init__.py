@@ -1,1 +1,1 @@
-"""Reading and judging the files of `docs/context/` and `.context-state/`."""
+"""Parses the files of `docs/context/` and `.context-state/`, and reports what is wrong in them."""

@@ -1,12 +1,13 @@
-"""Architecture decision records. Their frontmatter looks like YAML, but is only `key: value` lines."""
+"""Parses architecture decision records (ADRs). Their frontmatter looks like YAML, but is only `key: value` lines."""
 
 import re
 from dataclasses import asdict, dataclass
 
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import Json
 from leadline.kernel.context.formats import markdown
-from leadline.kernel.context.formats.rows import Issue, moment
-from leadline.kernel.context.tree import ADRS, ContextTree, Json
+from leadline.kernel.context.formats.rows import Issue, parse_time
+from leadline.kernel.context.tree import ADRS, ContextTree
 
 STATUSES = ("active", "superseded", "deprecated")
 FILE_NAME = re.compile(r"(ADR-([0-9]{4}))-.*\.md")
@@ -30,7 +31,7 @@ class Adr:
 
     @property
     def summary(self) -> str:
-        """What was decided, or else how the record opens."""
+        """Returns the start of the Decision section, or else the record's first paragraph."""
         decision = markdown.section(self.body, "Decision")
         opening = markdown.summary(decision)
         return " ".join(decision.split()) if opening.endswith(":") else opening or markdown.summary(self.body)
@@ -44,7 +45,7 @@ def adr_files(tree: ContextTree) -> list[str]:
 
 
 def read_adrs(tree: ContextTree, issues: list[Issue]) -> list[Adr]:
-    """The valid ones. Two may share an ID."""
+    """Returns the valid ADRs, and adds the problems of the others to `issues`. Two ADRs may share an ID."""
     adrs = []
     for path in adr_files(tree):
         try:
@@ -69,31 +70,31 @@ def parse_adr(text: str, path: str, issues: list[Issue]) -> Adr | None:
     before, fields = len(issues), {}
     for number, line in enumerate(lines[1 : lines.index("---", 1)], 2):
         if field := _FIELD.fullmatch(line):
-            fields[field[1]] = _unquoted(field[2])
+            fields[field[1]] = _unquote(field[2])
         elif line:
             issues.append(Issue(path, "malformed frontmatter line; write key: value, with lists on one line", number))
-    issues += [Issue(path, message) for message in _breaches(fields, path)]
+    issues += [Issue(path, message) for message in _schema_errors(fields, path)]
     if len(issues) > before:
         return None
-    supersedes, tags = (_listed(fields.get(key, "")) for key in ("supersedes", "tags"))
+    supersedes, tags = (_parse_list(fields.get(key, "")) for key in ("supersedes", "tags"))
     return Adr(fields["id"], fields["title"], fields["status"], fields["date"], supersedes, tags, path, text)
 
 
-def _breaches(fields: dict[str, str], path: str) -> list[str]:
+def _schema_errors(fields: dict[str, str], path: str) -> list[str]:
     found = [f"the ADR's {key} is missing" for key in ("id", "title", "status", "date") if not fields.get(key)]
     number = path.rpartition("/")[2][: len("ADR-0000")]
     if fields.get("id") and fields["id"] != number:
         found.append(f"the ADR's id should be {number}, as in its file name")
     if fields.get("status") and fields["status"] not in STATUSES:
         found.append(f"the ADR's status should be one of {', '.join(STATUSES)}")
-    if fields.get("date") and ("T" in fields["date"] or not moment(fields["date"])):
+    if fields.get("date") and ("T" in fields["date"] or not parse_time(fields["date"])):
         found.append("the ADR's date should be YYYY-MM-DD")
     return found
 
 
-def _unquoted(value: str) -> str:
+def _unquote(value: str) -> str:
     return re.sub(r"""^["']|["']$""", "", value.strip())
 
 
-def _listed(value: str) -> list[str]:
-    return [item for part in value.removeprefix("[").removesuffix("]").split(",") if (item := _unquoted(part))]
+def _parse_list(value: str) -> list[str]:
+    return [item for part in value.removeprefix("[").removesuffix("]").split(",") if (item := _unquote(part))]

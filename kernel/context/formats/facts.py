@@ -1,12 +1,13 @@
-"""A row of FACTS.jsonl."""
+"""A fact, which is one row of a pack's FACTS.jsonl."""
 
 import hashlib
 import json
 from dataclasses import dataclass
 
-from leadline.kernel.context.formats.rows import is_text, is_texts, moment
+from leadline.bridges.base.files import Json
+from leadline.kernel.context.formats.rows import is_text, is_texts, parse_time
 from leadline.kernel.context.formats.sources import Source
-from leadline.kernel.context.tree import FEATURES, Json
+from leadline.kernel.context.tree import FEATURES
 
 STATUSES = ("active", "superseded", "deprecated", "missing", "conflict")
 RETIRED = ("superseded", "deprecated")
@@ -19,7 +20,7 @@ class Fact:
     route: str
     line: int
     row: Json
-    """As written, unknown keys included. It has passed `breaches`."""
+    """The row as written, including unknown keys. It has no `schema_errors`."""
     sources: tuple[Source, ...]
 
     @property
@@ -28,7 +29,7 @@ class Fact:
 
     @property
     def key(self) -> str:
-        """IDs are unique only within a pack; this is unique in the repository."""
+        """Returns a name that is unique in the repository. An ID is unique only within its pack."""
         return f"{self.route}/{self.id}"
 
     @property
@@ -45,7 +46,7 @@ class Fact:
 
     @property
     def paths(self) -> list[str]:
-        """The repository's files that it cites."""
+        """Lists the repository's files that the fact cites."""
         return list(dict.fromkeys(source.path for source in self.sources if source.path))
 
     @property
@@ -58,13 +59,12 @@ def facts_file(route: str) -> str:
 
 
 def version_of(row: Json) -> str:
-    """Changes when a fact is reworded or confirmed, but not when it is retagged or its row is reformatted."""
+    """Returns a hash that changes when a fact is reworded or confirmed, but not when retagged or reformatted."""
     said = [row.get(key) for key in ("id", "subject", "predicate", "object", "src", "updated_at", "confirmed_at")]
     return hashlib.sha256(json.dumps(said).encode()).hexdigest()[:16]
 
 
-def breaches(row: Json) -> list[str]:
-    """How the row breaks the schema."""
+def schema_errors(row: Json) -> list[str]:
     found = [
         f"{key} should be a non-empty string"
         for key in ("id", "subject", "predicate", "object")
@@ -75,7 +75,7 @@ def breaches(row: Json) -> list[str]:
     for key, options in (("status", STATUSES), ("kind", KINDS)):
         if row.get(key) not in options:
             found.append(f"{key} should be one of {', '.join(options)}")
-    if not moment(row.get("updated_at")):
+    if not parse_time(row.get("updated_at")):
         found.append("updated_at should be YYYY-MM-DD or a timestamp such as 2026-06-23T14:29:55Z")
     if row.get("confidence", "high") not in CONFIDENCES:
         found.append(f"confidence should be one of {', '.join(CONFIDENCES)}")

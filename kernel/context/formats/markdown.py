@@ -1,4 +1,4 @@
-"""The title and summary of a Markdown page."""
+"""Extracts the title, the summary or a section from a Markdown page."""
 
 import re
 
@@ -10,7 +10,7 @@ def title(text: str) -> str:
 
 
 def summary(text: str) -> str:
-    """The first paragraph that is not a heading."""
+    """Returns the first paragraph that is not a heading."""
     paragraph: list[str] = []
     for line in map(str.strip, text.split("\n")):
         if line and not _HEADING.match(line):
@@ -21,6 +21,6 @@ def summary(text: str) -> str:
 
 
 def section(text: str, heading: str) -> str:
-    """What stands under `## heading`, up to the next heading of that level."""
+    """Returns the text under `## heading`, up to the next heading of that level."""
     found = re.search(rf"^##[ \t]+{re.escape(heading)}[ \t]*$(.*?)(?=^##?[ \t]|\Z)", text, re.M | re.S | re.I)
     return found[1].strip() if found else ""

@@ -1,4 +1,4 @@
-"""A feature pack: one folder of README.md, IDMAP.md, KG.adj and FACTS.jsonl."""
+"""Reads feature packs. A pack is a folder with README.md, IDMAP.md, KG.adj and FACTS.jsonl; its slug is its "route"."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from leadline.bridges.base.errors import LeadlineError
 from leadline.kernel.context.formats import markdown
 from leadline.kernel.context.formats.adrs import Adr, paths_by_name, read_adrs
-from leadline.kernel.context.formats.facts import Fact, breaches, facts_file
+from leadline.kernel.context.formats.facts import Fact, facts_file, schema_errors
 from leadline.kernel.context.formats.rows import Issue, read_rows
 from leadline.kernel.context.formats.sources import Source, read_idmap, resolve
 from leadline.kernel.context.tree import FEATURES, ContextTree, as_text
@@ -46,10 +46,18 @@ class Pack:
     def summary(self) -> str:
         return markdown.summary(self.readme)
 
+    @property
+    def mapped_paths(self) -> set[str]:
+        return {path for name in self.idmap if (path := resolve(name, self.idmap, {}).path)}
+
+    def cited_adrs(self, adrs: list[Adr]) -> list[Adr]:
+        cited = {source.target for fact in self.facts for source in fact.sources if source.kind == "adr"}
+        return [adr for adr in adrs if adr.path in cited]
+
 
 @dataclass(frozen=True)
 class Corpus:
-    """All canonical context, read from the files. Retrieval uses the index instead."""
+    """All packs and ADRs, read straight from the files. Retrieval uses the index instead."""
 
     packs: list[Pack]
     adrs: list[Adr]
@@ -77,7 +85,7 @@ def read_pack(tree: ContextTree, slug: str, adr_paths: Mapping[str, str]) -> Pac
 
 
 def pack_bytes(tree: ContextTree, slug: str) -> tuple[list[bytes], list[Issue]]:
-    """The four files. One that is absent or cannot be read is empty."""
+    """Reads a pack's four files. A file that is absent or unreadable is returned empty."""
     contents, issues = [], []
     for name in FILES:
         try:
@@ -100,7 +108,7 @@ def parse_pack(slug: str, contents: list[bytes], unreadable: list[Issue], adr_pa
 
     facts, first_lines = [], dict[str, int]()
     for line, row in read_rows(rows, file, issues):
-        if problems := breaches(row):
+        if problems := schema_errors(row):
             issues += [Issue(file, f"invalid fact: {problem}", line) for problem in problems]
             continue
         if (first := first_lines.setdefault(row["id"], line)) != line:

@@ -1,4 +1,4 @@
-"""JSON Lines, in which a bad row costs only itself."""
+"""Reads JSON Lines and the values in their rows. A bad row is reported and skipped, and the others are still read."""
 
 import json
 import re
@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from typing import Any, TypeGuard
 
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.files import MAX_JSON_DEPTH, nesting
-from leadline.kernel.context.tree import ContextTree, Json
+from leadline.bridges.base.files import MAX_JSON_DEPTH, Json, nesting
+from leadline.kernel.context.tree import ContextTree
 
 MAX_ROW_CHARACTERS = 256 * 1024
 MAX_ISSUES = 10_000
@@ -31,7 +31,7 @@ class Issue:
 
 
 def read_rows(text: str, file: str, issues: list[Issue]) -> Iterator[tuple[int, Json]]:
-    """Each object with its line number. What is wrong with the other lines goes into `issues`."""
+    """Yields each object with its line number, and adds the problems of the other lines to `issues`."""
     earlier = len(issues)
     # Not splitlines(), which would also split at separators that JSON allows inside a string.
     for number, line in enumerate(text.split("\n"), 1):
@@ -87,12 +87,12 @@ def is_texts(value: object) -> TypeGuard[list[str]]:
 
 
 def texts(value: Any) -> list[str]:
-    """The strings in a field that should hold one or several."""
+    """Returns the non-blank strings in a field that should hold one string or a list of them."""
     return [item for item in (value if isinstance(value, list) else [value]) if is_text(item)]
 
 
-def moment(value: object) -> datetime | None:
-    """`YYYY-MM-DD`, or a timestamp that starts so. Without a zone it is UTC."""
+def parse_time(value: object) -> datetime | None:
+    """Parses `YYYY-MM-DD`, or a timestamp that starts with it. A time without a zone is UTC."""
     if not isinstance(value, str) or not _DATE.fullmatch(value):
         return None
     try:
@@ -103,7 +103,7 @@ def moment(value: object) -> datetime | None:
 
 
 def one_of(flag: str, given: str, options: Sequence[str]) -> str:
-    """The option that was meant, whatever the case and whether `-` or `_` was typed."""
+    """Returns the option that `given` spells, ignoring case and the difference between `-` and `_`."""
     for option in options:
         if option.replace("_", "-") == given.strip().lower().replace("_", "-"):
             return option

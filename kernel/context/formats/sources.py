@@ -1,4 +1,4 @@
-"""IDMAP.md, and what the items of a fact's `src` point at."""
+"""Reads IDMAP.md, and resolves the items of a fact's `src` to files, ADRs or addresses."""
 
 import posixpath
 import re
@@ -23,11 +23,11 @@ Kind = Literal["adr", "path", "name", "url", "text", "outside", "unknown-adr", "
 
 class Source(NamedTuple):
     ref: str
-    """As the fact has it."""
+    """The item of `src`, as written."""
     kind: Kind
     """A `name` such as `package.json` may be a file at the root, or not a file at all."""
     target: str
-    """The path, address or words that it stands for."""
+    """The path, address or words that `ref` stands for."""
 
     @property
     def path(self) -> str | None:
@@ -46,7 +46,7 @@ def read_idmap(text: str, file: str, issues: list[Issue]) -> dict[str, str]:
 
 
 def resolve(ref: str, idmap: Mapping[str, str], adr_paths: Mapping[str, str]) -> Source:
-    """`adr_paths` maps each valid ADR's ID and file name to its path."""
+    """Works out what `ref` points at. `adr_paths` maps each valid ADR's ID and file name to its path."""
     if (adr := _as_adr(ref, ref, adr_paths)) and (adr.kind == "adr" or ref not in idmap):
         return adr
     if ref in idmap:

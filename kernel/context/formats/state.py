@@ -1,4 +1,4 @@
-"""Continuity between turns: handoffs, and failures that someone reported. None of it is canonical."""
+"""Reads and writes the local records that pass work from one turn to the next: handoffs and reported failures."""
 
 import os
 from collections.abc import Sequence
@@ -7,9 +7,11 @@ from functools import cached_property
 
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import Json, compact_json
 from leadline.bridges.base.secrets import mask_all
+from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.formats.rows import MAX_ROW_CHARACTERS, Issue, is_text, one_of, rows_in, texts
-from leadline.kernel.context.tree import STATE, ContextTree, Json, compact, relative_to
+from leadline.kernel.context.tree import STATE, ContextTree, relative_to
 
 HANDOFFS = f"{STATE}/handoffs/handoffs.jsonl"
 FAILURES = f"{STATE}/failures/failures.jsonl"
@@ -27,7 +29,7 @@ class ContextState:
 
     @cached_property
     def open_failures(self) -> list[Json]:
-        """Newest first. A successful handoff, or a closed failure, closes those that it lists in `fixes`."""
+        """Lists open failures, newest first. A successful handoff or a closed failure closes those in its `fixes`."""
         closers = [row for row in self.handoffs if row.get("status") == "success" and row.get("fixes")]
         closers += [row for row in self.failures if row.get("status") in ("fixed", "wontfix")]
         closed = {name for row in closers if row["id"] not in self._disputed for name in texts(row.get("fixes"))}
@@ -36,15 +38,18 @@ class ContextState:
 
     @cached_property
     def _disputed(self) -> set[str]:
-        """A fix that was itself reported as failing closes nothing, until that report is answered too."""
+        """Returns the IDs of fixes that were reported as failing. These close nothing until that report is fixed."""
         answered = {name for row in (*self.handoffs, *self.failures) for name in texts(row.get("fixes"))}
-        standing = [row for row in self.failures if row.get("status") == "open" and row["id"] not in answered]
-        return {name for row in standing for name in texts(row.get("challenges"))}
+        unanswered = [row for row in self.failures if row.get("status") == "open" and row["id"] not in answered]
+        return {name for row in unanswered for name in texts(row.get("challenges"))}
 
     @cached_property
     def challenged(self) -> dict[str, str]:
-        """The ID of the newest open failure that challenges each fact or handoff."""
+        """Maps each challenged fact or handoff to the ID of the newest open failure that challenges it."""
         return {name: row["id"] for row in reversed(self.open_failures) for name in texts(row.get("challenges"))}
+
+    def challenger_of(self, fact: Fact) -> str | None:
+        return self.challenged.get(fact.id) or self.challenged.get(fact.key)
 
 
 def read_state(tree: ContextTree) -> ContextState:
@@ -53,7 +58,7 @@ def read_state(tree: ContextTree) -> ContextState:
 
 
 def read_records(tree: ContextTree, file: str, issues: list[Issue]) -> list[Json]:
-    """Rows in the order written. Each has a text `id` and `summary`."""
+    """Returns the rows in the order written, each with a text `id` and `summary`."""
     records = []
     for line, row in rows_in(tree, file, issues):
         summary = row.get("summary") or row.get("title")
@@ -116,7 +121,7 @@ def record_failure(
 
 
 def _save(tree: ContextTree, file: str, row: Json) -> Json:
-    if len(compact(row)) > MAX_ROW_CHARACTERS:
+    if len(compact_json(row)) > MAX_ROW_CHARACTERS:
         raise LeadlineError(f"The record is longer than the limit of {MAX_ROW_CHARACTERS:,} characters.")
     masked: Json = mask_all(row)
     tree.append_rows(file, [masked])

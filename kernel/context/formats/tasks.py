@@ -1,7 +1,8 @@
-"""benchmarks/tasks.jsonl: tasks, and the packs and facts that each should load."""
+"""Reads benchmarks/tasks.jsonl, which lists tasks with the packs and facts that each should load."""
 
+from leadline.bridges.base.files import Json
 from leadline.kernel.context.formats.rows import Issue, is_text, is_texts, rows_in
-from leadline.kernel.context.tree import CONTEXT, ContextTree, Json
+from leadline.kernel.context.tree import CONTEXT, ContextTree
 
 FILE = f"{CONTEXT}/benchmarks/tasks.jsonl"
 
@@ -9,7 +10,7 @@ FILE = f"{CONTEXT}/benchmarks/tasks.jsonl"
 def read_tasks(tree: ContextTree, issues: list[Issue]) -> list[tuple[int, Json]]:
     tasks, seen = [], set()
     for line, row in rows_in(tree, FILE, issues):
-        problems = _breaches(row) or ([f"duplicate ID {row['id'][:80]}"] if row["id"] in seen else [])
+        problems = _schema_errors(row) or ([f"duplicate ID {row['id'][:80]}"] if row["id"] in seen else [])
         issues += [Issue(FILE, f"invalid benchmark task: {problem}", line) for problem in problems]
         if not problems:
             seen.add(row["id"])
@@ -17,7 +18,7 @@ def read_tasks(tree: ContextTree, issues: list[Issue]) -> list[tuple[int, Json]]
     return tasks
 
 
-def _breaches(row: Json) -> list[str]:
+def _schema_errors(row: Json) -> list[str]:
     found = [f"{key} should be a non-empty string" for key in ("id", "task") if not is_text(row.get(key))]
     if not is_texts(row.get("expect_packs")) or not row["expect_packs"]:
         found.append("expect_packs should be a non-empty array of strings")

@@ -1,16 +1,16 @@
-"""workspaces.json: the parts of a large repository, and the packs that belong to each."""
+"""Reads workspaces.json, which names the parts of a large repository and the packs that belong to each."""
 
 import json
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any
 
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.files import parse_json
+from leadline.bridges.base.files import Json, parse_json
 from leadline.kernel.context.formats.rows import SLUG, Issue, is_text, is_texts, texts
-from leadline.kernel.context.tree import CONTEXT, ContextTree, Json, repo_path
+from leadline.kernel.context.tree import CONTEXT, ContextTree, repo_path
 
 FILE = f"{CONTEXT}/workspaces.json"
 MODES = ("off", "hint", "require-when-ambiguous", "require")
@@ -27,13 +27,10 @@ class Workspace:
     aliases: list[str]
     depends_on: list[str]
 
-    def to_json(self) -> Json:
-        return asdict(self)
-
 
 @dataclass
 class Registry:
-    """Whatever could be read of the file, and what is wrong with the rest."""
+    """The readable part of workspaces.json, and the problems with the rest."""
 
     present: bool = False
     mode: str = DEFAULT_MODE
@@ -83,13 +80,13 @@ def _fill(registry: Registry, document: Any) -> Iterator[str]:
         elif any(slug == known.slug for known in registry.workspaces):
             yield f"duplicate workspace slug {slug}"
         else:
-            yield from _breaches(slug, entry)
+            yield from _schema_errors(slug, entry)
             title = entry["title"] if is_text(entry.get("title")) else slug
             paths, *others = (texts(entry.get(key)) for key in _LISTS)
             registry.workspaces.append(Workspace(slug, title, list(map(repo_path, paths)), *others))
 
 
-def _breaches(slug: str, entry: Json) -> Iterator[str]:
+def _schema_errors(slug: str, entry: Json) -> Iterator[str]:
     if not is_text(entry.get("title")):
         yield f"workspace {slug} needs a title"
     for key in _LISTS:
@@ -114,7 +111,7 @@ def broken_references(registry: Registry, routes: Collection[str]) -> Iterator[I
 
 
 def covers(pattern: str, path: str) -> bool:
-    """A final `/**` covers the folder and all below it; any other `*` stays inside one segment."""
+    """Matches a path. A final `/**` covers the folder and all below it; any other `*` stays inside one segment."""
     wanted, parts = pattern.split("/"), path.split("/")
     if wanted[-1] == "**":
         wanted.pop()

@@ -1,12 +1,13 @@
-"""What was seen on this machine: a fact's sources when it was confirmed, and the last verdict on its evidence."""
+"""Stores local results: the hashes of a fact's sources when it was confirmed, and whether its evidence failed."""
 
 import hashlib
 from collections.abc import Iterable
 
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import Json, compact_json
 from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.formats.rows import rows_in
-from leadline.kernel.context.tree import STATE, ContextTree, Json, compact
+from leadline.kernel.context.tree import STATE, ContextTree
 
 _CONFIRMATIONS = f"{STATE}/checks/confirmations.jsonl"
 _VERDICTS = f"{STATE}/checks/verdicts.jsonl"
@@ -28,8 +29,8 @@ def save_confirmations(tree: ContextTree, facts: Iterable[Fact]) -> None:
     tree.append_rows(_CONFIRMATIONS, rows)
 
 
-def confirmations(tree: ContextTree) -> dict[str, Json]:
-    """The fingerprint of each source, by the version of the fact."""
+def read_confirmations(tree: ContextTree) -> dict[str, Json]:
+    """Maps the version of each confirmed fact to the fingerprints of its sources."""
     rows = (row for _, row in rows_in(tree, _CONFIRMATIONS, []) if isinstance(row.get("sources"), dict))
     return {str(row.get("fact")): row["sources"] for row in rows}
 
@@ -38,11 +39,13 @@ def evidence_key(fact: Fact) -> str:
     return hashlib.sha256(ascii([fact.key, fact.row.get("evidence")]).encode()).hexdigest()[:16]
 
 
-def contradicted(tree: ContextTree) -> set[str]:
-    """The `evidence_key` of each fact whose evidence failed when it was last checked."""
+def read_contradicted(tree: ContextTree) -> set[str]:
+    """Returns the `evidence_key` of each fact whose evidence failed when it was last checked."""
     return {str(row.get("evidence")) for _, row in rows_in(tree, _VERDICTS, [])}
 
 
 def save_contradicted(tree: ContextTree, keys: set[str]) -> None:
-    if keys != contradicted(tree):
-        tree.write(_VERDICTS, "".join(compact({"schema_version": 1, "evidence": key}) + "\n" for key in sorted(keys)))
+    if keys != read_contradicted(tree):
+        tree.write(
+            _VERDICTS, "".join(compact_json({"schema_version": 1, "evidence": key}) + "\n" for key in sorted(keys))
+        )

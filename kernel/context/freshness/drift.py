@@ -1,7 +1,7 @@
-"""Drift: a file that a fact cites has gone, or has changed since the fact was last confirmed.
+"""Finds drift: a file that a fact cites has gone, or has changed since the fact was last confirmed.
 
 A fact is confirmed by the commit that brought its row, and by its `updated_at` and `confirmed_at`.
-Content is compared, never modification times, so a fresh clone says what the original does.
+Content is compared, never modification times, so a fresh clone gives the same result as the original.
 """
 
 import contextlib
@@ -13,7 +13,7 @@ from functools import cache
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.git.command import GitError
 from leadline.kernel.context.formats.facts import Fact
-from leadline.kernel.context.formats.rows import moment
+from leadline.kernel.context.formats.rows import parse_time
 from leadline.kernel.context.freshness import confirmations
 from leadline.kernel.context.freshness.git_history import GitHistory, Memo
 from leadline.kernel.context.tree import FEATURES, ContextTree
@@ -28,40 +28,40 @@ class Drift:
 
 
 @dataclass
-class Survey:
+class DriftReport:
     drifted: dict[str, Drift] = field(default_factory=dict)
-    """By `Fact.key`, for the facts that have any."""
+    """The drift of each fact that has some, by `Fact.key`."""
     problem: str | None = None
-    """Why git could not be asked about every fact. Those are left unmarked."""
+    """Why git could not be asked about every fact. Facts that were not checked are left unmarked."""
 
 
-def find_drift(tree: ContextTree, facts: Sequence[Fact], seconds: float = 120, memo: Memo | None = None) -> Survey:
-    survey, exists = Survey(), cache(tree.exists)
+def find_drift(tree: ContextTree, facts: Sequence[Fact], seconds: float = 120, memo: Memo | None = None) -> DriftReport:
+    report, exists = DriftReport(), cache(tree.exists)
     cited: list[tuple[Fact, str]] = []
     for fact in facts:
         if fact.retired:
             continue
         for path, kind in {source.path: source.kind for source in fact.sources if source.path}.items():
             if not exists(path) and kind != "name":
-                survey.drifted.setdefault(fact.key, Drift()).missing.append(path)
+                report.drifted.setdefault(fact.key, Drift()).missing.append(path)
             # A folder changes with any file in it, and a pack's own files change with any fact.
             elif exists(path) and not tree.is_folder(path) and not path.startswith(f"{FEATURES}/"):
                 cited.append((fact, path))
     if cited:
         try:
-            judge = _Judge(tree, GitHistory(tree, seconds, memo), cited)
+            detector = _ChangeDetector(tree, GitHistory(tree, seconds, memo), cited)
             for fact, path in cited:
                 with contextlib.suppress(LeadlineError):
-                    if judge.has_changed(fact, path):
-                        survey.drifted.setdefault(fact.key, Drift()).changed.append(path)
+                    if detector.has_changed(fact, path):
+                        report.drifted.setdefault(fact.key, Drift()).changed.append(path)
         except GitError as error:
-            survey.problem = str(error)
-    return survey
+            report.problem = str(error)
+    return report
 
 
-class _Judge:
+class _ChangeDetector:
     def __init__(self, tree: ContextTree, history: GitHistory, cited: list[tuple[Fact, str]]) -> None:
-        self._tree, self._receipts = tree, confirmations.confirmations(tree)
+        self._tree, self._confirmations = tree, confirmations.read_confirmations(tree)
         self._fingerprint = cache(lambda path: confirmations.fingerprint(tree, path))
         self._differs, self._last_modified = cache(history.differs), cache(history.last_modified)
         self._origins: dict[str, tuple[str, int]] = {}
@@ -77,25 +77,25 @@ class _Judge:
             self._blobs |= history.blobs(then)
 
     def has_changed(self, fact: Fact, path: str) -> bool:
-        seen = self._receipts.get(fact.version, {}).get(path) if self._receipts else None
+        seen = self._confirmations.get(fact.version, {}).get(path) if self._confirmations else None
         if seen and seen == self._fingerprint(path):
             return False
         origin, now = self._origins.get(fact.key), self._blobs.get(("HEAD", path))
         then = self._blobs.get((origin[0], path)) if origin else None
         if not origin or not then:
-            # The two were never committed together, which leaves a receipt or the dates.
-            return bool(seen) or (bool(now) and self._last_modified(path) > self._confirmed(fact))
+            # The fact and the file were never committed together, so use the local confirmation or the dates.
+            return bool(seen) or (bool(now) and self._last_modified(path) > self._confirmed_at(fact))
         if not self._differs(path, now or then):
             if now is None or now == then:
                 return False
-            confirmed = self._confirmed(fact, whole_day=False)
+            confirmed = self._confirmed_at(fact, whole_day=False)
             return confirmed <= origin[1] or self._last_modified(path) >= int(confirmed)
         return self._differs(path, then)
 
-    def _confirmed(self, fact: Fact, *, whole_day: bool = True) -> float:
-        """A date in the future would vouch for every change until then, so it counts for nothing."""
+    def _confirmed_at(self, fact: Fact, *, whole_day: bool = True) -> float:
+        """Returns when the fact was last confirmed. A future date is ignored, or it would hide later changes."""
         times = [0.0]
         for text in (fact.row["updated_at"], fact.row.get("confirmed_at")):
-            if (time := moment(text)) and time < self._tree.now() + _CLOCK_SKEW:
+            if (time := parse_time(text)) and time < self._tree.now() + _CLOCK_SKEW:
                 times.append(time.timestamp() + (86400 if whole_day and "T" not in str(text) else 0))
         return max(times)

@@ -1,4 +1,4 @@
-"""A fact's own `evidence`, checked by the auditor. A clone is a stranger's text, so by default this only reads it."""
+"""Has the auditor check facts' `evidence`. A clone is untrusted, so by default nothing is run or fetched."""
 
 import contextlib
 from collections.abc import Callable, Sequence
@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import Json
 from leadline.bridges.base.private_paths import real
 from leadline.bridges.base.text import one_line
 from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.freshness import confirmations
-from leadline.kernel.context.tree import ContextTree, Json
+from leadline.kernel.context.tree import ContextTree
 
 if TYPE_CHECKING:
     from leadline.auditor.checks.base import Environment
@@ -23,7 +24,7 @@ MAX_PER_FACT = 20
 @dataclass(frozen=True)
 class Checks:
     environment: Callable[[], "Environment"]
-    """Called only if some fact has evidence."""
+    """Builds the auditor's environment. It is called only if some fact has evidence."""
     run_commands: bool = False
     fetch: bool = False
 
@@ -32,7 +33,7 @@ class Checks:
 class CheckedFact:
     fact: Fact
     kind: str
-    """`invalid` if the evidence could not be read."""
+    """The kind of evidence, or `invalid` if it could not be read."""
     value: str
     verdict: str
     detail: str
@@ -42,24 +43,24 @@ class CheckedFact:
         return about | {"kind": self.kind, "value": self.value, "verdict": self.verdict, "detail": self.detail}
 
 
-def items_of(fact: Fact) -> list[Any]:
-    """Other tools may keep prose under the same key; that is not for the auditor."""
+def _evidence_of(fact: Fact) -> list[Any]:
+    """Returns the objects under a fact's `evidence`. Other tools may keep prose there, which is left out."""
     given = fact.row.get("evidence")
     return [item for item in (given if isinstance(given, list) else [given]) if isinstance(item, dict)]
 
 
 def check_evidence(tree: ContextTree, facts: Sequence[Fact], checks: Checks) -> list[CheckedFact]:
-    bearers = [fact for fact in facts if not fact.retired and items_of(fact)]
-    if not bearers:
+    with_evidence = [fact for fact in facts if not fact.retired and _evidence_of(fact)]
+    if not with_evidence:
         return []
     from leadline.auditor.checks.pool import CheckJob, check_all
     from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
     from leadline.auditor.records.evidence import Origin
 
     results, due = [], []
-    for fact in bearers:
+    for fact in with_evidence:
         try:
-            items = read_evidence_list(items_of(fact), "evidence", MAX_PER_FACT)
+            items = read_evidence_list(_evidence_of(fact), "evidence", MAX_PER_FACT)
         except LeadlineError as error:
             results.append(CheckedFact(fact, "invalid", "", "unverified", one_line(str(error), 300)))
             continue
@@ -72,7 +73,7 @@ def check_evidence(tree: ContextTree, facts: Sequence[Fact], checks: Checks) -> 
     outcomes = check_all([CheckJob(item, origin, pinned=False) for _, item in due], checks.environment()) if due else []
     for (fact, item), outcome in zip(due, outcomes, strict=True):
         results.append(CheckedFact(fact, item.kind, item.value, outcome.verdict.value, outcome.detail))
-    _remember(tree, results)
+    _save_verdicts(tree, results)
     return results
 
 
@@ -91,11 +92,11 @@ def _refusal(tree: ContextTree, item: "Evidence", checks: Checks) -> str | None:
     return None
 
 
-def _remember(tree: ContextTree, results: list[CheckedFact]) -> None:
-    """So that `resume` can mark a contradicted fact without checking anything. Only a pass lifts the mark."""
+def _save_verdicts(tree: ContextTree, results: list[CheckedFact]) -> None:
+    """Stores which facts are contradicted, so that `resume` can mark them unchecked. Only a pass clears a mark."""
     keys = {verdict: set[str]() for verdict in ("verified", "contradicted", "unverified")}
     for result in results:
         keys[result.verdict].add(confirmations.evidence_key(result.fact))
     passed = keys["verified"] - keys["unverified"]
     with contextlib.suppress(LeadlineError):
-        confirmations.save_contradicted(tree, (confirmations.contradicted(tree) - passed) | keys["contradicted"])
+        confirmations.save_contradicted(tree, (confirmations.read_contradicted(tree) - passed) | keys["contradicted"])

@@ -1,4 +1,4 @@
-"""What git knows of a repository's files. Nothing here runs a filter or a hook of the repository."""
+"""Asks git about the history of a repository's files, without running the repository's filters or hooks."""
 
 import contextlib
 import hashlib
@@ -14,11 +14,11 @@ from leadline.kernel.context.formats.rows import parse_row
 from leadline.kernel.context.tree import ContextTree
 
 Memo = Callable[[str, str, Callable[[], Any]], Any]
-"""Keeps a JSON value: given its name, the commit that it holds for, and how to work it out."""
+"""A cache of JSON values. It takes a name, the commit that the value holds for, and a function that computes it."""
 
 
 class GitHistory:
-    """Methods raise GitError once the time is up."""
+    """A repository's history. All calls share one time limit, after which they raise GitError."""
 
     def __init__(self, tree: ContextTree, seconds: float, memo: Memo | None = None) -> None:
         self._tree, self._deadline = tree, time.monotonic() + seconds
@@ -39,7 +39,7 @@ class GitHistory:
             return None
 
     def blobs(self, wanted: Collection[tuple[str, str]]) -> dict[tuple[str, str], str]:
-        """The content ID of each (commit, path) that is a file."""
+        """Returns the content ID of each (commit, path) that is a file."""
         if not wanted:
             return {}
         question = "".join(f"{commit}:./{path}\n" for commit, path in wanted)
@@ -47,7 +47,7 @@ class GitHistory:
         return {pair: line[5:] for pair, line in zip(wanted, answers, strict=False) if line.startswith("blob ")}
 
     def row_origins(self, file: str) -> dict[str, tuple[str, int]]:
-        """For each version of a fact in the committed file, the commit that brought it and that commit's time."""
+        """Maps each version of a fact in the committed file to the commit that added it, and that commit's time."""
         origins: dict[str, tuple[str, int]] = self._memo(file, self.head or "", lambda: self._blame(file))
         return origins
 
@@ -66,12 +66,12 @@ class GitHistory:
         return origins
 
     def last_modified(self, path: str) -> int:
-        """When the committed file was last changed, in seconds since the epoch; 0 if it is as it was added."""
+        """Returns when a commit last changed the file, in seconds since the epoch, or 0 if one only added it."""
         log = ("log", "-1", "--no-show-signature", "--no-renames", "--diff-filter=M", "--format=%at", "HEAD", "--")
         return int(self._memo(f"modified {path}", self.head or "", lambda: self._git(*log, path).strip() or 0))
 
     def differs(self, path: str, blob: str) -> bool:
-        """Whether the file on disk is other than this content, line ends apart."""
+        """Tells whether the file on disk differs from the blob in more than its line ends."""
         if (raw := self._tree.read_bytes(path)) is None or (self._tree.root / path).is_symlink():
             return False
         unix, algorithm = raw.replace(b"\r\n", b"\n"), "sha1" if len(blob) == 40 else "sha256"

@@ -1,1 +1,1 @@
-"""Lessons that leave the repository, through cq."""
+"""Shares lessons with other repositories through cq, a knowledge base for agents."""

@@ -1,21 +1,21 @@
-"""`kb contribute` and `kb search`: the only code here that sends anything."""
+"""Sends queued lessons to cq, and searches it. No other module of this package uses the network."""
 
 from pathlib import Path
 from typing import Any
 
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.files import parse_json
+from leadline.bridges.base.files import Json, parse_json
 from leadline.bridges.base.terms import terms
 from leadline.bridges.base.text import plain
 from leadline.bridges.cq import Client, CqError
 from leadline.kernel.context.formats.rows import is_text, texts
 from leadline.kernel.context.kb import settings
 from leadline.kernel.context.kb.lessons import OUTBOX, as_domains, as_proposal, refuse_private
-from leadline.kernel.context.tree import ContextTree, Json
+from leadline.kernel.context.tree import ContextTree
 
-_QUEUED, _IN_DOUBT = ".json", ".json.unconfirmed"
+_QUEUED, _UNCONFIRMED = ".json", ".json.unconfirmed"
 """A lesson is renamed before it is sent, so neither a crash nor a second process sends it twice."""
-_DOUBT = "It may have arrived, and cq would store it twice; look there, then delete the file or use --resend."
+_RESEND_ADVICE = "It may have arrived, and cq would store it twice; look there, then delete the file or use --resend."
 
 
 def _client(tree: ContextTree, sharing: settings.Sharing, *, needs_key: bool) -> Client:
@@ -27,16 +27,16 @@ def _client(tree: ContextTree, sharing: settings.Sharing, *, needs_key: bool) ->
 
 def contribute(tree: ContextTree, *, dry_run: bool = False, resend: bool = False) -> Json:
     sharing = settings.require(tree, "share-enabled", "contributing")
-    settings.api_key(tree, sharing)  # From here on the screen knows the key, whatever its shape.
+    settings.api_key(tree, sharing)  # Registers the key, so that the leak screen finds it in any shape.
     client = None if dry_run else _client(tree, sharing, needs_key=True)
     results, proposals = list[Json](), []
     for name in tree.names_in(OUTBOX):
-        if not name.endswith((_QUEUED, _IN_DOUBT)):
+        if not name.endswith((_QUEUED, _UNCONFIRMED)):
             continue
         result: Json = {"lesson": name.partition(_QUEUED)[0]}
         try:
-            if name.endswith(_IN_DOUBT) and not resend:
-                raise LeadlineError(f"{OUTBOX}/{name} was sent without an answer. {_DOUBT}")
+            if name.endswith(_UNCONFIRMED) and not resend:
+                raise LeadlineError(f"{OUTBOX}/{name} was sent without an answer. {_RESEND_ADVICE}")
             if (text := tree.read(f"{OUTBOX}/{name}")) is None:
                 continue
             proposals.append(as_proposal(_object(parse_json(text, name)), settings.validator_id(tree)))
@@ -52,14 +52,14 @@ def contribute(tree: ContextTree, *, dry_run: bool = False, resend: bool = False
 def _send(client: Client, file: Path, proposal: Json) -> Json | None:
     stem = file.name.partition(_QUEUED)[0]
     try:
-        claimed = file.rename(file.with_name(stem + _IN_DOUBT))
+        claimed = file.rename(file.with_name(stem + _UNCONFIRMED))
     except FileNotFoundError:
         return None
     try:
         proposed = client.propose(proposal)
     except LeadlineError as error:
         if isinstance(error, CqError) and error.may_have_arrived:
-            raise CqError(f"{error} {_DOUBT}", error.status) from None
+            raise CqError(f"{error} {_RESEND_ADVICE}", error.status) from None
         claimed.rename(file)
         raise
     claimed.unlink(missing_ok=True)
@@ -67,7 +67,7 @@ def _send(client: Client, file: Path, proposal: Json) -> Json | None:
 
 
 def search(tree: ContextTree, query: str, domains: list[str]) -> Json:
-    """Only the domains are sent. The query is matched here."""
+    """Searches cq. Only the domains are sent; the query is matched locally."""
     sharing = settings.require(tree, "share-enabled", "searching cq")
     client, asked = _client(tree, sharing, needs_key=False), set(terms(query))
     if not (domains := domains or sharing.domains):
@@ -92,16 +92,16 @@ def _result(unit: Json, asked: set[str]) -> Json | None:
     if not shared or 2 * shared < len(asked):
         return None
     given = evidence.get("confidence")
-    sureness = given if isinstance(given, int | float) and 0 <= given <= 1 else 0.5
+    confidence = given if isinstance(given, int | float) and 0 <= given <= 1 else 0.5
     return {
         "id": unit["id"],
         "kind": "lesson",
-        "status": "challenged" if unit.get("flags") else "trusted" if sureness >= 0.6 else "reviewed",
+        "status": "challenged" if unit.get("flags") else "trusted" if confidence >= 0.6 else "reviewed",
         "title": title,
         "summary": summary,
         "tags": tags,
-        "confidence": "high" if sureness >= 0.66 else "medium" if sureness >= 0.33 else "low",
+        "confidence": "high" if confidence >= 0.66 else "medium" if confidence >= 0.33 else "low",
         "updated_at": evidence.get("last_confirmed") or evidence.get("first_observed"),
         "text": text,
-        "score": round(shared + sureness, 4),
+        "score": round(shared + confidence, 4),
     }

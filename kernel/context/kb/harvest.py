@@ -1,18 +1,19 @@
-"""Drafting lessons from what a repository has been through. A draft is for a person to rewrite; nothing is queued."""
+"""Drafts lessons from a repository's handoffs, failures and decisions, for a person to rewrite. Nothing is queued."""
 
 import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 
+from leadline.bridges.base.files import Json
 from leadline.bridges.base.terms import terms
 from leadline.bridges.base.text import one_line
 from leadline.kernel.context.formats import markdown
 from leadline.kernel.context.formats.packs import read_corpus
 from leadline.kernel.context.formats.rows import texts
 from leadline.kernel.context.formats.state import read_state
-from leadline.kernel.context.kb.leak_screen import scrubbed
-from leadline.kernel.context.kb.lessons import Draft
-from leadline.kernel.context.tree import ContextTree, Json
+from leadline.kernel.context.kb.leak_screen import scrub
+from leadline.kernel.context.kb.lessons import LessonDraft
+from leadline.kernel.context.tree import ContextTree
 
 MAX_CANDIDATES = 50
 _RECOMMENDED_FROM = 2
@@ -30,7 +31,7 @@ _TOPICS = {
     "performance": "performance slow latency cache",
     "build": "build ci compile bundle deploy",
 }
-_WEIGHTY_TOPICS = {"debugging", "security", "architecture"}
+_IMPORTANT_TOPICS = {"debugging", "security", "architecture"}
 _COSMETIC = "typo rename lint whitespace formatting"
 _CHECKLIST = [
     "Remove the names of people, customers, products and hosts; patterns cannot find those.",
@@ -53,18 +54,18 @@ class Material:
     verified: bool = False
 
 
-def reported(kind: str, summary: str, expected: str, actual: str, files: list[str], name: str = "") -> Material:
+def from_report(kind: str, summary: str, expected: str, actual: str, files: list[str], name: str = "") -> Material:
     seen = [f"{label}: {text}" for label, text in (("Expected", expected), ("Actual", actual)) if text]
     return Material(kind, summary, name, problem=" ".join(seen), files=files)
 
 
 def _failure(row: Json) -> Material:
     expected, actual = (str(row.get(key, "")) for key in ("expected", "actual"))
-    return reported("failure", row["summary"], expected, actual, texts(row.get("files")), row["id"])
+    return from_report("failure", row["summary"], expected, actual, texts(row.get("files")), row["id"])
 
 
-def latest(tree: ContextTree) -> list[Material]:
-    """The last handoff, unless it failed or is challenged, and the last failure."""
+def from_latest(tree: ContextTree) -> list[Material]:
+    """Returns the last handoff, unless it failed or is challenged, and the last failure."""
     state = read_state(tree)
     handoffs = [
         r for r in state.handoffs[-1:] if r.get("status") in ("success", "partial") and r["id"] not in state.challenged
@@ -85,7 +86,7 @@ def from_context(tree: ContextTree) -> list[Material]:
 
 
 def harvest(materials: Sequence[Material]) -> Json:
-    best = sorted(materials, key=lambda material: -_gate(material)["score"])
+    best = sorted(materials, key=lambda material: -_rate(material)["score"])
     return {
         "candidates": [_candidate(material) for material in best[:MAX_CANDIDATES]],
         "truncated": len(best) > MAX_CANDIDATES,
@@ -97,11 +98,11 @@ def _topics(material: Material) -> list[str]:
     return [topic for topic, signs in _TOPICS.items() if words.intersection(terms(signs))]
 
 
-def _gate(material: Material) -> Json:
+def _rate(material: Material) -> Json:
     signs = {
         f"a {material.kind}": 3 * (material.kind != "success"),
         "verified by a check": 3 * material.verified,
-        "about debugging, security or architecture": 2 * bool(_WEIGHTY_TOPICS.intersection(_topics(material))),
+        "about debugging, security or architecture": 2 * bool(_IMPORTANT_TOPICS.intersection(_topics(material))),
         "described at length": int(len(material.summary) > 120),
         "cosmetic": -2 * bool(set(terms(material.summary)).intersection(terms(_COSMETIC))),
     }
@@ -114,17 +115,17 @@ def _gate(material: Material) -> Json:
 
 
 def _candidate(material: Material) -> Json:
-    def general(text: str, width: int) -> str:
-        return one_line(scrubbed(text[:8000]), width)
+    def generalise(text: str, width: int) -> str:
+        return one_line(scrub(text[:8000]), width)
 
     languages = [_LANGUAGES[end] for file in material.files if (end := file.rpartition(".")[2].lower()) in _LANGUAGES]
-    draft = Draft(
+    draft = LessonDraft(
         kind=_LESSON_KINDS[material.kind],
-        title=general(material.summary, 120),
-        problem=general(material.problem or material.summary, 600),
+        title=generalise(material.summary, 120),
+        problem=generalise(material.problem or material.summary, 600),
         applies_when=["[when this applies]"],
-        recommendation=general(material.recommendation, 600) or "[what to do]",
-        why=general(material.why, 600) or "[why that works]",
+        recommendation=generalise(material.recommendation, 600) or "[what to do]",
+        why=generalise(material.why, 600) or "[why that works]",
         avoid_when=["[when it does not]"],
         confidence="high" if material.verified else "medium",
         tags=list(dict.fromkeys(languages + _topics(material)))[:8] or ["general"],
@@ -134,7 +135,7 @@ def _candidate(material: Material) -> Json:
         command += [f"--{key.replace('_', '-')}", ",".join(value) if isinstance(value, list) else value]
     return {
         "source": {"kind": material.kind, "id": material.id, "summary": one_line(material.summary, 300)},
-        "gate": _gate(material),
+        "gate": _rate(material),
         "draft": asdict(draft),
         "checklist": _CHECKLIST,
         "proposeCommand": shlex.join(command),

@@ -1,4 +1,4 @@
-"""What may not leave the machine. Patterns catch shapes, not names, so a person still reads each lesson."""
+"""Finds private text that must not be shared. Patterns cannot find names, so a person must still read each lesson."""
 
 import re
 import unicodedata
@@ -23,29 +23,29 @@ _PATTERNS = {
 }
 
 
-def _as_read(text: str) -> str:
-    """Wide letters and invisible characters do not hide anything from a reader."""
+def _normalise(text: str) -> str:
+    """Converts wide letters and removes invisible characters, which would hide text from patterns but not readers."""
     return "".join(letter for letter in unicodedata.normalize("NFKC", text) if unicodedata.category(letter) != "Cf")
 
 
-def objections(value: Any, field: str = "") -> Iterator[str]:
-    """For every text at any depth, what it holds that is private. The text itself is never repeated."""
+def find_leaks(value: Any, field: str = "") -> Iterator[str]:
+    """Yields what kind of private thing each string in `value` holds, without repeating the text itself."""
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from objections(inner, f"{field}.{key}" if field else key)
+            yield from find_leaks(inner, f"{field}.{key}" if field else key)
     elif isinstance(value, list):
         for inner in value:
-            yield from objections(inner, field)
+            yield from find_leaks(inner, field)
     elif isinstance(value, str):
-        text = _as_read(value)
+        text = _normalise(value)
         found = [name for name, pattern in _PATTERNS.items() if pattern.search(text)]
         found += ["a secret"] if mask(text) != text else []
         yield from (f"{field} holds {name}" for name in dict.fromkeys(found))
 
 
-def scrubbed(text: str) -> str:
-    """With each private thing replaced by words for what it was."""
-    text = mask(_as_read(text))
+def scrub(text: str) -> str:
+    """Replaces each private thing with words that say what kind of thing it was."""
+    text = mask(_normalise(text))
     for name, pattern in _PATTERNS.items():
         text = pattern.sub(f"[{name}]", text)
     return text

@@ -1,26 +1,27 @@
-"""A lesson, its place in the outbox, and its form as a cq proposal."""
+"""Queues lessons in the outbox, and converts them to cq proposals."""
 
 import hashlib
 from dataclasses import asdict, dataclass
 
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import Json, indented_json
 from leadline.kernel.context.formats.facts import CONFIDENCES
 from leadline.kernel.context.formats.rows import is_text, one_of
 from leadline.kernel.context.kb import settings
-from leadline.kernel.context.kb.leak_screen import objections
-from leadline.kernel.context.tree import SETTINGS, ContextTree, Json, indented
+from leadline.kernel.context.kb.leak_screen import find_leaks
+from leadline.kernel.context.tree import SETTINGS, ContextTree
 
 OUTBOX = f"{SETTINGS}/shared-kb/outbox"
 KINDS = ("lesson", "anti_pattern", "decision_pattern")
 MAX_DOMAINS, MAX_DOMAIN_LENGTH = 16, 64
 _LIMITS = {"summary": 500, "detail": 8000, "action": 2000}
-"""From cq's schema. Its server accepts more, but its own clients then cannot read the unit."""
+"""The limits in cq's schema. Its server accepts more, but its own clients then cannot read the unit."""
 _SENT_AS = {"summary": "the title", "detail": "the problem, reasons and conditions", "action": "the recommendation"}
 
 
 @dataclass(frozen=True)
-class Draft:
+class LessonDraft:
     kind: str
     title: str
     problem: str
@@ -32,7 +33,7 @@ class Draft:
     tags: list[str]
 
 
-def propose(tree: ContextTree, draft: Draft, *, dry_run: bool = False) -> Json:
+def propose(tree: ContextTree, draft: LessonDraft, *, dry_run: bool = False) -> Json:
     """Queues the lesson. Nothing is sent."""
     settings.require(tree, "preview-only", "proposing a lesson")
     fields = asdict(draft) | {
@@ -41,23 +42,20 @@ def propose(tree: ContextTree, draft: Draft, *, dry_run: bool = False) -> Json:
     }
     now, digest = stamp(tree.now()), hashlib.sha256(ascii(fields).encode()).hexdigest()[:8]
     tags = fields.pop("tags")
-    lesson = {
-        "id": f"lesson-{now[:10].replace('-', '')}-{digest}",
-        "kind": fields["kind"],
-        "status": "submitted",
-    } | fields
+    lesson_id = f"lesson-{now[:10].replace('-', '')}-{digest}"
+    lesson = {"id": lesson_id, "kind": fields["kind"], "status": "submitted"} | fields
     lesson |= {"evidence": {"source_type": "community_report", "count": 1}, "tags": tags, "updated_at": now}
     as_proposal(lesson, "validator")
     if dry_run:
         return {"lesson": lesson}
     waiting = [name for name in tree.names_in(OUTBOX) if f"-{digest}.json" in name]
     path = f"{OUTBOX}/{waiting[0] if waiting else lesson['id'] + '.json'}"
-    tree.write(path, indented(lesson))
+    tree.write(path, indented_json(lesson))
     return {"lesson": lesson, "outbox": path}
 
 
 def as_proposal(lesson: Json, created_by: str) -> Json:
-    """The body of the request. Every field of it has been screened, and is within cq's limits."""
+    """Builds the request for cq. Refuses a lesson that is incomplete, too long or holds anything private."""
     lacking = [key for key in ("id", "title", "problem", "recommendation", "why") if not is_text(lesson.get(key))]
     for key in ("applies_when", "avoid_when", "tags"):
         lacking += [] if isinstance(items := lesson.get(key), list) and items and all(map(is_text, items)) else [key]
@@ -85,11 +83,9 @@ def as_proposal(lesson: Json, created_by: str) -> Json:
         "extensions": {"leadline:provenance": provenance},
         "created_by": created_by[:256],
     }
-    sent = {
-        key: lesson[key] for key in ("title", "problem", "applies_when", "recommendation", "why", "avoid_when", "tags")
-    }
+    sent = ("title", "problem", "applies_when", "recommendation", "why", "avoid_when", "tags")
     # The lesson's own fields first, so that the message names one that the user knows.
-    refuse_private(sent)
+    refuse_private({key: lesson[key] for key in sent})
     refuse_private(proposal)
     return proposal
 
@@ -102,5 +98,5 @@ def as_domains(tags: list[str]) -> list[str]:
 
 
 def refuse_private(outgoing: Json) -> None:
-    if found := list(dict.fromkeys(objections(outgoing))):
+    if found := list(dict.fromkeys(find_leaks(outgoing))):
         raise LeadlineError(f"This may not be shared: {'; '.join(found)}. Say it in general terms.")

@@ -1,4 +1,4 @@
-"""Whether lessons may be shared, and with which cq. It is off until the user of this checkout turns it on."""
+"""Stores whether lessons may be shared, and with which cq. Sharing is off until this checkout's user turns it on."""
 
 import contextlib
 import os
@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from leadline.bridges.base import secrets
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.files import parse_json
+from leadline.bridges.base.files import Json, indented_json, parse_json
 from leadline.bridges.git.command import GitError, git
 from leadline.kernel.context.formats.rows import is_text, one_of, texts
-from leadline.kernel.context.tree import SETTINGS, ContextTree, Json, indented
+from leadline.kernel.context.tree import SETTINGS, ContextTree
 
 MODES = ("local-only", "preview-only", "share-enabled")
-"""As the command line spells them. Files and JSON use underscores."""
+"""The modes as the command line spells them. Files and JSON use underscores."""
 DEFAULT_URL = "https://api.cq.exchange"
 CREDENTIALS = f"{SETTINGS}/cq-credentials.json"
 _CONFIG = f"{SETTINGS}/config.json"
@@ -37,8 +37,8 @@ class Sharing:
         return {"shared_kb": {"contribution": self.contribution} | ({"cq": self.cq} if self.cq else {})}
 
 
-def _object(tree: ContextTree, name: str) -> Json:
-    """A missing or corrupt file is empty."""
+def _read_object(tree: ContextTree, name: str) -> Json:
+    """Reads a JSON object. A missing or corrupt file reads as empty."""
     with contextlib.suppress(LeadlineError):
         if isinstance(value := parse_json(tree.read(name) or "", name), dict):
             return value
@@ -46,7 +46,7 @@ def _object(tree: ContextTree, name: str) -> Json:
 
 
 def _is_committed(tree: ContextTree) -> bool:
-    """Settings that came with a clone could name a stranger's server, and any variable as the key to send it."""
+    """Tells whether the settings came with the clone. Such settings could send any variable to a stranger's server."""
     if (tree.root / SETTINGS).is_symlink():
         return True
     try:
@@ -56,7 +56,7 @@ def _is_committed(tree: ContextTree) -> bool:
 
 
 def read_sharing(tree: ContextTree) -> Sharing:
-    section = _object(tree, _CONFIG).get("shared_kb")
+    section = _read_object(tree, _CONFIG).get("shared_kb")
     if not isinstance(section, dict) or _is_committed(tree):
         return Sharing()
     mode, cq = str(section.get("contribution")).replace("_", "-"), section.get("cq")
@@ -79,8 +79,8 @@ def _refuse_committed(tree: ContextTree) -> None:
 
 def _save(tree: ContextTree, sharing: Sharing) -> Sharing:
     _refuse_committed(tree)
-    config = _object(tree, _CONFIG)
-    tree.write(_CONFIG, indented(config | sharing.to_json()))
+    config = _read_object(tree, _CONFIG)
+    tree.write(_CONFIG, indented_json(config | sharing.to_json()))
     return sharing
 
 
@@ -99,7 +99,7 @@ def log_in(tree: ContextTree, key: str, url: str | None, domains: list[str]) -> 
     _refuse_committed(tree)
     # The old key's variable must not go to a new server.
     kept = {name: value for name, value in before.items() if name != "api_key_ref" or before["url"] == address}
-    tree.write(CREDENTIALS, indented({"api_key": key}), 0o600)
+    tree.write(CREDENTIALS, indented_json({"api_key": key}), 0o600)
     sharing = _save(tree, Sharing("share-enabled", kept | {"url": address} | ({"domains": domains} if domains else {})))
     return {"url": address, "credentials": CREDENTIALS, "contribution": sharing.contribution}
 
@@ -115,7 +115,7 @@ def log_out(tree: ContextTree) -> Json:
 def api_key(tree: ContextTree, sharing: Sharing) -> str | None:
     reference = str((sharing.cq or {}).get("api_key_ref", ""))
     named = os.environ.get(reference[4:], "").strip() if reference.startswith("env:") else ""
-    key = named or _object(tree, CREDENTIALS).get("api_key")
+    key = named or _read_object(tree, CREDENTIALS).get("api_key")
     if not is_text(key):
         return None
     secrets.remember(key.strip())
@@ -123,7 +123,7 @@ def api_key(tree: ContextTree, sharing: Sharing) -> str | None:
 
 
 def validator_id(tree: ContextTree) -> str:
-    if not is_text(name := _object(tree, _IDENTITY).get("validator_id")):
+    if not is_text(name := _read_object(tree, _IDENTITY).get("validator_id")):
         name = f"validator-{uuid.uuid4()}"
-        tree.write(_IDENTITY, indented({"validator_id": name}))
+        tree.write(_IDENTITY, indented_json({"validator_id": name}))
     return name

@@ -1,1 +1,1 @@
-"""Finding the facts that a task needs, and fitting them into a budget."""
+"""Finds the facts that a task needs, and fits them into a token budget."""

@@ -1,28 +1,31 @@
-"""Counting tokens, and fitting the most that a budget allows."""
+"""Counts tokens as Barry Cache does, and fits as many items as a budget allows."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from leadline.kernel.context.tree import Json, compact
+from leadline.bridges.base.files import Json, compact_json
 
 T = TypeVar("T")
 
 DEFAULT_BUDGET = 2000
 BRIEF_BELOW = 1000
-"""Under this budget a fact is only its ID, its sentence and its main files, so that more of them fit."""
+"""Under this budget a fact is shown as only its ID, its sentence and its main files, so that more fit."""
 EXPAND_HINT = "--expand ID or all"
 _SECOND_CHANCES = 8
 
 
 def tokens(output: str) -> int:
-    """Four characters to a token, counting the newline that ends the output."""
+    """Counts as Barry Cache does: four characters to a token, including the newline that ends the output.
+
+    Budgets and saved statistics are shared with that tool, so the models' `tokens_in`, which counts bytes, will not do.
+    """
     return (len(output) + 4) // 4
 
 
 def fit(items: Sequence[T], fits: Callable[[list[T]], bool]) -> list[T]:
-    """The items in order for as long as they fit, and then any of the next few that are small enough."""
+    """Takes items in order for as long as they fit, and then any of the next few that are small enough."""
     count = bisect_left(range(1, len(items) + 1), True, key=lambda length: not fits(list(items[:length])))
     kept = list(items[:count])
     for item in items[count + 1 : count + 1 + _SECOND_CHANCES]:
@@ -36,7 +39,7 @@ def fraction(part: float, whole: float) -> float:
 
 
 @dataclass(frozen=True)
-class Spending:
+class TokenUsage:
     budget: int
     used: int
     baseline_tokens: int
@@ -64,9 +67,9 @@ class Spending:
         }
 
 
-def self_measured(document: Callable[[int], Json]) -> str:
-    """The JSON of a document that states its own size. Stating it changes it, so a space may make up the count."""
-    used = tokens(compact(document(0)))
-    while tokens(output := compact(document(used))) > used:
+def json_with_size(document: Callable[[int], Json]) -> str:
+    """Serialises a document that states its own size. The stated size changes the length, so spaces may pad it."""
+    used = tokens(compact_json(document(0)))
+    while tokens(output := compact_json(document(used))) > used:
         used += 1
     return output.ljust(4 * used - 4)

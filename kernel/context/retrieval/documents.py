@@ -1,4 +1,4 @@
-"""A pack or the ADRs as documents to index: weighted terms to rank by, and exact keys to look up by."""
+"""Turns packs and ADRs into documents for the index, with weighted terms to rank by and exact keys to look up by."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -7,16 +7,15 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Any
 
+from leadline.bridges.base.files import Json
 from leadline.bridges.base.terms import terms
 from leadline.kernel.context.formats.adrs import Adr
 from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.formats.packs import FILES, Pack
 from leadline.kernel.context.formats.rows import texts
-from leadline.kernel.context.formats.sources import resolve
-from leadline.kernel.context.tree import Json
 
 UNIT_WEIGHT = 10
-"""Weights are whole numbers; this is that of one ordinary occurrence."""
+"""The weight of one ordinary occurrence. Weights are whole numbers."""
 
 
 class DocumentKind(IntEnum):
@@ -31,7 +30,7 @@ class IndexedDocument:
     body: Any
     weights: dict[str, int] = field(default_factory=dict)
     keys: list[str] = field(default_factory=list)
-    """Each holds a space, which no term does."""
+    """Each key holds a space, so that it cannot be mistaken for a term."""
 
     def add(self, words: Iterable[str], weight: int) -> None:
         weights = self.weights
@@ -40,21 +39,17 @@ class IndexedDocument:
 
 
 def pack_documents(pack: Pack, adrs: list[Adr]) -> Iterator[IndexedDocument]:
-    """The pack itself, then its facts."""
+    """Yields the pack's own document, and then one for each of its facts."""
     own = IndexedDocument(DocumentKind.PACK, None)
     own.add(set(terms(f"{pack.slug} {pack.title}")), 3 * UNIT_WEIGHT)
     own.add(terms(pack.summary), UNIT_WEIGHT)
     own.add(terms(pack.readme), UNIT_WEIGHT // 2)
     own.add(terms(pack.graph_text), UNIT_WEIGHT // 2)
-    own.add(terms(" ".join(adr.title for adr in linked_adrs(pack, adrs) if adr.status == "active")), UNIT_WEIGHT // 2)
+    own.add(terms(" ".join(adr.title for adr in pack.cited_adrs(adrs) if adr.status == "active")), UNIT_WEIGHT // 2)
     own.add(set(terms(" ".join(pack.idmap.values()))), UNIT_WEIGHT // 3)
-    own.keys = [f"path {path}" for path in mapped_paths(pack)]
+    own.keys = [f"path {path}" for path in pack.mapped_paths]
     yield own
     yield from map(_fact_document, pack.facts)
-
-
-def mapped_paths(pack: Pack) -> set[str]:
-    return {path for name in pack.idmap if (path := resolve(name, pack.idmap, {}).path)}
 
 
 def _fact_document(fact: Fact) -> IndexedDocument:
@@ -75,7 +70,7 @@ def _fact_document(fact: Fact) -> IndexedDocument:
 
 @lru_cache(maxsize=4096)
 def _source_terms(target: str) -> list[str]:
-    """The file's name and its folder's; those above are shared by too many files to say anything."""
+    """Returns the terms of the file's name and its folder's. Higher folders are shared by too many files."""
     return terms(" ".join(target.split("/")[-2:]))
 
 
@@ -90,7 +85,7 @@ def adr_document(adr: Adr) -> IndexedDocument:
 
 
 def neighbours(pack: Pack) -> Iterator[tuple[list[str], list[str]]]:
-    """The terms of each node of the graph, with those of the nodes that an edge joins it to."""
+    """Yields the terms of each node of the graph, with those of the nodes that an edge joins it to."""
     joined: dict[str, Counter[str]] = {}
     for edge in pack.edges:
         for node, other in ((edge.subject, edge.object), (edge.object, edge.subject)):
@@ -100,19 +95,14 @@ def neighbours(pack: Pack) -> Iterator[tuple[list[str], list[str]]]:
             yield own, [term for term, _ in others.most_common(8) if term not in own]
 
 
-def linked_adrs(pack: Pack, adrs: list[Adr]) -> list[Adr]:
-    cited = {source.target for fact in pack.facts for source in fact.sources if source.kind == "adr"}
-    return [adr for adr in adrs if adr.path in cited]
-
-
 def whole_pack(pack: Pack, adrs: list[Adr]) -> Json:
-    """What `load --expand all` prints. Its size is the baseline that savings are measured against."""
+    """Returns what `load --expand all` prints. Its size is the baseline that savings are measured against."""
     texts_of = {"readme": pack.readme, "idmap": pack.idmap_text, "graph": pack.graph_text}
     return {
         "feature": {"slug": pack.slug, "dir": pack.dir} | texts_of,
         "facts": [fact.row for fact in pack.facts],
         "sources": pack_files(pack.dir),
-        "adrs": [adr.to_json() for adr in linked_adrs(pack, adrs)],
+        "adrs": [adr.to_json() for adr in pack.cited_adrs(adrs)],
     }
 
 

@@ -1,4 +1,4 @@
-"""Looking things up in the index, without reading more of it than a question needs."""
+"""Looks things up in the index, reading only the rows that a task needs."""
 
 import contextlib
 import json
@@ -14,7 +14,7 @@ from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.formats.rows import Issue
 from leadline.kernel.context.formats.sources import Source
 from leadline.kernel.context.retrieval.documents import DocumentKind
-from leadline.kernel.context.retrieval.indexer import ADR_UNIT, UNIT_SHIFT, connect, index_file, storable
+from leadline.kernel.context.retrieval.indexer import ADR_UNIT, UNIT_SHIFT, connect, index_file, sqlite_text
 from leadline.kernel.context.tree import FEATURES, ContextTree
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ class PackEntry:
 
 
 def with_index(tree: ContextTree, work: Callable[["FactIndex"], T]) -> T:
-    """A cache that is damaged, busy or cannot be written costs time, and never changes the answer."""
+    """Runs `work` on an up-to-date index. If the cache is damaged, busy or read-only, one is built in memory."""
     file = None
     with contextlib.suppress(OSError, LeadlineError):
         file = index_file(tree) if tree.has_context() else None
@@ -52,7 +52,7 @@ def with_index(tree: ContextTree, work: Callable[["FactIndex"], T]) -> T:
 
 
 def pack_of(number: int) -> int:
-    """The number of the pack's own document, from that of any document in it."""
+    """Returns the number of a pack's own document, given the number of any document in the pack."""
     return number >> UNIT_SHIFT << UNIT_SHIFT
 
 
@@ -62,15 +62,14 @@ class FactIndex:
         self._memos: dict[str, tuple[str, str]] = {}
         self.packs: dict[int, PackEntry] = {}
         self.issues: list[Issue] = []
-        """The first few of each pack."""
+        """The first few problems of each pack."""
         self.issue_count = 0
         self.counts, lengths = [0] * len(DocumentKind), [0] * len(DocumentKind)
         for unit, name, text in db.execute("SELECT id, name, about FROM units ORDER BY name"):
             about = json.loads(text)
             if name != ADR_UNIT:
-                self.packs[unit << UNIT_SHIFT] = PackEntry(
-                    name, about["title"], about["summary"], about["whole_tokens"]
-                )
+                entry = PackEntry(name, about["title"], about["summary"], about["whole_tokens"])
+                self.packs[unit << UNIT_SHIFT] = entry
             self.issues += [Issue(**issue) for issue in about["issues"]]
             self.issue_count += about["issue_count"]
             for kind in DocumentKind:
@@ -83,31 +82,30 @@ class FactIndex:
             self._db.execute("COMMIT")
             if self._memos:
                 self._db.executescript("PRAGMA busy_timeout = 100; BEGIN IMMEDIATE")
-                rows = [(name, *kept) for name, kept in self._memos.items()]
+                rows = [(name, *cached) for name, cached in self._memos.items()]
                 self._db.executemany("INSERT OR REPLACE INTO memo VALUES (?, ?, ?)", rows)
                 self._db.execute("COMMIT")
         self._db.close()
 
     def postings(self, term: str) -> Iterator[tuple[int, int, "array[int]"]]:
-        """For each pack and kind that has the term: the kind, the first document's number, and the entries."""
+        """Yields, for each pack and kind that has the term, the kind, the first document's number and the entries."""
         for kind, unit, blob in self._db.execute("SELECT kind, unit, entries FROM postings WHERE term = ?", (term,)):
             yield kind, unit << UNIT_SHIFT, array("I", blob)
 
     def has(self, term: str) -> bool:
         return self._db.execute("SELECT 1 FROM postings WHERE term = ? LIMIT 1", (term,)).fetchone() is not None
 
-    def holders(self, term: str) -> int:
-        """How many documents have the term."""
+    def count_documents(self, term: str) -> int:
         size = self._db.execute("SELECT total(length(entries)) FROM postings WHERE term = ?", (term,)).fetchone()[0]
         return int(size) // _ENTRY_BYTES
 
     def starting_with(self, prefix: str, limit: int) -> list[str]:
-        question = "SELECT DISTINCT term FROM postings WHERE term > ? AND term < ? LIMIT ?"
-        prefix = storable(prefix)
-        return [term for (term,) in self._db.execute(question, (prefix, prefix + _LAST_CHARACTER, limit))]
+        sql = "SELECT DISTINCT term FROM postings WHERE term > ? AND term < ? LIMIT ?"
+        prefix = sqlite_text(prefix)
+        return [term for (term,) in self._db.execute(sql, (prefix, prefix + _LAST_CHARACTER, limit))]
 
-    def keyed(self, key: str, kind: DocumentKind) -> list[int]:
-        found = self.postings(storable(key))
+    def with_key(self, key: str, kind: DocumentKind) -> list[int]:
+        found = self.postings(sqlite_text(key))
         return [first + place for its_kind, first, entries in found if its_kind == kind for place in entries[::3]]
 
     def edges(self, words: Iterable[str]) -> Iterator[tuple[list[str], list[str]]]:
@@ -126,10 +124,10 @@ class FactIndex:
         return Adr(**self._body(number))
 
     def memo(self, name: str, head: str, work: Callable[[], Any]) -> Any:
-        """An answer from git, kept for as long as HEAD stays where it is."""
-        name = storable(name)
-        if kept := self._db.execute("SELECT value FROM memo WHERE name = ? AND head = ?", (name, head)).fetchone():
-            return json.loads(kept[0])
+        """Caches an answer from git for as long as HEAD stays the same."""
+        name = sqlite_text(name)
+        if cached := self._db.execute("SELECT value FROM memo WHERE name = ? AND head = ?", (name, head)).fetchone():
+            return json.loads(cached[0])
         value = work()
         self._memos[name] = head, json.dumps(value)
         return value

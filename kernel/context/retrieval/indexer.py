@@ -1,4 +1,4 @@
-"""Keeping the disposable index true to the files. Only a pack whose content changed is read again."""
+"""Keeps the cached index up to date, one unit (a pack, or all the ADRs) at a time. Only changed units are parsed."""
 
 import contextlib
 import hashlib
@@ -14,20 +14,21 @@ from pathlib import Path
 
 from leadline import __version__
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import Json, compact_json
 from leadline.kernel.context.formats.adrs import Adr, adr_files, paths_by_name, read_adrs
 from leadline.kernel.context.formats.packs import Pack, pack_bytes, pack_slugs, parse_pack
 from leadline.kernel.context.formats.rows import Issue
 from leadline.kernel.context.retrieval import documents
 from leadline.kernel.context.retrieval.budget import tokens
 from leadline.kernel.context.retrieval.documents import DocumentKind, IndexedDocument
-from leadline.kernel.context.tree import CACHE, ContextTree, Json, compact
+from leadline.kernel.context.tree import CACHE, ContextTree
 
 FORMAT = 1
 """Raise this when the tables, the documents or the terms change."""
 ADR_UNIT = "/adrs"
 UNIT_SHIFT = 24
 """A document's number is its unit's, shifted by this, plus its place in the unit."""
-_SEAL = f"{CACHE}/seal"
+_MARKER = f"{CACHE}/seal"
 _KEPT_ISSUES = 20
 _WAIT_SECONDS = 10
 _TABLES = (
@@ -40,25 +41,25 @@ _TABLES = (
 
 
 def index_file(tree: ContextTree) -> Path:
-    """Named after what no clone or archive can carry: the inode and change time of a file beside it.
+    """Returns the path of the index, which is named after the inode and change time of a file beside it.
 
-    An index that came with the repository has another name, and is deleted unopened.
+    A clone or archive cannot preserve those, so an index that came with the repository is deleted unopened.
     """
-    tree.prepare(_SEAL)
-    seal = tree.root / _SEAL
+    tree.make_folder_for(_MARKER)
+    marker = tree.root / _MARKER
     with contextlib.suppress(FileExistsError):
-        os.close(os.open(seal, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o644))
-    status = seal.lstat()
-    mark = f"{FORMAT} {__version__} {tree.root!a} {status.st_ino} {status.st_ctime_ns}"
-    name = f"index-{hashlib.sha256(mark.encode()).hexdigest()[:24]}.sqlite"
-    for other in seal.parent.glob("index-*.sqlite*"):
+        os.close(os.open(marker, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o644))
+    status = marker.lstat()
+    identity = f"{FORMAT} {__version__} {tree.root!a} {status.st_ino} {status.st_ctime_ns}"
+    name = f"index-{hashlib.sha256(identity.encode()).hexdigest()[:24]}.sqlite"
+    for other in marker.parent.glob("index-*.sqlite*"):
         if not other.name.startswith(name):
             other.unlink(missing_ok=True)
     return tree.path(f"{CACHE}/{name}")
 
 
 def connect(tree: ContextTree, file: Path | None) -> sqlite3.Connection:
-    """An index that is up to date, inside a read transaction so that it stays as it is. None keeps it in memory."""
+    """Opens an up-to-date index, in a read transaction so that it cannot change. Without `file`, it is in memory."""
     db = sqlite3.connect(file or ":memory:", timeout=_WAIT_SECONDS, isolation_level=None)
     try:
         db.execute("PRAGMA synchronous = NORMAL")
@@ -83,13 +84,13 @@ def _refresh(db: sqlite3.Connection, tree: ContextTree) -> None:
         return
     db.execute("BEGIN IMMEDIATE")
     stored = db.execute("SELECT id, name, digest FROM units").fetchall()
-    _forget(db, [unit for unit, name, digest in stored if wanted.get(name) != digest])
+    _delete_units(db, [unit for unit, name, digest in stored if wanted.get(name) != digest])
     current = {name for _, name, digest in stored if wanted.get(name) == digest}
     issues: list[Issue] = []
     adrs = read_adrs(tree, issues)
     adr_paths = paths_by_name(adrs)
     if ADR_UNIT not in current:
-        _store(db, ADR_UNIT, adr_digest, _troubles(issues), map(documents.adr_document, adrs))
+        _store(db, ADR_UNIT, adr_digest, _issue_summary(issues), map(documents.adr_document, adrs))
     for slug in files:
         if slug not in current:
             _store_pack(db, parse_pack(slug, *files[slug], adr_paths), wanted[slug], adrs)
@@ -111,36 +112,32 @@ def _digest(parts: Iterable[bytes]) -> str:
     return digest.hexdigest()
 
 
-def _forget(db: sqlite3.Connection, units: list[int]) -> None:
+def _delete_units(db: sqlite3.Connection, units: list[int]) -> None:
     if units:
         listed = ",".join(map(str, units))
-        for table, unit in (
-            ("units", "id"),
-            ("documents", f"id >> {UNIT_SHIFT}"),
-            ("postings", "unit"),
-            ("edges", "unit"),
-        ):
+        columns = {"units": "id", "documents": f"id >> {UNIT_SHIFT}", "postings": "unit", "edges": "unit"}
+        for table, unit in columns.items():
             db.execute(f"DELETE FROM {table} WHERE {unit} IN ({listed})")
 
 
-def _troubles(issues: list[Issue]) -> Json:
+def _issue_summary(issues: list[Issue]) -> Json:
     return {"issues": [asdict(issue) for issue in issues[:_KEPT_ISSUES]], "issue_count": len(issues)}
 
 
 def _store_pack(db: sqlite3.Connection, pack: Pack, digest: str, adrs: list[Adr]) -> None:
-    whole = tokens(compact(documents.whole_pack(pack, adrs)))
-    about = {"title": pack.title, "summary": pack.summary[:2000], "whole_tokens": whole} | _troubles(pack.issues)
+    whole = tokens(compact_json(documents.whole_pack(pack, adrs)))
+    about = {"title": pack.title, "summary": pack.summary[:2000], "whole_tokens": whole} | _issue_summary(pack.issues)
     unit = _store(db, pack.slug, digest, about, documents.pack_documents(pack, adrs))
     edges = ((node[0], unit, " ".join(node), " ".join(others)) for node, others in documents.neighbours(pack))
     db.executemany("INSERT INTO edges VALUES (?, ?, ?, ?)", edges)
 
 
 def _store(db: sqlite3.Connection, name: str, digest: str, about: Json, contents: Iterable[IndexedDocument]) -> int:
-    """An entry of a posting is three numbers: the document's place, the term's weight in it, and its length."""
+    """Stores a unit. Each entry of a posting is the document's place, the term's weight in it, and its length."""
     postings: dict[DocumentKind, dict[str, array[int]]] = {
         kind: defaultdict(lambda: array("I")) for kind in DocumentKind
     }
-    bodies, counts, lengths, key = [], [0] * len(DocumentKind), [0] * len(DocumentKind), cache(storable)
+    bodies, counts, lengths, key = [], [0] * len(DocumentKind), [0] * len(DocumentKind), cache(sqlite_text)
     for place, document in enumerate(contents):
         length, own = sum(document.weights.values()), postings[document.kind]
         for term, weight in document.weights.items():
@@ -160,6 +157,6 @@ def _store(db: sqlite3.Connection, name: str, digest: str, about: Json, contents
     return unit
 
 
-def storable(text: str) -> str:
-    """JSON and arguments can hold half a surrogate pair, which SQLite refuses."""
+def sqlite_text(text: str) -> str:
+    """Replaces lone surrogates, which JSON and arguments can hold and SQLite refuses."""
     return text.encode(errors="replace").decode()

@@ -1,8 +1,9 @@
-"""Reasons to doubt a fact, and the forms in which a fact is shown."""
+"""Marks the facts that should be doubted, such as challenged or drifted ones, and formats a fact as JSON."""
 
 import re
 from collections.abc import Sequence
 
+from leadline.bridges.base.files import Json
 from leadline.bridges.base.secrets import mask_all
 from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.formats.state import ContextState
@@ -10,7 +11,7 @@ from leadline.kernel.context.freshness import confirmations
 from leadline.kernel.context.freshness.drift import find_drift
 from leadline.kernel.context.retrieval.documents import DocumentKind
 from leadline.kernel.context.retrieval.index import FactIndex, pack_of
-from leadline.kernel.context.tree import ContextTree, Json
+from leadline.kernel.context.tree import ContextTree
 
 MISSING = "file missing"
 _DRIFT_SECONDS = 2
@@ -19,15 +20,15 @@ _SECONDARY = re.compile(r"(?:^|[/_.-])(?:tests?|specs?|__tests__)[/_.-]|^docs/")
 
 class Marks:
     def __init__(self, tree: ContextTree, index: FactIndex, state: ContextState) -> None:
-        self._tree, self._index, self._challenged = tree, index, state.challenged
-        self._contradicted = confirmations.contradicted(tree)
+        self._tree, self._index, self._state = tree, index, state
+        self._contradicted = confirmations.read_contradicted(tree)
         self._found: dict[tuple[str, int], list[str]] = {}
         self.missing: set[str] = set()
 
     def of(self, fact: Fact) -> list[str]:
         if (place := (fact.route, fact.line)) not in self._found:
             doubts = {
-                "challenged": fact.id in self._challenged or fact.key in self._challenged,
+                "challenged": self._state.challenger_of(fact),
                 "contradicted": bool(self._contradicted) and confirmations.evidence_key(fact) in self._contradicted,
                 fact.row["status"]: fact.row["status"] != "active",
                 "superseded": fact.row["status"] == "superseded" or self._has_successor(fact),
@@ -37,15 +38,15 @@ class Marks:
         return self._found[place]
 
     def _has_successor(self, fact: Fact) -> bool:
-        """`supersedes` means the fact of that ID in its own pack, if there is one."""
-        if not (successors := self._index.keyed(f"supersedes {fact.id}", DocumentKind.FACT)):
+        """Tells whether a fact supersedes this one. An ID in `supersedes` is looked up in its own pack first."""
+        if not (successors := self._index.with_key(f"supersedes {fact.id}", DocumentKind.FACT)):
             return False
-        holders = {pack_of(number) for number in self._index.keyed(f"id {fact.id}", DocumentKind.FACT)}
-        meant = {pack for number in successors for pack in ({pack_of(number)} & holders or holders)}
+        packs = {pack_of(number) for number in self._index.with_key(f"id {fact.id}", DocumentKind.FACT)}
+        meant = {pack for number in successors for pack in ({pack_of(number)} & packs or packs)}
         return any(self._index.packs[pack].slug == fact.route for pack in meant)
 
     def add_drift(self, facts: Sequence[Fact]) -> None:
-        """This asks git, so it is for the few facts that will be shown."""
+        """Adds the marks for drift. This asks git, so call it only with the few facts that will be shown."""
         drifted = find_drift(self._tree, facts, _DRIFT_SECONDS, self._index.memo).drifted
         for fact in facts:
             if drift := drifted.get(fact.key):
@@ -54,16 +55,15 @@ class Marks:
 
 
 def main_paths(fact: Fact, limit: int) -> list[str]:
-    """Code before tests and documents."""
+    """Returns the first `limit` files that the fact cites, with code before tests and documents."""
     return sorted(fact.paths, key=lambda path: bool(_SECONDARY.search(path)))[:limit]
 
 
 def fact_json(fact: Fact, marks: list[str], *, brief: bool, route: str | None) -> Json:
-    """A brief fact names its pack only if that is not `route`."""
+    """Formats a fact in full or in brief. It names its pack only if that is not `route`."""
     if brief:
-        shown = {key: fact.row[key] for key in ("id", "subject", "predicate", "object")} | {
-            "files": main_paths(fact, 1)
-        }
+        shown = {key: fact.row[key] for key in ("id", "subject", "predicate", "object")}
+        shown["files"] = main_paths(fact, 1)
         shown |= {"kind": fact.row["kind"]} if fact.row["kind"] in ("risk", "open-question") else {}
     else:
         shown = fact.row | {"files": fact.paths}

@@ -1,19 +1,20 @@
-"""`route` and `search`."""
+"""Finds the packs that a task is about (`route`), and the facts, packs and ADRs that match a query (`search`)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from leadline.bridges.base.files import Json
 from leadline.kernel.context.formats.workspaces import read_registry
 from leadline.kernel.context.retrieval.index import FactIndex
 from leadline.kernel.context.retrieval.ranker import Ranking, rank
-from leadline.kernel.context.retrieval.workspace_choice import SELECTED_BOOST, Decision, decide
-from leadline.kernel.context.tree import ContextTree, Json, relative_to
+from leadline.kernel.context.retrieval.workspace_choice import SELECTED_BOOST, WorkspaceDecision, decide
+from leadline.kernel.context.tree import ContextTree, relative_to
 
 DEFAULT_RESULTS = 50
 _POINTS = 10
 _MOST_POINTS = 49
-"""So that a workspace's boost always decides the order."""
+"""Less than the smallest workspace boost, so that a boost always decides the order."""
 
 
 @dataclass(frozen=True)
@@ -27,16 +28,16 @@ class Question:
 class Routing:
     ranking: Ranking
     routes: list[Json]
-    decision: Decision
+    decision: WorkspaceDecision
     extras: Json
-    """`workspace_decision`, where it belongs in the output."""
+    """The `workspace_decision` key of the output, or nothing if workspaces play no part."""
 
 
-def find_routes(tree: ContextTree, index: FactIndex, question: Question, *, gate: bool = True) -> Routing:
+def find_routes(tree: ContextTree, index: FactIndex, question: Question, *, related_only: bool = True) -> Routing:
     registry, paths = read_registry(tree), [relative_to(tree, path) for path in question.paths]
     decision = decide(registry, question.task, question.workspace, paths)
-    favour = {slug: 1 + boost / SELECTED_BOOST / 2 for slug, boost in decision.boosts.items()}
-    ranking = rank(index, question.task, paths, favour, gate=gate)
+    factors = {slug: 1 + boost / SELECTED_BOOST / 2 for slug, boost in decision.boosts.items()}
+    ranking = rank(index, question.task, paths, factors, related_only=related_only)
     scale = min(_POINTS, _MOST_POINTS / max(ranking.packs.values(), default=1))
     routes: list[Json] = []
     for number, pack in index.packs.items():
@@ -59,7 +60,7 @@ def route(tree: ContextTree, index: FactIndex, question: Question) -> Json:
 
 
 def search(tree: ContextTree, index: FactIndex, question: Question, limit: int = DEFAULT_RESULTS) -> Json:
-    routing = find_routes(tree, index, question, gate=False)
+    routing = find_routes(tree, index, question, related_only=False)
     ranking, results = routing.ranking, list[Json]()
     scale = min(_POINTS, _MOST_POINTS / max((*ranking.facts.values(), *ranking.adrs.values()), default=1))
 

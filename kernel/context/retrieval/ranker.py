@@ -1,4 +1,4 @@
-"""Ranking facts, packs and ADRs for a task: its words, the files that it names, and what lies around a match."""
+"""Ranks facts, packs and ADRs by a task's words, the files that it names, and what is linked to the matches."""
 
 import heapq
 import re
@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from leadline.bridges.base.terms import terms
 from leadline.kernel.context.retrieval import vocabulary
-from leadline.kernel.context.retrieval.bm25 import Hits, Scores, hits_of, is_related, rarity, summed
+from leadline.kernel.context.retrieval.bm25 import Hits, Scores, find_hits, is_related, rarity, sum_scores
 from leadline.kernel.context.retrieval.documents import DocumentKind
 from leadline.kernel.context.retrieval.index import FactIndex, pack_of
 from leadline.kernel.context.retrieval.query import MAX_CHARACTERS, Concept, concepts_of
@@ -21,10 +21,10 @@ _FROM_PACK, _FROM_ADR = 0.3, 0.2
 _PACK_PRIOR = 0.35
 _FEEDBACK, _GRAPH = 0.12, 0.15
 _CUT_OFF = 0.3
-"""Of the best score."""
-_LOOKED_AT_CLOSELY = 200
+"""The share of the best score below which a match is dropped."""
+_MOST_RESCORED = 200
 _COMMON_FROM = 200
-"""A word in this many documents shows no resemblance, and is slow to follow."""
+"""A word in this many documents says nothing about similarity, and is slow to look up."""
 _WORDS = re.compile(r"[\w./-]+")
 
 
@@ -36,7 +36,7 @@ class Ranking:
     packs: Scores = field(default_factory=dict)
     adrs: Scores = field(default_factory=dict)
     described: Scores = field(default_factory=dict)
-    """Packs by their own text alone."""
+    """The scores of packs by their own text alone, without their facts."""
     matched: dict[int, list[str]] = field(default_factory=dict)
     """The words and paths that led to each pack."""
 
@@ -45,30 +45,32 @@ def rank(
     index: FactIndex,
     task: str,
     paths: Sequence[str] = (),
-    favour: Mapping[str, float] | None = None,
+    factors: Mapping[str, float] | None = None,
     *,
-    gate: bool = True,
+    related_only: bool = True,
 ) -> Ranking:
-    """`favour` multiplies the scores of some packs' facts. Without `gate`, any match counts, as suits a search."""
-    hits = [hits_of(index, concept) for concept in concepts_of(index, task)]
-    facts, packs, adrs = (summed(hits, kind) for kind in DocumentKind)
-    if gate:
-        _add_surroundings(index, hits, facts, adrs)
+    """Ranks the documents. `factors` multiply the scores of some packs' facts. A search turns `related_only` off."""
+    hits = [find_hits(index, concept) for concept in concepts_of(index, task)]
+    facts, packs, adrs = (sum_scores(hits, kind) for kind in DocumentKind)
+    if related_only:
+        _add_inherited(index, hits, facts, adrs)
         # Too far under the cut-off to be worth more work.
-        hopeless = max(facts.values(), default=0) * _CUT_OFF / 3
-        facts = {number: score for number, score in facts.items() if score >= hopeless}
-    if gate and not is_related(index, hits, [_best(scores, 30) for scores in (facts, packs, adrs)]):
+        too_low = max(facts.values(), default=0) * _CUT_OFF / 3
+        facts = {number: score for number, score in facts.items() if score >= too_low}
+    if related_only and not is_related(index, hits, [_best(scores, 30) for scores in (facts, packs, adrs)]):
         hits, facts, packs, adrs = [], {}, {}, {}
     named = _add_named(index, task, paths, [facts, packs, adrs])
     described, packs = packs, _pack_scores(facts, packs)
-    if gate and facts:
+    if related_only and facts:
         _add_associations(index, [found.concept for found in hits], facts)
     top, priors = max(packs.values(), default=1), {}
     for number, score in packs.items():
-        priors[number] = (1 - _PACK_PRIOR + _PACK_PRIOR * score / top) * (favour or {}).get(index.packs[number].slug, 1)
+        priors[number] = (1 - _PACK_PRIOR + _PACK_PRIOR * score / top) * (factors or {}).get(
+            index.packs[number].slug, 1
+        )
     facts = {number: score * priors[pack_of(number)] for number, score in facts.items()}
     best = max((*facts.values(), *adrs.values()), default=0)
-    floor = _CUT_OFF if gate else 0
+    floor = _CUT_OFF if related_only else 0
     facts, adrs = _above(facts, floor * max(facts.values(), default=0)), _above(adrs, 2 * floor * best)
     packs = _above(packs, floor * top)
     return Ranking(facts, packs, adrs, described, _reasons(task, hits, facts, packs, named))
@@ -79,21 +81,22 @@ def _best(scores: dict[K, float], count: int) -> list[K]:
 
 
 def _above(scores: Scores, floor: float) -> Scores:
-    """Of equal scores, the later row comes first, as it is usually the newer."""
+    """Sorts the scores that reach `floor`. In a tie the later row comes first, as it is usually the newer."""
     return dict(sorted(((n, s) for n, s in scores.items() if s >= floor), key=lambda hit: (-hit[1], -hit[0])))
 
 
-def _add_surroundings(index: FactIndex, hits: list[Hits], facts: Scores, adrs: Scores) -> None:
+def _add_inherited(index: FactIndex, hits: list[Hits], facts: Scores, adrs: Scores) -> None:
+    """Gives facts part of the score of their pack, and of the best ADRs that they cite."""
     citing: dict[int, list[int]] = defaultdict(list)
     for adr in _best(adrs, 3):
-        for number in index.keyed(f"path {index.adr(adr).path}", DocumentKind.FACT)[:_LOOKED_AT_CLOSELY]:
+        for number in index.with_key(f"path {index.adr(adr).path}", DocumentKind.FACT)[:_MOST_RESCORED]:
             citing[number].append(adr)
-    packs = summed(hits, DocumentKind.PACK)
+    packs = sum_scores(hits, DocumentKind.PACK)
     # A task that only the pack's README describes still wants that pack's facts.
     members = [
-        n for pack in _best(packs, 2) for n in index.keyed(f"pack {index.packs[pack].slug}", DocumentKind.FACT)[-30:]
+        n for pack in _best(packs, 2) for n in index.with_key(f"pack {index.packs[pack].slug}", DocumentKind.FACT)[-30:]
     ]
-    for number in {*_best(facts, _LOOKED_AT_CLOSELY), *citing, *members}:
+    for number in {*_best(facts, _MOST_RESCORED), *citing, *members}:
         for found in hits:
             from_adrs = max((found.scores[DocumentKind.ADR].get(adr, 0) for adr in citing.get(number, ())), default=0)
             around = max(_FROM_PACK * found.scores[DocumentKind.PACK].get(pack_of(number), 0), _FROM_ADR * from_adrs)
@@ -102,7 +105,7 @@ def _add_surroundings(index: FactIndex, hits: list[Hits], facts: Scores, adrs: S
 
 
 def _add_named(index: FactIndex, task: str, paths: Sequence[str], scores: list[Scores]) -> dict[int, list[str]]:
-    """Files and IDs, given as paths or written in the task. Returns the names that led to each pack."""
+    """Scores the files and IDs that are in `paths` or in the task. Returns the names that led to each pack."""
     scale = max(1.0, *scores[DocumentKind.FACT].values(), 0)
     named: dict[int, list[str]] = defaultdict(list)
     words = (word.rstrip("./-").removeprefix("./") for word in _WORDS.findall(task[:MAX_CHARACTERS]))
@@ -115,9 +118,9 @@ def _add_named(index: FactIndex, task: str, paths: Sequence[str], scores: list[S
         for kind in DocumentKind:
             gains: Scores = {}
             for key, worth in keys.items():
-                holders = index.keyed(key, kind)
-                gain = scale * worth * (0.5 + rarity(index, len(holders)) / 2)
-                gains |= {number: max(gain, gains.get(number, 0)) for number in holders}
+                numbers = index.with_key(key, kind)
+                gain = scale * worth * (0.5 + rarity(index, len(numbers)) / 2)
+                gains |= {number: max(gain, gains.get(number, 0)) for number in numbers}
             for number, gain in gains.items():
                 scores[kind][number] = scores[kind].get(number, 0) + gain
             for pack in {pack_of(number) for number in gains}:
@@ -126,7 +129,7 @@ def _add_named(index: FactIndex, task: str, paths: Sequence[str], scores: list[S
 
 
 def _pack_scores(facts: Scores, own: Scores) -> Scores:
-    """A pack's own text and its best few facts, so that size alone wins nothing."""
+    """Scores each pack by its own text and its best few facts, so that size alone gains nothing."""
     by_pack: dict[int, list[float]] = defaultdict(list)
     for number, score in facts.items():
         by_pack[pack_of(number)].append(score)
@@ -138,7 +141,7 @@ def _pack_scores(facts: Scores, own: Scores) -> Scores:
 
 
 def _add_associations(index: FactIndex, concepts: list[Concept], facts: Scores) -> None:
-    """Lift facts that resemble the best ones, or that the knowledge graph joins to something in the task."""
+    """Raises the facts that resemble the best ones, or that the knowledge graph joins to a word of the task."""
     asked = {term for concept in concepts for term in concept.forms}
     weights: dict[str, float] = defaultdict(float)
     top = max(facts.values())
@@ -149,8 +152,10 @@ def _add_associations(index: FactIndex, concepts: list[Concept], facts: Scores) 
         for term in others if asked.issuperset(node) else ():
             weights[term] += _GRAPH / len(others)
     fresh = [term for term in _best(weights, 60) if term not in asked and term not in vocabulary.filler()]
-    wanted = [term for term in fresh if index.holders(term) < _COMMON_FROM][:25]
-    related = summed([hits_of(index, Concept(term, weights[term], {term: 1})) for term in wanted], DocumentKind.FACT)
+    wanted = [term for term in fresh if index.count_documents(term) < _COMMON_FROM][:25]
+    related = sum_scores(
+        [find_hits(index, Concept(term, weights[term], {term: 1})) for term in wanted], DocumentKind.FACT
+    )
     for number in related.keys() & facts.keys():
         facts[number] += min(related[number], top / 5, facts[number])
 

@@ -1,21 +1,21 @@
-"""A slice as text for a prompt, and as JSON with Barry Cache's keys."""
+"""Renders the result of `resume` as text for a prompt, or as JSON with Barry Cache's keys."""
 
 from dataclasses import dataclass
 from functools import lru_cache
 
+from leadline.bridges.base.files import Json
 from leadline.bridges.base.secrets import mask, mask_all
-from leadline.bridges.base.text import counted, one_line, plain
+from leadline.bridges.base.text import counted, plain, safe_line
 from leadline.kernel.context.formats.adrs import Adr
 from leadline.kernel.context.formats.facts import Fact, facts_file
 from leadline.kernel.context.formats.rows import MAX_ROW_CHARACTERS, texts
 from leadline.kernel.context.formats.state import ContextState
-from leadline.kernel.context.retrieval.budget import BRIEF_BELOW, Spending, self_measured
+from leadline.kernel.context.retrieval.budget import BRIEF_BELOW, TokenUsage, json_with_size
 from leadline.kernel.context.retrieval.documents import pack_files
 from leadline.kernel.context.retrieval.index import FactIndex, PackEntry
 from leadline.kernel.context.retrieval.marks import MISSING, Marks, fact_json, main_paths
 from leadline.kernel.context.retrieval.pack_routes import Routing, warnings_of
 from leadline.kernel.context.retrieval.slices import Item, StateItem, identity
-from leadline.kernel.context.tree import Json
 
 VALIDATE_COMMAND = "leadline context validate"
 _WHOLE = MAX_ROW_CHARACTERS
@@ -23,7 +23,7 @@ _WHOLE = MAX_ROW_CHARACTERS
 
 @lru_cache(maxsize=4096)
 def _line(text: str, width: int = _WHOLE) -> str:
-    return one_line(mask(text), width)
+    return safe_line(text, width)
 
 
 def adr_json(adr: Adr, *, whole: bool, width: int) -> Json:
@@ -33,7 +33,7 @@ def adr_json(adr: Adr, *, whole: bool, width: int) -> Json:
 
 @dataclass
 class ResumeView:
-    """Everything about one `resume` but which items are shown."""
+    """The data of one `resume`, which can be rendered with any choice of items to see whether that fits."""
 
     task: str
     budget: int
@@ -43,7 +43,7 @@ class ResumeView:
     marks: Marks
     items: list[Item]
     total: int
-    """How many there are to show. `items` holds only those that could fit."""
+    """The number of items that matched. `items` holds only those that could fit."""
     whole: set[str]
     """The identities of the items to show in full."""
     unknown: list[str]
@@ -56,14 +56,14 @@ class ResumeView:
         return _WHOLE if identity(item) in self.whole else 120 if self.brief else 300
 
     def packs(self, shown: list[Item]) -> list[PackEntry]:
-        """Those that the facts come from, or else the best route."""
+        """Returns the packs that the shown facts come from, or else the best route."""
         slugs = [item.route for item in shown if isinstance(item, Fact)] or [r["slug"] for r in self.routing.routes[:1]]
         by_slug = {pack.slug: pack for pack in self.index.packs.values()}
         return [by_slug[slug] for slug in dict.fromkeys(slugs)]
 
-    def spending(self, shown: list[Item], used: int) -> Spending:
+    def usage(self, shown: list[Item], used: int) -> TokenUsage:
         baseline = sum(pack.whole_tokens for pack in self.packs(shown))
-        return Spending(self.budget, used, baseline, self.total - len(shown))
+        return TokenUsage(self.budget, used, baseline, self.total - len(shown))
 
     def _dropped(self, shown: list[Item]) -> list[str]:
         present = set(map(id, shown))
@@ -100,7 +100,7 @@ class ResumeView:
         paths = main_paths(fact, len(fact.paths) if fact.key in self.whole else 2 if self.brief else 5)
         numbers = ",".join(str(files.setdefault(path, len(files) + 1)) for path in paths)
         labels = [fact.row["kind"]] if fact.row["kind"] in ("constraint", "risk", "open-question") else []
-        # A file that is shown bears that mark itself, once for all its facts.
+        # A missing file that is listed carries the mark itself, once for all its facts.
         is_evident = not self.marks.missing.isdisjoint(paths)
         labels += [mark for mark in self.marks.of(fact) if not (mark == MISSING and is_evident)]
         about = f" ({', '.join(labels)})" if labels else ""
@@ -123,9 +123,8 @@ class ResumeView:
             # Its ID is for `failure record --challenges`.
             line = f"{name} {_line(record.id, 80)} ({', '.join(filter(None, labels))}): {summary}"
         else:
-            line = (
-                f"{'Open failure' if row in self.state.open_failures else 'Failure'} {_line(record.id, 80)}: {summary}"
-            )
+            name = "Open failure" if row in self.state.open_failures else "Failure"
+            line = f"{name} {_line(record.id, 80)}: {summary}"
             for key in ("expected", "actual") if width > 120 else ():
                 line += f" | {key}: {_line(str(row.get(key, '')), width // 2)}"
         return f"{line} | files: {files}" if files else line
@@ -133,7 +132,7 @@ class ResumeView:
     def json(self, shown: list[Item]) -> str:
         decision, packs = self.routing.decision, self.packs(shown)
         facts = [item for item in shown if isinstance(item, Fact)]
-        # The task stands three times, so a long one would crowd out the facts.
+        # The task is repeated three times, so a long one would leave no room for facts.
         echo = _line(self.task, 24 if self.brief else self.budget // 8)
         routes = [
             route | {"reason": _line(route["reason"], 24 if self.brief else 80)}
@@ -156,29 +155,27 @@ class ResumeView:
                 document["last_handoff"] = self._record_json(record)
             else:
                 document.setdefault("handoffs", []).append(self._record_json(record))
-        if decision.status == "ambiguous" or not (
-            packs or self.unknown or any(isinstance(i, Adr) for i in self.items + shown)
-        ):
-            return self_measured(lambda used: document)
+        has_preview = packs or self.unknown or any(isinstance(item, Adr) for item in self.items + shown)
+        if decision.status == "ambiguous" or not has_preview:
+            return json_with_size(lambda used: document)
         preview, dropped = self._preview(shown, facts, packs[0] if packs else None), self._dropped(shown)
-        return self_measured(
-            lambda used: (
-                document
-                | {"context_preview": preview | {"budget": self.spending(shown, used).to_json(dropped, self.unknown)}}
-            )
-        )
+
+        def with_preview(used: int) -> Json:
+            budget = self.usage(shown, used).to_json(dropped, self.unknown)
+            return document | {"context_preview": preview | {"budget": budget}}
+
+        return json_with_size(with_preview)
 
     def _preview(self, shown: list[Item], facts: list[Fact], pack: PackEntry | None) -> Json:
         slug, width = pack.slug if pack else None, 24 if self.brief else 200
+        adrs = [item for item in shown if isinstance(item, Adr)]
         return {
             "feature": pack and {"slug": slug, "title": _line(pack.title, 80), "summary": _line(pack.summary, width)},
             "facts": [
                 fact_json(fact, self.marks.of(fact), brief=self.brief and fact.key not in self.whole, route=slug)
                 for fact in facts
             ],
-            "adrs": [
-                adr_json(i, whole=i.path in self.whole, width=self._width(i)) for i in shown if isinstance(i, Adr)
-            ],
+            "adrs": [adr_json(adr, whole=adr.path in self.whole, width=self._width(adr)) for adr in adrs],
             "sources": [] if not pack else [facts_file(pack.slug)] if self.brief else pack_files(pack.dir),
         }
 
@@ -186,11 +183,8 @@ class ResumeView:
         row, width = record.row, self._width(record)
         shown: Json = mask_all(row)
         if width != _WHOLE:
-            words = (
-                ("id", "status", "summary")
-                if self.brief
-                else ("id", "status", "updated_at", "summary", "expected", "actual")
-            )
+            in_full = ("id", "status", "updated_at", "summary", "expected", "actual")
+            words = ("id", "status", "summary") if self.brief else in_full
             lists = () if self.brief else ("files", "challenges")
             shown = {key: _line(str(row[key]), width) for key in words if key in row}
             shown |= {key: [_line(name, width) for name in texts(row[key])[:8]] for key in lists if key in row}

@@ -1,22 +1,23 @@
-"""What `resume` may show, most wanted first."""
+"""A slice is the part of the context that is shown for a task. This lists its candidate items, best first."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from leadline.bridges.base.files import Json
 from leadline.bridges.base.terms import terms
 from leadline.kernel.context.formats.adrs import Adr
 from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.formats.rows import texts
 from leadline.kernel.context.formats.state import ContextState
+from leadline.kernel.context.retrieval.budget import TokenUsage
 from leadline.kernel.context.retrieval.documents import DocumentKind
 from leadline.kernel.context.retrieval.index import FactIndex
 from leadline.kernel.context.retrieval.query import MAX_CHARACTERS
 from leadline.kernel.context.retrieval.ranker import Ranking
-from leadline.kernel.context.tree import Json
 
 _ADR_WORTH = 0.5
-"""A fact says more in the same room than the title of an ADR does."""
+"""An ADR's score is scaled down, since a fact says more than an ADR's title in the same space."""
 _MOST_FAILURES_COMPARED = 200
 
 
@@ -35,12 +36,30 @@ class StateItem:
 Item = Fact | Adr | StateItem
 
 
+@dataclass(frozen=True)
+class Slice:
+    output: str
+    """The text to print, with secrets masked."""
+    shown: list[Item]
+    routes: list[str]
+    usage: TokenUsage | None
+    """None if no budget applied, or nothing matched."""
+
+    @property
+    def facts(self) -> list[Fact]:
+        return [item for item in self.shown if isinstance(item, Fact)]
+
+    @property
+    def has_context(self) -> bool:
+        return not all(isinstance(item, StateItem) for item in self.shown)
+
+
 def identity(item: Item) -> str:
     return item.key if isinstance(item, Fact) else item.path if isinstance(item, Adr) else item.id
 
 
 def candidates(index: FactIndex, ranking: Ranking, state: ContextState, task: str, limit: int | None) -> list[Item]:
-    """At most `limit` facts are read. The last handoff and the closest failure come right after the best fact."""
+    """Reads at most `limit` facts. The closest failure and the last handoff are put right after the best fact."""
     scored: list[tuple[float, Item]] = [(s, index.fact(n)) for n, s in islice(ranking.facts.items(), limit)]
     scored += [(score * _ADR_WORTH, index.adr(number)) for number, score in islice(ranking.adrs.items(), limit)]
     ranked = [item for _, item in sorted(scored, key=lambda pair: -pair[0])]
@@ -62,16 +81,15 @@ def _by_closeness(failures: list[Json], task: str, facts: list[Fact]) -> list[St
 
 
 def look_up(index: FactIndex, state: ContextState, names: Sequence[str]) -> tuple[list[Item], list[str]]:
-    """What `--expand` names, and the names that are unknown. `pack/ID` picks one of several facts with an ID."""
+    """Returns the items that `--expand` names, and the unknown names. `pack/ID` picks among facts that share an ID."""
     items: list[Item] = []
     unknown = []
     for name in dict.fromkeys(names):
         route, _, short = name.partition("/")
-        found: list[Item] = [*map(index.fact, index.keyed(f"id {name}", DocumentKind.FACT))]
-        found += [
-            fact for fact in map(index.fact, index.keyed(f"id {short}", DocumentKind.FACT)) if fact.route == route
-        ]
-        found += map(index.adr, index.keyed(f"id {name}", DocumentKind.ADR))
+        found: list[Item] = [*map(index.fact, index.with_key(f"id {name}", DocumentKind.FACT))]
+        in_any_pack = map(index.fact, index.with_key(f"id {short}", DocumentKind.FACT))
+        found += [fact for fact in in_any_pack if fact.route == route]
+        found += map(index.adr, index.with_key(f"id {name}", DocumentKind.ADR))
         for kind, rows in (("handoff", state.handoffs), ("failure", state.failures)):
             found += [StateItem(kind, row) for row in rows if row["id"] == name][-1:]
         items += found

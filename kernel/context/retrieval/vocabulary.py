@@ -1,4 +1,4 @@
-"""What is known of words before any repository is read: which say little, and which mean much the same.
+"""Loads the fixed word lists: words that say little about a task, and groups of synonyms.
 
 The lists are in `words/`. They hold general English and general software vocabulary only.
 """

@@ -1,21 +1,21 @@
-"""Which workspace a task belongs to."""
+"""Decides which workspace a task belongs to."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from leadline.bridges.base.files import Json
 from leadline.bridges.base.terms import terms
 from leadline.kernel.context.formats.rows import ChoiceError
 from leadline.kernel.context.formats.workspaces import FILE, Registry, Workspace, covers
 from leadline.kernel.context.retrieval import vocabulary
 from leadline.kernel.context.retrieval.query import MAX_CHARACTERS
-from leadline.kernel.context.tree import Json
 
 SELECTED_BOOST, DEPENDENCY_BOOST = 100, 50
 _NEXT_STEP = "Ask which workspace is meant, or run again with --workspace SLUG."
 
 
 @dataclass
-class Decision:
+class WorkspaceDecision:
     status: str
     source: str = "none"
     evidence: list[str] = field(default_factory=list)
@@ -23,7 +23,7 @@ class Decision:
     candidates: list[str] = field(default_factory=list)
     required_action: str | None = None
     boosts: dict[str, int] = field(default_factory=dict)
-    """Points for each route."""
+    """The points that are added to each route's score."""
 
     def to_json(self) -> Json:
         document: Json = {"status": self.status, "source": self.source, "evidence": self.evidence}
@@ -33,9 +33,9 @@ class Decision:
         return document | {key: value for key, value in optional.items() if value}
 
 
-def decide(registry: Registry, task: str, workspace: str | None, paths: Sequence[str]) -> Decision:
+def decide(registry: Registry, task: str, workspace: str | None, paths: Sequence[str]) -> WorkspaceDecision:
     if not registry.enabled:
-        return Decision("disabled")
+        return WorkspaceDecision("disabled")
     by_slug = {each.slug: each for each in registry.workspaces}
     if workspace:
         if workspace not in by_slug:
@@ -46,15 +46,15 @@ def decide(registry: Registry, task: str, workspace: str | None, paths: Sequence
     else:
         source, found = "task", _by_words(registry, task)
     if not found:
-        return Decision("none", required_action=_NEXT_STEP if registry.mode == "require" else None)
+        return WorkspaceDecision("none", required_action=_NEXT_STEP if registry.mode == "require" else None)
     slugs = sorted(found)
     if len(slugs) > 1 and (source, registry.mode) != ("task", "hint"):
         evidence = [found[slug][0] for slug in slugs]
-        return Decision("ambiguous", source, evidence, candidates=slugs, required_action=_NEXT_STEP)
+        return WorkspaceDecision("ambiguous", source, evidence, candidates=slugs, required_action=_NEXT_STEP)
     chosen = by_slug[slugs[0]]
     needed = [route for slug in chosen.depends_on if slug in by_slug for route in by_slug[slug].routes]
     boosts = dict.fromkeys(needed, DEPENDENCY_BOOST) | dict.fromkeys(chosen.routes, SELECTED_BOOST)
-    return Decision("selected", source, found[chosen.slug][:3], chosen, boosts=boosts)
+    return WorkspaceDecision("selected", source, found[chosen.slug][:3], chosen, boosts=boosts)
 
 
 def _by_path(registry: Registry, paths: Sequence[str]) -> dict[str, list[str]]:
@@ -66,7 +66,7 @@ def _by_path(registry: Registry, paths: Sequence[str]) -> dict[str, list[str]]:
 
 
 def _by_words(registry: Registry, task: str) -> dict[str, list[str]]:
-    """The workspaces that share the most terms with the task."""
+    """Returns the workspaces that share the most terms with the task."""
     asked = [term for term in dict.fromkeys(terms(task[:MAX_CHARACTERS])) if term not in vocabulary.filler()]
     folders = [set(terms(" ".join(each.paths))) for each in registry.workspaces]
     # A folder that holds them all, such as `packages`, would make every task that says it ambiguous.
@@ -81,6 +81,6 @@ def _by_words(registry: Registry, task: str) -> dict[str, list[str]]:
 
 
 def _overlaps(one: str, other: str) -> bool:
-    """`web` and `webapp` do; `api` and `rapid` do not."""
+    """Tells whether one word starts or ends the other. `web` and `webapp` overlap; `api` and `rapid` do not."""
     short, long = sorted((one, other), key=len)
     return short == long or (len(short) >= 3 and long.startswith(short)) or (len(short) >= 4 and long.endswith(short))

@@ -1,1 +1,1 @@
-"""What `init` writes."""
+"""Sets a repository up for context, as `leadline context init` does."""

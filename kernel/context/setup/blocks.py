@@ -1,4 +1,4 @@
-"""Managed blocks in files that belong to the user. The markers are Barry Cache's, so either tool finds the block."""
+"""Edits managed blocks in the user's files. The markers are Barry Cache's, so that either tool finds the block."""
 
 import hashlib
 import re
@@ -13,7 +13,7 @@ _STAMP = re.compile(r"<!-- Written by `leadline context init` \(v1 ([0-9a-f]{12}
 
 
 def _span(text: str) -> tuple[int, int] | None:
-    """Of what stands between the first pair of markers. A stray start marker does not claim the text after it."""
+    """Returns the span between the first pair of markers. A start marker that has no end marker is ignored."""
     opened = None
     for marker in _MARKER.finditer(text):
         if marker[1] == START:
@@ -37,7 +37,7 @@ def _with_block(text: str, content: str) -> str:
 
 
 def _checksum(content: str) -> str:
-    # Of the words alone: a Markdown formatter's new line breaks and bullets are not the user's edits.
+    # Only the words count, since a Markdown formatter's new line breaks and bullets are not the user's edits.
     return hashlib.sha256(" ".join(re.findall(r"\w+", content)).encode()).hexdigest()[:12]
 
 
@@ -59,7 +59,7 @@ def with_instructions(text: str, instructions: str) -> str:
 
 
 def with_ignores(text: str) -> str:
-    """Lines that someone added to the block stay."""
+    """Adds the local folders to a .gitignore's block, keeping any lines that someone else added there."""
     existing = content_of(text) or ""
     lacking = [entry for entry in _IGNORED if entry not in existing.split()]
     return _with_block(text, existing + "".join(f"{entry}\n" for entry in lacking)) if lacking else text

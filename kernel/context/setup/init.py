@@ -1,4 +1,4 @@
-"""`init`: planned first, so that a dry run and a question show exactly what a real run does."""
+"""Plans what `init` writes before writing it, so that a dry run or a prompt shows exactly what a real run does."""
 
 import contextlib
 from collections.abc import Callable, Sequence
@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import Json, indented_json
 from leadline.kernel.context.formats.rows import one_of
 from leadline.kernel.context.setup import blocks, package
 from leadline.kernel.context.setup.schemas import SCHEMAS
-from leadline.kernel.context.tree import CONTEXT, FEATURES, STATE, ContextTree, Json, indented
+from leadline.kernel.context.tree import CONTEXT, FEATURES, STATE, ContextTree
 
 ADAPTERS = {
     "codex": "AGENTS.md",
@@ -23,7 +24,7 @@ _PAGES = {name: name for name in ("README.md", "INDEX.md", "LOG.md", "MAINTENANC
     "concepts/project-context-model.md": "project-context-model.md",
     "adrs/README.md": "adrs.md",
 }
-# Cursor applies a rule unasked only if its frontmatter says so.
+# Cursor applies a rule automatically only if its frontmatter says so.
 _CURSOR_FRONTMATTER = "---\ndescription: How to read and keep this repository's context\nalwaysApply: true\n---\n"
 
 
@@ -38,12 +39,8 @@ class InitPlan:
 
     def to_json(self, *, dry_run: bool) -> Json:
         files = {"written": [*self.written], "updated": [*self.updated], "skipped": self.skipped}
-        document = {
-            "changed": bool(self.written or self.updated),
-            **files,
-            "dryRun": dry_run,
-            "warnings": self.warnings,
-        }
+        changed = bool(self.written or self.updated)
+        document = {"changed": changed, **files, "dryRun": dry_run, "warnings": self.warnings}
         return document | ({"packageManager": self.package_manager} if self.package_manager else {})
 
     def apply(self, tree: ContextTree) -> None:
@@ -68,7 +65,7 @@ def chosen_adapters(given: Sequence[str]) -> list[str]:
 def plan_init(tree: ContextTree, agents: Sequence[str] = ()) -> InitPlan:
     plan, adapters = InitPlan(), chosen_adapters(agents)
     fixed = {f"{CONTEXT}/{name}": _template(template) for name, template in _PAGES.items()}
-    fixed |= {f"{CONTEXT}/schema/{name}.schema.json": indented(schema) for name, schema in SCHEMAS.items()}
+    fixed |= {f"{CONTEXT}/schema/{name}.schema.json": indented_json(schema) for name, schema in SCHEMAS.items()}
     fixed |= {"llms.txt": _template("llms.txt")} if "llms" in adapters else {}
     for name, text in fixed.items():
         if tree.exists(name):
@@ -79,13 +76,13 @@ def plan_init(tree: ContextTree, agents: Sequence[str] = ()) -> InitPlan:
     _edit(tree, plan, ".gitignore", blocks.with_ignores)
     for adapter in adapters:
         if adapter != "llms":
-            _instruct(tree, plan, ADAPTERS[adapter], _CURSOR_FRONTMATTER if adapter == "cursor" else "")
+            _add_instructions(tree, plan, ADAPTERS[adapter], _CURSOR_FRONTMATTER if adapter == "cursor" else "")
     if tree.exists("package.json") and (text_before := _edit(tree, plan, "package.json", package.with_scripts)):
         plan.package_manager = package.package_manager(tree, text_before)
     return plan
 
 
-def _instruct(tree: ContextTree, plan: InitPlan, name: str, frontmatter: str) -> None:
+def _add_instructions(tree: ContextTree, plan: InitPlan, name: str, frontmatter: str) -> None:
     def change(text: str) -> str:
         is_only_block = not text.strip() or text.startswith(blocks.START)
         return blocks.with_instructions((frontmatter if is_only_block else "") + text, _template("instructions.md"))
@@ -99,7 +96,7 @@ def _instruct(tree: ContextTree, plan: InitPlan, name: str, frontmatter: str) ->
 
 
 def _edit(tree: ContextTree, plan: InitPlan, name: str, change: Callable[[str], str]) -> str | None:
-    """Returns the file as it was, if there is one that could be worked on."""
+    """Adds a change of the file to the plan. Returns its present text, or None if it is absent or unusable."""
     try:
         before = tree.read_exactly(name)
         after = change(before or "")

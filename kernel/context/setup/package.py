@@ -3,8 +3,9 @@
 import json
 
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import Json
 from leadline.bridges.base.json5_edit import add_members
-from leadline.kernel.context.tree import ContextTree, Json
+from leadline.kernel.context.tree import ContextTree
 
 SCRIPTS = {
     "barry": "leadline context",

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from leadline.bridges.base.files import Json
 from leadline.kernel.context.formats import adrs, facts, state, workspaces
 from leadline.kernel.context.formats.rows import SLUG
-from leadline.kernel.context.tree import Json
 
 _TEXT: Json = {"type": "string", "pattern": r"\S"}
 _TEXTS: Json = {"type": "array", "items": {"type": "string"}}
@@ -22,19 +22,13 @@ def _object(required: Json, **optional: Json) -> Json:
 
 _RECORD = {"id": _TEXT, "summary": _TEXT, "updated_at": _TIME}
 _LINKS = {"files": _TEXTS, "challenges": _TEXTS, "fixes": _TEXTS}
+_ADR_ID: Json = {"type": "string", "pattern": r"^ADR-\d{4}$"}
 _WORKSPACE = _object(
     {"slug": _SLUG, "title": _TEXT, "paths": _TEXTS, "routes": _TEXTS}, aliases=_TEXTS, depends_on=_TEXTS
 )
 _SHAPES = {
     "adr": _object(
-        {
-            "id": {"type": "string", "pattern": r"^ADR-\d{4}$"},
-            "title": _TEXT,
-            "status": _enum(adrs.STATUSES),
-            "date": _TIME,
-        },
-        supersedes=_TEXTS,
-        tags=_TEXTS,
+        {"id": _ADR_ID, "title": _TEXT, "status": _enum(adrs.STATUSES), "date": _TIME}, supersedes=_TEXTS, tags=_TEXTS
     ),
     "fact": _object(
         dict.fromkeys(("id", "subject", "predicate", "object"), _TEXT)

@@ -1,1 +1,1 @@
-"""`leadline context ...`. Its flags, errors and exit codes are Barry Cache's, so it reads its own arguments."""
+"""Runs `leadline context`. It parses its own arguments, since its flags, errors and exit codes are Barry Cache's."""

@@ -1,4 +1,4 @@
-"""The commands. A row's flags are both its usage line and what is parsed; those in brackets are optional."""
+"""The table of commands. A row's flags are both its usage line and what is parsed; those in brackets are optional."""
 
 import re
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class ContextCommand:
 
     @property
     def placeholders(self) -> dict[str, str]:
-        """For each flag, what stands for its value; empty for a switch."""
+        """Maps each flag to the word that stands for its value, which is empty for a switch."""
         return {name: value for _, name, value in _FLAG.findall(self.flags)}
 
     @property
@@ -34,88 +34,88 @@ class ContextCommand:
 
 COMMANDS = [
     ContextCommand(
-        "init", "writing.init", "[--agents A,B] [--yes] [--dry-run]", "Set up docs/context and agents' instructions"
+        "init", "authoring.init", "[--agents A,B] [--yes] [--dry-run]", "Set up docs/context and agents' instructions"
     ),
     ContextCommand(
-        "resume", "reading.resume", f"--task TEXT {_WHERE} {_BUDGET}", "Facts, handoff and failures for a task"
+        "resume", "retrieval.resume_task", f"--task TEXT {_WHERE} {_BUDGET}", "Facts, handoff and failures for a task"
     ),
-    ContextCommand("route", "reading.route", f"--task TEXT {_WHERE}", "The packs that a task is about"),
-    ContextCommand("search", "reading.search", f"--query TEXT {_WHERE} [--limit N]", "Find facts, packs and ADRs"),
-    ContextCommand("load", "reading.load", f"--route PACK [--task TEXT] {_BUDGET}", "One pack, within a budget"),
-    ContextCommand("workspace list", "reading.list_workspaces", "", "The workspaces of a large repository"),
+    ContextCommand("route", "retrieval.route", f"--task TEXT {_WHERE}", "The packs that a task is about"),
+    ContextCommand("search", "retrieval.search", f"--query TEXT {_WHERE} [--limit N]", "Find facts, packs and ADRs"),
+    ContextCommand("load", "retrieval.load_pack", f"--route PACK [--task TEXT] {_BUDGET}", "One pack, within a budget"),
+    ContextCommand("workspace list", "retrieval.list_workspaces", "", "The workspaces of a large repository"),
     ContextCommand(
-        "workspace infer", "reading.infer_workspace", f"[--task TEXT] {_WHERE}", "Which one a task belongs to"
+        "workspace infer", "retrieval.infer_workspace", f"[--task TEXT] {_WHERE}", "Which one a task belongs to"
     ),
     ContextCommand(
         "finalize",
-        "writing.finalize",
+        "authoring.finalize",
         "--summary TEXT [--status success|partial|blocked|failed] [--files A,B] [--tests A,B] [--fixes IDS]",
         "Leave a handoff for the next turn",
     ),
     ContextCommand(
         "failure record",
-        "writing.record_failure",
+        "authoring.record_failure",
         "--summary TEXT --expected TEXT --actual TEXT [--status open|fixed|wontfix] [--reporter NAME] [--files A,B] "
         "[--challenges IDS] [--fixes IDS]",
         "Record that finished work does not hold",
     ),
-    ContextCommand("validate", "checking.validate", _VALIDATE, "Check formats, drift and evidence"),
-    ContextCommand("doctor", "checking.validate", _VALIDATE, "The same as validate"),
+    ContextCommand("validate", "reports.validate", _VALIDATE, "Check formats, drift and evidence"),
+    ContextCommand("doctor", "reports.validate", _VALIDATE, "The same as validate"),
     ContextCommand(
-        "feature new", "writing.new_feature", "--slug SLUG --title TEXT --summary TEXT [--dry-run]", "Start a pack"
+        "feature new", "authoring.new_feature", "--slug SLUG --title TEXT --summary TEXT [--dry-run]", "Start a pack"
     ),
     ContextCommand(
         "fact draft",
-        "writing.draft_fact",
+        "authoring.draft_fact",
         "--route PACK --subject TEXT --predicate TEXT --object TEXT --src A,B [--id ID] [--prefix ABC] "
         "[--status STATUS] [--kind KIND] [--confidence low|medium|high] [--tags A,B] [--supersedes IDS] "
         "[--evidence JSON] [--write]",
         "Print a fact, or add it with --write",
     ),
     ContextCommand(
-        "fact confirm", "writing.confirm_facts", f"--id IDS [--route PACK] {_CHECKS}", "Say that a fact still holds"
+        "fact confirm", "authoring.confirm_facts", f"--id IDS [--route PACK] {_CHECKS}", "Say that a fact still holds"
     ),
     ContextCommand(
         "adr new",
-        "writing.new_adr",
+        "authoring.new_adr",
         "--title TEXT [--status active|superseded|deprecated] [--supersedes IDS] [--tags A,B]",
         "Start a decision record",
     ),
-    ContextCommand("adr list", "reading.list_adrs", "", "The decision records"),
+    ContextCommand("adr list", "retrieval.list_adrs", "", "The decision records"),
     ContextCommand(
         "changelog",
-        "writing.changelog",
+        "authoring.changelog",
         "[--write] [--rewrite] [--since YYYY-MM-DD] [--file PATH]",
         "A changelog from the implemented facts",
     ),
-    ContextCommand("stats", "checking.stats", "[--since 7d|all|YYYY-MM-DD]", "Tokens that budgets have saved"),
+    ContextCommand("stats", "reports.show_stats", "[--since 7d|all|YYYY-MM-DD]", "Tokens that budgets have saved"),
     ContextCommand(
-        "bench run", "checking.run_bench", "[--budget TOKENS] [--allow-invalid]", "Measure recall on your tasks"
+        "bench run", "reports.run_bench", "[--budget TOKENS] [--allow-invalid]", "Measure recall on your tasks"
     ),
-    ContextCommand("bench seed", "checking.seed_bench", "[--write]", "Make benchmark tasks from handoffs"),
+    ContextCommand("bench seed", "reports.seed_bench", "[--write]", "Make benchmark tasks from handoffs"),
     ContextCommand(
-        "import", "writing.import_packs", "--source pulpcut-kb --from DIR [--dry-run]", "Import a PulpCut base"
+        "import", "authoring.import_packs", "--source pulpcut-kb --from DIR [--dry-run]", "Import a PulpCut base"
     ),
-    ContextCommand("review", "checking.review", "[--port N] [--open]", "Everything, joined up"),
-    ContextCommand("kb sharing status", "sharing.status", "", "Whether lessons may be shared"),
-    ContextCommand("kb sharing set", "sharing.set_mode", "local-only|preview-only|share-enabled", "Choose that"),
+    ContextCommand("review", "reports.review", "[--port N] [--open]", "Everything, joined up"),
+    ContextCommand("kb sharing status", "kb.status", "", "Whether lessons may be shared"),
+    ContextCommand("kb sharing set", "kb.set_mode", "local-only|preview-only|share-enabled", "Choose that"),
     ContextCommand(
         "kb harvest",
-        "sharing.harvest",
+        "kb.draft_lessons",
         "[--source context|body] [--summary TEXT] [--kind success|failure] [--expected TEXT] [--actual TEXT] "
         "[--files A,B]",
         "Draft lessons from past work",
     ),
     ContextCommand(
         "kb propose lesson",
-        "sharing.propose",
+        "kb.propose",
         "--title TEXT --problem TEXT --applies-when A,B --recommendation TEXT --why TEXT --avoid-when A,B --tags A,B "
         "[--kind lesson|anti_pattern|decision_pattern] [--confidence low|medium|high] [--dry-run]",
         "Queue a lesson",
     ),
-    ContextCommand("kb search", "sharing.search", "--source cq --query TEXT [--domains A,B]", "Search shared lessons"),
-    ContextCommand("kb contribute", "sharing.contribute", "[--dry-run] [--resend]", "Send the queued lessons"),
-    ContextCommand("kb cq login", "sharing.log_in", "[--api-key KEY] [--url URL] [--domains A,B]", "Connect to cq"),
-    ContextCommand("kb cq status", "sharing.cq_status", "", "Show the connection"),
-    ContextCommand("kb cq logout", "sharing.log_out", "", "Forget the key, and stop sharing"),
+    ContextCommand("kb search", "kb.search", "--source cq --query TEXT [--domains A,B]", "Search shared lessons"),
+    ContextCommand("kb contribute", "kb.contribute", "[--dry-run] [--resend]", "Send the queued lessons"),
+    ContextCommand("kb cq login", "kb.log_in", "[--api-key KEY] [--url URL] [--domains A,B]", "Connect to cq"),
+    ContextCommand("kb cq status", "kb.cq_status", "", "Show the connection"),
+    ContextCommand("kb cq logout", "kb.log_out", "", "Forget the key, and stop sharing"),
 ]

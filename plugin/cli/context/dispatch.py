@@ -1,4 +1,4 @@
-"""From arguments to a command, and from its errors to Barry Cache's form of them."""
+"""Finds and runs the command that the arguments name, and prints its errors in Barry Cache's format."""
 
 import logging
 from importlib import import_module
@@ -7,8 +7,8 @@ from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import one_line
 from leadline.kernel.context.formats.rows import ChoiceError
 from leadline.plugin.cli import output
-from leadline.plugin.cli.context.call import Invocation, UsageError
 from leadline.plugin.cli.context.commands import COMMANDS, ContextCommand
+from leadline.plugin.cli.context.invocation import Invocation, UsageError
 
 _HELP = ("--help", "-h", "help")
 _USAGE = "leadline context COMMAND [FLAGS] [--json]"
@@ -43,12 +43,11 @@ def _list_commands(words: list[str]) -> int:
     near: list[ContextCommand] = COMMANDS
     for place, word in enumerate(named[:2]):
         near = [each for each in near if each.name.split()[place : place + 1] == [word]] or near
+    options = [each.name for each in near]
     if named and named == words:
-        return _fail(
-            f'There is no command "{one_line(" ".join(named[:2]), 60)}".', _USAGE, [each.name for each in near]
-        )
+        return _fail(f'There is no command "{one_line(" ".join(named[:2]), 60)}".', _USAGE, options)
     lines = "\n".join(f"  {each.name:19}{each.about}" for each in near)
-    document = {"usage": _USAGE, "options": [each.name for each in near]}
+    document = {"usage": _USAGE, "options": options}
     output.emit(document, f"Usage: {_USAGE}\n\n{lines}\n\nAdd --help to a command for its flags.")
     return 0
 

@@ -4,7 +4,7 @@ import stat
 
 import pytest
 
-from leadline.kernel.context.kb.leak_screen import objections, scrubbed
+from leadline.kernel.context.kb.leak_screen import find_leaks, scrub
 from leadline.plugin.app.app import App
 from leadline.plugin.app.experience_access import experience_of
 from tests.support.cq import KEY, breaches, unit
@@ -79,11 +79,11 @@ def test_every_field_is_screened_when_proposed_and_again_when_sent(connected, cq
 
 @pytest.mark.parametrize("text", PRIVATE)
 def test_private_things_are_found_and_scrubbed(text):
-    assert list(objections(f"see {text} there")) and not list(objections(scrubbed(f"see {text} there")))
+    assert list(find_leaks(f"see {text} there")) and not list(find_leaks(scrub(f"see {text} there")))
 
 
 def test_ordinary_advice_passes_the_screen():
-    assert not list(objections("A risk-free task-runner, react@18.2.0, read/write, https://example.com/a on 127.0.0.1"))
+    assert not list(find_leaks("A risk-free task-runner, react@18.2.0, read/write, https://example.com/a on 127.0.0.1"))
 
 
 def test_a_lesson_past_the_limits_of_cq_is_refused(connected):

@@ -1,10 +1,10 @@
-"""Commands that write."""
+"""The commands that write files: init, finalize, failure, feature, fact, `adr new`, changelog and import."""
 
 import sys
 from pathlib import Path
 
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.files import parse_json
+from leadline.bridges.base.files import Json, compact_json, parse_json
 from leadline.bridges.base.text import counted
 from leadline.kernel.context.authoring import changelog as changes
 from leadline.kernel.context.authoring import entries, pulpcut
@@ -12,10 +12,9 @@ from leadline.kernel.context.formats import state
 from leadline.kernel.context.formats.rows import one_of
 from leadline.kernel.context.kb.settings import read_sharing
 from leadline.kernel.context.setup.init import plan_init
-from leadline.kernel.context.tree import Json, compact
 from leadline.plugin.app.fact_checks import checks
 from leadline.plugin.cli import output
-from leadline.plugin.cli.context.call import Invocation, UsageError, warn
+from leadline.plugin.cli.context.invocation import Invocation, UsageError, warn
 
 
 def _files_changed(result: Json, *, planned: bool) -> str:
@@ -37,7 +36,7 @@ def init(call: Invocation) -> None:
     call.emit(result, _files_changed(result, planned=dry_run))
 
 
-def _saved(call: Invocation, file: str, row: Json, advice: str = "") -> None:
+def _report_saved(call: Invocation, file: str, row: Json, advice: str = "") -> None:
     document = {"saved": True, "path": file} | {key: row[key] for key in ("id", "status", "summary")}
     call.emit(document, f"Saved {row['id']} ({row['status']}) in {file}.{advice}")
 
@@ -48,7 +47,9 @@ def finalize(call: Invocation) -> None:
     if unknown := set(lists["fixes"]) - {failure["id"] for failure in state.read_state(call.tree).failures}:
         warn(f"--fixes names no recorded failure: {', '.join(sorted(unknown))}")
     may_share = row["status"] in ("success", "partial") and read_sharing(call.tree).mode != "local-only"
-    _saved(call, state.HANDOFFS, row, "\nIf others could learn from it, run `leadline context kb harvest`." * may_share)
+    _report_saved(
+        call, state.HANDOFFS, row, "\nIf others could learn from it, run `leadline context kb harvest`." * may_share
+    )
 
 
 def record_failure(call: Invocation) -> None:
@@ -61,7 +62,7 @@ def record_failure(call: Invocation) -> None:
         challenges=call.items("challenges"),
         fixes=call.items("fixes"),
     )
-    _saved(call, state.FAILURES, row)
+    _report_saved(call, state.FAILURES, row)
 
 
 def new_feature(call: Invocation) -> None:
@@ -80,7 +81,9 @@ def draft_fact(call: Invocation) -> None:
     given["id"] = call.text("id") or entries.new_fact_id(call.tree, call.text("prefix"))
     given["evidence"] = parse_json(call.text("evidence"), "--evidence") if call.has("evidence") else None
     result = entries.draft_fact(call.tree, call.text("route"), given, write=call.has("write"))
-    call.emit(result, f"Added {given['id']} to {result['path']}." if result["written"] else compact(result["fact"]))
+    call.emit(
+        result, f"Added {given['id']} to {result['path']}." if result["written"] else compact_json(result["fact"])
+    )
 
 
 def confirm_facts(call: Invocation) -> None:

@@ -1,16 +1,15 @@
-"""`kb ...`: lessons that leave the repository."""
+"""The `kb` commands, which share lessons through cq."""
 
 import getpass
 import os
 import sys
 
+from leadline.bridges.base.files import indented_json
 from leadline.bridges.base.text import one_line
 from leadline.kernel.context.formats.rows import one_of
-from leadline.kernel.context.kb import exchange, lessons, settings
-from leadline.kernel.context.kb import harvest as harvesting
-from leadline.kernel.context.tree import indented
+from leadline.kernel.context.kb import exchange, harvest, lessons, settings
 from leadline.plugin.cli import output
-from leadline.plugin.cli.context.call import Invocation, UsageError
+from leadline.plugin.cli.context.invocation import Invocation, UsageError
 
 _LONGEST_KEY = 4096
 
@@ -25,26 +24,25 @@ def set_mode(call: Invocation) -> None:
     status(call)
 
 
-def _materials(call: Invocation) -> list[harvesting.Material]:
+def _materials(call: Invocation) -> list[harvest.Material]:
     if call.has("source") and one_of("--source", call.text("source"), ("context", "body")) == "body":
         from leadline.plugin.app.shared_lessons import from_bodies
 
         return from_bodies()
     if call.has("source"):
-        return harvesting.from_context(call.tree)
+        return harvest.from_context(call.tree)
     if not call.text("summary"):
         if call.has("kind"):
             raise UsageError("--kind needs --summary.")
-        return harvesting.latest(call.tree)
+        return harvest.from_latest(call.tree)
     kind = one_of("--kind", call.text("kind", "success"), ("success", "failure"))
-    return [
-        harvesting.reported(kind, call.text("summary"), call.text("expected"), call.text("actual"), call.items("files"))
-    ]
+    summary, expected, actual = map(call.text, ("summary", "expected", "actual"))
+    return [harvest.from_report(kind, summary, expected, actual, call.items("files"))]
 
 
-def harvest(call: Invocation) -> None:
+def draft_lessons(call: Invocation) -> None:
     settings.require(call.tree, "preview-only", "harvesting")
-    result = harvesting.harvest(_materials(call))
+    result = harvest.harvest(_materials(call))
     drafts = [
         f"{'Recommended' if each['gate']['recommended'] else 'Probably not worth sharing'}: {each['draft']['title']}\n"
         f"  {each['proposeCommand']}"
@@ -55,7 +53,7 @@ def harvest(call: Invocation) -> None:
 
 
 def propose(call: Invocation) -> None:
-    draft = lessons.Draft(
+    draft = lessons.LessonDraft(
         kind=call.text("kind", "lesson"),
         title=call.text("title"),
         problem=call.text("problem"),
@@ -88,7 +86,7 @@ def search(call: Invocation) -> None:
 
 def contribute(call: Invocation) -> int:
     result = exchange.contribute(call.tree, dry_run=call.has("dry-run"), resend=call.has("resend"))
-    lines = [f"Would send {indented(proposal)}" for proposal in result.get("proposals", ())]
+    lines = [f"Would send {indented_json(proposal)}" for proposal in result.get("proposals", ())]
     lines += [
         f"{each['lesson']}: {each.get('error', 'sent; cq shows it once it is approved')}" for each in result["results"]
     ]
@@ -107,13 +105,10 @@ def log_in(call: Invocation) -> None:
 def cq_status(call: Invocation) -> None:
     sharing = settings.read_sharing(call.tree)
     has_key = settings.api_key(call.tree, sharing) is not None
-    where = (
-        f"cq is {sharing.cq['url']}, {'with' if has_key else 'without'} a key" if sharing.cq else "No cq is connected"
-    )
-    call.emit(
-        {"cq": sharing.cq, "hasKey": has_key, "contribution": sharing.contribution},
-        f"{where}. Sharing is {sharing.mode}.",
-    )
+    key = "with a key" if has_key else "without a key"
+    where = f"cq is {sharing.cq['url']}, {key}" if sharing.cq else "No cq is connected"
+    document = {"cq": sharing.cq, "hasKey": has_key, "contribution": sharing.contribution}
+    call.emit(document, f"{where}. Sharing is {sharing.mode}.")
 
 
 def log_out(call: Invocation) -> None:

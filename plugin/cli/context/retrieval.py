@@ -1,19 +1,22 @@
-"""Commands that retrieve."""
+"""The commands that find and list context: resume, load, route, search, workspace and `adr list`."""
+
+from dataclasses import asdict
 
 from leadline.bridges.base.errors import LeadlineError
-from leadline.kernel.context import stats
+from leadline.bridges.base.files import Json
 from leadline.kernel.context.formats import workspaces
 from leadline.kernel.context.formats.adrs import read_adrs
 from leadline.kernel.context.formats.rows import Issue
-from leadline.kernel.context.retrieval import load as loading
-from leadline.kernel.context.retrieval import pack_routes
-from leadline.kernel.context.retrieval import resume as resuming
+from leadline.kernel.context.retrieval import pack_routes, stats
 from leadline.kernel.context.retrieval.budget import DEFAULT_BUDGET
 from leadline.kernel.context.retrieval.index import with_index
+from leadline.kernel.context.retrieval.load import load
+from leadline.kernel.context.retrieval.resume import resume
+from leadline.kernel.context.retrieval.slices import Slice
 from leadline.kernel.context.retrieval.workspace_choice import decide
 from leadline.kernel.context.tree import CONTEXT, relative_to
 from leadline.plugin.cli import output
-from leadline.plugin.cli.context.call import Invocation, warn, write
+from leadline.plugin.cli.context.invocation import Invocation, warn, write
 
 
 def _question(call: Invocation, flag: str = "task") -> pack_routes.Question:
@@ -22,24 +25,24 @@ def _question(call: Invocation, flag: str = "task") -> pack_routes.Question:
     return pack_routes.Question(call.text(flag), call.text("workspace") or None, call.items("paths"))
 
 
-def _show(call: Invocation, command: str, found: resuming.Slice) -> None:
+def _show(call: Invocation, command: str, found: Slice) -> None:
     try:
-        if found.spending:
-            stats.record(call.tree, command, found.routes, found.spending)
+        if found.usage:
+            stats.record(call.tree, command, found.routes, found.usage)
     except LeadlineError as error:
         warn(f"the saving was not recorded: {error}")
     write(found.output)
 
 
-def resume(call: Invocation) -> None:
+def resume_task(call: Invocation) -> None:
     asked = _question(call), call.number("budget") or DEFAULT_BUDGET, call.items("expand")
-    found = with_index(call.tree, lambda index: resuming.resume(call.tree, index, *asked, as_json=output.wants_json()))
+    found = with_index(call.tree, lambda index: resume(call.tree, index, *asked, as_json=output.wants_json()))
     _show(call, "resume", found)
 
 
-def load(call: Invocation) -> None:
+def load_pack(call: Invocation) -> None:
     asked = call.text("route"), call.text("task"), call.number("budget") or DEFAULT_BUDGET, call.items("expand")
-    _show(call, "load", with_index(call.tree, lambda index: loading.load(call.tree, index, *asked)))
+    _show(call, "load", with_index(call.tree, lambda index: load(call.tree, index, *asked)))
 
 
 def route(call: Invocation) -> None:
@@ -61,17 +64,10 @@ def _registry(call: Invocation) -> workspaces.Registry:
 
 def list_workspaces(call: Invocation) -> None:
     registry = _registry(call)
-    listed = [each.to_json() for each in registry.workspaces]
-    call.emit(
-        {
-            "enabled": registry.enabled,
-            "path": workspaces.FILE,
-            "selection": {"mode": registry.mode},
-            "workspaces": listed,
-        },
-        "\n".join(f"{each.slug}: {each.title} ({', '.join(each.paths)})" for each in registry.workspaces)
-        or f"There are no workspaces in {workspaces.FILE}.",
-    )
+    document: Json = {"enabled": registry.enabled, "path": workspaces.FILE, "selection": {"mode": registry.mode}}
+    document["workspaces"] = [asdict(each) for each in registry.workspaces]
+    lines = [f"{each.slug}: {each.title} ({', '.join(each.paths)})" for each in registry.workspaces]
+    call.emit(document, "\n".join(lines) or f"There are no workspaces in {workspaces.FILE}.")
 
 
 def infer_workspace(call: Invocation) -> None:
@@ -79,7 +75,7 @@ def infer_workspace(call: Invocation) -> None:
     decision = decide(registry, call.text("task"), call.text("workspace") or None, paths)
     names = [decision.workspace.slug] if decision.workspace else decision.candidates
     lines = [f"{decision.status}: {', '.join(names)}".rstrip(": "), *decision.evidence, decision.required_action]
-    document = {"decision": decision.to_json(), "workspaces": [each.to_json() for each in registry.workspaces]}
+    document = {"decision": decision.to_json(), "workspaces": [asdict(each) for each in registry.workspaces]}
     call.emit(document, "\n".join(filter(None, lines)))
 
 

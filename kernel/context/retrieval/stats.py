@@ -1,20 +1,21 @@
-"""How many tokens budgets have saved on this machine. No task text is kept."""
+"""Records and sums the tokens that budgets have saved on this machine. No task text is stored."""
 
 import re
 from datetime import datetime, timedelta
 
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.errors import LeadlineError
-from leadline.kernel.context.formats.rows import moment, rows_in
+from leadline.bridges.base.files import Json
+from leadline.kernel.context.formats.rows import parse_time, rows_in
 from leadline.kernel.context.formats.state import new_id
-from leadline.kernel.context.retrieval.budget import Spending, fraction
-from leadline.kernel.context.tree import STATE, ContextTree, Json
+from leadline.kernel.context.retrieval.budget import TokenUsage, fraction
+from leadline.kernel.context.tree import STATE, ContextTree
 
 EVENTS = f"{STATE}/stats/events.jsonl"
 _SUMMED = ("baseline_tokens", "used_tokens", "saved_tokens", "dropped_count")
 
 
-def record(tree: ContextTree, command: str, routes: list[str], spending: Spending) -> None:
+def record(tree: ContextTree, command: str, routes: list[str], usage: TokenUsage) -> None:
     now = stamp(tree.now())
     row = {
         "schema_version": 1,
@@ -22,13 +23,13 @@ def record(tree: ContextTree, command: str, routes: list[str], spending: Spendin
         "created_at": now,
         "command": command,
         "routes": routes,
-        "budget": spending.budget,
-        "used_tokens": spending.used,
-        "baseline_tokens": spending.baseline_tokens,
-        "saved_tokens": spending.saved_tokens,
-        "saved_pct": fraction(spending.saved_tokens, spending.baseline_tokens),
-        "dropped_count": spending.dropped_count,
-        "overflow": spending.overflow,
+        "budget": usage.budget,
+        "used_tokens": usage.used,
+        "baseline_tokens": usage.baseline_tokens,
+        "saved_tokens": usage.saved_tokens,
+        "saved_pct": fraction(usage.saved_tokens, usage.baseline_tokens),
+        "dropped_count": usage.dropped_count,
+        "overflow": usage.overflow,
         "counter": "heuristic",
     }
     tree.append_rows(EVENTS, [row])
@@ -39,7 +40,7 @@ def summarise(tree: ContextTree, since: str = "all") -> Json:
     events = [
         (time, row)
         for _, row in rows_in(tree, EVENTS, [])
-        if (time := moment(row.get("created_at"))) and (not start or time >= start) and _is_sound(row)
+        if (time := parse_time(row.get("created_at"))) and (not start or time >= start) and _is_valid(row)
     ]
     rows = [row for _, row in sorted(events, key=lambda event: event[0])]
     sums = {key: sum(row[key] for row in rows) for key in _SUMMED}
@@ -56,7 +57,7 @@ def summarise(tree: ContextTree, since: str = "all") -> Json:
     }
 
 
-def _is_sound(row: Json) -> bool:
+def _is_valid(row: Json) -> bool:
     counts = [row.get(key) for key in _SUMMED]
     return row.get("command") in ("load", "resume") and all(type(n) is int and 0 <= n < 10**15 for n in counts)
 
@@ -64,6 +65,6 @@ def _is_sound(row: Json) -> bool:
 def _start(since: str, now: datetime) -> datetime | None:
     if days := re.fullmatch(r"([0-9]{1,5})d", since):
         return now - timedelta(days=int(days[1]))
-    if since != "all" and not moment(since.upper()):
+    if since != "all" and not parse_time(since.upper()):
         raise LeadlineError(f'--since should be a number of days such as 7d, all, or YYYY-MM-DD, not "{since[:40]}".')
-    return moment(since.upper())
+    return parse_time(since.upper())

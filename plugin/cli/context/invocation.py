@@ -1,4 +1,4 @@
-"""One call of a command: its flags, its repository and its output."""
+"""Parses the flags of one command, and prints its output."""
 
 import json
 import sys
@@ -17,7 +17,7 @@ _LARGEST_NUMBER = 10**9
 
 
 class UsageError(LeadlineError):
-    """Shown with the command's usage line."""
+    """An error that is shown with the command's usage line."""
 
 
 class Invocation:
@@ -55,7 +55,7 @@ class Invocation:
         return (self._values[name][-1].strip() if self.has(name) else "") or default
 
     def items(self, name: str) -> list[str]:
-        """Separated by commas; the flag may also be repeated."""
+        """Returns the comma-separated values of a flag, which may also be repeated."""
         return [item for value in self._values.get(name, ()) for part in value.split(",") if (item := part.strip())]
 
     def number(self, name: str) -> int | None:
@@ -67,7 +67,7 @@ class Invocation:
         return int(digits)
 
     def emit(self, document: object, text: str | Callable[[], str] | None = None) -> None:
-        """Without `text`, JSON whether or not it was asked for."""
+        """Prints the text, or the JSON if that was asked for. Without `text`, it always prints JSON."""
         if text is None:
             write(json.dumps(mask_all(document), ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
         else:
@@ -75,7 +75,7 @@ class Invocation:
 
 
 def write(text: str) -> None:
-    """Exactly this text, as a budget was measured on it."""
+    """Prints the text unchanged, since a budget was measured on it."""
     sys.stdout.flush()
     sys.stdout.buffer.write(f"{text}\n".encode(errors="replace"))
     sys.stdout.buffer.flush()

@@ -1,14 +1,14 @@
-"""Commands that check, count and measure."""
+"""The commands that report on the context: validate, stats, bench and review."""
 
 from leadline.bridges.base.text import counted, one_line
 from leadline.kernel.context import bench, validation
-from leadline.kernel.context import stats as usage
 from leadline.kernel.context.export import document, model
 from leadline.kernel.context.formats import tasks
+from leadline.kernel.context.retrieval import stats
 from leadline.kernel.context.retrieval.index import with_index
 from leadline.plugin.app.fact_checks import checks
 from leadline.plugin.cli import output, web
-from leadline.plugin.cli.context.call import Invocation
+from leadline.plugin.cli.context.invocation import Invocation
 
 _LISTED = 20
 
@@ -20,9 +20,8 @@ def validate(call: Invocation) -> int:
     lines = [f"{label}: {one_line(str(issue), 600)}" for label, issues in groups.items() for issue in issues]
     for result in found.evidence:
         if result.verdict == "unverified" and result.kind != "invalid":
-            lines.append(
-                one_line(f"unverified: {result.fact.id}, {result.kind} {result.value[:80]}: {result.detail}", 600)
-            )
+            line = f"unverified: {result.fact.id}, {result.kind} {result.value[:80]}: {result.detail}"
+            lines.append(one_line(line, 600))
     totals = [counted(len(found.errors), "error"), counted(len(found.warnings), "warning")]
     if found.evidence:
         passed = sum(result.verdict == "verified" for result in found.evidence)
@@ -31,8 +30,8 @@ def validate(call: Invocation) -> int:
     return output.FAILED if found.errors or (found.warnings and call.has("strict")) else 0
 
 
-def stats(call: Invocation) -> None:
-    sums = usage.summarise(call.tree, call.text("since", "all"))
+def show_stats(call: Invocation) -> None:
+    sums = stats.summarise(call.tree, call.text("since", "all"))
     call.emit(
         sums,
         f"{counted(sums['resume_count'], 'resume')} and {counted(sums['load_count'], 'load')} used "
