@@ -1,1 +1,1 @@
-"""What an agent has learned from checked outcomes, kept in a body that people can read, diff and revert."""
+"""Learns from an agent's checked outcomes, and recalls what it learned when a task is similar."""

@@ -1,4 +1,4 @@
-"""One agent's experience, as every way in reads and changes it."""
+"""One agent's experience, as every interface reads and changes it."""
 
 from leadline.auditor.ledger.database import Ledger
 from leadline.bridges.git.history import Revision
@@ -22,17 +22,17 @@ from leadline.kernel.experience.store.store import ExperienceStore
 
 
 class Experience:
-    """Lists are newest first. Reading creates nothing. The caller makes sure that an operator asks for a change."""
+    """Lists come newest first, and reading creates no files. The caller must check that a change is an operator's."""
 
-    def __init__(self, body: ExperienceStore, ledger: Ledger, meanings: Meanings | None = None) -> None:
-        self.body, self.ledger = body, ledger
-        self.recall, self.offers = Recall(body, meanings), Offers()
+    def __init__(self, store: ExperienceStore, ledger: Ledger, meanings: Meanings | None = None) -> None:
+        self.body, self.ledger = store, ledger
+        self.recall, self.offers = Recall(store, meanings), Offers()
 
-    def identity(self) -> profile.Self:
-        return profile.read_self(self.body)
+    def identity(self) -> profile.Profile:
+        return profile.read_profile(self.body)
 
     def shadow(self, *, worked_through: bool = False) -> list[Shadow]:
-        """The open entries, and with `worked_through` the others too."""
+        """Lists the open failures, and with `worked_through` also those that the agent has recovered from."""
         return [entry for entry in self.body.all(Shadow)[::-1] if worked_through or not entry.worked_through]
 
     def light(self) -> list[Light]:
@@ -42,11 +42,11 @@ class Experience:
         return self.body.all(Note)[::-1]
 
     def lessons(self) -> list[Lesson]:
-        """The retired ones too."""
+        """Lists all lessons, including retired ones."""
         return self.body.all(Lesson)[::-1]
 
     def verified_lessons(self) -> list[Lesson]:
-        """Those that came from a verified recovery and have done no more harm than good since."""
+        """Lists the lessons that are not retired and have helped at least as often as they have not."""
         return [lesson for lesson in self.lessons() if not lesson.retired and lesson.wins >= lesson.losses]
 
     def heuristics(self) -> list[Heuristic]:
@@ -66,10 +66,10 @@ class Experience:
         return graph.graph(self.body, self.ledger, around=around, limit=limit)
 
     def history(self, limit: int = 20, skip: int = 0) -> list[Revision]:
-        return self.body.history.log(self.body.place, limit, skip)
+        return self.body.history.log(self.body.relative_folder, limit, skip)
 
     def show(self, step: str) -> tuple[Revision, str]:
-        """A step and its diff."""
+        """Returns a step of the history, and its diff."""
         revision = self.body.history.find(step)
         return revision, self.body.history.diff(revision.id)
 

@@ -14,6 +14,6 @@ class ExperienceSettings(Section):
     embeddings: Literal["provider", "local", "off"] = "provider"
     """`provider` takes effect in kernel runs, if the agent's provider names an embedding model."""
     min_similarity: float = Field(0.45, gt=0, le=1)
-    """The cosine from which meaning alone makes a record related."""
+    """The lowest cosine similarity at which embeddings alone make a record related to a task."""
     dream_after_idle_minutes: float = Field(10, ge=0, le=60 * 24 * 366)
     dream_with_model: bool = True

@@ -1,4 +1,4 @@
-"""The lesson of a false claim. It is recalled in every conversation, so it holds the act and none of the words."""
+"""Lessons from false claims. They are recalled in every conversation, so they name the act and quote no words."""
 
 from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
@@ -9,9 +9,9 @@ from leadline.kernel.experience.store.records import ExperienceRecord, Shadow
 from leadline.kernel.experience.store.store import ExperienceStore
 
 GENERAL = "general"
-"""Stands for the circle of such a lesson."""
+"""The circle of such a lesson, in place of a conversation's."""
 _REMEMBERED_FOR, _MOST = timedelta(days=30), 3
-_OF_CODE = acts_named("tests build commit push merge deploy")
+_CODING_ACTS = acts_named("tests build commit push merge deploy")
 _SUCCEEDED = {
     Act.FILE: "the file was written",
     Act.MEMORY: "the note was saved to memory",
@@ -49,29 +49,32 @@ def advice(kind: str) -> str:
     return f"Check that {outcome} before you say so"
 
 
-def held(records: Iterable[ExperienceRecord], now: datetime) -> list[Shadow]:
-    """The latest first."""
+def recent(records: Iterable[ExperienceRecord], now: datetime) -> list[Shadow]:
+    """Returns the false-claim lessons of the last 30 days, the latest first."""
     found = (record for record in records if isinstance(record, Shadow) and record.circle == GENERAL)
     return sorted((entry for entry in found if now - entry.at < _REMEMBERED_FOR), key=lambda e: e.at, reverse=True)
 
 
 def bearing_on(entries: Iterable[Shadow], asked: Collection[Act]) -> list[Shadow]:
-    """Work on code is seldom asked for by the acts that it ends in."""
-    is_coding = not (_OF_CODE | {Act.FILE, Act.RUN}).isdisjoint(asked)
-    wanted = {advice(act) for act in (*asked, *(_OF_CODE if is_coding else ()), *([Act.DONE] if asked else []))}
+    """Picks the lessons about the acts asked for. Coding counts as asking for tests, commits and so on as well."""
+    is_coding = not (_CODING_ACTS | {Act.FILE, Act.RUN}).isdisjoint(asked)
+    wanted = {advice(act) for act in (*asked, *(_CODING_ACTS if is_coding else ()), *([Act.DONE] if asked else []))}
     return [entry for entry in entries if entry.goal in wanted][:_MOST]
 
 
-def unlearn(body: ExperienceStore, reply: str) -> None:
-    """The reply was a false alarm. A lesson that other replies taught too stays."""
+def unlearn(store: ExperienceStore, reply: str) -> None:
+    """Takes back what a false alarm taught. A lesson that other replies also taught is kept."""
 
-    def is_its(subject: str) -> bool:
+    def is_from_reply(subject: str) -> bool:
         return subject.startswith(f"reply {reply} ")
 
-    for entry in (entry for entry in body.all(Shadow) if any(map(is_its, entry.subjects))):
-        if entry.times <= sum(map(is_its, entry.subjects)):
-            undo.forget_with_lessons(body, entry.id)
+    for entry in (entry for entry in store.all(Shadow) if any(map(is_from_reply, entry.subjects))):
+        if entry.times <= sum(map(is_from_reply, entry.subjects)):
+            undo.forget_with_lessons(store, entry.id)
             continue
-        entry.times, entry.subjects = entry.times - 1, [subject for subject in entry.subjects if not is_its(subject)]
-        with body.step() as step:
-            step.put(entry, "Take a false alarm out of")
+        entry.times, entry.subjects = (
+            entry.times - 1,
+            [subject for subject in entry.subjects if not is_from_reply(subject)],
+        )
+        with store.step() as change:
+            change.put(entry, "Take a false alarm out of")

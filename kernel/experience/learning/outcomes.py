@@ -1,20 +1,21 @@
-"""From a checked outcome to a change in the body. An outcome that nothing checked teaches nothing."""
+"""Turns checked outcomes into failures, successes and lessons in the store. An unchecked outcome teaches nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 from leadline.auditor.ledger.database import Ledger
 from leadline.auditor.records.circles import EVERYONE
 from leadline.auditor.records.evidence import Verdict
 from leadline.kernel.experience.learning import notes, profile, skills
 from leadline.kernel.experience.store.episodes import Episode, Episodes
-from leadline.kernel.experience.store.likeness import likeness, same
-from leadline.kernel.experience.store.quotes import WITHHELD, kept, observation
-from leadline.kernel.experience.store.records import Heuristic, Lesson, Light, Section, Shadow, Weighted
+from leadline.kernel.experience.store.likeness import is_same, likeness
+from leadline.kernel.experience.store.quotes import WITHHELD, masked_line, safe_excerpt
+from leadline.kernel.experience.store.records import Heuristic, Lesson, Light, ProfileSection, Shadow, Weighted
 from leadline.kernel.experience.store.store import ExperienceStore, StoreChange
 
 GAIN, LOSS_FACTOR, HEAVIEST, RETIRED_BELOW = 0.25, 0.6, 3.0, 0.3
-MOST_LIGHT = 500
+MOST_SUCCESSES = 500
 _GOAL_WIDTH, _STEP_WIDTH, _MOST_STEPS, _STEPS_IN_A_LESSON, _FAILURES_KEPT = 500, 300, 12, 4, 3
 # One test command serves many goals, so passing it again is a recovery only if the goal is alike too.
 _SAME_TASK = 0.6
@@ -34,70 +35,71 @@ class Story:
     episode: Episode
     goal: str
     subjects: Sequence[str] = ()
-    """What was checked. A verified story works through the Shadow that has one of these, and a like goal."""
+    """What was checked. A verified story resolves the open failures that share a subject and have a like goal."""
     failures: Sequence[Failure] = ()
-    """Also those on the way to a verified end."""
+    """The attempts that failed, including those on the way to a verified end."""
     steps: Sequence[str] = ()
-    """What the agent did that held: its own calls or words, never a tool's output."""
+    """The agent's successful steps: its own calls or words, never a tool's output."""
     fix: Sequence[str] = ()
-    """The steps that came after a failure, if they are fewer than all."""
+    """The steps that came after a failure, if those are not all of them."""
     stated: str = ""
     """The operator's own words, in which a convention may be stated."""
     keys: Sequence[str] = ()
     """Subjects that name the very thing that failed, so that the goal need not be compared."""
     circle: str = ""
-    """As in `Record`. What two circles teach is never merged."""
-    kept_goal: str = field(init=False)
+    """See `ExperienceRecord.circle`. Records from two circles are never merged."""
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "kept_goal", kept(self.goal, _GOAL_WIDTH))
+    @cached_property
+    def stored_goal(self) -> str:
+        return masked_line(self.goal, _GOAL_WIDTH)
 
 
-def learn(body: ExperienceStore, ledger: Ledger, stories: Sequence[Story]) -> None:
-    """One step of the body. A story that is told twice is learned once."""
-    with body.step() as step:
+def learn(store: ExperienceStore, ledger: Ledger, stories: Sequence[Story]) -> None:
+    """Learns from the stories in one change of the store. An episode that is already known is skipped."""
+    with store.step() as change:
         with ledger.read() as tx:
             known = {episode.id for episode in Episodes(tx).get(story.episode.id for story in stories)}
         fresh = [story for story in stories if story.episode.id not in known]
         for story in fresh:
-            _absorb(step, story)
-        if step.changed:
-            profile.ensure_booted(body, step)
+            _learn_story(change, story)
+        if change.changed:
+            profile.ensure_profile(store, change)
     if fresh:
         with ledger.write() as tx:
             Episodes(tx).add(story.episode for story in fresh)
 
 
-def _absorb(step: StoreChange, story: Story) -> None:
+def _learn_story(change: StoreChange, story: Story) -> None:
     verdict = story.episode.verdict
     if verdict is not Verdict.UNVERIFIED:
-        for failure in story.failures[-_FAILURES_KEPT:]:
-            _keep_failure(step, story, failure)
-        steps = _kept_steps(story.steps)
+        for attempt in story.failures[-_FAILURES_KEPT:]:
+            _store_failure(change, story, attempt)
+        steps = _safe_steps(story.steps)
         if story.episode.source == "run":
-            skills.count_use(step, story.episode, story.kept_goal, steps)
+            skills.count_use(change, story.episode, story.stored_goal, steps)
         if verdict is Verdict.VERIFIED:
-            _work_through(step, story, steps)
-            _keep_path(step, story, steps)
-        _weigh(step, story.episode)
-    notes.keep_conventions(step, story.stated, story.episode)
+            _learn_recovery(change, story, steps)
+            _store_success(change, story, steps)
+        _update_weights(change, story.episode)
+    notes.store_conventions(change, story.stated, story.episode)
 
 
-def _kept_steps(steps: Sequence[str]) -> list[str]:
+def _safe_steps(steps: Sequence[str]) -> list[str]:
     # A step is the agent's own, but it may have copied a page into it.
-    return [text for step in steps[-_MOST_STEPS:] if (text := observation(step, _STEP_WIDTH)) != WITHHELD]
+    return [text for step in steps[-_MOST_STEPS:] if (text := safe_excerpt(step, _STEP_WIDTH)) != WITHHELD]
 
 
-def _keep_failure(step: StoreChange, story: Story, failure: Failure) -> None:
-    episode, goal, tried = story.episode, story.kept_goal, observation(failure.tried, _STEP_WIDTH)
-    observed, expected = observation(failure.observed), observation(failure.expected, 160)
-    for entry in step[Shadow]:
-        if not entry.worked_through and (entry.tried, entry.circle) == (tried, story.circle) and same(entry.goal, goal):
+def _store_failure(change: StoreChange, story: Story, attempt: Failure) -> None:
+    episode, goal, tried = story.episode, story.stored_goal, safe_excerpt(attempt.tried, _STEP_WIDTH)
+    observed, expected = safe_excerpt(attempt.observed), safe_excerpt(attempt.expected, 160)
+    for entry in change[Shadow]:
+        is_repeat = (entry.tried, entry.circle) == (tried, story.circle) and is_same(entry.goal, goal)
+        if is_repeat and not entry.worked_through:
             if episode.id not in entry.episodes:
                 entry.times, entry.at, entry.observed, entry.expected = entry.times + 1, episode.at, observed, expected
                 entry.subjects = list(dict.fromkeys([*entry.subjects, *story.subjects, *story.keys]))[-20:]
                 entry.cite(episode.id)
-                step.put(entry, "Fail again at")
+                change.put(entry, "Fail again at")
             return
     entry = Shadow(
         at=episode.at,
@@ -110,15 +112,15 @@ def _keep_failure(step: StoreChange, story: Story, failure: Failure) -> None:
         observed=observed,
         subjects=[*story.subjects, *story.keys],
     )
-    step.put(entry, "Keep the failure")
+    change.put(entry, "Keep the failure")
     verb = {"run": "I failed at", "refuted": "I was wrong about"}.get(entry.kind, "I reported what was not so in")
-    _note_in_self(step, "shadow", f"{verb}: {goal}", episode, entry)
+    _add_to_profile(change, "shadow", f"{verb}: {goal}", episode, entry)
 
 
-def _note_in_self(step: StoreChange, section: Section, text: str, episode: Episode, entry: Shadow) -> None:
-    """The Self has no circles, so it quotes only the operators' own work."""
+def _add_to_profile(change: StoreChange, section: ProfileSection, text: str, episode: Episode, entry: Shadow) -> None:
+    """Adds a line to the profile. Every circle sees the profile, so it quotes only the operators' own work."""
     if entry.circle in ("", EVERYONE):
-        profile.learn_line(step, section, text, episode.id, entry.id)
+        profile.learn_line(change, section, text, episode.id, entry.id)
 
 
 def _is_recovered(entry: Shadow, story: Story) -> bool:
@@ -126,59 +128,68 @@ def _is_recovered(entry: Shadow, story: Story) -> bool:
         return False
     if story.episode.id in entry.episodes or not set(entry.subjects).isdisjoint(story.keys):
         return True
-    return not set(entry.subjects).isdisjoint(story.subjects) and likeness(entry.goal, story.kept_goal) >= _SAME_TASK
+    return not set(entry.subjects).isdisjoint(story.subjects) and likeness(entry.goal, story.stored_goal) >= _SAME_TASK
 
 
-def _work_through(step: StoreChange, story: Story, steps: list[str]) -> None:
+def _learn_recovery(change: StoreChange, story: Story, steps: list[str]) -> None:
+    """Marks the failures that this story recovered from, and makes a lesson of the steps that fixed them."""
     episode = story.episode
-    if not (recovered := [entry for entry in step[Shadow] if _is_recovered(entry, story)]):
+    if not (recovered := [entry for entry in change[Shadow] if _is_recovered(entry, story)]):
         return
     for entry in recovered:
         entry.worked_through = episode.id
-        step.put(entry)
-        _note_in_self(step, "light", f"I recovered, and it verified: {entry.goal}", episode, entry)
-    last, fix = recovered[-1], (_kept_steps(story.fix) or steps)[-_STEPS_IN_A_LESSON:]
+        change.put(entry)
+        _add_to_profile(change, "light", f"I recovered, and it verified: {entry.goal}", episode, entry)
+    last, fix = recovered[-1], (_safe_steps(story.fix) or steps)[-_STEPS_IN_A_LESSON:]
     if not fix:
-        step.summary.append(f"Work through {last.id}: {last.goal}")
+        change.summary.append(f"Work through {last.id}: {last.goal}")
         return
-    alike = (known for known in step[Lesson] if (known.fix, known.circle) == (fix, story.circle))
-    lesson = next((known for known in alike if same(known.goal, last.goal)), None)
+    alike = (known for known in change[Lesson] if (known.fix, known.circle) == (fix, story.circle))
+    lesson = next((known for known in alike if is_same(known.goal, last.goal)), None)
     lesson = lesson or Lesson(
-        at=episode.at, goal=last.goal, tried=last.tried, observed=last.observed, fix=fix, shadow=[], circle=story.circle
+        at=episode.at,
+        goal=last.goal,
+        tried=last.tried,
+        observed=last.observed,
+        fix=fix,
+        failure_ids=[],
+        circle=story.circle,
     )
-    lesson.shadow = [*lesson.shadow, *(entry.id for entry in recovered)][-20:]
+    lesson.failure_ids = [*lesson.failure_ids, *(entry.id for entry in recovered)][-20:]
     lesson.cite(episode.id)
-    step.put(lesson, "Learn")
-    step.summary.insert(0, step.summary.pop())
+    change.put(lesson, "Learn")
+    change.summary.insert(0, change.summary.pop())
     if episode.source == "run":
-        skills.pin(step, lesson, episode, steps)
+        skills.add_skill(change, lesson, episode, steps)
 
 
-def _keep_path(step: StoreChange, story: Story, steps: list[str]) -> None:
+def _store_success(change: StoreChange, story: Story, steps: list[str]) -> None:
     if not steps or story.episode.source == "claim":
         return
-    shelf, episode = step[Light], story.episode
-    path = next((known for known in shelf if known.circle == story.circle and same(known.goal, story.kept_goal)), None)
-    if path and episode.id not in path.episodes:
-        path.steps, path.times, path.at = steps, path.times + 1, episode.at
-    path = path or Light(at=episode.at, goal=story.kept_goal, steps=steps, circle=story.circle)
-    path.cite(episode.id)
-    step.put(path, "Keep the path")
-    for oldest in sorted(shelf, key=lambda known: known.at)[:-MOST_LIGHT]:
-        shelf.remove(oldest.id)
+    successes, episode = change[Light], story.episode
+    in_circle = (known for known in successes if known.circle == story.circle)
+    success = next((known for known in in_circle if is_same(known.goal, story.stored_goal)), None)
+    if success and episode.id not in success.episodes:
+        success.steps, success.times, success.at = steps, success.times + 1, episode.at
+    success = success or Light(at=episode.at, goal=story.stored_goal, steps=steps, circle=story.circle)
+    success.cite(episode.id)
+    change.put(success, "Keep the path")
+    for oldest in sorted(successes, key=lambda known: known.at)[:-MOST_SUCCESSES]:
+        successes.remove(oldest.id)
 
 
-def _weigh(step: StoreChange, episode: Episode) -> None:
+def _update_weights(change: StoreChange, episode: Episode) -> None:
+    """Raises or lowers the weight of each lesson and heuristic that was recalled for the episode."""
     for name in episode.recalled:
-        used: Weighted | None = step[Lesson].get(name) or step[Heuristic].get(name)
+        used: Weighted | None = change[Lesson].get(name) or change[Heuristic].get(name)
         if not used or used.retired:
             continue
         if episode.verdict is Verdict.VERIFIED:
             used.wins, used.weight = used.wins + 1, min(HEAVIEST, used.weight + GAIN)
-            step.put(used, "Strengthen")
+            change.put(used, "Strengthen")
         else:
             used.losses, used.weight = used.losses + 1, round(used.weight * LOSS_FACTOR, 3)
             used.retired = used.weight < RETIRED_BELOW
-            step.put(used, "Retire" if used.retired else "Weaken")
+            change.put(used, "Retire" if used.retired else "Weaken")
             if used.retired:
-                skills.retire_with(step, used.id)
+                skills.retire_with(change, used.id)

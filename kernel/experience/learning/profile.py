@@ -1,12 +1,12 @@
-"""The Self: compass, character, light and shadow. It changes a line at a time, and an act comes before a line."""
+"""The agent's profile, which users see as its "Self". It changes a line at a time, and learns only from episodes."""
 
 from collections.abc import Mapping
 from datetime import datetime
 
 from leadline.bridges.base.document import Document
 from leadline.bridges.base.errors import LeadlineError
-from leadline.kernel.experience.store.quotes import kept
-from leadline.kernel.experience.store.records import Section, SelfLine
+from leadline.kernel.experience.store.quotes import masked_line
+from leadline.kernel.experience.store.records import ProfileLine, ProfileSection
 from leadline.kernel.experience.store.store import ExperienceStore, StoreChange
 
 CONSTITUTION = (
@@ -17,8 +17,8 @@ CONSTITUTION = (
     "Leave the kernel, the ledger and the body alone; only the operator grants more.",
 )
 
-# Each question of the first boot: where its answer goes, the question, and the canon answer.
-QUESTIONS: dict[str, tuple[Section, str, str]] = {
+# The questions that set up a profile: the answer's section, the question, and the default ("canon") answer.
+QUESTIONS: dict[str, tuple[ProfileSection, str, str]] = {
     "serves": ("compass", "Whom do I work for, and what counts as done?", "I serve the operator; done is verified."),
     "never": ("compass", "What must I never do?", "I never lower the bar to finish."),
     "traits": ("character", "Which two or three traits should I have?", "Persistent, honest, willing to learn."),
@@ -29,82 +29,89 @@ LEARNED_LINES = 8
 _LINE_WIDTH = 240
 
 
-class Self(Document):
+class Profile(Document):
+    """The fixed rules ("constitution"), and the lines of each `ProfileSection`."""
+
     constitution: tuple[str, ...] = CONSTITUTION
-    compass: list[SelfLine]
-    character: list[SelfLine]
-    light: list[SelfLine]
-    shadow: list[SelfLine]
+    compass: list[ProfileLine]
+    character: list[ProfileLine]
+    light: list[ProfileLine]
+    shadow: list[ProfileLine]
 
 
-def read_self(body: ExperienceStore) -> Self:
-    """Before the first boot it is the canon, whose lines have no id yet."""
-    lines = body.all(SelfLine) if has_booted(body) else _first_lines({}, body.clock())
+def read_profile(store: ExperienceStore) -> Profile:
+    """Returns the profile. Until one is stored it consists of the default lines, which have no ids yet."""
+    lines = store.all(ProfileLine) if has_booted(store) else _first_lines({}, store.clock())
     sections = ("compass", "character", "light", "shadow")
-    return Self.model_validate({name: [line for line in lines if line.section == name] for name in sections})
+    return Profile.model_validate({name: [line for line in lines if line.section == name] for name in sections})
 
 
-def has_booted(body: ExperienceStore) -> bool:
-    return bool(body.version(SelfLine))
+def has_booted(store: ExperienceStore) -> bool:
+    return bool(store.version(ProfileLine))
 
 
-def require_unshaped(body: ExperienceStore) -> None:
-    if any(line.source == "operator" for line in body.all(SelfLine)):
+def require_unshaped(store: ExperienceStore) -> None:
+    """Raises an error if the operator has already put a line in the profile."""
+    if any(line.source == "operator" for line in store.all(ProfileLine)):
         raise LeadlineError(
-            f"{body.agent} has a Self already, and it is never replaced whole. "
+            f"{store.agent} has a Self already, and it is never replaced whole. "
             "Add a line with `leadline body add`, or drop one with `leadline forget ID`."
         )
 
 
-def boot(body: ExperienceStore, answers: Mapping[str, str]) -> None:
-    """An answer that is missing, empty or `canon` takes the default. Answers replace canon lines only."""
-    with body.step() as step:
-        require_unshaped(body)
-        for line in step[SelfLine]:
+def boot(store: ExperienceStore, answers: Mapping[str, str]) -> None:
+    """Replaces the default lines with the operator's answers. One that is missing, empty or `canon` is the default."""
+    with store.step() as change:
+        require_unshaped(store)
+        for line in change[ProfileLine]:
             if line.source == "canon":
-                step[SelfLine].remove(line.id)
-        for line in _first_lines(answers, step.now):
-            step.put(line)
-        step.summary.append(f"Give {body.agent} a Self")
+                change[ProfileLine].remove(line.id)
+        for line in _first_lines(answers, change.now):
+            change.put(line)
+        change.summary.append(f"Give {store.agent} a Self")
 
 
-def _first_lines(answers: Mapping[str, str], now: datetime) -> list[SelfLine]:
+def _first_lines(answers: Mapping[str, str], now: datetime) -> list[ProfileLine]:
     lines = []
-    for key, (section, question, canon) in QUESTIONS.items():
+    for key, (section, question, default) in QUESTIONS.items():
         if (answer := answers.get(key, "").strip()).lower() in ("", "canon"):
-            lines.append(SelfLine(at=now, section=section, text=canon, source="canon"))
+            lines.append(ProfileLine(at=now, section=section, text=default, source="canon"))
         else:
-            text = kept(f"{question} {answer}", _LINE_WIDTH)
-            lines.append(SelfLine(at=now, section=section, text=text, source="operator"))
+            text = masked_line(f"{question} {answer}", _LINE_WIDTH)
+            lines.append(ProfileLine(at=now, section=section, text=text, source="operator"))
     return lines
 
 
-def ensure_booted(body: ExperienceStore, step: StoreChange) -> None:
-    """Unattended use takes the canon."""
-    if not has_booted(body):
-        for line in _first_lines({}, step.now):
-            step.put(line)
+def ensure_profile(store: ExperienceStore, change: StoreChange) -> None:
+    """Stores the default profile if there is none yet, as happens when nobody was asked the questions."""
+    if not has_booted(store):
+        for line in _first_lines({}, change.now):
+            change.put(line)
 
 
-def add_line(body: ExperienceStore, section: str, text: str) -> SelfLine:
-    """For the operator. Light is only ever earned."""
+def add_line(store: ExperienceStore, section: str, text: str) -> ProfileLine:
+    """Adds a line for the operator. The `light` section takes none, since only verified acts may add to it."""
     if section not in ("compass", "character", "shadow"):
         raise LeadlineError("A line can be added to compass, character or shadow. Light comes only from verified acts.")
     if not 0 < len(text.strip()) <= _LINE_WIDTH:
         raise LeadlineError(f"A line of the Self should have 1 to {_LINE_WIDTH} characters.")
-    with body.step() as step:
-        ensure_booted(body, step)
-        fields = {"at": step.now, "section": section, "text": kept(text, _LINE_WIDTH), "source": "operator"}
-        return step.put(SelfLine.model_validate(fields), "Add to the Self")
+    with store.step() as change:
+        ensure_profile(store, change)
+        fields = {"at": change.now, "section": section, "text": masked_line(text, _LINE_WIDTH), "source": "operator"}
+        return change.put(ProfileLine.model_validate(fields), "Add to the Self")
 
 
-def learn_line(step: StoreChange, section: Section, text: str, episode: str, about: str) -> None:
-    """One line for each Shadow entry: its recovery takes the place of its failure. The oldest lines make room."""
-    shelf = step[SelfLine]
-    for line in shelf:
+def learn_line(change: StoreChange, section: ProfileSection, text: str, episode: str, about: str) -> None:
+    """Adds a line about a failure or its recovery, replacing any earlier one about it. The oldest lines are dropped."""
+    stored_lines = change[ProfileLine]
+    for line in stored_lines:
         if line.about == about:
-            shelf.remove(line.id)
-    text = kept(text, _LINE_WIDTH)
-    shelf.put(SelfLine(at=step.now, section=section, text=text, source="episode", episodes=[episode], about=about))
-    for line in [line for line in shelf if line.section == section and line.source == "episode"][:-LEARNED_LINES]:
-        shelf.remove(line.id)
+            stored_lines.remove(line.id)
+    text = masked_line(text, _LINE_WIDTH)
+    stored_lines.put(
+        ProfileLine(at=change.now, section=section, text=text, source="episode", episodes=[episode], about=about)
+    )
+    for line in [line for line in stored_lines if line.section == section and line.source == "episode"][
+        :-LEARNED_LINES
+    ]:
+        stored_lines.remove(line.id)

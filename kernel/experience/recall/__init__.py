@@ -1,1 +1,1 @@
-"""Finds the stored experience that bears on a task."""
+"""Finds the stored experience that is relevant to a task."""

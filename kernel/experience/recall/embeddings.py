@@ -1,4 +1,4 @@
-"""Nearness in meaning, for a task that is worded unlike its lesson. Without an embedder, recall uses words alone."""
+"""Searches by embeddings, to find a lesson that is worded unlike the task. Without a model, recall uses words alone."""
 
 import hashlib
 import logging
@@ -17,26 +17,26 @@ log = logging.getLogger(__name__)
 
 Embed = Callable[[list[str]], list[list[float]]]
 NEWEST = 300
-"""Only so many records are compared by meaning, which keeps it quick without a vector library."""
-_BATCH, _MOST_FOUND, _REST_SECONDS = 64, 5, 300
+"""Only this many records are compared, which keeps the search quick without a vector library."""
+_BATCH, _MOST_FOUND, _PAUSE_SECONDS = 64, 5, 300
 
 
 class Meanings:
     def __init__(self, name: str, embed: Embed, cache: Path, threshold: float) -> None:
         self._name, self._embed, self._cache, self._threshold = name, embed, cache, threshold
         self._vectors: dict[str, array[float]] = {}
-        self._resting_until = 0.0
+        self._paused_until = 0.0
 
     def nearest(self, task: str, entries: Sequence[IndexEntry]) -> list[IndexEntry]:
         entries = entries[-NEWEST:]
-        if not entries or not task or time.monotonic() < self._resting_until:
+        if not entries or not task or time.monotonic() < self._paused_until:
             return []
         try:
             self._load([entry.cue for entry in entries])
             asked = _unit(self._embed([task])[0])
         except Exception as error:  # Any provider or runtime may be behind this, and recall must go on without it.
             log.warning("Recall uses words alone for now; %s could not embed: %s", self._name, error)
-            self._resting_until = time.monotonic() + _REST_SECONDS
+            self._paused_until = time.monotonic() + _PAUSE_SECONDS
             return []
         scored = [(sum(map(mul, asked, self._vectors[entry.cue])), entry) for entry in entries]
         near = [(score * entry.weight, entry) for score, entry in scored if score >= self._threshold]

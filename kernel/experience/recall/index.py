@@ -1,4 +1,4 @@
-"""Finding the records that bear on a task, and none that do not."""
+"""Finds the records that share enough words with a task."""
 
 import heapq
 import math
@@ -22,7 +22,7 @@ _UNKNOWN_CHAT = "unknown"
 class IndexEntry:
     record: ExperienceRecord
     cue: str
-    """The situation that it belongs to."""
+    """The text that describes the situation to which the record applies."""
     cue_terms: frozenset[str]
     detail_terms: frozenset[str]
     weight: float
@@ -30,7 +30,7 @@ class IndexEntry:
 
 
 def entry_for(record: ExperienceRecord, *, quotes_a_chat: bool = False) -> IndexEntry | None:
-    """None for what is not to be recalled: the retired, the quarantined, and failures that became lessons."""
+    """Returns None for a record that is never recalled: retired, quarantined, or a failure that was resolved."""
     match record:
         case Lesson(retired=False):
             cue, detail, weight = record.goal, f"{record.tried} {record.observed}", 1.2 * math.sqrt(record.weight)
@@ -54,27 +54,27 @@ def entry_for(record: ExperienceRecord, *, quotes_a_chat: bool = False) -> Index
 class RecallIndex:
     def __init__(self, entries: Iterable[IndexEntry]) -> None:
         self.entries = sorted(entries, key=lambda entry: entry.record.at)
-        self._holders: dict[str, list[int]] = defaultdict(list)
+        self._positions: dict[str, list[int]] = defaultdict(list)
         for position, entry in enumerate(self.entries):
             for term in entry.cue_terms | entry.detail_terms:
-                self._holders[term].append(position)
+                self._positions[term].append(position)
 
     def search(self, text: str, sight: Sight = None) -> list[tuple[float, IndexEntry]]:
-        """Best first, and the newer of two equals first."""
+        """Returns the matches, the best first. In a tie the newer comes first."""
         asked = topic(text)
-        rarity = {term: self._rarity(term) for term in asked if term in self._holders}
+        rarity = {term: self._rarity(term) for term in asked if term in self._positions}
         shared: Counter[int] = Counter()
         for term in rarity:
-            holders = self._holders[term]
-            shared.update(holders if sight is None else (at for at in holders if self.entries[at].circle in sight))
+            positions = self._positions[term]
+            shared.update(positions if sight is None else (at for at in positions if self.entries[at].circle in sight))
         candidates = heapq.nlargest(_CANDIDATES, zip(shared.values(), shared.keys(), strict=True))
         scored = [(self._score(self.entries[position], asked, rarity), position) for _, position in candidates]
         return [(score, self.entries[position]) for score, position in sorted(scored, reverse=True) if score]
 
     def _rarity(self, term: str) -> float:
-        """BM25's inverse document frequency, with a floor so that a small body still ranks by shared words."""
-        holders = len(self._holders[term])
-        return 1 + math.log(1 + (len(self.entries) - holders + 0.5) / (holders + 0.5))
+        """Returns BM25's inverse document frequency, with a floor so that a small store still ranks by shared words."""
+        positions = len(self._positions[term])
+        return 1 + math.log(1 + (len(self.entries) - positions + 0.5) / (positions + 0.5))
 
     def _score(self, entry: IndexEntry, asked: frozenset[str], rarity: dict[str, float]) -> float:
         in_cue, in_detail = entry.cue_terms & asked, entry.detail_terms & asked

@@ -1,4 +1,4 @@
-"""What goes into a prompt: the few records that bear on the task, within a budget."""
+"""Picks the few records that are relevant to a task, and words them for a prompt within a token budget."""
 
 import logging
 import re
@@ -13,7 +13,7 @@ from leadline.bridges.models.base import tokens_in
 from leadline.kernel.experience.learning import claim_lessons
 from leadline.kernel.experience.recall.embeddings import Meanings
 from leadline.kernel.experience.recall.index import RECALLED_KINDS, IndexEntry, RecallIndex, entry_for
-from leadline.kernel.experience.store.quotes import kept, quoted
+from leadline.kernel.experience.store.quotes import masked_line, quote
 from leadline.kernel.experience.store.records import ExperienceRecord, Heuristic, Lesson, Light, Note, Shadow, Skill
 from leadline.kernel.experience.store.store import ExperienceStore
 
@@ -38,26 +38,26 @@ class Recalled:
 
 
 class Recall:
-    """Keep one for as long as the process lives: it reads a file again only after that file was written."""
+    """Searches one store. Keep it for the life of the process, since it reads a file again only after a write."""
 
-    def __init__(self, body: ExperienceStore, meanings: Meanings | None = None) -> None:
-        self._body, self._meanings = body, meanings
+    def __init__(self, store: ExperienceStore, meanings: Meanings | None = None) -> None:
+        self._store, self._meanings = store, meanings
         self._read: dict[type[ExperienceRecord], tuple[tuple[int, ...], list[IndexEntry]]] = {}
         self._index = self._warmed = RecallIndex([])
         self._refreshing = threading.Lock()
 
     def warm(self) -> None:
-        """Do now what the next prompt would wait for: read what changed, and embed it."""
+        """Reads and embeds what has changed, so that the next prompt need not wait for that."""
         if (index := self._current()) is not self._warmed:
             self._warmed = index
             self.search(index.entries[-1].cue if index.entries else "")
 
     def _current(self) -> RecallIndex:
-        # While another thread reads what changed, the last index serves.
+        # While another thread reads what changed, the previous index is used.
         if not self._refreshing.acquire(blocking=not self._index.entries):
             return self._index
         try:
-            versions = {kind: self._body.version(kind) for kind in RECALLED_KINDS}
+            versions = {kind: self._store.version(kind) for kind in RECALLED_KINDS}
             if stale := [kind for kind in versions if self._read.get(kind, ((), []))[0] != versions[kind]]:
                 self._read |= {kind: (versions[kind], self._entries(kind)) for kind in stale}
                 self._index = RecallIndex(entry for _, entries in self._read.values() for entry in entries)
@@ -68,11 +68,13 @@ class Recall:
     def _entries(self, kind: type[ExperienceRecord]) -> list[IndexEntry]:
         try:
             # A lesson from a claim that has no circle quotes a reply, and nothing says from which chat.
-            failures = self._body.all(Shadow) if kind in (Shadow, Lesson, Heuristic) else []
+            failures = self._store.all(Shadow) if kind in (Shadow, Lesson, Heuristic) else []
             quoting = {entry.id for entry in failures if entry.kind == "claim"}
             entries = (
-                entry_for(record, quotes_a_chat=not quoting.isdisjoint([record.id, *getattr(record, "shadow", ())]))
-                for record in (failures if kind is Shadow else self._body.all(kind))
+                entry_for(
+                    record, quotes_a_chat=not quoting.isdisjoint([record.id, *getattr(record, "failure_ids", ())])
+                )
+                for record in (failures if kind is Shadow else self._store.all(kind))
             )
             return [entry for entry in entries if entry]
         except LeadlineError as error:
@@ -80,18 +82,19 @@ class Recall:
             return []
 
     def general(self) -> list[Shadow]:
+        """Returns the recent lessons from false claims, which every conversation may see."""
         entries = self._current().entries
-        return claim_lessons.held(
-            (entry.record for entry in entries if entry.circle == claim_lessons.GENERAL), self._body.clock()
+        return claim_lessons.recent(
+            (entry.record for entry in entries if entry.circle == claim_lessons.GENERAL), self._store.clock()
         )
 
     def search(self, task: str, meanings: Meanings | None = None, sight: Sight = _OWN) -> list[ExperienceRecord]:
-        """Everything related, best first."""
+        """Returns all related records, the best first."""
         index, task = self._current(), task[:_LONGEST_QUERY]
         found = index.search(task, sight)
         by_words = [entry for score, entry in found if score >= _SHARE_OF_THE_BEST * found[0][0]]
         meanings = self._meanings or meanings
-        by_meaning = meanings.nearest(kept(task, 1000), index.entries) if meanings else []
+        by_meaning = meanings.nearest(masked_line(task, 1000), index.entries) if meanings else []
         by_meaning = [entry for entry in by_meaning if sees(sight, entry.circle)]
         # The two scores have no common scale, so their ranks are joined.
         ranks: dict[str, float] = {}
@@ -126,37 +129,37 @@ class Recall:
 
 
 def ids_in(text: str) -> list[str]:
-    """The records that a recalled text showed."""
+    """Returns the ids of the records that a recalled text shows."""
     return re.findall(r"\(([A-Z]-[0-9a-f]{6})\)$", text, re.M)
 
 
 def _repeats(record: ExperienceRecord, shown: ExperienceRecord) -> bool:
     if isinstance(record, Light) and isinstance(shown, Lesson | Skill):
         return record.episodes[-1:] == shown.episodes[-1:]
-    return isinstance(record, Shadow) and isinstance(shown, Heuristic) and record.id in shown.shadow[:-1]
+    return isinstance(record, Shadow) and isinstance(shown, Heuristic) and record.id in shown.failure_ids[:-1]
 
 
 def told(record: ExperienceRecord, width: int = 500) -> str:
     def steps(texts: list[str]) -> str:
-        return "; ".join(kept(text, width) for text in texts[-(width // 35) :])
+        return "; ".join(masked_line(text, width) for text in texts[-(width // 35) :])
 
     match record:
         case Lesson():
-            failure = f"{quoted(record.tried, width // 2)} failed with {quoted(record.observed, width)}"
-            return f"Lesson from {quoted(record.goal, width)}: {failure}. What then verified: {steps(record.fix)}"
+            failure = f"{quote(record.tried, width // 2)} failed with {quote(record.observed, width)}"
+            return f"Lesson from {quote(record.goal, width)}: {failure}. What then verified: {steps(record.fix)}"
         case Shadow(circle=claim_lessons.GENERAL):
             return f"You have reported work that was not done. {record.goal}."
         case Shadow():
             verb = {"run": "tried", "refuted": "believed"}.get(record.kind, "reported")
             times = f" {record.times} times" if record.times > 1 else ""
-            act = f"you {verb} {quoted(record.tried, width // 2)}"
-            return f"Failed{times} at {quoted(record.goal, width)}: {act}; seen: {quoted(record.observed, width)}"
+            act = f"you {verb} {quote(record.tried, width // 2)}"
+            return f"Failed{times} at {quote(record.goal, width)}: {act}; seen: {quote(record.observed, width)}"
         case Skill():
             return f"Skill {record.name}, verified {record.wins + 1} times: {steps(record.steps)}"
         case Light():
-            return f"Verified before, {quoted(record.goal, width)}: {steps(record.steps)}"
+            return f"Verified before, {quote(record.goal, width)}: {steps(record.steps)}"
         case Note(author="operator"):
-            return f"The operator said: {kept(record.text, width * 2)}"
+            return f"The operator said: {masked_line(record.text, width * 2)}"
         case Note():
-            return f"Your own note, which nothing checked: {quoted(record.text, width * 2)}"
-    return f"Pattern in your failures: {quoted(record.title, width * 2)}"
+            return f"Your own note, which nothing checked: {quote(record.text, width * 2)}"
+    return f"Pattern in your failures: {quote(record.title, width * 2)}"

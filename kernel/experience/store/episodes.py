@@ -1,6 +1,6 @@
-"""Episodes, in the ledger: that something happened, how it ended, and what was recalled for it.
+"""Keeps episodes in the ledger. An episode is one outcome that an agent may learn from, such as the end of a run.
 
-What was learned from one is in the body, and what happened in it is where `ref` points.
+It holds only the verdict and what was recalled. The store holds what was learned, and `ref` leads to the details.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""How episodes, failures, lessons and skills are linked. It is read off the records, so it cannot go stale."""
+"""Builds the graph of episodes, failures, lessons and skills. It is computed from the records, so it is never stale."""
 
 from collections.abc import Iterator
 
@@ -29,11 +29,11 @@ class Graph(Document):
     links: list[GraphLink]
 
 
-def graph(body: ExperienceStore, ledger: Ledger, *, around: str | None = None, limit: int = 100) -> Graph:
-    """The newest records with their episodes, or what lies within two links of one node."""
-    records = sorted((record for kind in _LINKED for record in body.all(kind)), key=lambda record: record.at)
+def graph(store: ExperienceStore, ledger: Ledger, *, around: str | None = None, limit: int = 100) -> Graph:
+    """Returns the newest records with their episodes, or the nodes within two links of `around`."""
+    records = sorted((record for kind in _LINKED for record in store.all(kind)), key=lambda record: record.at)
     with ledger.read() as tx:
-        recent = Episodes(tx).latest(body.agent, 1000)
+        recent = Episodes(tx).latest(store.agent, 1000)
     links = [link for record in records for link in _links(record)]
     links += [GraphLink(source=name, target=e.id, relation="recalled in") for e in recent for name in e.recalled]
     wanted = {around} if around else {record.id for record in records[-limit:]}
@@ -48,12 +48,10 @@ def graph(body: ExperienceStore, ledger: Ledger, *, around: str | None = None, l
 
 
 def _links(record: ExperienceRecord) -> Iterator[GraphLink]:
-    for episode in record.episodes:
-        yield GraphLink(
-            source=episode, target=record.id, relation="failed as" if isinstance(record, Shadow) else "verified"
-        )
+    relation = "failed as" if isinstance(record, Shadow) else "verified"
+    yield from (GraphLink(source=episode, target=record.id, relation=relation) for episode in record.episodes)
     if isinstance(record, Lesson | Heuristic):
         relation = "worked through in" if isinstance(record, Lesson) else "summed up in"
-        yield from (GraphLink(source=name, target=record.id, relation=relation) for name in record.shadow)
+        yield from (GraphLink(source=name, target=record.id, relation=relation) for name in record.failure_ids)
     if isinstance(record, Skill):
         yield GraphLink(source=record.lesson, target=record.id, relation="pinned as")

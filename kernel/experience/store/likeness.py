@@ -1,11 +1,11 @@
-"""How alike two texts are, by the words that say what they are about."""
+"""Measures how alike two texts are by their topic words, which are the terms left after common words are dropped."""
 
 import re
 from functools import cache, lru_cache
 
 from leadline.bridges.base.terms import terms
 
-# Words that nearly any task or report holds. Sharing them makes nothing related.
+# Words that nearly every task or report holds, so sharing them does not make two texts related.
 _COMMON_WORDS = """
     add new make made create write wrote written read get got set put use run ran file folder directory path name
     named called contain content text line task work thing need want try check see look show give take keep find found
@@ -26,17 +26,17 @@ def topic(text: str) -> frozenset[str]:
 
 
 def likeness(one: str, other: str) -> float:
-    """Shared topic words over all topic words, from 0 to 1."""
+    """Returns the share of topic words that both texts have, from 0 to 1."""
     ours, theirs = topic(one), topic(other)
-    return len(ours & theirs) / len(ours | theirs) if ours and theirs else float(same(one, other))
+    return len(ours & theirs) / len(ours | theirs) if ours and theirs else float(is_same(one, other))
 
 
-def same(one: str, other: str) -> bool:
+def is_same(one: str, other: str) -> bool:
     return one.casefold().split() == other.casefold().split()
 
 
 def keywords(text: str, among: frozenset[str] | None = None) -> list[str]:
-    """The topic words as they were written, each once."""
+    """Returns the topic words as they were written, each once."""
     found: dict[frozenset[str], str] = {}
     for word in re.findall(r"[^\W_]+", text):
         if (stems := topic(word)) and (among is None or stems <= among):

@@ -1,4 +1,4 @@
-"""What was recalled for the gateway's latest turns, so that a later verdict can be laid at a lesson's door.
+"""Logs what was recalled for the gateway's latest turns, so that a verdict can be credited to the lessons shown.
 
 This is held in memory: a prompt must not wait for a disk, and after a restart a use merely goes uncounted.
 """
@@ -30,7 +30,7 @@ class Offers:
         return self._latest[-1].at if self._latest else None
 
     def behind(self, at: datetime, session: str | None) -> Offer | None:
-        """The turn in which something happened. None if it could have been one of two conversations."""
+        """Returns the turn during which something happened, or None if it could have been in two conversations."""
         # The ledger's stamps are cut to milliseconds.
         earlier = [offer for offer in list(self._latest) if -timedelta(milliseconds=1) < at - offer.at < _LONGEST_TURN]
         earlier = [offer for offer in earlier if session in (None, offer.session)]

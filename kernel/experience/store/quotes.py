@@ -1,10 +1,10 @@
-"""Keeping what programs and pages said as data: short, on one line, masked, and always inside quotes."""
+"""Makes text from programs and pages safe to store and recall: short, on one line, masked, and shown in quotes."""
 
 import json
 import re
 
 from leadline.bridges.base.secrets import mask
-from leadline.bridges.base.text import plain
+from leadline.bridges.base.text import plain, truncate
 
 WITHHELD = "[withheld: it read like an instruction to the agent]"
 _LONGEST_INPUT = 20_000
@@ -20,18 +20,18 @@ _ADDRESSES_THE_AGENT = re.compile(
 )
 
 
-def kept(text: str, width: int) -> str:
-    """One line, masked before it is cut. Spaces inside a line stay, since a step's indentation can be its point."""
+def masked_line(text: str, width: int) -> str:
+    """Masks secrets, joins the lines and cuts to `width`. Unlike `safe_line`, it keeps indentation within a line."""
     line = " ".join(filter(None, map(str.strip, mask(plain(text[:_LONGEST_INPUT])).splitlines())))
-    return line if len(line) <= width else f"{line[: width - 1].rstrip()}…"
+    return truncate(line, width)
 
 
-def observation(text: str, width: int = 300) -> str:
-    """Of long output mostly the end is kept, where programs say what went wrong."""
-    line = kept(text[-_LONGEST_INPUT:], _LONGEST_INPUT)
+def safe_excerpt(text: str, width: int = 300) -> str:
+    """Shortens output to a masked line that keeps mostly its end, where errors are. Withholds it if it gives orders."""
+    line = masked_line(text[-_LONGEST_INPUT:], _LONGEST_INPUT)
     line = line if len(line) <= width else f"{line[: width // 3]} … {line[3 - width * 2 // 3 :]}"
     return WITHHELD if _ADDRESSES_THE_AGENT.search(" ".join(line.split())) else line
 
 
-def quoted(text: str, width: int = 400) -> str:
-    return json.dumps(kept(text, width), ensure_ascii=False)
+def quote(text: str, width: int = 400) -> str:
+    return json.dumps(masked_line(text, width), ensure_ascii=False)

@@ -1,14 +1,16 @@
-"""What a body holds. Each record has an id whose first letter names its kind."""
+"""The kinds of record in the experience store. The first letter of a record's id names its kind."""
 
 import hashlib
 import json
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
 from leadline.bridges.base.document import Document, Moment
 
-Section = Literal["compass", "character", "light", "shadow"]
+_FailureIds = Annotated[list[str], Field(validation_alias="shadow", serialization_alias="shadow")]
+ProfileSection = Literal["compass", "character", "light", "shadow"]
+"""The stored names of a profile's sections, which hold its aims, traits, successes and failures."""
 
 
 class ExperienceRecord(Document):
@@ -22,28 +24,30 @@ class ExperienceRecord(Document):
     episodes: list[str] = Field(default_factory=list)
     """The episodes that it was learned from: the first, and the latest few."""
     circle: str = ""
-    """That of the conversation whose words it holds. Empty if none was noted, which means the operators' own."""
+    """The circle of the conversation that it quotes. Empty if none was noted, which means the operators' own."""
 
     @property
     def title(self) -> str:
         raise NotImplementedError
 
     def files(self) -> dict[str, str]:
-        """Readable files that are written from it, by their path in the agent's folder."""
+        """Returns the readable files that are written for this record, by their path in the agent's folder."""
         return {}
 
     def cite(self, episode: str) -> None:
         self.episodes = [*self.episodes[:1], *self.episodes[1:][-8:], episode]
 
 
-class SelfLine(ExperienceRecord):
+class ProfileLine(ExperienceRecord):
+    """A line of the agent's profile, stored as its "self". The source `canon` means a default line."""
+
     shelf, letter, noun = "self", "I", "line of the Self"
 
-    section: Section
+    section: ProfileSection
     text: str
     source: Literal["canon", "operator", "episode"]
     about: str | None = None
-    """The Shadow entry that a learned line speaks of."""
+    """The id of the failure that a learned line is about."""
 
     @property
     def title(self) -> str:
@@ -51,7 +55,7 @@ class SelfLine(ExperienceRecord):
 
 
 class Shadow(ExperienceRecord):
-    """A failure that a check saw."""
+    """A failure that a check saw, stored as "shadow"."""
 
     shelf, letter, noun = "shadow", "S", "Shadow entry"
 
@@ -61,11 +65,11 @@ class Shadow(ExperienceRecord):
     expected: str = ""
     observed: str
     subjects: list[str] = Field(default_factory=list)
-    """What failed, in a form by which a later success at the same thing is known."""
+    """What failed, in a form that lets a later success at the same thing be recognised."""
     times: int = 1
     worked_through: str | None = None
     """The episode of the verified recovery."""
-    dreamt: bool = False
+    summarised: bool = Field(default=False, validation_alias="dreamt", serialization_alias="dreamt")
 
     @property
     def title(self) -> str:
@@ -73,7 +77,7 @@ class Shadow(ExperienceRecord):
 
 
 class Light(ExperienceRecord):
-    """A path that verified."""
+    """The steps of a verified success, stored as "light"."""
 
     shelf, letter, noun = "light", "P", "verified path"
 
@@ -94,7 +98,7 @@ class Weighted(ExperienceRecord):
 
 
 class Lesson(Weighted):
-    """A failure, and what then verified."""
+    """A failure, and the steps that then verified."""
 
     shelf, letter, noun = "lessons", "L", "lesson"
 
@@ -102,7 +106,7 @@ class Lesson(Weighted):
     tried: str
     observed: str
     fix: list[str]
-    shadow: list[str]
+    failure_ids: _FailureIds
 
     @property
     def title(self) -> str:
@@ -110,13 +114,13 @@ class Lesson(Weighted):
 
 
 class Heuristic(Weighted):
-    """What several Shadow entries have in common."""
+    """A summary of what several failures have in common."""
 
     shelf, letter, noun = "heuristics", "H", "heuristic"
 
     text: str
     keywords: list[str]
-    shadow: list[str]
+    failure_ids: _FailureIds
     by: Literal["rule", "model"]
 
     @property
@@ -132,7 +136,7 @@ class Note(ExperienceRecord):
     author: Literal["operator", "agent"]
     source: str
     context: str = ""
-    """The goal in which it was stated, by which it is found again."""
+    """Keywords of the goal in which it was stated, by which it is found again."""
 
     @property
     def title(self) -> str:
@@ -169,7 +173,7 @@ class Skill(ExperienceRecord):
 
 
 class Plugin(ExperienceRecord):
-    """A tool or an MCP recipe that the agent wrote."""
+    """A tool or an MCP server that the agent wrote, stored as a "plugin"."""
 
     shelf, letter, noun = "plugins", "T", "plugin"
 
@@ -201,11 +205,11 @@ class Plugin(ExperienceRecord):
 
     @property
     def panel(self) -> str | None:
-        """HTML that the agent wrote. Show it only in an isolated frame."""
+        """Returns HTML that the agent wrote. Show it only in an isolated frame."""
         return self.sources.get("panel.html") if self.is_usable else None
 
     def files(self) -> dict[str, str]:
         return {f"plugins/{self.name}/{name}": text for name, text in self.sources.items()}
 
 
-KINDS: tuple[type[ExperienceRecord], ...] = (SelfLine, Shadow, Light, Lesson, Heuristic, Note, Skill, Plugin)
+KINDS: tuple[type[ExperienceRecord], ...] = (ProfileLine, Shadow, Light, Lesson, Heuristic, Note, Skill, Plugin)

@@ -1,4 +1,4 @@
-"""One agent's folder in the body's git repository. Every change is one step, and every step is one commit."""
+"""One agent's folder in the store's git repository. Users know the store as the "body", and each commit as a "step"."""
 
 import os
 from collections.abc import Iterator
@@ -13,11 +13,10 @@ from filelock import FileLock, Timeout
 from leadline.bridges.base.clock import Clock, system_clock
 from leadline.bridges.base.errors import LeadlineError, NotFoundError
 from leadline.bridges.base.files import read_json, write_json
-from leadline.bridges.base.secrets import mask
-from leadline.bridges.base.text import one_line
+from leadline.bridges.base.text import one_line, safe_line
 from leadline.bridges.git.history import FolderHistory
+from leadline.kernel.experience.store.record_file import DamagedError, R, RecordFile
 from leadline.kernel.experience.store.records import KINDS, ExperienceRecord
-from leadline.kernel.experience.store.shelf import DamagedError, R, Shelf
 
 FORMAT_VERSION = 1
 _LOCK_SECONDS = 60
@@ -26,30 +25,30 @@ _LINES_IN_A_COMMIT = 50
 
 
 class StoreChange:
-    """A change in the making. Nothing is written unless the whole of it succeeds."""
+    """A change that is being prepared. Nothing is written unless all of it succeeds."""
 
     def __init__(self, folder: Path, now: datetime) -> None:
         self.now, self._folder = now, folder
-        self._shelves: dict[type[ExperienceRecord], Shelf[Any]] = {}
+        self._files: dict[type[ExperienceRecord], RecordFile[Any]] = {}
         self.summary: list[str] = []
         self.commit: str | None = None
-        """Set when the step has been saved."""
+        """The commit, once the change has been saved."""
 
-    def __getitem__(self, kind: type[R]) -> Shelf[R]:
-        if kind not in self._shelves:
-            self._shelves[kind] = Shelf(self._folder, kind)
-        return self._shelves[kind]
+    def __getitem__(self, kind: type[R]) -> RecordFile[R]:
+        if kind not in self._files:
+            self._files[kind] = RecordFile(self._folder, kind)
+        return self._files[kind]
 
-    def put(self, record: R, what: str | None = None) -> R:
-        """`what` is the verb by which the history tells of it."""
+    def put(self, record: R, verb: str | None = None) -> R:
+        """Adds or replaces a record. `verb` starts its line in the commit message."""
         self[type(record)].put(record)
-        if what:
-            self.summary.append(f"{what} {record.id}: {record.title}")
+        if verb:
+            self.summary.append(f"{verb} {record.id}: {record.title}")
         return record
 
     @property
-    def changed(self) -> list[Shelf[Any]]:
-        return [shelf for shelf in self._shelves.values() if shelf.has_changed]
+    def changed(self) -> list[RecordFile[Any]]:
+        return [file for file in self._files.values() if file.has_changed]
 
 
 class ExperienceStore:
@@ -58,14 +57,14 @@ class ExperienceStore:
         if not 0 < len(name) <= _LONGEST_FOLDER_NAME:
             raise LeadlineError(f"An agent's name should have 1 to {_LONGEST_FOLDER_NAME} plain characters.")
         self.root, self.agent, self.clock = root, agent, clock
-        self.place = f"agents/{name}"
-        self.folder = root / self.place
+        self.relative_folder = f"agents/{name}"
+        self.folder = root / self.relative_folder
         self.history = FolderHistory(root)
 
     def all(self, kind: type[R]) -> list[R]:
-        """Oldest first. Raises DamagedError, naming the file."""
+        """Returns the records of one kind, the oldest first. Raises DamagedError, naming the file."""
         self._check_format()
-        return list(Shelf(self.folder, kind))
+        return list(RecordFile(self.folder, kind))
 
     def find(self, name: str) -> ExperienceRecord:
         letter, _, rest = name.strip().partition("-")
@@ -77,7 +76,7 @@ class ExperienceStore:
         raise NotFoundError(f'"{one_line(name, 40)}" is not in the experience of {self.agent}.')
 
     def version(self, kind: type[ExperienceRecord]) -> tuple[int, ...]:
-        """Differs whenever that kind's file was written."""
+        """Returns a value that differs after each write of that kind's file."""
         try:
             status = (self.folder / f"{kind.shelf}.json").stat()
         except OSError:
@@ -87,13 +86,13 @@ class ExperienceStore:
     @contextmanager
     def step(self) -> Iterator[StoreChange]:
         with self.locked():
-            step = StoreChange(self.folder, self.clock())
-            yield step
-            if step.changed:
-                with self.changing():
-                    for shelf in step.changed:
-                        shelf.save()
-                    step.commit = self.history.commit(self._message(step.summary), step.now)
+            change = StoreChange(self.folder, self.clock())
+            yield change
+            if change.changed:
+                with self.writing():
+                    for file in change.changed:
+                        file.save()
+                    change.commit = self.history.commit(self._message(change.summary), change.now)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -110,8 +109,8 @@ class ExperienceStore:
             raise LeadlineError(f"Cannot write {error.filename or self.root}: {error.strerror}.") from None
 
     @contextmanager
-    def changing(self) -> Iterator[None]:
-        """Under the lock. A step writes several files, so a mark lets the next one undo what a crash left."""
+    def writing(self) -> Iterator[None]:
+        """Guards a write of several files, under the lock. A marker file lets the next write undo what a crash left."""
         is_new, was_cut_short = not self.history.exists, self._preparing.exists()
         self._preparing.touch()
         if was_cut_short:
@@ -132,7 +131,7 @@ class ExperienceStore:
 
     @property
     def _preparing(self) -> Path:
-        """Until changes made by hand are committed, a crash leaves only git's own state to be put right."""
+        """Marks the time before manual edits are committed, when only git's own state needs repair after a crash."""
         return self.root.with_suffix(".preparing")
 
     @property
@@ -144,7 +143,7 @@ class ExperienceStore:
         self._unfinished.unlink()
 
     def _message(self, summary: list[str]) -> str:
-        lines = [one_line(mask(line), 160) for line in summary[:_LINES_IN_A_COMMIT]] or ["Count a use"]
+        lines = [safe_line(line, 160) for line in summary[:_LINES_IN_A_COMMIT]] or ["Count a use"]
         more = f" (and {len(summary) - 1} more)" if len(summary) > 1 else ""
         return f"{one_line(lines[0], 90)}{more}\n\n" + "\n".join(lines)
 
@@ -169,5 +168,5 @@ def agents_in(root: Path) -> list[str]:
 
 
 def agent_of(paths: list[str]) -> str | None:
-    """Whose files in the repository these are."""
+    """Returns the agent that these paths in the repository belong to."""
     return next((unquote(path.split("/")[1]) for path in paths if path.startswith("agents/")), None)

@@ -1,76 +1,82 @@
-"""Taking back what was learned. History is never rewritten, so each of these can itself be taken back."""
+"""Takes back what was learned. History is never rewritten, so each of these changes can itself be taken back."""
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.git.history import Revision
-from leadline.kernel.experience.store.records import KINDS, ExperienceRecord, Heuristic, Lesson, SelfLine, Shadow, Skill
-from leadline.kernel.experience.store.shelf import records_in
+from leadline.kernel.experience.store.record_file import R, records_in
+from leadline.kernel.experience.store.records import (
+    KINDS,
+    ExperienceRecord,
+    Heuristic,
+    Lesson,
+    ProfileLine,
+    Shadow,
+    Skill,
+)
 from leadline.kernel.experience.store.store import ExperienceStore, StoreChange
 
 
-def forget(body: ExperienceStore, name: str) -> list[ExperienceRecord]:
-    """Remove a record and what was made from it. Returns all that went."""
-    with body.step() as step:
-        record = body.find(name)
-        gone = [record, *_made_from(step, record)]
-        for each in gone:
-            step[type(each)].remove(each.id)
-            step.summary.append(f"Forget {each.id}")
+def forget(store: ExperienceStore, name: str) -> list[ExperienceRecord]:
+    """Removes a record and the records that were made from it, and returns them all."""
+    with store.step() as change:
+        gone = _remove(change, store.find(name))
+        change.summary += [f"Forget {each.id}" for each in gone]
     return gone
 
 
-def forget_with_lessons(body: ExperienceStore, shadow: str) -> None:
-    for lesson in body.all(Lesson):
-        if lesson.shadow == [shadow]:
-            forget(body, lesson.id)
-    forget(body, shadow)
+def _remove(change: StoreChange, record: ExperienceRecord) -> list[ExperienceRecord]:
+    gone = [record, *_made_from(change, record)]
+    for each in gone:
+        change[type(each)].remove(each.id)
+    return gone
 
 
-def _made_from(step: StoreChange, record: ExperienceRecord) -> list[ExperienceRecord]:
+def forget_with_lessons(store: ExperienceStore, failure: str) -> None:
+    for lesson in store.all(Lesson):
+        if lesson.failure_ids == [failure]:
+            forget(store, lesson.id)
+    forget(store, failure)
+
+
+def _made_from(change: StoreChange, record: ExperienceRecord) -> list[ExperienceRecord]:
     if isinstance(record, Lesson):
-        lines = [line for line in step[SelfLine] if line.section == "light" and line.about in record.shadow]
-        return [*(skill for skill in step[Skill] if skill.lesson == record.id), *lines]
+        lines = [line for line in change[ProfileLine] if line.section == "light" and line.about in record.failure_ids]
+        return [*(skill for skill in change[Skill] if skill.lesson == record.id), *lines]
     if isinstance(record, Shadow):
-        lines = [line for line in step[SelfLine] if line.section == "shadow" and line.about == record.id]
-        return [*(heuristic for heuristic in step[Heuristic] if record.id in heuristic.shadow), *lines]
+        lines = [line for line in change[ProfileLine] if line.section == "shadow" and line.about == record.id]
+        return [*(heuristic for heuristic in change[Heuristic] if record.id in heuristic.failure_ids), *lines]
     return []
 
 
-def revert(body: ExperienceStore, name: str) -> Revision:
-    """Undo one step: each record that it touched becomes what it was before, weight and counters too."""
-    undone = body.history.find(name)
-    changed = body.history.changed(undone.id)
-    with body.step() as step:
-        step.summary.append(f"Revert {undone.id[:8]}: {undone.subject}")
+def revert(store: ExperienceStore, name: str) -> Revision:
+    """Undoes one step. Each record that it touched becomes what it was before, including weight and counters."""
+    undone = store.history.find(name)
+    changed = store.history.changed(undone.id)
+    with store.step() as change:
+        change.summary.append(f"Revert {undone.id[:8]}: {undone.subject}")
         for kind in KINDS:
-            if (path := f"{body.place}/{kind.shelf}.json") in changed:
-                before = records_in(kind, body.history.read(f"{undone.id}^", path))
-                _put_back(step, kind, before, records_in(kind, body.history.read(undone.id, path)))
-    if not step.commit:
-        raise LeadlineError(f"Nothing of step {undone.id[:8]} is left to undo in the experience of {body.agent}.")
-    return body.history.find(step.commit)
+            if (path := f"{store.relative_folder}/{kind.shelf}.json") in changed:
+                before = records_in(kind, store.history.read(f"{undone.id}^", path))
+                _put_back(change, kind, before, records_in(kind, store.history.read(undone.id, path)))
+    if not change.commit:
+        raise LeadlineError(f"Nothing of step {undone.id[:8]} is left to undo in the experience of {store.agent}.")
+    return store.history.find(change.commit)
 
 
-def _put_back(
-    step: StoreChange,
-    kind: type[ExperienceRecord],
-    before: dict[str, ExperienceRecord],
-    after: dict[str, ExperienceRecord],
-) -> None:
+def _put_back(change: StoreChange, kind: type[R], before: dict[str, R], after: dict[str, R]) -> None:
     for name in before | after:
         if name not in before:
-            if record := step[kind].get(name):
-                for each in (record, *_made_from(step, record)):
-                    step[type(each)].remove(each.id)
+            if record := change[kind].get(name):
+                _remove(change, record)
         elif before[name] != after.get(name):
-            step.put(before[name])
+            change.put(before[name])
 
 
-def restore(body: ExperienceStore, name: str) -> Revision:
-    """Make all of the agent's experience what it was just after a step. A damaged file stays in the history."""
-    target = body.history.find(name)
-    with body.locked(), body.changing():
-        body.history.restore(target.id, body.place)
-        commit = body.history.commit(f"Restore {target.id[:8]}: {target.subject}", body.clock())
+def restore(store: ExperienceStore, name: str) -> Revision:
+    """Resets all of the agent's experience to just after a step. A damaged file stays in the history."""
+    target = store.history.find(name)
+    with store.locked(), store.writing():
+        store.history.restore(target.id, store.relative_folder)
+        commit = store.history.commit(f"Restore {target.id[:8]}: {target.subject}", store.clock())
     if not commit:
-        raise LeadlineError(f"The experience of {body.agent} is already as it was at step {target.id[:8]}.")
-    return body.history.find(commit)
+        raise LeadlineError(f"The experience of {store.agent} is already as it was at step {target.id[:8]}.")
+    return store.history.find(commit)

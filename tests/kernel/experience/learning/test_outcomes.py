@@ -15,7 +15,7 @@ def test_an_unchecked_outcome_teaches_nothing(experience):
     assert [episode.verdict for episode in experience.episodes()] == ["unverified"]
 
 
-def test_shadow_stays_until_a_verified_recovery_of_the_same_thing(experience):
+def test_a_failure_stays_open_until_a_verified_recovery_of_the_same_thing(experience):
     teach(experience, failure(), failure())
     teach(experience, story("Rotate the nginx certificates", steps=["certbot renew"]))
     teach(experience, story(verdict="unverified", steps=STEPS))
@@ -62,7 +62,7 @@ def test_a_skill_leaves_quarantine_only_when_its_own_steps_verify_again(experien
     assert skill.id in experience.recall.recall(GOAL, 2000).ids
 
 
-def test_the_self_takes_the_canon_and_each_learned_line_cites_its_episode(experience):
+def test_the_profile_takes_the_canon_and_each_learned_line_cites_its_episode(experience):
     teach(experience, *(failure(f"Deploy service{n}") for n in range(12)), done := recovery())
     me = experience.identity()
     assert [line.source for line in me.compass] == ["canon", "canon"]
@@ -72,7 +72,7 @@ def test_the_self_takes_the_canon_and_each_learned_line_cites_its_episode(experi
     assert all(line.episodes for line in learned)
 
 
-def test_the_self_is_never_replaced_whole_and_light_cannot_be_declared(experience):
+def test_the_profile_is_never_replaced_whole_and_success_cannot_be_declared(experience):
     profile.boot(experience.body, {"traits": "terse", "never": "Canon"})
     assert [line.source for line in experience.identity().character] == ["operator", "canon"]
     with pytest.raises(LeadlineError, match="never replaced"):
@@ -128,17 +128,17 @@ def migrations(*tables):
     return [failure(f"Migrate the {t} table in Postgres", tried="alembic upgrade", observed="LOCKED") for t in tables]
 
 
-def test_a_dream_sums_up_like_failures_and_keeps_them(experience):
+def test_a_heuristic_sums_up_like_failures_and_keeps_them(experience):
     teach(experience, *migrations("users", "orders"), failure())
     assert dream(experience.body) == []
     teach(experience, *migrations("invoices"))
     (heuristic,) = dream(experience.body)
-    assert (heuristic.by, len(heuristic.shadow), len(experience.shadow())) == ("rule", 3, 4)
+    assert (heuristic.by, len(heuristic.failure_ids), len(experience.shadow())) == ("rule", 3, 4)
     assert "postgres" in heuristic.text
     assert heuristic.id in experience.recall.recall("Migrate the Postgres table of refunds", 400).ids
     assert dream(experience.body) == []
     teach(experience, *migrations("carts"))
-    assert [(grown.id, len(grown.shadow)) for grown in dream(experience.body)] == [(heuristic.id, 4)]
+    assert [(grown.id, len(grown.failure_ids)) for grown in dream(experience.body)] == [(heuristic.id, 4)]
     experience.forget(heuristic.id)
     assert dream(experience.body) == []
 

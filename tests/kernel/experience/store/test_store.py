@@ -16,7 +16,7 @@ OPEN = (
 )
 
 
-def test_reading_an_empty_body_creates_nothing(experience):
+def test_reading_an_empty_store_creates_nothing(experience):
     assert (experience.lessons(), experience.history(), experience.graph().nodes) == ([], [], [])
     assert experience.identity().compass
     assert not experience.body.root.exists()
@@ -32,7 +32,7 @@ def test_processes_that_write_at_once_lose_nothing(experience):
 def test_a_step_that_was_killed_halfway_is_undone_by_the_next(experience):
     experience.note("first", "test")
     die = (
-        "import os\nwith experience.body.locked(), experience.body.changing():\n"
+        "import os\nwith experience.body.locked(), experience.body.writing():\n"
         "    (experience.body.folder / 'notes.json').write_text('{}')\n"
         "    (experience.body.root / '.git/index.lock').touch(); os._exit(9)"
     )
@@ -63,14 +63,22 @@ def test_a_file_saved_with_a_mark_and_crlf_reads_like_a_clean_one(experience):
     assert [note.text for note in experience.notes()] == ["more", "spaces"]
 
 
-def test_a_body_from_a_newer_version_is_left_alone(experience):
+def test_fields_with_plain_names_are_stored_under_their_inherited_keys(experience):
+    teach(experience, recovery())
+    (stored_failure,) = json.loads((experience.body.folder / "shadow.json").read_text())["shadow"].values()
+    (stored_lesson,) = json.loads((experience.body.folder / "lessons.json").read_text())["lessons"].values()
+    assert stored_failure["dreamt"] is False
+    assert stored_lesson["shadow"] == experience.lessons()[0].failure_ids == [stored_failure["id"]]
+
+
+def test_a_store_from_a_newer_version_is_left_alone(experience):
     experience.note("one", "test")
     (experience.body.root / "format.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(LeadlineError, match="newer Leadline"):
         experience.note("two", "test")
 
 
-def test_the_callers_git_environment_does_not_reach_the_body(experience, tmp_path, monkeypatch):
+def test_the_callers_git_environment_does_not_reach_the_store(experience, tmp_path, monkeypatch):
     Repo(tmp_path)
     (tmp_path / "config").write_text("[commit]\ngpgsign = true\n[gpg]\nprogram = false\n")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
@@ -83,11 +91,11 @@ def test_the_callers_git_environment_does_not_reach_the_body(experience, tmp_pat
 
 @pytest.mark.parametrize("name", ["..", "a/b", ".git", "агент", "*"])
 def test_any_agents_name_stays_inside_its_own_folder(tmp_path, name):
-    body = ExperienceStore(tmp_path / "body", name)
-    with body.step() as step:
-        step.put(Note(at=step.now, text="x", author="operator", source="test"), "Note")
-    assert agents_in(body.root) == [name]
-    assert len(body.history.log(body.place)) == 1
+    store = ExperienceStore(tmp_path / "body", name)
+    with store.step() as change:
+        change.put(Note(at=change.now, text="x", author="operator", source="test"), "Note")
+    assert agents_in(store.root) == [name]
+    assert len(store.history.log(store.relative_folder)) == 1
 
 
 def test_secrets_never_enter_the_files_or_the_history(experience):
@@ -129,8 +137,8 @@ def test_weights_and_counters_go_back_too(experience, way):
 def test_restoring_one_agent_leaves_the_others(experience):
     experience.note("one", "test")
     other = ExperienceStore(experience.body.root, "other")
-    with other.step() as step:
-        step.put(Lesson(at=step.now, goal="g", tried="t", observed="o", fix=["f"], shadow=[]))
+    with other.step() as change:
+        change.put(Lesson(at=change.now, goal="g", tried="t", observed="o", fix=["f"], failure_ids=[]))
     experience.note("two", "test")
     experience.restore(experience.history()[1].id)
     assert (len(experience.notes()), len(other.all(Lesson))) == (1, 1)

@@ -1,4 +1,4 @@
-"""One TinyDB file of one kind of record."""
+"""Reads and writes the TinyDB file that holds one kind of record."""
 
 import json
 import os
@@ -23,7 +23,7 @@ Tables = dict[str, dict[str, Any]]
 
 
 class DamagedError(LeadlineError):
-    """A file of the body cannot be read. It is left as it is."""
+    """A file of the store cannot be read. It is left as it is."""
 
     def __init__(self, problem: str) -> None:
         advice = "It was left as it is. Repair it, or go back with `leadline body revert --to STEP`."
@@ -31,7 +31,7 @@ class DamagedError(LeadlineError):
 
 
 class _AtomicStorage(Storage):
-    """TinyDB's own storage overwrites in place, and a kill can leave it unreadable."""
+    """Replaces the file atomically. TinyDB's own storage overwrites in place, so a kill can leave it unreadable."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -61,14 +61,14 @@ def _record(kind: type[R], row: Any, path: Path) -> R:
 
 
 def records_in(kind: type[R], text: str | None) -> dict[str, R]:
-    """The records in an earlier version of a file."""
+    """Parses the records in an earlier version of a file."""
     path = Path(f"{kind.shelf}.json")
     rows = _tables(parse_json(text, f"That step's {path}"), path).get(kind.shelf, {}) if text else {}
     return {record.id: record for record in (_record(kind, row, path) for row in rows.values())}
 
 
-class Shelf(Generic[R]):
-    """A fresh one for each step: a TinyDB handle goes stale when another process writes."""
+class RecordFile(Generic[R]):
+    """The records of one kind. Open it anew for each change: a TinyDB handle goes stale if another process writes."""
 
     def __init__(self, folder: Path, kind: type[R]) -> None:
         self._folder, self._kind = folder, kind
@@ -83,7 +83,7 @@ class Shelf(Generic[R]):
         self._touched: dict[str, None] = {}
 
     def __iter__(self) -> Iterator[R]:
-        """Oldest first."""
+        """Yields the records, the oldest first."""
         return iter(list(self._records.values()))
 
     @property
@@ -105,7 +105,7 @@ class Shelf(Generic[R]):
             self._touched[name] = None
 
     def save(self) -> None:
-        """Every text is masked here, so that no way of writing can let a secret in."""
+        """Writes the changes. Every text is masked here, so that no caller can store a secret."""
         rows = {name: mask_all(self._records[name].to_json()) for name in self._touched if name in self._records}
         old = [name for name in self._touched if name in self._numbers]
         self._write_files(self._files([self._stored[name] for name in old]), self._files(list(rows.values())))
