@@ -11,20 +11,13 @@ from leadline.kernel.context.formats.facts import CONFIDENCES, Fact
 from leadline.kernel.context.formats.packs import Pack, pack_slugs, read_pack
 from leadline.kernel.context.formats.rows import parse_time
 from leadline.kernel.context.formats.state import read_state
-from leadline.kernel.context.retrieval.budget import (
-    BRIEF_BELOW,
-    DEFAULT_BUDGET,
-    TokenUsage,
-    fit,
-    json_with_size,
-    tokens,
-)
+from leadline.kernel.context.retrieval.budget import BRIEF_BELOW, DEFAULT_BUDGET, TokenUsage, json_with_size, tokens
 from leadline.kernel.context.retrieval.documents import pack_files, whole_pack
 from leadline.kernel.context.retrieval.index import FactIndex, pack_of
 from leadline.kernel.context.retrieval.marks import Marks, fact_json
 from leadline.kernel.context.retrieval.ranker import rank
 from leadline.kernel.context.retrieval.renderer import adr_json
-from leadline.kernel.context.retrieval.slices import Item, Slice
+from leadline.kernel.context.retrieval.slices import Item, Slice, choose
 from leadline.kernel.context.tree import ContextTree
 
 _KIND_ORDER = {"decision": 5, "constraint": 5, "risk": 4, "implemented": 3, "test": 2, "open-question": 2}
@@ -54,8 +47,11 @@ def load(
     marks, brief, baseline = Marks(tree, index, read_state(tree)), budget < BRIEF_BELOW, tokens(compact_json(whole))
     feature = {"slug": route, "title": mask(pack.title), "summary": safe_line(pack.summary, budget // 4)}
 
-    def render(chosen: list[Item]) -> str:
-        shown, present = expanded + chosen, set(map(id, chosen))
+    def usage(shown: list[Item], used: int) -> TokenUsage:
+        return TokenUsage(budget, used, baseline, len(expanded) + len(items) - len(shown))
+
+    def render(shown: list[Item]) -> str:
+        present = set(map(id, chosen := shown[len(expanded) :]))
         dropped = [mask(item.id) for item in items[: len(chosen) + budget] if id(item) not in present]
         # Their IDs may take a quarter of the room.
         listed = dropped[: sum(size <= budget for size in accumulate(len(name) + 3 for name in dropped))]
@@ -69,21 +65,11 @@ def load(
             "adrs": [adr_json(item, whole=item.id in expand, width=300) for item in shown if isinstance(item, Adr)],
             "sources": pack_files(pack.dir),
         } | warnings
-        left = len(items) - len(chosen)
-        return json_with_size(
-            lambda used: document | {"budget": TokenUsage(budget, used, baseline, left).to_json(listed, unknown)}
-        )
+        return json_with_size(lambda used: document | {"budget": usage(shown, used).to_json(listed, unknown)})
 
-    def fits(chosen: list[Item]) -> bool:
-        return tokens(render(chosen)) <= budget
-
-    chosen = fit(items[: budget // 10 + 10], fits)
-    marks.add_drift([item for item in expanded + chosen if isinstance(item, Fact)])
-    chosen = fit(chosen, fits)
-    output = render(chosen)
-    return Slice(
-        output, expanded + chosen, [route], TokenUsage(budget, tokens(output), baseline, len(items) - len(chosen))
-    )
+    shown = choose(expanded, items[: budget // 10 + 10], marks, budget, render)
+    output = render(shown)
+    return Slice(output, shown, [route], usage(shown, tokens(output)))
 
 
 def _ranked(index: FactIndex, pack: Pack, task: str) -> list[Fact]:

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 
-from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.formats.state import read_state
-from leadline.kernel.context.retrieval.budget import DEFAULT_BUDGET, fit, tokens
+from leadline.kernel.context.retrieval.budget import DEFAULT_BUDGET, tokens
 from leadline.kernel.context.retrieval.index import FactIndex
 from leadline.kernel.context.retrieval.marks import Marks
 from leadline.kernel.context.retrieval.pack_routes import Question, find_routes
 from leadline.kernel.context.retrieval.ranker import Ranking
 from leadline.kernel.context.retrieval.renderer import ResumeView
-from leadline.kernel.context.retrieval.slices import Item, Slice, candidates, identity, look_up
+from leadline.kernel.context.retrieval.slices import Slice, candidates, choose, identity, look_up
 from leadline.kernel.context.tree import ContextTree
 
 _SMALLEST_FACT_TOKENS = 6
@@ -38,13 +37,7 @@ def resume(
     marks, total = Marks(tree, index, state), len(expanded) + len(items) + unread
     view = ResumeView(question.task, budget, index, routing, state, marks, items, total, whole, unknown)
     render = view.json if as_json else view.text
-
-    def fits(chosen: list[Item]) -> bool:
-        return tokens(render(expanded + chosen)) <= budget
-
-    chosen = fit(items, fits)
-    marks.add_drift([item for item in expanded + chosen if isinstance(item, Fact)])
-    shown = expanded + fit(chosen, fits)
+    shown = choose(expanded, items, marks, budget, render)
     output, packs = render(shown), view.packs(shown)
     is_budgeted = packs and not everything and routing.decision.status != "ambiguous"
     usage = view.usage(shown, tokens(output)) if is_budgeted else None

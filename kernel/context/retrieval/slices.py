@@ -1,6 +1,6 @@
-"""A slice is the part of the context that is shown for a task. This lists its candidate items, best first."""
+"""Lists the items that could be shown for a task, and picks those that fit the budget. The result is a slice."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -10,9 +10,10 @@ from leadline.kernel.context.formats.adrs import Adr
 from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.formats.rows import texts
 from leadline.kernel.context.formats.state import ContextState
-from leadline.kernel.context.retrieval.budget import TokenUsage
+from leadline.kernel.context.retrieval.budget import TokenUsage, fit, tokens
 from leadline.kernel.context.retrieval.documents import DocumentKind
 from leadline.kernel.context.retrieval.index import FactIndex
+from leadline.kernel.context.retrieval.marks import Marks
 from leadline.kernel.context.retrieval.query import MAX_CHARACTERS
 from leadline.kernel.context.retrieval.ranker import Ranking
 
@@ -78,6 +79,19 @@ def _by_closeness(failures: list[Json], task: str, facts: list[Fact]) -> list[St
 
     compared = sorted(failures[:_MOST_FAILURES_COMPARED], key=closeness, reverse=True)
     return [StateItem("failure", row) for row in compared + failures[_MOST_FAILURES_COMPARED:]]
+
+
+def choose(
+    expanded: list[Item], items: list[Item], marks: Marks, budget: int, render: Callable[[list[Item]], str]
+) -> list[Item]:
+    """Returns `expanded` and the `items` that fit. Drift is slow to find, so it is marked only after a first choice."""
+
+    def fits(chosen: list[Item]) -> bool:
+        return tokens(render(expanded + chosen)) <= budget
+
+    chosen = fit(items, fits)
+    marks.add_drift([item for item in expanded + chosen if isinstance(item, Fact)])
+    return expanded + fit(chosen, fits)
 
 
 def look_up(index: FactIndex, state: ContextState, names: Sequence[str]) -> tuple[list[Item], list[str]]:
