@@ -11,7 +11,7 @@ from leadline.kernel.context.formats.facts import CONFIDENCES, Fact
 from leadline.kernel.context.formats.packs import Pack, pack_slugs, read_pack
 from leadline.kernel.context.formats.rows import parse_time
 from leadline.kernel.context.formats.state import read_state
-from leadline.kernel.context.retrieval.budget import BRIEF_BELOW, DEFAULT_BUDGET, TokenUsage, json_with_size, tokens
+from leadline.kernel.context.retrieval.budget import BRIEF_BELOW, TokenUsage, json_with_size, tokens
 from leadline.kernel.context.retrieval.documents import pack_files, whole_pack
 from leadline.kernel.context.retrieval.index import FactIndex, pack_of
 from leadline.kernel.context.retrieval.marks import Marks, fact_json
@@ -23,14 +23,7 @@ from leadline.kernel.context.tree import ContextTree
 _KIND_ORDER = {"decision": 5, "constraint": 5, "risk": 4, "implemented": 3, "test": 2, "open-question": 2}
 
 
-def load(
-    tree: ContextTree,
-    index: FactIndex,
-    route: str,
-    task: str = "",
-    budget: int = DEFAULT_BUDGET,
-    expand: Sequence[str] = (),
-) -> Slice:
+def load(tree: ContextTree, index: FactIndex, route: str, task: str, budget: int, expand: Sequence[str]) -> Slice:
     if route not in pack_slugs(tree):
         return Slice(compact_json({"feature": None, "facts": [], "adrs": [], "sources": []}), [], [], None)
     adrs = read_adrs(tree, [])
