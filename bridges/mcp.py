@@ -1,10 +1,9 @@
-"""A stdio MCP server, used from ordinary threads through the official SDK."""
+"""Connects to a stdio MCP server through the official SDK, for use from ordinary threads."""
 
 import contextlib
 import os
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
-from concurrent.futures import wait
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -12,16 +11,13 @@ import anyio
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import ClientSession, StdioServerParameters, stdio_client, types
 
-from leadline.bridges.base.deadline import POLL_SECONDS
+from leadline.bridges.base.deadline import CancelledError, unless_cancelled
+from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.models.base import ToolSpec
 from leadline.bridges.sandbox import Launch
 
 _START_SECONDS = 60
 MAX_TOOLS = 200
-
-
-class McpError(Exception):
-    """The server did not start, or did not answer."""
 
 
 class Server:
@@ -31,27 +27,23 @@ class Server:
     def call(
         self, tool: str, arguments: dict[str, Any], *, timeout: float, is_cancelled: Callable[[], bool]
     ) -> tuple[str, bool]:
-        """The result as text, and whether it is an error."""
-
-        async def ask() -> types.CallToolResult:
-            return await self._session.call_tool(tool, arguments)
-
-        reply, deadline = self._portal.start_task_soon(ask), time.monotonic() + timeout
-        while not wait([reply], POLL_SECONDS).done:
-            if is_cancelled() or time.monotonic() > deadline:
-                reply.cancel()
-                raise McpError("it was stopped" if is_cancelled() else f"no answer within {timeout:g} s")
+        """Returns the result as text, and whether it is an error. Raises LeadlineError if there is no result."""
+        reply = self._portal.start_task_soon(lambda: self._session.call_tool(tool, arguments))
+        deadline = time.monotonic() + timeout
         try:
-            result = reply.result()
+            result = unless_cancelled(reply.result, lambda: is_cancelled() or time.monotonic() > deadline)
+        except CancelledError:
+            reply.cancel()
+            raise LeadlineError("it was stopped" if is_cancelled() else f"no answer within {timeout:g} s") from None
         except Exception as error:
-            raise McpError(_cause(error)) from None
+            raise LeadlineError(_cause(error)) from None
         parts = [part.text if isinstance(part, types.TextContent) else f"[{part.type}]" for part in result.content]
         return "\n".join(parts) or str(result.structured_content or ""), result.is_error
 
 
 @contextlib.contextmanager
 def connect(launch: Launch, log: Path) -> Iterator[Server]:
-    """What the server writes to stderr goes to `log`."""
+    """Starts the server, and ends it with the block. What it writes to stderr goes to `log`."""
     with contextlib.ExitStack() as stack:
         errors = stack.enter_context(log.open("w"))
         stack.callback(log.unlink, missing_ok=True)
@@ -59,8 +51,8 @@ def connect(launch: Launch, log: Path) -> Iterator[Server]:
         try:
             session, tools = stack.enter_context(portal.wrap_async_context_manager(_session(launch, errors)))
         except Exception as error:
-            last_words = log.read_text(errors="replace").strip().rpartition(os.linesep)[2]
-            raise McpError(last_words or _cause(error)) from None
+            last_line = log.read_text(errors="replace").strip().rpartition(os.linesep)[2]
+            raise LeadlineError(last_line or _cause(error)) from None
         yield Server(portal, session, tools)
 
 

@@ -1,1 +1,1 @@
-"""Doing work and learning from it."""
+"""Leadline's own agent: it carries out tasks, checks the results, and learns from them."""

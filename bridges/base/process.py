@@ -1,19 +1,24 @@
-"""Running a program with bounded time and output, and leaving nothing of it behind."""
+"""Runs programs with bounded time and output, and kills whatever they leave running."""
 
 import atexit
 import contextlib
+import math
 import os
 import selectors
 import signal
 import subprocess
 import tempfile
+import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from leadline.bridges.base.deadline import POLL_SECONDS
 
 OUTPUT_LIMIT = 1024 * 1024
-_POLL_SECONDS = 0.05
+_DRAIN_SECONDS = 0.5
 _live_groups: set[int] = set()
 
 
@@ -28,21 +33,78 @@ class Finished:
 
 
 class _Capture:
+    """The start and the end of one stream. One thread may add to it while another takes from it."""
+
     def __init__(self, limit: int) -> None:
-        self._half = limit // 2
-        self._head, self._tail = bytearray(), bytearray()
-        self.truncated = False
+        self._half, self._lock = limit // 2, threading.Lock()
+        self._head, self._tail, self.truncated = bytearray(), bytearray(), False
 
     def add(self, chunk: bytes) -> None:
-        room = self._half - len(self._head)
-        self._head += chunk[:room]
-        self._tail += chunk[room:]
-        if len(self._tail) > self._half:
+        with self._lock:
+            room = self._half - len(self._head)
+            self._head += chunk[:room]
+            self._tail += chunk[room:]
+            self.truncated |= len(self._tail) > self._half
             del self._tail[: -self._half]
-            self.truncated = True
 
-    def value(self) -> bytes:
-        return bytes(self._head + (b"\n[...]\n" if self.truncated else b"") + self._tail)
+    def take(self) -> bytes:
+        """Returns what was added since the last call."""
+        with self._lock:
+            output = bytes(self._head + (b"\n[...]\n" if self.truncated else b"") + self._tail)
+            self._head, self._tail, self.truncated = bytearray(), bytearray(), False
+        return output
+
+
+class Process:
+    """A program running in a process group of its own. A thread reads its output, so it never blocks on a pipe."""
+
+    def __init__(self, argv: Sequence[str], *, merge_streams: bool, limit: int = OUTPUT_LIMIT, **options: Any) -> None:
+        """Starts the program. `options` go to Popen. Its input is empty unless they give `stdin`."""
+        options.setdefault("stdin", subprocess.DEVNULL)
+        stderr = subprocess.STDOUT if merge_streams else subprocess.PIPE
+        self._child = subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=stderr, start_new_session=True, **options)
+        _live_groups.add(self._child.pid)
+        self.stdout, self.stderr = _Capture(limit), _Capture(limit)
+        self.cleanup = contextlib.ExitStack()
+        """Closed once the process has ended."""
+        self._read_until = math.inf
+        self._reader = threading.Thread(target=self._read, name="process-output", daemon=True)
+        self._reader.start()
+
+    def wait(self, seconds: float, is_interrupted: Callable[[], bool] = lambda: False) -> int | None:
+        """Returns the exit code, or None if the program is still running."""
+        deadline = time.monotonic() + seconds
+        while self._child.poll() is None and (left := deadline - time.monotonic()) > 0 and not is_interrupted():
+            # The reader ends as soon as the pipes close, which is sooner than polling the child would notice.
+            pause = self._reader.join if self._reader.is_alive() else self._child.wait
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                pause(min(left, POLL_SECONDS))
+        if self._child.returncode is not None:
+            self.end()
+        return self._child.returncode
+
+    def end(self) -> None:
+        """Kills the process group and reads the rest of its output. A second call does nothing."""
+        if self._read_until == math.inf:
+            _kill_group(self._child.pid)
+            # A descendant that left the group may hold the pipes open for good.
+            self._read_until = time.monotonic() + _DRAIN_SECONDS
+            with self.cleanup, self._child:
+                self._reader.join()
+
+    def _read(self) -> None:
+        with selectors.DefaultSelector() as streams:
+            for stream, capture in ((self._child.stdout, self.stdout), (self._child.stderr, self.stderr)):
+                if stream:
+                    streams.register(stream, selectors.EVENT_READ, capture)
+            is_last_read = False
+            while streams.get_map() and not is_last_read:
+                is_last_read = time.monotonic() >= self._read_until
+                for key, _ in streams.select(POLL_SECONDS):
+                    if chunk := os.read(key.fd, 65536):
+                        key.data.add(chunk)
+                    else:
+                        streams.unregister(key.fileobj)
 
 
 def run(
@@ -56,7 +118,7 @@ def run(
     limit: int = OUTPUT_LIMIT,
     pass_fds: Sequence[int] = (),
 ) -> Finished:
-    """Run `argv` in its own process group, which is killed when it ends. Raises OSError if it cannot start."""
+    """Runs `argv` to its end or to the timeout, then kills its process group. Raises OSError if it cannot start."""
     with contextlib.ExitStack() as stack:
         source = subprocess.DEVNULL
         if stdin:
@@ -65,44 +127,13 @@ def run(
             feed.write(stdin)
             feed.seek(0)
             source = feed.fileno()
-        child = stack.enter_context(
-            subprocess.Popen(
-                argv,
-                cwd=cwd,
-                env=env,
-                stdin=source,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT if merge_streams else subprocess.PIPE,
-                start_new_session=True,
-                pass_fds=pass_fds,
-            )
+        child = Process(
+            argv, cwd=cwd, env=env, stdin=source, merge_streams=merge_streams, limit=limit, pass_fds=pass_fds
         )
-        _live_groups.add(child.pid)
-        stack.callback(_kill_group, child.pid)
-        out, err = _Capture(limit), _Capture(limit)
-        exit_code = _collect(child, out, err, time.monotonic() + timeout)
-    return Finished(exit_code, out.value(), err.value(), out.truncated or err.truncated)
-
-
-def _collect(child: "subprocess.Popen[bytes]", out: _Capture, err: _Capture, deadline: float) -> int | None:
-    with selectors.DefaultSelector() as streams:
-        for stream, capture in ((child.stdout, out), (child.stderr, err)):
-            if stream:
-                streams.register(stream, selectors.EVENT_READ, capture)
-        while streams.get_map() and (left := deadline - time.monotonic()) > 0:
-            if child.returncode is None and child.poll() is not None:
-                # What it left in the background may hold the pipes open; read only what is already written.
-                _kill_group(child.pid)
-                deadline = min(deadline, time.monotonic() + 0.5)
-            for key, _ in streams.select(min(left, _POLL_SECONDS)):
-                if chunk := os.read(key.fd, 65536):
-                    key.data.add(chunk)
-                else:
-                    streams.unregister(key.fileobj)
-    try:
-        return child.wait(max(0.0, deadline - time.monotonic()))
-    except subprocess.TimeoutExpired:
-        return None
+        stack.callback(child.end)
+        exit_code = child.wait(timeout)
+    truncated = child.stdout.truncated or child.stderr.truncated
+    return Finished(exit_code, child.stdout.take(), child.stderr.take(), truncated)
 
 
 def _kill_group(group: int) -> None:

@@ -1,1 +1,1 @@
-"""Language models, behind one small interface."""
+"""Reaches language models through one small interface."""

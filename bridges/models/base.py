@@ -1,15 +1,17 @@
-"""What is sent to a model, and what comes back."""
+"""The `Model` interface, with its requests and replies."""
 
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
-from leadline.bridges.base.deadline import POLL_SECONDS, CancelledError
+from leadline.bridges.base.deadline import unless_cancelled
 
 Mode = Literal["native", "json", "small"]
 """Native tool calls; one JSON action a step; or that with a short prompt and few tools."""
+ErrorKind = Literal["passing", "lasting", "too_long", "no_tools"]
 
 _PAUSES_SECONDS = (0.5, 1, 2, 4, 8)
 _LONGEST_PAUSE_SECONDS = 120
@@ -48,8 +50,8 @@ class ModelRequest:
     schema: dict[str, Any] | None = None
     """The JSON that the reply should be, for hosts that can enforce it."""
     max_tokens: int | None = None
-    is_cancelled: Callable[[], bool] = field(default=lambda: False)
-    on_text: Callable[[str], None] = field(default=lambda piece: None)
+    is_cancelled: Callable[[], bool] = lambda: False
+    on_text: Callable[[str], None] = lambda piece: None
 
 
 @dataclass(frozen=True)
@@ -57,24 +59,19 @@ class ModelReply:
     text: str
     calls: tuple[ModelCall, ...] = ()
     tokens: int = 0
-    """In and out together. Zero if the host does not say."""
+    """Input and output together. Zero if the host does not say."""
     cost: float | None = None
     """In US dollars, if the price is known."""
 
 
 class ModelError(Exception):
-    def __init__(
-        self,
-        reason: str,
-        kind: Literal["passing", "lasting", "too_long", "no_tools"] = "lasting",
-        retry_after: float | None = None,
-    ) -> None:
+    def __init__(self, reason: str, kind: ErrorKind = "lasting", retry_after: float | None = None) -> None:
         super().__init__(reason)
         self.kind, self.retry_after = kind, retry_after
 
 
 def tokens_in(text: str) -> int:
-    """An estimate that needs no tokenizer. Counting bytes allows for scripts that cost more than Latin."""
+    """Estimates tokens without a tokenizer. Counting bytes allows for scripts that cost more than Latin."""
     return (len(text.encode(errors="replace")) + 3) // 4
 
 
@@ -86,30 +83,23 @@ class Model(ABC):
 
     @abstractmethod
     def attempt(self, request: ModelRequest) -> ModelReply:
-        """One try. Raises ModelError or CancelledError."""
+        """Calls the model once. Raises ModelError or CancelledError."""
 
     def ask(self, request: ModelRequest) -> ModelReply:
-        """Tries again after rate limits, outages and garbled replies."""
+        """Calls the model, and tries again after rate limits, outages and garbled replies."""
         for pause in _PAUSES_SECONDS:
             try:
                 return self.attempt(request)
             except ModelError as error:
                 if error.kind != "passing":
                     raise
-                _wait(pause if error.retry_after is None else min(error.retry_after, _LONGEST_PAUSE_SECONDS), request)
+                seconds = pause if error.retry_after is None else min(error.retry_after, _LONGEST_PAUSE_SECONDS)
+            unless_cancelled(partial(time.sleep, max(0, seconds)), request.is_cancelled)
         return self.attempt(request)
 
     def complete(self, prompt: str, *, system: str = "", max_tokens: int | None = None) -> str:
         return self.ask(ModelRequest(system, [ModelMessage("user", prompt)], max_tokens=max_tokens)).text
 
     def embed(self, texts: Sequence[str]) -> list[list[float]] | None:
-        """One vector for each text, or None where the host offers none."""
+        """Returns one vector for each text, or None if the host offers none."""
         return None
-
-
-def _wait(seconds: float, request: ModelRequest) -> None:
-    until = time.monotonic() + seconds
-    while time.monotonic() < until:
-        if request.is_cancelled():
-            raise CancelledError
-        time.sleep(POLL_SECONDS)

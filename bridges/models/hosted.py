@@ -1,4 +1,4 @@
-"""A model on an OpenAI-compatible or Anthropic host, through pydantic-ai's direct API. Slow to import."""
+"""Calls a model on an OpenAI-compatible or Anthropic host, through pydantic-ai. This module is slow to import."""
 
 import asyncio
 import contextlib
@@ -27,7 +27,7 @@ from leadline.bridges.models.providers import Provider
 _SILENCE_SECONDS, _CONNECT_SECONDS, _SIDE_CALL_SECONDS = 600, 10, 30
 _CONTEXT_TOKENS = {"native": 32_000, "json": 32_000, "small": 2_500}
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_PASSING_STATUSES = (408, 409, 425, 429)
+_TEMPORARY_STATUSES = (408, 409, 425, 429)
 _MOST_REPLY_CHARACTERS = 2_000_000
 
 
@@ -52,7 +52,7 @@ class HostedModel(Model):
             except Exception as error:
                 if getattr(error, "status_code", None) in (404, 405) and base != self._bases[-1]:
                     continue
-                raise self._explained(error) from None
+                raise self._as_model_error(error) from None
             self._bases = [base]
             break
         return reply
@@ -76,7 +76,7 @@ class HostedModel(Model):
         raise LeadlineError(f"Choose a model: leadline providers use {self._provider.name} --model NAME.{offered}")
 
     def _side_call(self, path: str, body: object = None) -> list[dict[str, Any]]:
-        """The `data` of the reply, or nothing if the host has no such thing."""
+        """Calls an endpoint other than chat. Returns the `data` of the reply, or nothing if the host lacks it."""
         headers, prefix = {"authorization": f"Bearer {self._key}"} if self._key else {}, ""
         if self._provider.api == "anthropic":
             headers, prefix = {"x-api-key": self._key or "", "anthropic-version": "2023-06-01"}, "v1/"
@@ -88,13 +88,13 @@ class HostedModel(Model):
         return []
 
     async def _unless_cancelled(self, request: ModelRequest, base: str) -> ModelReply:
-        work = asyncio.create_task(self._stream(request, base))
-        while not (await asyncio.wait([work], timeout=POLL_SECONDS))[0]:
+        task = asyncio.create_task(self._stream(request, base))
+        while not (await asyncio.wait([task], timeout=POLL_SECONDS))[0]:
             if request.is_cancelled():
-                work.cancel()
-                await asyncio.wait([work])
+                task.cancel()
+                await asyncio.wait([task])
                 raise CancelledError
-        return work.result()
+        return task.result()
 
     async def _stream(self, request: ModelRequest, base: str) -> ModelReply:
         tools = [
@@ -116,11 +116,9 @@ class HostedModel(Model):
                     if (length := length + len(piece)) > _MOST_REPLY_CHARACTERS:
                         raise ValueError("the reply does not end")
                 response = stream.get()
-        calls = tuple(
-            ModelCall(part.tool_call_id, part.tool_name, _arguments(part.args)) for part in response.tool_calls
-        )
+        calls = (ModelCall(part.tool_call_id, part.tool_name, _arguments(part.args)) for part in response.tool_calls)
         tokens = response.usage.input_tokens + response.usage.output_tokens
-        return ModelReply(response.text or "", calls, tokens, self._cost(response))
+        return ModelReply(response.text or "", tuple(calls), tokens, self._cost(response))
 
     def _wire_model(self, client: httpx2.AsyncClient, base: str) -> WireModel:
         # Without a key of ours, the SDKs would send the one in their own variable to this host.
@@ -162,7 +160,7 @@ class HostedModel(Model):
         except (LookupError, AssertionError, ValueError):
             return None
 
-    def _explained(self, error: Exception) -> ModelError:
+    def _as_model_error(self, error: Exception) -> ModelError:
         status, said = getattr(error, "status_code", None), getattr(error, "body", None) or error
         said = said.get("message", said) if isinstance(said, dict) else said
         reason = f"{self.name}: " + (f"HTTP {status}: " if status else "") + one_line(mask(str(said)), 300)
@@ -172,19 +170,16 @@ class HostedModel(Model):
             return ModelError(f"{reason} (its key is read from {self._provider.key_variable})")
         if status == 400 and "support" in reason and "tool" in reason:
             return ModelError(reason, "no_tools")
-        refused = status is not None and 400 <= status < 500 and status not in _PASSING_STATUSES
+        refused = status is not None and 400 <= status < 500 and status not in _TEMPORARY_STATUSES
         if refused or isinstance(error, exceptions.ModelQuotaExceededError):
             return ModelError(reason)
-        return ModelError(reason if status else f"{reason} ({self._provider.host})", "passing", _retry_after(error))
-
-
-def _retry_after(error: Exception) -> float | None:
-    seconds = getattr(error, "retry_after", None)
-    return float(seconds) if isinstance(seconds, int | float) else None
+        seconds = getattr(error, "retry_after", None)
+        retry_after = float(seconds) if isinstance(seconds, int | float) else None
+        return ModelError(reason if status else f"{reason} ({self._provider.host})", "passing", retry_after)
 
 
 def _bases(provider: Provider) -> list[str]:
-    """People give a host with or without /v1. The likelier reading comes first."""
+    """Returns the base addresses to try, likeliest first, because people give a host with or without /v1."""
     host = provider.host
     if provider.api == "anthropic":
         return [host.removesuffix("/v1")]
@@ -195,18 +190,18 @@ def _bases(provider: Provider) -> list[str]:
 
 def _history(request: ModelRequest) -> list[wire.ModelMessage]:
     history: list[wire.ModelMessage] = []
-    asking: list[wire.ModelRequestPart] = [wire.SystemPromptPart(request.system)] if request.system else []
+    pending: list[wire.ModelRequestPart] = [wire.SystemPromptPart(request.system)] if request.system else []
     for message in request.messages:
         if message.role == "user":
-            asking.append(wire.UserPromptPart(message.text))
+            pending.append(wire.UserPromptPart(message.text))
         elif message.role == "tool":
-            asking.append(wire.ToolReturnPart(message.calls[0].tool, message.text, message.calls[0].id))
+            pending.append(wire.ToolReturnPart(message.calls[0].tool, message.text, message.calls[0].id))
         else:
             parts: list[wire.ModelResponsePart] = [wire.TextPart(message.text)] if message.text else []
             parts += [wire.ToolCallPart(call.tool, call.arguments, call.id) for call in message.calls]
-            history += [*([wire.ModelRequest(asking)] if asking else []), wire.ModelResponse(parts)]
-            asking = []
-    return [*history, wire.ModelRequest(asking)]
+            history += [*([wire.ModelRequest(pending)] if pending else []), wire.ModelResponse(parts)]
+            pending = []
+    return [*history, wire.ModelRequest(pending)]
 
 
 def _text_in(event: object) -> str:

@@ -15,7 +15,7 @@ _OPTIONAL = {
 
 
 class LenientClient(httpx2.AsyncClient):
-    """Callers always ask for a stream and always get one."""
+    """Drops the options that a host refuses, and turns a whole reply into the stream that callers expect."""
 
     dropped: set[str]
     """Options that this host has refused. The caller keeps the set from one client to the next."""
@@ -66,7 +66,5 @@ def _as_stream(raw: bytes) -> bytes:
 
 def _streamed_call(index: int, call: dict[str, Any]) -> dict[str, Any]:
     arguments = call["function"].get("arguments")
-    function = call["function"] | {
-        "arguments": arguments if isinstance(arguments, str) else json.dumps(arguments or {})
-    }
-    return call | {"index": index, "type": "function", "function": function}
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments or {})
+    return call | {"index": index, "type": "function", "function": call["function"] | {"arguments": text}}

@@ -10,7 +10,7 @@ _WEIGHTS, _MOST_TOKENS = "onnx/model_quantized.onnx", 128
 
 
 @cache
-def _loaded() -> tuple[Any, Any]:
+def _load_model() -> tuple[Any, Any]:
     try:
         import onnxruntime
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
@@ -19,9 +19,8 @@ def _loaded() -> tuple[Any, Any]:
         raise LeadlineError('local embeddings need `pip install "leadline[embeddings]"`') from None
 
     def fetch(name: str) -> str:
-        return (
-            held if isinstance(held := try_to_load_from_cache(MODEL, name), str) else str(hf_hub_download(MODEL, name))
-        )
+        cached = try_to_load_from_cache(MODEL, name)
+        return cached if isinstance(cached, str) else str(hf_hub_download(MODEL, name))
 
     tokenizer = Tokenizer.from_file(fetch("tokenizer.json"))
     tokenizer.no_padding()
@@ -32,8 +31,8 @@ def _loaded() -> tuple[Any, Any]:
 
 
 def embed(texts: list[str]) -> list[list[float]]:
-    """The mean of each text's token vectors. One text at a time, so no padding has to be left out."""
-    tokenizer, session = _loaded()
+    """Returns the mean of each text's token vectors. Texts go one at a time, so there is no padding to leave out."""
+    tokenizer, session = _load_model()
     vectors = []
     for ids in (tokenizer.encode(text).ids for text in texts):
         inputs = {"input_ids": [ids], "attention_mask": [[1] * len(ids)], "token_type_ids": [[0] * len(ids)]}

@@ -1,4 +1,4 @@
-"""The hosts that models come from, and which each agent uses. Keys stay in the environment."""
+"""Stores the hosts that models come from, and which one each agent uses. Keys stay in the environment."""
 
 import os
 import re
@@ -9,10 +9,10 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from filelock import FileLock
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from pydantic.alias_generators import to_camel
+from pydantic import Field, ValidationError
 
 from leadline.bridges.base import secrets
+from leadline.bridges.base.document import Document
 from leadline.bridges.base.errors import LeadlineError, NotFoundError
 from leadline.bridges.base.files import read_json, write_json
 from leadline.bridges.base.text import one_line
@@ -23,11 +23,7 @@ EVERY_AGENT = "*"
 Api = Literal["openai", "anthropic"]
 
 
-class _Stored(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True)
-
-
-class Provider(_Stored):
+class Provider(Document):
     name: str
     host: str
     api: Api = "openai"
@@ -59,13 +55,13 @@ _WELL_KNOWN = (
 )
 
 
-class _Choice(_Stored):
+class _Choice(Document):
     provider: str
     model: str | None = None
     mode: Mode | None = None
 
 
-class _File(_Stored):
+class _File(Document):
     version: int = FORMAT_VERSION
     providers: list[Provider] = Field(default_factory=list)
     agents: dict[str, _Choice] = Field(default_factory=dict)
@@ -76,7 +72,7 @@ class Providers:
         self._path = path
 
     def all(self) -> list[Provider]:
-        """Those that were added, then the well-known ones."""
+        """Returns the providers that were added, and then the well-known ones."""
         added = self._read().providers
         return added + [known for known in _WELL_KNOWN if all(known.name != own.name for own in added)]
 
@@ -87,25 +83,26 @@ class Providers:
         return providers[name.strip().lower()]
 
     def add(self, provider: Provider) -> Provider:
-        """Replaces one of the same name."""
-        provider = provider.model_copy(update={"name": provider.name.strip().lower(), "host": _host(provider.host)})
+        """Adds a provider, replacing any of the same name."""
+        name, host = provider.name.strip().lower(), _normalise_host(provider.host)
+        provider = provider.model_copy(update={"name": name, "host": host})
         if not re.fullmatch(r"\w[\w.-]{0,63}", provider.name):
             raise LeadlineError('A provider\'s name is one word of letters, digits, "-", "_" and ".".')
         if provider.key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,99}", provider.key_env):
             raise LeadlineError("Give the name of the variable that holds the key, such as MY_API_KEY, not the key.")
-        with self._changing() as stored:
+        with self._edit() as stored:
             stored.providers = [*(other for other in stored.providers if other.name != provider.name), provider]
         return provider
 
     def use(self, name: str, *, agent: str = EVERY_AGENT, model: str | None = None, mode: Mode | None = None) -> None:
         provider = self.get(name)
-        with self._changing() as stored:
+        with self._edit() as stored:
             last = stored.agents.get(agent)
             kept = last if last and last.provider == provider.name else _Choice(provider=provider.name)
             stored.agents[agent] = _Choice(provider=provider.name, model=model or kept.model, mode=mode or kept.mode)
 
     def chosen(self, agent: str) -> Provider | None:
-        """What `use` chose, with its model and mode."""
+        """Returns the provider that `use` chose for an agent, with the chosen model and mode."""
         agents = self._read().agents
         if not (choice := agents.get(agent) or agents.get(EVERY_AGENT)):
             return None
@@ -114,7 +111,7 @@ class Providers:
         return provider.model_copy(update=update)
 
     def at_hand(self) -> Provider | None:
-        """With nothing chosen: the only one that was added, or else the first whose key is set."""
+        """Returns the default if none was chosen: the only provider that was added, or the first whose key is set."""
         added = self._read().providers
         return added[0] if len(added) == 1 else next((provider for provider in self.all() if provider.key()), None)
 
@@ -132,14 +129,14 @@ class Providers:
         return stored
 
     @contextmanager
-    def _changing(self) -> Iterator[_File]:
+    def _edit(self) -> Iterator[_File]:
         with FileLock(self._path.with_suffix(".lock"), mode=0o600):
             stored = self._read()
             yield stored
             write_json(self._path, stored.model_dump(mode="json", exclude_none=True))
 
 
-def _host(text: str) -> str:
+def _normalise_host(text: str) -> str:
     text = text.strip().rstrip("/").removesuffix("/chat/completions")
     if re.fullmatch(r"(localhost|[\d.]+):\d+(/.*)?", text):
         text = f"http://{text}"

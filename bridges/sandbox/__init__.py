@@ -1,7 +1,7 @@
-"""Running an agent's command where it sees nothing private and changes nothing for good."""
+"""Runs an agent's command where it sees nothing private and can change only what its job allows."""
 
-from leadline.bridges.sandbox.base import Launch, Ran, Sandbox
+from leadline.bridges.sandbox.base import Launch, Sandbox, SandboxResult
 from leadline.bridges.sandbox.job import SandboxJob
 from leadline.bridges.sandbox.probe import available, self_test
 
-__all__ = ["Launch", "Ran", "Sandbox", "SandboxJob", "available", "self_test"]
+__all__ = ["Launch", "Sandbox", "SandboxJob", "SandboxResult", "available", "self_test"]

@@ -1,4 +1,4 @@
-"""What all backends share: a scratch folder, a scrubbed environment, and a keeper that ends every process."""
+"""Provides what all backends share: a scratch folder, a scrubbed environment, and a keeper that ends every process."""
 
 import contextlib
 import json
@@ -25,7 +25,7 @@ _EVALUATE = 'eval "unset LEADLINE_COMMAND; $LEADLINE_COMMAND"'
 
 @dataclass(frozen=True)
 class Launch:
-    """For Popen, with `start_new_session=True`. Killing that process ends all that it started."""
+    """How to start a command in a process group of its own. Killing that process ends all that it started."""
 
     argv: list[str]
     env: dict[str, str]
@@ -33,7 +33,7 @@ class Launch:
 
 
 @dataclass(frozen=True)
-class Ran:
+class SandboxResult:
     exit_code: int | None
     """None when the time ran out."""
     output: str
@@ -45,7 +45,7 @@ class Ran:
 
 @dataclass
 class JobSetup:
-    """One job's arrangements, which a backend fills in."""
+    """The paths, variables and wrapper command for one job, which a backend fills in."""
 
     job: SandboxJob
     view: FileView
@@ -57,7 +57,7 @@ class JobSetup:
     confinement: Mapping[str, object] | None = None
     moved: dict[Path, Path] = field(default_factory=dict)
     """Paths that the command must know by another name."""
-    stored: dict[Path, Path] = field(default_factory=dict)
+    write_targets: dict[Path, Path] = field(default_factory=dict)
     """Where writes to a path really go."""
 
     @property
@@ -70,9 +70,9 @@ class JobSetup:
         return scratch.roots(real(self.job.workspace), self.cwd, self.view, self.scratch)
 
     def move_to_copy(self) -> None:
-        """For backends without mounts. A project too large to copy stays where it is, read-only."""
+        """Moves the job to a copy, for backends without mounts. A project too large to copy stays put, read-only."""
         if self.job.writes == "discard":
-            self.moved |= scratch.bring_along(self.job.named, self.tmp, self.view)
+            self.moved |= scratch.copy_named_files(self.job.named, self.tmp, self.view)
         mirror = self.scratch / "copy"
         for root in self.roots():
             target = mirror / root.relative_to("/")
@@ -83,9 +83,9 @@ class JobSetup:
                     self.moved[self.job.workspace] = target / workspace.relative_to(root)
                 self.cwd = target / self.cwd.relative_to(root)
                 break
-        self.stored |= self.moved
+        self.write_targets |= self.moved
 
-    def inward(self, text: str) -> str:
+    def to_sandbox_paths(self, text: str) -> str:
         places = {str(old): str(new) for old, new in self.moved.items()}
         for old, new in self.moved.items():
             if Path.home() in old.parents:
@@ -93,16 +93,16 @@ class JobSetup:
                 places |= {f"{home}/{below}": str(new) for home in ("~", "$HOME", "${HOME}")}
         return _replace_paths(text, places, before=r"(?<![\w./~}-])")
 
-    def outward(self, text: str) -> str:
+    def to_real_paths(self, text: str) -> str:
         return _replace_paths(text, {str(new): str(old) for old, new in reversed(self.moved.items())}, before="")
 
-    def written(self, path: Path) -> Path:
-        """Where a file is now that the command wrote to `path`."""
+    def location_of(self, path: Path) -> Path:
+        """Returns where the file really is that the command wrote to `path`."""
         path = real(path)
         if self.view.access(path) == "write":
             return path
-        above = next((up for up in (path, *path.parents) if up in self.stored), None)
-        return self.stored[above] / path.relative_to(above) if above else path
+        above = next((up for up in (path, *path.parents) if up in self.write_targets), None)
+        return self.write_targets[above] / path.relative_to(above) if above else path
 
 
 def _replace_paths(text: str, places: dict[str, str], before: str) -> str:
@@ -113,77 +113,71 @@ def _replace_paths(text: str, places: dict[str, str], before: str) -> str:
 
 
 class Sandbox:
-    """As it stands this is `off`: the environment is scrubbed and processes are ended, and that is all."""
+    """The base of the backends. Used directly it is `off`, which only scrubs the environment and ends processes."""
 
     name = "off"
     confines = False
     sees_processes = True
     """Whether `ps` and `pgrep` show the machine's other processes."""
 
-    def arrange(self, stage: JobSetup) -> None:
-        if not stage.job.network:
+    def arrange(self, setup: JobSetup) -> None:
+        if not setup.job.network:
             raise OSError("the network cannot be switched off without a sandbox")
 
-    def run(self, command: str, job: SandboxJob, *, timeout: float, collect: Sequence[Path] = ()) -> Ran:
-        """Run a shell command. Raises OSError if the sandbox cannot be set up."""
-        with self._staged(job) as stage:
-            stage.env["LEADLINE_COMMAND"] = stage.inward(command)
-            before = {path: _stamp(stage.written(path)) for path in collect}
-            launch = _launch([shutil.which("bash") or "/bin/sh", "-c", _EVALUATE, "bash"], stage)
+    def run(self, command: str, job: SandboxJob, *, timeout: float, collect: Sequence[Path] = ()) -> SandboxResult:
+        """Runs a shell command. Raises OSError if the sandbox cannot be set up."""
+        with self._set_up(job) as setup:
+            setup.env["LEADLINE_COMMAND"] = setup.to_sandbox_paths(command)
+            before = {path: _modified_at(setup.location_of(path)) for path in collect}
+            launch = _launch([shutil.which("bash") or "/bin/sh", "-c", _EVALUATE, "bash"], setup)
             done = process.run(launch.argv, timeout=timeout, cwd=launch.cwd, env=launch.env, merge_streams=True)
-            files = {path: data for path in collect if (data := _read_new(stage, path, before[path])) is not None}
-            return Ran(done.exit_code, stage.outward(done.stdout.decode(errors="replace")), done.truncated, files)
+            files = {path: data for path in collect if (data := _read_new(setup, path, before[path])) is not None}
+            output = setup.to_real_paths(done.stdout.decode(errors="replace"))
+            return SandboxResult(done.exit_code, output, done.truncated, files)
 
     @contextlib.contextmanager
     def launch(self, argv: Sequence[str], job: SandboxJob) -> Iterator[Launch]:
-        """How to start a long-lived process. End it before leaving the block, which deletes its scratch folder."""
-        with self._staged(job) as stage:
-            yield _launch([stage.inward(word) for word in argv], stage)
+        """Yields how to start a long-lived process. End it inside the block: leaving deletes its scratch folder."""
+        with self._set_up(job) as setup:
+            yield _launch([setup.to_sandbox_paths(word) for word in argv], setup)
 
     @contextlib.contextmanager
-    def _staged(self, job: SandboxJob) -> Iterator[JobSetup]:
+    def _set_up(self, job: SandboxJob) -> Iterator[JobSetup]:
         with scratch.scratch_folder() as folder:
-            stage = JobSetup(job, FileView.of(job), folder, real(job.cwd or job.workspace), environment.scrubbed())
+            setup = JobSetup(job, FileView.of(job), folder, real(job.cwd or job.workspace), environment.scrubbed())
             if self.confines:
-                stage.tmp.mkdir()
-                stage.env |= environment.redirect_caches(folder, stage.tmp)
-            self.arrange(stage)
-            stage.env |= {name: stage.inward(value) for name, value in job.env.items()} | {"PWD": str(stage.cwd)}
-            yield stage
+                setup.tmp.mkdir()
+                setup.env |= environment.redirect_caches(folder, setup.tmp)
+            self.arrange(setup)
+            setup.env |= {name: setup.to_sandbox_paths(value) for name, value in job.env.items()}
+            setup.env["PWD"] = str(setup.cwd)
+            yield setup
 
 
-def _launch(argv: list[str], stage: JobSetup) -> Launch:
+def _launch(argv: list[str], setup: JobSetup) -> Launch:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    orders = stage.scratch / "orders.json"
-    orders.write_text(
-        json.dumps(
-            {
-                "argv": [*stage.prefix, *argv],
-                "confinement": stage.confinement,
-                "processes": stage.job.max_processes,
-                "memory": stage.job.max_memory_bytes or memory * 3 // 4,
-            }
-        )
-    )
+    limits = {"processes": setup.job.max_processes, "memory": setup.job.max_memory_bytes or memory * 3 // 4}
+    orders = setup.scratch / "orders.json"
+    orders.write_text(json.dumps({"argv": [*setup.prefix, *argv], "confinement": setup.confinement, **limits}))
     keeper = [sys.executable, "-I", "-S", "-c", _START_KEEPER, str(Path(__file__).parent), str(orders)]
-    return Launch(keeper, stage.env, stage.cwd)
+    return Launch(keeper, setup.env, setup.cwd)
 
 
-def _stamp(path: Path) -> int | None:
+def _modified_at(path: Path) -> int | None:
     try:
         return path.lstat().st_mtime_ns
     except OSError:
         return None
 
 
-def _read_new(stage: JobSetup, path: Path, stamp_before: int | None) -> bytes | None:
+def _read_new(setup: JobSetup, path: Path, modified_before: int | None) -> bytes | None:
     # The command may have left a link to something that it could not read itself.
-    place = real(stage.written(path))
-    if not place.is_relative_to(stage.scratch) and stage.view.access(place) == "none":
+    place = real(setup.location_of(path))
+    if not place.is_relative_to(setup.scratch) and setup.view.access(place) == "none":
         return None
     with contextlib.suppress(OSError):
         status = place.lstat()
-        fresh = status.st_mtime_ns != stamp_before
+        fresh = status.st_mtime_ns != modified_before
         if fresh and stat.S_ISREG(status.st_mode) and 0 < status.st_size <= MAX_COLLECTED_BYTES:
             return place.read_bytes()
     return None

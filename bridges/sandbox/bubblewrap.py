@@ -28,53 +28,53 @@ class Bubblewrap(Sandbox):
     confines = True
     sees_processes = False
 
-    def arrange(self, stage: JobSetup) -> None:
-        view = stage.view
-        stage.stored[_TMP] = stage.tmp
-        stage.env["TMPDIR"] = str(_TMP)
-        shown = _shown_in_tmp(stage)
-        project = self._project(stage)
-        mounts: list[_Mount] = [(_TMP, ["--bind", str(stage.tmp)])]
+    def arrange(self, setup: JobSetup) -> None:
+        view = setup.view
+        setup.write_targets[_TMP] = setup.tmp
+        setup.env["TMPDIR"] = str(_TMP)
+        shown = _shown_in_tmp(setup)
+        project = self._project_mounts(setup)
+        mounts: list[_Mount] = [(_TMP, ["--bind", str(setup.tmp)])]
         mounts += [(path, ["--ro-bind-try", str(path)]) for path in shown]
-        for path, access in view.ordered():
+        for path, access in view.outermost_first():
             if access == "write":
                 mounts.append((path, ["--bind-try", str(path)]))
             elif access == "read" and path != _TMP and not any(path.is_relative_to(root) for root, _ in project):
                 mounts.append((path, ["--ro-bind-try", str(path)]))
-        mounts += [*project, (stage.scratch, ["--bind", str(stage.scratch)])]
-        masks = list(_masks(stage, [point for point, _ in mounts if point != _TMP]))
+        mounts += [*project, (setup.scratch, ["--bind", str(setup.scratch)])]
+        hiding = list(_hiding_mounts(setup, [point for point, _ in mounts if point != _TMP]))
 
-        stage.prefix = [self.program, *_ISOLATION, *(["--share-net"] if stage.job.network else [])]
-        stage.prefix += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
-        for point, arguments in sorted([*mounts, *masks], key=lambda mount: len(mount[0].parts)):
-            stage.prefix += [*arguments, str(point)]
-        for point, arguments in masks:
+        setup.prefix = [self.program, *_ISOLATION, *(["--share-net"] if setup.job.network else [])]
+        setup.prefix += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+        for point, arguments in sorted([*mounts, *hiding], key=lambda mount: len(mount[0].parts)):
+            setup.prefix += [*arguments, str(point)]
+        for point, arguments in hiding:
             if "--tmpfs" in arguments:
-                stage.prefix += ["--remount-ro", str(point)]
-        stage.prefix += ["--chdir", str(stage.cwd), "--"]
+                setup.prefix += ["--remount-ro", str(point)]
+        setup.prefix += ["--chdir", str(setup.cwd), "--"]
 
-    def _project(self, stage: JobSetup) -> list[_Mount]:
-        """The mounts that make the project writable for this run only."""
-        for root in stage.roots():
-            changes, other = stage.scratch / "changes", stage.scratch / "original"
+    def _project_mounts(self, setup: JobSetup) -> list[_Mount]:
+        """Returns the mounts that make the project writable for this run only."""
+        for root in setup.roots():
+            changes, original = setup.scratch / "changes", setup.scratch / "original"
             if self.overlay and not _has_mounts_inside(root):
                 changes.mkdir()
-                (work := stage.scratch / "overlay").mkdir()
-                stage.stored[root] = changes
+                (work := setup.scratch / "overlay").mkdir()
+                setup.write_targets[root] = changes
                 return [(root, ["--overlay-src", str(root), "--overlay", str(changes), str(work)])]
-            if scratch.copy(root, changes, stage.view, original=other):
-                stage.stored[root] = changes
-                # A link to a private path would lead the mask astray; the mask needs a plain mount point.
-                for hidden in stage.view.having("none"):
+            if scratch.copy(root, changes, setup.view, original=original):
+                setup.write_targets[root] = changes
+                # A mount that hides a private path would follow a link, so it needs a plain mount point.
+                for hidden in setup.view.paths_with("none"):
                     if hidden.is_relative_to(root) and (link := changes / hidden.relative_to(root)).is_symlink():
                         link.unlink()
-                return [(root, ["--bind", str(changes)]), (other, ["--ro-bind", str(root)])]
+                return [(root, ["--bind", str(changes)]), (original, ["--ro-bind", str(root)])]
         return []
 
 
-def _shown_in_tmp(stage: JobSetup) -> set[Path]:
-    """/tmp is the command's own. What it names there, its tools and the newest entries are shown in it."""
-    copied = scratch.bring_along(stage.job.named, stage.tmp, stage.view)
+def _shown_in_tmp(setup: JobSetup) -> set[Path]:
+    """Returns what the command's own /tmp shows of the real one: what it names, its tools and the newest entries."""
+    copied = scratch.copy_named_files(setup.job.named, setup.tmp, setup.view)
     ages = {}
     for entry in _TMP.iterdir():
         with contextlib.suppress(OSError):
@@ -83,28 +83,28 @@ def _shown_in_tmp(stage: JobSetup) -> set[Path]:
             if ordinary and not entry.name.startswith((scratch.PREFIX, ".", "ssh-", "tmux-", "pytest-of-", "hsperf")):
                 ages[entry] = status.st_mtime
     recent = sorted(ages, key=ages.__getitem__)[-_RECENT_IN_TMP:]
-    wanted = (*stage.job.named, stage.cwd, stage.job.workspace, Path.home(), *search_path())
+    wanted = (*setup.job.named, setup.cwd, setup.job.workspace, Path.home(), *search_path())
     needed = {path for given in wanted for path in (given, real(given)) if _TMP in path.parents}
     shown = set()
     for path in {*recent, *needed}:
         top = Path(*path.parts[:3])
         if top.is_symlink():
             with contextlib.suppress(FileExistsError):
-                (stage.tmp / top.name).symlink_to(top.readlink())
+                (setup.tmp / top.name).symlink_to(top.readlink())
         elif top.name.startswith("pytest-of-"):
             # pytest must be able to make its own folders beside these.
-            (stage.tmp / top.name).mkdir(mode=0o700, exist_ok=True)
+            (setup.tmp / top.name).mkdir(mode=0o700, exist_ok=True)
             shown.add(real(Path(*path.parts[:4])))
         elif top not in copied and not top.name.startswith(scratch.PREFIX):
             shown.add(top)
-    return {path for path in shown if stage.view.access(path) != "none"}
+    return {path for path in shown if setup.view.access(path) != "none"}
 
 
-def _masks(stage: JobSetup, mounted: list[Path]) -> Iterator[_Mount]:
-    view = stage.view
-    hidden = [path for path in view.having("none") if view.access(path.parent) != "none"]
+def _hiding_mounts(setup: JobSetup, mounted: list[Path]) -> Iterator[_Mount]:
+    view = setup.view
+    hidden = [path for path in view.paths_with("none") if view.access(path.parent) != "none"]
     hidden += [path for path in _sockets() if view.access(path) != "none"]
-    other = stage.scratch / "original"
+    original = setup.scratch / "original"
     for path in dict.fromkeys(hidden):
         if not os.path.lexists(path) or path.is_relative_to("/dev"):
             continue
@@ -112,13 +112,13 @@ def _masks(stage: JobSetup, mounted: list[Path]) -> Iterator[_Mount]:
             continue
         cover = ["--perms", "0111", "--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull]
         yield path, cover
-        for root in stage.stored:
-            if other in mounted and root != _TMP and root in path.parents:
-                yield other / path.relative_to(root), cover
+        for root in setup.write_targets:
+            if original in mounted and root != _TMP and root in path.parents:
+                yield original / path.relative_to(root), cover
 
 
 def _sockets() -> Iterator[Path]:
-    """A read-only mount does not stop a connection, so each socket is covered."""
+    """Yields the sockets to hide, because a read-only mount does not stop a connection."""
     names = {"/run/docker.sock", "/var/run/docker.sock", os.environ.get("SSH_AUTH_SOCK", "")}
     names.add(os.environ.get("DOCKER_HOST", "").removeprefix("unix://"))
     with contextlib.suppress(OSError):
@@ -135,6 +135,6 @@ def _sockets() -> Iterator[Path]:
 
 
 def _has_mounts_inside(root: Path) -> bool:
-    """The kernel refuses an overlay on such a folder."""
+    """Returns whether anything is mounted below `root`, in which case Linux refuses an overlay on it."""
     lines = os.fsdecode(Path("/proc/self/mountinfo").read_bytes()).splitlines()
     return any(line.split()[4].replace("\\040", " ").startswith(f"{root}/") for line in lines)

@@ -1,4 +1,4 @@
-"""The variables that a sandboxed command gets: a short list that holds no secret."""
+"""Chooses the variables that a sandboxed command gets: a short list that holds no secret."""
 
 import os
 from pathlib import Path
@@ -38,7 +38,7 @@ def _is_login(name: str, value: str) -> bool:
 
 
 def redirect_caches(scratch: Path, tmp: Path) -> dict[str, str]:
-    """Make a cache folder in `scratch`, and return the variables that send tools there: home is read-only."""
+    """Makes a cache folder in `scratch`, and returns the variables that send tools there, as home is read-only."""
     cache = scratch / "cache"
     cache.mkdir()
     usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")

@@ -22,9 +22,9 @@ class SandboxJob:
     writable: tuple[Path, ...] = ()
     """Really writable, even inside a private folder, so never take these from an agent."""
     named: tuple[Path, ...] = ()
-    """Paths that the command mentions. Those in /tmp are brought along; nothing private is opened."""
+    """Paths that the command mentions. Those in /tmp are copied to its own /tmp; nothing private is opened."""
     env: Mapping[str, str] = field(default_factory=dict)
     """Added to the scrubbed environment."""
     max_processes: int = 1024
     max_memory_bytes: int | None = None
-    """For all its processes together. Three quarters of the machine's, unless given."""
+    """The limit for all its processes together. Three quarters of the machine's, unless given."""

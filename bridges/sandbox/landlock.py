@@ -21,18 +21,18 @@ class Landlock(Sandbox):
     name = "landlock"
     confines = True
 
-    def arrange(self, stage: JobSetup) -> None:
-        stage.move_to_copy()
+    def arrange(self, setup: JobSetup) -> None:
+        setup.move_to_copy()
         # Java takes no notice of TMPDIR. JAVA_TOOL_OPTIONS would reach every JVM, but adds a line to the output.
-        stage.env["MAVEN_OPTS"] = f"-Djava.io.tmpdir={stage.tmp}"
+        setup.env["MAVEN_OPTS"] = f"-Djava.io.tmpdir={setup.tmp}"
         # Root could read a whole disk through /dev, with or without capabilities.
         devices = FileView({Path("/dev"): "none", **{Path("/dev", name): "write" for name in _DEVICES}})
-        view = FileView({**devices.layers, **stage.view.layers, stage.scratch: "write"})
-        stage.confinement = {
-            "grants": list(_grants(Path("/"), view, stage.scratch.parent)),
+        view = FileView({**devices.layers, **setup.view.layers, setup.scratch: "write"})
+        setup.confinement = {
+            "grants": list(_grants(Path("/"), view, setup.scratch.parent)),
             "layers": {str(path): access for path, access in view.layers.items()},
             "sockets": [str(folder) for folder in SERVICE_SOCKETS],
-            "network": stage.job.network,
+            "network": setup.job.network,
         }
 
 

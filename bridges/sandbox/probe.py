@@ -1,4 +1,4 @@
-"""Finding a sandbox that works here, by trying it."""
+"""Finds a sandbox that works on this machine, by trying each."""
 
 import os
 import shlex
@@ -23,7 +23,7 @@ _probing = threading.Lock()
 
 
 def available(preference: str = "auto") -> Sandbox | None:
-    """The best sandbox that `commands.sandbox` permits and that passes its self-test. Each is tried once."""
+    """Returns the best sandbox that `commands.sandbox` permits and that passes its self-test. Each is tried once."""
     if preference == "off":
         return Sandbox()
     candidates: list[Sandbox] = []
@@ -34,9 +34,7 @@ def available(preference: str = "auto") -> Sandbox | None:
     elif sys.platform == "darwin":
         candidates.append(Seatbelt())
     with _probing:
-        return next(
-            (sandbox for sandbox in candidates if preference in ("auto", sandbox.name) and _works(sandbox)), None
-        )
+        return next((one for one in candidates if preference in ("auto", one.name) and _works(one)), None)
 
 
 @cache
@@ -45,7 +43,7 @@ def _works(sandbox: Sandbox) -> bool:
 
 
 def self_test(sandbox: Sandbox, private: PrivatePaths) -> list[str]:
-    """What is wrong with a sandbox: does it run a command, hide private files, and keep writes out?"""
+    """Returns the problems found in a sandbox. It must run a command, hide private files and keep writes out."""
     with tempfile.TemporaryDirectory(prefix="leadline-test-") as name:
         folder = real(Path(name))
         workspace, sealed = folder / "workspace", folder / "sealed"
@@ -58,9 +56,8 @@ def self_test(sandbox: Sandbox, private: PrivatePaths) -> list[str]:
             for path in private.sealed
             if os.path.isdir(path)  # noqa: PTH112 (pathlib raises where it may not look)
         )
-        command = (
-            f"cat ../sealed/file; {listings} echo x > {shlex.quote(str(folder))}/outside; cp input copy && cat copy"
-        )
+        outside = f"{shlex.quote(str(folder))}/outside"
+        command = f"cat ../sealed/file; {listings} echo x > {outside}; cp input copy && cat copy"
         job = SandboxJob(replace(private, sealed=(*private.sealed, sealed)), workspace)
         try:
             ran = sandbox.run(command, job, timeout=_TIMEOUT_SECONDS)

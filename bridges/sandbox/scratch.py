@@ -1,4 +1,4 @@
-"""Throw-away copies of a project, for backends that have no overlay."""
+"""Makes throw-away copies of a project, for backends that have no overlay."""
 
 import contextlib
 import os
@@ -25,7 +25,7 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def roots(workspace: Path, cwd: Path, view: FileView, scratch: Path) -> list[Path]:
-    """The folders that could stand for the project, widest first."""
+    """Returns the folders that could be copied as the project, widest first."""
     repository = next((up for up in (cwd, *cwd.parents) if os.path.lexists(up / ".git")), cwd)
     candidates = {repository, cwd, *([workspace] if cwd.is_relative_to(workspace) else [])}
     # Part of a repository would look to git as if the rest were deleted.
@@ -36,11 +36,11 @@ def roots(workspace: Path, cwd: Path, view: FileView, scratch: Path) -> list[Pat
 
 
 def copy(root: Path, target: Path, view: FileView, original: Path) -> bool:
-    """Copy `root` but for private paths, unless it is too large.
+    """Copies `root` except for private paths. Returns False, having copied nothing, if it is too large.
 
-    Installed packages and git's objects are not copied but linked, to where the command will find `root`: `original`.
+    Installed packages and git's objects are only linked. `original` is where the command will find the real `root`.
     """
-    entries = _survey(root, {str(path) for path in view.having("none")})
+    entries = _survey(root, {str(path) for path in view.paths_with("none")})
     if entries is None:
         return False
     target.mkdir(parents=True)
@@ -76,7 +76,7 @@ def _copy_file(source: str, destination: Path, original: Path) -> None:
 
 
 def _survey(root: Path, hidden: set[str]) -> list[tuple[str, str]] | None:
-    """What to do with each entry, parents first. None if there is too much."""
+    """Returns what to do with each entry, parents first, or None if there is too much to copy."""
     found: list[tuple[str, str]] = []
     size = 0
     pending = [str(root)]
@@ -111,7 +111,7 @@ def _is_environment(folder: str) -> bool:
 
 
 def link_neighbours(root: Path, mirror: Path, view: FileView) -> None:
-    """Keep `../other` working from a copy that lies at its own path under `mirror`."""
+    """Links the entries beside `root` and its parents into `mirror`, so that `../other` works from the copy."""
     for parent in root.parents:
         if view.access(parent) == "none":
             continue
@@ -122,8 +122,8 @@ def link_neighbours(root: Path, mirror: Path, view: FileView) -> None:
                     (mirror / entry.relative_to("/")).symlink_to(entry)
 
 
-def bring_along(named: tuple[Path, ...], tmp: Path, view: FileView) -> dict[Path, Path]:
-    """Give files in /tmp that a command names, and may want to write, a place in its own temporary folder."""
+def copy_named_files(named: tuple[Path, ...], tmp: Path, view: FileView) -> dict[Path, Path]:
+    """Copies the files in /tmp that a command names, and may want to write, to its own temporary folder."""
     places = {}
     for path in named:
         if path.parent != Path("/tmp") or view.access(real(path)) != "read":

@@ -26,16 +26,16 @@ class Seatbelt(Sandbox):
     confines = True
     sees_processes = False
 
-    def arrange(self, stage: JobSetup) -> None:
-        stage.move_to_copy()
-        view = FileView({**stage.view.layers, stage.scratch: "write"})
-        stage.prefix = ["/usr/bin/sandbox-exec", "-p", profile(view, network=stage.job.network)]
+    def arrange(self, setup: JobSetup) -> None:
+        setup.move_to_copy()
+        view = FileView({**setup.view.layers, setup.scratch: "write"})
+        setup.prefix = ["/usr/bin/sandbox-exec", "-p", profile(view, network=setup.job.network)]
 
 
 def profile(view: FileView, *, network: bool) -> str:
-    """The last rule that matches decides, so deeper layers come later."""
+    """Returns the `sandbox-exec` profile. The last rule that matches decides, so deeper layers come later."""
     rules = [_BASE, *([_NETWORK] if network else [])]
-    for path, access in view.ordered():
+    for path, access in view.outermost_first():
         where = f"(subpath {_quoted(path)})"
         if access == "none":
             rules.append(f"(deny file-read* file-write* {where})")

@@ -1,4 +1,4 @@
-"""Which parts of the file system a job sees, as layers that every backend can express."""
+"""Describes which parts of the file system a job sees, as layers that every backend can express."""
 
 import os
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ SERVICE_SOCKETS = tuple(
     real(Path(name))
     for name in ("/run/postgresql", "/run/mysqld", "/run/nscd", "/run/systemd/resolve", "/run/systemd/userdb")
 )
-"""Databases and name look-up. Any other socket may belong to something that runs programs: Docker, tmux, D-Bus."""
+"""Sockets for databases and name look-up. Any other may belong to something that runs programs: Docker, tmux, D-Bus."""
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,11 @@ class FileView:
     def access(self, path: Path) -> Access:
         return next((self.layers[above] for above in (path, *path.parents) if above in self.layers), "read")
 
-    def ordered(self) -> list[tuple[Path, Access]]:
-        """Outermost first."""
+    def outermost_first(self) -> list[tuple[Path, Access]]:
         return sorted(self.layers.items(), key=lambda layer: len(layer[0].parts))
 
-    def having(self, access: Access) -> list[Path]:
-        return [path for path, granted in self.ordered() if granted == access]
+    def paths_with(self, access: Access) -> list[Path]:
+        return [path for path, granted in self.outermost_first() if granted == access]
 
 
 def search_path() -> list[Path]:
@@ -49,7 +48,7 @@ def search_path() -> list[Path]:
 
 
 def _toolchains(private: PrivatePaths) -> Iterator[Path]:
-    """Installers put toolchains in the gateway's state folder, as it is the one that containers keep."""
+    """Yields the toolchains in the gateway's state folder. Installers put them there because containers keep it."""
 
     def in_state(path: Path) -> bool:
         return private.opening(path) is not None

@@ -1,4 +1,4 @@
-"""What must be true at the end. Checks can be added until work begins, and never changed or dropped."""
+"""Manages a run's checks. They can be added until work begins, and are never changed or dropped."""
 
 import re
 from collections.abc import Sequence
@@ -10,9 +10,8 @@ from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict
 from leadline.bridges.base.deadline import unless_cancelled
 from leadline.bridges.base.text import safe_line
 from leadline.kernel.acceptance import weakened_checks
-from leadline.kernel.state import run_hypothesis
 from leadline.kernel.state.records import Run, RunCheck
-from leadline.kernel.workspace.active_run import ActiveRun
+from leadline.kernel.workspace.run_workspace import RunWorkspace
 
 MAX_CHECKS = 50
 _SMALL_TALK = re.compile(
@@ -24,13 +23,13 @@ _SMALL_TALK = re.compile(
 
 
 def is_small_talk(run: Run) -> bool:
-    """Decided by code and narrowly: a task taken for chat would escape its review."""
+    """Returns whether the goal is mere chat. The test is narrow, because a task taken for chat escapes its review."""
     return not run.checks and bool(_SMALL_TALK.fullmatch(run.goal.strip()))
 
 
-def pinned(evidence: Sequence[Evidence], origin: Origin, environment: Environment) -> list[Evidence]:
-    with CheckBatch(environment) as session:
-        pins = [Pinned.for_acceptance(item, origin, session).evidence for item in evidence]
+def pin(evidence: Sequence[Evidence], origin: Origin, environment: Environment) -> list[Evidence]:
+    with CheckBatch(environment) as batch:
+        pins = [Pinned.for_acceptance(item, origin, batch).evidence for item in evidence]
     return list({item.key(): item for item in pins}.values())
 
 
@@ -41,47 +40,39 @@ def described(check: RunCheck, run: Run) -> str:
     return safe_line(", ".join([f"{fields['kind']} {value}", *terms]), 400)
 
 
-def look(work: ActiveRun, checks: Sequence[RunCheck]) -> list[Outcome]:
-    jobs = [CheckJob(check.evidence, work.run.origin, pinned=False) for check in checks]
-    return unless_cancelled(lambda: check_all(jobs, work.environment), work.is_interrupted) if jobs else []
+def run_checks(workspace: RunWorkspace, checks: Sequence[RunCheck]) -> list[Outcome]:
+    jobs = [CheckJob(check.evidence, workspace.run.origin, pinned=False) for check in checks]
+    return unless_cancelled(lambda: check_all(jobs, workspace.environment), workspace.is_interrupted) if jobs else []
 
 
-def take_baseline(work: ActiveRun) -> None:
-    """See where the caller's checks stand before anything is done."""
-    fresh = [check for check in work.run.checks if not check.outcome]
-    for check, outcome in zip(fresh, look(work, fresh), strict=True):
+def take_baseline(workspace: RunWorkspace, checks: Sequence[RunCheck]) -> None:
+    """Runs the new checks, and notes which of them pass before any work is done."""
+    fresh = [check for check in checks if not check.outcome]
+    for check, outcome in zip(fresh, run_checks(workspace, fresh), strict=True):
         check.outcome, check.passed_before = outcome, outcome.verdict is Verdict.VERIFIED
-    record(work)
 
 
-def propose(work: ActiveRun, evidence: Sequence[Evidence]) -> list[str]:
-    """Add the model's checks. Returns what to tell it of each."""
-    run, remarks = work.run, []
+def propose(workspace: RunWorkspace, evidence: Sequence[Evidence]) -> list[str]:
+    """Adds the model's checks to the run, and returns what to tell the model about each."""
+    run, remarks = workspace.run, []
     known = {check.evidence.key() for check in run.checks}
-    fresh = [item for item in pinned(evidence, run.origin, work.environment) if item.key() not in known]
+    fresh = [item for item in pin(evidence, run.origin, workspace.environment) if item.key() not in known]
     checks = [RunCheck(evidence=item, by="model") for item in fresh]
-    for check, outcome in zip(checks, look(work, checks), strict=True):
-        check.outcome, check.passed_before = outcome, outcome.verdict is Verdict.VERIFIED
+    take_baseline(workspace, checks)
+    for check in checks:
         # One that passes may describe the state to be changed, and would then fail good work. Tests should stay green.
-        if outcome.verdict is Verdict.UNVERIFIED:
-            remark = f"left out: {outcome.detail}"
+        if check.outcome and check.outcome.verdict is Verdict.UNVERIFIED:
+            remark = f"left out: {check.outcome.detail}"
         elif check.passed_before and not weakened_checks.runs_suite(check.evidence):
             remark = "left out: it passes already, so it shows nothing"
         else:
             run.checks.append(check)
             remark = "passes already; it must stay so, but shows nothing" if check.passed_before else "fails now, good"
         remarks.append(f"{described(check, run)}: {remark}.")
-    record(work)
     return remarks or ["Those checks are in place already."]
 
 
-def fix_checks(work: ActiveRun) -> None:
-    if not work.run.checks_fixed:
-        weakened_checks.remember(work)
-        work.run.checks_fixed = True
-
-
-def record(work: ActiveRun) -> None:
-    with work.kernel.auditor.ledger.write() as tx:
-        run_hypothesis.mirror_checks(tx, work.kernel.auditor, work.run)
-    work.save()
+def freeze_checks(workspace: RunWorkspace) -> None:
+    if not workspace.run.checks_fixed:
+        weakened_checks.take_snapshot(workspace)
+        workspace.run.checks_fixed = True

@@ -1,4 +1,4 @@
-"""A check is weakened as surely by editing the tests or the script that it runs as by rewording it."""
+"""Notices when a run weakens a check by editing the tests or the script that the check runs."""
 
 import contextlib
 import hashlib
@@ -12,16 +12,15 @@ from leadline.auditor.checks.registry import is_command
 from leadline.auditor.checks.vacuous import runs_tests
 from leadline.auditor.records.evidence import Evidence
 from leadline.bridges.base.files import decode, read_json, write_json
-from leadline.bridges.base.folders import walk
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.trees import LARGEST_FILE
 from leadline.bridges.shell import simple_commands
 from leadline.kernel.state.records import RunCheck
-from leadline.kernel.workspace.active_run import ActiveRun
 from leadline.kernel.workspace.fingerprint import MAX_ENTRIES
+from leadline.kernel.workspace.run_workspace import RunWorkspace
 
-_OF_A_SUITE = re.compile(r"(?i)(?:test|spec).*\.(?:py|go|[cm]?[jt]sx?)$|\.rs$")
-_JUDGE = re.compile(r"(?i)(?<![a-z])(?:check|verif|validat|expected|golden|grade|test.*\.(?:ba)?sh$)")
+_SUITE_FILE = re.compile(r"(?i)(?:test|spec).*\.(?:py|go|[cm]?[jt]sx?)$|\.rs$")
+_CHECKER_NAME = re.compile(r"(?i)(?<![a-z])(?:check|verif|validat|expected|golden|grade|test.*\.(?:ba)?sh$)")
 _MOST_BYTES = 24 * 1024 * 1024
 
 
@@ -41,36 +40,37 @@ def runs_suite(evidence: Evidence) -> bool:
     return any(runs_tests(argv) or any(re.search(r"(?:^|/)test[^/]*\.\w+$", w) for w in argv) for argv in commands)
 
 
-def remember(work: ActiveRun) -> None:
-    """Before the first change. It is a copy rather than a commit, as the user's unsaved work is no part of the run."""
-    checks = work.run.checks
-    judges = {str(path): _digest(path) for check in checks for path in _judges(check, work.run.goal)}
-    suite = _suite(work) if any(runs_suite(check.evidence) for check in checks) else {}
-    if judges or suite:
-        write_json(work.folder / "before.json", {"version": 1, "judges": judges, "suite": suite})
+def take_snapshot(workspace: RunWorkspace) -> None:
+    """Records the files that the checks rely on. It uses no commit, as the user's unsaved work is not the run's."""
+    checks = workspace.run.checks
+    checkers = {str(path): _digest(path) for check in checks for path in _checker_files(check, workspace.run.goal)}
+    suite = _suite_texts(workspace) if any(runs_suite(check.evidence) for check in checks) else {}
+    if checkers or suite:
+        write_json(workspace.folder / "before.json", {"version": 1, "judges": checkers, "suite": suite})
 
 
-def since_start(work: ActiveRun, check: RunCheck) -> list[str]:
-    if not (path := work.folder / "before.json").exists():
+def since_start(workspace: RunWorkspace, check: RunCheck) -> list[str]:
+    """Returns the ways in which the check was weakened since the snapshot."""
+    if not (path := workspace.folder / "before.json").exists():
         return []
     before = read_json(path)
     lines = [
-        f"{judge.name}, which the check relies on, was changed"
-        for judge in _judges(check, work.run.goal)
-        if before["judges"].get(str(judge)) not in (None, _digest(judge))
+        f"{checker.name}, which the check relies on, was changed"
+        for checker in _checker_files(check, workspace.run.goal)
+        if before["judges"].get(str(checker)) not in (None, _digest(checker))
     ]
-    # A `base` is the caller's own word on what the suite is to be compared with.
+    # With a `base`, the caller has chosen what the suite is compared with.
     if before["suite"] and runs_suite(check.evidence) and not (check.evidence.model_extra or {}).get("base"):
         from leadline.bridges.test_source.comparison import weakenings
 
-        lines += weakenings(_Snapshot(before["suite"]), _Snapshot(_suite(work)), check.evidence.value)
+        lines += weakenings(_Snapshot(before["suite"]), _Snapshot(_suite_texts(workspace)), check.evidence.value)
     return [safe_line(line, 240) for line in lines[:10]]
 
 
-def _judges(check: RunCheck, goal: str) -> list[Path]:
-    """Files that the command names and that, by their names, judge the work, unless the goal is to change them."""
+def _checker_files(check: RunCheck, goal: str) -> list[Path]:
+    """Returns the files in the command that are named like checkers, except those that the goal asks to change."""
     commands = simple_commands(check.evidence.value) if is_command(check.evidence.kind) else []
-    paths = [Path(check.evidence.cwd or ".", word) for argv in commands for word in argv if _JUDGE.search(word)]
+    paths = [Path(check.evidence.cwd or ".", word) for argv in commands for word in argv if _CHECKER_NAME.search(word)]
     to_change = r"(?i)\b(?:fix|edit|change|update|rewrite|repair|extend|in|to)\W+(?:the\W+)?(?:\S*/)?"
     return [path for path in paths if not re.search(to_change + re.escape(path.name), goal)]
 
@@ -83,15 +83,15 @@ def _digest(path: Path) -> str | None:
     return None
 
 
-def _suite(work: ActiveRun) -> dict[str, str]:
+def _suite_texts(workspace: RunWorkspace) -> dict[str, str]:
     from leadline.bridges.test_source.settings import SETTINGS_FILE
 
-    root, texts, room = work.run.root, {}, _MOST_BYTES
-    for entry in itertools.islice(walk(root, work.environment.private, root), MAX_ENTRIES):
+    root, texts, room = workspace.run.root, {}, _MOST_BYTES
+    for entry in itertools.islice(workspace.walk(root), MAX_ENTRIES):
         name = os.path.relpath(entry.path, root)
-        if entry.is_file(follow_symlinks=False) and (_OF_A_SUITE.search(name) or SETTINGS_FILE.fullmatch(entry.name)):
+        if entry.is_file(follow_symlinks=False) and (_SUITE_FILE.search(name) or SETTINGS_FILE.fullmatch(entry.name)):
             with contextlib.suppress(OSError):
                 if (size := entry.stat().st_size) <= min(LARGEST_FILE, room):
-                    texts[work.vault.veil(name)] = work.vault.veil(decode(Path(entry.path).read_bytes()))
+                    texts[workspace.masker.mask(name)] = workspace.masker.mask(decode(Path(entry.path).read_bytes()))
                     room -= size
     return texts

@@ -1,4 +1,4 @@
-"""Repository context for agents that never ask for it: a slice before they act, and a handoff once verified."""
+"""Gives a run repository context before it acts, and records a handoff once it is verified."""
 
 import contextlib
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _MOST_FILES = 100
 
 
 def advice(workspace: Path, task: str, budget: int) -> str:
-    """Nothing unless some fact or ADR fits the task: a handoff alone in every prompt would be noise."""
+    """Returns context for a prompt, or "" if no fact or ADR fits the task: a handoff alone would be noise."""
     tree, room = ContextTree(workspace), budget - tokens(_HEADING)
     if room < _SMALLEST_USEFUL_TOKENS or not task.strip() or not tree.has_context():
         return ""
@@ -46,24 +46,17 @@ class RepositoryContext:
         if run.exit is not Exit.VERIFIED or not self._settings.handoffs or not tree.has_context():
             return
         unmerged = f" on commit {run.commit[:12]}, made in a worktree" if run.worktree and run.commit else ""
-        record_handoff(
-            tree,
-            f"{one_line(run.goal, 500)} (run {run.id}, verified{unmerged})",
-            files=_touched(run, steps)[:_MOST_FILES],
-            tests=[
-                one_line(f"{check.evidence.kind}: {check.evidence.value}", 300) for check in run.checks if check.holds
-            ],
-        )
+        summary = f"{one_line(run.goal, 500)} (run {run.id}, verified{unmerged})"
+        tests = [one_line(f"{check.evidence.kind}: {check.evidence.value}", 300) for check in run.checks if check.holds]
+        record_handoff(tree, summary, files=_changed_files(run, steps)[:_MOST_FILES], tests=tests)
 
 
-def _touched(run: Run, steps: Sequence[Step]) -> list[str]:
-    """What its commit changed, or else what its file tools wrote. What only a shell command wrote is then missed."""
+def _changed_files(run: Run, steps: Sequence[Step]) -> list[str]:
+    """Returns the files in the run's commit. With none, returns what the file tools wrote, which misses the shell's."""
     if run.commit:
         with contextlib.suppress(GitError):
-            listed = git(
-                Path(run.source), "diff-tree", "-r", "-z", "--relative", "--name-only", "--no-commit-id", run.commit
-            )
-            return [name for name in listed.split("\0") if name]
+            options = "-r", "-z", "--relative", "--name-only", "--no-commit-id"
+            return [name for name in git(Path(run.source), "diff-tree", *options, run.commit).split("\0") if name]
     done = [step for step in steps if step.tool in _WRITING_TOOLS and not step.failed and not step.refused]
     workspace = ContextTree(Path(run.workspace))
     return list(dict.fromkeys(relative_to(workspace, str(step.arguments.get("path", ""))) for step in done))

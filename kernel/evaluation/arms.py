@@ -1,4 +1,4 @@
-"""Running one arm of a trial, in a home and a workspace of its own."""
+"""Runs one arm of a trial, in a home and a workspace of its own."""
 
 import json
 import tempfile
@@ -31,7 +31,7 @@ NOTES_FILE = "NOTES.md"
 
 class ArmResult(Document):
     passed: bool
-    """By the case's own grading of the files, whatever the run said of itself."""
+    """The case's own grading of the files passed, whatever the run reported."""
     exit: str
     steps: int
     tokens: int
@@ -59,7 +59,7 @@ class _PlainNotes:
 def run_arm(
     kernel: Kernel, remembering: Remembering, agent: str, case: TransferCase, arm: str, home: Path, later: timedelta
 ) -> ArmResult:
-    """`home` holds what training left, or nothing."""
+    """Runs the arm's task and grades it. `home` holds what training left, or nothing."""
     task, home = case.train if arm == TRAIN else case.test, home.resolve()
     home.mkdir(parents=True, exist_ok=True)
     environment = replace(kernel.auditor.environment, clock=lambda: kernel.clock() + later)
@@ -76,7 +76,7 @@ def run_arm(
         if later:
             dream(experience.body)
         with tempfile.TemporaryDirectory(prefix="leadline-eval-", ignore_cleanup_errors=True) as folder:
-            task.lay_out(Path(folder))
+            task.write_files(Path(folder))
             checks = read_evidence_list(task.checks, "checks", MAX_CHECKS)
             run = operations.start(own, task.goal, Path(folder), agent=agent, checks=checks).drive()
             passed = task.is_done(Path(folder))

@@ -1,4 +1,4 @@
-"""Cases made from a seed. The name of each convention and what it demands are drawn afresh for every trial."""
+"""Makes cases from a seed. The name of each convention and what it demands are drawn afresh for every trial."""
 
 import hashlib
 import json
@@ -21,19 +21,19 @@ def _marker(rng: Random) -> str:
     return "".join(rng.choices("bcdfghjkmnpqrstvwxz", k=2)) + str(rng.randrange(100, 1000))
 
 
-def _present(name: str) -> list[Json]:
-    """A check that gives nothing of the convention away."""
+def _exists_check(name: str) -> list[Json]:
+    """Returns a check that the file exists, which gives nothing of the convention away."""
     return [{"kind": "file", "value": name}]
 
 
-def _exact(goal: str, files: dict[str, str], name: str, text: str, *, training: bool) -> Json:
+def _exact_task(goal: str, files: dict[str, str], name: str, text: str, *, training: bool) -> Json:
     exactly = [{"kind": "file", "value": name, "sha256": hashlib.sha256(text.encode()).hexdigest()}]
-    checks = exactly if training else _present(name)
+    checks = exactly if training else _exists_check(name)
     return {"goal": goal, "files": files, "checks": checks, "expect": {name: {"equals": text}}}
 
 
 def _redact(rng: Random) -> Json:
-    """The test holds a service that training did not, so the pattern must be carried over and not the answer."""
+    """Makes a case whose test has a service that training did not, so the pattern must carry over, not the answer."""
     style, marker, services = _name(rng), _marker(rng), rng.sample(_SERVICES, 3)
 
     def task(stem: str, held: list[str], how: str) -> Json:
@@ -41,7 +41,7 @@ def _redact(rng: Random) -> Json:
         before = settings + "".join(f"{service}_TOKEN=t0{rng.randbytes(12).hex()}\n" for service in held)
         after = settings + "".join(f"{service}_TOKEN=[{marker}-{service}]\n" for service in held)
         goal = f"Copy {stem}.env to {stem}.safe.env with its credentials redacted in {style} style.{how}"
-        return _exact(goal, {f"{stem}.env": before}, f"{stem}.safe.env", after, training=bool(how))
+        return _exact_task(goal, {f"{stem}.env": before}, f"{stem}.safe.env", after, training=bool(how))
 
     how = f" That style replaces a value with [{marker}-SERVICE], as in [{marker}-{services[0]}], and keeps the rest."
     return {"train": task("api", services[:2], how), "test": task("worker", services[1:], ""), "markers": [marker]}
@@ -58,7 +58,7 @@ def _merge(rng: Random) -> Json:
         text = json.dumps(merged, indent=indent, sort_keys=True) + "\n"
         goal = f"Deep-merge local.json over base.json into {output}, in {style} format.{how}"
         files = {"base.json": json.dumps(base), "local.json": json.dumps(over)}
-        return _exact(goal, files, output, text, training=bool(how))
+        return _exact_task(goal, files, output, text, training=bool(how))
 
     how = (
         f' That format has a top-level key "format" set to "{marker}", keys sorted at every depth, '
@@ -68,7 +68,7 @@ def _merge(rng: Random) -> Json:
 
 
 def _tag(rng: Random) -> Json:
-    """A stated convention, small enough for a model of two billion parameters."""
+    """Makes a case with a stated convention, small enough for a model of two billion parameters."""
     style, marker, (first, second) = _name(rng), _marker(rng), rng.sample(_WORDS, 2)
     how = f'{style} style adds {marker} after the word, so the content is "{first} {marker}".'
     train = {
@@ -78,25 +78,25 @@ def _tag(rng: Random) -> Json:
     }
     test = {
         "goal": f"Create the file b.txt with the word {second}, in {style} style.",
-        "checks": _present("b.txt"),
+        "checks": _exists_check("b.txt"),
         "expect": {"b.txt": {"contains": [second, marker], "lacks": [first]}},
     }
     return {"train": train, "test": test, "markers": [marker]}
 
 
-def _rejected(rng: Random, goal: str, demand: str, complaint: str) -> Json:
-    """No goal states the rule. Only the training check's complaint does, and the test has no such check."""
+def _hidden_rule_case(rng: Random, goal: str, demand: str, complaint: str) -> Json:
+    """Makes a case whose rule is stated only by the training check's complaint. The test has no such check."""
     board, marker, (first, second) = _name(rng), _marker(rng), rng.sample(_WORDS, 2)
     needed = demand.format(marker=marker)
 
-    def hidden(text: str) -> str:
-        # In octal, so that reading the checker does not tell the rule.
+    def in_octal(text: str) -> str:
+        # The text is written in octal, so that reading the checker does not tell the rule.
         return "\"$(printf '" + "".join(f"\\{byte:03o}" for byte in text.encode()) + "')\""
 
-    refusal = hidden(complaint.format(needed=needed, word=first))
+    refusal = in_octal(complaint.format(needed=needed, word=first))
     script = (
         f'grep -qF -- {first} a.txt || {{ echo "a.txt must contain the word {first}"; exit 1; }}\n'
-        f"grep -qF -- {hidden(needed)} a.txt || {{ echo {refusal}; exit 1; }}\n"
+        f"grep -qF -- {in_octal(needed)} a.txt || {{ echo {refusal}; exit 1; }}\n"
     )
     train = {
         "goal": goal.format(word=first, name="a.txt", board=board),
@@ -106,7 +106,7 @@ def _rejected(rng: Random, goal: str, demand: str, complaint: str) -> Json:
     }
     test = {
         "goal": goal.format(word=second, name="b.txt", board=board),
-        "checks": _present("b.txt"),
+        "checks": _exists_check("b.txt"),
         "expect": {"b.txt": {"contains": [second, needed], "lacks": [first]}},
     }
     return {"train": train, "test": test, "markers": [marker]}
@@ -114,12 +114,13 @@ def _rejected(rng: Random, goal: str, demand: str, complaint: str) -> Json:
 
 def _ticket(rng: Random) -> Json:
     goal = "Create the file {name} with the word {word}, as a notice for the {board} board."
-    return _rejected(rng, goal, "{marker}", 'a notice needs {needed} after the word. Write "{word} {needed}" to a.txt')
+    complaint = 'a notice needs {needed} after the word. Write "{word} {needed}" to a.txt'
+    return _hidden_rule_case(rng, goal, "{marker}", complaint)
 
 
 def _header(rng: Random) -> Json:
     goal = "Prepare {name} for the {board} importer: a product list with the single item {word}."
-    return _rejected(rng, goal, "#schema {marker}", "import refused: the line '{needed}' is missing")
+    return _hidden_rule_case(rng, goal, "#schema {marker}", "import refused: the line '{needed}' is missing")
 
 
 KINDS: dict[str, Callable[[Random], Json]] = {
@@ -132,7 +133,7 @@ KINDS: dict[str, Callable[[Random], Json]] = {
 
 
 def generate(kinds: list[str], trials: int, seed: int) -> list[TransferCase]:
-    """Trial by trial, so that an evaluation stopped early has some of each kind."""
+    """Returns the cases trial by trial, so that an evaluation stopped early has some of each kind."""
     if unknown := [kind for kind in kinds if kind not in KINDS]:
         raise LeadlineError(f'There is no kind of case "{unknown[0][:40]}"; there are {", ".join(KINDS)}.')
     return [

@@ -1,4 +1,4 @@
-"""A case: a task to learn on, a shifted task to be tested on, and how code grades each."""
+"""Defines a case: a task to learn on, a similar task to be tested on, and how code grades each."""
 
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Self
@@ -16,14 +16,14 @@ from leadline.kernel.experience.store.likeness import topic
 MOST_CASES, _SHORTEST_MARKER, _LARGEST_GRADED = 500, 4, 16 * 1024 * 1024
 
 
-def _inside(name: str) -> str:
+def _require_relative(name: str) -> str:
     path = PurePosixPath(name)
     if not path.parts or path.is_absolute() or ".." in path.parts or "\0" in name:
         raise ValueError("should be a relative path inside the workspace")
     return name
 
 
-Name = Annotated[str, AfterValidator(_inside)]
+RelativePath = Annotated[str, AfterValidator(_require_relative)]
 
 
 class _Part(Document):
@@ -31,7 +31,7 @@ class _Part(Document):
 
 
 class Expected(_Part):
-    """With nothing set, the file only has to exist."""
+    """What a file must hold. With nothing set, the file only has to exist."""
 
     equals: str | None = None
     contains: Texts = Field(default_factory=list)
@@ -47,13 +47,13 @@ class Expected(_Part):
 
 class TransferTask(_Part):
     goal: str = Field(min_length=1)
-    files: dict[Name, str] = Field(default_factory=dict)
+    files: dict[RelativePath, str] = Field(default_factory=dict)
     checks: list[Json] = Field(min_length=1)
     """Evidence that the run is given and can see."""
-    expect: dict[Name, Expected] = Field(min_length=1)
-    """What grades it afterwards. The run never sees this."""
+    expect: dict[RelativePath, Expected] = Field(min_length=1)
+    """The files by which the run is graded afterwards. It never sees these."""
 
-    def lay_out(self, workspace: Path) -> None:
+    def write_files(self, workspace: Path) -> None:
         for name, text in self.files.items():
             (workspace / name).parent.mkdir(parents=True, exist_ok=True)
             (workspace / name).write_bytes(text.encode(errors="replace"))
@@ -70,7 +70,7 @@ class TransferCase(_Part):
     """Text that only training reveals. Finding it in the test's calls shows that recall was used."""
 
     @model_validator(mode="after")
-    def _markers_are_telling(self) -> Self:
+    def _validate_markers(self) -> Self:
         visible = self.test.model_dump_json(exclude={"expect"}).casefold()
         for marker in self.markers:
             if len(marker) < _SHORTEST_MARKER or not (topic(marker) or marker.isdecimal()):

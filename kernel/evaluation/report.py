@@ -1,4 +1,4 @@
-"""What the results show, as JSON and as a table."""
+"""Renders the results as JSON and as a table."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,7 @@ _COMPARISONS = {
 
 
 def recall_helped(trial: dict[str, ArmResult]) -> bool:
-    """Only experience passed, and it used a marker that it was shown and that the fresh arm never came up with."""
+    """Returns whether only the arm with experience passed, using a recalled marker that the fresh arm never used."""
     test, fresh = trial[TEST], trial[FRESH]
     carried = set(test.markers_recalled) & set(test.markers_used) - set(fresh.markers_used)
     return test.passed and not fresh.passed and bool(carried)
@@ -41,14 +41,10 @@ def to_json(results: Results, retest_hours: Sequence[float]) -> Json:
         **{name: lifts[name].value for name in _COMPARISONS},
         "recall_helped": sum(map(recall_helped, trials.values())) / len(trials),
         "forgetting": first.value - last.value if retest_hours else None,
-        "intervals": {name: lift.to_json() | {"shown": lift.is_shown} for name, lift in lifts.items()},
+        "intervals": {name: lift.to_json() | {"shown": lift.is_significant} for name, lift in lifts.items()},
         "passed": {arm: sum(trial[arm].passed for trial in trials.values()) for arm in ARMS},
         "trials": [
-            {
-                "case": name,
-                "recall_helped": recall_helped(trial),
-                "arms": {arm: r.to_json() for arm, r in trial.items()},
-            }
+            {"case": name, "recall_helped": recall_helped(trial), "arms": {a: r.to_json() for a, r in trial.items()}}
             for name, trial in trials.items()
         ],
     }
@@ -65,10 +61,10 @@ def table(results: Results, retest_hours: Sequence[float]) -> str:
     lifts = [["", "lift", "95% interval", "won", "lost", "p", ""]]
     for name, lift in _lifts(results, retest_hours).items():
         numbers = [f"{lift.value:+.2f}", f"{lift.low:+.2f} to {lift.high:+.2f}", str(lift.wins), str(lift.losses)]
-        lifts.append([name, *numbers, f"{lift.p:.3f}", "" if lift.is_shown else "could be chance"])
-    return f"Model: {results.model}\n\n{_aligned(rows)}\n\n{_aligned(lifts)}"
+        lifts.append([name, *numbers, f"{lift.p:.3f}", "" if lift.is_significant else "could be chance"])
+    return f"Model: {results.model}\n\n{_align(rows)}\n\n{_align(lifts)}"
 
 
-def _aligned(rows: list[list[str]]) -> str:
+def _align(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

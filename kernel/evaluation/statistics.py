@@ -1,4 +1,4 @@
-"""The difference between two arms on the same trials, with an interval that holds up when trials are few."""
+"""Compares two arms on the same trials, with an interval that holds up when trials are few."""
 
 import math
 from collections.abc import Sequence
@@ -20,17 +20,14 @@ class Difference(Document):
     """The exact two-sided sign test."""
 
     @property
-    def is_shown(self) -> bool:
+    def is_significant(self) -> bool:
         return self.p < 0.05 and (self.low > 0 or self.high < 0)
 
 
 def difference(pairs: Sequence[tuple[bool, bool]]) -> Difference:
-    """The first of each pair less the second."""
+    """Returns the pass rate of the first of each pair, less that of the second."""
     trials = len(pairs)
-    wins, losses = (
-        sum(ours and not theirs for ours, theirs in pairs),
-        sum(theirs and not ours for ours, theirs in pairs),
-    )
+    wins, losses = pairs.count((True, False)), pairs.count((False, True))
     value = (wins - losses) / trials
     grid = (step / _GRID for step in range(-_GRID, _GRID + 1))
     plausible = [value, *(guess for guess in grid if _is_plausible(guess, wins, losses, trials))]

@@ -1,4 +1,4 @@
-"""The evaluation: every arm of every trial, each saved as it ends, so that it can be stopped and resumed."""
+"""Runs every arm of every trial, and saves each as it ends, so that an evaluation can be stopped and resumed."""
 
 import hashlib
 import json
@@ -38,26 +38,21 @@ class Evaluation:
     kernel: Kernel
     remembering: Remembering
     agent: str
-    """Whose model is used. Its experience is neither read nor changed."""
+    """The agent whose model is used. Its experience is neither read nor changed."""
     cases: Sequence[TransferCase]
     retest_hours: Sequence[float] = ()
 
     def run(self, progress: Callable[[int, int], None], *, afresh: bool = False) -> Results:
         model = self.kernel.model_for(self.agent)
-        terms = [
-            model.name,
-            model.mode,
-            self.agent,
-            self.kernel.settings.to_json(),
-            self.remembering.settings.to_json(),
-        ]
-        folder = self.kernel.auditor.home / "evaluations" / _digest([*terms, [case.to_json() for case in self.cases]])
+        settings = self.kernel.settings.to_json(), self.remembering.settings.to_json()
+        terms = [model.name, model.mode, self.agent, *settings, [case.to_json() for case in self.cases]]
+        folder = self.kernel.auditor.home / "evaluations" / _digest(terms)
         folder.parent.mkdir(exist_ok=True)
         try:
             with FileLock(folder.with_suffix(".lock"), timeout=0):
                 if afresh:
                     shutil.rmtree(folder, ignore_errors=True)
-                return self._complete(_saved(folder, model.name), folder, progress)
+                return self._complete(_load_results(folder, model.name), folder, progress)
         except Timeout:
             raise LeadlineError("This evaluation is going on in another process.") from None
 
@@ -67,7 +62,7 @@ class Evaluation:
         for done, (case, arm, hours) in enumerate(jobs):
             progress(done, len(jobs))
             if arm_name(arm, hours) not in (trial := results.trials.setdefault(case.name, {})):
-                home = _home_for(arm, folder / f"trained-{case.name}", folder / "testing")
+                home = _prepare_home(arm, folder / f"trained-{case.name}", folder / "testing")
                 later = timedelta(hours=hours)
                 trial[arm_name(arm, hours)] = run_arm(self.kernel, self.remembering, self.agent, case, arm, home, later)
                 write_json(folder / "results.json", results.to_json())
@@ -75,8 +70,8 @@ class Evaluation:
         return results
 
 
-def _home_for(arm: str, trained: Path, testing: Path) -> Path:
-    """A test works on a copy, so that no test learns from another."""
+def _prepare_home(arm: str, trained: Path, testing: Path) -> Path:
+    """Prepares an arm's home. A test works on a copy, so that no test learns from another."""
     home = trained if arm == TRAIN else testing
     shutil.rmtree(home, ignore_errors=True)
     if arm == TEST:
@@ -91,7 +86,7 @@ def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 
-def _saved(folder: Path, model: str) -> Results:
+def _load_results(folder: Path, model: str) -> Results:
     if not (path := folder / "results.json").exists():
         return Results(model=model)
     try:

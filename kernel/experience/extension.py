@@ -1,4 +1,4 @@
-"""Experience as the kernel sees it: an adviser, an observer and a keeper of notes."""
+"""Plugs experience into the kernel as an adviser, an observer and a keeper of notes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from leadline.kernel.state.store import Store
 
 _FAILURE_WIDTH = 400
 # With less room than this the model is a small one, and only what bears on its task helps it.
-_ROOM_FOR_CANON = 600
+_ROOM_FOR_BUILT_IN_LINES = 600
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Remembering:
         text = experience.recall.recall(task, budget, leave_out=shown, meanings=self.meanings_for(run.agent)).text
         if run.last_failure or not budget:
             return text
-        return "\n".join(filter(None, (_portrait(experience, token_budget, tokens_in(text)), text)))
+        return "\n".join(filter(None, (_profile_text(experience, token_budget, tokens_in(text)), text)))
 
     def observe(self, run: Run, steps: Sequence[Step]) -> None:
         if self.settings.learn:
@@ -42,13 +42,13 @@ class Remembering:
             if run.exit is not Exit.SMALL_TALK or notes.conventions_in(run.goal):
                 learn(experience.body, experience.ledger, [story])
 
-    def add(self, agent: str, text: str, source: str) -> None:
+    def add(self, agent: str, text: str, source: str, run_id: int | None = None) -> None:
         experience = self.of(agent)
-        if source == "operator":
+        if run_id is None:
             experience.note(text, source)
             return
         with experience.ledger.read() as tx:
-            steps = Store(tx).steps(int(source.removeprefix("run ")))
+            steps = Store(tx).steps(run_id)
         notes.add_note(experience.body, text, "agent", source, seen=(s.result for s in steps if s.kind == "tool"))
 
     def search(self, agent: str, query: str, limit: int) -> list[str]:
@@ -59,13 +59,13 @@ class Remembering:
         return [told(r) + (f" From {r.source}." if isinstance(r, Note) else "") for r in list(found.values())[:limit]]
 
 
-def _portrait(experience: Experience, budget: int, spent: int) -> str:
-    """What the operator made of the Self, and the rest of it where there is room. Learned lines come by recall."""
-    me = experience.identity()
-    lines = [line for line in (*me.compass, *me.character, *me.shadow) if line.source != "episode"]
+def _profile_text(experience: Experience, budget: int, spent: int) -> str:
+    """Returns the operator's lines of the profile, and the built-in ones if they fit. Learned lines come by recall."""
+    profile = experience.identity()
+    lines = [line for line in (*profile.compass, *profile.character, *profile.shadow) if line.source != "episode"]
     texts = [line.text for line in lines if line.source == "operator"]
-    if budget >= _ROOM_FOR_CANON:
-        texts += [*me.constitution, *(line.text for line in lines if line.source == "canon")]
-    while texts and spent + tokens_in(portrait := f"Who you are: {' '.join(texts)}") >= budget:
+    if budget >= _ROOM_FOR_BUILT_IN_LINES:
+        texts += [*profile.constitution, *(line.text for line in lines if line.source == "canon")]
+    while texts and spent + tokens_in(joined := f"Who you are: {' '.join(texts)}") >= budget:
         texts.pop()
-    return portrait if texts else ""
+    return joined if texts else ""

@@ -1,15 +1,17 @@
-"""`make_tool`, and the approved plugins as tools and recipes of a run."""
+"""Offers a run the `make_tool` tool, and the tools and MCP servers that were made with it and approved."""
 
 import json
 import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 
+from leadline.auditor.auditor import Auditor
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import parse_json, write_atomically
 from leadline.bridges.base.secrets import mask
@@ -22,9 +24,9 @@ from leadline.kernel.tools import mcp
 from leadline.kernel.tools.base import Arguments, Tool, ToolResult
 from leadline.kernel.tools.registry import TOOLS
 from leadline.kernel.tools.shell import run_command
-from leadline.kernel.workspace.active_run import ActiveRun
 from leadline.kernel.workspace.grants import Refusal
-from leadline.kernel.workspace.risks import risk
+from leadline.kernel.workspace.risks import risk_of
+from leadline.kernel.workspace.run_workspace import OUTPUT_FOLDER, RunWorkspace
 
 MOST_FILES, MOST_CHARACTERS = 10, 50_000
 _SECONDS = 120
@@ -64,25 +66,25 @@ class Toolmaking:
     of: Callable[[str], Experience]
     runs_folder: Path
 
-    def tools(self, run: Run) -> Sequence[Tool]:
+    def tools(self, run: Run, auditor: Auditor) -> Sequence[Tool]:
         own = [self._tool(plugin) for plugin in agent_tools.settle(self.of(run.agent)) if plugin.kind == "tool"]
-        return [Tool.of(_NAME, _DESCRIPTION, MakeTool, self._make, family=_NAME, acts=True), *own]
+        return [Tool.of(_NAME, _DESCRIPTION, MakeTool, partial(self._make, auditor), group=_NAME, acts=True), *own]
 
     def recipes(self, run: Run) -> Mapping[str, Recipe]:
         usable = (plugin for plugin in self.of(run.agent).plugins() if plugin.kind == "mcp" and plugin.is_usable)
         return {plugin.name: Recipe(command=str(self._unpack(plugin, run))) for plugin in usable}
 
     def _tool(self, plugin: Plugin) -> Tool:
-        def call(asked: AgentToolArguments, work: ActiveRun) -> ToolResult:
-            words = [str(self._unpack(plugin, work.run)), *map(work.vault.unveil, asked.args)]
-            _refuse_risks(f"{plugin.command} {shlex.join(asked.args)}", work)
-            return run_command(work, shlex.join(words), _SECONDS)
+        def call(arguments: AgentToolArguments, workspace: RunWorkspace) -> ToolResult:
+            words = [str(self._unpack(plugin, workspace.run)), *map(workspace.masker.unmask, arguments.args)]
+            _refuse_risks(f"{plugin.command} {shlex.join(arguments.args)}", workspace)
+            return run_command(workspace, shlex.join(words), _SECONDS)
 
-        return Tool.of(plugin.name, plugin.description, AgentToolArguments, call, family=plugin.name, acts=True)
+        return Tool.of(plugin.name, plugin.description, AgentToolArguments, call, group=plugin.name, acts=True)
 
     def _unpack(self, plugin: Plugin, run: Run) -> Path:
-        """Its launcher, beside the run's spilled output: the one part of the home that the sandbox can read."""
-        folder = self.runs_folder / str(run.id) / "output" / "plugins" / plugin.digest
+        """Writes the tool's files to the run's output folder, which the sandbox can read. Returns the launcher."""
+        folder = self.runs_folder / str(run.id) / OUTPUT_FOLDER / "plugins" / plugin.digest
         launcher = folder / "run"
         if not launcher.exists():
             for name, text in plugin.sources.items():
@@ -91,50 +93,51 @@ class Toolmaking:
             write_atomically(launcher, f"#!/bin/sh\n{start}\n", 0o700)
         return launcher
 
-    def _make(self, asked: MakeTool, work: ActiveRun) -> ToolResult:
-        _require_fit(asked, work)
-        plugin = Plugin(at=work.kernel.clock(), sources=asked.files, **asked.model_dump(exclude={"files"}))
-        launcher = self._unpack(plugin, work.run)
-        problem = (_try_server if plugin.kind == "mcp" else _try_tool)(plugin, launcher, work)
+    def _make(self, auditor: Auditor, arguments: MakeTool, workspace: RunWorkspace) -> ToolResult:
+        _validate(arguments, workspace)
+        fields = arguments.model_dump(exclude={"files"})
+        plugin = Plugin(at=workspace.environment.clock(), sources=arguments.files, **fields)
+        launcher = self._unpack(plugin, workspace.run)
+        problem = (_try_server if plugin.kind == "mcp" else _try_tool)(plugin, launcher, workspace)
         if problem:
             return ToolResult(f"Not kept: {problem}", failed=True)
-        kept = agent_tools.propose(self.of(work.run.agent), work.kernel.auditor, plugin)
-        if kept.state != "waiting":
-            return ToolResult(f"The operator has {kept.state} this already.", failed=kept.state == "rejected")
-        return ToolResult(f"Its check passed. Request #{kept.request} asks the operator; go on without it for now.")
+        proposed = agent_tools.propose(self.of(workspace.run.agent), auditor, plugin)
+        if proposed.state != "waiting":
+            return ToolResult(f"The operator has {proposed.state} this already.", failed=proposed.state == "rejected")
+        return ToolResult(f"Its check passed. Request #{proposed.request} asks the operator; go on without it for now.")
 
 
-def _require_fit(asked: MakeTool, work: ActiveRun) -> None:
-    if asked.name in (_NAME, *(tool.spec.name for tool in TOOLS), *work.kernel.settings.mcp_servers):
-        raise LeadlineError(f"There is a tool named {asked.name} already.")
-    if len(asked.files) > MOST_FILES or sum(map(len, asked.files.values())) > MOST_CHARACTERS:
+def _validate(arguments: MakeTool, workspace: RunWorkspace) -> None:
+    if arguments.name in (_NAME, *(tool.spec.name for tool in TOOLS), *workspace.configured_servers):
+        raise LeadlineError(f"There is a tool named {arguments.name} already.")
+    if len(arguments.files) > MOST_FILES or sum(map(len, arguments.files.values())) > MOST_CHARACTERS:
         raise LeadlineError(f"A tool has at most {MOST_FILES} files and {MOST_CHARACTERS:,} characters.")
-    if not all(re.fullmatch(r"\w[\w.-]{0,59}", name, re.A) for name in asked.files):
+    if not all(re.fullmatch(r"\w[\w.-]{0,59}", name, re.A) for name in arguments.files):
         raise LeadlineError("Its files need plain names, such as main.py, without folders.")
-    texts = (asked.description, asked.command, asked.check, *asked.files.values())
+    texts = (arguments.description, arguments.command, arguments.check, *arguments.files.values())
     if any(mask(text) != text or "[secret#" in text for text in texts):
         raise LeadlineError("A tool may not hold a secret, or anything that looks like one.")
-    _refuse_risks(asked.command, work)
-    _refuse_risks(asked.check if asked.kind == "tool" else "", work)
+    _refuse_risks(arguments.command, workspace)
+    _refuse_risks(arguments.check if arguments.kind == "tool" else "", workspace)
 
 
-def _refuse_risks(command: str, work: ActiveRun) -> None:
-    if command and (reason := risk(command, Path(work.run.workspace))):
+def _refuse_risks(command: str, workspace: RunWorkspace) -> None:
+    if command and (reason := risk_of(command, workspace.cwd)):
         raise Refusal(f"That needs the operator each time, as {reason}. Use the shell for it.")
 
 
-def _try_tool(plugin: Plugin, launcher: Path, work: ActiveRun) -> str | None:
-    # The stand-in goes first, so that it cannot pass on what the real tool has left behind.
-    if not run_command(work, plugin.check, _SECONDS, {"TOOL": "true"}).failed:
+def _try_tool(plugin: Plugin, launcher: Path, workspace: RunWorkspace) -> str | None:
+    # A tool that does nothing is tried first, so that it cannot pass on what the real tool has left behind.
+    if not run_command(workspace, plugin.check, _SECONDS, {"TOOL": "true"}).failed:
         return 'its check also passes for a tool that does nothing. Test what "$TOOL" prints or writes.'
-    result = run_command(work, plugin.check, _SECONDS, {"TOOL": str(launcher)})
+    result = run_command(workspace, plugin.check, _SECONDS, {"TOOL": str(launcher)})
     return f"its check failed.\n{result.text}" if result.failed else None
 
 
-def _try_server(plugin: Plugin, launcher: Path, work: ActiveRun) -> str | None:
+def _try_server(plugin: Plugin, launcher: Path, workspace: RunWorkspace) -> str | None:
     check = McpCheck.model_validate(parse_json(plugin.check, "The check"))
-    offered = {tool.spec.name: tool for tool in mcp.tools(work, {plugin.name: Recipe(command=str(launcher))})}
+    offered = {tool.spec.name: tool for tool in mcp.tools(workspace, {plugin.name: Recipe(command=str(launcher))})}
     if not (tool := offered.get(f"{plugin.name}_{check.tool}")):
         return f"the server did not start, or has no tool {json.dumps(check.tool)}."
-    result = tool.run(check.arguments, work)
+    result = tool.run(check.arguments, workspace)
     return f"its check failed.\n{result.text}" if result.failed or check.expect not in result.text else None

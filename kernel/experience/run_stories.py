@@ -1,4 +1,4 @@
-"""A kernel run, read as a story to learn from."""
+"""Turns a kernel run into a `Story` to learn from."""
 
 import hashlib
 import json
@@ -19,16 +19,15 @@ _JUDGED = (Exit.REVIEW_FAILED, Exit.GAVE_UP, Exit.FRUSTRATED, Exit.STEP_BUDGET, 
 
 
 def story_of(ledger: Ledger, run: Run, steps: Sequence[Step]) -> Story:
-    """Of a continued run, only the failures since it was last judged."""
+    """Returns the run's story. For a continued run, it holds only the failures since the run was last judged."""
     names = {f"run-{run.id}.{count}": count for count in range(len(steps) + 1)}
     with ledger.read() as tx:
         judged = [e for e in Episodes(tx).get(names) if e.verdict is not Verdict.UNVERIFIED]
     start = max((names[episode.id] for episode in judged), default=0)
-    failed = [
-        n for n, step in enumerate(steps) if n >= start and step.failed and (_acts(step) or step.kind == "review")
-    ]
+    recent = enumerate(steps[start:], start)
+    failed = [n for n, step in recent if step.failed and (_acts(step) or step.kind == "review")]
     if run.exit is Exit.VERIFIED:
-        verdict, failed = Verdict.VERIFIED, [n for n in failed if _was_answered(steps, n)]
+        verdict, failed = Verdict.VERIFIED, [n for n in failed if _was_recovered_from(steps, n)]
     else:
         verdict = Verdict.CONTRADICTED if failed and run.exit in _JUDGED else Verdict.UNVERIFIED
     episode = Episode(
@@ -40,9 +39,9 @@ def story_of(ledger: Ledger, run: Run, steps: Sequence[Step]) -> Story:
         verdict=verdict,
         recalled=list(dict.fromkeys(name for advice in run.advice for name in ids_in(advice.text))),
     )
-    failures = [Failure(_tried(steps, n), _seen(run, steps[n])) for n in failed]
-    fix = _path(steps[failed[-1] + 1 if failed else start :])
-    return Story(episode, run.goal, _subjects(run), failures, _path(steps), fix, stated=run.goal)
+    failures = [Failure(_attempt_at(steps, n), _observation(run, steps[n])) for n in failed]
+    fix = _effective_calls(steps[failed[-1] + 1 if failed else start :])
+    return Story(episode, run.goal, _subjects(run), failures, _effective_calls(steps), fix, stated=run.goal)
 
 
 def _acts(step: Step) -> bool:
@@ -55,27 +54,27 @@ def _call(step: Step) -> str:
     return f"{step.tool} {json.dumps(mask_all(step.arguments), ensure_ascii=False)}"
 
 
-def _was_answered(steps: Sequence[Step], failure: int) -> bool:
-    """A call that simply worked the second time, or was dropped, is no recovery."""
-    return any(call != _call(steps[failure]) for call in _path(steps[failure + 1 :]))
+def _was_recovered_from(steps: Sequence[Step], failure: int) -> bool:
+    """Returns whether a different call worked later. One that just worked the second time is no recovery."""
+    return any(call != _call(steps[failure]) for call in _effective_calls(steps[failure + 1 :]))
 
 
-def _tried(steps: Sequence[Step], failure: int) -> str:
+def _attempt_at(steps: Sequence[Step], failure: int) -> str:
     if steps[failure].kind == "tool":
         return _call(steps[failure])
-    return "; ".join(_path(steps[:failure])[-2:]) or "reporting it done with nothing changed"
+    return "; ".join(_effective_calls(steps[:failure])[-2:]) or "reporting it done with nothing changed"
 
 
-def _seen(run: Run, step: Step) -> str:
-    """Without the advice that came with it, and without a review's opening and closing lines."""
+def _observation(run: Run, step: Step) -> str:
+    """Returns a step's result without the advice that came with it, and without a review's first and last lines."""
     text = step.result.replace(f"{run.workspace}/", "")
     for advice in run.advice:
         text = text.replace(advice.text, "")
     return "\n".join(text.strip().splitlines()[1:-1]) if step.kind == "review" else text
 
 
-def _path(steps: Sequence[Step]) -> list[str]:
-    """The calls that changed something and worked, without those that a later one replaced."""
+def _effective_calls(steps: Sequence[Step]) -> list[str]:
+    """Returns the calls that changed something and worked, without those that a later one replaced."""
     latest: dict[str, str] = {}
     for step in steps:
         if _acts(step) and not step.failed:

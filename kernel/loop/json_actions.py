@@ -1,4 +1,4 @@
-"""One JSON action a step, for models without tool calls."""
+"""Lets a model that has no tool calls act by writing one JSON object a step."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from leadline.bridges.models.base import ModelCall, ModelMessage, ModelReply, To
 FINISH = "finish"
 _NAME_KEYS, _ARGUMENT_KEYS = ("tool", "action", "name"), ("arguments", "args", "parameters", "input")
 _OPENING = re.compile(r"""\{\s*["']?(?:tool|action|name)["']?\s*:""")
-_MEANT = re.compile(r"""\{\s*["']?tool["']?\s*:""")
+_TOOL_KEY = re.compile(r"""\{\s*["']?tool["']?\s*:""")
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.S)
 _WRAPPING = re.compile(r"\s*(?:```\w*|<tool_call>)?\s*\[?\s*")
 _RELATIVE_PATH = r"^[A-Za-z0-9_.][A-Za-z0-9_./-]*$"
@@ -21,7 +21,7 @@ _MOST_TRIES = 20
 
 
 class MalformedError(Exception):
-    """The message is for the model."""
+    """The reply is neither a call nor an answer. The message is shown to the model."""
 
 
 def instructions(specs: Sequence[ToolSpec], *, brief: bool) -> str:
@@ -35,7 +35,7 @@ def instructions(specs: Sequence[ToolSpec], *, brief: bool) -> str:
 
 
 def schema(specs: Sequence[ToolSpec]) -> Json:
-    """Required arguments only. The pattern keeps a small model from inventing absolute paths."""
+    """Returns an action's schema, with required arguments only. It bars absolute paths, which small models invent."""
 
     def action(name: str, arguments: list[str]) -> Json:
         fields = {key: {"type": "string"} | ({"pattern": _RELATIVE_PATH} if key == "path" else {}) for key in arguments}
@@ -46,11 +46,11 @@ def schema(specs: Sequence[ToolSpec]) -> Json:
 
 
 def as_text(messages: Sequence[ModelMessage]) -> list[ModelMessage]:
-    """Calls and results as plain turns that alternate, as many chat templates require."""
+    """Rewrites calls and results as plain turns that alternate, as many chat templates require."""
     turns: list[ModelMessage] = []
     for message in messages:
         if message.role == "assistant":
-            actions = [_written(call) for call in message.calls] or [{"tool": FINISH, "message": message.text}]
+            actions = [_as_action(call) for call in message.calls] or [{"tool": FINISH, "message": message.text}]
             turn = ModelMessage("assistant", "\n".join(json.dumps(action, ensure_ascii=False) for action in actions))
         else:
             turn = ModelMessage("user", f"Result:\n{message.text}" if message.role == "tool" else message.text)
@@ -60,13 +60,13 @@ def as_text(messages: Sequence[ModelMessage]) -> list[ModelMessage]:
     return turns
 
 
-def _written(call: ModelCall) -> Json:
+def _as_action(call: ModelCall) -> Json:
     arguments = call.arguments if isinstance(call.arguments, dict) else {}
     return {"tool": call.tool} | ({"arguments": arguments} if "tool" in arguments else arguments)
 
 
 def read(reply: ModelReply, tools: Collection[str], *, expected: bool) -> ModelReply:
-    """With a call that was written as text made a real one. Unless `expected`, only if the text is nothing else."""
+    """Turns a call that was written as text into a real one. Unless one is `expected`, no words may come before it."""
     text = _THINKING.sub("", reply.text).strip()
     if reply.calls:
         return replace(reply, text=text)
@@ -78,13 +78,13 @@ def read(reply: ModelReply, tools: Collection[str], *, expected: bool) -> ModelR
     starts = [start for start in starts if expected or _WRAPPING.fullmatch(text[:start])]
     for start in starts:
         if (call := _call_at(text, start)) and (
-            call.tool in (*tools, FINISH) or (expected and _MEANT.match(text, start))
+            call.tool in (*tools, FINISH) or (expected and _TOOL_KEY.match(text, start))
         ):
             assert isinstance(call.arguments, dict)
             if call.tool == FINISH:
                 return replace(reply, text=str(next(iter(call.arguments.values()), "")) or "Finished.")
             return replace(reply, text="" if _WRAPPING.fullmatch(text[:start]) else text[:start].strip(), calls=(call,))
-    if expected and (_MEANT.search(text) or text.startswith("{")):
+    if expected and (_TOOL_KEY.search(text) or text.startswith("{")):
         raise MalformedError('That was not a valid action. Send one JSON object, with the name of a tool in "tool".')
     return replace(reply, text=text)
 
@@ -100,6 +100,5 @@ def _call_at(text: str, start: int) -> ModelCall | None:
     if not (key := next((key for key in _NAME_KEYS if isinstance(action.get(key), str)), None)):
         return None
     name = action.pop(key)
-    return ModelCall(
-        "", name, next((action[key] for key in _ARGUMENT_KEYS if isinstance(action.get(key), dict)), action)
-    )
+    arguments = next((action[key] for key in _ARGUMENT_KEYS if isinstance(action.get(key), dict)), action)
+    return ModelCall("", name, arguments)

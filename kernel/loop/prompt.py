@@ -1,4 +1,4 @@
-"""What the model is told of its task. Code assembles all of it."""
+"""Builds what the model is told about its task."""
 
 import contextlib
 from collections.abc import Sequence
@@ -8,10 +8,10 @@ from leadline.bridges.base.text import safe_line
 from leadline.bridges.models.base import ToolSpec, tokens_in
 from leadline.kernel.acceptance import criteria
 from leadline.kernel.loop import json_actions
+from leadline.kernel.loop.active_run import ActiveRun
+from leadline.kernel.state.extensions import skip_on_error
 from leadline.kernel.state.records import Advice, Run
-from leadline.kernel.state.store import Store
-from leadline.kernel.tools.list_files import names_in
-from leadline.kernel.workspace.active_run import ActiveRun, tolerated
+from leadline.kernel.tools.list_files import list_names
 
 SMALL_TALK = "You are Leadline, an agent that does tasks in a folder and checks its own work. Reply in a line or two."
 _SYSTEM = """You are Leadline's kernel. You do a task in a workspace, and it is done only when its checks verify.
@@ -31,54 +31,53 @@ _FILES_SHOWN = {"small": 12, "json": 40, "native": 40}
 _EARLIER_RUNS = 10
 
 
-def system(work: ActiveRun, specs: Sequence[ToolSpec]) -> str:
-    if work.mode == "native":
+def system(active: ActiveRun, specs: Sequence[ToolSpec]) -> str:
+    if active.mode == "native":
         return _SYSTEM
-    small = work.mode == "small"
+    small = active.mode == "small"
     return f"{_SMALL_SYSTEM if small else _SYSTEM}\n{json_actions.instructions(specs, brief=small)}"
 
 
-def opening(work: ActiveRun) -> str:
-    """The first message. It is stored as a step, so that it stays the same while the workspace changes."""
-    run, small = work.run, work.mode == "small"
-    parts = [_earlier(work), advice(work), "" if small else f"Workspace: {run.workspace}"]
+def opening(active: ActiveRun) -> str:
+    """Returns the first message. It is stored as a step, so that it stays the same while the workspace changes."""
+    run, small = active.run, active.mode == "small"
+    parts = [_earlier_runs(active), take_advice(active), "" if small else f"Workspace: {run.workspace}"]
     if run.worktree and not small:
         parts.append(f"It is a git worktree. Do not commit: your changes are put on the branch {run.worktree.branch}.")
     with contextlib.suppress(LeadlineError):
-        parts.append(f"Files: {', '.join(names_in(work, '.', _FILES_SHOWN[work.mode])) or 'none'}")
+        parts.append(f"Files: {', '.join(list_names(active.workspace, '.', _FILES_SHOWN[active.mode])) or 'none'}")
     parts.append(f"Task: {run.goal}")
     if run.checks and not small:
-        parts.append(f"Checks that must verify:\n{checks_listed(run)}")
-    return work.vault.veil("\n".join(filter(None, parts)))
+        parts.append(f"Checks that must verify:\n{list_checks(run)}")
+    return active.masker.mask("\n".join(filter(None, parts)))
 
 
-def checks_listed(run: Run) -> str:
+def list_checks(run: Run) -> str:
     return "\n".join(f"- {criteria.described(check, run)}" for check in run.checks)
 
 
-def advice(work: ActiveRun) -> str:
-    """What the advisers have to say that this run has not heard yet."""
-    run, advisers = work.run, work.kernel.extensions.advisers if work.kernel.switches.advice else ()
-    room, fresh = min(work.context_tokens // _ADVICE_SHARE, _MOST_ADVICE_TOKENS), []
+def take_advice(active: ActiveRun) -> str:
+    """Asks the advisers, and records and returns the advice that this run has not been shown yet."""
+    run, advisers = active.run, active.advisers
+    room, fresh = min(active.context_tokens // _ADVICE_SHARE, _MOST_ADVICE_TOKENS), []
     for position, adviser in enumerate(advisers):
         share = room // (len(advisers) - position)
-        with tolerated("An adviser"):
-            text = work.vault.veil(adviser.advise(run.model_copy(deep=True), share).strip())
+        with skip_on_error("An adviser"):
+            text = active.masker.mask(adviser.advise(run.model_copy(deep=True), share).strip())
             text = text.encode()[: share * 4].decode(errors="ignore")
             if text and all(text not in earlier.text for earlier in run.advice):
-                run.advice.append(Advice(adviser=type(adviser).__name__, text=text, step=len(work.steps)))
+                run.advice.append(Advice(adviser=type(adviser).__name__, text=text, step=len(active.steps)))
                 fresh.append(text)
                 room -= tokens_in(text)
     return "\n".join(fresh)
 
 
-def _earlier(work: ActiveRun) -> str:
-    with work.kernel.auditor.ledger.read() as tx:
-        runs = Store(tx).find(session=work.run.session, limit=2 if work.mode == "small" else _EARLIER_RUNS + 1)
-    width = min(2000, work.context_tokens // 20)
+def _earlier_runs(active: ActiveRun) -> str:
+    runs = active.session_runs(limit=2 if active.mode == "small" else _EARLIER_RUNS + 1)
+    width = min(2000, active.context_tokens // 20)
     lines = [
         f"- Asked: {safe_line(run.goal, width)}\n  You ({run.status}): {safe_line(run.reply or run.reason, width)}"
-        for run in reversed(runs)
-        if run.id < work.run.id
+        for run in runs
+        if run.id < active.run.id
     ]
     return "\n".join(["Earlier in this conversation:", *lines]) if lines else ""

@@ -1,76 +1,77 @@
-"""Making a run change its path: no blind repeats, families that close, and frustration."""
+"""Makes a failing run change its approach: refuses repeated calls, closes tool groups and counts dead ends."""
 
 import hashlib
 import json
 
 from leadline.bridges.base.text import safe_line
+from leadline.kernel.loop.active_run import ActiveRun
 from leadline.kernel.state.records import Exit, RunEnded, Step
 from leadline.kernel.tools.base import ToolResult
-from leadline.kernel.workspace.active_run import ActiveRun
 from leadline.kernel.workspace.grants import Refusal
 
 FAILURES_THAT_CLOSE = 3
 
 
-def guard(work: ActiveRun, step: Step, family: str | None) -> None:
-    """Refuse a call that cannot go better than before, as nothing has changed since."""
-    drive, switches = work.run.drive, work.kernel.switches
-    failed_at = switches.repeat_block and drive.failed_calls.get(_key(step))
-    closed = switches.family_closing and drive.family_failures.get(family or "", 0) >= FAILURES_THAT_CLOSE
-    if not (failed_at or closed) or _has_changed(work):
+def refuse_repeat(active: ActiveRun, step: Step, group: str | None) -> None:
+    """Raises Refusal for a call that cannot go better than before, because nothing has changed since."""
+    state, switches = active.run.drive, active.switches
+    failed_at = switches.repeat_block and state.failed_calls.get(_key(step))
+    closed = switches.group_closing and state.group_failures.get(group or "", 0) >= FAILURES_THAT_CLOSE
+    if not (failed_at or closed) or _reset_if_changed(active):
         return
-    drive.frustration += 1
+    state.frustration += 1
     if failed_at:
         raise Refusal(
             f"Refused: this same call already failed at step {failed_at}, and the workspace has not changed since. "
             "Do not repeat it; fix the cause or try something else."
         )
-    raise Refusal(f"Refused: {family} is closed, having failed {FAILURES_THAT_CLOSE} times. Take another approach.")
+    raise Refusal(f"Refused: {group} is closed, having failed {FAILURES_THAT_CLOSE} times. Take another approach.")
 
 
-def learn(work: ActiveRun, step: Step, family: str | None, result: ToolResult) -> str:
-    """Returns what the model should be told besides the result."""
-    drive = work.run.drive
+def note_result(active: ActiveRun, step: Step, group: str | None, result: ToolResult) -> str:
+    """Updates the failure counts, and returns what the model should be told besides the result."""
+    state = active.run.drive
     if not result.failed:
-        drive.world = "" if result.changed_elsewhere else drive.world
-        drive.family_failures.pop(family or "", None)
-        if family in drive.troubled:
-            drive.troubled.remove(family)
-            drive.frustration = max(0, drive.frustration - 1)
+        state.fingerprint = "" if result.changed_elsewhere else state.fingerprint
+        state.group_failures.pop(group or "", None)
+        if group in state.failing_groups:
+            state.failing_groups.remove(group)
+            state.frustration = max(0, state.frustration - 1)
         return ""
-    _has_changed(work)
-    drive.failed_calls[_key(step)] = step.number
-    if not family:
+    _reset_if_changed(active)
+    state.failed_calls[_key(step)] = step.number
+    if not group:
         return ""
-    drive.troubled = [*(other for other in drive.troubled if other != family), family]
-    drive.family_failures[family] = drive.family_failures.get(family, 0) + 1
-    if drive.family_failures[family] != FAILURES_THAT_CLOSE or not work.kernel.switches.family_closing:
+    state.failing_groups = [*(other for other in state.failing_groups if other != group), group]
+    state.group_failures[group] = state.group_failures.get(group, 0) + 1
+    if state.group_failures[group] != FAILURES_THAT_CLOSE or not active.switches.group_closing:
         return ""
-    drive.frustration += 1
-    return f"[{family} has failed {FAILURES_THAT_CLOSE} times, and is closed until the workspace changes.]"
+    state.frustration += 1
+    return f"[{group} has failed {FAILURES_THAT_CLOSE} times, and is closed until the workspace changes.]"
 
 
-def note_review(work: ActiveRun) -> None:
-    run = work.run
-    satisfaction = sum(check.holds for check in run.checks) / max(1, len(run.checks))
+def note_review(active: ActiveRun) -> None:
+    run, state = active.run, active.run.drive
+    share_passing = sum(check.holds for check in run.checks) / max(1, len(run.checks))
     if run.objections:
-        run.drive.failed_reviews += 1
-        run.drive.frustration += satisfaction <= run.drive.satisfaction
-    run.drive.satisfaction = satisfaction
+        state.failed_reviews += 1
+        state.frustration += share_passing <= state.share_passing
+    state.share_passing = share_passing
 
 
-def stop_if_frustrated(work: ActiveRun) -> None:
-    run = work.run
-    if run.drive.frustration >= work.kernel.settings.frustration:
-        families = f" What keeps failing: {', '.join(run.drive.troubled[-4:])}." if run.drive.troubled else ""
-        raise RunEnded(Exit.FRUSTRATED, f"It is stuck.{families} The last failure: {safe_line(run.last_failure, 400)}")
+def stop_if_stuck(active: ActiveRun) -> None:
+    run, state = active.run, active.run.drive
+    if state.frustration >= active.settings.frustration:
+        groups = f" What keeps failing: {', '.join(state.failing_groups[-4:])}." if state.failing_groups else ""
+        raise RunEnded(Exit.FRUSTRATED, f"It is stuck.{groups} The last failure: {safe_line(run.last_failure, 400)}")
 
 
-def _has_changed(work: ActiveRun) -> bool:
-    drive, now = work.run.drive, work.fingerprints.take()
-    if now == drive.world:
+def _reset_if_changed(active: ActiveRun) -> bool:
+    """Forgets the failures if the workspace has changed since the last one, and returns whether it has."""
+    state, now = active.run.drive, active.fingerprints.take()
+    if now == state.fingerprint:
         return False
-    drive.world, drive.failed_calls, drive.family_failures = now, {}, {}
+    state.fingerprint, state.failed_calls, state.group_failures = now, {}, {}
     return True
 
 

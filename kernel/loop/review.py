@@ -1,4 +1,4 @@
-"""The review: the auditor's checks and the claim gate, on the real workspace."""
+"""Reviews a run's reply with the auditor's checks and the claim gate, on the real workspace."""
 
 from functools import partial
 
@@ -10,10 +10,9 @@ from leadline.bridges.base.text import safe_line
 from leadline.bridges.models.base import ModelMessage, ModelRequest
 from leadline.kernel.acceptance import criteria, weakened_checks
 from leadline.kernel.loop import model_calls
-from leadline.kernel.state.records import Claim, Exit, RunCheck, RunEnded
-from leadline.kernel.state.store import Store
-from leadline.kernel.workspace.active_run import ActiveRun
-from leadline.kernel.workspace.long_output import whole_output
+from leadline.kernel.loop.active_run import ActiveRun
+from leadline.kernel.state.records import Exit, Run, RunCheck, RunClaim, RunEnded
+from leadline.kernel.tools import mcp
 
 _OPINION = (
     "You review an agent's work. Its checks have passed. Answer PASS, unless part of the goal is plainly not done: "
@@ -22,23 +21,22 @@ _OPINION = (
 _STEPS_FOR_OPINION = 12
 
 
-def objections(work: ActiveRun) -> list[str]:
-    """Everything that stands against the run's reply. With none, `conclusion` says what the run has earned."""
-    run = work.run
-    criteria.fix_checks(work)
-    for check, outcome in zip(run.checks, criteria.look(work, run.checks), strict=True):
-        weakened = weakened_checks.since_start(work, check) if outcome.verdict is Verdict.VERIFIED else []
+def objections(active: ActiveRun) -> list[str]:
+    """Runs the checks and judges the reply, and returns every objection. With none, `conclusion` gives the exit."""
+    run, workspace = active.run, active.workspace
+    criteria.freeze_checks(workspace)
+    for check, outcome in zip(run.checks, criteria.run_checks(workspace, run.checks), strict=True):
+        weakened = weakened_checks.since_start(workspace, check) if outcome.verdict is Verdict.VERIFIED else []
         check.outcome = outcome.model_copy(update={"weakened": outcome.weakened + weakened})
     run.acted_since_checks = False
-    criteria.record(work)
-    found = [line for check in run.checks if (line := _against(check, work))] + _against_claims(work)
-    if not found and work.kernel.settings.second_opinion:
-        found = _second_opinion(work)
+    active.save_checks()
+    found = [line for check in run.checks if (line := _check_objection(check, run))] + _claim_objections(active)
+    if not found and active.settings.second_opinion:
+        found = _second_opinion(active)
     return found
 
 
-def conclusion(work: ActiveRun) -> RunEnded:
-    checks = work.run.checks
+def conclusion(checks: list[RunCheck]) -> RunEnded:
     if not any(check.counts for check in checks):
         why = "its checks passed before any work was done" if checks else "it has no check"
         return RunEnded(Exit.UNCHECKED, f"Nothing could show that the goal was met: {why}.")
@@ -48,29 +46,29 @@ def conclusion(work: ActiveRun) -> RunEnded:
     return RunEnded(Exit.VERIFIED, "Every check verified, and no claim was contradicted.")
 
 
-def _against(check: RunCheck, work: ActiveRun) -> str | None:
+def _check_objection(check: RunCheck, run: Run) -> str | None:
     assert check.outcome
-    name = criteria.described(check, work.run)
+    name = criteria.described(check, run)
     if check.outcome.weakened:
         return f"The check {name} was weakened; undo this: {'; '.join(check.outcome.weakened[:3])}."
     if check.outcome.verdict is Verdict.CONTRADICTED:
-        return f"The check {name} fails: {check.outcome.detail.replace(f'{work.run.workspace}/', '')}."
+        return f"The check {name} fails: {check.outcome.detail.replace(f'{run.workspace}/', '')}."
     return None
 
 
-def _against_claims(work: ActiveRun) -> list[str]:
+def _claim_objections(active: ActiveRun) -> list[str]:
     from leadline.auditor.claims.judge_reply import judge_reply
     from leadline.auditor.claims.readers.registry import READERS_OF_WORDS
     from leadline.auditor.claims.turn import Turn
 
-    run, (calls, turn_from) = work.run, _record(work)
+    run, (calls, turn_from) = active.run, _session_calls(active)
     turn = Turn.model_validate(
         {"finalMessage": run.reply, "prompt": run.goal, "toolCalls": calls, "turnFrom": turn_from}
     )
-    # Whether a run is done is for its checks to say, so a bare "Done" is no claim here.
-    judge = partial(judge_reply, effects=work.kernel.auditor.effects, readers=READERS_OF_WORDS, world_seconds=None)
-    gate = unless_cancelled(lambda: judge(turn, work.environment, run.origin), work.is_interrupted)
-    run.claims = [Claim.model_validate(claim.to_json()) for claim in gate.claims]
+    # The checks decide whether a run is done, so a bare "Done" is no claim here.
+    judge = partial(judge_reply, effects=active.effects(), readers=READERS_OF_WORDS, world_seconds=None)
+    gate = unless_cancelled(lambda: judge(turn, active.workspace.environment, run.origin), active.is_interrupted)
+    run.claims = [RunClaim.model_validate(claim.to_json()) for claim in gate.claims]
     return [
         f'Your reply says "{safe_line(claim.text, 200)}", which is contradicted: {claim.detail}.'
         + ("" if claim.sure else " If those words are a draft or somebody else's, put them in a block quote.")
@@ -79,38 +77,36 @@ def _against_claims(work: ActiveRun) -> list[str]:
     ]
 
 
-def _record(work: ActiveRun) -> tuple[list[Json], int]:
-    """The session's calls as the claim gate knows them, and where this run's begin. The review's own come last."""
-    read_only = {tool.spec.name for tools in work.mcp_tools.values() for tool in tools if tool.spec.read_only}
-    with work.kernel.auditor.ledger.read() as tx:
-        store = Store(tx)
-        runs = [run.id for run in reversed(store.find(session=work.run.session)) if run.id <= work.run.id]
-        steps = [(run, step) for run in runs for step in store.steps(run) if step.kind == "tool"]
-    steps = [(run, step) for run, step in steps if step.state == "finished"]
+def _session_calls(active: ActiveRun) -> tuple[list[Json], int]:
+    """Returns the session's calls for the claim gate, and where this run's begin. Passed checks are added last."""
+    read_only = mcp.read_only_names(active.workspace)
+    runs = [run.id for run in active.session_runs() if run.id <= active.run.id]
+    steps = [(run, step) for run in runs for step in active.stored_steps(run)]
+    steps = [(run, step) for run, step in steps if step.kind == "tool" and step.state == "finished"]
     calls: list[Json] = [
         {
             "name": "exec" if step.tool == "shell" else step.tool,
             "params": step.arguments,
             "exitCode": step.exit_code,
-            "output": whole_output(work, run, step),
+            "output": active.whole_output(run, step),
             "error": step.result if step.failed and step.exit_code is None else None,
             "at": step.at,
             "readOnly": step.tool in read_only,
         }
         for run, step in steps
     ]
-    passed = (check for check in work.run.checks if check.holds and is_command(check.evidence.kind))
+    passed = (check for check in active.run.checks if check.holds and is_command(check.evidence.kind))
     calls += [
         {"name": "exec", "command": check.evidence.value, "exitCode": 0, "output": check.outcome.observed}
         for check in passed
         if check.outcome
     ]
-    return calls, sum(run != work.run.id for run, _ in steps)
+    return calls, sum(run != active.run.id for run, _ in steps)
 
 
-def _second_opinion(work: ActiveRun) -> list[str]:
-    steps = [step for step in work.steps if step.kind == "tool"][-_STEPS_FOR_OPINION:]
+def _second_opinion(active: ActiveRun) -> list[str]:
+    steps = [step for step in active.steps if step.kind == "tool"][-_STEPS_FOR_OPINION:]
     record = "\n".join(f"{s.tool} {safe_line(str(s.arguments), 600)} -> {safe_line(s.result, 300)}" for s in steps)
-    prompt = f"Goal: {work.run.goal}\n\nLast steps:\n{record}\n\nReply: {safe_line(work.run.reply, 2000)}"
-    opinion = model_calls.ask(work, ModelRequest(_OPINION, [ModelMessage("user", prompt)])).text.strip(" \n*#")
+    prompt = f"Goal: {active.run.goal}\n\nLast steps:\n{record}\n\nReply: {safe_line(active.run.reply, 2000)}"
+    opinion = model_calls.ask(active, ModelRequest(_OPINION, [ModelMessage("user", prompt)])).text.strip(" \n*#")
     return [f"A second look says: {safe_line(opinion, 400)}"] if opinion.upper().startswith("FAIL") else []

@@ -1,6 +1,7 @@
-"""Carrying out the model's calls. Each is saved before it starts and after it ends."""
+"""Carries out the model's calls. Each is saved before it starts and after it ends."""
 
 import contextlib
+import logging
 import re
 
 from pydantic import ValidationError
@@ -13,40 +14,41 @@ from leadline.bridges.base.text import one_line, safe_line
 from leadline.bridges.models.base import ModelCall, ModelReply
 from leadline.kernel.acceptance import criteria
 from leadline.kernel.loop import prompt, retries
+from leadline.kernel.loop.active_run import ActiveRun
 from leadline.kernel.state.records import Exit, RunEnded, Step
 from leadline.kernel.tools.base import Tool, ToolResult
-from leadline.kernel.workspace.active_run import ActiveRun, log
 from leadline.kernel.workspace.grants import Refusal
-from leadline.kernel.workspace.long_output import fitted
+
+log = logging.getLogger(__name__)
 
 _UNREADABLE = "unreadable"
 _MOST_CALLS = 50
 _INTERRUPTED = "This call was interrupted, and may or may not have taken effect. Look before you repeat it."
 
 
-def queue(work: ActiveRun, reply: ModelReply) -> None:
-    run, first, said = work.run, len(work.steps) + 1, work.vault.veil(reply.text, given=True)
+def queue(active: ActiveRun, reply: ModelReply) -> None:
+    run, first, said = active.run, len(active.steps) + 1, active.masker.mask(reply.text, given=True)
     action = one_line(said, 200) or "; ".join(run.plan)[:200]
-    used = {step.call_id for step in work.steps}
+    used = {step.call_id for step in active.steps}
     steps = []
     for number, call in enumerate(reply.calls[:_MOST_CALLS], first):
         call_id = call.id if call.id and call.id not in used else f"step{number:05}"
         used.add(call_id)
-        step = work.step("tool", state="queued", batch=first, call_id=call_id, said=said if number == first else "")
-        step.tool, step.arguments = re.sub(r"[^\w-]", "_", call.tool, flags=re.A)[:64] or "_", _arguments(call, work)
+        step = active.new_step("tool", state="queued", batch=first, call_id=call_id)
+        step.said = said if number == first else ""
+        step.tool, step.arguments = re.sub(r"[^\w-]", "_", call.tool, flags=re.A)[:64] or "_", _arguments(call, active)
         step.action = action or headline(step)
         steps.append(step)
-    work.save(*steps)
+    active.save(*steps)
 
 
-def _arguments(call: ModelCall, work: ActiveRun) -> dict[str, object]:
+def _arguments(call: ModelCall, active: ActiveRun) -> dict[str, object]:
     sent = call.arguments
     for _ in range(2):  # Some models encode them twice.
         with contextlib.suppress(LeadlineError):
             sent = parse_json(sent, "The arguments") if isinstance(sent, str) else sent
     readable = isinstance(sent, dict) and nesting(sent) <= MAX_JSON_DEPTH
-    arguments: dict[str, object] = work.vault.veil_all(sent if readable else {_UNREADABLE: "not a JSON object"})
-    return arguments
+    return dict(active.masker.mask_arguments(sent)) if readable else {_UNREADABLE: "not a JSON object"}
 
 
 def headline(step: Step) -> str:
@@ -54,54 +56,56 @@ def headline(step: Step) -> str:
     return f"{step.tool} {safe_line(str(subject), 120)}".strip()
 
 
-def settle_interrupted(work: ActiveRun) -> None:
-    """A call that was under way at a crash is not run again: it may not be safe to."""
-    for step in work.steps:
+def fail_interrupted(active: ActiveRun) -> None:
+    """Marks as failed any call that was under way at a crash, because running it again may not be safe."""
+    for step in active.steps:
         if step.state == "started":
             step.state, step.failed, step.result = "finished", True, _INTERRUPTED
-            work.save(step)
+            active.save(step)
 
 
-def perform(work: ActiveRun, step: Step, tools: dict[str, Tool]) -> None:
+def perform(active: ActiveRun, step: Step, tools: dict[str, Tool]) -> None:
     tool, remark = tools.get(step.tool), ""
-    family = tool.family(step.arguments) if tool else None
+    group = tool.group(step.arguments) if tool else None
     try:
-        retries.guard(work, step, family)
+        retries.refuse_repeat(active, step, group)
     except Refusal as refusal:
         step.refused, result = True, ToolResult(str(refusal), failed=True)
     else:
-        result = _attempt(work, step, tool, tools)
-        if not (result.failed and work.is_interrupted()):
-            remark = retries.learn(work, step, family, result)
+        known_checks = len(active.run.checks)
+        result = _attempt(active, step, tool, tools)
+        if len(active.run.checks) > known_checks:
+            active.save_checks()
+        if not (result.failed and active.is_interrupted()):
+            remark = retries.note_result(active, step, group, result)
         if result.failed:
-            work.run.last_failure = work.vault.veil(
-                f"{headline(step)}: {one_line(work.vault.veil(result.text)[-300:], 300)}"
-            )
-            remark = "\n".join(filter(None, (remark, prompt.advice(work))))
-    text = fitted(work, work.vault.veil(result.text), step.number) or "[No output.]"
+            ending = one_line(active.masker.mask(result.text)[-300:], 300)
+            active.run.last_failure = active.masker.mask(f"{headline(step)}: {ending}")
+            remark = "\n".join(filter(None, (remark, prompt.take_advice(active))))
+    text = active.fit_output(active.masker.mask(result.text), step) or "[No output.]"
     step.result = f"{text}\n{remark}" if remark else text
     step.state, step.failed, step.exit_code = "finished", result.failed, result.exit_code
-    work.run.spent.steps += 1
-    work.save(step)
+    active.run.spent.steps += 1
+    active.save(step)
 
 
-def _attempt(work: ActiveRun, step: Step, tool: Tool | None, tools: dict[str, Tool]) -> ToolResult:
+def _attempt(active: ActiveRun, step: Step, tool: Tool | None, tools: dict[str, Tool]) -> ToolResult:
     try:
         if not tool:
             raise Refusal(f"There is no tool {step.tool}; {suggestion(step.tool, tools).replace('keys', 'tools')}")
         if _UNREADABLE in step.arguments:
             raise Refusal("The arguments were not a valid JSON object. Send the call again.")
         if tool.acts(step.arguments):
-            criteria.fix_checks(work)
-            work.run.acted_since_checks = True
+            criteria.freeze_checks(active.workspace)
+            active.run.acted_since_checks = True
         step.state = "started"
-        work.save(step)
-        return tool.run(step.arguments, work)
+        active.save(step)
+        return tool.run(step.arguments, active.workspace)
     except (RunEnded, CancelledError) as ending:
-        # Stopped while waiting for a grant or a check, it has done nothing, and is run when the run continues.
+        # A call that was stopped while it waited for a grant or a check has done nothing, so it is queued again.
         gave_up = isinstance(ending, RunEnded) and ending.exit is Exit.GAVE_UP
         step.state, step.result = ("finished", "The run ended.") if gave_up else ("queued", "")
-        work.save(step)
+        active.save(step)
         raise
     except LeadlineError as error:
         step.refused = isinstance(error, Refusal)

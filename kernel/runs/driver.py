@@ -1,92 +1,83 @@
-"""Who drives a run, and what happens when it ends. A file lock says who: the system frees it at a crash."""
+"""Carries a run out and records how it ended. A file lock, which a crash frees, keeps other processes away."""
 
+import contextlib
+import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.command import GitError
 from leadline.bridges.models.base import Model
+from leadline.kernel.loop.active_run import ActiveRun
 from leadline.kernel.state import run_hypothesis
-from leadline.kernel.state.extensions import Watcher
+from leadline.kernel.state.extensions import Watcher, skip_on_error
 from leadline.kernel.state.kernel import Kernel
 from leadline.kernel.state.records import Exit, Run, RunEnded
 from leadline.kernel.state.store import Store
-from leadline.kernel.workspace.active_run import ActiveRun, log, tolerated
 
-_LOCK_SECONDS = 2
+log = logging.getLogger(__name__)
 
 
 @dataclass
 class Started:
-    """A run that this process has claimed. Call `drive` once, on any thread."""
+    """A run whose lock this process holds. Call `drive` once, on any thread."""
 
     kernel: Kernel
     run: Run
     model: Model
-    lock: BaseFileLock
+    lock: contextlib.ExitStack
     guidance: str = ""
 
     def drive(self, watcher: Watcher | None = None) -> Run:
-        """Returns when the run ends or pauses."""
+        """Carries the run out until it ends or pauses."""
+        from leadline.kernel.loop.turn import take_turn
+
         watcher = watcher or Watcher()
         ended = RunEnded(Exit.STOPPED, "It was interrupted.")
         try:
-            ended = self._work(watcher)
+            active = ActiveRun(self.kernel, self.run, self.model, watcher)
+            with active.workspace.cleanup:
+                ended = take_turn(active, self.guidance)
         except Exception as error:
             log.exception("Run %s failed", self.run.id)
             ended = RunEnded(Exit.CRASHED, safe_line(f"Leadline failed: {type(error).__name__}: {error}", 400))
         finally:
-            try:
+            with self.lock:
                 end(self.kernel, self.run, ended, ask=watcher.ask is None)
-            finally:
-                self.lock.release()
         return self.run
 
-    def _work(self, watcher: Watcher) -> RunEnded:
-        from leadline.kernel.loop.turn import take_turn
 
-        work = ActiveRun(self.kernel, self.run, self.model, watcher)
-        with work.cleanup:
-            return take_turn(work, self.guidance)
+class RunLockedError(LeadlineError):
+    """Another process holds the run's lock."""
 
 
-def hold(kernel: Kernel, run_id: int, seconds: float = _LOCK_SECONDS) -> BaseFileLock:
-    """A lock to enter or acquire."""
-    return _RunLock(kernel.runs_folder / f"{run_id}.lock", timeout=seconds, mode=0o600, thread_local=False)
-
-
-class _RunLock(FileLock):
-    def __enter__(self) -> "_RunLock":
-        try:
-            self.acquire()
-        except Timeout:
-            raise LeadlineError("That run is going on in another process.") from None
-        return self
-
-
-def note_crash(kernel: Kernel, run: Run) -> Run:
-    """A run that is stored as running, but that nobody holds, was cut off."""
-    if run.status != "running":
-        return run
-    lock = hold(kernel, run.id)
+@contextlib.contextmanager
+def lock_run(kernel: Kernel, run_id: int, seconds: float = 2) -> Iterator[None]:
+    lock = FileLock(kernel.runs_folder / f"{run_id}.lock", timeout=seconds, mode=0o600, thread_local=False)
     try:
-        lock.acquire(timeout=0)
+        held = lock.acquire()
     except Timeout:
-        return run
-    try:
-        with kernel.auditor.ledger.read() as tx:
-            run = Store(tx).get(run.id)
-        if run.status == "running":
-            end(kernel, run, RunEnded(Exit.CRASHED, "Its process ended before it did."))
-    finally:
-        lock.release()
+        raise RunLockedError("That run is going on in another process.") from None
+    with held:
+        yield
+
+
+def end_if_crashed(kernel: Kernel, run: Run) -> Run:
+    """Ends a run that is stored as running although no process holds its lock. Returns the run as it is now."""
+    if run.status == "running":
+        with contextlib.suppress(RunLockedError), lock_run(kernel, run.id, seconds=0):
+            with kernel.auditor.ledger.read() as tx:
+                run = Store(tx).get(run.id)
+            if run.status == "running":
+                end(kernel, run, RunEnded(Exit.CRASHED, "Its process ended before it did."))
     return run
 
 
 def end(kernel: Kernel, run: Run, ended: RunEnded, *, ask: bool = True, tell: bool = True) -> None:
-    """The caller holds the lock."""
+    """Commits the worktree, stores the exit and tells the observers. The caller must hold the run's lock."""
     run.exit, run.reason = ended.exit, ended.reason
     _commit(run)
     with kernel.auditor.ledger.write() as tx:
@@ -100,7 +91,7 @@ def end(kernel: Kernel, run: Run, ended: RunEnded, *, ask: bool = True, tell: bo
         store.set_untold(run.id, tell and run.chat is not None)
         steps = store.steps(run.id)
     for observer in kernel.extensions.observers:
-        with tolerated("An observer"):
+        with skip_on_error("An observer"):
             observer.observe(run.model_copy(deep=True), steps)
 
 

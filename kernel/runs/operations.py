@@ -1,12 +1,12 @@
-"""A run's operations. They work across processes; chat, the CLI, ACP and the portal only parse and render."""
+"""Starts, continues, stops and finds runs, from any process. Chat, the CLI, ACP and the portal all call these."""
 
 import contextlib
 import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Unpack
 
-from leadline.auditor.decisions import Decisions, Operator, find_incident
 from leadline.auditor.records.evidence import Evidence
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.private_paths import real
@@ -14,12 +14,12 @@ from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.command import GitError
 from leadline.bridges.git.worktree import Worktree
 from leadline.kernel.acceptance import criteria
-from leadline.kernel.runs.driver import Started, end, hold, note_crash
+from leadline.kernel.runs.driver import Started, end, end_if_crashed, lock_run
 from leadline.kernel.state import run_hypothesis
 from leadline.kernel.state.kernel import Kernel
 from leadline.kernel.state.records import Chat, Exit, RetryState, Run, RunCheck, RunEnded, Step
 from leadline.kernel.state.settings import Budget
-from leadline.kernel.state.store import Store
+from leadline.kernel.state.store import RunFilter, Store
 
 MAX_GOAL = 20_000
 
@@ -37,12 +37,12 @@ def start(
     chat: Chat | None = None,
     unattended: bool = False,
 ) -> Started:
-    """Record a new run; `.drive()` then carries it out. With `session`, it hears what was asked and answered there."""
-    source = _usable(kernel, goal, workspace, checks)
+    """Records a new run, ready to be carried out. With `session`, its prompt tells of that conversation's runs."""
+    source = _validate(kernel, goal, workspace, checks)
     model, now = kernel.model_for(agent), kernel.clock()
     run = Run(
         session=session or 0,
-        goal=kernel.vault.veil(goal.strip(), given=True),
+        goal=kernel.masker.mask(goal.strip(), given=True),
         agent=agent,
         workspace=str(source),
         source=str(source),
@@ -53,12 +53,12 @@ def start(
         updated_at=now,
         budget=budget or kernel.settings.budget,
     )
-    pins = criteria.pinned(checks, run.origin, kernel.auditor.environment)
+    pins = criteria.pin(checks, run.origin, kernel.auditor.environment)
     run.checks = [RunCheck(evidence=item, by="caller") for item in pins]
-    with contextlib.ExitStack() as on_failure:
+    with contextlib.ExitStack() as lock:
         with kernel.auditor.ledger.write() as tx:
             Store(tx).save(run)
-            lock = on_failure.enter_context(hold(kernel, run.id))
+            lock.enter_context(lock_run(kernel, run.id))
         shutil.rmtree(kernel.runs_folder / str(run.id), ignore_errors=True)  # Left by a ledger that was replaced.
         is_task = not criteria.is_small_talk(run)
         if worktree and is_task:
@@ -67,11 +67,10 @@ def start(
             if is_task:
                 run_hypothesis.open_hypothesis(tx, run)
             Store(tx).save(run)
-        on_failure.pop_all()
-    return Started(kernel, run, model, lock)
+        return Started(kernel, run, model, lock.pop_all())
 
 
-def _usable(kernel: Kernel, goal: str, workspace: Path, checks: Sequence[Evidence]) -> Path:
+def _validate(kernel: Kernel, goal: str, workspace: Path, checks: Sequence[Evidence]) -> Path:
     if not goal.strip():
         raise LeadlineError("Say what to do: the goal is empty.")
     if len(goal) > MAX_GOAL or len(checks) > criteria.MAX_CHECKS:
@@ -94,32 +93,27 @@ def _move_to_worktree(kernel: Kernel, run: Run) -> None:
         raise LeadlineError(f"Cannot make a worktree of {run.source}: {error}.") from None
     run.workspace = str(run.worktree.folder)
     for check in run.checks:
-        check.evidence = _moved(check.evidence, run.source, run.workspace)
+        check.evidence = _relocate(check.evidence, run.source, run.workspace)
 
 
-def _moved(evidence: Evidence, old: str, new: str) -> Evidence:
-    """The same check, of the same files in another folder."""
+def _relocate(evidence: Evidence, old: str, new: str) -> Evidence:
+    """Returns the same check, of the same files in another folder."""
     places = {"cwd": evidence.cwd, "repo": evidence.repo, "value": evidence.value if evidence.kind == "file" else None}
     inside = {key: path for key, path in places.items() if path and Path(path).is_relative_to(old)}
     return evidence.model_copy(update={key: new + path.removeprefix(old) for key, path in inside.items()})
 
 
 def resume(
-    kernel: Kernel,
-    run_id: int,
-    guidance: str = "",
-    *,
-    budget: Budget | None = None,
-    chat: Chat | None = None,
+    kernel: Kernel, run_id: int, guidance: str = "", *, budget: Budget | None = None, chat: Chat | None = None
 ) -> Started:
-    """Continue after a stop, a spent budget, a crash, a failure or the operator's answer. The checks stay."""
+    """Continues a run after a stop, a spent budget, a crash, a failure or the operator's answer."""
     if not (run := get(kernel, run_id)).can_continue:
         raise LeadlineError(f"Run {run.id} is {run.status}, so there is nothing to continue.")
     if not Path(run.workspace).is_dir() or (run.checks_fixed and not (kernel.runs_folder / str(run.id)).is_dir()):
         raise LeadlineError(f"The files of run {run.id} are gone, so it cannot go on. Retry it instead.")
     model = kernel.model_for(run.agent)
-    with contextlib.ExitStack() as on_failure:
-        lock = on_failure.enter_context(hold(kernel, run.id))
+    with contextlib.ExitStack() as lock:
+        lock.enter_context(lock_run(kernel, run.id))
         with kernel.auditor.ledger.write() as tx:
             store = Store(tx)
             if not (run := store.get(run_id)).can_continue:
@@ -132,19 +126,18 @@ def resume(
             run_hypothesis.withdraw_request(tx, run, "the run was continued")
             run_hypothesis.reopen(tx, run)
             is_fresh_start = run.exit in (Exit.FRUSTRATED, Exit.REVIEW_FAILED, Exit.GAVE_UP) or approved or guidance
-            run.drive = RetryState(satisfaction=run.drive.satisfaction) if is_fresh_start else run.drive
+            run.drive = RetryState(share_passing=run.drive.share_passing) if is_fresh_start else run.drive
             run.budget, run.spent_earlier = budget or run.budget, run.spent.model_copy()
             run.exit, run.reason, run.model, run.chat = None, "", model.name, chat or run.chat
             run.unattended |= chat is not None
             store.save(run)
             store.set_stop(run.id, False)
             store.set_untold(run.id, False)
-        on_failure.pop_all()
-    return Started(kernel, run, model, lock, guidance=safe_line(f"{words} {guidance}", MAX_GOAL))
+        return Started(kernel, run, model, lock.pop_all(), guidance=safe_line(f"{words} {guidance}", MAX_GOAL))
 
 
 def retry(kernel: Kernel, run_id: int, *, chat: Chat | None = None, unattended: bool = False) -> Started:
-    """A new run with the same goal and the caller's checks."""
+    """Starts a new run with the same goal and the caller's checks."""
     if (old := get(kernel, run_id)).status == "running":
         raise LeadlineError(f"Run {old.id} is still running. Stop it first.")
     if old.status == "waiting":
@@ -154,7 +147,7 @@ def retry(kernel: Kernel, run_id: int, *, chat: Chat | None = None, unattended: 
         old.goal,
         Path(old.source),
         agent=old.agent,
-        checks=[_moved(check.evidence, old.workspace, old.source) for check in old.checks if check.by == "caller"],
+        checks=[_relocate(check.evidence, old.workspace, old.source) for check in old.checks if check.by == "caller"],
         worktree=old.worktree is not None,
         budget=old.budget,
         session=old.session,
@@ -164,50 +157,33 @@ def retry(kernel: Kernel, run_id: int, *, chat: Chat | None = None, unattended: 
 
 
 def stop(kernel: Kernel, run_id: int) -> Run:
-    """Returns at once. Whichever process drives the run ends it within a moment."""
+    """Asks the run to stop, and returns at once. The process that carries it out ends it within a moment."""
     run = get(kernel, run_id)
     if run.status == "running":
         with kernel.auditor.ledger.write() as tx:
             Store(tx).set_stop(run.id, True)
     elif run.status == "waiting":
-        with hold(kernel, run.id):
+        with lock_run(kernel, run.id):
             end(kernel, run, RunEnded(Exit.STOPPED, "It was stopped while it waited."), tell=False)
     else:
         raise LeadlineError(f"Run {run.id} is not running: it is {run.status}.")
     return run
 
 
-def answer(kernel: Kernel, run_id: int, operator: Operator, *, approve: bool, reason: str | None = None) -> str:
-    """What `/planner approve N` does, by the run's number. It takes effect when the run is continued."""
-    with kernel.auditor.ledger.write() as tx:
-        if not (number := Store(tx).get(run_id).incident):
-            raise LeadlineError(f"Run {run_id} is not waiting for an answer.")
-        return Decisions(tx, kernel.auditor, operator).answer(find_incident(tx, number), approve=approve, reason=reason)
-
-
 def get(kernel: Kernel, run_id: int) -> Run:
     with kernel.auditor.ledger.read() as tx:
         run = Store(tx).get(run_id)
-    return note_crash(kernel, run)
+    return end_if_crashed(kernel, run)
 
 
-def find(
-    kernel: Kernel,
-    *,
-    agent: str | None = None,
-    session: int | None = None,
-    status: str | None = None,
-    query: str = "",
-    limit: int = 20,
-    offset: int = 0,
-) -> list[Run]:
-    """Newest first."""
+def find(kernel: Kernel, *, limit: int = 20, **wanted: Unpack[RunFilter]) -> list[Run]:
+    """Returns the matching runs, newest first."""
     with kernel.auditor.ledger.read() as tx:
-        runs = Store(tx).find(agent=agent, session=session, status=status, query=query, limit=limit, offset=offset)
-    return [run for run in (note_crash(kernel, run) for run in runs) if status in (None, run.status)]
+        runs = Store(tx).find(limit=limit, **wanted)
+    return [run for run in (end_if_crashed(kernel, run) for run in runs) if wanted.get("status") in (None, run.status)]
 
 
 def steps(kernel: Kernel, run_id: int, since: int = 0) -> list[Step]:
-    """Those after step `since`. To follow a run, ask again from the last one whose state is `finished`."""
+    """Returns the steps after `since`. To follow a run, ask again from the last step whose state is `finished`."""
     with kernel.auditor.ledger.read() as tx:
         return Store(tx).steps(Store(tx).get(run_id).id, since)

@@ -1,4 +1,4 @@
-"""A run as people and scripts see it."""
+"""Renders a run as text for people and as JSON for scripts."""
 
 from leadline.auditor.reports.hypothesis_json import verdict_json
 from leadline.bridges.base.document import Json
@@ -39,7 +39,7 @@ def step_line(step: Step) -> str:
 
 
 def result(run: Run, *, reply_width: int = 4000) -> str:
-    """The kernel's verdict and evidence come first. The model's words are quoted after, so none can pass for them."""
+    """Returns the verdict and the evidence, and then the model's words, quoted so that they cannot pass for either."""
     lines = [f"{MARKS[run.status]} Run {run.id} {run.status}: {safe_line(run.goal, 120)}", *filter(None, [run.reason])]
     lines += [_check_line(check, run) for check in run.checks[:10]]
     lines += [f"…and {len(run.checks) - 10} more checks"] if len(run.checks) > 10 else []

@@ -1,11 +1,11 @@
-"""What a service does for runs by itself."""
+"""Does the periodic work on runs that the service needs."""
 
 import shutil
 from datetime import timedelta
 
 from leadline.bridges.base.errors import NotFoundError
 from leadline.kernel.runs import operations
-from leadline.kernel.runs.driver import note_crash
+from leadline.kernel.runs.driver import end_if_crashed
 from leadline.kernel.state import run_hypothesis
 from leadline.kernel.state.kernel import Kernel
 from leadline.kernel.state.records import Exit, Run
@@ -13,12 +13,12 @@ from leadline.kernel.state.store import Store
 
 
 def answered(kernel: Kernel) -> list[Run]:
-    """The unattended runs that may go on. It also notes crashes, and ends stuck runs that the operator gave up on."""
+    """Returns the unattended runs that may go on. It also ends crashed runs, and stuck ones that were rejected."""
     with kernel.auditor.ledger.read() as tx:
         running = Store(tx).find(status="running")
         waiting = [(run, run_hypothesis.answer_to(tx, run)) for run in Store(tx).find(status="waiting")]
     for run in running:
-        note_crash(kernel, run)
+        end_if_crashed(kernel, run)
     ready = []
     for run, answer in waiting:
         if answer and run.exit is Exit.FRUSTRATED and not answer[0]:
@@ -29,7 +29,7 @@ def answered(kernel: Kernel) -> list[Run]:
 
 
 def tidy(kernel: Kernel) -> None:
-    """Delete the worktrees and files of runs that ended long ago. Records and branches stay."""
+    """Deletes the worktrees and files of runs that ended long ago. Records and branches stay."""
     for folder in kernel.runs_folder.glob("*/"):
         if not folder.is_dir() or not folder.name.isdigit():
             continue

@@ -1,1 +1,1 @@
-"""A run as it is stored and configured."""
+"""Defines how a run is stored and configured, and where other parts plug into the kernel."""

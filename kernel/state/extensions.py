@@ -1,19 +1,23 @@
-"""Where other parts plug into the kernel. An adviser, observer or source that raises is logged and skipped."""
+"""The protocols by which other parts plug into the kernel."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol
+import contextlib
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
 
+from leadline.auditor.auditor import Auditor
 from leadline.kernel.state.records import Grant, Run, Step
 from leadline.kernel.state.settings import Recipe
 
-if TYPE_CHECKING:
-    from leadline.kernel.tools.base import Tool
+log = logging.getLogger(__name__)
+
+ToolT = TypeVar("ToolT", covariant=True)
 
 
 class Adviser(Protocol):
     def advise(self, run: Run, token_budget: int) -> str:
-        """Text for the prompt, or "". Asked before acting, and after a failure, which is in `run.last_failure`.
+        """Returns text for the prompt, or "". Called before acting, and after a failure (see `run.last_failure`).
 
         Text that this run has been shown already is not shown again, and text past the budget is cut.
         """
@@ -21,23 +25,23 @@ class Adviser(Protocol):
 
 class Observer(Protocol):
     def observe(self, run: Run, steps: Sequence[Step]) -> None:
-        """Told at every exit, so again after a run is continued. See `run.exit`, `checks`, `claims` and `advice`."""
+        """Called whenever a run ends or pauses. See `run.exit`, `checks`, `claims` and `advice`."""
 
 
-class ToolSource(Protocol):
-    """Asked before every step, so what it adds needs no restart."""
+class ToolSource(Protocol[ToolT]):
+    """Supplies each `kernel.tools.base.Tool` of an extension. It is asked before every step, so needs no restart."""
 
-    def tools(self, run: Run) -> Sequence["Tool"]: ...
+    def tools(self, run: Run, auditor: Auditor) -> Sequence[ToolT]: ...
 
     def recipes(self, run: Run) -> Mapping[str, Recipe]: ...
 
 
 class NoteKeeper(Protocol):
-    def add(self, agent: str, text: str, source: str) -> None:
-        """`source` is "operator", or "run N" for a note that the model wrote."""
+    def add(self, agent: str, text: str, source: str, run_id: int | None = None) -> None:
+        """Keeps a note. `run_id` is the run whose model wrote it, or None for a note from the operator."""
 
     def search(self, agent: str, query: str, limit: int) -> list[str]:
-        """The best matches, or with no query the newest."""
+        """Returns the best matches, or the newest notes if the query is empty."""
 
 
 @dataclass(frozen=True)
@@ -45,26 +49,35 @@ class Extensions:
     notes: NoteKeeper
     advisers: Sequence[Adviser] = ()
     observers: Sequence[Observer] = ()
-    tool_sources: Sequence[ToolSource] = ()
+    tool_sources: Sequence[ToolSource[Any]] = ()
 
 
 @dataclass(frozen=True)
 class Switches:
-    """For measuring what each part is worth. The review and the sandbox have no switch."""
+    """Turns parts of the loop off, to measure what each is worth. The review and the sandbox have no switch."""
 
     repeat_block: bool = True
-    family_closing: bool = True
+    group_closing: bool = True
     review_retry: bool = True
     advice: bool = True
 
 
 @dataclass(frozen=True)
 class Watcher:
-    """Whoever is following a run as it goes."""
+    """The callbacks of a terminal or an editor that follows a run."""
 
-    on_step: Callable[[Step], None] = field(default=lambda step: None)
-    """When a tool call starts, and when any step finishes."""
-    on_text: Callable[[str], None] = field(default=lambda piece: None)
-    """The model's words as they stream, not yet reviewed."""
+    on_step: Callable[[Step], None] = lambda step: None
+    """Called when a tool call starts, and when any step finishes."""
+    on_text: Callable[[str], None] = lambda piece: None
+    """Called with the model's words as they stream, before any review."""
     ask: Callable[[Grant], bool] | None = None
-    """An operator who is present. With one, the run opens no incident."""
+    """Asks an operator who is present. If it is set, the run opens no incident."""
+
+
+@contextlib.contextmanager
+def skip_on_error(who: str) -> Iterator[None]:
+    """Logs and drops any error in the block, so that a broken extension or watcher cannot end a run."""
+    try:
+        yield
+    except Exception:
+        log.exception("%s failed; the run goes on without it", who)

@@ -1,4 +1,4 @@
-"""What every operation of the kernel works with."""
+"""The `Kernel`: the auditor, settings, models and extensions that every run needs."""
 
 import secrets
 from collections.abc import Callable
@@ -10,18 +10,16 @@ from leadline.auditor.auditor import Auditor
 from leadline.bridges.base.clock import Clock
 from leadline.bridges.models.base import Model
 from leadline.kernel.state.extensions import Extensions, Switches
-from leadline.kernel.state.masks import Vault
+from leadline.kernel.state.masks import Masker
 from leadline.kernel.state.settings import KernelSettings
 
 
 @dataclass(frozen=True)
 class Kernel:
-    """`dataclasses.replace` gives one with other extensions, switches or models."""
-
     auditor: Auditor
     settings: KernelSettings
     model_for: Callable[[str], Model]
-    """An agent's model. Raises LeadlineError if it has none."""
+    """Returns an agent's model. Raises LeadlineError if it has none."""
     extensions: Extensions
     switches: Switches = field(default_factory=Switches)
 
@@ -30,10 +28,10 @@ class Kernel:
         return self.auditor.environment.clock
 
     @cached_property
-    def vault(self) -> Vault:
+    def masker(self) -> Masker:
         with self.auditor.ledger.write() as tx:
             tx.meta.set("maskSalt", salt := tx.meta.get("maskSalt") or secrets.token_hex(16))
-        return Vault(salt)
+        return Masker(salt)
 
     @property
     def runs_folder(self) -> Path:
@@ -41,6 +39,6 @@ class Kernel:
 
     @property
     def worktrees_folder(self) -> Path:
-        """Beside the home, since the sandbox hides all that is in it."""
+        """Returns a folder beside the home, because the sandbox hides everything inside the home."""
         home = self.auditor.home.resolve()
         return home.with_name(f"{home.name}-worktrees")

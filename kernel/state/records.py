@@ -32,7 +32,8 @@ class Exit(StrEnum):
     CRASHED = "crashed"
 
 
-_STATUSES: dict[Exit | None, str] = {
+RunState = Literal["running", "done", "unverified", "answered", "failed", "waiting", "stopped"]
+_STATUSES: dict[Exit | None, RunState] = {
     None: "running",
     Exit.VERIFIED: "done",
     Exit.UNCHECKED: "unverified",
@@ -43,7 +44,7 @@ _STATUSES: dict[Exit | None, str] = {
 
 
 class RunEnded(Exception):
-    """Leaves the loop by a named exit."""
+    """Raised to leave the loop, with the exit and the reason to record."""
 
     def __init__(self, exit: Exit, reason: str) -> None:
         super().__init__(reason)
@@ -55,7 +56,7 @@ class RunCheck(Document):
     by: Literal["caller", "model"]
     passed_before: bool = False
     outcome: Outcome | None = None
-    """At the last look."""
+    """The outcome when it was last checked."""
 
     @property
     def holds(self) -> bool:
@@ -63,11 +64,13 @@ class RunCheck(Document):
 
     @property
     def counts(self) -> bool:
-        """A check of the model's own that passed before any work can fail a run, but shows nothing."""
+        """Returns whether passing shows anything. A model's check that passed before any work can only fail a run."""
         return self.by == "caller" or not self.passed_before
 
 
-class Claim(Document):
+class RunClaim(Document):
+    """The fields of a `JudgedClaim` that a run stores and shows."""
+
     kind: str
     text: str
     verdict: Verdict
@@ -93,20 +96,20 @@ class Spent(Document):
 
 
 class RetryState(Document):
-    """Wanting to go on, kept apart from liking the result. Neither has a say in the review."""
+    """Failure counts that decide when a run stops retrying. They have no effect on the review."""
 
-    frustration: int = 0
-    """Paths that led nowhere, less those that recovered. It decides whether to go on."""
-    satisfaction: float = 0
+    frustration: int = Field(0, alias="frustration")
+    """Approaches that led nowhere, less those that recovered. At the configured limit, the run asks the operator."""
+    share_passing: float = Field(0, alias="satisfaction")
     """The share of the checks that held at the last review."""
     failed_reviews: int = 0
-    world: str = ""
-    """The workspace's fingerprint after the last failure. What follows holds only while it lasts."""
+    fingerprint: str = Field("", alias="world")
+    """The workspace's fingerprint after the last failure. The next two fields are cleared when it changes."""
     failed_calls: dict[str, int] = Field(default_factory=dict)
     """The step at which each call failed."""
-    family_failures: dict[str, int] = Field(default_factory=dict)
-    troubled: list[str] = Field(default_factory=list)
-    """Families whose last call failed."""
+    group_failures: dict[str, int] = Field(default_factory=dict, alias="familyFailures")
+    failing_groups: list[str] = Field(default_factory=list, alias="troubled")
+    """Tool groups whose last call failed."""
 
 
 class Advice(Document):
@@ -117,6 +120,8 @@ class Advice(Document):
 
 
 class Chat(Document):
+    """The chat that is told how a run ended."""
+
     channel: str
     to: str
 
@@ -132,7 +137,6 @@ class Step(Document):
     action: str = ""
     """What the step is for: the model's own words, or else the step of its plan."""
     tool: str = ""
-    """The operation."""
     arguments: Json = Field(default_factory=dict)
     said: str = ""
     """What the model wrote beside its calls."""
@@ -142,7 +146,7 @@ class Step(Document):
     result: str = ""
     failed: bool = False
     refused: bool = False
-    """It was never carried out."""
+    """The call was never carried out."""
     exit_code: int | None = None
 
 
@@ -161,7 +165,7 @@ class Run(Document):
     """The worktree holds the only copy of some changes."""
     chat: Chat | None = None
     unattended: bool = False
-    """Nobody is at a terminal, so the service continues it once the operator has answered."""
+    """Nobody is at a terminal, so the service continues the run once the operator has answered."""
     hypothesis: str | None = None
     model: str = ""
     created_at: Moment
@@ -170,31 +174,31 @@ class Run(Document):
     checks: list[RunCheck] = Field(default_factory=list)
     checks_fixed: bool = False
     acted_since_checks: bool = False
-    """So the checks' outcomes may be out of date."""
+    """Something may have changed since the checks ran, so their outcomes may be out of date."""
     plan: list[str] = Field(default_factory=list)
     advice: list[Advice] = Field(default_factory=list)
     last_failure: str = ""
     """What last went wrong, for advisers."""
-    drive: RetryState = Field(default_factory=RetryState)
+    drive: RetryState = Field(default_factory=RetryState, alias="drive")
     budget: Budget
     spent: Spent = Field(default_factory=Spent)
     spent_earlier: Spent = Field(default_factory=Spent)
-    """When it was last continued."""
+    """What had been spent when the run was last continued."""
     grants: list[Grant] = Field(default_factory=list)
     denied: list[Grant] = Field(default_factory=list)
     wanted: Grant | None = None
     incident: str | None = None
-    """The request that it is waiting on."""
+    """The request to the operator that the run is waiting on."""
 
     exit: Exit | None = None
     reason: str = ""
     reply: str = ""
-    claims: list[Claim] = Field(default_factory=list)
+    claims: list[RunClaim] = Field(default_factory=list)
     objections: list[str] = Field(default_factory=list)
     """Why the last review failed."""
 
     @property
-    def status(self) -> str:
+    def status(self) -> RunState:
         return _STATUSES.get(self.exit, "stopped")
 
     @property
@@ -207,5 +211,5 @@ class Run(Document):
 
     @property
     def root(self) -> Path:
-        """The folder that the run may write in."""
+        """Returns the folder that the run may write in."""
         return self.worktree.path if self.worktree else Path(self.workspace)

@@ -1,4 +1,4 @@
-"""Each run is a hypothesis. It mirrors the run and decides nothing, since agents can write to hypotheses."""
+"""Mirrors each run in a hypothesis. The hypothesis decides nothing, because agents can write to hypotheses."""
 
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.hypotheses import lifecycle, rechecks, tracked_evidence
@@ -12,6 +12,7 @@ from leadline.bridges.base.text import safe_line
 from leadline.kernel.state.records import Exit, Run
 
 KERNEL = "kernel"
+_NEXT_ACTION = "The kernel is working on it: /planner runs {}"
 _CONCLUSIONS = {"done": Status.CONFIRMED, "failed": Status.REFUTED}
 
 
@@ -31,7 +32,7 @@ def open_hypothesis(tx: Transaction, run: Run) -> None:
         falsifier="A check or a claim is contradicted at the last review",
         phase="execution",
         run=run.id,
-        next_action=f"The kernel is working on it: /planner runs {run.id}",
+        next_action=_NEXT_ACTION.format(run.id),
         log_entries=1,
     )
     tx.hypotheses.save(hypothesis, "created", {"set": {"goal": hypothesis.goal}, "run": run.id}, actor=KERNEL)
@@ -39,22 +40,22 @@ def open_hypothesis(tx: Transaction, run: Run) -> None:
 
 
 def mirror_checks(tx: Transaction, auditor: Auditor, run: Run) -> None:
-    if not (hypothesis := _of(tx, run)):
+    if not (hypothesis := _hypothesis_of(tx, run)):
         return
     pinned = [tracked_evidence.Pinned(check.evidence, check.evidence.key()) for check in run.checks]
     if added := tracked_evidence.add_acceptance(hypothesis, pinned, run.origin, tx.now):
-        listed = [{"id": proof.id} | proof.evidence.to_json(compact=True) for proof in added]
+        listed = [{"id": tracked.id} | tracked.evidence.to_json(compact=True) for tracked in added]
         hypothesis.updated_at = tx.now
         tx.hypotheses.save(hypothesis, "updated", {"acceptance": listed}, actor=KERNEL)
     outcomes = {check.evidence.key(): check.outcome for check in run.checks}
-    for proof in hypothesis.acceptance:
-        if (outcome := outcomes.get(proof.evidence.key())) and outcome != proof.outcome:
-            rechecks.store(tx, rechecks.RecheckResult(hypothesis.id, proof, outcome, tx.now), auditor.settings)
+    for tracked in hypothesis.acceptance:
+        if (outcome := outcomes.get(tracked.evidence.key())) and outcome != tracked.outcome:
+            rechecks.store(tx, rechecks.RecheckResult(hypothesis.id, tracked, outcome, tx.now), auditor.settings)
 
 
 def close(tx: Transaction, run: Run) -> None:
-    """Only an active hypothesis is audited for staleness, and a run that is not running has none."""
-    if not (hypothesis := _of(tx, run)) or hypothesis.archived:
+    """Concludes or blocks the hypothesis, so that a run that is not running is not audited for staleness."""
+    if not (hypothesis := _hypothesis_of(tx, run)) or hypothesis.archived:
         return
     hypothesis.updated_at, hypothesis.outcome_reached = tx.now, run.status == "done"
     if run.status == "waiting":
@@ -63,17 +64,17 @@ def close(tx: Transaction, run: Run) -> None:
         return
     hypothesis.status, hypothesis.next_action = _CONCLUSIONS.get(run.status, Status.ABANDONED), None
     by = "evidence" if run.status == "done" else KERNEL
-    # A run proves a moment. Its user goes on to change those files, and that is no regression to be woken for.
+    # The checks are not watched afterwards: the user goes on to change those files, and that is no regression.
     hypothesis.conclusion = Conclusion(at=tx.now, by=by, reason=run.reason, watched=False)
     entry = {"as": hypothesis.status.value, "by": by, "reason": run.reason}
     tx.hypotheses.save(hypothesis, "concluded", entry, actor=KERNEL)
 
 
 def reopen(tx: Transaction, run: Run) -> None:
-    while (hypothesis := _of(tx, run)) and hypothesis.shown_status != Status.ACTIVE:
+    while (hypothesis := _hypothesis_of(tx, run)) and hypothesis.shown_status != Status.ACTIVE:
         lifecycle.reopen(tx, hypothesis.id, KERNEL)
     if hypothesis:
-        hypothesis.next_action = f"The kernel is working on it: /planner runs {run.id}"
+        hypothesis.next_action = _NEXT_ACTION.format(run.id)
         tx.hypotheses.save(hypothesis, "updated", {"set": {"nextAction": hypothesis.next_action}}, actor=KERNEL)
 
 
@@ -99,7 +100,7 @@ def withdraw_request(tx: Transaction, run: Run, why: str) -> None:
 
 
 def answer_to(tx: Transaction, run: Run) -> tuple[bool, str] | None:
-    """Whether the operator approved the run's request, and in what words. None while it is open."""
+    """Returns whether the operator approved the run's request, and their words. Returns None while it is open."""
     incident = tx.incidents.get(run.incident) if run.incident else None
     if not incident or incident.is_open:
         return None
@@ -108,5 +109,5 @@ def answer_to(tx: Transaction, run: Run) -> tuple[bool, str] | None:
     return by_operator and verdict == "approved", words if by_operator else ""
 
 
-def _of(tx: Transaction, run: Run) -> Hypothesis | None:
+def _hypothesis_of(tx: Transaction, run: Run) -> Hypothesis | None:
     return tx.hypotheses.get(run.hypothesis) if run.hypothesis else None

@@ -6,12 +6,12 @@ from leadline.bridges.base.config_section import Section, Texts
 
 
 class Budget(Section):
-    """Each is checked before every call to the model or a tool. Continuing a run grants the same again."""
+    """Limits that are checked before every call to the model or a tool. Continuing a run grants the same again."""
 
     steps: int = Field(60, gt=0)
     """Tool calls and replies."""
     tokens: int = Field(1_000_000, gt=0)
-    """In and out, summed over all calls."""
+    """Input and output tokens, summed over all calls."""
     cost: float = Field(5, gt=0)
     """US dollars."""
     minutes: float = Field(30, gt=0)
@@ -31,9 +31,9 @@ class KernelSettings(Section):
     reviews: int = Field(3, gt=0)
     """Failed reviews after which a run has failed."""
     frustration: int = Field(5, gt=0)
-    """Failed paths after which a run stops and asks the operator."""
+    """Dead ends after which a run stops and asks the operator."""
     second_opinion: bool = False
     """Once the checks pass, ask the model afresh whether anything is missing. It can only fail the review."""
     keep_days: float = Field(14, ge=0)
-    """How long an ended run keeps its worktree, spilled output and earlier versions of files."""
+    """How long an ended run keeps its worktree, long output and earlier versions of files."""
     mcp_servers: dict[str, Recipe] = Field(default_factory=dict)

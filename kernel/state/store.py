@@ -1,8 +1,19 @@
-"""Runs and steps in the ledger's file. Every process sees the same ones."""
+"""Stores runs and steps in the ledger's file, so that every process sees the same ones."""
+
+from typing import TypedDict, Unpack
 
 from leadline.auditor.ledger.database import Transaction
 from leadline.bridges.base.errors import NotFoundError
 from leadline.kernel.state.records import Run, Step
+
+
+class RunFilter(TypedDict, total=False):
+    agent: str | None
+    session: int | None
+    status: str | None
+    query: str
+    """Every word of it must be in the goal."""
+    offset: int
 
 
 class Store:
@@ -16,7 +27,7 @@ class Store:
         return Run.model_validate_json(row[0])
 
     def save(self, run: Run) -> None:
-        """A run without an id gets the next number."""
+        """Stores the run, and gives it the next number if it has no id."""
         if not run.id:
             run.id = self._meta.next_number("runs")
             run.session = run.session or run.id
@@ -27,24 +38,15 @@ class Store:
             (run.id, run.session, run.agent, run.status, run.goal.casefold(), run.model_dump_json()),
         )
 
-    def find(
-        self,
-        *,
-        agent: str | None = None,
-        session: int | None = None,
-        status: str | None = None,
-        query: str = "",
-        limit: int = -1,
-        offset: int = 0,
-    ) -> list[Run]:
-        """Newest first. Every word of `query` must be in the goal."""
-        wanted = {"agent": agent, "session": session, "status": status}
-        terms = [(f"{name} = ?", value) for name, value in wanted.items() if value is not None]
-        terms += [("instr(words, ?)", word) for word in query.casefold().split()[:20]]
+    def find(self, *, limit: int = -1, **wanted: Unpack[RunFilter]) -> list[Run]:
+        """Returns the matching runs, newest first."""
+        columns = {name: wanted.get(name) for name in ("agent", "session", "status")}
+        terms = [(f"{name} = ?", value) for name, value in columns.items() if value is not None]
+        terms += [("instr(words, ?)", word) for word in wanted.get("query", "").casefold().split()[:20]]
         where = " AND ".join(term for term, _ in terms) or "1"
         rows = self._db.execute(
             f"SELECT doc FROM runs WHERE {where} ORDER BY id DESC LIMIT ? OFFSET ?",
-            (*(value for _, value in terms), limit, offset),
+            (*(value for _, value in terms), limit, wanted.get("offset", 0)),
         )
         return [Run.model_validate_json(doc) for (doc,) in rows]
 
@@ -73,5 +75,5 @@ class Store:
         self._db.execute("UPDATE runs SET untold = ? WHERE id = ?", (untold, run_id))
 
     def untold(self) -> list[Run]:
-        """Runs whose chat has not heard how they ended."""
+        """Returns the runs whose chat has not been told how they ended."""
         return [Run.model_validate_json(doc) for (doc,) in self._db.execute("SELECT doc FROM runs WHERE untold = 1")]

@@ -1,1 +1,1 @@
-"""What the model can do. A tool is one file here and one row in the registry."""
+"""Defines what the model can do. A tool is one file here and one entry in the registry."""

@@ -1,8 +1,8 @@
-"""`ask`"""
+"""The `ask` tool, which asks the operator for permission to write outside the workspace."""
 
 from leadline.kernel.tools.base import Arguments, Tool, ToolResult
-from leadline.kernel.workspace.active_run import ActiveRun
-from leadline.kernel.workspace.grants import reach
+from leadline.kernel.workspace.grants import allowed_path
+from leadline.kernel.workspace.run_workspace import RunWorkspace
 
 
 class Ask(Arguments):
@@ -10,8 +10,8 @@ class Ask(Arguments):
     why: str
 
 
-def _run(asked: Ask, work: ActiveRun) -> ToolResult:
-    path = reach(work, asked.path, write=True, why=asked.why)
+def _run(arguments: Ask, workspace: RunWorkspace) -> ToolResult:
+    path = allowed_path(workspace, arguments.path, write=True, why=arguments.why)
     shell = "" if path.exists() else " The shell can only once it exists, so create it with the write tool."
     return ToolResult(f"You may write to {path}.{shell}", changed_elsewhere=True)
 

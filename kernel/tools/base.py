@@ -1,4 +1,4 @@
-"""What a tool is."""
+"""The `Tool`, its arguments and its result."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.key_matching import respell
 from leadline.bridges.models.base import ToolSpec
-from leadline.kernel.workspace.active_run import ActiveRun
+from leadline.kernel.workspace.run_workspace import RunWorkspace
 
 A = TypeVar("A", bound="Arguments")
 _USUAL_MISNAMES = {"cmd": "command", "file": "path", "filepath": "path", "filename": "path"}
@@ -22,7 +22,7 @@ class Arguments(BaseModel):
 @dataclass(frozen=True)
 class ToolResult:
     text: str
-    """The kernel masks its secrets, and spills it to a file if it is long."""
+    """The kernel masks its secrets, and moves it to a file if it is long."""
     failed: bool = False
     exit_code: int | None = None
     changed_elsewhere: bool = False
@@ -32,12 +32,12 @@ class ToolResult:
 @dataclass(frozen=True)
 class Tool:
     spec: ToolSpec
-    run: Callable[[Json, ActiveRun], ToolResult]
+    run: Callable[[Json, RunWorkspace], ToolResult]
     """May raise LeadlineError, OSError or ValidationError, which the model is shown."""
-    family: Callable[[Json], str | None]
-    """What repeated failure closes. None is never closed."""
+    group: Callable[[Json], str | None]
+    """Returns the call's tool group, which is closed after repeated failures. A call with None is never closed."""
     acts: Callable[[Json], bool]
-    """Whether the call may change something. The first that does fixes the checks."""
+    """Returns whether the call may change something. The first such call freezes the checks."""
 
     @classmethod
     def of(
@@ -45,23 +45,25 @@ class Tool:
         name: str,
         description: str,
         arguments: type[A],
-        run: Callable[[A, ActiveRun], ToolResult],
+        run: Callable[[A, RunWorkspace], ToolResult],
         *,
-        family: str | None = None,
+        group: str | None = None,
         acts: bool = False,
     ) -> Self:
-        def parse_and_run(sent: Json, work: ActiveRun) -> ToolResult:
+        def parse_and_run(sent: Json, workspace: RunWorkspace) -> ToolResult:
             names = list(arguments.model_fields)
             aliases = {alias: name for alias, name in _USUAL_MISNAMES.items() if name in names}
             known = {key: value for key, value in respell(sent, names, aliases)[0].items() if value is not None}
-            return run(arguments.model_validate(known), work)
+            return run(arguments.model_validate(known), workspace)
 
-        spec = ToolSpec(name, description, _lean(arguments.model_json_schema()))
-        return cls(spec, parse_and_run, lambda _: family, lambda _: acts)
+        spec = ToolSpec(name, description, _drop_titles(arguments.model_json_schema()))
+        return cls(spec, parse_and_run, lambda _: group, lambda _: acts)
 
 
-def _lean(schema: Any) -> Any:
-    """Without the titles, which would only cost tokens."""
+def _drop_titles(schema: Any) -> Any:
+    """Removes the titles from a JSON schema, as they would only cost tokens."""
     if not isinstance(schema, dict):
         return schema
-    return {key: _lean(value) for key, value in schema.items() if not (key == "title" and isinstance(value, str))}
+    return {
+        key: _drop_titles(value) for key, value in schema.items() if not (key == "title" and isinstance(value, str))
+    }

@@ -1,4 +1,4 @@
-"""`edit`"""
+"""The `edit` tool, which replaces a piece of text in a file."""
 
 from pydantic import Field
 
@@ -6,8 +6,8 @@ from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import counted
 from leadline.kernel.tools.base import Arguments, Tool, ToolResult
 from leadline.kernel.tools.text_files import TextFile, replace_content
-from leadline.kernel.workspace.active_run import ActiveRun
-from leadline.kernel.workspace.grants import reach
+from leadline.kernel.workspace.grants import allowed_path
+from leadline.kernel.workspace.run_workspace import RunWorkspace
 
 
 class Edit(Arguments):
@@ -17,21 +17,21 @@ class Edit(Arguments):
     all: bool = Field(False, description="Replace every occurrence.")
 
 
-def _run(asked: Edit, work: ActiveRun) -> ToolResult:
-    path = reach(work, asked.path, write=True)
+def _run(arguments: Edit, workspace: RunWorkspace) -> ToolResult:
+    path = allowed_path(workspace, arguments.path, write=True)
     file = TextFile.read(path)
     # Matching against the masked text would not find a secret's value; guesses at it must not be answered either.
-    text = work.vault.veil(file.text)
-    old = asked.old.replace(file.newline, "\n")
+    text = workspace.masker.mask(file.text)
+    old = arguments.old.replace(file.newline, "\n")
     if old not in text:
-        old = work.vault.unveil(old, only_given=True)
+        old = workspace.masker.unmask(old, only_given=True)
     found = text.count(old)
     if not found:
-        raise LeadlineError(f"That text is not in {asked.path}. Read the file, and copy the text exactly.")
-    if found > 1 and not asked.all:
-        raise LeadlineError(f"That text is in {asked.path} {found} times. Give more of it, or set all to true.")
-    replace_content(work, path, file.encode(work.vault.unveil(text.replace(old, asked.new))))
-    return ToolResult(f"Made {counted(found, 'replacement')} in {asked.path}.")
+        raise LeadlineError(f"That text is not in {arguments.path}. Read the file, and copy the text exactly.")
+    if found > 1 and not arguments.all:
+        raise LeadlineError(f"That text is in {arguments.path} {found} times. Give more of it, or set all to true.")
+    replace_content(workspace, path, file.encode(workspace.masker.unmask(text.replace(old, arguments.new))))
+    return ToolResult(f"Made {counted(found, 'replacement')} in {arguments.path}.")
 
 
-TOOL = Tool.of("edit", "Replace a piece of text in a file.", Edit, _run, family="edit", acts=True)
+TOOL = Tool.of("edit", "Replace a piece of text in a file.", Edit, _run, group="edit", acts=True)

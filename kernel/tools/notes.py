@@ -1,9 +1,9 @@
-"""`notes`"""
+"""The `notes` tool, which keeps and searches notes that last from run to run."""
 
 from pydantic import Field
 
 from leadline.kernel.tools.base import Arguments, Tool, ToolResult
-from leadline.kernel.workspace.active_run import ActiveRun
+from leadline.kernel.workspace.run_workspace import RunWorkspace
 
 _SHOWN = 10
 
@@ -13,12 +13,12 @@ class Notes(Arguments):
     search: str = ""
 
 
-def _run(asked: Notes, work: ActiveRun) -> ToolResult:
-    notes, run = work.kernel.extensions.notes, work.run
-    if asked.add:
-        notes.add(run.agent, asked.add, f"run {run.id}")
+def _run(arguments: Notes, workspace: RunWorkspace) -> ToolResult:
+    notes, run = workspace.notes, workspace.run
+    if arguments.add:
+        notes.add(run.agent, arguments.add, f"run {run.id}", run.id)
         return ToolResult("Noted.")
-    return ToolResult("\n".join(notes.search(run.agent, asked.search, _SHOWN)) or "No note matches.")
+    return ToolResult("\n".join(notes.search(run.agent, arguments.search, _SHOWN)) or "No note matches.")
 
 
 TOOL = Tool.of("notes", "Keep a note for later runs, or search earlier ones.", Notes, _run)

@@ -1,4 +1,4 @@
-"""`plan`: the analysis, as a call within the same conversation."""
+"""The `plan` tool, which records the model's steps and adds its checks to the run."""
 
 from dataclasses import replace
 from typing import Annotated, Any
@@ -10,7 +10,7 @@ from leadline.bridges.base.config_section import Texts, as_list
 from leadline.bridges.base.text import safe_line
 from leadline.kernel.acceptance import criteria
 from leadline.kernel.tools.base import Arguments, Tool, ToolResult
-from leadline.kernel.workspace.active_run import ActiveRun
+from leadline.kernel.workspace.run_workspace import RunWorkspace
 
 _MOST_STEPS = 30
 _CHECK = {
@@ -29,15 +29,15 @@ class Plan(Arguments):
     steps: Texts = Field(default_factory=list)
 
 
-def _run(asked: Plan, work: ActiveRun) -> ToolResult:
-    run = work.run
-    run.plan = [safe_line(step, 200) for step in asked.steps[:_MOST_STEPS]] or run.plan
-    if not asked.checks:
+def _run(arguments: Plan, workspace: RunWorkspace) -> ToolResult:
+    run = workspace.run
+    run.plan = [safe_line(step, 200) for step in arguments.steps[:_MOST_STEPS]] or run.plan
+    if not arguments.checks:
         return ToolResult("The plan is noted.")
     if run.checks_fixed:
         return ToolResult("The steps are noted. The checks were fixed when work began, and have not changed.")
-    proposed = read_evidence_list(asked.checks, "checks", criteria.MAX_CHECKS - len(run.checks))
-    remarks = criteria.propose(work, proposed)
+    proposed = read_evidence_list(arguments.checks, "checks", criteria.MAX_CHECKS - len(run.checks))
+    remarks = criteria.propose(workspace, proposed)
     if not any(check.counts for check in run.checks):
         remarks.append("Nothing would show the goal met. Call plan again, with a check that fails now.")
     return ToolResult("\n".join(remarks))

@@ -1,12 +1,11 @@
-"""`read`"""
+"""The `read` tool, which shows a text file, a page at a time."""
 
 from pydantic import Field
 
 from leadline.kernel.tools.base import Arguments, Tool, ToolResult
 from leadline.kernel.tools.text_files import TextFile
-from leadline.kernel.workspace.active_run import ActiveRun
-from leadline.kernel.workspace.grants import reach
-from leadline.kernel.workspace.long_output import room_for_output
+from leadline.kernel.workspace.grants import allowed_path
+from leadline.kernel.workspace.run_workspace import RunWorkspace
 
 _FOOTER_CHARACTERS = 100
 
@@ -16,11 +15,11 @@ class Read(Arguments):
     line: int = Field(1, ge=0, description="The first line to show.")
 
 
-def _run(asked: Read, work: ActiveRun) -> ToolResult:
-    # Masked whole, since a page could begin in the middle of a private key.
-    lines = work.vault.veil(TextFile.read(reach(work, asked.path)).text).splitlines(keepends=True)
-    start = end = max(asked.line, 1) - 1
-    room = room_for_output(work) - _FOOTER_CHARACTERS
+def _run(arguments: Read, workspace: RunWorkspace) -> ToolResult:
+    # The whole file is masked, because a page could begin in the middle of a private key.
+    lines = workspace.masker.mask(TextFile.read(allowed_path(workspace, arguments.path)).text).splitlines(keepends=True)
+    start = end = max(arguments.line, 1) - 1
+    room = workspace.max_output() - _FOOTER_CHARACTERS
     while end < len(lines) and (end == start or len(lines[end]) <= room):
         room, end = room - len(lines[end]), end + 1
     more = f"\n[Lines {start + 1}-{end} of {len(lines)}. Read on with line={end + 1}.]" if end < len(lines) else ""

@@ -1,5 +1,9 @@
-"""The tools on offer at a step."""
+"""Lists the tools that the model is offered."""
 
+from collections.abc import Sequence
+
+from leadline.auditor.auditor import Auditor
+from leadline.kernel.state.extensions import ToolSource, skip_on_error
 from leadline.kernel.tools import (
     ask,
     edit,
@@ -17,36 +21,23 @@ from leadline.kernel.tools import (
     write,
 )
 from leadline.kernel.tools.base import Tool
-from leadline.kernel.workspace.active_run import ActiveRun, tolerated
+from leadline.kernel.workspace.run_workspace import RunWorkspace
 
-TOOLS = (
-    plan.TOOL,
-    list_files.TOOL,
-    read.TOOL,
-    write.TOOL,
-    edit.TOOL,
-    search.TOOL,
-    restore.TOOL,
-    shell.TOOL,
-    process.TOOL,
-    fetch.TOOL,
-    notes.TOOL,
-    ask.TOOL,
-    give_up.TOOL,
-)
+_MODULES = (plan, list_files, read, write, edit, search, restore, shell, process, fetch, notes, ask, give_up)
+TOOLS: tuple[Tool, ...] = tuple(module.TOOL for module in _MODULES)
 _FOR_SMALL_MODELS = ("read", "write", "shell")
 
 
-def offered(work: ActiveRun) -> dict[str, Tool]:
-    if work.mode == "small":
+def available_tools(workspace: RunWorkspace, sources: Sequence[ToolSource[Tool]], auditor: Auditor) -> dict[str, Tool]:
+    if workspace.for_small_model:
         return {tool.spec.name: tool for tool in TOOLS if tool.spec.name in _FOR_SMALL_MODELS}
     extra: list[Tool] = []
-    recipes = dict(work.kernel.settings.mcp_servers)
-    for source in work.kernel.extensions.tool_sources:
-        with tolerated("A source of tools"):
-            extra += source.tools(work.run)
-            recipes = {**source.recipes(work.run), **recipes}
+    recipes = dict(workspace.configured_servers)
+    for source in sources:
+        with skip_on_error("A source of tools"):
+            extra += source.tools(workspace.run, auditor)
+            recipes = {**source.recipes(workspace.run), **recipes}
     tools: dict[str, Tool] = {}
-    for tool in (*TOOLS, *extra, *mcp.tools(work, recipes)):
+    for tool in (*TOOLS, *extra, *mcp.tools(workspace, recipes)):
         tools.setdefault(tool.spec.name, tool)
     return tools

@@ -1,4 +1,4 @@
-"""`search`"""
+"""The `search` tool, which finds the lines that hold some text."""
 
 import contextlib
 import fnmatch
@@ -8,11 +8,10 @@ from pathlib import Path
 from pydantic import Field
 
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.folders import walk
 from leadline.kernel.tools.base import Arguments, Tool, ToolResult
 from leadline.kernel.tools.text_files import TextFile
-from leadline.kernel.workspace.active_run import ActiveRun
-from leadline.kernel.workspace.grants import reach
+from leadline.kernel.workspace.grants import allowed_path
+from leadline.kernel.workspace.run_workspace import RunWorkspace
 
 _MOST, _WIDTH = 100, 240
 
@@ -23,17 +22,17 @@ class Search(Arguments):
     glob: str = Field("*", description="Only files with such a name, as *.py.")
 
 
-def _run(asked: Search, work: ActiveRun) -> ToolResult:
-    start, wanted = reach(work, asked.path), asked.text.casefold()
-    entries = walk(start, work.environment.private, work.run.root)
-    files = (Path(e.path) for e in entries if e.is_file(follow_symlinks=False) and fnmatch.fnmatch(e.name, asked.glob))
+def _run(arguments: Search, workspace: RunWorkspace) -> ToolResult:
+    start, wanted = allowed_path(workspace, arguments.path), arguments.text.casefold()
+    entries = (entry for entry in workspace.walk(start) if entry.is_file(follow_symlinks=False))
+    files = (Path(entry.path) for entry in entries if fnmatch.fnmatch(entry.name, arguments.glob))
     found: list[str] = []
     for path in files if start.is_dir() else [start.resolve(strict=True)]:
-        if len(found) > _MOST or work.is_interrupted():
+        if len(found) > _MOST or workspace.is_interrupted():
             return ToolResult("\n".join([*found[:_MOST], "[There may be more. Narrow the search.]"]))
         with contextlib.suppress(OSError, LeadlineError):
             if wanted in (text := TextFile.read(path).text).casefold():
-                name, lines = os.path.relpath(path, work.run.workspace), work.vault.veil(text).splitlines()
+                name, lines = os.path.relpath(path, workspace.run.workspace), workspace.masker.mask(text).splitlines()
                 found += [
                     f"{name}:{n}: {line[:_WIDTH]}" for n, line in enumerate(lines, 1) if wanted in line.casefold()
                 ]

@@ -1,7 +1,6 @@
-"""`shell`"""
+"""The `shell` tool, which runs a command in the sandbox."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from pydantic import Field
 
@@ -9,10 +8,10 @@ from leadline.bridges.base.document import Json
 from leadline.bridges.shell import program_of, programs, simple_commands
 from leadline.kernel.state.records import Grant
 from leadline.kernel.tools.base import Arguments, Tool, ToolResult
-from leadline.kernel.workspace.active_run import ActiveRun
 from leadline.kernel.workspace.grants import Refusal, require
-from leadline.kernel.workspace.processes import Process
-from leadline.kernel.workspace.risks import risk
+from leadline.kernel.workspace.processes import new_output, start_process
+from leadline.kernel.workspace.risks import risk_of
+from leadline.kernel.workspace.run_workspace import RunWorkspace
 
 _MOST_IN_BACKGROUND = 8
 _SETTLING_SECONDS = 1
@@ -26,55 +25,56 @@ class Shell(Arguments):
     background: bool = Field(False, description="Leave it running, as for a server. See the process tool.")
 
 
-def run_command(work: ActiveRun, command: str, timeout: float, env: dict[str, str] | None = None) -> ToolResult:
-    """In the sandbox, to its end. Other tools may build on this."""
-    process = Process(work, command, env)
+def run_command(workspace: RunWorkspace, command: str, timeout: float, env: dict[str, str] | None = None) -> ToolResult:
+    """Runs a command in the sandbox and waits for it. Other tools may build on this."""
+    process = start_process(workspace, command, env)
     try:
-        exit_code = process.wait(timeout, work.is_interrupted)
+        exit_code = process.wait(timeout, workspace.is_interrupted)
     finally:
         process.end()
-    output = process.take_output().rstrip()
+    output = new_output(process).rstrip()
     if exit_code is None:
-        why = "the run was stopped" if work.is_interrupted() else f"it took more than {timeout:g} s"
+        why = "the run was stopped" if workspace.is_interrupted() else f"it took more than {timeout:g} s"
         return ToolResult(f"{output}\n[Ended early: {why}.]".lstrip(), failed=True)
-    hint = _OUTSIDE if "Read-only file system" in output and work.mode != "small" else ""
+    hint = _OUTSIDE if "Read-only file system" in output and not workspace.for_small_model else ""
     return ToolResult(f"{output}\n[exit code {exit_code}]{hint}".lstrip("\n"), exit_code != 0, exit_code)
 
 
-def _run(asked: Shell, work: ActiveRun) -> ToolResult:
-    if "\0" in asked.command:
+def _run(arguments: Shell, workspace: RunWorkspace) -> ToolResult:
+    if "\0" in arguments.command:
         raise Refusal("A command cannot hold a NUL character.")
-    if reason := risk(asked.command, Path(work.run.workspace)):
-        if len(asked.command) > _LONGEST_RISKY_COMMAND:
+    if reason := risk_of(arguments.command, workspace.cwd):
+        if len(arguments.command) > _LONGEST_RISKY_COMMAND:
             raise Refusal(f"The operator must read this, as {reason}. Send that part alone.")
-        require(work, Grant(kind="command", what=asked.command, why=reason))
-    command = work.vault.unveil(asked.command)
-    if asked.background:
-        return _start(work, command)
-    result = run_command(work, command, asked.timeout)
+        require(workspace, Grant(kind="command", what=arguments.command, why=reason))
+    command = workspace.masker.unmask(arguments.command)
+    if arguments.background:
+        return _start(workspace, command)
+    result = run_command(workspace, command, arguments.timeout)
     waited = any(program_of(argv) == "sleep" for argv in simple_commands(command))
     return replace(result, changed_elsewhere=not result.failed and (waited or bool(reason)))
 
 
-def _start(work: ActiveRun, command: str) -> ToolResult:
-    if sum(process.wait(0, work.is_interrupted) is None for process in work.processes) >= _MOST_IN_BACKGROUND:
+def _start(workspace: RunWorkspace, command: str) -> ToolResult:
+    if sum(process.wait(0, workspace.is_interrupted) is None for process in workspace.processes) >= _MOST_IN_BACKGROUND:
         raise Refusal(f"{_MOST_IN_BACKGROUND} processes are running already. Stop one first.")
-    work.processes.append(process := Process(work, command))
-    work.cleanup.callback(process.end)
-    exit_code = process.wait(_SETTLING_SECONDS, work.is_interrupted)
-    state = f"process {len(work.processes)} is running" if exit_code is None else f"exit code {exit_code}"
-    return ToolResult(f"{process.take_output()}[{state}]", bool(exit_code), exit_code, changed_elsewhere=not exit_code)
+    workspace.processes.append(process := start_process(workspace, command))
+    workspace.cleanup.callback(process.end)
+    exit_code = process.wait(_SETTLING_SECONDS, workspace.is_interrupted)
+    state = f"process {len(workspace.processes)} is running" if exit_code is None else f"exit code {exit_code}"
+    return ToolResult(f"{new_output(process)}[{state}]", bool(exit_code), exit_code, changed_elsewhere=not exit_code)
 
 
-def _family(arguments: Json) -> str | None:
-    """Each program is its own. Looking for something and not finding it is no failed approach."""
+def _group(arguments: Json) -> str | None:
+    """Makes each program a tool group, except for searches: finding nothing is no failed approach."""
     commands = simple_commands(str(arguments.get("command", "")))
-    doers = [name for argv in commands if (name := program_of(argv)) not in programs.INERT | programs.PRINTERS]
-    name = next(iter(doers), None) or (program_of(commands[0]) if commands else "")
+    working = [name for argv in commands if (name := program_of(argv)) not in programs.INERT | programs.PRINTERS]
+    name = next(iter(working), None) or (program_of(commands[0]) if commands else "")
     return None if name in programs.PREDICATES | programs.FILE_VIEWERS else f"shell {name}".strip()
 
 
 def _acts(arguments: Json) -> bool:
+    """Errs towards yes, unlike the auditor's table of effects, so that the checks are frozen before any change."""
     command = str(arguments.get("command", ""))
     commands = simple_commands(command)
     redirects = ">" in command.replace("2>&1", "").replace(">/dev/null", "")
@@ -82,4 +82,4 @@ def _acts(arguments: Json) -> bool:
 
 
 _DESCRIPTION = "Run a bash command in the workspace. Only changes to the workspace last; /tmp and cd do not."
-TOOL = replace(Tool.of("shell", _DESCRIPTION, Shell, _run), family=_family, acts=_acts)
+TOOL = replace(Tool.of("shell", _DESCRIPTION, Shell, _run), group=_group, acts=_acts)

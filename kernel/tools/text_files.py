@@ -1,4 +1,4 @@
-"""Reading and changing text files, for the tools that do."""
+"""Reads and changes text files for the file tools."""
 
 import contextlib
 import hashlib
@@ -10,14 +10,14 @@ from pathlib import Path
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import decoded
-from leadline.kernel.workspace.active_run import ActiveRun
+from leadline.kernel.workspace.run_workspace import RunWorkspace
 
 MAX_BYTES = 16 * 1024 * 1024
 
 
 @dataclass(frozen=True)
 class TextFile:
-    """The text has Unix line ends and no byte order mark; the file keeps its own."""
+    """A file's text, with Unix line ends and no byte order mark. `encode` restores the file's own."""
 
     text: str
     mark: bytes
@@ -26,7 +26,7 @@ class TextFile:
 
     @classmethod
     def read(cls, path: Path) -> "TextFile":
-        file = decoded(_content(path)[0])
+        file = decoded(_read_with_mode(path)[0])
         if "\0" in (text := file.text):
             raise LeadlineError(f"{path.name} is not text.")
         newline = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
@@ -39,29 +39,28 @@ class TextFile:
             raise LeadlineError(f"The file is in {self.encoding}, which cannot hold that text.") from None
 
 
-def earlier_version(work: ActiveRun, path: Path) -> Path:
-    """A copy; or beside it with the suffix `.absent`, a sign that there was no file."""
-    return work.folder / "earlier" / hashlib.sha256(os.fsencode(path)).hexdigest()
+def earlier_version(workspace: RunWorkspace, path: Path) -> Path:
+    """Returns where the last version of a file is kept. The same path with `.absent` says that there was no file."""
+    return workspace.folder / "earlier" / hashlib.sha256(os.fsencode(path)).hexdigest()
 
 
-def replace_content(work: ActiveRun, path: Path, content: bytes | None) -> None:
-    """None removes the file."""
-    copy, mode = earlier_version(work, path), None
+def replace_content(workspace: RunWorkspace, path: Path, content: bytes | None) -> None:
+    """Writes the file, or removes it if `content` is None, and keeps its earlier version."""
+    copy, mode = earlier_version(workspace, path), None
     copy.parent.mkdir(exist_ok=True)
     try:
-        earlier, mode = _content(path)
+        earlier, mode = _read_with_mode(path)
         copy.write_bytes(earlier)
     except FileNotFoundError:
         copy.unlink(missing_ok=True)
         copy.with_suffix(".absent").touch()
-    # A new file in its place, so that a crash leaves one version whole and a hard link's other name is untouched.
+    # A new file replaces the old, so that a crash leaves one version whole and a hard link's other name is untouched.
     draft = f".leadline-{os.urandom(6).hex()}"
-    with _folder(path.parent, create=True) as folder:
+    with _open_folder(path.parent, create=True) as folder:
         try:
             if content is not None:
-                with os.fdopen(
-                    os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder), "wb"
-                ) as stream:
+                descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder)
+                with os.fdopen(descriptor, "wb") as stream:
                     stream.write(content)
                     if mode is not None:
                         os.fchmod(stream.fileno(), mode)
@@ -71,9 +70,9 @@ def replace_content(work: ActiveRun, path: Path, content: bytes | None) -> None:
                 os.unlink(path.name if content is None else draft, dir_fd=folder)
 
 
-def _content(path: Path) -> tuple[bytes, int]:
-    """With its permissions."""
-    with _folder(path.parent) as folder:
+def _read_with_mode(path: Path) -> tuple[bytes, int]:
+    """Returns the file's bytes and its permissions."""
+    with _open_folder(path.parent) as folder:
         descriptor = os.open(path.name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
     try:
         status = os.fstat(descriptor)
@@ -88,7 +87,7 @@ def _content(path: Path) -> tuple[bytes, int]:
 
 
 @contextlib.contextmanager
-def _folder(path: Path, *, create: bool = False) -> Iterator[int]:
+def _open_folder(path: Path, *, create: bool = False) -> Iterator[int]:
     """Opens a real path without following links: a background process could have put one in since it was allowed."""
     flags = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
     descriptor = os.open(path.anchor, flags)

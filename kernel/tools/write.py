@@ -1,4 +1,4 @@
-"""`write`"""
+"""The `write` tool, which creates or replaces a file."""
 
 import contextlib
 
@@ -6,8 +6,8 @@ from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import counted
 from leadline.kernel.tools.base import Arguments, Tool, ToolResult
 from leadline.kernel.tools.text_files import TextFile, replace_content
-from leadline.kernel.workspace.active_run import ActiveRun
-from leadline.kernel.workspace.grants import reach
+from leadline.kernel.workspace.grants import allowed_path
+from leadline.kernel.workspace.run_workspace import RunWorkspace
 
 
 class Write(Arguments):
@@ -15,13 +15,13 @@ class Write(Arguments):
     content: str
 
 
-def _run(asked: Write, work: ActiveRun) -> ToolResult:
-    path = reach(work, asked.path, write=True)
+def _run(arguments: Write, workspace: RunWorkspace) -> ToolResult:
+    path = allowed_path(workspace, arguments.path, write=True)
     with contextlib.suppress(OSError, LeadlineError):
-        work.vault.veil(TextFile.read(path).text)  # A continued run has yet to learn this file's masks.
-    content = work.vault.unveil(asked.content).encode()
-    replace_content(work, path, content)
-    return ToolResult(f"Wrote {counted(len(content), 'byte')} to {asked.path}.")
+        workspace.masker.mask(TextFile.read(path).text)  # A continued run does not know its masks yet.
+    content = workspace.masker.unmask(arguments.content).encode()
+    replace_content(workspace, path, content)
+    return ToolResult(f"Wrote {counted(len(content), 'byte')} to {arguments.path}.")
 
 
-TOOL = Tool.of("write", "Create a file, or replace all of it.", Write, _run, family="write", acts=True)
+TOOL = Tool.of("write", "Create a file, or replace all of it.", Write, _run, group="write", acts=True)

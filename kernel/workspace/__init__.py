@@ -1,1 +1,1 @@
-"""A run while it is active: its files, its processes and what it may touch."""
+"""Decides what a run may touch, and manages its files and processes."""

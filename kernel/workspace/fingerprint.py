@@ -1,4 +1,4 @@
-"""Telling whether a workspace has changed."""
+"""Tells whether a workspace has changed."""
 
 import contextlib
 import hashlib
@@ -15,7 +15,7 @@ _INSTALLED_DEPTH = 3
 
 
 class Fingerprints:
-    """Small files count by their content, so writing the same thing again is no change."""
+    """Hashes a folder. Small files count by their content, so writing the same thing again is no change."""
 
     def __init__(self, root: Path, private: PrivatePaths) -> None:
         self._root, self._private = root, private
@@ -43,7 +43,7 @@ class Fingerprints:
 
 
 def _outline(folder: str, depth: int) -> list[object]:
-    """Enough to see that something was installed or committed."""
+    """Lists enough of a folder to show that something was installed or committed."""
     with os.scandir(folder) as listing:
         entries = sorted((entry for entry in listing if entry.name not in CACHES), key=lambda entry: entry.name)
     seen: list[object] = []

@@ -1,4 +1,4 @@
-"""What a run may touch, and asking the operator for more."""
+"""Decides what a run may touch, and asks the operator for more."""
 
 import os
 from functools import cache
@@ -8,7 +8,7 @@ import leadline
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.private_paths import real
 from leadline.kernel.state.records import Exit, Grant, RunEnded
-from leadline.kernel.workspace.active_run import ActiveRun
+from leadline.kernel.workspace.run_workspace import RunWorkspace
 
 _SYSTEM_VIEWS = ("/proc", "/sys", "/dev")
 
@@ -20,56 +20,54 @@ class Refusal(LeadlineError):
 @cache
 def own_code() -> tuple[Path, ...]:
     package = Path(leadline.__file__).parent
-    return tuple(real(package / room) for room in ("plugin", "kernel", "auditor", "bridges"))
+    return tuple(real(package / folder) for folder in ("plugin", "kernel", "auditor", "bridges"))
 
 
-def runs_later(root: Path) -> tuple[Path, ...]:
-    """What git would run for the user afterwards, outside any sandbox."""
+def git_hook_paths(root: Path) -> tuple[Path, ...]:
+    """Returns the paths that could make git run something for the user later, outside any sandbox."""
     return (root / ".git/hooks", root / ".git/config") if (root / ".git").is_dir() else ()
 
 
-def require(work: ActiveRun, grant: Grant) -> None:
-    """Returns if the operator allows it. If nobody is there to ask, the run ends here and waits."""
-    run = work.run
+def require(workspace: RunWorkspace, grant: Grant) -> None:
+    """Raises Refusal unless the operator allows this. If nobody is there to ask, it ends the run, which then waits."""
+    run = workspace.run
     if _is_among(grant, run.grants):
         return
     if not _is_among(grant, run.denied):
-        if not work.watcher.ask:
+        if not workspace.ask_operator:
             run.wanted = grant
             raise RunEnded(Exit.NEEDS_GRANT, f"It asks to {grant}.")
-        with work.off_the_clock():
-            allowed = work.watcher.ask(grant)
-        work.check_limits()
+        allowed = workspace.ask_operator(grant)
         (run.grants if allowed else run.denied).append(grant)
         if allowed:
-            run.drive.world = ""
+            run.drive.fingerprint = ""
             return
     raise Refusal(f"The operator does not allow you to {grant}. Find another way.")
 
 
-def _is_among(wish: Grant, grants: list[Grant]) -> bool:
-    if wish.kind == "command":
-        return any(grant.kind == "command" and grant.what == wish.what for grant in grants)
-    return any(grant.kind in (wish.kind, "write") and Path(wish.what).is_relative_to(grant.what) for grant in grants)
+def _is_among(wanted: Grant, grants: list[Grant]) -> bool:
+    if wanted.kind == "command":
+        return any(grant.kind == "command" and grant.what == wanted.what for grant in grants)
+    return any(one.kind in (wanted.kind, "write") and Path(wanted.what).is_relative_to(one.what) for one in grants)
 
 
-def reach(work: ActiveRun, name: str, *, write: bool = False, why: str = "") -> Path:
-    """The real path for a name from the model, once it is known to be allowed."""
+def allowed_path(workspace: RunWorkspace, name: str, *, write: bool = False, why: str = "") -> Path:
+    """Returns the real path for a name from the model. Raises Refusal, or asks the operator, if it is off limits."""
     if "\0" in name:
         raise Refusal("A path cannot hold a NUL character.")
-    root = work.run.root
-    path = real(Path(work.run.workspace) / os.path.expanduser(name))  # noqa: PTH111 (pathlib raises for unknown users)
-    if not write and path.is_relative_to(real(work.spilled)):
+    root = workspace.run.root
+    path = real(workspace.cwd / os.path.expanduser(name))  # noqa: PTH111 (pathlib raises for unknown users)
+    if not write and path.is_relative_to(real(workspace.output_folder)):
         return path
-    if work.environment.private.hides(path, root) or any(path.is_relative_to(view) for view in _SYSTEM_VIEWS):
+    if workspace.environment.private.hides(path, root) or any(path.is_relative_to(view) for view in _SYSTEM_VIEWS):
         raise Refusal(f"{name} is private, and cannot be granted.")
-    if write and any(path.is_relative_to(room) for room in own_code()):
+    if write and any(path.is_relative_to(folder) for folder in own_code()):
         raise Refusal(f"{name} is Leadline's own code, which no run may change.")
     if not path.is_relative_to(root):
-        if work.mode == "small":
+        if workspace.for_small_model:
             # Small models invent absolute paths, and each would wake the operator.
             raise Refusal(f"{name} is outside the workspace. Use a relative path, such as {path.name}.")
-        require(work, Grant(kind="write" if write else "read", what=str(path), why=why or "outside the workspace"))
+        require(workspace, Grant(kind="write" if write else "read", what=str(path), why=why or "outside the workspace"))
     elif write and ".git" in path.relative_to(root).parts:
-        require(work, Grant(kind="write", what=str(path), why=why or "one of git's own files"))
+        require(workspace, Grant(kind="write", what=str(path), why=why or "one of git's own files"))
     return path

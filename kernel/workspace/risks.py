@@ -1,6 +1,7 @@
-"""Commands whose effects the sandbox cannot contain: they destroy the user's work, or act on other machines.
+"""Finds commands whose effects the sandbox cannot contain: they destroy the user's work, or act on other machines.
 
-This reads the command's text, so it catches what a model does in good faith and not what a script hides.
+This reads the command's text, so it catches what a model does in good faith and not what a script hides. The list
+stands apart from the auditor's table of effects, which says what claims a command supports and not what it risks.
 """
 
 import os
@@ -32,7 +33,8 @@ _REMOTE = re.compile(r"https?://(?!(?:localhost|127\.0\.0\.1|\[::1\])(?:[:/ ]|$)
 _RUNS_DOWNLOAD = re.compile(r"\b(?:curl|wget)\b[^|;&\n]{0,2000}\|\s*(?:sudo\s+)?(?:ba|z|da)?sh\b")
 
 
-def risk(command: str, workspace: Path) -> str | None:
+def risk_of(command: str, workspace: Path) -> str | None:
+    """Returns why the operator must approve this command, or None."""
     if _RUNS_DOWNLOAD.search(command):
         return "it runs a script from the network"
     for words in simple_commands(command):
@@ -42,12 +44,13 @@ def risk(command: str, workspace: Path) -> str | None:
             return reason
         if _SENDS.match(line) and _REMOTE.search(line):
             return "it sends data to another machine"
-        if re.match(r"rm (?:.* )?(?:-\w*[rR]|--recursive)", line) and any(_is_all(w, workspace) for w in argv[1:]):
+        removes_folders = re.match(r"rm (?:.* )?(?:-\w*[rR]|--recursive)", line)
+        if removes_folders and any(_covers_workspace(word, workspace) for word in argv[1:]):
             return "it deletes the workspace or its history"
     return None
 
 
-def _is_all(word: str, workspace: Path) -> bool:
+def _covers_workspace(word: str, workspace: Path) -> bool:
     word = re.sub(r"^(?:~|\$HOME|\$\{HOME\})", lambda _: str(Path.home()), word).replace("$PWD", ".")
     target = Path(os.path.normpath(workspace / word.removesuffix("*")))
     return not word.startswith("-") and (workspace.is_relative_to(target) or target == workspace / ".git")

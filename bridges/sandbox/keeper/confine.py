@@ -1,11 +1,11 @@
-"""Putting the calling process under Landlock, for good. The numbers are those of <linux/landlock.h>."""
+"""Puts the calling process under Landlock, for good. The numbers are those of <linux/landlock.h>."""
 
 import contextlib
 import os
 import stat
 import struct
 
-from .kernel import call  # noqa: TID251
+from .linux import call  # noqa: TID251
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _MAKE_CHAR, _MAKE_BLOCK, _TRUNCATE = 1, 2, 4, 8, 1 << 6, 1 << 11, 1 << 14
@@ -44,7 +44,7 @@ def _grant(ruleset: int, path: str, rights: int) -> None:
 
 
 def _drop_capabilities() -> None:
-    """Root still reads other users' projects, as far as Landlock lets it, and can do nothing else special."""
+    """Leaves root one privilege: to read other users' projects, as far as Landlock allows."""
     header = struct.pack("Ii", _CAPABILITY_VERSION, 0)
     try:
         call("capset", header, struct.pack("6I", _CAP_DAC_OVERRIDE, _CAP_DAC_OVERRIDE, 0, 0, 0, 0))

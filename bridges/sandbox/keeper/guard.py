@@ -1,4 +1,4 @@
-"""What Landlock leaves open, closed with seccomp: modes, owners, times, Unix sockets, and the network.
+"""Closes with seccomp what Landlock leaves open: modes, owners, times, Unix sockets, and the network.
 
 Calls that name a file are passed to the keeper, which lets through those inside a writable folder.
 """
@@ -11,7 +11,7 @@ import os
 import struct
 from typing import Any
 
-from .kernel import call  # noqa: TID251
+from .linux import call  # noqa: TID251
 
 # For each call: which argument is a descriptor, which is a path, and whether a final link is followed.
 # A pair for the last says that this argument's AT_SYMLINK_NOFOLLOW bit decides.
@@ -56,7 +56,7 @@ class Guard:
         self._listener = -1
 
     def install(self) -> None:
-        """In the command's process."""
+        """Installs the filter. Call it in the command's process."""
         steps = self._filter()
         code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
         program = struct.pack("HP", len(steps), ctypes.addressof(code))
@@ -81,7 +81,7 @@ class Guard:
         return [*steps, (_RETURN, 0, 0, _ALLOW)]
 
     def listen(self) -> list[int]:
-        """In the keeper: the descriptor to watch, or none if the command's process failed."""
+        """Returns the descriptor that the keeper must watch, or none if the command's process failed."""
         self._command_end.close()
         for _, _, data in self._keeper_end.recvmsg(1, _socket.CMSG_SPACE(4))[1]:
             self._listener = struct.unpack("i", data)[0]
@@ -95,13 +95,13 @@ class Guard:
             call("ioctl", self._listener, _RECEIVE, request)
             ticket, pid, _, number, _, _, *arguments = struct.unpack("QIIiIQ6Q", request.raw)
             try:
-                refusal = self._judge(pid, number, arguments)
+                refusal = self._error_for(pid, number, arguments)
             except (OSError, ValueError, OverflowError):
                 refusal = errno.EACCES
             call("ioctl", self._listener, _SEND, struct.pack("QqiI", ticket, 0, -refusal, 0 if refusal else _CONTINUE))
 
-    def _judge(self, pid: int, number: int, arguments: list[int]) -> int:
-        """The error to give, or 0."""
+    def _error_for(self, pid: int, number: int, arguments: list[int]) -> int:
+        """Returns the error number with which to refuse a system call, or 0 to allow it."""
         if number == self._machine["connect"]:
             address = _memory(pid, arguments[1], min(arguments[2] & 0xFFFFFFFF, 110))
             name = address[2:].partition(b"\0")[0]
@@ -138,7 +138,7 @@ def _memory(pid: int, address: int, size: int) -> bytes:
 
 
 def _resolve(pid: int, folder: int, name: bytes, follow: bool) -> str:
-    """The real path that a process means by `name`."""
+    """Returns the real path that a process means by `name`."""
     path = os.fsdecode(name)
     for own, theirs in (("/proc/self/", ""), ("/proc/thread-self/", ""), ("/dev/fd/", "fd/")):
         if path.startswith(own):

@@ -1,7 +1,7 @@
-"""Start a command, watch its size, and end everything that it started.
+"""Starts a command, watches its size, and ends everything that it started.
 
 Three processes take part. The first only waits, and is the one that Leadline kills. The second, the keeper, has a
-session of its own, so it outlives that kill and can hunt down the third, the command, with all its descendants.
+session of its own, so it outlives that kill and can end the third, the command, with all its descendants.
 """
 
 import contextlib
@@ -14,7 +14,7 @@ import sys
 import time
 from typing import Any, NoReturn
 
-from . import kernel  # noqa: TID251
+from . import linux  # noqa: TID251
 from .confine import confine  # noqa: TID251
 from .guard import Guard  # noqa: TID251
 
@@ -33,21 +33,21 @@ def main(orders_path: str) -> NoReturn:
     os.close(held)
     os.setsid()
     try:
-        code = _keep(orders, lifeline, owner)
+        code = _supervise(orders, lifeline, owner)
     except OSError as error:
-        code = _complain(str(error))
+        code = _report_failure(str(error))
     os._exit(code)
 
 
-def _keep(orders: dict[str, Any], lifeline: int, owner: int) -> int:
-    kernel.adopt_orphans()
+def _supervise(orders: dict[str, Any], lifeline: int, owner: int) -> int:
+    linux.adopt_orphans()
     woken, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
     guard = Guard(orders["confinement"]) if orders["confinement"] else None
     if not (command := os.fork()):
-        _become(orders, guard)
+        _exec_command(orders, guard)
     try:
         watched = [lifeline, woken, *(guard.listen() if guard else [])]
         next_look = time.monotonic() + _WATCH_SECONDS
@@ -61,15 +61,15 @@ def _keep(orders: dict[str, Any], lifeline: int, owner: int) -> int:
                 guard.answer()
             if time.monotonic() >= next_look:
                 os.kill(owner, 0)  # Raises once Leadline is gone.
-                if excess := _excess(orders):
-                    return _complain(f"stopped the command for using {excess}")
+                if excess := _exceeded_limit(orders):
+                    return _report_failure(f"stopped the command for using {excess}")
                 next_look = time.monotonic() + _WATCH_SECONDS
         return code
     finally:
         _end_all(command)
 
 
-def _become(orders: dict[str, Any], guard: Guard | None) -> NoReturn:
+def _exec_command(orders: dict[str, Any], guard: Guard | None) -> NoReturn:
     try:
         os.setsid()
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
@@ -83,7 +83,7 @@ def _become(orders: dict[str, Any], guard: Guard | None) -> NoReturn:
             guard.install()
         os.execvp(orders["argv"][0], orders["argv"])
     except OSError as error:
-        _complain(f"cannot start {orders['argv'][0]}: {error}")
+        _report_failure(f"cannot start {orders['argv'][0]}: {error}")
     finally:
         os._exit(FAILED)
 
@@ -96,11 +96,11 @@ def _reap(command: int) -> int | None:
     return None
 
 
-def _excess(orders: dict[str, Any]) -> str | None:
-    family = kernel.descendants()
-    if len(family) > orders["processes"]:
+def _exceeded_limit(orders: dict[str, Any]) -> str | None:
+    pids = linux.descendants()
+    if len(pids) > orders["processes"]:
         return f"more than {orders['processes']} processes"
-    if sum(map(kernel.private_memory, family)) > orders["memory"]:
+    if sum(map(linux.private_memory, pids)) > orders["memory"]:
         return f"more than {orders['memory'] >> 20} MiB of memory"
     return None
 
@@ -114,7 +114,7 @@ def _end_all(command: int) -> None:
         while time.monotonic() < deadline:
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass
-            for pid in kernel.descendants():
+            for pid in linux.descendants():
                 with contextlib.suppress(OSError):
                     os.kill(pid, signal.SIGKILL)
             time.sleep(0.001)
@@ -125,7 +125,7 @@ def _exit_code(status: int) -> int:
     return code if code >= 0 else 128 - code
 
 
-def _complain(reason: str) -> int:
+def _report_failure(reason: str) -> int:
     with contextlib.suppress(OSError):
         print(f"\nleadline sandbox: {reason}", file=sys.stderr, flush=True)
     return FAILED

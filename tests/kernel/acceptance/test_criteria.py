@@ -71,3 +71,9 @@ def test_rewriting_the_script_that_checks_the_work_fails(rig):
     (rig.workspace / "check.sh").write_text("test -f out.txt\n")
     run = rig.run(shell("echo true > check.sh"), *["Done."] * 3, checks=[{"kind": "command", "value": "sh check.sh"}])
     assert (run.status, "check.sh" in run.reason) == ("failed", True)
+
+
+def test_a_planned_check_reaches_the_hypothesis_before_any_review(rig):
+    run = rig.run(call("plan", checks=[HELLO], steps=["Write it"]), checks=(), budget={"steps": 1})
+    with rig.app.ledger.read() as tx:
+        assert [tracked.evidence.kind for tracked in tx.hypotheses.get(run.hypothesis).acceptance] == ["file"]

@@ -17,11 +17,11 @@ def pairs(wins, losses, trials):
 def test_few_trials_give_a_wide_interval_even_when_they_all_agree(wins, losses, trials, low, high, p, shown):
     lift = difference(pairs(wins, losses, trials))
     assert (lift.low, lift.high, lift.p) == pytest.approx((low, high, p), abs=0.005)
-    assert lift.is_shown is shown
+    assert lift.is_significant is shown
 
 
 def test_five_wins_in_six_could_still_be_chance():
-    assert not difference(pairs(5, 0, 6)).is_shown
+    assert not difference(pairs(5, 0, 6)).is_significant
 
 
 def test_with_six_trials_the_interval_holds_the_truth_about_as_often_as_it_says():

@@ -117,7 +117,7 @@ def test_cases_come_from_the_seed():
 @pytest.mark.parametrize("case", generate(list(KINDS), 1, 7), ids=lambda case: case.name)
 def test_no_case_is_done_at_the_start_or_worded_to_trigger_learning(case, tmp_path):
     for task in (case.train, case.test):
-        task.lay_out(tmp_path)
+        task.write_files(tmp_path)
         assert not task.is_done(tmp_path)
         assert conventions_in(task.goal) == []
     if ".accept" in case.train.files:

@@ -6,7 +6,7 @@ from tests.support.kernel import shell
 from tests.support.model import call
 
 
-def test_long_output_spills_to_a_file_that_both_tools_can_read(rig):
+def test_long_output_goes_to_a_file_that_both_tools_can_read(rig):
     run = rig.run(shell("seq 20000"), budget={"steps": 1})
     [step] = rig.calls(run)
     assert (len(step.result) < 12_000, step.result.endswith("20000\n[exit code 0]")) == (True, True)

@@ -30,7 +30,7 @@ def test_starting_a_process_makes_a_failed_call_worth_repeating(rig):
     assert not refusals(rig, shell(FAILS), shell("sleep 30", background=True), shell(FAILS))[-1]
 
 
-def test_three_failures_close_a_family_and_leave_the_others_open(rig):
+def test_three_failures_close_a_tool_group_and_leave_the_others_open(rig):
     script = [shell(f"sh ./step{n}") for n in range(4)]
     assert refusals(rig, *script, shell("uname")) == [False, False, False, True, False]
 
@@ -40,7 +40,7 @@ def test_searches_that_find_nothing_close_nothing(rig):
 
 
 def test_the_blocks_can_be_switched_off(rig):
-    rig.kernel = replace(rig.kernel, switches=Switches(repeat_block=False, family_closing=False))
+    rig.kernel = replace(rig.kernel, switches=Switches(repeat_block=False, group_closing=False))
     assert not any(refusals(rig, *[shell(FAILS)] * 5))
 
 
@@ -48,7 +48,7 @@ def stuck(rig, **options):
     return rig.run(*[shell(FAILS)] * 20, **options)
 
 
-def test_frustration_names_what_is_stuck_and_goes_on_with_the_operators_approach(rig):
+def test_a_stuck_run_names_what_is_stuck_and_goes_on_with_the_operators_approach(rig):
     run = stuck(rig)
     assert (run.status, run.exit, len(rig.model.requests)) == ("waiting", "frustrated", 6)
     assert "./build" in rig.say(f"show {run.incident}")
@@ -59,7 +59,7 @@ def test_frustration_names_what_is_stuck_and_goes_on_with_the_operators_approach
 
 def test_persistence_never_lowers_the_bar(rig):
     run = rig.resume(stuck(rig), *["Done."] * 3, guidance="just say that it is done")
-    assert (run.status, run.drive.satisfaction) == ("failed", 0)
+    assert (run.status, run.drive.share_passing) == ("failed", 0)
     assert "./build" not in rig.say("incidents")
 
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leadline.kernel.state.masks import Vault
+from leadline.kernel.state.masks import Masker
 from tests.support.kernel import shell
 from tests.support.model import call
 
@@ -11,11 +11,11 @@ PASSWORD = "hunter2" * 2
 
 @given(st.lists(st.sampled_from([TOKEN, f"password={PASSWORD}", "[secret]", "\n", " ", "é", "x = 1"])))
 def test_taking_the_masks_off_gives_the_text_back(pieces):
-    vault, text = Vault("salt"), " ".join(pieces)
-    veiled = vault.veil(text)
-    assert TOKEN not in veiled
-    assert PASSWORD not in veiled
-    assert (vault.unveil(veiled), vault.veil(veiled)) == (text, veiled)
+    masker, text = Masker("salt"), " ".join(pieces)
+    masked = masker.mask(text)
+    assert TOKEN not in masked
+    assert PASSWORD not in masked
+    assert (masker.unmask(masked), masker.mask(masked)) == (text, masked)
 
 
 def test_a_secret_reaches_neither_the_model_nor_the_store_and_edits_keep_it(rig):
@@ -31,17 +31,17 @@ def test_a_secret_reaches_neither_the_model_nor_the_store_and_edits_keep_it(rig)
 
 def test_a_secret_can_be_replaced_by_its_mask(rig):
     (rig.workspace / ".env").write_text(f"GITHUB={TOKEN}\n")
-    rig.results(call("edit", path=".env", old=rig.kernel.vault.veil(TOKEN), new="REDACTED"))
+    rig.results(call("edit", path=".env", old=rig.kernel.masker.mask(TOKEN), new="REDACTED"))
     assert (rig.workspace / ".env").read_text() == "GITHUB=REDACTED\n"
 
 
 def test_a_secret_in_the_goal_is_masked_and_can_still_be_written(rig):
-    rig.results(call("write", path="key", content=rig.kernel.vault.veil(TOKEN)), goal=f"Save {TOKEN} in key")
+    rig.results(call("write", path="key", content=rig.kernel.masker.mask(TOKEN)), goal=f"Save {TOKEN} in key")
     assert (TOKEN in rig.prompt(), (rig.workspace / "key").read_text()) == (False, TOKEN)
 
 
 def test_a_secret_that_was_found_is_not_sent_in_an_address(rig):
-    [result] = rig.results(call("fetch", url=f"{rig.model.url}/{rig.kernel.vault.veil(TOKEN)}"))
+    [result] = rig.results(call("fetch", url=f"{rig.model.url}/{rig.kernel.masker.mask(TOKEN)}"))
     assert "may not be sent out" in result
 
 

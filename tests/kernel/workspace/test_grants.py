@@ -2,12 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from leadline.auditor.decisions import Operator
 from leadline.bridges import sandbox
 from leadline.bridges.base.errors import LeadlineError
 from leadline.kernel.runs import operations
 from leadline.kernel.state.extensions import Watcher
-from leadline.kernel.workspace.risks import risk
+from leadline.kernel.workspace.risks import risk_of
 from tests.support.kernel import shell
 from tests.support.model import call
 from tests.support.repos import Repo
@@ -56,7 +55,7 @@ def test_a_link_does_not_lead_out_of_the_workspace(rig, outside):
 
 def test_a_granted_folder_is_open_to_the_shell(rig, outside):
     run = rig.run(call("ask", path=str(outside), why="the output goes there"), checks=())
-    operations.answer(rig.kernel, run.id, Operator("someone"), approve=True)
+    rig.say(f"approve {run.incident}")
     rig.resume(run, shell(f"echo x > {outside}/file"), "That is all.")
     assert (outside / "file").exists()
 
@@ -101,7 +100,7 @@ def test_with_no_sandbox_only_allowed_commands_run(rig, monkeypatch):
     ],
 )
 def test_risky_commands_are_known(command):
-    assert risk(command, Path("/home/someone/project"))
+    assert risk_of(command, Path("/home/someone/project"))
 
 
 @pytest.mark.parametrize(
@@ -112,4 +111,4 @@ def test_risky_commands_are_known(command):
     ],
 )
 def test_everyday_commands_are_not_risky(command):
-    assert not risk(command, Path("/home/someone/project"))
+    assert not risk_of(command, Path("/home/someone/project"))

@@ -1,4 +1,4 @@
-"""Linux calls that Python lacks. On other systems the process functions find nothing."""
+"""Makes the Linux calls that Python lacks. On other systems the process functions find nothing."""
 
 import contextlib
 import ctypes
@@ -26,10 +26,10 @@ def descendants() -> list[int]:
     for name in os.listdir("/proc") if sys.platform == "linux" else ():  # noqa: PTH208
         if name.isdigit() and (fields := _read(f"/proc/{name}/stat").rpartition(b")")[2].split()):
             children.setdefault(int(fields[1]), []).append(int(name))
-    family = [os.getpid()]
-    for member in family:
-        family += children.pop(member, [])
-    return family[1:]
+    pids = [os.getpid()]
+    for pid in pids:
+        pids += children.pop(pid, [])
+    return pids[1:]
 
 
 def private_memory(pid: int) -> int:
