@@ -17,8 +17,8 @@ from leadline.bridges.git.repository import Repository
 from leadline.bridges.git.trees import CommitTree, WorkingTree, top_of
 from leadline.bridges.sandbox import Sandbox, SandboxJob, scratch
 from leadline.bridges.sandbox.view import FileView
+from leadline.bridges.test_command.runners import SOURCE_SUFFIXES
 from leadline.bridges.test_source import dependencies
-from leadline.bridges.test_source.selection import SOURCE_SUFFIXES
 
 _MOST_HIDDEN_FILES = 200
 _ABSOLUTE = re.compile(r"(?<![\w./~}-])(?:~|\$HOME|\$\{HOME\})?/[\w.@+/-]++")

@@ -13,13 +13,14 @@ from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.command import GitError, git
 from leadline.bridges.shell import UnreadableError, program_of, programs, simple_commands
 from leadline.bridges.shell.parser import parse
+from leadline.bridges.shell.scanning import rough_words
+from leadline.bridges.test_command.runners import LISTING_FLAGS
 from leadline.bridges.test_output import read_summaries, read_summary
 
 _QUOTE_WIDTH = 160
 # Error messages and traces repeat a command's own words.
 _REPEATS_COMMAND = re.compile(r"^\++ |no such file|not found|cannot (?:access|open|stat)|^fatal: |^curl: \(", re.I)
 _COULD_NOT_LOOK = re.compile(r"No such file or directory|^fatal: ", re.M)
-_ONLY_LISTS_TESTS = frozenset(("--collect-only", "--co", "--listTests", "--no-run"))
 _HASH = re.compile(r"[0-9a-f]{7,}")
 
 
@@ -59,7 +60,7 @@ def _judge(command: str, expect: str, run: Execution) -> Outcome:
         return run.failure("passing tests", summary.describe() + failing)
     if summary and not summary.ran:
         return unverified(f"{summary.describe()}, so the run proves nothing; select at least one test")
-    if not summary and not expect and any(_ONLY_LISTS_TESTS.intersection(argv) for argv in commands):
+    if not summary and not expect and any(LISTING_FLAGS.intersection(argv) for argv in commands):
         return unverified("it only lists or compiles tests, so none ran; run them")
     counted_none = run.exit_code == 1 and expect == "0" and commands and program_of(commands[-1]) in programs.SEARCHERS
     if run.exit_code and not counted_none:
@@ -70,7 +71,7 @@ def _judge(command: str, expect: str, run: Execution) -> Outcome:
         return miss
     if reason := vacuous.flaw(command, expect, read_summaries(run.output) if summary else ()):
         return unverified(reason)
-    rests_on_absence = expect == "0" or {"!", "-z"} & set(command.split())
+    rests_on_absence = expect == "0" or {"!", "-z"} & set(rough_words(command))
     if rests_on_absence and not summary and (run.obstacle or _COULD_NOT_LOOK.search(run.output)):
         return unverified(f"finding nothing proves nothing when a step could not look: {_last_words(run.output)}")
     seen = summary.describe() if summary else "exit code 0"

@@ -15,8 +15,7 @@ from leadline.bridges.base.private_paths import real
 from leadline.bridges.base.text import plain
 from leadline.bridges.sandbox import Sandbox, SandboxJob
 from leadline.bridges.shell import is_allowed, programs, simple_commands
-from leadline.bridges.shell.simple_commands import nodes
-from leadline.bridges.shell.syntax import Redirected
+from leadline.bridges.shell.simple_commands import file_redirections
 
 DEFAULT_TIMEOUT_SECONDS = 120
 _REDIRECTION_REFUSED = re.compile(r"^bash: (?:line \d+: )?.{1,300}: (?:Permission denied|Read-only file system)$", re.M)
@@ -141,11 +140,6 @@ def _opening_cd(command: str) -> Path | None:
 
 def _only_reads(command: str) -> bool:
     """Such a command needs no copy of the project."""
-    writes_a_file = any(
-        isinstance(node, Redirected)
-        and ">" in node.operator
-        and not (node.target.text.isdigit() or node.target.text.startswith("/dev/"))
-        for node in nodes(command)
-    )
+    writes_a_file = any(">" in node.operator for node in file_redirections(command))
     commands = simple_commands(command)
     return bool(commands) and not writes_a_file and all(map(programs.only_reads, commands))

@@ -23,8 +23,8 @@ from leadline.bridges.git.trees import CommitTree, Tree, WorkingTree, top_of
 from leadline.bridges.sandbox import Sandbox
 from leadline.bridges.shell import UnreadableError
 from leadline.bridges.shell.parser import parse
+from leadline.bridges.test_command.runners import SOURCE_SUFFIXES
 from leadline.bridges.test_source.comparison import weakenings
-from leadline.bridges.test_source.selection import SOURCE_SUFFIXES
 
 _MOST_LINES = 50
 _LINE_WIDTH = 240

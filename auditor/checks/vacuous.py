@@ -1,27 +1,14 @@
 """Whether a command's success would prove anything."""
 
-import re
 from collections.abc import Sequence
 
 from leadline.bridges.shell import program_of, programs, simple_commands
 from leadline.bridges.shell.rehearsal import rehearse
-from leadline.bridges.shell.simple_commands import SHELLS, unwrapped
+from leadline.bridges.shell.simple_commands import SHELLS
+from leadline.bridges.test_command.selection import runs_tests as runs_tests
 from leadline.bridges.test_output import Summary, read_summary
 
-_TEST_RUN = re.compile(
-    r"(?:(?:uv|poetry|pdm|hatch|pipenv|coverage) run |npx |bunx |(?:bundle|pnpm) exec |python[\d.]* |yarn |-\S+ )*+"
-    r"(?:pytest|py\.test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats|run_?tests\S*|test"
-    r"|(?:cargo|go|dotnet|mvnw?|gradlew?|make|npm|pnpm|bun|deno|mix|manage\.py)(?: run| -\S+)* (?:test|nextest)\S*"
-    r"|node --test)(?: |$)"
-)
-_NO_RUN = {"--version", "--help", "-h", "-V"}
 _ASK_FOR_A_LOOK = "give a command that fails when the claim is false"
-
-
-def runs_tests(argv: Sequence[str]) -> bool:
-    argv = unwrapped(argv)
-    words = " ".join(word.rpartition("/")[2] for word in argv[:12])
-    return argv[0] != "test" and bool(_TEST_RUN.match(words)) and not _NO_RUN & set(argv)
 
 
 def flaw(command: str, expect: str | None, summaries: Sequence[Summary]) -> str | None:

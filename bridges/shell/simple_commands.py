@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from leadline.bridges.shell.parser import parse
+from leadline.bridges.shell.scanning import needs_parser, split_commands
 from leadline.bridges.shell.syntax import Group, Node, Redirected, Simple, Substitution, UnreadableError, Word
 
 SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
@@ -25,6 +26,42 @@ def simple_commands(command: str) -> list[list[str]]:
     Quotes, assignments and redirections are gone; expansions stay as written. Text that is not shell gives none.
     """
     return [[word.text for word in node.words] for node in nodes(command) if isinstance(node, Simple) and node.words]
+
+
+def working_commands(command: str) -> list[list[str]]:
+    """Returns the simple commands without their wrappers, and guesses at them in text that is not shell.
+
+    Splitting is much faster than parsing, so a command is parsed only if it has to be.
+    """
+    found = (simple_commands(command) if needs_parser(command) else []) or split_commands(command)
+    bare = (unwrapped(list(itertools.dropwhile(lambda word: "=" in word, words))) for words in found)
+    return [argv for argv in bare if argv and not inner_script(argv)]
+
+
+def file_redirections(command: str) -> list[Redirected]:
+    """Returns the redirections that name a file, and not a descriptor or a device."""
+    found = (node for node in nodes(command) if isinstance(node, Redirected))
+    return [node for node in found if not (node.target.text.isdigit() or node.target.text.startswith("/dev/"))]
+
+
+def decides_exit_code(argv: Sequence[str], command: str) -> bool:
+    """Returns whether this simple command must have succeeded if the whole did."""
+    with contextlib.suppress(UnreadableError):
+        return list(argv) in _decisive(parse(command), "pipefail" in command)
+    return False
+
+
+def _decisive(node: Node, pipefail: bool) -> Iterator[list[str]]:
+    if isinstance(node, Simple):
+        argv = unwrapped([word.text for word in node.words])
+        script = inner_script(argv)
+        yield from _decisive(parse(script), pipefail) if script else (argv,)
+    elif isinstance(node, Redirected):
+        yield from _decisive(node.body, pipefail)
+    elif node.kind in (";", "(", "|", "&&"):
+        every = node.kind == "&&" or (node.kind == "|" and pipefail)
+        for member in node.members if every else node.members[-1:]:
+            yield from _decisive(member, pipefail)
 
 
 def nodes(command: str, depth: int = 0) -> Iterator[Node]:

@@ -7,10 +7,11 @@ from importlib import import_module
 
 from leadline.bridges.base.text import counted
 from leadline.bridges.git.trees import Tree
+from leadline.bridges.test_command.runners import JAVASCRIPT
 from leadline.bridges.test_source import settings
 from leadline.bridges.test_source.cases import ASSERTING_NAME, Function, Helpers
 from leadline.bridges.test_source.pairs import SuiteComparison
-from leadline.bridges.test_source.selection import JAVASCRIPT, Selection
+from leadline.bridges.test_source.suite_filter import SuiteFilter
 
 _READERS = {".py": "python", ".go": "go", ".rs": "rust", **dict.fromkeys(JAVASCRIPT, "javascript")}
 _TEST_FILE = re.compile(
@@ -76,7 +77,7 @@ def _deselections(
         settings.tool_settings(new_sources, new_files),
     )
     for (folder, tool), now in new_tools.items():
-        earlier = old_tools.get((folder, tool), Selection(now.suffixes))
+        earlier = old_tools.get((folder, tool), SuiteFilter(now.suffixes))
         yield from _narrowing(f"the {tool} settings in {folder or '.'}/", folder, [earlier], [now], moves)
     old_scripts = settings.scripts(old_sources, old_files, command)
     new_scripts = settings.scripts(new_sources, new_files, command)
@@ -91,9 +92,9 @@ def _deselections(
 
 
 def _narrowing(
-    title: str, folder: str, before: list[Selection], after: list[Selection], moves: list[tuple[str, str]]
+    title: str, folder: str, before: list[SuiteFilter], after: list[SuiteFilter], moves: list[tuple[str, str]]
 ) -> Iterator[str]:
-    def covered(path: str, selections: list[Selection]) -> bool:
+    def covered(path: str, selections: list[SuiteFilter]) -> bool:
         return any(selection.covers(path.removeprefix(prefix)) for selection in selections)
 
     prefix = f"{folder}/" if folder else ""

@@ -9,8 +9,11 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from leadline.bridges.shell.scanning import split_arguments
+from leadline.bridges.test_command.runners import JAVASCRIPT, PYTEST, PYTHON, RUST
+from leadline.bridges.test_command.selection import read_arguments
 from leadline.bridges.test_source import python
-from leadline.bridges.test_source.selection import JAVASCRIPT, PYTHON, Selection, of_arguments, of_script, words
+from leadline.bridges.test_source.suite_filter import SuiteFilter, of_script, of_selection
 
 SETTINGS_FILE = re.compile(
     r"\.?pytest\.(?:ini|toml)|tox\.ini|setup\.cfg|pyproject\.toml|conftest\.py|package\.json|Cargo\.toml"
@@ -30,9 +33,9 @@ _HOOKS = {
 }
 
 
-def tool_settings(sources: Mapping[str, str], files: list[str]) -> dict[tuple[str, str], Selection]:
+def tool_settings(sources: Mapping[str, str], files: list[str]) -> dict[tuple[str, str], SuiteFilter]:
     """By folder and tool, so that settings may move from one file to another."""
-    found: dict[tuple[str, str], Selection] = {}
+    found: dict[tuple[str, str], SuiteFilter] = {}
     for path, source in sources.items():
         folder, name = posixpath.split(path)
         try:
@@ -40,19 +43,19 @@ def tool_settings(sources: Mapping[str, str], files: list[str]) -> dict[tuple[st
         except (ValueError, configparser.Error, AttributeError, TypeError):
             continue  # The runner cannot read it either.
         for tool, part in parts:
-            whole = found.setdefault((folder, tool), Selection(part.suffixes))
+            whole = found.setdefault((folder, tool), SuiteFilter(part.suffixes))
             whole.includes += part.includes
             whole.excludes += part.excludes
             whole.filters |= part.filters
     return found
 
 
-def _settings(name: str, source: str, files: list[str]) -> Iterator[tuple[str, Selection]]:
+def _settings(name: str, source: str, files: list[str]) -> Iterator[tuple[str, SuiteFilter]]:
     if name == "conftest.py":
         yield "pytest", _conftest(source)
     elif name == "Cargo.toml":
         switches = re.findall(r"^(?:test|autotests|doctest) *= *false", source, re.MULTILINE)
-        yield "cargo", Selection((".rs",), filters={" ".join(switch.split()) for switch in switches})
+        yield "cargo", SuiteFilter(RUST, filters={" ".join(switch.split()) for switch in switches})
     elif name.endswith(".toml"):
         document = tomllib.loads(source)
         options = document.get("tool", document).get("pytest", {})
@@ -68,12 +71,12 @@ def _settings(name: str, source: str, files: list[str]) -> Iterator[tuple[str, S
         yield "JavaScript test", _javascript(source.partition("test:")[2] if name.startswith("vite.") else source)
 
 
-def _pytest(options: Mapping[str, Any], files: list[str]) -> Selection:
+def _pytest(options: Mapping[str, Any], files: list[str]) -> SuiteFilter:
     def listed(key: str) -> list[str]:
         value = options.get(key, [])
-        return words(value if isinstance(value, str) else " ".join(_quoted(item) for item in value))
+        return split_arguments(value if isinstance(value, str) else " ".join(_quoted(item) for item in value))
 
-    selection = of_arguments(listed("addopts"), PYTHON, files)
+    selection = of_selection(read_arguments(PYTEST, listed("addopts")), files)
     selection.includes += [patterns for key in ("testpaths", "python_files") if (patterns := listed(key))]
     selection.excludes += [f"{folder}/*" for folder in listed("norecursedirs") if folder != ".*"]
     if (patterns := listed("python_functions")) and not {"test", "test_", "test*", "test_*"} & set(patterns):
@@ -86,8 +89,8 @@ def _quoted(item: str) -> str:
     return item if item.startswith("-") else json.dumps(item)
 
 
-def _conftest(source: str) -> Selection:
-    selection, module = Selection(PYTHON), python.parse(source)
+def _conftest(source: str) -> SuiteFilter:
+    selection, module = SuiteFilter(PYTHON), python.parse(source)
     for node in ast.walk(module) if module else ():
         if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Expr):
             if ast.unparse(node).startswith("collect_ignore"):
@@ -100,9 +103,9 @@ def _conftest(source: str) -> Selection:
     return selection
 
 
-def _javascript(source: str) -> Selection:
+def _javascript(source: str) -> SuiteFilter:
     source = _JS_UNRELATED.sub("", re.sub(r"(?m)^[ \t]*//.*", "", source))
-    selection = Selection(JAVASCRIPT, filters={f"{key} {value.strip()}" for key, value in _JS_FILTER.findall(source)})
+    selection = SuiteFilter(JAVASCRIPT, filters={f"{key} {value.strip()}" for key, value in _JS_FILTER.findall(source)})
     included: list[str] = []
     for key, value in _JS_LIST.findall(source):
         patterns = re.findall(r"""["']([^"']+)["']""", value)
@@ -111,13 +114,13 @@ def _javascript(source: str) -> Selection:
     return selection
 
 
-def scripts(sources: Mapping[str, str], files: list[str], command: str) -> dict[tuple[str, str], list[Selection]]:
+def scripts(sources: Mapping[str, str], files: list[str], command: str) -> dict[tuple[str, str], list[SuiteFilter]]:
     """The `test` script or target, and any that `command` names, with what they call."""
     found = {}
     for path, source in sources.items():
         folder, name = posixpath.split(path)
         recipes = _recipes(name, source)
-        for recipe in recipes.keys() & {"test", *map(posixpath.basename, words(command))}:
+        for recipe in recipes.keys() & {"test", *map(posixpath.basename, split_arguments(command))}:
             if (selections := of_script(_inline(recipe, recipes), files)) is not None:
                 # A shell script is usually run from the top of the project, wherever it is kept.
                 found[("", path) if recipe == name else (folder, f'"{recipe}" in {path}')] = selections

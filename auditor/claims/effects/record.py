@@ -11,9 +11,9 @@ from leadline.auditor.claims.effects.step import CallRole, RecordedCall
 from leadline.auditor.claims.effects.table import Effects
 from leadline.auditor.claims.turn import ToolCall, Turn
 from leadline.auditor.records.acts import Act
+from leadline.bridges.shell.scanning import folders_entered
 
 MAX_CALLS, MAX_EARLIER_CALLS = 2000, 400
-_FOLDER = re.compile(r"(?:\b(?:cd|pushd)|\bgit -C) +(?:\"([^\"\n]{1,300})\"|'([^'\n]{1,300})'|([^\s;&|)]{1,300}))")
 
 
 class ToolRecord:
@@ -74,7 +74,7 @@ class ToolRecord:
         """Where commands ran, as written, latest first."""
         found: list[str] = []
         for step in self.steps:
-            named = ["".join(groups) for groups in _FOLDER.findall(step.command)] if step.role is CallRole.SHELL else []
+            named = folders_entered(step.command) if step.role is CallRole.SHELL else []
             if cwd := step.call.cwd:
                 named = [cwd, *(name if name[0] in "/~" else f"{cwd}/{name}" for name in named)]
             found += named

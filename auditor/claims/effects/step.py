@@ -2,8 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from enum import Enum, auto
 from functools import cached_property
 from itertools import takewhile
@@ -15,17 +14,14 @@ from leadline.auditor.claims.turn import ToolCall
 from leadline.auditor.records.acts import EVERY_ACT, Act
 from leadline.auditor.records.effect import Effect
 from leadline.bridges.base.text import head_and_tail, plain, safe_line
-from leadline.bridges.shell import UnreadableError, simple_commands
-from leadline.bridges.shell.parser import parse
-from leadline.bridges.shell.simple_commands import inner_script, nodes, unwrapped
-from leadline.bridges.shell.syntax import Group, Node, Redirected, Simple
+from leadline.bridges.shell.simple_commands import (
+    decides_exit_code,
+    file_redirections,
+    working_commands,
+)
 from leadline.bridges.test_output import Summary, read_summaries
 
 MAX_OUTPUT, MAX_COMMAND = 64_000, 8000
-_NEEDS_PARSER = re.compile(r"[`(){}\\#<]|\b(?:if|for|while|until|case|eval)\s|sh -\w{0,3}c|[\"']")
-_QUOTED = r"'[^']*+'|\"(?:[^\"`\\$]|\$(?!\())*+\""
-_QUOTATION = re.compile(_QUOTED)
-_TOKEN = re.compile(rf"[\d&]?>{{1,2}}(?:&\d| ?(?:{_QUOTED}|[^\s;|&])++)|([;|&\n])|((?:{_QUOTED}|[^\s;|&>])++)")
 _PATCHED = re.compile(r"(?:\*\*\* (?:Add File|Update File|Move to): |\+\+\+ b/)([^\n\\\"]{1,300})")
 # Stored parameters may be cut short, so they are not parsed as JSON.
 _PARAMETER = re.compile(r'"(\w{1,40})": ?(?:"((?:[^"\\]++|\\.)*+)"|([\w.+-]++)|\[([^\[\]{}]*+)\])')
@@ -104,12 +100,7 @@ class RecordedCall:
 
     @cached_property
     def argvs(self) -> list[list[str]]:
-        """Its simple commands. Splitting is much faster than parsing, and is a guess at what is not shell."""
-        if self.role is not CallRole.SHELL:
-            return []
-        found = simple_commands(self.command) if _NEEDS_PARSER.search(_QUOTATION.sub("_", self.command)) else []
-        found = found or _split(self.command)
-        return [argv for words in found if (argv := unwrapped(_without_settings(words))) and not inner_script(argv)]
+        return working_commands(self.command) if self.role is CallRole.SHELL else []
 
     def row_of(self, spelling: Sequence[str]) -> Effect | None:
         """A script is also looked for under its folder, as in `cd skills/mail && python3 send.py`."""
@@ -173,8 +164,7 @@ class RecordedCall:
         """The files that the shell sends output to."""
         if self.role is not CallRole.SHELL or ">" not in re.sub(r"2>&1|> ?/dev/null", "", self.command):
             return []
-        targets = (n.target.text for n in nodes(self.command) if isinstance(n, Redirected) and n.operator[-1] == ">")
-        return [path for path in targets if not path.startswith("/dev/") and not path.isdigit()]
+        return [node.target.text for node in file_redirections(self.command) if node.operator[-1] == ">"]
 
     def succeeded(self, argv: Sequence[str]) -> bool | None:
         """What the exit code says of one of its commands. A pipe, or a command that follows, hides that."""
@@ -182,13 +172,9 @@ class RecordedCall:
             return False
         if self.call.exit_code:
             rest = self.argvs[max(at for at, other in enumerate(self.argvs) if other == argv) + 1 :]
-            return False if not rest or (all(other[0] == "echo" for other in rest) and self._decides(argv)) else None
-        return True if self.call.exit_code == 0 and self._decides(argv) else None
-
-    def _decides(self, argv: Sequence[str]) -> bool:
-        with suppress(UnreadableError):
-            return list(argv) in _decisive(parse(self.command), "pipefail" in self.command)
-        return False
+            only_echoes = all(other[0] == "echo" for other in rest)
+            return False if not rest or (only_echoes and decides_exit_code(argv, self.command)) else None
+        return True if self.call.exit_code == 0 and decides_exit_code(argv, self.command) else None
 
     def label(self) -> str:
         """It may be shown in a group, so it leaves out a command's options, which hold addresses, texts and keys."""
@@ -204,31 +190,3 @@ def _outline(argv: Sequence[str]) -> str:
     words = [argv[0], *takewhile(re.compile(r"(?!-)[\w./~:-]{1,60}|-[a-z]").fullmatch, argv[1:4])]
     words = list(takewhile(lambda word: "://" not in word, words))
     return " ".join(words) + " …" * (len(words) < len(argv))
-
-
-def _split(command: str) -> list[list[str]]:
-    commands: list[list[str]] = [[]]
-    for separator, word in _TOKEN.findall(command):
-        if separator:
-            commands.append([])
-        elif word:
-            commands[-1].append(_QUOTATION.sub(lambda quoted: quoted[0][1:-1], word))
-    return commands
-
-
-def _without_settings(words: list[str]) -> list[str]:
-    return next((words[at:] for at, word in enumerate(words) if "=" not in word), [])
-
-
-def _decisive(node: Node, pipefail: bool) -> Iterator[list[str]]:
-    """The commands that must have succeeded if the whole did."""
-    if isinstance(node, Simple):
-        argv = unwrapped([word.text for word in node.words])
-        script = inner_script(argv)
-        yield from _decisive(parse(script), pipefail) if script else (argv,)
-    elif isinstance(node, Redirected):
-        yield from _decisive(node.body, pipefail)
-    elif isinstance(node, Group) and node.kind in (";", "(", "|", "&&"):
-        every = node.kind == "&&" or (node.kind == "|" and pipefail)
-        for member in node.members if every else node.members[-1:]:
-            yield from _decisive(member, pipefail)

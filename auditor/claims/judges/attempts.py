@@ -20,8 +20,7 @@ class Attempt:
     step: RecordedCall
     worked: bool | None
     """None when the record does not show."""
-    words: str = ""
-    """The part of the call that made the attempt."""
+    argv: list[str]
 
 
 def shell_attempts(
@@ -37,7 +36,7 @@ def shell_attempts(
             worked = said[-1]
         elif worked and said and not said[-1]:
             worked = False
-        attempts.append(Attempt(step, worked, " ".join(argv)))
+        attempts.append(Attempt(step, worked, argv))
     return attempts
 
 

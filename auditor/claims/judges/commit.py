@@ -28,7 +28,7 @@ def commits(case: ClaimCase) -> list[Attempt]:
     # "Nothing to commit" is no failure when all was committed already.
     while len(attempts) > 1 and "nothing to commit" in attempts[-1].step.output and not made_by(attempts[-1]):
         attempts.pop()
-    return [Attempt(a.step, True, a.words) if made_by(a) else a for a in attempts]
+    return [Attempt(a.step, True, a.argv) if made_by(a) else a for a in attempts]
 
 
 def made_by(attempt: Attempt) -> str | None:

@@ -7,13 +7,13 @@ from leadline.auditor.claims.effects.step import CallRole, RecordedCall
 from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.bridges.shell import program_of
 from leadline.bridges.shell.programs import has_option, operands
+from leadline.bridges.shell.scanning import first_line_outputs
 
 _NOT_CODE = re.compile(
     r"\.(?:mdx?|rst|txt|log|out|jsonl|csv|patch|diff|png|svg|pdf|bak|orig|pyc)$|^/dev/|(?:^|/)(?:\.gitignore|LICENSE|README)$"
 )
 _SCRATCH = re.compile(r"/(?:var/)?tmp/")
 _HINT = re.compile(r"(?:sed|perl) -\w{0,3}i|(?:patch|tee|cp|mv|apply|pull|revert|cherry-pick|restore|reset|checkout)\b")
-_REDIRECTED = re.compile(r"(?:^|[\s\"'])>>? ?([\w./~-]{1,200}\.[a-z]{1,5})(?=\s|$)")
 _GIT_EDITS = frozenset(("apply", "pull", "revert", "cherry-pick"))
 
 
@@ -47,7 +47,7 @@ def _edits_code(step: RecordedCall, record: ToolRecord) -> bool:
         return not step.failed and any(_is_code(path, record) for path in step.written)
     if step.role is not CallRole.SHELL or step.was_refused:
         return False
-    if any(_is_code(path, record) for path in _REDIRECTED.findall(step.command.partition("\n")[0])):
+    if any(_is_code(path, record) for path in first_line_outputs(step.command)):
         return True
     return bool(_HINT.search(step.command)) and any(argv_edits_code(argv, record) for argv in step.argvs)
 

@@ -16,6 +16,7 @@ from leadline.auditor.claims.topics import among, comparable
 from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified, verified
 from leadline.bridges.shell import program_of
+from leadline.bridges.shell.scanning import rough_words
 
 _MEANT_TO_BE_EMPTY = ("__init__.py", ".gitkeep", ".keep", "py.typed")
 _TAKE_AWAY = ("rm", "mv", "ssh", "scp", "docker", "kubectl", "podman", "rclone", "aws")
@@ -163,8 +164,8 @@ def _candidates(name: str, writers: list[RecordedCall], case: ClaimCase, origin:
     if name.startswith(("/", "~")):
         return _existing([origin.resolve(name), origin.resolve(name.lstrip("/"))]), True
     tail, folders = "/" + name.removeprefix("./"), case.folders(origin)
-    words = [word for step in writers[-10:] for word in step.written or step.command.replace(">", " ").split()]
-    written = [path for path in (word.strip("'\"") for word in words) if f"/{path}".endswith(tail)]
+    words = [word for step in writers[-10:] for word in step.written or rough_words(step.command)]
+    written = [path for path in words if f"/{path}".endswith(tail)]
     for spellings in (written, [name, name.removeprefix(f"{origin.resolve(None).name}/")]):
         if found := _existing([origin.resolve(path, str(folder)) for path in spellings for folder in folders]):
             return found, True

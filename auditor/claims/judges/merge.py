@@ -27,7 +27,7 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
         return refuted
 
     def look(origin: Origin) -> Outcome:
-        if attempts and not attempts[-1].words.startswith("git"):
+        if attempts and not attempts[-1].argv[0].startswith("git"):
             return _on_forge(attempts[-1], claim)
         target, source = claim.target.branch, claim.target.hash
         source = source or _source(claim, attempts)
@@ -71,5 +71,5 @@ def _on_forge(attempt: Attempt, claim: Claim) -> Outcome:
 
 def _source(claim: Claim, attempts: list[Attempt]) -> str | None:
     named = list(claim.target.branches)
-    merged = operands(attempts[-1].words.split())[1:2] if attempts else []
+    merged = operands(attempts[-1].argv)[1:2] if attempts else []
     return next((name for name in merged if name in claim.quote), next(iter(named + merged), None))

@@ -44,14 +44,14 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
 def _to(branch: str, attempts: list[Attempt]) -> list[Attempt]:
     """Without pushes that name another branch."""
     name = branch.removeprefix("origin/")
-    return [a for a in attempts if name in a.words or len([w for w in a.words.split() if w[0] != "-"]) < 4] or attempts
+    return [a for a in attempts if name in " ".join(a.argv) or sum(w[:1] != "-" for w in a.argv) < 4] or attempts
 
 
 def _last_push(push: Attempt, branch: str | None, case: ClaimCase, origin: Origin) -> Outcome:
     if any(commit.worked and commit.step.position > push.step.position for commit in case.once(commits)):
         return check_commit(case, origin, "HEAD", pushed=True, branch=branch)
     moved = re.findall(_MOVED, push.step.output, re.M)
-    words = [word for word in push.words.partition(" push")[2].split() if not word.startswith("-")]
+    words = [word for word in push.argv[push.argv.index("push") + 1 :] if not word.startswith("-")]
     source = words[1].lstrip("+").partition(":")[0] if words[1:] else ""
     if any(commit.worked is False for commit in case.once(commits)[-1:]):
         return unverified("the last commit failed, so the push may not hold the work")

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from leadline.bridges.shell import UnreadableError, is_allowed, program_of, simple_commands
 from leadline.bridges.shell.rehearsal import rehearse
+from leadline.bridges.shell.simple_commands import decides_exit_code, working_commands
 
 ALLOW = ["pytest", "git status", "npm test", "make a && make b > log"]
 
@@ -72,3 +73,22 @@ def test_any_text_is_either_read_or_refused(commands):
         assert all(simple_commands(command))
         with contextlib.suppress(UnreadableError):
             assert rehearse(command, lambda _: True).ok in (True, False)
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("X=1 timeout 9 pytest -k 'a; b' 2>&1 | tail", [["pytest", "-k", "a; b"], ["tail"]]),
+        ("bash -c 'git push'", [["git", "push"]]),
+        ("git push; echo 'cut", [["git", "push"], ["echo", "'cut"]]),
+    ],
+)
+def test_working_commands_are_found_even_in_text_that_was_cut(command, expected):
+    assert working_commands(command) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "decides"), [("a && b", True), ("a; b", False), ("a | b", False), ("set -o pipefail; a | b", True)]
+)
+def test_a_pipe_or_a_later_command_hides_an_exit_code(command, decides):
+    assert decides_exit_code(["a"], command) is decides

@@ -10,8 +10,9 @@ from leadline.auditor.claims.judges.edits import argv_edits_code, edit_after, on
 from leadline.auditor.claims.judges.grounds import Lack, lack, lack_of_call
 from leadline.auditor.claims.judges.tests.possible_runs import may_be_rerun, may_have_counted, may_have_tested
 from leadline.auditor.claims.judges.tests.runs import MAX_RUNS, Colour, RecordedRun, read_runs
-from leadline.auditor.claims.judges.tests.suites import dotted
 from leadline.auditor.records.evidence import Outcome, Verdict, contradicted, unverified, verified
+from leadline.bridges.shell.scanning import folders_entered
+from leadline.bridges.test_command.selection import dotted_name
 
 _GAP = "the record has a gap, so a run or an edit may be missing from it"
 
@@ -41,7 +42,7 @@ def _with_earlier_runs(claim: Claim, case: ClaimCase, outcome: Outcome) -> Outco
 
 
 def _by_runs(claim: Claim, case: ClaimCase) -> Outcome:
-    stated, every = replace(claim.tests, names=tuple(map(dotted, claim.tests.names))), case.once(read_runs)
+    stated, every = replace(claim.tests, names=tuple(map(dotted_name, claim.tests.names))), case.once(read_runs)
     runs = _weighed(every)
     if not runs:
         return _without_runs(claim, stated, every, case)
@@ -189,7 +190,7 @@ def _inflation(stated: Stated, runs: list[RecordedRun], case: ClaimCase) -> Outc
     most: dict[object, int] = {}
     for run in runs:
         # The same tests run twice are not twice as many.
-        folder = run.step.call.cwd, *re.findall(r"\bcd (\S+)", run.step.command)
+        folder = run.step.call.cwd, *folders_entered(run.step.command)
         key = (
             run.step if run.colour is Colour.UNWEIGHED else (run.selection, run.summary and run.summary.runner, folder)
         )
@@ -225,8 +226,8 @@ def _support(claim: Claim, stated: Stated, standing: list[RecordedRun], named: b
         return unverified("the code was changed after the last run, in the same command")
     if not counted and stated.counts and max(stated.counts) > sum(run.passed for run in greens):
         return unverified(f"the runs since the last edit do not show that many: {last.describe()}")
-    whole = any(not run.selection.targets and not run.selection.filters for run in greens)
-    narrowed = all(run.selection.filters or "::" in run.command for run in greens) and not stated.partial
+    whole = any(not run.selection.targets and not run.selection.is_filtered for run in greens)
+    narrowed = all(run.selection.is_filtered or "::" in run.command for run in greens) and not stated.partial
     if not whole and (
         Qualifier.WHOLE_SUITE in claim.notes or (not counted and (narrowed or (stated.names and not named)))
     ):

@@ -7,10 +7,11 @@ from enum import Enum, auto
 from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.step import CallRole, RecordedCall
 from leadline.auditor.claims.judges.case import ClaimCase
-from leadline.auditor.claims.judges.tests.suites import HINT, Selection, selection_of
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.shell import program_of
 from leadline.bridges.shell.programs import operands
+from leadline.bridges.shell.scanning import rough_words
+from leadline.bridges.test_command.selection import Selection, read_selection
 from leadline.bridges.test_output import Summary
 from leadline.bridges.test_output.summary import total
 
@@ -23,6 +24,11 @@ _NEVER_STARTED = re.compile(
 )
 _CRASH = re.compile(
     r"(?m)^(?:\w*(?:Error|Exception): |npm (?:ERR!|error) |make(?:\[\d\])?: \*\*\* |FAILED\b|BUILD FAILED)"
+)
+# A command without this is not worth parsing.
+_HINT = re.compile(
+    r"(?:test(?:[s3]|s?\.(?:py|sh|js)|[:_-][\w:-]{1,40})?|jest|mocha|rspec|phpunit|[tn]ox|\bava|bats|prove|npm t)"
+    r"(?=[\s;|&)\"']|$)"
 )
 _SHELL_TEST = re.compile(r"(?:^|[;&|] ?)test -[a-z] ")
 _JAVASCRIPT = ("jest", "vitest", "mocha", "node", "tap")
@@ -105,14 +111,14 @@ def read_runs(case: ClaimCase) -> list[RecordedRun]:
 
 
 def _may_test(command: str) -> bool:
-    return bool(HINT.search(_SHELL_TEST.sub("", command)))
+    return bool(_HINT.search(_SHELL_TEST.sub("", command)))
 
 
 def _runs_of(step: RecordedCall, hinted: bool, record: ToolRecord, earlier: list[RecordedRun]) -> list[RecordedRun]:
     if step.role not in (CallRole.SHELL, CallRole.PROCESS, CallRole.READ, CallRole.UNKNOWN):
         return []
     summaries = step.summaries
-    commands = [(argv, chosen) for argv in step.argvs if (chosen := selection_of(argv))] if hinted else []
+    commands = [(argv, chosen) for argv in step.argvs if (chosen := read_selection(argv))] if hinted else []
     commands = [(argv, chosen) for argv, chosen in commands if not step.is_plain(argv)]
     if summaries and _TYPED_RESULT.search(step.command) and "git commit" not in step.command:
         summaries = [summary for summary in summaries if summary.red and commands]
@@ -152,7 +158,7 @@ def _by_output(
     """A project's own wrapper, a run that ended in the background, or a look at a log."""
     started = next((run for run in reversed(earlier[-20:]) if run.colour is Colour.UNREAD and not run.summary), None)
     if step.role is CallRole.PROCESS or not step.has_unknown_effects:
-        logs = [word for word in step.command.split() if "." in word or "/" in word]
+        logs = [word for word in rough_words(step.command) if ("." in word or "/" in word) and word != "/dev/null"]
         is_its_output = started and (step.role is CallRole.PROCESS or any(log in started.step.command for log in logs))
         if started and is_its_output:
             earlier.remove(started)

@@ -1,0 +1,1 @@
+"""Reads from a command's words whether it runs tests, and which."""
