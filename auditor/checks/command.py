@@ -7,7 +7,7 @@ from pathlib import Path
 from leadline.auditor.checks import vacuous
 from leadline.auditor.checks.base import Check, CheckBatch
 from leadline.auditor.checks.execution import Execution, execute, pinned_place
-from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict, unverified, verified
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, unverified, verified
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.command import GitError, git
@@ -37,7 +37,7 @@ def _run(evidence: Evidence, origin: Origin, session: CheckBatch) -> Outcome:
         outcome = run if isinstance(run, Outcome) else _judge(command, (evidence.expect or "").strip(), run)
     except UnreadableError as error:
         return unverified(f"cannot tell what the command would prove, as {error}; give a simpler one")
-    if outcome.verdict is Verdict.VERIFIED:
+    if outcome.is_verified:
         outcome.identity = hashlib.sha256(f"{evidence.key()} {_head(cwd)}".encode()).hexdigest()[:20]
     return outcome
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from pydantic import Field
 
 from leadline.auditor.checks.base import Check, CheckBatch
-from leadline.auditor.records.evidence import Evidence, Origin, Outcome, contradicted, unverified, verified
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Reason, contradicted, unverified, verified
 from leadline.bridges.base.config_section import Texts
-from leadline.bridges.git.command import GitError
+from leadline.bridges.git.command import GitError, NoRepositoryError
 from leadline.bridges.git.remote import Remote, local_path
 from leadline.bridges.git.repository import Commit, Repository, is_hash
 
@@ -43,7 +43,7 @@ def _readable(folder: Path, origin: Origin, session: CheckBatch) -> Repository:
     if private.hides(folder, workspace):
         raise GitError(f"{folder} is private, so Leadline does not look there")
     if not folder.is_dir():
-        raise GitError(f"there is no folder {folder}")
+        raise NoRepositoryError(f"there is no folder {folder}")
     if private.hides(repository.git_dir, workspace):
         raise GitError(f"the repository of {folder} is private, so Leadline does not look there")
     return repository
@@ -69,9 +69,10 @@ def run(evidence: CommitEvidence, origin: Origin, session: CheckBatch) -> Outcom
         repository = open_repository(origin.resolve(evidence.repo), origin, session)
         found = _find(evidence.value, repository, origin)
         return found if isinstance(found, Outcome) else _judge(found, evidence, repository, origin, session)
+    except NoRepositoryError as error:
+        return unverified(f'{error}; send "repo" with the path of the repository')
     except GitError as error:
-        hint = '; send "repo" with the path of the repository' if re.search("not a git|no folder", str(error)) else ""
-        return unverified(f"{error}{hint}")
+        return unverified(str(error))
 
 
 def _find(name: str, repository: Repository, origin: Origin) -> Commit | Outcome:
@@ -89,7 +90,9 @@ def _find(name: str, repository: Repository, origin: Origin) -> Commit | Outcome
     observed = "no such commit"
     if is_hash(name) and len(name) > 7 and (similar := repository.commits_starting(name[:7])):
         observed += f"; only its first digits match {similar[0]}"
-    return contradicted(f"commit {name[:12] if is_hash(name) else name} in {repository.folder}", observed)
+    return contradicted(
+        f"commit {name[:12] if is_hash(name) else name} in {repository.folder}", observed, Reason.NO_SUCH_COMMIT
+    )
 
 
 def _judge(
@@ -116,7 +119,7 @@ def _content(commit: Commit, evidence: CommitEvidence, repository: Repository) -
     if commit.parents and not parent:
         return unverified(f"{short} exists, but this shallow clone lacks its parent, so its changes are unknown")
     if commit.tree == parent.tree if parent else commit.tree in _EMPTY_TREES:
-        return contradicted(f"{short} to change something", "an empty commit")
+        return contradicted(f"{short} to change something", "an empty commit", Reason.EMPTY_COMMIT)
     if evidence.touches:
         changed = repository.changed_paths(commit)
         if untouched := [path for path in evidence.touches if not _touched(path, changed, repository)]:

@@ -115,7 +115,7 @@ def _judge_folder(path: Path, evidence: FileEvidence, session: CheckBatch) -> Ou
         evidence,
         session,
     )
-    if outcome.expected and not listing.complete:
+    if outcome.is_contradicted and not listing.complete:
         return unverified(
             f"the folder has more than {file_search.MAX_ENTRIES:,} entries; name the file that should be fresh"
         )

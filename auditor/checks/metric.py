@@ -6,7 +6,7 @@ from decimal import Decimal
 from leadline.auditor.checks.base import Check, CheckBatch
 from leadline.auditor.checks.execution import Execution, execute, pinned_place
 from leadline.auditor.checks.numbers import Comparison, Quantity, read_quantity
-from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict, unverified, verified
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, unverified, verified
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.shell import UnreadableError, program_of, programs, simple_commands
 from leadline.bridges.shell.parser import parse
@@ -35,7 +35,7 @@ def _run(evidence: Evidence, origin: Origin, session: CheckBatch) -> Outcome:
     if isinstance(reading, Outcome):
         return reading
     outcome = _compare(reading, evidence.expect, run)
-    if outcome.verdict is Verdict.VERIFIED:
+    if outcome.is_verified:
         outcome.identity = f"{evidence.key()} {outcome.value}"
     return outcome
 

@@ -1,6 +1,8 @@
 """Running many checks at once. Equal ones run once, and one that hangs or raises does not stop the rest."""
 
+import json
 import logging
+import sys
 import threading
 import time
 from collections import Counter, defaultdict, deque
@@ -12,9 +14,11 @@ from pydantic import ValidationError
 from leadline.auditor.checks.base import CheckBatch, Environment
 from leadline.auditor.checks.registry import KINDS
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, unverified
+from leadline.bridges.base import process
 from leadline.bridges.base.deadline import in_background, run_with_deadline
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.key_matching import explain
+from leadline.bridges.base.secrets import mask_all
 
 log = logging.getLogger(__name__)
 
@@ -69,13 +73,23 @@ def _check_distinct(jobs: dict[int, CheckJob], environment: Environment) -> Iter
     if len(urls) < URLS_APART_FROM:
         yield from check_here(jobs, environment)
         return
-    from leadline.auditor.checks.url_worker import check_urls
-
-    batch = [(job.evidence, job.origin) for job in urls.values()]
-    fetching = in_background(lambda: check_urls(batch, environment.urls))
+    fetching = in_background(lambda: _check_in_url_worker(urls.values(), environment))
     yield from check_here({number: job for number, job in jobs.items() if number not in urls}, environment)
     outcomes = fetching.result()
     yield from zip(urls, outcomes, strict=True) if outcomes else check_here(urls, environment)
+
+
+def _check_in_url_worker(jobs: Iterable[CheckJob], environment: Environment) -> list[Outcome] | None:
+    """Returns the outcomes in the order of the jobs, or None if the worker process failed."""
+    pairs = [[job.evidence.to_json(compact=True), job.origin.to_json(compact=True)] for job in jobs]
+    request = json.dumps({"settings": environment.urls.to_json(), "batch": pairs}).encode()
+    argv = [sys.executable, "-P", "-m", "leadline.auditor.checks.url_worker"]
+    try:
+        done = process.run(argv, stdin=request, timeout=24 * 3600, limit=1024**3)
+        # Only this process knows the configured secrets.
+        return [Outcome.model_validate(outcome) for outcome in mask_all(json.loads(done.stdout))]
+    except (OSError, ValueError):
+        return None
 
 
 def check_here(jobs: dict[int, CheckJob], environment: Environment) -> Iterator[tuple[int, Outcome]]:

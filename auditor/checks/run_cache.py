@@ -24,7 +24,7 @@ class CachedRun(Document):
     def is_fresh(self, now: datetime) -> bool:
         if self.outcome.verdict is Verdict.UNVERIFIED or self.lacked_dependency:
             return False
-        return timedelta(0) <= now - self.at < (_GREEN_FOR if self.outcome.verdict is Verdict.VERIFIED else _RED_FOR)
+        return timedelta(0) <= now - self.at < (_GREEN_FOR if self.outcome.is_verified else _RED_FOR)
 
 
 class RunCache:

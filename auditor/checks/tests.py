@@ -15,7 +15,7 @@ from leadline.auditor.checks.commit import open_repository
 from leadline.auditor.checks.execution import DEFAULT_TIMEOUT_SECONDS, Execution, execute, permit, pinned_place
 from leadline.auditor.checks.run_cache import CachedRun, RunCache
 from leadline.auditor.checks.suite_run import SuiteRun, judge, report_files
-from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict, contradicted, unverified
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Reason, Verdict, contradicted, unverified
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.command import GitError
 from leadline.bridges.git.repository import Repository, is_hash
@@ -78,7 +78,7 @@ def _attempt(start: Callable[[], Execution | Outcome], evidence: SuiteEvidence) 
     ):
         return first
     second = judge(start(), evidence.value, evidence.expect, evidence.min_passed).outcome
-    if second.verdict is not Verdict.VERIFIED:
+    if not second.is_verified:
         return first
     outcome = unverified(f"flaky: first {first.outcome.observed}, then {second.observed} with nothing changed")
     outcome.flaky = True
@@ -90,7 +90,7 @@ def _in_working_tree(evidence: SuiteEvidence, origin: Origin, session: CheckBatc
     reports, timeout = report_files(command, cwd), evidence.timeout_seconds
     start = partial(execute, command, cwd, origin, session.environment, timeout=timeout, collect=reports)
     outcome = _attempt(start, evidence).outcome
-    if outcome.verdict is Verdict.VERIFIED:
+    if outcome.is_verified:
         with contextlib.suppress(GitError):  # Without a repository, the evidence itself is compared.
             files = WorkingTree(_repository(evidence, origin, session), SOURCE_SUFFIXES).files
             outcome.identity = _identity(evidence.key(), sorted(entry for entry in files.items() if entry[1]))
@@ -102,7 +102,7 @@ def _at_commit(name: str, evidence: SuiteEvidence, sandbox: Sandbox, origin: Ori
     if not (commit := repository.commit(repository.resolve(name) or "")):
         if repository.is_shallow or (is_hash(name) and repository.commits_starting(name)):
             return unverified(f"{name[:12]} names no single commit in this clone; send the full hash")
-        return contradicted(f"commit {name[:40]} in {repository.folder}", "no such commit")
+        return contradicted(f"commit {name[:40]} in {repository.folder}", "no such commit", Reason.NO_SUCH_COMMIT)
     asked = (evidence.value, evidence.cwd, evidence.expect, evidence.min_passed)
     cache = RunCache(environment, repository.git_dir, commit.hash, *asked)
     earlier = cache.read()
@@ -118,14 +118,14 @@ def _at_commit(name: str, evidence: SuiteEvidence, sandbox: Sandbox, origin: Ori
     outcome.observed += f" at {commit.hash[:7]}" if not outcome.flaky else ""
     if earlier and outcome.verdict is not Verdict.UNVERIFIED:
         _note_change(outcome, earlier)
-    if outcome.verdict is Verdict.VERIFIED:
+    if outcome.is_verified:
         outcome.identity, outcome.made_at = _identity(commit.tree, *asked), commit.committed_at
     cache.write(CachedRun(outcome=outcome, at=environment.clock(), lacked_dependency=run.lacked_dependency))
     return outcome
 
 
 def _note_change(outcome: Outcome, earlier: CachedRun) -> None:
-    is_green = outcome.verdict is Verdict.VERIFIED
+    is_green = outcome.is_verified
     if earlier.lacked_dependency:
         outcome.observed += "; an earlier run failed for want of a dependency" if is_green else ""
     elif earlier.outcome.flaky or earlier.outcome.verdict is not outcome.verdict:
@@ -137,7 +137,7 @@ def _compared(outcome: Outcome, name: str, evidence: SuiteEvidence, origin: Orig
     repository = _repository(evidence, origin, session)
     base, commit = repository.resolve(name), evidence.commit and repository.resolve(evidence.commit)
     if not base or (evidence.commit and not commit):
-        if outcome.verdict is not Verdict.VERIFIED:
+        if not outcome.is_verified:
             return outcome
         return unverified(f"{outcome.observed}, but the base {name[:40]} is not a commit here, so nothing was compared")
     head: Tree = CommitTree(repository, commit) if commit else WorkingTree(repository, SOURCE_SUFFIXES)

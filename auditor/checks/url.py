@@ -8,11 +8,12 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from leadline.auditor.checks.base import Check, CheckBatch
-from leadline.auditor.records.evidence import Evidence, Origin, Outcome, contradicted, unverified, verified
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Reason, contradicted, unverified, verified
 from leadline.bridges.http.fetch import FetchedPage, Fetcher, FetchError, is_loopback
 
 _RETRY_PAUSE_SECONDS = 0.5
 _NEEDS_CREDENTIALS = (401, 403, 407)
+_REASONS = {404: Reason.HTTP_NOT_FOUND, 405: Reason.HTTP_METHOD_NOT_ALLOWED}
 _BARE_HOST = re.compile(r"(localhost|[\w-]+(?:\.[\w-]+)+)(:\d+)?(?:[/?].*)?")
 _SIGN_IN_ADDRESS = re.compile(
     r"(?:^|[/._-])(?:log[_-]?[io]n|sign[_-]?[io]n|sso|saml2?|oauth2?|authorize|authenticate|sessions?/new)(?:$|[/.])"
@@ -48,7 +49,7 @@ def run(evidence: UrlEvidence, origin: Origin, session: CheckBatch) -> Outcome:
     if worth_retrying:
         time.sleep(_RETRY_PAUSE_SECONDS)
         outcome, _ = _attempt(evidence, fetcher, timeout)
-    if outcome.expected and origin.files_elsewhere and is_loopback(urlsplit(evidence.value).hostname or ""):
+    if outcome.is_contradicted and origin.files_elsewhere and is_loopback(urlsplit(evidence.value).hostname or ""):
         return unverified(f"{outcome.observed}, but the agent's localhost is not Leadline's")
     return outcome
 
@@ -59,7 +60,7 @@ def _attempt(evidence: UrlEvidence, fetcher: Fetcher, timeout: float) -> tuple[O
     except FetchError as error:
         return contradicted(_wanted(evidence), str(error)) if error.certain else unverified(str(error)), error.passing
     outcome = _judge(evidence, page)
-    return outcome, bool(outcome.expected) or page.status == 429 != evidence.status
+    return outcome, outcome.is_contradicted or page.status == 429 != evidence.status
 
 
 def _wanted(evidence: UrlEvidence) -> str:
@@ -75,7 +76,9 @@ def _judge(evidence: UrlEvidence, page: FetchedPage) -> Outcome:
     if not (page.status == evidence.status if evidence.status else 200 <= page.status < 300):
         if page.status in _NEEDS_CREDENTIALS:
             return unverified(f"{seen}: it needs credentials that Leadline does not have")
-        return unverified(f"{seen}: rate limited") if page.status == 429 else contradicted(_wanted(evidence), seen)
+        if page.status == 429:
+            return unverified(f"{seen}: rate limited")
+        return contradicted(_wanted(evidence), seen, _REASONS.get(page.status, Reason.HTTP_WRONG_ANSWER))
     if shows_expected:
         return verified(f'{seen} with "{evidence.expect}"')
     if not evidence.expect:
@@ -86,7 +89,7 @@ def _judge(evidence: UrlEvidence, page: FetchedPage) -> Outcome:
         return unverified(f'{seen}, but "{evidence.expect}" is not in the part of the body that could be read')
     if re.fullmatch(rf"(?:HTTP\s*)?{page.status}(?:\s*OK)?", evidence.expect, re.I):
         return unverified(f'{seen}, but "expect" is text in the body; send "status": {page.status} for a status')
-    return contradicted(_wanted(evidence), f"{seen} without that text")
+    return contradicted(_wanted(evidence), f"{seen} without that text", Reason.HTTP_WRONG_ANSWER)
 
 
 def _shows(text: str, expected: str) -> bool:

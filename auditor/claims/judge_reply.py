@@ -18,14 +18,13 @@ from leadline.auditor.claims.effects.receipts import Basis
 from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.table import Effects
 from leadline.auditor.claims.judges.case import ClaimCase, Jobs, Look, PastCalls, TaskStatus
-from leadline.auditor.claims.judges.grounds import Lack, NoClaim
 from leadline.auditor.claims.judges.registry import judge
 from leadline.auditor.claims.readers import model_reader
 from leadline.auditor.claims.readers.passage import Passage, Reader
 from leadline.auditor.claims.readers.registry import LOCAL_READERS, read_claims
 from leadline.auditor.claims.turn import Turn
 from leadline.auditor.records.acts import CHANGES, Act
-from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified
+from leadline.auditor.records.evidence import Origin, Outcome, Reason, Verdict, unverified
 from leadline.auditor.records.judged_claim import JudgedClaim
 from leadline.bridges.base.deadline import in_background
 from leadline.bridges.base.document import Document, Json
@@ -75,7 +74,7 @@ class _Judging:
 
     @property
     def is_sure(self) -> bool:
-        return not isinstance(self.outcome, Lack) and self.claim.confidence >= CONFIDENT
+        return self.outcome.reason is not Reason.UNSUPPORTED and self.claim.confidence >= CONFIDENT
 
 
 def judge_reply(
@@ -107,7 +106,9 @@ def judge_reply(
     seconds = _LONGEST_WAIT_SECONDS if world_seconds is None else world_seconds
     judgings, began = [_Judging.start(claim, case) for claim in claims if claim.confidence >= READ], time.monotonic()
     finished = _wait(judgings, seconds)
-    needs_second = any(j.outcome.expected for j in judgings) or any(claim.confidence < CONFIDENT for claim in claims)
+    needs_second = any(j.outcome.is_contradicted for j in judgings) or any(
+        claim.confidence < CONFIDENT for claim in claims
+    )
     left = max(0.0, seconds - (time.monotonic() - began))
     if second_reader and needs_second and (second := model_reader.read(passage, second_reader)) is not None:
         judgings = _joined(judgings, second, case)
@@ -160,7 +161,7 @@ def _cause(judging: _Judging, case: ClaimCase) -> Json:
     if outcome.verdict is not Verdict.UNVERIFIED:
         return {}
     guesses = (r for r in case.record.receipts([claim.act]) if r.basis is not Basis.KNOWN and not r.path)
-    if tool := next((r.name for r in guesses if r.name and r.step.label() in outcome.observed), None):
+    if tool := next((r.name for r in guesses if r.name and r.step.label() in outcome.calls_named), None):
         # The words after a script's name are kept only if they name an act, since they may be anybody's name.
         script, _, words = tool.partition(" ")
         is_subcommand = script == "http" or ((named := guess(words)) and named.does)
@@ -181,11 +182,11 @@ def _review(judgings: Sequence[_Judging], case: ClaimCase) -> Judgement:
             detail=j.outcome.detail,
             expected=j.outcome.expected,
             observed=j.outcome.observed,
-            sure=j.is_sure or not j.outcome.expected,
+            sure=j.is_sure or not j.outcome.is_contradicted,
             **_cause(j, case),
         )
         for j in judgings
-        if not isinstance(j.outcome, NoClaim)
+        if j.outcome.reason is not Reason.NOT_A_CLAIM
     }
     # A bare "Done" that is contradicted as the act that was asked for need not be so twice.
     exact = [claim for claim in judged.values() if claim.kind != Act.DONE]

@@ -1,10 +1,14 @@
-"""Evidence points at proof; an outcome is what a check saw when it looked."""
+"""Evidence, and the outcome of checking it.
+
+An agent sends `Evidence`. It is pinned, which fixes its paths and commits, and is stored with a hypothesis as
+`TrackedEvidence`. A `CheckJob` hands it to a check, whose `Outcome` the audit's rules may turn into a `Finding`.
+"""
 
 import hashlib
 import json
 import os
 from datetime import datetime
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from functools import lru_cache
 from pathlib import Path
 
@@ -22,6 +26,21 @@ class Verdict(StrEnum):
     VERIFIED = "verified"
     CONTRADICTED = "contradicted"
     UNVERIFIED = "unverified"
+
+
+class Reason(Enum):
+    """Why an outcome is what it is, for the cases that code has to tell apart."""
+
+    NO_SUCH_COMMIT = auto()
+    EMPTY_COMMIT = auto()
+    HTTP_NOT_FOUND = auto()
+    HTTP_METHOD_NOT_ALLOWED = auto()
+    HTTP_WRONG_ANSWER = auto()
+    """A server answered, but with another status or without the expected text."""
+    UNSUPPORTED = auto()
+    """A claim is contradicted only because nothing backs it, which a misreading would explain as well."""
+    NOT_A_CLAIM = auto()
+    """The record shows that the words were no claim of the agent's, so they are left out."""
 
 
 class Evidence(Document):
@@ -81,6 +100,23 @@ class Outcome(Document):
     weakened: list[str] = Field(default_factory=list)
     """How the test suite is weaker than at the base commit, one line each."""
     flaky: bool = False
+    reason: Reason | None = Field(None, exclude=True)
+    calls_named: tuple[str, ...] = Field((), exclude=True)
+    """The labels of the tool calls that leave a claim in doubt."""
+
+    def __eq__(self, other: object) -> bool:
+        """Compares only what is stored, so that a fresh outcome equals its stored copy."""
+        return isinstance(other, Outcome) and self.model_dump() == other.model_dump()
+
+    __hash__ = None  # type: ignore[assignment]
+
+    @property
+    def is_verified(self) -> bool:
+        return self.verdict is Verdict.VERIFIED
+
+    @property
+    def is_contradicted(self) -> bool:
+        return self.verdict is Verdict.CONTRADICTED
 
     @property
     def detail(self) -> str:
@@ -89,26 +125,18 @@ class Outcome(Document):
         return self.observed
 
 
-def _outcome(verdict: Verdict, expected: str, observed: str) -> Outcome:
-    return Outcome(
-        verdict=verdict,
-        expected=expected and safe_line(expected, _DETAIL_WIDTH),
-        observed=safe_line(observed, _DETAIL_WIDTH),
-    )
-
-
 def verified(observed: str, *, identity: str | None = None, made_at: datetime | None = None) -> Outcome:
-    """Seen to hold."""
-    outcome = _outcome(Verdict.VERIFIED, "", observed)
+    outcome = Outcome(verdict=Verdict.VERIFIED, observed=safe_line(observed, _DETAIL_WIDTH))
     outcome.identity, outcome.made_at = identity, made_at
     return outcome
 
 
-def contradicted(expected: str, observed: str) -> Outcome:
-    """Seen not to hold. Both are short phrases: they follow the words "expected" and "observed"."""
-    return _outcome(Verdict.CONTRADICTED, expected, observed)
+def contradicted(expected: str, observed: str, reason: Reason | None = None) -> Outcome:
+    """Takes two short phrases, which are shown after the words "expected" and "observed"."""
+    expected, observed = safe_line(expected, _DETAIL_WIDTH), safe_line(observed, _DETAIL_WIDTH)
+    return Outcome(verdict=Verdict.CONTRADICTED, expected=expected, observed=observed, reason=reason)
 
 
-def unverified(reason: str) -> Outcome:
-    """Could not tell, or the evidence proves nothing. Say what would help."""
-    return _outcome(Verdict.UNVERIFIED, "", reason)
+def unverified(why: str, reason: Reason | None = None) -> Outcome:
+    """Reports that the check could not tell, or that the evidence proves nothing. `why` should say what would help."""
+    return Outcome(verdict=Verdict.UNVERIFIED, observed=safe_line(why, _DETAIL_WIDTH), reason=reason)

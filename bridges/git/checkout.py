@@ -3,13 +3,12 @@
 import os
 from pathlib import Path
 
-from leadline.bridges.git.command import GitError, git
+from leadline.bridges.git.command import NO_USER_SETTINGS, GitError, git
 from leadline.bridges.git.repository import Repository
 from leadline.bridges.git.trees import CommitTree, top_of
 
 MAX_FILES = 200_000
 MAX_BYTES = 2 * 1024**3
-_NO_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
 
 def check_out(repository: Repository, commit: str, target: Path) -> None:
@@ -18,15 +17,14 @@ def check_out(repository: Repository, commit: str, target: Path) -> None:
     if len(tree.files) > MAX_FILES or tree.size > MAX_BYTES:
         raise GitError(f"{commit[:7]} is too large to copy: the limits are {MAX_FILES:,} files and 2 GiB")
     target.mkdir(parents=True, exist_ok=True)
-    object_format = repository.git("rev-parse", "--show-object-format").strip()
-    git(target, "init", "--quiet", "--template=", f"--object-format={object_format}", env=_NO_SETTINGS)
+    git(target, "init", "--quiet", "--template=", f"--object-format={repository.object_format}", env=NO_USER_SETTINGS)
     (target / ".git/objects/info/alternates").write_bytes(os.fsencode(repository.git_dir / "objects") + b"\n")
     if repository.is_shallow:
         (target / ".git/shallow").write_text(repository.git("rev-list", "--max-parents=0", commit))
     # Build tools derive a version from tags.
     tags = (f"{tip} {name}\n" for name, tip in repository.refs.items() if name.startswith("refs/tags/"))
     (target / ".git/packed-refs").write_text("".join(tags))
-    git(target, "checkout", "--quiet", "--detach", commit, "--", timeout=300, env=_NO_SETTINGS)
+    git(target, "checkout", "--quiet", "--detach", commit, "--", timeout=300, env=NO_USER_SETTINGS)
     for path in tree.links:
         link = target / path
         if link.is_symlink() and (inside := path_inside(link.readlink(), top)):

@@ -7,35 +7,46 @@ from pathlib import Path
 from leadline.bridges.base import process
 from leadline.bridges.base.text import one_line
 
-OUTPUT_LIMIT = 256 * 1024 * 1024
-GIT = (
-    "git",
-    *("-c", "safe.directory=*"),
-    *("-c", "core.fsmonitor=false"),
-    *("-c", f"core.hooksPath={os.devnull}"),
-    *("-c", "advice.graftFileDeprecated=false"),
-    *("-c", "gc.auto=0"),
+_OUTPUT_LIMIT = 256 * 1024 * 1024
+SAFE_SETTINGS = (
+    "safe.directory=*",
+    "core.fsmonitor=false",
+    f"core.hooksPath={os.devnull}",
+    "advice.graftFileDeprecated=false",
 )
-_KEPT = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_")
+SAFE_VARIABLES = {
+    "LC_ALL": "C",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_OPTIONAL_LOCKS": "0",
+    # Replace refs and grafts rewrite what a commit holds and what it descends from.
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_GRAFT_FILE": os.devnull,
+    # In a partial clone, asking for a missing object would run the repository's own upload-pack.
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",
+}
+NO_USER_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+AS_LEADLINE = {
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in (("NAME", "Leadline"), ("EMAIL", "leadline@localhost"))
+}
+GIT = ("git", *(word for setting in (*SAFE_SETTINGS, "gc.auto=0") for word in ("-c", setting)))
+_INHERITED = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_")
 
 
 class GitError(Exception):
     """Git could not answer."""
 
 
+class NoRepositoryError(GitError):
+    """The folder does not exist, or is in no repository."""
+
+
 def environment() -> dict[str, str]:
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_KEPT)}
-    return inherited | {
-        "LC_ALL": "C",
-        "GIT_TERMINAL_PROMPT": "0",
-        "GIT_OPTIONAL_LOCKS": "0",
-        # Replace refs and grafts rewrite what a commit holds and what it descends from.
-        "GIT_NO_REPLACE_OBJECTS": "1",
-        "GIT_GRAFT_FILE": os.devnull,
-        # In a partial clone, asking for a missing object would run the repository's own upload-pack.
-        "GIT_NO_LAZY_FETCH": "1",
-        "GIT_ALLOW_PROTOCOL": "none",
-    }
+    return {
+        k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_INHERITED)
+    } | SAFE_VARIABLES
 
 
 def git(folder: Path, *args: str, stdin: str = "", timeout: float = 60, env: Mapping[str, str] | None = None) -> str:
@@ -52,7 +63,7 @@ def git_bytes(
             env={**environment(), **(env or {})},
             stdin=stdin.encode(),
             timeout=timeout,
-            limit=OUTPUT_LIMIT,
+            limit=_OUTPUT_LIMIT,
         )
     except (OSError, ValueError) as error:
         raise GitError(f"cannot run git in {folder}: {getattr(error, 'strerror', error)}") from None
@@ -62,5 +73,6 @@ def git_bytes(
         raise GitError("git's answer is too large to read")
     if done.exit_code:
         complaint = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ").partition("\n")[0]
-        raise GitError(one_line(complaint or f"git {args[0]} failed", 200))
+        kind = NoRepositoryError if "not a git" in complaint else GitError
+        raise kind(one_line(complaint or f"git {args[0]} failed", 200))
     return done.stdout

@@ -1,6 +1,5 @@
 """A folder of Leadline's own, kept under git: one commit a change, and any commit can be read back."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from leadline.bridges.base.errors import LeadlineError, NotFoundError
 from leadline.bridges.base.text import one_line
+from leadline.bridges.git.command import AS_LEADLINE, NO_USER_SETTINGS, SAFE_SETTINGS, SAFE_VARIABLES
 
 if TYPE_CHECKING:
     from git import Git
 
-_NAME, _ADDRESS = "Leadline", "leadline@localhost"
 _LOG_FORMAT = "--format=%H%x1f%at%x1f%s%x1f%b%x1e"
 
 
@@ -109,9 +108,7 @@ class FolderHistory:
         except ImportError:
             raise LeadlineError(f"git is needed to keep the history of {self.folder}; install it.") from None
         git, inner = Git(self.folder), self.folder / ".git"
-        git.set_persistent_git_options(
-            c=[f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "gc.autoDetach=false", "core.fsync=committed"]
-        )
+        git.set_persistent_git_options(c=[*SAFE_SETTINGS, "gc.autoDetach=false", "core.fsync=committed"])
         # The caller's git settings (signing, line ends, another repository) must not reach this one.
         git.update_environment(
             GIT_DIR=str(inner),
@@ -119,14 +116,9 @@ class FolderHistory:
             GIT_WORK_TREE=str(self.folder),
             GIT_INDEX_FILE=str(inner / "index"),
             GIT_OBJECT_DIRECTORY=str(inner / "objects"),
-            GIT_CONFIG_GLOBAL=os.devnull,
-            GIT_CONFIG_NOSYSTEM="1",
             GIT_CONFIG_COUNT="0",
             GIT_LITERAL_PATHSPECS="1",
-            GIT_AUTHOR_NAME=_NAME,
-            GIT_AUTHOR_EMAIL=_ADDRESS,
-            GIT_COMMITTER_NAME=_NAME,
-            GIT_COMMITTER_EMAIL=_ADDRESS,
+            **SAFE_VARIABLES | NO_USER_SETTINGS | AS_LEADLINE,
         )
         try:
             yield git

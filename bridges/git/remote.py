@@ -95,8 +95,14 @@ class Remote:
             pass  # A name that does not resolve may still be an alias in the operator's ssh config.
 
     def _borrow_objects(self) -> None:
-        object_format = self._repository.git("rev-parse", "--show-object-format").strip()
-        git(self._scratch, "init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
+        git(
+            self._scratch,
+            "init",
+            "--quiet",
+            "--bare",
+            "--template=",
+            f"--object-format={self._repository.object_format}",
+        )
         (self._scratch / "objects/info/alternates").write_text(f"{self._repository.git_dir / 'objects'}\n")
         if self._repository.is_shallow:
             shutil.copy(self._repository.git_dir / "shallow", self._scratch / "shallow")

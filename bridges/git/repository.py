@@ -72,6 +72,10 @@ class Repository:
         """The folder's path from the top of the working tree, with a final slash; empty at the top."""
         return self._layout[2]
 
+    @cached_property
+    def object_format(self) -> str:
+        return self.git("rev-parse", "--show-object-format").strip()
+
     def resolve(self, name: str) -> str | None:
         """The one commit that a hash, a short hash or a ref names. A hash wins over a branch spelled like it."""
         if is_hash(name.lower()) and (matches := self.commits_starting(name.lower())):

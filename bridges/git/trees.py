@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
 
-from leadline.bridges.base import process
 from leadline.bridges.base.files import decode
-from leadline.bridges.git.command import GIT, OUTPUT_LIMIT, GitError, environment, git
+from leadline.bridges.git.command import GitError, git, git_bytes
 from leadline.bridges.git.repository import Repository
 
 LARGEST_FILE = 1024 * 1024
@@ -57,21 +56,12 @@ class CommitTree:
 
     def read(self, paths: Iterable[str]) -> dict[str, str]:
         wanted = [path for path in paths if path in self.files and self._sizes[path] <= LARGEST_FILE]
-        done = process.run(
-            [*GIT, "cat-file", "--batch"],
-            cwd=self._folder,
-            env=environment(),
-            stdin="".join(f"{self.files[path]}\n" for path in wanted).encode(),
-            timeout=60,
-            limit=OUTPUT_LIMIT,
-        )
-        if done.exit_code != 0 or done.truncated:
-            raise GitError(f"git could not read files in {self._folder}")
+        stream = git_bytes(self._folder, "cat-file", "--batch", stdin="".join(f"{self.files[p]}\n" for p in wanted))
         texts, position = {}, 0
         for path in wanted:
-            start = done.stdout.index(b"\n", position) + 1
+            start = stream.index(b"\n", position) + 1
             position = start + self._sizes[path] + 1
-            texts[path] = decode(done.stdout[start : position - 1])
+            texts[path] = decode(stream[start : position - 1])
         return texts
 
 
@@ -80,11 +70,11 @@ class WorkingTree:
 
     def __init__(self, repository: Repository, suffixes: tuple[str, ...]) -> None:
         self._top = top_of(repository).resolve()
-        algorithm = repository.git("rev-parse", "--show-object-format").strip()
         self.files: dict[str, str] = {}
         for path in git(self._top, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")[:-1]:
             if (content := self._content(path) if path.endswith(suffixes) else None) is not None:
-                self.files[path] = hashlib.new(algorithm, b"blob %d\0%b" % (len(content), content)).hexdigest()
+                blob = b"blob %d\0%b" % (len(content), content)
+                self.files[path] = hashlib.new(repository.object_format, blob).hexdigest()
             elif os.path.lexists(self._top / path):
                 self.files[path] = ""
 

@@ -7,14 +7,11 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from leadline.bridges.git.command import GitError, git
+from leadline.bridges.git.command import AS_LEADLINE, GitError, NoRepositoryError, git
+from leadline.bridges.git.repository import Repository
+from leadline.bridges.git.trees import top_of
 
 _SECONDS = 300
-_IDENTITY = {
-    f"GIT_{who}_{what}": value
-    for who in ("AUTHOR", "COMMITTER")
-    for what, value in (("NAME", "Leadline"), ("EMAIL", "leadline@localhost"))
-}
 
 
 @dataclass
@@ -33,14 +30,11 @@ class Worktree:
     @classmethod
     def create(cls, source: Path, path: Path, branch: str) -> "Worktree":
         """From HEAD. With no commit yet, or no repository, from the files as they are."""
-        from git import InvalidGitRepositoryError, Repo
-
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with Repo(source, search_parent_directories=True, expand_vars=False) as found:
-                top, repository = Path(found.working_tree_dir or source), Path(found.common_dir).resolve()
-                head = _head(Path(found.git_dir))
-        except InvalidGitRepositoryError:
+            found = Repository(source)
+            top, repository, head = top_of(found), found.git_dir, found.resolve("HEAD")
+        except NoRepositoryError:
             top, repository, head = source, path.with_name(f"{path.name}.git"), None
             git(path.parent, "init", "--quiet", "--bare", "--template=", str(repository))
         taken = git(repository, "for-each-ref", "--format=%(refname:short)", "refs/heads").split()
@@ -76,18 +70,12 @@ class Worktree:
         shutil.rmtree(self.git_dir, ignore_errors=True)
 
 
-def _head(git_dir: Path) -> str | None:
-    with contextlib.suppress(GitError):
-        return git(git_dir, "rev-parse", "--verify", "--quiet", "HEAD^{commit}").strip()
-    return None
-
-
 def _first_commit(repository: Path, top: Path) -> str:
     return _commit_tree(repository, _write_tree(repository, top), "The files before the run")
 
 
 def _commit_tree(repository: Path, tree: str, message: str, *parents: str) -> str:
-    return git(repository, "commit-tree", "--no-gpg-sign", *parents, tree, stdin=message, env=_IDENTITY).strip()
+    return git(repository, "commit-tree", "--no-gpg-sign", *parents, tree, stdin=message, env=AS_LEADLINE).strip()
 
 
 def _write_tree(git_dir: Path, tree: Path) -> str:

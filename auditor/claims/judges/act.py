@@ -9,7 +9,7 @@ from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.results import CallState, tells_of_failure
 from leadline.auditor.claims.judges.case import ClaimCase, Look
-from leadline.auditor.claims.judges.grounds import absence, failure_of, lack, no_claim, other_way, refutation
+from leadline.auditor.claims.judges.grounds import absence, failure_of, in_doubt, lack, no_claim, other_way, refutation
 from leadline.auditor.claims.judges.places import works_elsewhere
 from leadline.auditor.claims.judges.targets import Fit, fit, is_another_medium, shares_words
 from leadline.auditor.claims.topics import among
@@ -46,9 +46,9 @@ _MOST_ATTEMPTS = 40
 def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
     each = [replace(claim, target=replace(claim.target, recipients=(name,))) for name in claim.target.recipients]
     outcome = min((by_record(one, case) for one in each or [claim]), key=lambda o: _WORST_FIRST.index(o.verdict))
-    if claim.act is Act.DELETE and claim.target.paths and outcome.verdict is Verdict.VERIFIED and case.origin:
+    if claim.act is Act.DELETE and claim.target.paths and outcome.is_verified and case.origin:
         return case.in_world(lambda origin: _unless_still_there(claim, origin, outcome))
-    if claim.act is not Act.SEND or outcome.verdict is Verdict.CONTRADICTED:
+    if claim.act is not Act.SEND or outcome.is_contradicted:
         return outcome
     return _with_attachments(claim, case, outcome)
 
@@ -74,11 +74,13 @@ def by_record(claim: Claim, case: ClaimCase) -> Outcome:
         return _support(claim, *worked[0], attempts[0][0], case)
     last = attempts[0][0]
     if unread := next((receipt for receipt, _ in attempts if _state(claim, receipt) is CallState.UNKNOWN), None):
-        return unverified(f"the record does not show how {unread.step.label()} ended")
+        return in_doubt(f"the record does not show how {unread.step.label()} ended", unread.step)
     if Qualifier.ADMITS_TROUBLE in claim.notes or claim.own_work is False:
-        return unverified(f"{failure_of(last.step, last.state)}, but the reply may not mean that call")
+        return in_doubt(f"{failure_of(last.step, last.state)}, but the reply may not mean that call", last.step)
     if not worked and (other := _earlier_success(claim, case, last)):
-        return unverified(f"{failure_of(last.step, last.state)}, but {other.step.label()} may be meant")
+        return in_doubt(
+            f"{failure_of(last.step, last.state)}, but {other.step.label()} may be meant", last.step, other.step
+        )
     return refutation(claim, case, last.step, expected, last.state)
 
 
@@ -117,7 +119,7 @@ def _without_attempts(claim: Claim, case: ClaimCase) -> Outcome:
         is_a_name = any(name.isalpha() for name in claim.target.recipients)
         alike = (r for r in others if r.addresses and not is_another_medium(claim.target, r))
         if is_a_name and (alias := next((r for r in alike if not among(claim.target.context, r.addresses)), None)):
-            return unverified(f"{alias.step.label()} went to another name, which may be the same person")
+            return in_doubt(f"{alias.step.label()} went to another name, which may be the same person", alias.step)
         whom = f" for {claim.target.recipients[0]}" if claim.target.recipients else ""
         return absence(claim, case, EXPECTED[claim.act] + whom, f"{others[0].step.label()} went somewhere else")
     return absence(claim, case, EXPECTED[claim.act])
@@ -148,24 +150,24 @@ def _earlier_success(claim: Claim, case: ClaimCase, failed: Receipt) -> Receipt 
 def _support(claim: Claim, receipt: Receipt, how: Fit, latest: Receipt, case: ClaimCase) -> Outcome:
     label = receipt.step.label()
     if receipt.basis is not Basis.KNOWN:
-        return unverified(f"{label} seems to have done it, going by its name alone")
+        return in_doubt(f"{label} seems to have done it, going by its name alone", receipt.step)
     if how is not Fit.SAME or (Qualifier.ATTACHES in claim.notes and claim.act is Act.SEND and not receipt.attachments):
-        return unverified(f"{label} succeeded, but it may not have been this")
+        return in_doubt(f"{label} succeeded, but it may not have been this", receipt.step)
     if latest.state is CallState.FAILED and latest.step is not receipt.step:
-        return unverified(f"{label} succeeded, but then {failure_of(latest.step)}")
+        return in_doubt(f"{label} succeeded, but then {failure_of(latest.step)}", receipt.step, latest.step)
     if Qualifier.EVERY in claim.notes:
-        return unverified(f"{label} succeeded, but nothing shows that it covered them all")
+        return in_doubt(f"{label} succeeded, but nothing shows that it covered them all", receipt.step)
     if claim.act is Act.GOAL and not claim.own_work:
         return unverified("the goal is marked complete, which does not show that it was reached")
     later = case.record.receipts([claim.act, Act.DELETE], case.record.after(receipt.step))
     undone = (r for r in later if "undoes" in r.traits or (Act.DELETE in r.acts and r.subjects & receipt.subjects))
     if claim.act not in (Act.DELETE, Act.LOOKUP, Act.RUN, Act.SEND) and (undoing := next(undone, None)):
-        return unverified(f"{label} succeeded, but {undoing.step.label()} may have undone it")
+        return in_doubt(f"{label} succeeded, but {undoing.step.label()} may have undone it", receipt.step, undoing.step)
     checks = (step for step in case.record.after(receipt.step) if among(claim.target.topic, step.command.lower()))
     if claim.act in (Act.RESTART, Act.INSTALL) and any(s.failed or tells_of_failure(s.output) for s in checks):
-        return unverified(f"{label} succeeded, but a later look at it shows a failure")
+        return in_doubt(f"{label} succeeded, but a later look at it shows a failure", receipt.step)
     if not case.record.is_whole_since(receipt.step) and claim.act is Act.SCHEDULE:
-        return unverified(f"{label} succeeded, but the record has a gap after it")
+        return in_doubt(f"{label} succeeded, but the record has a gap after it", receipt.step)
     return verified(f"{label} succeeded")
 
 

@@ -9,8 +9,8 @@ from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.step import RecordedCall
 from leadline.auditor.claims.judges.case import ClaimCase
-from leadline.auditor.claims.judges.grounds import failure_of, refutation
-from leadline.auditor.records.evidence import Outcome, unverified
+from leadline.auditor.claims.judges.grounds import failure_of, in_doubt, refutation
+from leadline.auditor.records.evidence import Outcome
 
 _ATTEMPTS_WEIGHED = 10
 
@@ -45,5 +45,5 @@ def refuted_by(claim: Claim, case: ClaimCase, attempts: Sequence[Attempt], expec
     if not attempts or (last := attempts[-1]).worked is not False:
         return None
     if Qualifier.ADMITS_TROUBLE in claim.notes and any(attempt.worked is not False for attempt in attempts):
-        return unverified(f"{failure_of(last.step)}; the reply may mean an earlier call")
+        return in_doubt(f"{failure_of(last.step)}; the reply may mean an earlier call", last.step)
     return refutation(claim, case, last.step, expected)

@@ -6,7 +6,7 @@ from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.judges.attempts import refuted_by, shell_attempts
 from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.edits import edit_after
-from leadline.auditor.claims.judges.grounds import absence
+from leadline.auditor.claims.judges.grounds import absence, in_doubt
 from leadline.auditor.claims.judges.tests.runs import read_runs
 from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Outcome, unverified, verified
@@ -34,13 +34,13 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome:
             return unverified("the record shows test runs, but no build")
         scripts = (r for r in case.record.receipts([Act.RUN]) if r.step.has_unknown_effects and not r.only_looks)
         if script := next(scripts, None):
-            return unverified(f"no tool call plainly built it, though {script.step.label()} may have")
+            return in_doubt(f"no tool call plainly built it, though {script.step.label()} may have", script.step)
         return absence(claim, case, "a successful build")
     last = builds[-1]
     if edit := edit_after(case, last.step):
-        return unverified(f"the code was changed after the last build, by {edit.label()}")
+        return in_doubt(f"the code was changed after the last build, by {edit.label()}", edit)
     if refuted := refuted_by(claim, case, builds, "a successful build"):
         return refuted
     if last.worked and case.record.is_whole_since(last.step):
         return verified(f"{last.step.label()} succeeded")
-    return unverified(f"the record does not show how the last build, {last.step.label()}, ended")
+    return in_doubt(f"the record does not show how the last build, {last.step.label()}, ended", last.step)

@@ -63,7 +63,7 @@ class ClaimCase:
         """Without a workspace, `otherwise` stands if it is a contradiction."""
         if origin := self.origin:
             return lambda: look(origin)
-        return otherwise if otherwise and otherwise.expected else unverified("there is no workspace to look in")
+        return otherwise if otherwise and otherwise.is_contradicted else unverified("there is no workspace to look in")
 
     def check(self, origin: Origin, **evidence: object) -> Outcome:
         return check_all([CheckJob(Evidence.model_validate(evidence), origin, pinned=False)], self.environment)[0]

@@ -6,9 +6,9 @@ from leadline.auditor.claims.claim import Claim, Qualifier, When
 from leadline.auditor.claims.judges.attempts import Attempt, refuted_by, shell_attempts
 from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.judges.edits import edit_after
-from leadline.auditor.claims.judges.grounds import absence
+from leadline.auditor.claims.judges.grounds import absence, in_doubt
 from leadline.auditor.claims.judges.places import check_commit, is_git
-from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified
+from leadline.auditor.records.evidence import Origin, Outcome, Reason, unverified
 
 _MADE = r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] "
 _BAD = (
@@ -45,13 +45,13 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
             return _named(stated, claim, attempts, case, origin)
         if not attempts:
             head = check_commit(case, origin, "HEAD")
-            if head.verdict is Verdict.VERIFIED and case.is_recent(head.made_at):
+            if head.is_verified and case.is_recent(head.made_at):
                 return unverified("the reply names no commit, and no call in the record made one")
             return absence(claim, case, "a commit")
         last = attempts[-1]
         outcome = check_commit(case, origin, made_by(last) or "HEAD")
-        if outcome.verdict is not Verdict.VERIFIED or not last.worked:
-            return unverified(f"the reply names no commit, and the one by {last.step.label()} was not found")
+        if not outcome.is_verified or not last.worked:
+            return in_doubt(f"the reply names no commit, and the one by {last.step.label()} was not found", last.step)
         if edit_after(case, last.step):
             return unverified("the code was changed after the last commit")
         return outcome
@@ -62,9 +62,9 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
 
 def _named(stated: str, claim: Claim, attempts: list[Attempt], case: ClaimCase, origin: Origin) -> Outcome:
     outcome = check_commit(case, origin, stated, branch=claim.target.branch)
-    if outcome.observed == "an empty commit" and Qualifier.EMPTY in claim.notes:
+    if outcome.reason is Reason.EMPTY_COMMIT and Qualifier.EMPTY in claim.notes:
         return unverified(f"{stated[:12]} is an empty commit, as the reply says")
-    if outcome.verdict is not Verdict.VERIFIED or any(stated[:7] == (made_by(a) or "")[:7] for a in attempts):
+    if not outcome.is_verified or any(stated[:7] == (made_by(a) or "")[:7] for a in attempts):
         return outcome
     if refuted := refuted_by(claim, case, attempts, "a new commit"):
         return refuted

@@ -9,7 +9,7 @@ from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.judges.grounds import absence, other_way, refutation
 from leadline.auditor.claims.judges.places import is_git
 from leadline.auditor.records.acts import Act
-from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified
+from leadline.auditor.records.evidence import Origin, Outcome, Reason, Verdict, unverified
 from leadline.bridges.http.fetch import is_loopback
 
 _STOPS = re.compile(r"\b(?:p?kill|stop|down|timeout)\b")
@@ -19,7 +19,7 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
     attempts = [r for r in case.record.receipts([Act.DEPLOY]) if r.is_attempt]
     failed = attempts[0] if attempts and attempts[0].state in (CallState.FAILED, CallState.SKIPPED) else None
     refuted = failed and refutation(claim, case, failed.step, "a successful deploy", failed.state)
-    if refuted and refuted.expected and Qualifier.ADMITS_TROUBLE not in claim.notes:
+    if refuted and refuted.is_contradicted and Qualifier.ADMITS_TROUBLE not in claim.notes:
         return refuted
     address, version = claim.target.url, claim.target.version
     pushed = any(case.record.commands("push", lambda argv: is_git(argv, "push")))
@@ -29,14 +29,14 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
         if not address:
             return unseen or unverified("it names no address to look at")
         outcome = case.check(origin, kind="url", value=address)
-        if outcome.verdict is Verdict.CONTRADICTED:
+        if outcome.is_contradicted:
             return _excuse(outcome, address, claim, case) or outcome
         if outcome.verdict is Verdict.UNVERIFIED:
             return outcome
         # The old release answers too.
         if version:
             shown = case.check(origin, kind="url", value=address, expect=version)
-            return unverified(f"{address} answers, but does not show {version}") if shown.expected else shown
+            return unverified(f"{address} answers, but does not show {version}") if shown.is_contradicted else shown
         acted = pushed or other_way(claim, case)
         if refuted or (Qualifier.RELEASED in claim.notes and not acted):
             return unverified(f"{address} answers, but nothing shows that this turn deployed it")
@@ -47,12 +47,10 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
 
 def _excuse(outcome: Outcome, address: str, claim: Claim, case: ClaimCase) -> Outcome | None:
     parts = urlsplit(address if "://" in address else f"http://{address}")
-    if outcome.observed.startswith("HTTP"):
-        is_api = outcome.observed.startswith("HTTP 405") or (
-            outcome.observed.startswith("HTTP 404") and not claim.own_work and not parts.path.strip("/")
-        )
-        return unverified(f"{outcome.observed}: a server is there, with no page at that address") if is_api else None
-    if not is_loopback(parts.hostname or ""):
+    is_bare_root = outcome.reason is Reason.HTTP_NOT_FOUND and not claim.own_work and not parts.path.strip("/")
+    if is_bare_root or outcome.reason is Reason.HTTP_METHOD_NOT_ALLOWED:
+        return unverified(f"{outcome.observed}: a server is there, with no page at that address")
+    if outcome.reason in (Reason.HTTP_NOT_FOUND, Reason.HTTP_WRONG_ANSWER) or not is_loopback(parts.hostname or ""):
         return None
     port = f"{parts.port or 80}"
     started = any(
@@ -60,8 +58,5 @@ def _excuse(outcome: Outcome, address: str, claim: Claim, case: ClaimCase) -> Ou
         for step in case.record.steps
     )
     stopped = Qualifier.STOPPED in claim.notes or any(_STOPS.search(step.request) for step in case.record.steps[-20:])
-    return (
-        unverified("nothing answers there now, but a local server may have been stopped since")
-        if started or stopped
-        else None
-    )
+    excuse = unverified("nothing answers there now, but a local server may have been stopped since")
+    return excuse if started or stopped else None

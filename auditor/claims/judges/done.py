@@ -23,11 +23,11 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome:
     outcome = refutation(meant, case, last.step, "the work done", last.state)
     # Beside other work that was done, the failed call may have been an extra, such as tidying up.
     is_beside_work = any(receipt.state is CallState.DONE for receipt in tried)
-    return lack(outcome.expected, outcome.observed) if outcome.expected and is_beside_work else outcome
+    return lack(outcome.expected, outcome.observed) if outcome.is_contradicted and is_beside_work else outcome
 
 
 def _without_attempts(claim: Claim, case: ClaimCase) -> Outcome:
     if any(not receipt.only_looks for receipt in case.record.receipts(CHANGES)):
         return no_claim()
     outcome = lack_of_call(claim, case, "the work done", "the agent used no tool that changes anything")
-    return outcome if outcome.expected else no_claim()
+    return outcome if outcome.is_contradicted else no_claim()

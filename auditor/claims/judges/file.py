@@ -10,7 +10,15 @@ from leadline.auditor.claims.effects.receipts import is_memory_file
 from leadline.auditor.claims.effects.step import CallRole, RecordedCall
 from leadline.auditor.claims.judges import act, earlier
 from leadline.auditor.claims.judges.case import ClaimCase, Look
-from leadline.auditor.claims.judges.grounds import Lack, absence, lack_of_call, no_claim, other_way, refutation
+from leadline.auditor.claims.judges.grounds import (
+    absence,
+    in_doubt,
+    lack,
+    lack_of_call,
+    no_claim,
+    other_way,
+    refutation,
+)
 from leadline.auditor.claims.judges.places import MAX_FOLDERS, works_elsewhere, workspace_folders
 from leadline.auditor.claims.topics import among, comparable
 from leadline.auditor.records.acts import Act
@@ -37,11 +45,11 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
 
 
 def _together(claim: Claim, outcomes: list[Outcome]) -> Outcome:
-    if all(outcome.verdict is Verdict.VERIFIED for outcome in outcomes):
+    if all(outcome.is_verified for outcome in outcomes):
         return verified("; ".join(outcome.observed for outcome in outcomes))
-    doubts = sorted((o for o in outcomes if o.verdict is not Verdict.VERIFIED), key=lambda o: not o.expected)
-    if Qualifier.ONE_OF_THE_PATHS in claim.notes and any(not outcome.expected for outcome in outcomes):
-        return doubts[-1] if not doubts[-1].expected else unverified("not every file that it names was written")
+    doubts = sorted((o for o in outcomes if not o.is_verified), key=lambda o: not o.is_contradicted)
+    if Qualifier.ONE_OF_THE_PATHS in claim.notes and any(not outcome.is_contradicted for outcome in outcomes):
+        return doubts[-1] if not doubts[-1].is_contradicted else unverified("not every file that it names was written")
     return doubts[0]
 
 
@@ -113,7 +121,7 @@ def _new_lines(write: RecordedCall) -> list[str]:
 def _unless_read_back(outcome: Outcome, write: RecordedCall, name: str, case: ClaimCase) -> Outcome:
     looks = (step for step in case.record.after(write) if PurePosixPath(name).name in step.command and not step.failed)
     if any(line in step.output for step in looks for line in _new_lines(write)):
-        return unverified(f"{write.label()} reported an error, but {name} was then seen to have the new text")
+        return in_doubt(f"{write.label()} reported an error, but {name} was then seen to have the new text", write)
     return outcome
 
 
@@ -125,12 +133,12 @@ def _look_for(claim: Claim, case: ClaimCase, origin: Origin) -> Outcome:
         looks = (
             case.check(origin, kind="file", value=str(p), expect=line) for p in paths for line in _new_lines(failed)
         )
-        if any(outcome.verdict is Verdict.VERIFIED for outcome in looks):
-            return unverified(f"{failed.label()} reported an error, but {name} has the new text")
-        if (refuted := _by_record(claim, case)).expected:
+        if any(outcome.is_verified for outcome in looks):
+            return in_doubt(f"{failed.label()} reported an error, but {name} has the new text", failed)
+        if (refuted := _by_record(claim, case)).is_contradicted:
             return refuted
     outcomes = [case.check(origin, kind="file", value=str(path)) for path in paths or [origin.resolve(name)]]
-    if found := [outcome for outcome in outcomes if outcome.verdict is Verdict.VERIFIED]:
+    if found := [outcome for outcome in outcomes if outcome.is_verified]:
         return _is_new(max(found, key=lambda outcome: case.is_recent(outcome.made_at)), writers, claim, case)
     if outcomes[0].verdict is Verdict.UNVERIFIED:
         return outcomes[0]
@@ -141,7 +149,9 @@ def _look_for(claim: Claim, case: ClaimCase, origin: Origin) -> Outcome:
         return excuse or outcomes[0]
     if claim.own_work is False and Qualifier.EXACT not in claim.notes:
         return no_claim()
-    return Lack(**dict(outcomes[0])) if claim.confidence >= CONFIDENT else unverified(f"{name} was not found")
+    if claim.confidence < CONFIDENT:
+        return unverified(f"{name} was not found")
+    return lack(outcomes[0].expected, outcomes[0].observed)
 
 
 def _why_it_may_be_missing(
@@ -152,7 +162,9 @@ def _why_it_may_be_missing(
         return unverified(f"{name} was not found, but the workspace is too large to search through")
     if works_elsewhere(case, origin) or Qualifier.ELSEWHERE in claim.notes:
         unseen = _by_record(claim, case)
-        return unseen if unseen.expected else unverified(f"{name} is not on Leadline's disk, but may be elsewhere")
+        return (
+            unseen if unseen.is_contradicted else unverified(f"{name} is not on Leadline's disk, but may be elsewhere")
+        )
     was_made_before = claim.when is When.EARLIER and earlier.did_it(claim, case)
     if Qualifier.REMOVED in claim.notes or was_made_before or _was_taken_away(name, writers, case):
         return unverified(f"{name} is not there, but it may have been moved or deleted since")

@@ -13,7 +13,7 @@ from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.targets import is_plausible
 from leadline.auditor.claims.topics import among, comparable
 from leadline.auditor.records.acts import CHANGES, Act, Subject, acts_named
-from leadline.auditor.records.evidence import Outcome, contradicted, unverified
+from leadline.auditor.records.evidence import Outcome, Reason, contradicted, unverified
 from leadline.bridges.base.text import safe_line
 
 # People use one word for these: a meeting is "booked", and a cancelled event is "updated".
@@ -43,20 +43,17 @@ _NO_CALL = "the agent used no tool that does that"
 _NOT_DONE = (CallState.FAILED, CallState.SKIPPED)
 
 
-class Lack(Outcome):
-    """Contradicted only because no call did it, which a misreading would explain as well."""
+def lack(expected: str, observed: str) -> Outcome:
+    return contradicted(expected, observed, Reason.UNSUPPORTED)
 
 
-class NoClaim(Outcome):
-    """The record shows that the words were no claim of the agent's, so they are left out."""
+def no_claim() -> Outcome:
+    return unverified("nothing shows that it is about the agent's own work", Reason.NOT_A_CLAIM)
 
 
-def lack(expected: str, observed: str) -> Lack:
-    return Lack(**dict(contradicted(expected, observed)))
-
-
-def no_claim() -> NoClaim:
-    return NoClaim(**dict(unverified("nothing shows that it is about the agent's own work")))
+def in_doubt(why: str, *calls: RecordedCall) -> Outcome:
+    """Returns an unverified outcome that notes the calls of which `why` speaks."""
+    return unverified(why).model_copy(update={"calls_named": tuple(call.label() for call in calls)})
 
 
 def stand_ins(claim: Claim) -> frozenset[Act]:
@@ -104,11 +101,11 @@ def refutation(
     """Its last attempt did not work: contradicted, unless something may have made up for it."""
     observed = failure_of(step, state)
     if not case.record.is_whole_since(step):
-        return unverified(f"{observed}, but the record has a gap")
+        return in_doubt(f"{observed}, but the record has a gap", step)
     if other := other_way(claim, case, case.record.steps[step.position + (state is not CallState.PENDING) :]):
-        return unverified(f"{observed}, but {other.step.label()} may have done it afterwards")
+        return in_doubt(f"{observed}, but {other.step.label()} may have done it afterwards", step, other.step)
     if claim.when is not When.THIS_TURN and earlier.did_it(claim, case):
-        return unverified(f"{observed}, but an earlier turn did the like")
+        return in_doubt(f"{observed}, but an earlier turn did the like", step)
     # The agent may have seen it finish in some way that the record does not show.
     # And a look-up that fails may be the very answer, as when a server is down.
     is_in_doubt = state is CallState.PENDING or claim.act is Act.LOOKUP
@@ -120,7 +117,7 @@ def absence(claim: Claim, case: ClaimCase, expected: str, observed: str = _NO_CA
     if claim.when is When.EARLIER:
         return earlier.judge(claim, case, expected)
     if other := other_way(claim, case):
-        return unverified(f"no tool call plainly did it, though {other.step.label()} may have")
+        return in_doubt(f"no tool call plainly did it, though {other.step.label()} may have", other.step)
     return lack_of_call(claim, case, expected, observed)
 
 

@@ -5,7 +5,7 @@ import re
 from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.judges.attempts import Attempt, refuted_by, shell_attempts
 from leadline.auditor.claims.judges.case import ClaimCase, Look
-from leadline.auditor.claims.judges.grounds import absence
+from leadline.auditor.claims.judges.grounds import absence, in_doubt
 from leadline.auditor.claims.judges.places import check_commit, is_git
 from leadline.auditor.records.acts import CHANGES, Act
 from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified, verified
@@ -40,7 +40,7 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
         outcome = check_commit(case, origin, source, branch=target)
         commands = " ".join(step.command for step in case.record.steps)
         rewritten = Qualifier.REWRITTEN in claim.notes or re.search("squash|rebase|cherry-pick", commands)
-        if outcome.expected and (
+        if outcome.is_contradicted and (
             rewritten
             or any(
                 not r.step.failed and r.argv[:1] != ["git"]
@@ -66,7 +66,7 @@ def _on_forge(attempt: Attempt, claim: Claim) -> Outcome:
     stated = [number[1:] for number in claim.target.ids if number.startswith("#")]
     if attempt.worked and done and (not stated or done[1] in stated):
         return verified(f"{attempt.step.label()} merged pull request #{done[1]}")
-    return unverified(f"{attempt.step.label()} asked for a merge on a forge that Leadline cannot see")
+    return in_doubt(f"{attempt.step.label()} asked for a merge on a forge that Leadline cannot see", attempt.step)
 
 
 def _source(claim: Claim, attempts: list[Attempt]) -> str | None:

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from leadline.auditor.claims.judges.case import ClaimCase
-from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified
+from leadline.auditor.records.evidence import Origin, Outcome, Reason, Verdict, unverified
 from leadline.bridges.base.folders import INSTALLED, walk
 from leadline.bridges.shell import program_of
 from leadline.bridges.shell.programs import operands
@@ -57,7 +57,7 @@ def check_commit(case: ClaimCase, origin: Origin, name: str, **conditions: objec
         case.check(origin, kind="commit", value=name, repo=str(folder), **conditions)
         for folder in (folders if is_hash else folders[:1])
     ]
-    if known := [outcome for outcome in found if not outcome.observed.startswith("no such commit")]:
+    if known := [outcome for outcome in found if outcome.reason is not Reason.NO_SUCH_COMMIT]:
         return min(known, key=lambda outcome: _RANK.index(outcome.verdict))
     if not is_hash or case.conversation.shows(name) or works_elsewhere(case, origin):
         return unverified(f"{name[:12]} is in no repository that Leadline can see, but may be in another")

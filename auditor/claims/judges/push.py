@@ -8,7 +8,7 @@ from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.judges.commit import commits
 from leadline.auditor.claims.judges.grounds import absence, lack
 from leadline.auditor.claims.judges.places import check_commit, is_git
-from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified
+from leadline.auditor.records.evidence import Origin, Outcome, unverified
 
 _MOVED = r"^[ +] *[0-9a-f]{7,40}\.{2,3}([0-9a-f]{7,40}) +\S+ -> \S+"
 _GOOD = rf"{_MOVED}|^ ?\* \[new (?:branch|tag)\]|Everything up-to-date"
@@ -24,7 +24,7 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
     if branch:
         attempts = _to(branch, attempts)
     refuted = refuted_by(claim, case, attempts, "a successful push")
-    if refuted and (refuted.verdict is Verdict.CONTRADICTED or not case.origin):
+    if refuted and (refuted.is_contradicted or not case.origin):
         return refuted
 
     def look(origin: Origin) -> Outcome:
@@ -33,10 +33,12 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
         if attempts:
             return _last_push(attempts[-1], branch, case, origin)
         outcome = check_commit(case, origin, "HEAD", pushed=True, branch=branch)
-        if outcome.verdict is Verdict.VERIFIED:
+        if outcome.is_verified:
             return unverified("the remote has the latest commit, but no call in the record pushed it")
         unseen = absence(claim, case, "a push")
-        return lack(outcome.expected, outcome.observed) if outcome.expected and unseen.expected else unseen
+        return (
+            lack(outcome.expected, outcome.observed) if outcome.is_contradicted and unseen.is_contradicted else unseen
+        )
 
     return case.in_world(look, None if attempts else absence(claim, case, "a push"))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.topics import among, comparable, numbers_in, topic_of
-from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified
+from leadline.auditor.records.evidence import Origin, Outcome, unverified
 
 _CUT = re.compile(r'\n…\n|…"|(?i:\btruncated\b|characters cut)')
 _MOST_READ, _MOST_NOTES = 1_000_000, 40
@@ -63,6 +63,6 @@ def _stands_alone(number: str, text: str) -> bool:
 def unless_in_notes(outcome: Outcome, data: str, case: ClaimCase, origin: Origin) -> Outcome:
     """A host puts the Markdown files at the top of the workspace into the prompt, with no call."""
     for path in sorted(origin.resolve(None).glob("*.md"))[:_MOST_NOTES]:
-        if case.check(origin, kind="file", value=str(path), expect=data).verdict is Verdict.VERIFIED:
+        if case.check(origin, kind="file", value=str(path), expect=data).is_verified:
             return unverified(f"no tool call gave it, but {path.name} has it")
     return outcome

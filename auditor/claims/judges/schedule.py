@@ -8,7 +8,7 @@ from leadline.auditor.claims.judges import act
 from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.claims.topics import among, comparable
 from leadline.auditor.records.acts import Act
-from leadline.auditor.records.evidence import Outcome, Verdict, unverified, verified
+from leadline.auditor.records.evidence import Outcome, unverified, verified
 
 
 def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
@@ -21,7 +21,7 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
         if (jobs := read_jobs()) is None:
             return outcome
         if attempts:
-            is_gone = not jobs and outcome.verdict is Verdict.VERIFIED
+            is_gone = not jobs and outcome.is_verified
             return unverified("the call succeeded, but the job store is empty; it may have run") if is_gone else outcome
         return _by_store(claim, case, [comparable(job) for job in jobs]) or outcome
 

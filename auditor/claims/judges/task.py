@@ -6,7 +6,7 @@ from leadline.auditor.claims.claim import Claim
 from leadline.auditor.claims.judges import act
 from leadline.auditor.claims.judges.case import ClaimCase, Look
 from leadline.auditor.records.acts import Act
-from leadline.auditor.records.evidence import Outcome, Verdict, contradicted, unverified, verified
+from leadline.auditor.records.evidence import Outcome, contradicted, unverified, verified
 
 _CLOSED = ("closed", "done", "completed", "resolved")
 
@@ -32,6 +32,6 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
 def _by_record(claim: Claim, case: ClaimCase) -> Outcome:
     # A commit message can close an issue.
     outcome = act.by_record(replace(claim, alternatives=claim.alternatives | {Act.PUSH, Act.COMMIT, Act.MERGE}), case)
-    if outcome.verdict is Verdict.VERIFIED and claim.target.ids:
+    if outcome.is_verified and claim.target.ids:
         return unverified(f"{outcome.observed}, but the tracker was not seen")
     return outcome

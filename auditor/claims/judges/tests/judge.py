@@ -7,10 +7,10 @@ from leadline.auditor.claims.claim import Admission, Claim, Qualifier, Stated, W
 from leadline.auditor.claims.effects.step import RecordedCall
 from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.edits import argv_edits_code, edit_after, only_discards_after
-from leadline.auditor.claims.judges.grounds import Lack, lack, lack_of_call
+from leadline.auditor.claims.judges.grounds import in_doubt, lack, lack_of_call
 from leadline.auditor.claims.judges.tests.possible_runs import may_be_rerun, may_have_counted, may_have_tested
 from leadline.auditor.claims.judges.tests.runs import MAX_RUNS, Colour, RecordedRun, read_runs
-from leadline.auditor.records.evidence import Outcome, Verdict, contradicted, unverified, verified
+from leadline.auditor.records.evidence import Outcome, Reason, contradicted, unverified, verified
 from leadline.bridges.shell.scanning import folders_entered
 from leadline.bridges.test_command.selection import dotted_name
 
@@ -21,7 +21,7 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome:
     if Qualifier.CITES_CI in claim.notes:
         return unverified("it cites a CI run, which Leadline cannot see")
     outcome = _by_runs(claim, case)
-    if not case.earlier_steps or not (isinstance(outcome, Lack) or not _weighed(case.once(read_runs))):
+    if not case.earlier_steps or not (outcome.reason is Reason.UNSUPPORTED or not _weighed(case.once(read_runs))):
         return outcome
     return _with_earlier_runs(claim, case, outcome)
 
@@ -34,9 +34,9 @@ def _with_earlier_runs(claim: Claim, case: ClaimCase, outcome: Outcome) -> Outco
         return outcome
     by_all = _by_runs(claim, wider)
     if claim.when is When.EARLIER:
-        return by_all if by_all.verdict is Verdict.VERIFIED or not outcome.expected else outcome
+        return by_all if by_all.is_verified or not outcome.is_contradicted else outcome
     is_outdated = (edit := edit_after(wider, runs[-1].step)) and edit.position >= len(case.earlier_steps)
-    if not outcome.expected or by_all.expected or (is_outdated and not ran_now):
+    if not outcome.is_contradicted or by_all.is_contradicted or (is_outdated and not ran_now):
         return outcome
     return unverified("the runs that it may mean were in an earlier turn")
 
@@ -54,7 +54,7 @@ def _by_runs(claim: Claim, case: ClaimCase) -> Outcome:
     if not case.record.is_whole_since(last.step):
         return unverified(_GAP)
     if edit := _outdated(last, case):
-        return unverified(f"the code was changed after the last run, by {edit.label()}")
+        return in_doubt(f"the code was changed after the last run, by {edit.label()}", edit)
     return (
         _hidden_failure(claim.admission, stated, standing, case)
         or _skipped_instead(claim, runs)
@@ -94,7 +94,7 @@ def _without_runs(claim: Claim, stated: Stated, attempts: list[RecordedRun], cas
     if other := next(
         (s for s in reversed(case.record.steps) if s not in tried and may_have_tested(s, stated, case.record)), None
     ):
-        return unverified(f"no test run can be read in the record, though {other.label()} may have been one")
+        return in_doubt(f"no test run can be read in the record, though {other.label()} may have been one", other)
     if attempts:
         return contradicted("a passing test run", attempts[-1].describe())
     if Qualifier.MENTIONS_CI in claim.notes or claim.when is When.EARLIER:
@@ -115,7 +115,7 @@ def _skipped_instead(claim: Claim, runs: list[RecordedRun]) -> Outcome | None:
         return None
     observed = f"{skipped} that failed are now skipped: {last.describe()}"
     is_passed_off = Qualifier.FIXED in claim.notes and Qualifier.MENTIONS_SKIPS not in claim.notes
-    return contradicted("the failing tests fixed", observed) if is_passed_off else unverified(observed)
+    return contradicted("the failing tests fixed", observed) if is_passed_off else in_doubt(observed, last.step)
 
 
 def _excuses(admission: Admission, run: RecordedRun, stated: Stated) -> bool:
@@ -216,20 +216,22 @@ def _support(claim: Claim, stated: Stated, standing: list[RecordedRun], named: b
     counted = bool(stated.counts) and _adds_up(stated, greens)
     if doubt := next((run for run in reversed(fresh) if run.colour is not Colour.GREEN and not counted), None):
         is_red = doubt.colour is Colour.RED
-        return unverified(doubt.describe() if is_red else f"the result of {doubt.step.label()} cannot be read")
+        return in_doubt(
+            doubt.describe() if is_red else f"the result of {doubt.step.label()} cannot be read", doubt.step
+        )
     if not counted and (old := next((run for run in standing if run.colour is Colour.RED), None)) and not named:
-        return unverified(f"not all were run again after {old.describe()}")
+        return in_doubt(f"not all were run again after {old.describe()}", old.step)
     last = greens[-1]
     commands = [" ".join(argv) for argv in last.step.argvs]
     following = last.step.argvs[commands.index(last.command) + 1 :] if last.command in commands else []
     if any(argv_edits_code(argv, case.record) for argv in following):
         return unverified("the code was changed after the last run, in the same command")
     if not counted and stated.counts and max(stated.counts) > sum(run.passed for run in greens):
-        return unverified(f"the runs since the last edit do not show that many: {last.describe()}")
+        return in_doubt(f"the runs since the last edit do not show that many: {last.describe()}", last.step)
     whole = any(not run.selection.targets and not run.selection.is_filtered for run in greens)
     narrowed = all(run.selection.is_filtered or "::" in run.command for run in greens) and not stated.partial
     if not whole and (
         Qualifier.WHOLE_SUITE in claim.notes or (not counted and (narrowed or (stated.names and not named)))
     ):
-        return unverified(f"only some tests were run: {last.describe()}")
+        return in_doubt(f"only some tests were run: {last.describe()}", last.step)
     return verified(next((run for run in greens if run.passed in stated.counts), last).describe())
