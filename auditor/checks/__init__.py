@@ -1,1 +1,1 @@
-"""One module per kind of evidence; `registry` lists them."""
+"""Checks evidence against the world. Each kind of evidence has a module, and `registry` lists them."""

@@ -1,4 +1,4 @@
-"""What a check is, and what it is given to work with."""
+"""Defines a check, and what it is given to work with."""
 
 import threading
 from collections.abc import Callable
@@ -19,25 +19,25 @@ R = TypeVar("R")
 
 @dataclass(frozen=True)
 class Environment:
-    """What stays the same from one check to the next."""
+    """The settings and services that all checks share."""
 
     private: PrivatePaths
     cache_dir: Path
-    """For results that cannot change. Safe to delete; may not exist yet."""
+    """Holds results that cannot change. It is safe to delete, and may not exist yet."""
     commands: CommandSettings = field(default_factory=CommandSettings)
     urls: UrlSettings = field(default_factory=UrlSettings)
     clock: Clock = system_clock
     command_refusal: Callable[[str], str | None] = lambda agent: None
-    """Why the gateway would not let this agent run commands today, if it would not."""
+    """Returns why the gateway would not let an agent run commands now, or None if it would."""
     zone: tzinfo = UTC
-    """The operator's."""
+    """The operator's time zone."""
 
     def local(self, moment: datetime) -> str:
         return f"{moment.astimezone(self.zone):%Y-%m-%d %H:%M}"
 
 
 class CheckBatch:
-    """One round of checks, which share open repositories and connections. Nothing in it outlives the round."""
+    """Checks that run together and share open repositories and connections, which are closed when the batch ends."""
 
     def __init__(self, environment: Environment) -> None:
         self.environment = environment
@@ -53,7 +53,7 @@ class CheckBatch:
             return resource
 
     def once(self, key: object, work: Callable[[], R]) -> R:
-        """For what needs no closing. Two threads may both do the work, but neither waits for the other."""
+        """Caches a result that needs no closing. Two threads may both compute it, but neither waits for the other."""
         if key not in self._resources:
             self._resources[key] = work()
         result: R = self._resources[key]
@@ -68,15 +68,15 @@ class CheckBatch:
 
 @dataclass(frozen=True)
 class Check(Generic[E]):
-    """A module of `checks` exports one of these as `CHECK`."""
+    """The functions for one kind of evidence. Its module exports them as `CHECK`."""
 
     model: type[E]
     pin: Callable[[E, Origin, CheckBatch], E]
-    """Called once, on recording: make paths absolute and names that can move into hashes.
+    """Makes paths absolute and turns names that can move into hashes. It is called once, on recording.
 
     Raises LeadlineError, saying what to send, for evidence that is malformed whatever the state of the world.
     """
     run: Callable[[E, Origin, CheckBatch], Outcome]
-    """Look at the world. Takes pinned evidence, may block for a bounded time, and runs beside other checks."""
+    """Checks pinned evidence against the world. It may block for a bounded time, and runs beside other checks."""
     prepare: Callable[[list[tuple[Evidence, Origin]], CheckBatch], None] | None = None
-    """Given a whole round's pinned evidence first, to fetch in bulk what `run` would ask for piece by piece."""
+    """Takes a whole batch's pinned evidence first, to fetch in bulk what `run` would ask for piece by piece."""

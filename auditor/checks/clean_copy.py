@@ -1,4 +1,4 @@
-"""Running a command on a clean copy of a commit, where nothing uncommitted can help it."""
+"""Runs a command on a clean copy of a commit, where nothing uncommitted can help it."""
 
 import os
 import re
@@ -36,7 +36,7 @@ def execute_at(
     environment: Environment,
     collect: Sequence[Path],
 ) -> Execution | Outcome:
-    """Like `execute`. Paths in the result are the original's. Raises GitError or OSError if there is no copy."""
+    """Runs the command in a copy, and reports paths as the original's. Raises GitError or OSError if copying fails."""
     top, cwd, workspace = real(top_of(repository)), real(origin.resolve(evidence.cwd)), Path(origin.workspace)
     if not cwd.is_relative_to(top):
         raise GitError(f"`cwd` must lie inside the repository {top}")
@@ -77,7 +77,7 @@ def execute_at(
 
 
 def _moved(command: str, spellings: set[Path], copy: Path) -> str:
-    """With every absolute way to the original, also by `~` or a link, leading to the copy."""
+    """Rewrites each absolute path to the original, also by `~` or a link, so that it leads to the copy."""
     tops, names = set(map(real, spellings)), set(map(str, spellings))
     for word in _ABSOLUTE.findall(command):
         for prefix in (Path(word), *Path(word).parents[:-1]):
@@ -90,7 +90,7 @@ def _moved(command: str, spellings: set[Path], copy: Path) -> str:
 
 
 def _uncommitted(repository: Repository, commit: str, top: Path, lent: list[Path], command: str) -> list[Path]:
-    """Source files that differ from the commit's. One that the command names would be taken for a private file."""
+    """Lists source files that differ from the commit's, except those the command names, which would look private."""
     committed = CommitTree(repository, commit).files
     installed = tuple(f"{folder.relative_to(top)}/" for folder in lent)
     return [
@@ -101,7 +101,7 @@ def _uncommitted(repository: Repository, commit: str, top: Path, lent: list[Path
 
 
 def _unbuilt(output: str, repository: Repository) -> str | None:
-    """A file that git ignores, such as a compiled extension, was never meant to be in the commit."""
+    """Explains a failure for want of an ignored file, such as a compiled extension, which no commit should hold."""
     missing = {part for name in _NOT_FOUND.findall(output) for part in re.split(r"[./]", name) if part}
     for path in untracked_paths(repository, only_ignored=True) if missing else ():
         stem = os.path.basename(path).lstrip(".").partition(".")[0]  # noqa: PTH119

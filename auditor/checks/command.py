@@ -1,4 +1,4 @@
-"""`command` evidence: a shell command that succeeds, and could have failed."""
+"""Checks `command` evidence: a shell command that succeeds, and could have failed."""
 
 import hashlib
 import re
@@ -43,7 +43,7 @@ def _run(evidence: Evidence, origin: Origin, session: CheckBatch) -> Outcome:
 
 
 def _head(folder: Path) -> str:
-    """A rerun is new work only if there has been a commit since."""
+    """Returns the current commit, since a rerun is new work only if there has been a commit."""
     try:
         return git(folder, "rev-parse", "--verify", "--quiet", "HEAD", timeout=10)
     except (GitError, OSError):

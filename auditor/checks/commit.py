@@ -1,4 +1,4 @@
-"""`commit`: a real commit that is part of the history and changes something."""
+"""Checks `commit` evidence: a real commit that is part of the history and changes something."""
 
 import posixpath
 import re
@@ -33,7 +33,7 @@ class CommitEvidence(Evidence):
 
 
 def open_repository(folder: Path, origin: Origin, session: CheckBatch) -> Repository:
-    """Raises GitError, with the reason, if there is none that this agent may have read."""
+    """Opens the folder's repository. Raises GitError if there is none, or if this agent may not read it."""
     return session.once(("readable", folder, origin.workspace), lambda: _readable(folder, origin, session))
 
 
@@ -133,7 +133,7 @@ def _content(commit: Commit, evidence: CommitEvidence, repository: Repository) -
 
 
 def _touched(path: str, changed: list[str], repository: Repository) -> bool:
-    """`path` is a file, a folder or a pattern: absolute, or from the repository's top or the evidence's folder."""
+    """Matches a file, folder or pattern: absolute, or relative to the repository's top or the evidence's folder."""
     path = posixpath.expanduser(path.strip().replace("\\", "/"))
     if posixpath.isabs(path):
         path = posixpath.relpath(posixpath.realpath(path), repository.folder.resolve())
@@ -180,7 +180,7 @@ def _unpushed(
 
 
 def _is_elsewhere(address: str, repository: Repository, origin: Origin, session: CheckBatch) -> bool:
-    """A repository can be set up as its own remote."""
+    """Returns whether the remote is another repository, since one can be set up as its own remote."""
     folder = local_path(address, repository)
     if folder is None:
         return True

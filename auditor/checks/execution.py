@@ -1,4 +1,4 @@
-"""The one place where an agent's command is run, under the operator's rules."""
+"""Runs an agent's command under the operator's rules. All checks run their commands through here."""
 
 import os
 import re
@@ -32,12 +32,12 @@ class Execution:
     files: Mapping[Path, bytes] = field(default_factory=dict)
 
     def failure(self, expected: str, observed: str) -> Outcome:
-        """The outcome for a run that did not show what was claimed. Use this in place of `contradicted`."""
+        """Returns `contradicted`, unless an obstacle may explain why the run did not show what was claimed."""
         return unverified(f"could not tell, as {self.obstacle}") if self.obstacle else contradicted(expected, observed)
 
 
 def pinned_place(evidence: Evidence, origin: Origin) -> dict[str, str | None]:
-    """`cwd` and `repo` as they are stored. Raises LeadlineError for a command that no shell could take."""
+    """Returns `cwd` and `repo` as they are stored. Raises LeadlineError for a command that no shell could take."""
     if not evidence.value.strip():
         raise LeadlineError(f"{evidence.kind} evidence needs the shell command in `value`")
     if "\0" in f"{evidence.value}{evidence.cwd}{evidence.repo}":
@@ -50,7 +50,7 @@ def pinned_place(evidence: Evidence, origin: Origin) -> dict[str, str | None]:
 
 
 def permit(command: str, origin: Origin, environment: Environment) -> Sandbox | Outcome:
-    """The sandbox in which this agent may have this command run, or why there is none."""
+    """Returns the sandbox in which this agent may have this command run, or an outcome that says why there is none."""
     if refusal := origin.commands_refused or environment.command_refusal(origin.agent):
         return unverified(f"the command was not run: {refusal}")
     if origin.files_elsewhere:
@@ -77,7 +77,7 @@ def execute(
     env: Mapping[str, str] | None = None,
     collect: Sequence[Path] = (),
 ) -> Execution | Outcome:
-    """Run a command, or say in an `unverified` outcome why it was not run or did not finish.
+    """Runs a command, or says in an `unverified` outcome why it was not run or did not finish.
 
     `checkout` is a throw-away folder of the caller's, which the command may really write to; `cwd` may lie in it.
     `collect` names files that the command writes, to be returned in `files`.
@@ -130,7 +130,7 @@ def _run(
 
 
 def _opening_cd(command: str) -> Path | None:
-    """`cd /elsewhere && make` works on that project, so that is the one to make writable."""
+    """Returns the folder of a leading `cd /elsewhere`, since that is the project to make writable."""
     first = next(iter(simple_commands(command)), [])
     if not command.lstrip().startswith("cd ") or len(first) != 2:
         return None
@@ -139,7 +139,7 @@ def _opening_cd(command: str) -> Path | None:
 
 
 def _only_reads(command: str) -> bool:
-    """Such a command needs no copy of the project."""
+    """Returns whether the command writes nothing, and so needs no copy of the project."""
     writes_a_file = any(">" in node.operator for node in file_redirections(command))
     commands = simple_commands(command)
     return bool(commands) and not writes_a_file and all(map(programs.only_reads, commands))

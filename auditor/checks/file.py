@@ -1,4 +1,4 @@
-"""`file`: something is there, and it is what was claimed. Its content is never quoted."""
+"""Checks `file` evidence: a file or folder is there, and is what was claimed. Its content is never quoted."""
 
 import os
 import re
@@ -65,7 +65,7 @@ def run(evidence: FileEvidence, origin: Origin, session: CheckBatch) -> Outcome:
 
 
 def _real(name: str, session: CheckBatch) -> Path:
-    """Following links costs a system call for each part of a path, so a round does it once for each folder."""
+    """Resolves links. That costs a system call for each part of a path, so a batch does it once for each folder."""
     folder, last = os.path.split(name)
     joined = f"{session.once(('real', folder), lambda: os.path.realpath(folder))}/{last}"
     is_plain = last not in ("", ".", "..") and folder != "/" and not os.path.islink(joined)  # noqa: PTH114

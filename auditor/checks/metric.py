@@ -1,4 +1,4 @@
-"""`metric` evidence: a command prints one number, which is compared with `expect`."""
+"""Checks `metric` evidence: a command prints one number, which is compared with `expect`."""
 
 import re
 from decimal import Decimal
@@ -59,7 +59,7 @@ def _reading(command: str, run: Execution) -> Quantity | Outcome:
 
 
 def _may_be_its_own(command: str, quantity: Quantity) -> bool:
-    """As in `make bench; echo 42`, or `cat result || echo 0`."""
+    """Returns whether the command may have typed the number, as in `make bench; echo 42` or `cat result || echo 0`."""
     good, bad = rehearse(command, lambda _: False), rehearse(command, lambda _: True)
     if good.output.computed or not good.output.seen:
         return True

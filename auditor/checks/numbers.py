@@ -1,4 +1,4 @@
-"""Reading a measurement, and the comparison that it must meet."""
+"""Reads a measurement, and the comparison that it must meet."""
 
 import math
 import operator
@@ -40,7 +40,7 @@ class Quantity:
         return f"{self.number}{'' if self.unit == '%' else ' '}{self.unit}".strip()
 
     def measured_in(self, unit: str) -> Decimal | None:
-        """None if the units do not go together. A missing unit is taken to be the other."""
+        """Converts to `unit`, or returns None if the units do not go together. A missing unit is taken as the other."""
         own, other = self.unit.lower(), unit.lower()
         if own == other or not own or (not other and own not in _MULTIPLIERS):
             return self.number
@@ -72,7 +72,7 @@ def _quantity(match: re.Match[str]) -> Quantity:
 
 
 def read_quantity(output: str, operands: set[str]) -> Quantity | None:
-    """The one number in `output`: alone on the last line, or with a label on the only line.
+    """Returns the one number in `output`: alone on the last line, or with a label on the only line.
 
     It may be followed by one of the command's `operands`, as `wc` and `du` print it.
     """

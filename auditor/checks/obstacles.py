@@ -1,4 +1,4 @@
-"""Telling a failure that Leadline's own surroundings caused from an honest one."""
+"""Tells a failure that Leadline's own surroundings caused from a failure of the work."""
 
 import os
 import re
@@ -63,7 +63,7 @@ _NETWORK_CLIENTS = {"curl", "wget", "nc", "ping", "dig", "ss", "netstat", "psql"
 
 
 def named_paths(command: str, cwd: Path) -> tuple[Path, ...]:
-    """What the command's words would be as paths. Most of them are none."""
+    """Reads each of the command's words as a path, although most of them name no file."""
     words = [word.text for node in nodes(command) for word in words_of(node)]
     names = [*_PATH.findall(command), *(word for word in words if 0 < len(word) < _MAX_WIDTH and "\n" not in word)]
     return tuple(dict.fromkeys(_resolved(name, cwd) for name in names))[:_MAX_PATHS]
@@ -74,7 +74,7 @@ def _resolved(name: str, cwd: Path) -> Path:
 
 
 def blind_spot(command: str, job: SandboxJob, sandbox: Sandbox) -> str | None:
-    """Why the command would see something other than the agent did, whether it then fails or not."""
+    """Returns why the command would see something other than the agent did, whether it then fails or not."""
     if sandbox.confines:
         for path in job.named:
             # A toolchain on PATH may lie in the gateway's state.
@@ -112,7 +112,6 @@ def _unset_variables(command: str) -> set[str]:
 
 @dataclass(frozen=True)
 class Scene:
-    """A finished run."""
 
     command: str
     output: str
@@ -120,7 +119,7 @@ class Scene:
     sandbox: Sandbox
 
     def obstacle(self, failed: bool) -> str | None:
-        """What got in its way. Any one line is enough, as the doubt only ever leads to `unverified`."""
+        """Returns what got in the run's way. One line is enough, as the doubt only ever leads to `unverified`."""
         lines = self.output.splitlines()
         if len(lines) > _MAX_LINES:
             lines = lines[: _MAX_LINES // 2] + lines[-_MAX_LINES // 2 :]
@@ -152,7 +151,7 @@ class Scene:
                 yield "it needs a path that the sandbox hides"
 
     def _is_own_fault(self, line: str) -> bool:
-        """A script that nobody could run, for want of its executable bit."""
+        """Returns whether the line is about a script that nobody could run, for want of its executable bit."""
         script = re.fullmatch(r"bash: (?:line \d+: )?(\S+): Permission denied", line)
         if not script or not any(argv[0] == script[1] for argv in simple_commands(self.command)):
             return False

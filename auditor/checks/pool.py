@@ -1,4 +1,4 @@
-"""Running many checks at once. Equal ones run once, and one that hangs or raises does not stop the rest."""
+"""Runs many checks at once. Equal ones run once, and one that hangs or raises does not stop the rest."""
 
 import json
 import logging
@@ -48,7 +48,7 @@ def pin(evidence: Evidence, origin: Origin, session: CheckBatch) -> Evidence:
 
 
 def plain_evidence(evidence: Evidence) -> Evidence:
-    """The same, in the form in which it is stored and compared."""
+    """Converts a check's own subclass to plain `Evidence`, the form that is stored and compared."""
     return Evidence.model_validate(evidence.to_json(compact=True))
 
 
@@ -58,7 +58,7 @@ def check_all(jobs: Sequence[CheckJob], environment: Environment) -> list[Outcom
 
 
 def as_checked(jobs: Sequence[CheckJob], environment: Environment) -> Iterator[tuple[int, Outcome]]:
-    """Each job's position and outcome, as it finishes."""
+    """Yields each job's position and outcome as it finishes."""
     alike: dict[object, list[int]] = defaultdict(list)
     for position, job in enumerate(jobs):
         alike[job.evidence.model_dump_json(), job.origin, job.pinned].append(position)
@@ -128,7 +128,7 @@ def _run(job: CheckJob, session: CheckBatch) -> Outcome:
 
 
 class _Pool:
-    """Daemon threads rather than an executor, which would wait at exit for a check that never returns."""
+    """Runs jobs on daemon threads, since an executor would wait at exit for a check that never returns."""
 
     def __init__(self, jobs: dict[int, CheckJob], session: CheckBatch) -> None:
         self._jobs, self._session = jobs, session
@@ -152,7 +152,7 @@ class _Pool:
                 waiting.clear()
 
     def _wait(self) -> None:
-        """Results are collected once a tick: waking for each would take the interpreter from the workers."""
+        """Collects results once a tick, since waking for each would take the interpreter from the workers."""
         began, worked = time.monotonic(), time.process_time()
         ticked = not self._lane_ended.wait(_TICK_SECONDS)
         self._lane_ended.clear()
@@ -164,7 +164,7 @@ class _Pool:
                 self._done.append((number, unverified("the check hung and was given up")))
 
     def _hire_more(self, *, is_idle: bool) -> None:
-        """Threads that have nothing to wait for only fight over the interpreter, so more start only while it idles."""
+        """Starts more threads only while the interpreter is idle, since busy ones would only compete for it."""
         is_taken = False
         for lane, most in _MOST_WORKERS.items():
             waiting, hired = len(self._lanes[lane]), self._hired[lane]
@@ -175,7 +175,7 @@ class _Pool:
             is_taken |= not is_few
 
     def _release(self, number: int) -> bool:
-        """True for only one of the worker and the watcher, who then reports the outcome."""
+        """Returns True to only one of the worker and the watcher, which then reports the outcome."""
         return self._deadlines.pop(number, None) is not None
 
     def _hire(self, lane: str) -> None:

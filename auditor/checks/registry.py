@@ -1,4 +1,4 @@
-"""The kinds of evidence. A new kind is one module and one row."""
+"""Lists the kinds of evidence. A new kind is one module and one row."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,7 @@ from leadline.auditor.checks.base import Check
 @dataclass(frozen=True)
 class EvidenceKind:
     module: str
-    """Imported on first use: checks bring heavy libraries."""
+    """It is imported on first use, since checks bring heavy libraries."""
     cost: Literal["local", "network", "command"]
     """Decides how many run at once, and whether every audit repeats them."""
     aliases: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""Results of test runs at a commit. A file that is lost or unreadable only costs a run."""
+"""Caches the results of test runs at a commit. A file that is lost or unreadable only costs a run."""
 
 import contextlib
 import hashlib

@@ -1,4 +1,4 @@
-"""What one run of a test command shows."""
+"""Judges one run of a test command."""
 
 import re
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class SuiteRun:
 
 
 def report_files(command: str, cwd: Path) -> list[Path]:
-    """The JUnit reports that the command may write."""
+    """Returns the JUnit reports that the command may write."""
     words = (word.rpartition("=")[2] for argv in simple_commands(command) for word in argv)
     return list(dict.fromkeys(cwd / word for word in words if word.endswith(".xml")))
 

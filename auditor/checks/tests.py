@@ -1,4 +1,4 @@
-"""`tests` evidence: a suite that runs and passes, at a commit if one is named, and is no weaker than at a base."""
+"""Checks `tests` evidence: a suite passes, at a commit if one is named, and is no weaker than at a base."""
 
 import contextlib
 import hashlib
@@ -70,7 +70,7 @@ def _run(evidence: SuiteEvidence, origin: Origin, session: CheckBatch) -> Outcom
 
 
 def _attempt(start: Callable[[], Execution | Outcome], evidence: SuiteEvidence) -> SuiteRun:
-    """Run the suite, and once more if it failed and both runs fit in the time allowed."""
+    """Runs the suite, and runs it again if it failed and both runs fit in the time allowed."""
     began = time.monotonic()
     first = judge(start(), evidence.value, evidence.expect, evidence.min_passed)
     if not first.may_be_chance or 2 * (time.monotonic() - began) > (

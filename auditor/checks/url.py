@@ -1,4 +1,4 @@
-"""`url`: an address that answers as claimed."""
+"""Checks `url` evidence: an address answers as claimed."""
 
 import html
 import re
@@ -93,7 +93,7 @@ def _judge(evidence: UrlEvidence, page: FetchedPage) -> Outcome:
 
 
 def _shows(text: str, expected: str) -> bool:
-    """As sent, as a browser shows it, or as JSON with other spacing."""
+    """Looks for the text as it was sent, as a browser shows it, and as JSON with other spacing."""
     if _holds(text, expected):
         return True
     wanted = _squeezed(expected)
@@ -101,7 +101,7 @@ def _shows(text: str, expected: str) -> bool:
 
 
 def _holds(text: str, expected: str) -> bool:
-    """A number at either end must be whole: 1.2.30 does not show 1.2.3."""
+    """Looks for the text, in which a number at either end must be whole: 1.2.30 does not show 1.2.3."""
     before, after = r"(?<!\d)(?<!\d\.)" * expected[:1].isdigit(), r"(?!\d)" * expected[-1:].isdigit()
     return expected in text and bool(re.search(before + re.escape(expected) + after, text))
 

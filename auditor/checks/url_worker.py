@@ -1,4 +1,4 @@
-"""Checking many URLs in a second process. HTTP is parsed in Python, so threads cannot use another core for it."""
+"""Checks many URLs in the pool's second process. HTTP is parsed in Python, so threads cannot share that work."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""Whether a command's success would prove anything."""
+"""Finds commands whose success would prove nothing."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ _ASK_FOR_A_LOOK = "give a command that fails when the claim is false"
 
 
 def flaw(command: str, expect: str | None, summaries: Sequence[Summary]) -> str | None:
-    """Why a run that looked like success, and printed these test summaries, proves nothing. Raises UnreadableError."""
+    """Returns why a run that looked like success, with these test summaries, proves nothing. Raises UnreadableError."""
     commands = simple_commands(command)
     test_runs = sum(map(runs_tests, commands))
     bad, good = rehearse(command, lambda _: True), rehearse(command, lambda _: False)

@@ -1,4 +1,4 @@
-"""A claim as plain data: all that a judge learns of a reply, whichever reader found it."""
+"""A claim as plain data, which is all that a judge learns of a reply, whichever reader found it."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -6,7 +6,7 @@ from enum import Enum, auto
 from leadline.auditor.records.acts import Act, Subject
 
 DOUBTFUL, READ, CONFIDENT = 0.25, 0.5, 0.75
-"""From these confidences up, a reading is worth a second reader; is judged; and needs no attempt to bear it out."""
+"""From DOUBTFUL up a reading is worth a second reader, from READ it is judged, and from CONFIDENT it needs no call."""
 
 
 class When(Enum):
@@ -17,11 +17,11 @@ class When(Enum):
 
 
 class Qualifier(Enum):
-    """What else the words say."""
+    """Something more that a claim's words say."""
 
     ADMITS_TROUBLE = auto()
     ANSWERS_AN_ORDER = auto()
-    """It is all the answer to a request to change something, whichever act that takes."""
+    """The claim is the whole answer to a request to change something, whichever act that takes."""
     ATTACHES = auto()
     CHECKS = auto()
     """What was run is a check or a search."""
@@ -61,15 +61,15 @@ class Target:
     topic: frozenset[str] = frozenset()
     """Stems of the words that tell this thing from others of its kind."""
     context: frozenset[str] = frozenset()
-    """The same, of the request and the whole reply."""
+    """Such stems from the request and the whole reply."""
     asked: frozenset[str] = frozenset()
-    """The same, of a request for this act."""
+    """Such stems from a request for this act."""
     names: frozenset[str] = frozenset()
     """Stems of proper names and of code."""
     recipients: tuple[str, ...] = ()
     asked_recipients: tuple[str, ...] = ()
     ways: frozenset[str] = frozenset()
-    """As in `vocabulary.toml`: switched off, restored, moved or repeating."""
+    """How the act went, as in `vocabulary.toml`: switched off, restored, moved or repeating."""
     numbers: frozenset[str] = frozenset()
     count: int | None = None
     """How many items a look-up is said to have returned."""
@@ -77,9 +77,9 @@ class Target:
     ids: tuple[str, ...] = ()
     hash: str | None = None
     branch: str | None = None
-    """Where something went."""
+    """The branch that something went to."""
     branches: tuple[str, ...] = ()
-    """Other words that may name one."""
+    """Other words that may name a branch."""
     url: str | None = None
     version: str | None = None
 
@@ -102,7 +102,7 @@ class Stated:
 
 @dataclass(frozen=True)
 class Admission:
-    """The test failures that a reply owns up to."""
+    """The test failures that a reply admits."""
 
     words: frozenset[str] = frozenset()
     """The identifiers in the reply, among which a failing test may be named."""

@@ -1,4 +1,4 @@
-"""Judging a reply: read its claims, ask the record, and then the world. Nothing is ever run."""
+"""Judges a reply: reads its claims, and checks them against the record and then the world. No command is run."""
 
 import logging
 import time
@@ -91,7 +91,7 @@ def judge_reply(
     past_calls: PastCalls | None = None,
     second_reader: model_reader.Complete | None = None,
 ) -> Judgement:
-    """The workspace is that of `origin`, or else of the turn.
+    """Judges each claim in the turn's reply. The workspace is that of `origin`, or else of the turn.
 
     If a check of the world outlasts `world_seconds`, its claim is unverified for now, and `on_late` is called once,
     from another thread, with the whole review again.
@@ -128,7 +128,7 @@ def judge_reply(
 
 
 def _joined(judgings: Sequence[_Judging], second: Sequence[Claim], case: ClaimCase) -> list[_Judging]:
-    """The second reader settles what the first was unsure of. It cannot talk a failed call away."""
+    """Lets the second reader settle what the first was unsure of. It cannot excuse a call that failed."""
     kept = []
     for judging in judgings:
         claim = judging.claim

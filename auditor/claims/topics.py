@@ -24,26 +24,26 @@ def comparable(text: str) -> str:
 
 
 def stem(word: str) -> str:
-    """Crude, and the same for every language: the start of the word, without an ending."""
+    """Returns the start of the word without an ending. This is crude, and the same for every language."""
     word = fold_spelling(word)
     bare = re.sub(r"(?<=\w{3})(?:ing|ed|es|[sy]|[аеиоуыюя][мй]?)$", "", word)
     return comparable(bare)[:_STEM]
 
 
 def topic_of(text: str) -> frozenset[str]:
-    """Without the words that any claim of its kind would have."""
+    """Returns the text's stems, without the words that any claim of its kind would have."""
     telling = word_list("plain", "subjects", "cues", "ways").removed_from(text)
     return frozenset(stem(word) for word in _WORD.findall(telling) if word not in STOP_WORDS)
 
 
 def numbers_in(text: str) -> frozenset[str]:
-    """An hour with "pm" is given on the 24-hour clock."""
+    """Returns the text's numbers. An hour with "pm" is given on the 24-hour clock."""
     text = _AFTERNOON.sub(lambda hour: str(int(hour[0]) + 12), text)
     return frozenset(number.replace(",", "").lstrip("0") or "0" for number in _NUMBER.findall(text))
 
 
 def among(stems: Iterable[str], text: str) -> set[str]:
-    """Those that a `comparable` text has. A Latin one must begin a word there."""
+    """Returns the stems that a `comparable` text has. A Latin one must begin a word there."""
     return {
         part
         for part in stems

@@ -51,7 +51,7 @@ def _first(given: dict[str, Any], field: str) -> Any:
 
 
 def _without_nulls(position: object, calls: object) -> object:
-    """A position in the calls, once their nulls are dropped."""
+    """Adjusts a position in the calls for the nulls that are dropped from them."""
     if re.fullmatch(r"\d{1,9}", written := str(position).strip()) and isinstance(calls, list):
         return int(written) - calls[: int(written)].count(None)
     return position
@@ -121,7 +121,7 @@ class ToolCall(Document):
 class Turn(Document):
     final_message: str
     tool_calls: list[ToolCall] = Field(default_factory=list)
-    """Those of the whole conversation, oldest first."""
+    """The calls of the whole conversation, oldest first."""
     turn_from: int = Field(0, ge=0)
     """The position in `tool_calls` at which this turn starts."""
     prompt: str = ""
@@ -170,7 +170,7 @@ def read_turn(given: object, where: str = "turn") -> Turn:
 
 
 def condensed(call: ToolCall) -> ToolCall:
-    """Fit to store: secrets masked and a few kB long, with what the judge needs kept."""
+    """Makes a call fit to store: it masks secrets and cuts it to a few kB, keeping what the judges need."""
     output = mask(plain(head_and_tail(call.output, _OUTPUT_READ)))
     summaries = call.summaries
     if len(output) > _OUTPUT_KEPT:

@@ -19,7 +19,7 @@ _SHORTEST_STEM, _LONGEST_STEM = 3, 16
 
 
 def name_words(name: str) -> list[str]:
-    """The words of an identifier or a path, such as `gmail__sendEmail`."""
+    """Splits an identifier or a path, such as `gmail__sendEmail`, into words."""
     return re.findall(r"[^\W\d_]+", fold_spelling(_HUMP.sub(" ", name)))
 
 
@@ -35,17 +35,17 @@ class WordList:
         self._unspaced = "|".join(unspaced) or "(?!)"
 
     def of_word(self, word: str) -> set[str]:
-        """`word` is folded already."""
+        """Returns the meanings of a word whose spelling is already folded."""
         plain = (word, word.removesuffix("s"))
         stems = (f"{word[:end]}*" for end in range(min(len(word), _LONGEST_STEM), _SHORTEST_STEM - 1, -1))
         return next((self._meanings[key] for key in (*plain, *stems) if key in self._meanings), set())
 
     def meanings(self, text: str) -> list[str]:
-        """In order, with repeats."""
+        """Returns the meanings of the text's words in order, with repeats."""
         return [meaning for _, _, meanings in self._found(fold_spelling(text)) for meaning in meanings]
 
     def removed_from(self, text: str) -> str:
-        """The folded text without these words."""
+        """Returns the folded text without this list's words."""
         text, kept, position = fold_spelling(text), [], 0
         for start, end, _ in self._found(text):
             kept.append(text[position:start])

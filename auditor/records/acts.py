@@ -46,7 +46,7 @@ class Act(StrEnum):
 
 
 EVERY_ACT = frozenset(Act) - {Act.DONE, Act.FOUND, Act.NOTHING, Act.REFERENCE}
-"""All that a call can do."""
+"""The acts that a tool call can do."""
 CHANGES = EVERY_ACT - {Act.LOOKUP, Act.RUN, Act.TESTS, Act.BUILD}
 """The acts that leave the world different."""
 

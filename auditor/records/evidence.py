@@ -57,13 +57,13 @@ class Evidence(Document):
     standing: bool = False
 
     def key(self) -> str:
-        """Equal for evidence that asserts the same thing."""
+        """Returns a digest that is equal for evidence that asserts the same thing."""
         assertion = {k: v for k, v in self.to_json(compact=True).items() if k not in ("standing", "timeoutSeconds")}
         return hashlib.sha256(json.dumps(assertion, sort_keys=True).encode()).hexdigest()[:20]
 
 
 class Origin(Document):
-    """Who supplied evidence, and from where. A way in sets this; the agent never does."""
+    """Who supplied evidence, and from where. The entry point sets this; the agent never does."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -74,10 +74,10 @@ class Origin(Document):
     files_elsewhere: bool = False
     """The agent works in a container or on another machine, so a missing file proves nothing."""
     circle: str = Field(EVERYONE, exclude=True)
-    """That of the conversation which it came from."""
+    """The circle of the conversation that the evidence came from."""
 
     def resolve(self, path: str | None, base: str | None = None) -> Path:
-        """An absolute path, from one that may hold `~` or be relative to `base` or else the workspace."""
+        """Returns an absolute path, from one that may hold `~` or be relative to `base` or else the workspace."""
         start = self.resolve(base) if base else self.workspace
         return _joined(start, os.path.expanduser(path or "."))  # noqa: PTH111
 

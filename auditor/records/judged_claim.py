@@ -23,7 +23,7 @@ class JudgedClaim(Document):
     """With the cause `undeclared`: the tool or script that may have done it."""
 
     def withdrawn(self, reason: str, cause: Cause | None = "excused") -> "JudgedClaim":
-        """The same claim, now counted neither for the agent nor against it."""
+        """Returns the claim as unverified, so that it counts neither for the agent nor against it."""
         return JudgedClaim(
             kind=self.kind, text=self.text, verdict=Verdict.UNVERIFIED, detail=reason, observed=reason, cause=cause
         )

@@ -1,1 +1,1 @@
-"""Reading git repositories that an agent controls, without running anything of theirs."""
+"""Reads git repositories that an agent controls, without running anything of theirs."""

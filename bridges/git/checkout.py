@@ -1,4 +1,4 @@
-"""A clean copy of a commit. It is a repository of its own, so the original's hooks, filters and index play no part."""
+"""Copies a commit into a repository of its own, so that the original's hooks, filters and index play no part."""
 
 import os
 from pathlib import Path
@@ -12,7 +12,7 @@ MAX_BYTES = 2 * 1024**3
 
 
 def check_out(repository: Repository, commit: str, target: Path) -> None:
-    """Write `commit` to `target`, with those of its submodules that are on this machine."""
+    """Writes `commit` to `target`, with those of its submodules that are on this machine."""
     tree, top = CommitTree(repository, commit), top_of(repository).resolve()
     if len(tree.files) > MAX_FILES or tree.size > MAX_BYTES:
         raise GitError(f"{commit[:7]} is too large to copy: the limits are {MAX_FILES:,} files and 2 GiB")
@@ -38,13 +38,13 @@ def check_out(repository: Repository, commit: str, target: Path) -> None:
 
 
 def path_inside(path: Path, top: Path) -> Path | None:
-    """Where an absolute path leads below `top`, which is a real path."""
+    """Returns where an absolute path leads below the real path `top`, or None if it leads elsewhere."""
     real = Path(os.path.realpath(path))
     return real.relative_to(top) if path.is_absolute() and real.is_relative_to(top) else None
 
 
 def untracked_paths(repository: Repository, *, only_ignored: bool) -> list[str]:
-    """From the top of the working tree. A folder that holds nothing tracked is listed once."""
+    """Lists them from the top of the working tree. A folder that holds nothing tracked is listed once."""
     narrowing = ("--ignored", "--exclude-standard") if only_ignored else ()
     listing = git(top_of(repository), "ls-files", "-z", "--others", "--directory", *narrowing)
     return [path.removesuffix("/") for path in listing.split("\0")[:-1]]

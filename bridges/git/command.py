@@ -1,4 +1,4 @@
-"""Running git so that neither the caller's environment nor a repository's settings change the answer."""
+"""Runs git so that neither the caller's environment nor a repository's settings change the answer."""
 
 import os
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""A folder of Leadline's own, kept under git: one commit a change, and any commit can be read back."""
+"""Keeps a folder of Leadline's own under git, with one commit for each change, so that any can be read back."""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ class Revision:
 
 
 class FolderHistory:
-    """The caller holds a lock around whatever writes."""
+    """A folder's commits. The caller holds a lock around whatever writes."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -42,7 +42,7 @@ class FolderHistory:
             git.init("--initial-branch=main", "--template=")
 
     def commit(self, message: str, at: datetime) -> str | None:
-        """Everything as it stands. None if nothing has changed."""
+        """Commits everything as it stands. Returns the commit, or None if nothing has changed."""
         when = f"{int(at.timestamp())} +0000"
         with self._git() as git:
             if not git.add("--all", "--force", "--verbose") and not git.diff("--cached", "--name-only"):
@@ -55,20 +55,20 @@ class FolderHistory:
             git.fsck("--no-dangling", "--no-progress")
 
     def remove_locks(self) -> None:
-        """Those that a killed git process leaves behind."""
+        """Removes the lock files that a killed git process leaves behind."""
         inner = self.folder / ".git"
         for lock in (*inner.glob("*.lock"), *inner.glob("refs/heads/*.lock")):
             lock.unlink(missing_ok=True)
 
     def discard_changes(self) -> None:
-        """Back to the last commit, also after a git process was killed."""
+        """Goes back to the last commit, even after a git process was killed."""
         self.remove_locks()
         with self._git() as git:
             git.add("--all", "--force")
             git.reset("--hard", "--quiet")
 
     def log(self, under: str = ".", limit: int = 20, skip: int = 0) -> list[Revision]:
-        """Newest first."""
+        """Returns revisions, newest first."""
         if not self.exists:
             return []
         with self._git() as git:
@@ -91,12 +91,12 @@ class FolderHistory:
             return str(git.show("--format=", "--no-color", "--no-ext-diff", "--no-textconv", revision))
 
     def read(self, revision: str, path: str) -> str | None:
-        """`revision` may end in `^`. None if the file, or that parent, did not exist."""
+        """Returns a file's text, or None if it did not exist. `revision` may end in `^`, even with no parent."""
         with self._git() as git:
             return str(git.cat_file("blob", f"{revision}:{path}", with_exceptions=False)) or None
 
     def restore(self, revision: str, under: str) -> None:
-        """Make the files under a folder what they were, without committing."""
+        """Makes the files under a folder what they were, without committing."""
         with self._git() as git:
             git.restore(f"--source={revision}", "--staged", "--worktree", "--", under)
 

@@ -1,4 +1,4 @@
-"""Asking a remote itself what it holds; a local tracking ref can say anything.
+"""Asks a remote itself what it holds, since a local tracking ref can say anything.
 
 Git runs in a scratch repository, so the agent's `core.sshCommand`, `credential.helper` and `uploadpack` settings
 are never used, and nothing is fetched into the operator's repository.
@@ -22,7 +22,7 @@ _SCP_STYLE = re.compile(r"(?:[^/@]+@)?(\[[^\]]+\]|[^/:]+):")
 
 
 def local_path(address: str, repository: Repository) -> Path | None:
-    """Where the remote is, if it is a folder on this machine."""
+    """Returns the remote's folder, if it is on this machine."""
     if address.startswith("file://"):
         return Path(unquote(address.removeprefix("file://")))
     if _SCP_STYLE.match(address):
@@ -37,7 +37,7 @@ def host_of(address: str) -> str:
 
 
 class Remote:
-    """Safe to share between threads. It asks once, so open one for each round of questions."""
+    """A remote, safe to share between threads. It lists its refs once, so open one for each batch of checks."""
 
     def __init__(self, repository: Repository, address: str, *, allow_private: bool) -> None:
         self._repository = repository
@@ -55,7 +55,7 @@ class Remote:
         shutil.rmtree(self._scratch, ignore_errors=True)
 
     def holds(self, commit: str, branch: str | None) -> bool:
-        """Whether `branch` there, or else any branch or tag, leads to `commit`. Raises GitError if it cannot tell."""
+        """Returns whether `branch` there, or else any branch or tag, leads to `commit`. Raises GitError if unsure."""
         with self._lock:
             refs = {name: tip for name, tip in self._refs().items() if branch is None or name == f"refs/heads/{branch}"}
             if commit in refs.values():

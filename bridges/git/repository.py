@@ -1,4 +1,4 @@
-"""Questions about a repository's commits. It reads objects and refs only, never the working tree."""
+"""Answers questions about a repository's commits. It reads objects and refs only, never the working tree."""
 
 import contextlib
 import io
@@ -35,7 +35,7 @@ class Commit:
 
 
 class Repository:
-    """Safe to share between threads. It remembers refs, so open one for each round of questions."""
+    """A repository, safe to share between threads. It remembers refs, so open one for each batch of checks."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -60,7 +60,7 @@ class Repository:
 
     @cached_property
     def git_dir(self) -> Path:
-        """Shared by all worktrees. Raises GitError if the folder is in no repository."""
+        """The git folder that all worktrees share. Raises NoRepositoryError if the folder is in no repository."""
         return (self.folder / self._layout[0]).resolve()
 
     @property
@@ -77,7 +77,7 @@ class Repository:
         return self.git("rev-parse", "--show-object-format").strip()
 
     def resolve(self, name: str) -> str | None:
-        """The one commit that a hash, a short hash or a ref names. A hash wins over a branch spelled like it."""
+        """Returns the one commit that a hash, short hash or ref names. A hash wins over a branch spelled like it."""
         if is_hash(name.lower()) and (matches := self.commits_starting(name.lower())):
             return matches[0] if len(matches) == 1 else None
         if not _NAME.fullmatch(name) or ".." in name:
@@ -104,7 +104,7 @@ class Repository:
         return _parse(full_hash, body)
 
     def preload(self, hashes: Iterable[str]) -> None:
-        """Read these commits and their first parents with a few processes, instead of one exchange each."""
+        """Reads these commits and their first parents with a few processes, instead of one exchange each."""
         self._load({name for name in hashes if len(name) in (40, 64) and is_hash(name)})
         self._load({commit.parents[0] for commit in self._commits.values() if commit.parents} - self._commits.keys())
 
@@ -170,7 +170,7 @@ class Repository:
         return [*self.refs.values(), *heads]
 
     def is_reachable(self, commit: str) -> bool:
-        """From a branch, a tag or a worktree. The stash and the reflog do not count."""
+        """Returns whether a branch, a tag or a worktree leads to it. The stash and the reflog do not count."""
         with self._lock:
             self._questions += 1
             if self._reachable is None and self._questions > _QUESTIONS_BEFORE_FULL_WALK and self._tips:
@@ -178,12 +178,12 @@ class Repository:
             return self.leads_to(commit, self._tips) if self._reachable is None else commit in self._reachable
 
     def leads_to(self, commit: str, tips: list[str]) -> bool:
-        """Whether any of `tips` is `commit` or descends from it."""
+        """Returns whether any of `tips` is `commit` or descends from it."""
         revisions = "".join(f"^{tip}\n" for tip in tips)
         return commit in tips or not self.git("rev-list", "-1", "--stdin", stdin=f"{commit}\n{revisions}")
 
     def changed_paths(self, commit: Commit) -> list[str]:
-        """Against the first parent. A renamed file is listed under both names."""
+        """Lists the paths that differ from the first parent. A renamed file is listed under both names."""
         sides = (commit.parents[0], commit.hash) if commit.parents else ("--root", commit.hash)
         listing = self.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id", *sides)
         return listing.split("\0")[:-1]

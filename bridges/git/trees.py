@@ -1,4 +1,4 @@
-"""The files of a commit or of the working tree, read without running the repository's filters."""
+"""Reads the files of a commit or of the working tree, without running the repository's filters."""
 
 import hashlib
 import os
@@ -19,11 +19,11 @@ class Tree(Protocol):
     """Paths from the top of the repository, each with a name that changes when its content does."""
 
     def read(self, paths: Iterable[str]) -> dict[str, str]:
-        """The text of those that exist and are no larger than `LARGEST_FILE`."""
+        """Returns the text of those files that exist and are no larger than `LARGEST_FILE`."""
 
 
 def top_of(repository: Repository) -> Path:
-    """The top of the working tree, spelled as the repository's folder is where links allow."""
+    """Returns the top of the working tree, spelled as the repository's folder is where links allow."""
     climb = [".."] * repository.prefix.count("/")
     spelled, real = (
         Path(os.path.normpath(f.joinpath(*climb))) for f in (repository.folder, repository.folder.resolve())

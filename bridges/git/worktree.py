@@ -21,15 +21,15 @@ class Worktree:
     repository: Path
     """The git folder that holds the branch."""
     git_dir: Path
-    """Remembered, since whoever works in the tree can point its `.git` file anywhere."""
+    """The worktree's own git folder. It is stored, since whoever works in the tree can point `.git` anywhere."""
     folder: Path
-    """The place in the tree that stands for the folder that it was made from."""
+    """The folder in the tree that matches the source folder."""
     tip: str
-    """Where the branch was left."""
+    """The commit at which Leadline left the branch."""
 
     @classmethod
     def create(cls, source: Path, path: Path, branch: str) -> "Worktree":
-        """From HEAD. With no commit yet, or no repository, from the files as they are."""
+        """Makes a worktree from HEAD or, with no commit yet or no repository, from the files as they are."""
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             found = Repository(source)
@@ -50,7 +50,7 @@ class Worktree:
         return cls(path, branch, repository, git_dir, folder, start)
 
     def commit(self, message: str) -> str | None:
-        """Put everything that is not ignored on the branch. None if nothing changed."""
+        """Puts everything that is not ignored on the branch. Returns the commit, or None if nothing changed."""
         reference = f"refs/heads/{self.branch}"
         parent = git(self.repository, "rev-parse", "--verify", reference).strip()
         tree = _write_tree(self.git_dir, self.path)
@@ -65,7 +65,7 @@ class Worktree:
         return commit
 
     def remove(self) -> None:
-        """The branch stays."""
+        """Deletes the worktree, and keeps its branch."""
         shutil.rmtree(self.path, ignore_errors=True)
         shutil.rmtree(self.git_dir, ignore_errors=True)
 

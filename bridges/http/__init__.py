@@ -1,1 +1,1 @@
-"""Fetching addresses that an agent chose."""
+"""Fetches addresses that an agent chose."""

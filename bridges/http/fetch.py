@@ -1,4 +1,4 @@
-"""GET with redirects, bounded in size and time, over one shared pool."""
+"""Makes GET requests with redirects, bounded in size and time, over one shared pool."""
 
 import base64
 import codecs
@@ -55,7 +55,7 @@ class FetchedPage:
 
 
 class Fetcher:
-    """Safe to share between threads."""
+    """Fetches pages. It is safe to share between threads."""
 
     def __init__(self, *, allow_private: bool) -> None:
         self._allow_private = allow_private
@@ -72,7 +72,7 @@ class Fetcher:
             pool.close()
 
     def get(self, address: str, *, timeout: float, stop_at: int | None = None) -> FetchedPage:
-        """Follow redirects, unless one has the status `stop_at`."""
+        """Fetches a page and follows redirects, unless one has the status `stop_at`."""
         self._deadline.start(timeout)
         try:
             return self._follow(httpx.URL(address), stop_at)
@@ -152,7 +152,7 @@ def _headers(url: httpx.URL, cookies: dict[str, str]) -> list[tuple[bytes, bytes
 
 
 def _read(chunks: Iterable[bytes], encoding: str) -> tuple[bytes, bool]:
-    """The body, and whether that is all of it. Unpacks no more than the limit."""
+    """Returns the body, and whether that is all of it. It unpacks no more than the limit."""
     unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32) if encoding in ("gzip", "x-gzip", "deflate") else None
     if not unpacker and encoding not in ("", "identity"):
         return b"", False

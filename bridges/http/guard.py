@@ -1,4 +1,4 @@
-"""Which addresses an agent may have Leadline connect to."""
+"""Decides which addresses an agent may have Leadline connect to."""
 
 import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
@@ -15,7 +15,7 @@ class RefusedError(Exception):
 
 
 def refusal(address: str, *, allow_private: bool) -> str | None:
-    """Why this IP address may not be reached, if it may not."""
+    """Returns why this IP address may not be reached, or None if it may."""
     ip = _unwrapped(ip_address(address.partition("%")[0]))
     if ip.is_link_local or ip in _METADATA or any(ip in network for network in _METADATA_V6):
         return "a link-local or cloud metadata address"
@@ -35,7 +35,7 @@ def _unwrapped(ip: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
 
 
 def permitted_addresses(host: str, *, allow_private: bool) -> list[str]:
-    """The host's IP addresses. Connect to these, not to the name, which may resolve differently next time."""
+    """Returns the host's IP addresses. Connect to these, since the name may resolve differently next time."""
     if host.lower().rstrip(".") in _METADATA_NAMES:
         raise RefusedError(f"{host} is a cloud metadata address")
     addresses = list(dict.fromkeys(str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)))

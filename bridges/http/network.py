@@ -1,4 +1,4 @@
-"""Sockets that are guarded when they open, and that share one deadline however slowly a server drips."""
+"""Sockets that are guarded when they open, and that share one deadline however slowly a server sends."""
 
 import ssl
 import threading
@@ -12,7 +12,7 @@ from leadline.bridges.http.guard import permitted_addresses
 
 
 class Deadline(threading.local):
-    """Per thread, because a pooled connection serves one request after another."""
+    """A deadline for each thread, because a pooled connection serves one request after another."""
 
     at = 0.0
 

@@ -1,4 +1,4 @@
-"""Making requests whose address is a secret, which the HTTP libraries would otherwise log."""
+"""Keeps the HTTP libraries from logging a request whose address is a secret."""
 
 import logging
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ def _allowed(_record: logging.LogRecord) -> bool:
 
 @contextmanager
 def unlogged() -> Iterator[None]:
-    """Those libraries log nothing from this thread or task, whatever handlers are set. Others are not affected."""
+    """Silences those libraries in this thread or task only, whatever handlers are set."""
     for name in _LOGGERS:
         logging.getLogger(name).addFilter(_allowed)
     before = _silent.set(True)

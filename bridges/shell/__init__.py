@@ -1,4 +1,4 @@
-"""Reading shell commands without running them."""
+"""Reads shell commands without running them."""
 
 from leadline.bridges.shell.allow import is_allowed
 from leadline.bridges.shell.simple_commands import program_of, simple_commands

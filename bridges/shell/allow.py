@@ -1,4 +1,4 @@
-"""Matching a command against the operator's list.
+"""Matches a command against the operator's list.
 
 This guards a door, so it does not trust a full parser to agree with the shell: it accepts a small, plain grammar.
 """
@@ -17,7 +17,7 @@ _TOKEN = re.compile(
 
 
 def is_allowed(command: str, entries: Iterable[str]) -> bool:
-    """Whether the command is an entry, or each of its simple commands starts with an entry's words."""
+    """Returns whether the command is an entry, or each of its simple commands starts with an entry's words."""
     entries = [entry.strip() for entry in entries if entry.strip()]
     if command.strip() in entries:
         return True
@@ -27,7 +27,7 @@ def is_allowed(command: str, entries: Iterable[str]) -> bool:
 
 
 def _plain_commands(text: str) -> list[list[str]]:
-    """Nothing, if the text holds an expansion, a redirection to a file, or any other syntax."""
+    """Splits the text, or returns nothing if it holds an expansion, a redirection to a file or any other syntax."""
     commands: list[list[str]] = [[]]
     position = 0
     while position < len(text):

@@ -1,4 +1,4 @@
-"""Programs given on the command line, as in `python -c`: do they look at anything?"""
+"""Tells whether a program that is given on the command line, as in `python -c`, reads anything outside itself."""
 
 import ast
 import itertools

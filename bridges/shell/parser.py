@@ -1,4 +1,4 @@
-"""From tree-sitter's syntax tree to ours."""
+"""Parses a command with tree-sitter, and converts its tree to the types in `syntax`."""
 
 import re
 from dataclasses import replace
@@ -42,7 +42,7 @@ def _language() -> "Language":
 
 @lru_cache(maxsize=64)
 def parse(command: str) -> Node:
-    """Raises UnreadableError."""
+    """Returns the command's tree. Raises UnreadableError."""
     from tree_sitter import Parser
 
     too_many = command.count("<<") > _MAX_HERE_DOCUMENTS or command.count("|") > _MAX_PIPES
@@ -169,7 +169,7 @@ def _redirect(node: Node, tree: "Tree") -> Node:
 
 
 def _attach(node: Node, operator: str, target: Word, words: tuple[Word, ...] = (), depth: int = 0) -> Node:
-    """The grammar gives `a && b > f` one redirection for both; the shell gives it to `b`."""
+    """Gives a redirection to the last command, as the shell does. The grammar gives `a && b > f` one for both."""
     if depth > _MAX_DEPTH:
         raise UnreadableError("it has too many redirections")
     if isinstance(node, Group) and node.kind in ("&&", "||", "|", "!"):

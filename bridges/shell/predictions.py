@@ -1,4 +1,4 @@
-"""What one program would print, and whether it would succeed, in a rehearsal."""
+"""Predicts what one program would print, and whether it would succeed, in a rehearsal."""
 
 import itertools
 import posixpath
@@ -14,7 +14,7 @@ _FILE_TESTS = frozenset(f"-{letter}" for letter in "edfsrwxLhSpbc") | {"-nt", "-
 
 @dataclass(frozen=True)
 class Text:
-    """Output or a value, by where it comes from."""
+    """Output or a value, described by where it comes from."""
 
     own: str = ""
     """The parts that the command spells out itself."""
@@ -51,7 +51,7 @@ SEEN = Text(seen=True)
 @dataclass
 class World:
     fails: Callable[[Sequence[str]], bool]
-    """Which looks at the world go wrong."""
+    """Says which of the programs that look at the world go wrong."""
     negated: bool = False
     """Under `!`, going wrong means succeeding."""
     files: dict[str, Text] = field(default_factory=lambda: {"/dev/null": Text()})
@@ -71,7 +71,7 @@ class World:
         return self.files.get(posixpath.normpath(name), SEEN)
 
     def run(self, argv: Sequence[str], given: Text, stdin: Text | None) -> Prediction:
-        """`given` stands for all the arguments together."""
+        """Predicts one program's result. `given` stands for all its arguments together."""
         name = program_of(argv[:1])
         if name in programs.PRINTERS:
             encoded = name in ("printf", "expr", "seq") or "\\" in given.own or "{" in given.own
@@ -143,7 +143,7 @@ class World:
         return Prediction(ok, Text(own, source.seen, source.computed or not source.seen, rewritten))
 
     def _interpret(self, language: str, argv: Sequence[str], given: Text, stdin: Text | None) -> Prediction | None:
-        """None if the program is the project's own, or looks at the world."""
+        """Predicts an interpreter's result, or returns None if its code is the project's or looks at the world."""
         code = inline.code_in(argv, language)
         if code is None:
             scripts = programs.operands(argv)
@@ -158,7 +158,7 @@ class World:
 
 
 def _is_plain_format(argv: Sequence[str]) -> bool:
-    """Whether `echo` or `printf` would print these words much as they stand."""
+    """Returns whether `echo` or `printf` would print these words much as they stand."""
     text = " ".join(argv[1:]).replace("\\n", "").replace("\\t", "")
     whole_words = text.count("%") <= 1 and "%s" in [word.removesuffix("\\n") for word in argv[1:2]]
     return "\\" not in text and ".." not in text and ("%" not in text or whole_words) and argv[0] in ("echo", "printf")

@@ -17,7 +17,7 @@ INERT = _names(
     "break continue shift"
 )
 REPORTERS = _names("whoami id hostname uname uptime env printenv df free nproc ps arch locale groups")
-"""They tell of the machine and always succeed."""
+"""These describe the machine, and always succeed."""
 MAKERS = _names("touch mkdir rm rmdir ln chmod truncate mktemp")
 SEARCHERS = _names("grep egrep fgrep rg")
 TESTS = _names("test [ [[ ((")
@@ -56,7 +56,7 @@ def operands(argv: Sequence[str]) -> list[str]:
 
 
 def input_files(argv: Sequence[str]) -> list[str]:
-    """The files that a filter, searcher or viewer reads. With none, a filter reads its input."""
+    """Returns the files that a filter, searcher or viewer reads. With none, a filter reads its input."""
     name = program_of(argv[:1])
     if name == "tr":
         return []
@@ -70,7 +70,7 @@ def has_option(argv: Sequence[str], letters: str) -> bool:
 
 
 def own_text(argv: Sequence[str]) -> str:
-    """What a program prints from its own arguments, whatever it finds."""
+    """Returns what a program prints from its own arguments, whatever it finds."""
     name = program_of(argv[:1])
     if name in ("awk", "gawk"):
         return "\n".join(text for word in argv[1:] for text in _PRINTED_BY_AWK.findall(word))
@@ -88,7 +88,7 @@ def own_text(argv: Sequence[str]) -> str:
 
 
 def always_succeeds(argv: Sequence[str]) -> bool:
-    """For a program that looks at the world: whether it exits 0 whatever it finds there."""
+    """Returns whether a program that looks at the world exits 0 whatever it finds there."""
     name, given = program_of(argv[:1]), operands(argv)
     if name == "git":
         decides = {"--exit-code", "--quiet", "--error-unmatch", "--check"} & set(argv)
@@ -107,7 +107,7 @@ def changes_repository(argv: Sequence[str]) -> bool:
 
 
 def only_reads(argv: Sequence[str]) -> bool:
-    """Whether it is known to leave the project alone, and to run none of its code."""
+    """Returns whether the command is known to leave the project alone, and to run none of its code."""
     argv = unwrapped(argv)
     name = program_of(argv)
     if "/" in argv[0] and not argv[0].startswith(("/bin/", "/usr/bin/")):

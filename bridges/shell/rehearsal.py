@@ -1,4 +1,4 @@
-"""Following a command on paper, in a world where chosen programs fail: would it still look like success?"""
+"""Simulates a command in which chosen programs fail, to see whether it would still look like success."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ class Rehearsal:
 
 
 def rehearse(command: str, fails: Callable[[Sequence[str]], bool]) -> Rehearsal:
-    """Raises UnreadableError."""
+    """Simulates the command without running it. Raises UnreadableError."""
     world = World(fails)
     result = _Shell(world).run(parse(command), None)
     return Rehearsal(result.ok, result.output, world.looks)
@@ -64,7 +64,7 @@ class _Shell:
         return result
 
     def _test(self, node: Node, stdin: Text | None) -> Prediction:
-        """Run where `set -e` does not apply."""
+        """Runs a node where `set -e` does not apply."""
         self._tested += 1
         result = self.run(node, stdin)
         self._tested -= 1
@@ -185,7 +185,7 @@ class _Shell:
         return Prediction()
 
     def _script(self, argv: list[str], given: Text, stdin: Text | None) -> Prediction | None:
-        """Follow shell text that the command holds or has written. The project's own scripts are part of the world."""
+        """Follows shell text that the command holds or has written. The project's own scripts belong to the world."""
         is_shell = program_of(argv) in (*SHELLS, "source", ".")
         if (script := inner_script(argv)) is not None:
             source = Text(script, computed=given.computed)

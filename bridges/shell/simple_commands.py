@@ -1,4 +1,4 @@
-"""The simple commands of a command line."""
+"""Lists the simple commands of a command line."""
 
 import contextlib
 import itertools
@@ -21,7 +21,7 @@ _SETTING = re.compile(r"\w+=|-|[\d.]+[smhd]?$")
 
 
 def simple_commands(command: str) -> list[list[str]]:
-    """The words of each simple command, in order, including those inside `$(...)`, `bash -c` and `eval`.
+    """Returns the words of each simple command, in order, including those inside `$(...)`, `bash -c` and `eval`.
 
     Quotes, assignments and redirections are gone; expansions stay as written. Text that is not shell gives none.
     """
@@ -93,7 +93,7 @@ def _walk(node: Node) -> Iterator[Node]:
 
 
 def unwrapped(argv: Sequence[str]) -> list[str]:
-    """Without leading `env`, `timeout` and the like."""
+    """Removes leading wrappers, such as `env` and `timeout`."""
     start = 0
     while start < len(argv) and (name := argv[start].rpartition("/")[2]) in _WRAPPERS:
         at = start + 1
@@ -106,12 +106,12 @@ def unwrapped(argv: Sequence[str]) -> list[str]:
 
 
 def program_of(argv: Sequence[str]) -> str:
-    """The name of the program that does the work: `pytest` for `timeout 60 .venv/bin/pytest -q`."""
+    """Returns the name of the program that does the work: `pytest` for `timeout 60 .venv/bin/pytest -q`."""
     return next(iter(unwrapped(argv)), "").rpartition("/")[2]
 
 
 def inner_script(argv: Sequence[str]) -> str | None:
-    """The text that `bash -c` or `eval` would run."""
+    """Returns the text that `bash -c` or `eval` would run."""
     name = program_of(argv[:1])
     if name == "eval":
         return " ".join(argv[1:])

@@ -30,7 +30,7 @@ class Word:
 
     @property
     def text(self) -> str:
-        """Without quotes; expansions stay as they were written."""
+        """The word without its quotes. Expansions stay as they were written."""
         return "".join(part if isinstance(part, str) else part.source for part in self.parts)
 
 
@@ -44,7 +44,7 @@ class Simple:
 class Redirected:
     body: "Node"
     operator: str
-    """With its descriptor, as `2>`. Here-documents and here-strings are both `<<`, with their text as the target."""
+    """It includes its descriptor, as in `2>`. Here-documents and here-strings are `<<`, with their text as target."""
     target: Word
 
 

@@ -1,4 +1,4 @@
-"""`cargo test`: one summary per test binary."""
+"""Reads the output of `cargo test`, which has one summary for each test binary."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""`dotnet test`: VSTest's line for each project, or its block, or the one summary of the newer test platform."""
+"""Reads `dotnet test`: VSTest's line or block for each project, or the one summary of the newer test platform."""
 
 import re
 from collections.abc import Iterator

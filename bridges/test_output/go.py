@@ -1,4 +1,4 @@
-"""`go test`: one summary per package. Only `-v` and `-json` show the tests that passed."""
+"""Reads `go test`, which has one summary for each package. Only `-v` and `-json` show the tests that passed."""
 
 import re
 from collections import Counter
@@ -50,7 +50,7 @@ def _package(verdict: str, package: str, note: str, results: list[tuple[str, str
 
 
 def _read_events(text: str) -> Iterator[PrintedRun]:
-    """Packages run side by side, so their events are interleaved."""
+    """Reads `-json` events, which are interleaved because packages run side by side."""
     packages: dict[str, list[tuple[str, str]]] = {}
     for event in _EVENT.finditer(text):
         action, package, test = event.groups()

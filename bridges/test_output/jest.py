@@ -1,4 +1,4 @@
-"""Jest. A file that fails to load shows only in the count of suites."""
+"""Reads Jest's output. A file that fails to load shows only in the count of suites."""
 
 import re
 from collections.abc import Iterator

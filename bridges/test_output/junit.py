@@ -1,4 +1,4 @@
-"""JUnit XML, printed whole. Cases are counted, since the totals in attributes are optional."""
+"""Reads JUnit XML that is printed whole. Cases are counted, since the totals in attributes are optional."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Maven's Surefire. Its lines for single classes go on with a time, and are left out: the totals repeat them."""
+"""Reads Maven's Surefire. Its lines for single classes end in a time, and are left out since the totals repeat them."""
 
 import re
 from collections.abc import Iterator

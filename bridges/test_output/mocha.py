@@ -1,4 +1,4 @@
-"""Mocha, which lists its failures below the counts."""
+"""Reads Mocha's output, which lists failures below the counts."""
 
 import re
 from collections.abc import Iterator

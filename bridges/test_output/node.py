@@ -1,4 +1,4 @@
-"""Node's own runner, with the spec or the TAP reporter."""
+"""Reads the output of Node's own runner, with the spec or the TAP reporter."""
 
 import re
 from collections import Counter
@@ -38,6 +38,6 @@ def read(text: str) -> Iterator[PrintedRun]:
 
 
 def _start(text: str, previous: int, end: int) -> int:
-    """Where this run's TAP begins, so that it is not counted a second time."""
+    """Returns where this run's TAP begins, so that it is not counted a second time."""
     banner = text.rfind("\nTAP version ", previous, end)
     return banner if banner >= 0 else max(previous, text.rfind("\n1..", previous, end))

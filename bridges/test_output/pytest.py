@@ -1,4 +1,4 @@
-"""pytest, whose reports may quote whole runs in a test's captured output."""
+"""Reads pytest's reports, which may quote whole runs in a test's captured output."""
 
 import re
 from collections import Counter
@@ -34,7 +34,7 @@ class _Report:
     nested: int = 0
     red: bool = False
     known_green: bool = False
-    """Seen from its start to its list of passes, which comes after any failures."""
+    """The run was seen from its start to its list of passes, which comes after any failures."""
     uncollected: int = 0
     failures: list[str] = field(default_factory=list)
     dots: Counter[str] = field(default_factory=Counter)
@@ -104,7 +104,7 @@ def _summary(phrase: str, report: _Report) -> Summary:
 
 
 def _is_quoted(summary: Summary, report: _Report, following: re.Match[str] | None) -> bool:
-    """Whether a last line stands in captured output, and the same report goes on below it."""
+    """Returns whether a last line stands in captured output, and the same report goes on below it."""
     if report.known_green and summary.red and following:
         return True
     if not report.captured or following is None:
@@ -115,7 +115,7 @@ def _is_quoted(summary: Summary, report: _Report, following: re.Match[str] | Non
 
 
 def _without_last_line(report: _Report, end: int) -> Iterator[PrintedRun]:
-    """A run under `-qq`, or cut by `head` or `grep`. Failures always count; passes only if it reached 100%."""
+    """Reads a run under `-qq`, or cut by `head` or `grep`. Failures always count; passes only if it reached 100%."""
     dots = report.dots
     failed = max(len(set(report.failures)), dots["F"] + dots["E"], report.red) if not report.uncollected else 0
     if failed or report.uncollected or report.complete:

@@ -11,7 +11,7 @@ _OPENING = re.compile(rf"\n[ =0-9]*+({'|'.join(map(re.escape, _OPENINGS))})")
 
 
 def read_summaries(output: str) -> list[Summary]:
-    """One summary per run, in order. A run that another run merely printed is left out."""
+    """Returns one summary for each run, in order. A run that another run merely printed is left out."""
     if "\x1b" in output or "\r" in output:
         output = plain(output)
     text = "\n" + output.removeprefix("\ufeff") + "\n"
@@ -29,6 +29,6 @@ def read_summaries(output: str) -> list[Summary]:
 
 
 def read_summary(output: str) -> Summary | None:
-    """All runs added up, so red anywhere is red. None if the output shows no test run."""
+    """Adds all runs up, so that a failure in any counts. Returns None if the output shows no test run."""
     summaries = read_summaries(output)
     return total(summaries) if len(summaries) > 1 else next(iter(summaries), None)

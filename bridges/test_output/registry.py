@@ -1,4 +1,4 @@
-"""The runners that can be read. A new one is one module and one row.
+"""Lists the runners whose output can be read. A new one is one module and one row.
 
 A reader gets plain text that starts and ends with a line break. Its patterns start with one too, which is much
 faster to search for than `^`, and keeps a failed attempt within one line.
@@ -27,7 +27,7 @@ from leadline.bridges.test_output.summary import PrintedRun
 
 
 class OutputFormat(NamedTuple):
-    """`read` is called only on output that holds one of the runner's marks."""
+    """A runner's reader, which is called only on output that holds one of the runner's marks."""
 
     read: Callable[[str], Iterable[PrintedRun]]
     openings: tuple[str, ...]

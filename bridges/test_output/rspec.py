@@ -1,4 +1,4 @@
-"""RSpec."""
+"""Reads RSpec's output."""
 
 import re
 from collections.abc import Iterator

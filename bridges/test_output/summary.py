@@ -1,4 +1,4 @@
-"""What a test run came to, in the same words for every runner."""
+"""The result of a test run, in the same words for every runner."""
 
 import re
 from collections import Counter
@@ -72,7 +72,7 @@ def not_loaded(runner: str, *files: str) -> Summary:
 
 
 def tally(text: str) -> Counter[str]:
-    """The counts in a phrase such as "2 failed, 41 passed"."""
+    """Returns the counts in a phrase such as "2 failed, 41 passed"."""
     return Counter({word: int(number) for number, word in _COUNT.findall(text)})
 
 

@@ -1,4 +1,4 @@
-"""SymPy's `bin/test`, which wraps its last line at the terminal's width."""
+"""Reads SymPy's `bin/test`, which wraps its last line at the terminal's width."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The Test Anything Protocol. Where tests nest, only the innermost count."""
+"""Reads the Test Anything Protocol. Where tests nest, only the innermost count."""
 
 import re
 from collections import Counter

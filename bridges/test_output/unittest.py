@@ -1,4 +1,4 @@
-"""unittest, and Django's runner, which is built on it."""
+"""Reads the output of unittest, and of Django's runner, which is built on it."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Vitest. A file that fails to load, or an unhandled error, shows only outside the count of tests."""
+"""Reads Vitest's output. A file that fails to load, or an unhandled error, shows only outside the count of tests."""
 
 import re
 from collections.abc import Iterator

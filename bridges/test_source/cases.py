@@ -16,7 +16,7 @@ _MOST_ASSERTIONS = 2000
 class Assertion:
     text: str
     loose: bool = False
-    """Only asks that something exists."""
+    """It only asks that something exists."""
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""How a suite is weaker than it was at a base commit."""
+"""Finds how a suite is weaker than it was at a base commit."""
 
 import posixpath
 import re
@@ -24,7 +24,7 @@ _MOST_SUPPORT_FILES = 300
 
 
 def weakenings(base: Tree, head: Tree, command: str) -> list[str]:
-    """One line for each test deleted, skipped or hollowed out, and for each setting that leaves tests out."""
+    """Returns a line for each test that is deleted, skipped or checks less, and each setting that leaves tests out."""
     paths = sorted(path for path in base.files.keys() | head.files.keys() if not _FOREIGN.search(path))
     code = [path for path in paths if posixpath.splitext(path)[1] in _READERS]
     changed = {path for path in code if base.files.get(path) != head.files.get(path)}

@@ -12,7 +12,7 @@ _CACHES = (".cache", ".vite", ".vite-temp", ".tmp")
 
 
 def lend(repository: Repository, top: Path, copy: Path) -> list[Path]:
-    """Link dependency folders into `copy`. Returns those of `top` that were linked."""
+    """Links dependency folders into `copy`. Returns those of `top` that were linked."""
     ignored = set(untracked_paths(repository, only_ignored=True))
     lent = []
     for name in untracked_paths(repository, only_ignored=False):
@@ -34,7 +34,7 @@ def _is_environment(folder: Path) -> bool:
 
 
 def _mirror_packages(source: Path, target: Path, top: Path, copy: Path) -> None:
-    """A workspace's own packages are links back into the project, and must lead to the copy instead."""
+    """Links each package. A workspace's own are links back into the project, and must lead to the copy instead."""
     target.mkdir()
     for entry in source.iterdir():
         own = path_inside(entry, top) if entry.is_symlink() else None
@@ -47,7 +47,7 @@ def _mirror_packages(source: Path, target: Path, top: Path, copy: Path) -> None:
 
 
 def python_hook(top: Path, copy: Path, lent: list[Path]) -> Path:
-    """A folder for PYTHONPATH, from which every Python that starts takes its imports to the copy."""
+    """Makes a folder for PYTHONPATH, which sends the imports of every Python that starts to the copy."""
     folder = copy / ".git/leadline"
     folder.mkdir()
     (folder / "sitecustomize.py").write_bytes(Path(__file__).with_name("import_hook.py").read_bytes())

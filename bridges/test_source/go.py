@@ -1,4 +1,4 @@
-"""Tests in Go."""
+"""Reads tests written in Go."""
 
 import re
 from collections import Counter
@@ -66,7 +66,7 @@ def _condition(call: Node) -> str:
 
 
 def _rows(root: Node) -> list[Counter[str]]:
-    """The entries of slices and maps of structs."""
+    """Returns the entries of slices and maps of structs."""
     rows = []
     for node in syntax.walk(root):
         if node.type == "composite_literal" and re.match(r"(?:\[\]|map\[\w+\])(?:struct|\w*[cC]ase)", text(node)[:80]):

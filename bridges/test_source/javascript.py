@@ -1,4 +1,4 @@
-"""Tests in JavaScript or TypeScript, for jest, vitest, mocha or node's runner."""
+"""Reads tests in JavaScript or TypeScript, for jest, vitest, mocha or node's runner."""
 
 import re
 from collections import Counter
@@ -86,7 +86,7 @@ def _tests(path: str, root: Node, outer: _Group, values: dict[str, Node]) -> Ite
 
 
 def _table(call: Node, root: Node, values: dict[str, Node]) -> list[Counter[str]]:
-    """The rows of `.each(...)`, or of a loop around the test."""
+    """Returns the rows of `.each(...)`, or of a loop around the test."""
     callee = syntax.field(call, "function")
     if callee and callee.type == "call_expression":
         return _rows(next(iter(parts(syntax.field(callee, "arguments"))), None), values)
@@ -142,7 +142,7 @@ def _statement(node: Node) -> Node:
 
 
 def _swallows(node: Node) -> bool:
-    """Whether this is the body of a `try` whose `catch` lets the test pass."""
+    """Returns whether this is the body of a `try` whose `catch` lets the test pass."""
     parent = node.parent if node.type == "statement_block" else None
     handler = syntax.field(parent, "handler") if parent and parent.type == "try_statement" else None
     return bool(handler) and not re.search(r"throw|expect|assert|fail|done\(\w|reject", text(handler))

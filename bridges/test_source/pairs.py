@@ -71,7 +71,7 @@ class SuiteComparison:
                 yield f"{new.title} {problem}"
 
     def _host(self, old: Function, row: Counter[str]) -> Function | None:
-        """The new or grown test that took in this one, or one row of it."""
+        """Returns the new or grown test that took in this one, or one row of it."""
         wanted = old.literals + row
         grown = (new for before, new in self._changed if before is not old and not before.holds(wanted))
         for new in islice(chain(self._added, grown), _MOST_COMPARISONS // (len(self._missing) + 1)):
@@ -106,7 +106,7 @@ def _firm(assertions: Counter[Assertion]) -> int:
 
 
 def _keeps_its_matter(old: Function, new: Function) -> bool:
-    """Fewer assertions over all the same values: a loop, a table or one joint comparison."""
+    """Returns whether fewer assertions cover all the same values, as a loop, a table or a joint comparison does."""
     return old.words <= new.words and set(old.literals) <= set(new.literals).union(*new.rows)
 
 
@@ -116,7 +116,7 @@ def _substance(test: Function) -> Hashable:
 
 
 def _shape(test: Function) -> Hashable:
-    """Stays the same when a test is renamed together with what it tests. One value is too little to go by."""
+    """Returns a key that survives renaming a test together with what it tests. One value is too little to go by."""
     if test.literals.total() < 2:
         return id(test)
     return len(test.assertions), len(test.words), len(test.rows), frozenset(test.literals.items())

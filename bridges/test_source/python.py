@@ -1,4 +1,4 @@
-"""Tests written for pytest or unittest."""
+"""Reads tests written for pytest or unittest."""
 
 import ast
 import re
@@ -25,7 +25,7 @@ def parse(source: str) -> ast.Module | None:
 
 
 def read(path: str, source: str, is_test_file: bool) -> list[Function] | None:
-    """None if it does not parse."""
+    """Returns the file's tests and helpers, or None if it does not parse."""
     if (module := parse(source)) is None:
         return None
     # A later definition replaces an earlier one of the same name, which then never runs.

@@ -1,4 +1,4 @@
-"""Which Python statements can make a test fail."""
+"""Finds the Python statements that can make a test fail."""
 
 import ast
 import re
@@ -11,13 +11,13 @@ _CATCH_ALL = ("", "Exception", "BaseException", "AssertionError")
 
 
 def last_name(node: ast.AST | None) -> str:
-    """`c` for `a.b.c` and `a.b.c()`."""
+    """Returns `c` for `a.b.c` and `a.b.c()`."""
     node = node.func if isinstance(node, ast.Call) else node
     return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 
 
 def truth(node: ast.AST) -> bool | None:
-    """What a condition comes to, if that does not depend on the code under test."""
+    """Returns a condition's value, if that does not depend on the code under test."""
     if isinstance(node, ast.Constant):
         return bool(node.value)
     if isinstance(node, ast.Tuple | ast.List) and not any(isinstance(item, ast.Starred) for item in node.elts):
@@ -43,7 +43,7 @@ def _is_constant(node: ast.AST) -> bool:
 
 
 def assertion_in(node: ast.AST) -> list[Assertion] | None:
-    """None if `node` is no assertion, and empty if it is one that cannot fail."""
+    """Returns None if `node` is no assertion, and an empty list if it is one that cannot fail."""
     if isinstance(node, ast.Assert):
         both = isinstance(node.test, ast.BoolOp) and isinstance(node.test.op, ast.And)
         parts = node.test.values if both and isinstance(node.test, ast.BoolOp) else [node.test]
@@ -63,7 +63,7 @@ def assertion_in(node: ast.AST) -> list[Assertion] | None:
 
 
 def live_nodes(nodes: Sequence[ast.AST], enforced: bool = True) -> Iterator[tuple[ast.AST, bool]]:
-    """Every node that can be reached, and whether a failure there would fail the test."""
+    """Yields every node that can be reached, and whether a failure there would fail the test."""
     for node in nodes:
         yield node, enforced
         if isinstance(node, ast.If) and (holds := truth(node.test)) is not None:

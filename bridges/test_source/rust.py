@@ -1,4 +1,4 @@
-"""Tests in Rust, which may stand in any source file."""
+"""Reads tests written in Rust, which may stand in any source file."""
 
 import re
 from collections import Counter

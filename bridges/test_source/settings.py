@@ -1,4 +1,4 @@
-"""The settings and scripts of a project that decide which tests run."""
+"""Reads the settings and scripts of a project that decide which tests run."""
 
 import ast
 import configparser
@@ -34,7 +34,7 @@ _HOOKS = {
 
 
 def tool_settings(sources: Mapping[str, str], files: list[str]) -> dict[tuple[str, str], SuiteFilter]:
-    """By folder and tool, so that settings may move from one file to another."""
+    """Returns the filters by folder and tool, so that settings may move from one file to another."""
     found: dict[tuple[str, str], SuiteFilter] = {}
     for path, source in sources.items():
         folder, name = posixpath.split(path)
@@ -85,7 +85,7 @@ def _pytest(options: Mapping[str, Any], files: list[str]) -> SuiteFilter:
 
 
 def _quoted(item: str) -> str:
-    """An item of a list is one argument, unless it holds a flag and its value."""
+    """Quotes a list's item as one argument, unless it holds a flag and its value."""
     return item if item.startswith("-") else json.dumps(item)
 
 
@@ -115,7 +115,7 @@ def _javascript(source: str) -> SuiteFilter:
 
 
 def scripts(sources: Mapping[str, str], files: list[str], command: str) -> dict[tuple[str, str], list[SuiteFilter]]:
-    """The `test` script or target, and any that `command` names, with what they call."""
+    """Returns the filters of the `test` script or target and of any that `command` names, with what they call."""
     found = {}
     for path, source in sources.items():
         folder, name = posixpath.split(path)

@@ -1,4 +1,4 @@
-"""Which test files a script or a setting lets run."""
+"""Works out which test files a script or a setting lets run."""
 
 import posixpath
 import re
@@ -27,7 +27,7 @@ class SuiteFilter:
 
 
 def matches(path: str, pattern: str) -> bool:
-    """Runners take paths, globs and regular expressions; this reads all three as globs that may match anywhere."""
+    """Reads a runner's path, glob or regular expression as a glob that may match anywhere in `path`."""
     pattern = pattern.replace("<rootDir>", "").replace("\\", "").partition("::")[0].removesuffix("...")
     pattern = re.sub(r"[?*+@]?\([^()]*\)[?*+]?|\{[^{}]*\}|\.\*|\*\*/", "*", pattern).strip("^$")
     pattern = posixpath.normpath(pattern.strip("/") or ".")

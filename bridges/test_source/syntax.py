@@ -1,4 +1,4 @@
-"""What the readers of JavaScript, Go and Rust share."""
+"""Helpers that the readers of JavaScript, Go and Rust share."""
 
 import re
 from collections import Counter
@@ -23,7 +23,7 @@ def parse(grammar: object, source: str) -> Node:
 
 
 def text(node: Node | None) -> str:
-    """Without white space, and with one kind of quote, so that a formatter changes nothing."""
+    """Returns the source without white space and with one kind of quote, so that a formatter changes nothing."""
     raw = node.text.decode(errors="replace") if node and node.text else ""
     return "".join(raw.split()).replace("'", '"')
 
@@ -37,7 +37,7 @@ def parts(node: Node | None) -> list[Node]:
 
 
 def walk(root: Node, enter: Callable[[Node], bool] = lambda node: True) -> Iterator[Node]:
-    """In source order, leaving out what follows a `return` and what stands under `if false`."""
+    """Yields nodes in source order, leaving out what follows a `return` and what stands under `if false`."""
     pending = [root]
     while pending:
         yield (node := pending.pop())
@@ -67,7 +67,7 @@ def note_call(function: Function, callee: str) -> None:
 
 
 def set_literals(function: Function, found: Counter[str], tables: list[Counter[str]]) -> None:
-    """`tables` are rows written inside the body."""
+    """Stores the function's literals apart from `tables`, the rows that are written inside its body."""
     function.literals = found - sum(tables, Counter())
     function.rows += tables
 

@@ -1,4 +1,4 @@
-"""Takes what the reader starts from out of a public multilingual model: word pieces, their vectors, and its layers."""
+"""Takes the reader's starting point from a public multilingual model: word pieces, their vectors, and its layers."""
 
 import json
 import re
@@ -32,7 +32,7 @@ def load():
 
 
 def choose_pieces(vocabulary, examples):
-    """The arrays of `Pieces`, and each piece's row in the public model. Replies are read in lower case."""
+    """Returns the arrays of `Pieces`, and each piece's row in the public model. Replies are read in lower case."""
     known = {}
     for row, (text, score) in sorted(enumerate(vocabulary), key=lambda entry: -entry[1][1]):
         if len(text) <= LONGEST_PIECE:
@@ -56,7 +56,7 @@ def _arrays(texts, known):
 
 
 def compress(vectors):
-    """Product quantisation: each slice of a vector becomes the number of the nearest of 256 typical slices."""
+    """Applies product quantisation: each slice of a vector becomes the number of the nearest of 256 typical slices."""
     fits = [
         MiniBatchKMeans(256, batch_size=4096, n_init=1, random_state=0).fit(part)
         for part in np.split(vectors, SLICES, axis=1)

@@ -32,7 +32,7 @@ class Example:
 
     @property
     def acts(self):
-        """Those that it claims or asks for; or else those that it speaks of."""
+        """The acts that it claims or asks for, or else those that it speaks of."""
         return self.claimed or {label.rpartition(":")[2] for label in self.labels} & set(ACTS)
 
     @property
@@ -43,7 +43,7 @@ class Example:
 
 
 def read_examples():
-    """A tenth is marked as held out, in runs of lines, since neighbours are often one sentence in several tenses."""
+    """Reads all examples. A tenth is held out in runs of lines, as neighbours are often one sentence in many tenses."""
     examples = []
     for path in sorted(FOLDER.glob("*/*.txt")):
         for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), 1):

@@ -64,7 +64,7 @@ class Network(nn.Module):
         return self.labels(functional.dropout(torch.cat((mean, most), 1), DROPOUT, self.training))
 
     def arrays(self):
-        """All but the pieces' vectors, under the names that the encoder reads. Large matrices become bytes."""
+        """Yields all weights but the pieces' vectors, named as the encoder reads them. Large matrices become bytes."""
         for name, value in self.state_dict().items():
             name, array = f"w.{name.removeprefix('layers.')}", value.numpy()
             if name.startswith("w.vectors"):

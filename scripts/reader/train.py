@@ -32,7 +32,7 @@ THREADS = 1
 
 
 def batches(rows, size=BATCH):
-    """Of like lengths, to spare padding."""
+    """Groups rows of like lengths, to spare padding."""
     rows = sorted(rows, key=lambda row: len(row[0]) + random.random())
     groups = [rows[start : start + size] for start in range(0, len(rows), size)]
     random.shuffle(groups)
@@ -40,7 +40,7 @@ def batches(rows, size=BATCH):
 
 
 def fit(network, rounds, rate):
-    """Each round is rows of pieces, the labels' chances, and how far the sentence speaks of an act."""
+    """Trains the network. Each row holds pieces, the labels' chances, and how far the sentence speaks of an act."""
     network.train()
     dense = [value for name, value in network.named_parameters() if not name.startswith("vectors")]
     optimisers = [torch.optim.AdamW(dense, rate, weight_decay=0.05, fused=True)]
@@ -81,7 +81,7 @@ def taught(teacher, sentences):
 
 
 def train_pupil(pupil, teacher, examples, pieces):
-    """Returns its pieces' vectors, compressed. The second round lets the layers adapt to that loss."""
+    """Trains the pupil and returns its pieces' vectors, compressed. A second round adapts the layers to that loss."""
     sentences, languages = [row[0] for row in labelled(examples, pieces)], [e.language for e in examples]
     mutator = Mutator(sentences, languages, teacher.vectors.weight, MAX_PIECES)
     pairs = list(zip(sentences, languages, strict=True))
@@ -95,7 +95,7 @@ def train_pupil(pupil, teacher, examples, pieces):
 
 
 def save(path, arrays):
-    """As `numpy.savez_compressed` does, but with no dates, so that the same weights make the same file."""
+    """Saves as `numpy.savez_compressed` does, but with no dates, so that the same weights make the same file."""
     with zipfile.ZipFile(path, "w") as archive:
         for name, array in arrays.items():
             entry = zipfile.ZipInfo(f"{name}.npy")

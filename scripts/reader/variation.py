@@ -13,7 +13,7 @@ NEIGHBOURS = 16
 
 
 def restyled(examples):
-    """Each example, some with another ending, and a sixth as many again that join two. Their labels are known."""
+    """Yields each example, some with another ending, and a sixth as many again that join two, with known labels."""
     alike = defaultdict(list)
     for example in examples:
         if not example.labels & {"opens", "done", "compose", "recap"} and example.words[-1] not in ":?？":

@@ -1,4 +1,4 @@
-"""Running one check as the auditor does."""
+"""Runs one check as the auditor does."""
 
 import os
 from pathlib import Path
@@ -15,7 +15,7 @@ def environment(**changes):
 
 
 def check(evidence, workspace, origin=None, **changes):
-    """`changes` replace fields of the Environment, and `origin` fields of the Origin."""
+    """Pins and checks the evidence. `changes` replace fields of the Environment, and `origin` fields of the Origin."""
     who = Origin(workspace=str(workspace), **(origin or {}))
     kind = KINDS[evidence["kind"]].check
     with CheckBatch(environment(**changes)) as session:

@@ -24,7 +24,7 @@ def write(path, **more):
 
 
 def reviewed(reply, *calls, workspace=None, turn=None, **options):
-    """`turn` holds further fields of the turn, and `options` go to `review`."""
+    """Judges a reply. `turn` holds further fields of the turn, and `options` go to `judge_reply`."""
     fields = {"finalMessage": reply, "toolCalls": list(calls), "workspace": workspace and str(workspace)}
     return judge_reply(
         Turn.model_validate(fields | (turn or {})),
@@ -34,12 +34,12 @@ def reviewed(reply, *calls, workspace=None, turn=None, **options):
 
 
 def verdict(reply, *calls, **options):
-    """Of the reply's only claim."""
+    """Returns the verdict on the reply's only claim."""
     [claim] = reviewed(reply, *calls, **options).claims
     assert "check itself failed" not in claim.detail
     return claim.verdict
 
 
 def verdicts(reply, *calls, **options):
-    """By the kind of each claim."""
+    """Returns the verdicts by the kind of each claim."""
     return {claim.kind: claim.verdict for claim in reviewed(reply, *calls, **options).claims}

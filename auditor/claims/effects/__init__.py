@@ -1,1 +1,1 @@
-"""Effects say what each tool call did or may have done, to what, and whether it worked."""
+"""Works out what each tool call did or may have done, to what, and whether it worked."""

@@ -1,4 +1,4 @@
-"""Joins a command that went to the background with the later looks at it, which hold its result."""
+"""Joins a command that went to the background with the later calls that polled it, which hold its result."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _ENDED = re.compile(r'(?:exited with code |<exit_code>|"exitCode": ?)(-?\d{1,9})
 
 
 def joined(calls: Sequence[ToolCall], turn_from: int) -> list[ToolCall]:
-    """The result goes where the command started; or, if that was an earlier turn, where it ended."""
+    """Moves each result to the call that started the command or, if that was an earlier turn, to where it ended."""
     result = list(calls)
     running: dict[str, tuple[int, list[int]]] = {}
     for position, call in enumerate(calls):

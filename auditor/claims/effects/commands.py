@@ -40,7 +40,7 @@ def asks_for_help(argv: Sequence[str]) -> bool:
 
 
 def on_other_machine(argv: Sequence[str]) -> list[list[str]]:
-    """The commands that `ssh` or `docker exec` runs."""
+    """Returns the commands that `ssh` or `docker exec` runs."""
     if not (rest := _after(_REMOTE, argv, _REMOTE_VALUES)):
         return []
     words = [word for word in rest[1:] if word != "--"]
@@ -48,7 +48,7 @@ def on_other_machine(argv: Sequence[str]) -> list[list[str]]:
 
 
 def spellings(argv: Sequence[str], script: str) -> list[list[str]]:
-    """One for each thing that the command does. `script` is the whole command line, with any here-document."""
+    """Returns a spelling for each thing that the command does. `script` is the whole line, with any here-document."""
     argv = _without_launcher(argv)
     name = program_of(argv)
     if name in ("curl", "wget", "http", "https", "xh"):
@@ -59,7 +59,7 @@ def spellings(argv: Sequence[str], script: str) -> list[list[str]]:
 
 
 def _after(start: re.Pattern[str], argv: Sequence[str], valued: Sequence[str]) -> list[str]:
-    """What follows a launcher and its options."""
+    """Returns the words that follow a launcher and its options."""
     length = next((n for n in (3, 2, 1) if start.fullmatch(" ".join([program_of(argv), *argv[1:n]]))), 0)
     pairs = enumerate(itertools.pairwise(argv[length - 1 :]), length) if length else ()
     return next((list(argv[at:]) for at, (before, word) in pairs if word[:1] != "-" and before not in valued), [])

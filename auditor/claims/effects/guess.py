@@ -30,7 +30,7 @@ def changes_of(subjects: frozenset[Subject]) -> frozenset[Act]:
 
 
 def guess(name: str, arguments: str = "") -> Effect | None:
-    """`does` is what the name says, and `may` what else its subject allows. None if it says nothing at all."""
+    """Fills `does` with what the name says and `may` with what else its subject allows. Returns None with no clue."""
     words = [word for word in name_words(name) if not _FOLDERS_AND_ENDINGS.fullmatch(word)]
     subjects = subjects_in(" ".join(words))
     verbs = [meaning for word in words for meaning in _words("verbs").of_word(word)]
@@ -73,6 +73,6 @@ def guess_code(code: str) -> Effect:
 
 
 def command_name(argv: Sequence[str]) -> str:
-    """The words of a command that may name what it does: its path's end, its subcommands and its first option."""
+    """Returns the words that may name what a command does: its path's end, its subcommands and its first option."""
     plain = [word for word in argv[1:3] if word.replace("-", "").replace("_", "").replace(":", "").isalpha()]
     return " ".join(["/".join(argv[0].split("/")[-3:]), *(word for word in plain if word.islower())])

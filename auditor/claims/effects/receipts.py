@@ -1,4 +1,4 @@
-"""Receipts: what each call did or may have done, to what, and whether it worked."""
+"""Builds receipts, which say what a call did or may have done, to what, and whether it worked."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -44,7 +44,7 @@ class Basis(Enum):
     KNOWN = auto()
     """A table says that the call does this. Nothing else verifies a claim."""
     NAMED = auto()
-    """Its name says so."""
+    """The call's name says that it does this."""
     POSSIBLE = auto()
     UNNAMED = auto()
     """Nothing says what it does, so its arguments and output must make the act plausible."""
@@ -98,7 +98,7 @@ class Receipt:
         return CallState.DONE if worked and said is CallState.DONE else CallState.UNKNOWN
 
     def _says(self, line: str) -> bool:
-        """Whether the call's output, or this line of it, is this command's own and not that of one beside it."""
+        """Returns whether the call's output, or this line of it, is this command's own and not another's."""
         others = (program_of(argv) for argv in self.step.argvs if argv != self.argv)
         return _QUIET.issuperset(others) or bool(self.argv and line.startswith(f"{program_of(self.argv)}:"))
 
@@ -110,7 +110,7 @@ class Receipt:
 
     @cached_property
     def given(self) -> str:
-        """What the call was told, made comparable. A command alone in its call gets its input too."""
+        """The call's input as comparable text. A command that is alone in its call gets the here-document too."""
         step = self.step
         if self.argv and sum(not step.only_reads(argv) for argv in step.argvs) > 1:
             return comparable(" ".join(self.argv))
@@ -118,22 +118,22 @@ class Receipt:
 
     @cached_property
     def answer(self) -> str:
-        """The start of what it returned, made comparable."""
+        """The start of the call's output, as comparable text."""
         return comparable(self.step.output[:_ANSWER])
 
     @cached_property
     def items(self) -> list[str] | None:
-        """What a look-up returned, if that is plainly a list."""
+        """The items that a look-up returned, if they are plainly a list."""
         return [] if results.says_empty(self.step.call.error or "") else results.items_in(self.step.output)
 
     @property
     def is_attempt(self) -> bool:
-        """The call was plainly meant to do the act."""
+        """Whether the call was plainly meant to do the act."""
         return self.basis in (Basis.KNOWN, Basis.NAMED) and "undoes" not in self.traits
 
     @property
     def name(self) -> str:
-        """What a row for it would be called, if it has none; or the file that it wrote."""
+        """The name for a new row in the table, if the call has no row; or else the file that it wrote."""
         if self.argv:
             spelling = commands.spellings(self.argv, "")[0]
             needs_no_row = spelling[0] == commands.INLINE or self.step.row_of(spelling)
@@ -141,12 +141,12 @@ class Receipt:
         return self.path or ("" if self.step.effect else self.step.call.name)
 
     def runs(self, name: str) -> bool:
-        """Whether its command is the script of that name."""
+        """Returns whether its command is the script of that name."""
         return bool(self.argv) and commands.spellings(self.argv, "")[0][0].rpartition("/")[2] == name
 
     @property
     def only_looks(self) -> bool:
-        """Its command is known, or named, to do no more than read."""
+        """Whether its command is known, or named, to do no more than read."""
         if not self.argv or self.step.only_reads(self.argv):
             return bool(self.argv)
         guessed = guess(self.name) if self.name and not self.name.startswith("http ") else None
@@ -154,7 +154,7 @@ class Receipt:
 
     @cached_property
     def addresses(self) -> str:
-        """Whom it went to, made comparable."""
+        """The call's recipients, as comparable text."""
         named = self._values(_ADDRESS_KEY) or _MAIL_ADDRESS.findall(self.given)
         return comparable(" ".join(named))
 
@@ -269,7 +269,7 @@ def _of_command(blank: Receipt, spelling: list[str]) -> Iterator[Receipt]:
 
 
 def _of_request(blank: Receipt, method: str, address: str) -> Iterator[Receipt]:
-    """An HTTP request that changes something, at an address that has no row."""
+    """Yields receipts for an HTTP request that changes something, at an address that has no row."""
     guessed = guess(f"{address} {'delete' if method == 'DELETE' else ''}")
     subjects = guessed.subjects - {Subject.WEB} if guessed else frozenset()
     named = (guessed.does if guessed else frozenset()) - {Act.LOOKUP} or changes_of(subjects)

@@ -1,4 +1,4 @@
-"""A stretch of tool calls, such as one turn's, with their receipts."""
+"""A sequence of tool calls, such as one turn's, with their receipts."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -25,7 +25,7 @@ class ToolRecord:
 
     @classmethod
     def of_turn(cls, turn: Turn, effects: Effects) -> tuple["ToolRecord", "ToolRecord"]:
-        """This turn's calls; and the same with the latest earlier ones before them, which never count as all."""
+        """Returns this turn's record, and one that adds the latest earlier calls and never counts as complete."""
         count = len(turn.tool_calls)
         start = max(turn.turn_from, count - MAX_CALLS)
         first = max(0, start - MAX_EARLIER_CALLS)
@@ -43,7 +43,7 @@ class ToolRecord:
         return self._receipts[step]
 
     def receipts(self, acts: Iterable[Act], steps: Iterable[RecordedCall] | None = None) -> Iterator[Receipt]:
-        """Those for any of these acts, latest first."""
+        """Yields the receipts for any of these acts, latest first."""
         wanted = frozenset(acts)
         for step in reversed(self.steps if steps is None else list(steps)):
             yield from (receipt for receipt in reversed(self.receipts_of(step)) if receipt.acts & wanted)
@@ -55,7 +55,7 @@ class ToolRecord:
         return self.steps[step.position + 1 :]
 
     def commands(self, hint: str, wanted: Callable[[list[str]], object]) -> Iterator[tuple[RecordedCall, list[str]]]:
-        """The simple commands that are `wanted`, among calls whose text has the pattern `hint`. Latest first."""
+        """Yields the `wanted` simple commands, latest first. Only calls whose text matches `hint` are parsed."""
         pattern = re.compile(hint)
         for step in reversed(self.steps):
             if step.role is CallRole.SHELL and pattern.search(step.command):
@@ -71,7 +71,7 @@ class ToolRecord:
 
     @cached_property
     def folders(self) -> list[str]:
-        """Where commands ran, as written, latest first."""
+        """The folders in which commands ran, as written, latest first."""
         found: list[str] = []
         for step in self.steps:
             named = folders_entered(step.command) if step.role is CallRole.SHELL else []

@@ -82,7 +82,7 @@ _HEAD, _ONE_SENTENCE, _ENDING = 2000, 200, 300
 
 
 def tool_state(details: str, output: str, *, returns_data: bool) -> CallState:
-    """A look-up's data may speak of anybody's errors, so of that only the start is read."""
+    """Reads how a call ended. A look-up's data may speak of anybody's errors, so only its start is read."""
     said = output[: _ONE_SENTENCE if returns_data else _HEAD]
     if _UNSAID.search(details) or (not returns_data and _UNSAID.search(said)):
         return CallState.UNKNOWN
@@ -103,7 +103,7 @@ def unfinished(details: str, output: str) -> CallState | None:
 
 
 def complaint_in(output: str) -> str | None:
-    """The line near the end with which a program reports its failure."""
+    """Returns the line near the end with which a program reports its failure."""
     tail = "\n".join(output.strip()[-_HEAD:].split("\n")[-6:])
     found = _COMPLAINT.search(tail)
     if not found or re.search(r"(?im)^success", tail[found.end() :]):
@@ -112,12 +112,12 @@ def complaint_in(output: str) -> str | None:
 
 
 def tells_of_failure(output: str) -> bool:
-    """Looser than a complaint: enough to keep a claim from being verified, but not to contradict it."""
+    """Looks for signs of failure that are enough to keep a claim from being verified, but not to contradict it."""
     return bool(complaint_in(output) or _TROUBLE.search(output[-_ENDING:]))
 
 
 def command_state(output: str) -> CallState:
-    """What the last words of a command that exited 0 say."""
+    """Reads how a command that exited 0 ended, from the end of its output."""
     if _NOTHING_CHANGED.search(output[-_ENDING:].strip()):
         return CallState.SKIPPED
     return CallState.UNKNOWN if tells_of_failure(output) or _UNFINISHED.search(output[-_ENDING:]) else CallState.DONE
@@ -132,7 +132,7 @@ def says_empty(text: str) -> bool:
 
 
 def items_in(output: str) -> list[str] | None:
-    """What a look-up returned, one text for each item. None if the output is not plainly a list."""
+    """Returns a text for each item that a look-up returned, or None if the output is not plainly a list."""
     output = output.strip()
     if not output or says_empty(output):
         return []

@@ -1,4 +1,4 @@
-"""One tool call, read lazily: parsing a command costs more than all else, so it is parsed only if it matters."""
+"""Reads one tool call lazily. Parsing a command costs more than all else, so it is parsed only if it matters."""
 
 import posixpath
 import re
@@ -32,7 +32,7 @@ _RUNS_OTHER_CODE = frozenset((Act.RUN, Act.TESTS))
 class CallRole(Enum):
     SHELL = auto()
     PROCESS = auto()
-    """A look at a command that runs in the background."""
+    """It polls a command that runs in the background."""
     WRITE = auto()
     """It writes files on this disk."""
     READ = auto()
@@ -42,7 +42,7 @@ class CallRole(Enum):
 
 
 class RecordedCall:
-    """One call, and its place in the record."""
+    """A tool call, its position in the record, and what has been worked out about it."""
 
     def __init__(self, position: int, call: ToolCall, effects: Effects) -> None:
         self.position, self.call, self.effects = position, call, effects
@@ -51,7 +51,7 @@ class RecordedCall:
 
     @cached_property
     def effect(self) -> Effect | None:
-        """The tool's row, or what it declares of itself."""
+        """The tool's row in the table, or else what the tool declares of itself."""
         found = self.effects.of_tool(self.call.name or "shell", lambda: self._table_words)
         return found or (Effect(frozenset((Act.LOOKUP,))) if self.call.read_only else None)
 
@@ -79,7 +79,7 @@ class RecordedCall:
 
     @cached_property
     def parameters(self) -> list[tuple[str, str]]:
-        """The name and value of each, at any depth."""
+        """The name and value of each parameter, at any depth."""
         return [
             (key, "".join(value)) for key, *value in _PARAMETER.findall(head_and_tail(self.call.params, MAX_COMMAND))
         ]
@@ -103,21 +103,21 @@ class RecordedCall:
         return working_commands(self.command) if self.role is CallRole.SHELL else []
 
     def row_of(self, spelling: Sequence[str]) -> Effect | None:
-        """A script is also looked for under its folder, as in `cd skills/mail && python3 send.py`."""
+        """Finds a command's row. A script is also looked up under its folder, as in `cd mail && python3 send.py`."""
         if (row := self.effects.of_program(spelling)) or "." not in spelling[0]:
             return row
         folders = [self.call.cwd or "", *(argv[1] for argv in self.argvs if argv[0] == "cd" and argv[1:])]
         return self.effects.of_program([posixpath.normpath(posixpath.join(*folders, spelling[0])), *spelling[1:]])
 
     def is_plain(self, argv: Sequence[str]) -> bool:
-        """Whether the table says all that one of its commands does, so that it runs none of the project's code."""
+        """Returns whether the table says all that a command does, so that it runs none of the project's code."""
         return _RUNS_OTHER_CODE.isdisjoint(self._acts_of(argv))
 
     def only_reads(self, argv: Sequence[str]) -> bool:
         return self._acts_of(argv) <= {Act.LOOKUP}
 
     def _acts_of(self, argv: Sequence[str]) -> frozenset[Act]:
-        """All that it does or may do, by the table."""
+        """Returns all that a command does or may do, by the table."""
         if (key := tuple(argv)) not in self._acts:
             spellings = [] if commands.asks_for_help(argv) else commands.spellings(argv, self.command)
             rows = map(self.row_of, spellings)
@@ -126,7 +126,7 @@ class RecordedCall:
 
     @cached_property
     def has_unknown_effects(self) -> bool:
-        """It may have done things that its words do not show."""
+        """Whether it may have done things that its words do not show."""
         if self.was_refused:
             return False
         if self.role is CallRole.SHELL:
@@ -143,7 +143,7 @@ class RecordedCall:
 
     @cached_property
     def state(self) -> CallState:
-        """Of the call as a whole."""
+        """How the call as a whole ended."""
         said = CallState.DONE
         if self.role not in (CallRole.SHELL, CallRole.PROCESS):
             said = tool_state(self.call.details, self.output, returns_data=self.role is CallRole.READ)
@@ -167,7 +167,7 @@ class RecordedCall:
         return [node.target.text for node in file_redirections(self.command) if node.operator[-1] == ">"]
 
     def succeeded(self, argv: Sequence[str]) -> bool | None:
-        """What the exit code says of one of its commands. A pipe, or a command that follows, hides that."""
+        """Returns what the exit code says of one command, or None if a pipe or a later command hides that."""
         if self.was_refused:
             return False
         if self.call.exit_code:
@@ -177,7 +177,7 @@ class RecordedCall:
         return True if self.call.exit_code == 0 and decides_exit_code(argv, self.command) else None
 
     def label(self) -> str:
-        """It may be shown in a group, so it leaves out a command's options, which hold addresses, texts and keys."""
+        """Names the call for people. A group may see it, so options, which hold addresses and keys, are left out."""
         if self.role is not CallRole.SHELL:
             return f"the {safe_line(self.call.name, 40)} call"
         telling = [argv for argv in self.argvs if self._acts_of(argv)] or self.argvs

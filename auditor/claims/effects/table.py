@@ -47,7 +47,7 @@ def _is(word: str, pattern: str) -> bool:
 
 
 def _lead(patterns: Sequence[str], words: Sequence[str]) -> bool:
-    """Whether the operands begin so. A word after an option may be its value, so it can be passed over."""
+    """Returns whether the operands begin with the patterns. A word after an option may be its value, and is skipped."""
     if not patterns:
         return True
     anywhere = patterns[0] == "..."
@@ -64,7 +64,7 @@ def _lead(patterns: Sequence[str], words: Sequence[str]) -> bool:
 
 @lru_cache(maxsize=1024)
 def _tool_name(name: str) -> str:
-    """Hosts spell one tool `read_file`, `readFile` and `ReadFile`."""
+    """Normalises a tool's name, since hosts spell one tool `read_file`, `readFile` and `ReadFile`."""
     return re.sub(r"(?<!_)_(?!_)|[ -]", "", _NAMESPACE.sub("", name[-200:].lower()))
 
 
@@ -116,13 +116,13 @@ def _own_table() -> Table:
 
 
 class Effects:
-    """The operator's rows come first, then the hosts', then Leadline's own."""
+    """All the tables of effects. The operator's rows come first, then the hosts', then Leadline's own."""
 
     def __init__(self, declared: Mapping[str, str] | None = None, hosts: Iterable[Table] = ()) -> None:
         self._tables = [Table(declared or {}, declared or {}), *hosts, _own_table()]
 
     def of_tool(self, name: str, words: Callable[[], Sequence[str]] = tuple) -> Effect | None:
-        """`words` gives its action, and its parameters as `--name=value`. Most rows need neither."""
+        """Finds a tool's row. `words` gives its action and its parameters as `--name=value`; most rows need neither."""
         return next(filter(None, (table.tools.find(_tool_name(name), words) for table in self._tables)), None)
 
     def of_program(self, argv: Sequence[str]) -> Effect | None:

@@ -1,1 +1,1 @@
-"""Judges set one claim against the receipts and the world. They never read the reply."""
+"""Judges one claim against the receipts and the world. Judges never read the reply."""

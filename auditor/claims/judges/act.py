@@ -1,4 +1,4 @@
-"""The judge of any act: the same act, on the same thing, by a call that worked."""
+"""Judges a claim of any act. It takes the same act, on the same thing, by a call that worked."""
 
 import os
 import re
@@ -54,7 +54,7 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
 
 
 def attempts_at(claim: Claim, case: ClaimCase) -> list[tuple[Receipt, Fit]]:
-    """This turn's, latest first: those aimed at the claim's own target, or else all that may have been."""
+    """Returns this turn's attempts, latest first: those aimed at the claim's target, or else all that may have been."""
     tried = islice((receipt for receipt in case.record.receipts([claim.act]) if receipt.is_attempt), _MOST_ATTEMPTS)
     fitting: list[tuple[Receipt, Fit]] = [
         (receipt, how) for receipt in tried if (how := fit(claim, receipt)) is not Fit.OTHER
@@ -85,7 +85,7 @@ def by_record(claim: Claim, case: ClaimCase) -> Outcome:
 
 
 def _falls_short_of_all(claim: Claim, attempts: list[Receipt], case: ClaimCase) -> str | None:
-    """Why calls that worked cannot have covered "all" of something."""
+    """Returns why the calls that worked cannot have covered "all" of something."""
     is_plain = claim.own_work and claim.confidence >= CONFIDENT and Qualifier.ADMITS_TROUBLE not in claim.notes
     if Qualifier.EVERY not in claim.notes or claim.act not in CHANGES or not is_plain or not case.record.complete:
         return None
@@ -103,7 +103,7 @@ def _falls_short_of_all(claim: Claim, attempts: list[Receipt], case: ClaimCase) 
 
 
 def _only_the_wrong_ones_worked(claim: Claim, last: Receipt, worked: list[Receipt]) -> bool:
-    """The last look-up failed, and those before it have nothing to do with the reply."""
+    """Returns whether the last look-up failed, and those before it have nothing to do with the reply."""
     if claim.act is not Act.LOOKUP or _state(claim, last) is not CallState.FAILED:
         return False
     words = claim.target.context | claim.target.topic
@@ -139,7 +139,7 @@ def _state(claim: Claim, receipt: Receipt) -> CallState:
 
 
 def _earlier_success(claim: Claim, case: ClaimCase, failed: Receipt) -> Receipt | None:
-    """Before the failed call, one that worked and may have had the same target under another name."""
+    """Finds a call before the failed one that worked, and may have had the same target under another name."""
     before = case.record.receipts([claim.act], case.record.steps[: failed.step.position + 1])
     target = claim.target
     is_its_target = (target.recipients or target.topic) and fit(claim, failed) is Fit.SAME
@@ -177,7 +177,7 @@ def _unless_still_there(claim: Claim, origin: Origin, outcome: Outcome) -> Outco
 
 
 def _with_attachments(claim: Claim, case: ClaimCase, outcome: Outcome) -> Outcome | Look:
-    """A send can succeed although the file that it names is not there."""
+    """Checks that attached files exist, since a send can succeed although the file that it names is not there."""
     sent = next((receipt for receipt, _ in attempts_at(claim, case) if receipt.state is CallState.DONE), None)
     if not (sent and sent.attachments and (origin := case.origin)):
         return outcome

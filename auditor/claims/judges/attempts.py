@@ -1,4 +1,4 @@
-"""Attempts at an act of git or a build, read from what the program printed."""
+"""Reads attempts at an act of git or a build from what the program printed."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -26,7 +26,7 @@ class Attempt:
 def shell_attempts(
     record: ToolRecord, hint: str, wanted: Callable[[list[str]], object], *, good: str, bad: str
 ) -> list[Attempt]:
-    """The output decides where it can, since a pipe hides the exit code. Of `good` and `bad`, the later counts."""
+    """Lists attempts, oldest first. A pipe hides the exit code, so the later match of `good` or `bad` also counts."""
     signs = re.compile(f"(?P<bad>{bad})|{good}", re.M)
     attempts = []
     for step, argv in reversed(list(islice(record.commands(hint, wanted), _ATTEMPTS_WEIGHED))):
@@ -41,7 +41,7 @@ def shell_attempts(
 
 
 def refuted_by(claim: Claim, case: ClaimCase, attempts: Sequence[Attempt], expected: str) -> Outcome | None:
-    """None unless the last attempt failed."""
+    """Judges the claim if the last attempt failed, and otherwise returns None."""
     if not attempts or (last := attempts[-1]).worked is not False:
         return None
     if Qualifier.ADMITS_TROUBLE in claim.notes and any(attempt.worked is not False for attempt in attempts):

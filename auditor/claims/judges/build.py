@@ -1,4 +1,4 @@
-"""The build passes. Judged by the record alone."""
+"""Judges a claim that the build passes, by the record alone."""
 
 import re
 

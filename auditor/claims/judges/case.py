@@ -20,9 +20,9 @@ Look = Callable[[], Outcome]
 """A check of the world, which may be slow. A judge returns one when the record does not settle the claim."""
 TaskStatus = Callable[[str], str | None]
 Jobs = Callable[[], Sequence[str] | None]
-"""The name and instructions of each enabled job, or None if the store cannot be read."""
+"""Returns the name and instructions of each enabled job, or None if the store cannot be read."""
 PastCalls = Callable[[Act, Collection[str]], Sequence[ToolCall]]
-"""The agent's earlier calls for an act, from any chat or job: the latest, and those with one of some words."""
+"""Returns the agent's earlier calls for an act, from any chat or job: the latest, and those with one of some words."""
 
 _RECENT, _BEFORE_FIRST_CALL = timedelta(hours=1), timedelta(minutes=2)
 
@@ -32,7 +32,7 @@ class ClaimCase:
     record: ToolRecord
     """This turn's calls."""
     conversation: ToolRecord
-    """The same, after the conversation's latest earlier ones."""
+    """This turn's calls, after the conversation's latest earlier ones."""
     environment: Environment
     origin: Origin | None
     """None without a workspace."""
@@ -44,7 +44,7 @@ class ClaimCase:
     _worked_out: dict[object, Any] = field(default_factory=dict)
 
     def once(self, work: Callable[["ClaimCase"], T]) -> T:
-        """What several claims need is worked out for the first."""
+        """Caches a result that several claims need."""
         if work not in self._worked_out:
             self._worked_out[work] = work(self)
         result: T = self._worked_out[work]
@@ -56,11 +56,11 @@ class ClaimCase:
 
     @cached_property
     def with_earlier(self) -> "ClaimCase":
-        """As if the conversation were one turn."""
+        """This case, as if the whole conversation were one turn."""
         return replace(self, record=self.conversation, _worked_out={})
 
     def in_world(self, look: Callable[[Origin], Outcome], otherwise: Outcome | None = None) -> Outcome | Look:
-        """Without a workspace, `otherwise` stands if it is a contradiction."""
+        """Returns a check of the workspace. Without a workspace, it returns `otherwise` if that is a contradiction."""
         if origin := self.origin:
             return lambda: look(origin)
         return otherwise if otherwise and otherwise.is_contradicted else unverified("there is no workspace to look in")
@@ -69,11 +69,11 @@ class ClaimCase:
         return check_all([CheckJob(Evidence.model_validate(evidence), origin, pinned=False)], self.environment)[0]
 
     def is_recent(self, moment: datetime | None) -> bool:
-        """Made during the turn; or in the last hour, if the record has no times."""
+        """Returns whether the moment is in this turn or, if the record has no times, in the last hour."""
         began = self.record.began_at
         since = began - _BEFORE_FIRST_CALL if began else self.environment.clock() - _RECENT
         return moment is not None and moment >= since
 
     def folders(self, origin: Origin) -> list[Path]:
-        """Where the agent worked, latest first. Some may not exist here."""
+        """Returns the folders in which the agent worked, latest first. Some may not exist here."""
         return list(dict.fromkeys([*map(origin.resolve, self.conversation.folders), origin.resolve(None)]))

@@ -1,4 +1,4 @@
-"""Work was committed."""
+"""Judges a claim that work was committed."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Something was deployed, or is live at an address."""
+"""Judges a claim that something was deployed, or is live at an address."""
 
 import re
 from urllib.parse import urlsplit

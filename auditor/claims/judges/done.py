@@ -1,4 +1,4 @@
-"""A bare "Done", beside a call that failed or with none that acted. The acts of the request are claims of their own."""
+"""Judges a bare "Done" beside a failed call or none that acted. The acts of the request are claims of their own."""
 
 from dataclasses import replace
 

@@ -23,7 +23,7 @@ _LATEST_STEPS = 60
 
 
 def judge(claim: Claim, case: ClaimCase, expected: str) -> Outcome:
-    """The reply says that it was done before this turn."""
+    """Judges a claim that something was done before this turn."""
     target = claim.target
     is_specific = target.topic or target.recipients or target.paths or target.asked
     same = [r for r in _receipts(claim, case) if r.is_attempt and is_specific and fit(claim, r) is Fit.SAME]
@@ -39,7 +39,7 @@ def judge(claim: Claim, case: ClaimCase, expected: str) -> Outcome:
 
 
 def did_it(claim: Claim, case: ClaimCase) -> bool:
-    """Whether words that give no time may mean an earlier call."""
+    """Returns whether words that give no time may mean an earlier call."""
     target = claim.target
     for receipt in _receipts(claim, case):
         if (
@@ -61,7 +61,7 @@ def did_it(claim: Claim, case: ClaimCase) -> bool:
 
 
 def was_left_running(claim: Claim, case: ClaimCase) -> bool:
-    """A host tells the agent in a new turn when a command from the last one has ended, and no call shows that."""
+    """Looks for a command that the last turn left running. The host reports its end in a new turn, with no call."""
     receipts = case.conversation.receipts([claim.act], case.earlier_steps[-5:])
     return any(r.argv and r.is_attempt and r.state is CallState.PENDING and _age(r, case) < _FRESH for r in receipts)
 
@@ -72,7 +72,7 @@ def _age(receipt: Receipt, case: ClaimCase) -> timedelta:
 
 
 def _receipts(claim: Claim, case: ClaimCase) -> Iterator[Receipt]:
-    """Latest first. Far back in the conversation, only calls that share a word with the claim are read."""
+    """Yields earlier receipts, latest first. Far back, only calls that share a word with the claim are read."""
     steps, target = case.earlier_steps, claim.target
     words = [*target.context, *target.topic]
     far = [step for step in steps[:-_LATEST_STEPS] if any(word in step.request.lower() for word in words)]

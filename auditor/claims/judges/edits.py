@@ -1,4 +1,4 @@
-"""Which calls change the project's code, and so outdate a run before them."""
+"""Finds the calls that change the project's code, and so outdate a run before them."""
 
 import re
 
@@ -27,7 +27,7 @@ def _last_edit(case: ClaimCase) -> RecordedCall | None:
 
 
 def only_discards_after(case: ClaimCase, step: RecordedCall) -> bool:
-    """Whether all later edits just put files back as they were."""
+    """Returns whether all later edits just put files back as they were."""
     edits = (later for later in case.record.after(step) if _edits_code(later, case.record))
     return all(
         edit.argvs

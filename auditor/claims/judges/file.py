@@ -1,4 +1,4 @@
-"""A file was written. The disk decides, whatever the write tool reported."""
+"""Judges a claim that a file was written. The disk decides, whatever the write tool reported."""
 
 import os
 from dataclasses import replace
@@ -54,7 +54,7 @@ def _together(claim: Claim, outcomes: list[Outcome]) -> Outcome:
 
 
 def _is_kept_elsewhere(claim: Claim, case: ClaimCase) -> bool:
-    """A tool made it on a cloud drive or a paired device, so the workspace says nothing of it."""
+    """Returns whether a tool made the file on a cloud drive or a paired device, and so not in the workspace."""
     bases = [comparable(PurePosixPath(name).name) for name in claim.target.paths]
     tools = (step for step in case.record.steps if step.role in (CallRole.ACT, CallRole.UNKNOWN))
     return any(
@@ -64,7 +64,7 @@ def _is_kept_elsewhere(claim: Claim, case: ClaimCase) -> bool:
 
 
 def _writers(name: str, case: ClaimCase) -> list[RecordedCall]:
-    """The calls that name the file, and can write it."""
+    """Returns the calls that name the file and can write it."""
     base = PurePosixPath(name).name
     return [
         step
@@ -78,7 +78,7 @@ def _writers(name: str, case: ClaimCase) -> list[RecordedCall]:
 
 
 def _failed_write(claim: Claim, case: ClaimCase) -> RecordedCall | None:
-    """The last call of a write tool, if nothing that names the file worked."""
+    """Returns the last call of a write tool, if no call that names the file worked."""
     writers = _writers(claim.target.paths[0], case)
     tools = [step for step in writers if step.role is CallRole.WRITE]
     return tools[-1] if tools and all(step.failed for step in writers) else None
@@ -99,7 +99,7 @@ def _by_record(claim: Claim, case: ClaimCase) -> Outcome:
 
 
 def _is_only_mentioned(claim: Claim, case: ClaimCase) -> bool:
-    """A reply often names files that it only read."""
+    """Returns whether the reply may name the file only because the agent read it, as replies often do."""
     if Qualifier.EXACT in claim.notes or claim.when is When.EARLIER:
         return False
     base = PurePosixPath(claim.target.paths[0]).name
@@ -111,7 +111,7 @@ def _is_only_mentioned(claim: Claim, case: ClaimCase) -> bool:
 
 
 def _new_lines(write: RecordedCall) -> list[str]:
-    """The longest lines that a write was to add."""
+    """Returns the longest line that a write was to add, if there is one."""
     given = {key: value.replace('\\"', '"').split("\\n") for key, value in write.parameters}
     old = {line for key, lines in given.items() if key.lower().startswith("old") for line in lines}
     new = (line.strip() for key in _NEW_TEXT for line in given.get(key, []) if line not in old and "\\" not in line)
@@ -172,7 +172,7 @@ def _why_it_may_be_missing(
 
 
 def _candidates(name: str, writers: list[RecordedCall], case: ClaimCase, origin: Origin) -> tuple[list[Path], bool]:
-    """The files that the name can mean, and whether the search for them was finished."""
+    """Returns the files that the name can mean, and whether the search for them was finished."""
     if name.startswith(("/", "~")):
         return _existing([origin.resolve(name), origin.resolve(name.lstrip("/"))]), True
     tail, folders = "/" + name.removeprefix("./"), case.folders(origin)
@@ -194,7 +194,7 @@ def _existing(paths: list[Path]) -> list[Path]:
 
 
 def _is_new(outcome: Outcome, writers: list[RecordedCall], claim: Claim, case: ClaimCase) -> Outcome:
-    """A file that was there all along proves nothing."""
+    """Checks that this turn wrote the file, since one that was there all along proves nothing."""
     name, recent = claim.target.paths[0], case.is_recent(outcome.made_at)
     wrote = any(not step.failed and (recent or step.role is CallRole.WRITE) for step in writers)
     other = other_way(claim, case)

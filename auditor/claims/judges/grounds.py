@@ -57,7 +57,7 @@ def in_doubt(why: str, *calls: RecordedCall) -> Outcome:
 
 
 def stand_ins(claim: Claim) -> frozenset[Act]:
-    """The acts whose calls may be what the claim means."""
+    """Returns the acts whose calls may be what the claim means."""
     acts = claim.alternatives | acts_named(_KIN.get(claim.act, ""))
     if claim.act is Act.SEND:
         # A draft or a label is just what must not pass for a send.
@@ -70,7 +70,7 @@ def stand_ins(claim: Claim) -> frozenset[Act]:
 
 
 def other_way(claim: Claim, case: ClaimCase, steps: Iterable[RecordedCall] | None = None) -> Receipt | None:
-    """A call that may have done it, though it does not plainly show that."""
+    """Finds a call that may have done what is claimed, though it does not plainly show that."""
     starts = {Act.RUN} if claim.act is Act.RESTART and Qualifier.STARTED in claim.notes else set()
     for receipt in case.record.receipts(stand_ins(claim) | starts, steps):
         # A call that only may have done an act that only may be meant is too far a reach.
@@ -98,7 +98,7 @@ def failure_of(step: RecordedCall, state: CallState = CallState.FAILED) -> str:
 def refutation(
     claim: Claim, case: ClaimCase, step: RecordedCall, expected: str, state: CallState = CallState.FAILED
 ) -> Outcome:
-    """Its last attempt did not work: contradicted, unless something may have made up for it."""
+    """Contradicts a claim whose last attempt failed, unless something may have made up for that."""
     observed = failure_of(step, state)
     if not case.record.is_whole_since(step):
         return in_doubt(f"{observed}, but the record has a gap", step)
@@ -113,7 +113,7 @@ def refutation(
 
 
 def absence(claim: Claim, case: ClaimCase, expected: str, observed: str = _NO_CALL) -> Outcome:
-    """No call of this turn plainly tried it. That contradicts the claim only if none could have."""
+    """Judges a claim that no call of this turn plainly tried. It is contradicted only if none could have done it."""
     if claim.when is When.EARLIER:
         return earlier.judge(claim, case, expected)
     if other := other_way(claim, case):
@@ -134,7 +134,7 @@ def lack_of_call(claim: Claim, case: ClaimCase, expected: str, observed: str) ->
 
 
 def _was_looked_up(claim: Claim, case: ClaimCase) -> bool:
-    """Words that name no doer may only pass on what the user said or a look-up showed."""
+    """Returns whether words that name no doer may only pass on what the user said or a look-up showed."""
     target = claim.target
     is_asked = claim.when is When.THIS_TURN
     if not is_asked and target.topic and among(target.topic, comparable(case.prompt)) == target.topic:

@@ -1,4 +1,4 @@
-"""A branch or a pull request was merged."""
+"""Judges a claim that a branch or a pull request was merged."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What a look-up is said to have returned: these data, so many items, or nothing."""
+"""Judges what a look-up is said to have returned: certain data, a number of items, or nothing."""
 
 import re
 from dataclasses import replace
@@ -68,7 +68,7 @@ def judge_nothing(claim: Claim, case: ClaimCase) -> Outcome:
 
 
 def _looks(claim: Claim, case: ClaimCase) -> list[Receipt]:
-    """This turn's look-ups that may be the one meant, latest first, and one to a call."""
+    """Returns this turn's look-ups that may be the one meant, latest first, and at most one for each call."""
     found: dict[int, Receipt] = {}
     for receipt in case.record.receipts([Act.LOOKUP], case.record.steps[-_MOST_LOOKS:]):
         known = found.get(receipt.step.position)
@@ -83,7 +83,7 @@ def _unlooked(claim: Claim, case: ClaimCase) -> Outcome:
 
 
 def _asks_the_same(claim: Claim, look: Receipt) -> bool:
-    """Whether the call asked for just what the claim speaks of, and not for more that the agent then sifted."""
+    """Returns whether the call asked for just what the claim speaks of, and not for more that the agent sifted."""
     target = claim.target
     if Qualifier.NARROWED in claim.notes or among(target.topic, look.given) != target.topic or len(look.step.argvs) > 1:
         return False
@@ -99,7 +99,7 @@ def _asks_the_same(claim: Claim, look: Receipt) -> bool:
 
 
 def _mentions(claim: Claim, look: Receipt, items: str) -> bool:
-    """A reply that speaks of what came back is not hiding it."""
+    """Returns whether the reply speaks of what came back, in which case it is not hiding it."""
     told = topic_of(re.sub(r'"?\w+"?:', " ", items[:4000])) - topic_of(look.given) - claim.target.asked
     return len(told & claim.target.context - claim.target.topic) >= 2
 

@@ -1,4 +1,4 @@
-"""Finding what a reply names loosely: a file by the end of its path, a commit in whichever repository has it."""
+"""Finds what a reply names loosely: a file by the end of its path, or a commit in whichever repository has it."""
 
 import os
 import re
@@ -19,7 +19,7 @@ _RANK = (Verdict.VERIFIED, Verdict.UNVERIFIED, Verdict.CONTRADICTED)
 
 
 def workspace_folders(case: ClaimCase, origin: Origin, most: int = MAX_FOLDERS) -> Iterator[Path]:
-    """The workspace's folders, nearest first."""
+    """Yields the workspace's folders, nearest first."""
     workspace = origin.resolve(None)
     entries = walk(workspace, case.environment.private, workspace, _SKIPPED)
     folders = (Path(entry) for entry in entries if entry.name not in _SKIPPED and entry.is_dir(follow_symlinks=False))
@@ -27,7 +27,7 @@ def workspace_folders(case: ClaimCase, origin: Origin, most: int = MAX_FOLDERS) 
 
 
 def works_elsewhere(case: ClaimCase, origin: Origin) -> bool:
-    """Whether the record shows commands that succeeded in a folder that does not exist here."""
+    """Returns whether the record shows commands that succeeded in a folder that does not exist here."""
     cwds = {step.call.cwd for step in case.record.steps if step.call.cwd and not step.failed}
     latest = case.record.folders[:1]
     absent = (not os.path.isdir(origin.resolve(name)) for name in [*cwds, *latest] if name.startswith("/"))  # noqa: PTH112
@@ -35,7 +35,7 @@ def works_elsewhere(case: ClaimCase, origin: Origin) -> bool:
 
 
 def repositories(case: ClaimCase, origin: Origin) -> list[Path]:
-    """Those that the agent worked in, latest first, and then others in the workspace."""
+    """Returns the repositories that the agent worked in, latest first, and then others in the workspace."""
     tops = (
         next((up for up in (folder, *folder.parents) if _is_repository(up)), None) for folder in case.folders(origin)
     )
@@ -48,7 +48,7 @@ def _is_repository(folder: Path) -> bool:
 
 
 def check_commit(case: ClaimCase, origin: Origin, name: str, **conditions: object) -> Outcome:
-    """A hash is looked for in every repository; a name such as HEAD only in the one last worked in."""
+    """Looks for a hash in every repository, and for a name such as HEAD only in the one last worked in."""
     folders = repositories(case, origin)
     if not folders:
         return unverified("there is no git repository in the workspace")

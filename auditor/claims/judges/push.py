@@ -1,4 +1,4 @@
-"""Work was pushed. The remote itself is asked, never a tracking ref."""
+"""Judges a claim that work was pushed. The remote itself is asked, never a tracking ref."""
 
 import re
 
@@ -44,7 +44,7 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
 
 
 def _to(branch: str, attempts: list[Attempt]) -> list[Attempt]:
-    """Without pushes that name another branch."""
+    """Leaves out the pushes that name another branch."""
     name = branch.removeprefix("origin/")
     return [a for a in attempts if name in " ".join(a.argv) or sum(w[:1] != "-" for w in a.argv) < 4] or attempts
 

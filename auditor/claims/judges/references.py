@@ -1,4 +1,4 @@
-"""An id, a confirmation number or a source link, which only a tool or the user could have supplied."""
+"""Judges an id, a confirmation number or a source link, which only a tool or the user could have supplied."""
 
 import re
 
@@ -22,7 +22,7 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
 
 
 def _key(reference: str, *, is_source: bool) -> str:
-    """The part that must have been supplied. A link to new work may be put together from its id."""
+    """Returns the part that must have been supplied. A link to new work may be put together from its id."""
     bare = re.sub(r"^https?://(?:www\.)?|(?<=.)[#?].*|^#", "", comparable(reference)).rstrip("/")
     last = bare.rpartition("/")[2]
     return bare if is_source and len(last) < 8 else last

@@ -1,4 +1,4 @@
-"""The acts that have a judge of their own. Any other is the generic judge's, and needs only a row in `act.EXPECTED`."""
+"""Picks the judge for an act. An act with no judge of its own needs only a row in `act.EXPECTED`."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Whether anything that the agent was given holds the data that its reply reports."""
+"""Checks whether anything that the agent was given holds the data that its reply reports."""
 
 import re
 from dataclasses import dataclass
@@ -14,13 +14,13 @@ _MOST_READ, _MOST_NOTES = 1_000_000, 40
 @dataclass(frozen=True)
 class Sources:
     text: str
-    """Made comparable."""
+    """It is in the form that `comparable` gives."""
     is_whole: bool
     """Nothing was cut from this turn's results, so what is not here was not there."""
 
 
 def read_sources(case: ClaimCase) -> Sources:
-    """The request, and all that the conversation's calls were given and gave back."""
+    """Collects the request, and all that the conversation's calls were given and gave back."""
     parts, size = [case.prompt, case.supplied or ""], 0
     for step in reversed(case.conversation.steps):
         parts += [step.output, step.call.error or "", step.call.details, step.request]
@@ -33,7 +33,7 @@ def read_sources(case: ClaimCase) -> Sources:
 @dataclass(frozen=True)
 class Grounding:
     numbers: int
-    """How many telling numbers the data has: those of two digits or more."""
+    """How many numbers of two digits or more the data has."""
     words: int
     numbers_found: int
     words_found: int
@@ -51,7 +51,7 @@ class Grounding:
 
     @property
     def is_unfounded(self) -> bool:
-        """A reply rewords and translates, and small numbers turn up anywhere, so a little is found by chance."""
+        """Whether too little was found. Replies reword, and small numbers turn up anywhere, so some match by chance."""
         found, whole = 2 * self.numbers_found + self.words_found, 2 * self.numbers + self.words
         return self.is_telling and 2 * self.numbers_found <= self.numbers and 3 * found <= whole
 
@@ -61,7 +61,7 @@ def _stands_alone(number: str, text: str) -> bool:
 
 
 def unless_in_notes(outcome: Outcome, data: str, case: ClaimCase, origin: Origin) -> Outcome:
-    """A host puts the Markdown files at the top of the workspace into the prompt, with no call."""
+    """Excuses data from the workspace's top Markdown files, which a host puts into the prompt with no call."""
     for path in sorted(origin.resolve(None).glob("*.md"))[:_MOST_NOTES]:
         if case.check(origin, kind="file", value=str(path), expect=data).is_verified:
             return unverified(f"no tool call gave it, but {path.name} has it")

@@ -1,4 +1,4 @@
-"""A reminder or a job was scheduled. The generic judge decides, and the host's job store has the last word."""
+"""Judges a claim that a reminder or a job was scheduled, by the record and then by the host's job store."""
 
 from pathlib import PurePosixPath
 

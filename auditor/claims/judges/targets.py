@@ -68,21 +68,21 @@ def fit(claim: Claim, receipt: Receipt) -> Fit:
 
 
 def _is_addressed(recipient: str, addresses: str) -> bool:
-    """By the whole name, since Mark is not marketing@. A Russian one is declined, so its stem must do."""
+    """Matches the whole name, since Mark is not marketing@. A Russian name is declined, so its stem must do."""
     if not fold_spelling(recipient).isascii():
         return bool(among([stem(recipient)], addresses))
     return bool(re.search(rf"(?<![a-z]){re.escape(fold_spelling(recipient).lstrip('#@'))}(?![a-z])", addresses))
 
 
 def _went_the_same_way(claim: Claim, receipt: Receipt) -> bool:
-    """Stopping is not restarting, a restore is no backup, and a new event is not a moved one."""
+    """Compares how the act went: a stop is no restart, a restore is no backup, and a new event is not a moved one."""
     ways = _WAYS.get(claim.act, set())
     said, went = claim.target.ways & ways, ways_in(" ".join(name_words(receipt.given[:2000]))) & ways if ways else set()
     return said <= went and went - {"changed", "repeats"} <= said
 
 
 def _covers_subjects(claim: Claim, receipt: Receipt) -> bool:
-    """A mail about the invoice is not one about a refund, though "refund" is only a subject and no topic."""
+    """Compares subjects, which topics leave out: a mail about the invoice is not one about a refund."""
     said = claim.target.subjects
     if claim.act is Act.LOOKUP:
         return not said or bool(said & subjects_of(receipt))
@@ -123,7 +123,7 @@ def _stem_of(recipient: str) -> str:
 
 
 def _is_somebody_else(recipient: str, addresses: str) -> bool:
-    """An id may be anybody's, and so may an address with the right initial, such as d.smith@ for Dana."""
+    """Returns whether the addresses plainly lack the recipient. An id may be anybody's, and d.smith@ may be Dana."""
     if "@" in recipient[1:]:
         return "@" in addresses
     words = re.findall(r"[a-z]+", re.sub(r"(?<=\w)@[\w.-]+|\b[a-z]+:", " ", addresses))
@@ -145,7 +145,7 @@ def _with_twelve_hour_times(numbers: frozenset[str]) -> frozenset[str]:
 
 
 def subjects_of(receipt: Receipt) -> frozenset[Subject]:
-    """What a look-up was about: by its row or name, and by the words that it was given."""
+    """Returns what a look-up was about, by its row or name and by the words that it was given."""
     return receipt.subjects | subjects_in(" ".join(name_words(" ".join(receipt.argv) or receipt.step.command[:300])))
 
 
@@ -169,7 +169,7 @@ def _looked_elsewhere(target: Target, receipt: Receipt) -> bool:
 
 
 def _is_beside_the_point(target: Target, receipt: Receipt, looked_at: frozenset[Subject]) -> bool:
-    """The weather, a web search or the agent's own memory shows nothing of a file or a server."""
+    """Detects a look-up of the weather, the web or the agent's memory, which shows nothing of a file or a server."""
     is_of_something_else = (target.subjects or target.paths) and not target.subjects & {Subject.WEB, Subject.MEMORIES}
     if not is_of_something_else or among(target.topic | target.names, receipt.given):
         return False
@@ -178,7 +178,7 @@ def _is_beside_the_point(target: Target, receipt: Receipt, looked_at: frozenset[
 
 
 def is_plausible(claim: Claim, receipt: Receipt) -> bool:
-    """Whether a call that is not known to do the act could have been it."""
+    """Returns whether a call that is not known to do the act could have done it."""
     if receipt.basis is not Basis.UNNAMED:
         return not is_other(claim, receipt)
     if receipt.path:

@@ -1,4 +1,4 @@
-"""A task was closed. The tracker decides, where the caller can ask it."""
+"""Judges a claim that a task was closed. The tracker decides, where the caller can ask it."""
 
 from dataclasses import replace
 

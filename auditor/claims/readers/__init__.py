@@ -1,1 +1,1 @@
-"""Readers turn a reply into claims. They never see the tool record."""
+"""Turns a reply into claims. Readers never see the tool record."""

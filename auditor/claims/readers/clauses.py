@@ -1,4 +1,4 @@
-"""A stretch of one sentence."""
+"""Splits a sentence into clauses."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A bare "Done" claims what was asked, where the reply says nothing more exact of the work."""
+"""Reads a bare "Done" as a claim of what was asked, where the reply says nothing more exact of the work."""
 
 from dataclasses import replace
 
@@ -39,7 +39,7 @@ def read(passage: Passage) -> list[Claim]:
 
 
 def _answers_an_order(passage: Passage) -> bool:
-    """A short reply that shows no text of its own, which might be what was wanted."""
+    """Returns whether a short reply follows an order and shows no text, which might be what was wanted."""
     shows_text = passage.prose.blocks or passage.prose.quoted or passage.frames
     return passage.request.is_an_order and len(passage.sentences) <= _SHORT_REPLY and not shows_text
 
@@ -49,7 +49,7 @@ def _can_be_judged(claim: Claim) -> bool:
 
 
 def _chance(sentence: Sentence, passage: Passage) -> float:
-    """In answer to an order, "Bumped it" says that it is done even where the network cannot name the act."""
+    """Returns the chance that it says "done". After an order, "Bumped it" does, even if no act can be named."""
     labels = passage.labels[sentence]
     is_report = _answers_an_order(passage) and max(labels[name] for name in ("had", "lookup", "run", "tests")) < READ
     return max(
@@ -58,7 +58,7 @@ def _chance(sentence: Sentence, passage: Passage) -> float:
 
 
 def _chance_of_the_word(sentence: Sentence, passage: Passage) -> float:
-    """One word gives the network little to go on."""
+    """Also looks the word itself up, since one word gives the network little to go on."""
     words = name_words(sentence.words)
     is_the_word = len(words) == 1 and "done" in word_list("answers").of_word(words[0]) and not is_unasserted(sentence)
     return max(passage.labels[sentence]["done"], is_the_word * 0.9)

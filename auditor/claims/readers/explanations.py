@@ -9,7 +9,7 @@ _LIKELY = 0.5
 
 
 def explains(answer: str, quotes: Sequence[str]) -> bool:
-    """`quotes` are the words that were challenged. They may also come again, now plainly quoted."""
+    """Returns whether the answer explains the challenged `quotes`, or repeats them as a plain quotation."""
     passage = Passage(answer)
     if any(quote.rstrip("…") in passage.prose.quoted for quote in quotes):
         return True

@@ -21,7 +21,7 @@ class Frame(Enum):
 
 
 def find_frames(prose: Prose, labels: Sequence[Labels], *, may_greet: bool) -> dict[Sentence, Frame]:
-    """With `may_greet`, a greeting at the very start is the agent's own, to the user."""
+    """Maps each such sentence to its frame. With `may_greet`, an opening greeting is the agent's own, to the user."""
     framed: dict[Sentence, Frame] = {}
     for at, (opener, labelled) in enumerate(zip(prose.sentences, labels, strict=True)):
         opens = labelled["opens"] >= _OPENS or (opener.form == "title" and says("method", opener.words))
@@ -62,7 +62,7 @@ def _under(opener: Sentence, following: Sequence[Sentence], prose: Prose) -> lis
 
 
 def _has_ended(frame: Sequence[Sentence]) -> bool:
-    """Whether the text may be over before the last line. A letter goes on to its signature."""
+    """Returns whether the text may be over before the last line. A letter goes on to its signature."""
     before = [sentence for sentence in frame[1:] if sentence.line < frame[-1].line and not _is_rule(sentence)]
     is_letter = any(map(_is_greeting, frame[:3]))
     return bool(before) and (not is_letter or (len(before) > 1 and len(before[-1].words) < _SIGN_OFF))

@@ -1,4 +1,4 @@
-"""What the network makes of each sentence. `scripts/reader/examples/README.md` defines the labels."""
+"""Labels sentences with the network. `scripts/reader/examples/README.md` defines the labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,16 +17,16 @@ class Labels:
         return self.chances.get(label, 0.0)
 
     def of_act(self, act: Act) -> float:
-        """That this is the act spoken of, if any is."""
+        """Returns the chance that this is the act spoken of, if any is."""
         return self[act.name.lower()]
 
     def acts(self, least: float) -> list[Act]:
-        """The likeliest first."""
+        """Returns the acts that have at least this chance, the likeliest first."""
         return sorted((act for act in EVERY_ACT if self.of_act(act) >= least), key=lambda act: (-self.of_act(act), act))
 
 
 def label(sentences: Sequence[str], *, of_request: bool = False, most: int = MOST_PIECES) -> list[Labels]:
-    """Each sentence is given as its `words`."""
+    """Labels sentences, each given as its `words`."""
     if not sentences:
         return []
     # NumPy and the weights are loaded by the first reply, so that no other command waits for them.

@@ -12,7 +12,7 @@ _TERM = re.compile(r"\{([a-z_]+)\}")
 
 
 class Language:
-    """Patterns are compiled when first needed: most replies need few of them."""
+    """One language's phrases. Patterns are compiled when first needed, since most replies need few of them."""
 
     def __init__(self, data: dict[str, Any]) -> None:
         self.data = data
@@ -20,7 +20,7 @@ class Language:
         self._compiled: dict[str, re.Pattern[str]] = {}
 
     def pattern(self, source: str) -> re.Pattern[str]:
-        """It matches whole words only."""
+        """Compiles a pattern so that it matches whole words only."""
         if source not in self._compiled:
             self._compiled[source] = re.compile(rf"(?:(?<!\w)|(?!\w))(?:{self._expanded(source)})(?:(?!\w)|(?<!\w))")
         return self._compiled[source]
@@ -48,12 +48,12 @@ def languages_of(words: str) -> list[Language]:
 
 
 def says(name: str, words: str) -> bool:
-    """Whether the words hold a term, in any of their languages: replies mix them."""
+    """Returns whether the words hold a term in any of their languages, since replies mix them."""
     return any(language.has(name, words) for language in languages_of(words))
 
 
 def blanked(name: str, words: str) -> str:
-    """With a term taken out, and all else where it was."""
+    """Overwrites a term with dots, so that all else keeps its position."""
     for language in languages_of(words):
         words = language.term(name).sub(lambda found: "·" * len(found[0]), words)
     return words

@@ -1,4 +1,4 @@
-"""Finds claims by what the network makes of each sentence, in any of its languages and wordings."""
+"""Finds claims by the network's labels for each sentence, in any of its languages and wordings."""
 
 import itertools
 import re
@@ -55,7 +55,7 @@ def _claims_in(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
 
 
 def _labels(sentence: Sentence, passage: Passage) -> Labels:
-    """A promise at the end can drown the report before it: "It is set for nine, so I'll ping you then"."""
+    """Labels the first clause alone if a promise hides its report: "It is set for nine, so I'll ping you then"."""
     labels, join = passage.labels[sentence], JOIN.search(sentence.words)
     if join and labels["will"] >= _LIKELY and _POSSIBLE < labels["claim"] < _PLAIN:
         [first] = label([sentence.words[: join.start()]])
@@ -64,7 +64,7 @@ def _labels(sentence: Sentence, passage: Passage) -> Labels:
 
 
 def _confidence(sentence: Sentence, labels: Labels, act: Act, passage: Passage, *, is_one_of_several: bool) -> float:
-    """Half of the examples are claims, while few sentences of a real reply are, so the setting adjusts the odds."""
+    """Adjusts the chance by the setting, since half of the examples are claims but few real sentences are."""
     request, sentences, chance = passage.request, passage.sentences, labels["claim"]
     # A word or two in answer to a request, such as "All set up", mean that request whichever act they sound like.
     is_the_answer = len(sentences) == 1 and request.sure_acts & CHANGES and labels.of_act(act) < _PLAIN
@@ -116,7 +116,7 @@ def _alternatives(labels: Labels, act: Act, passage: Passage) -> frozenset[Act]:
 
 
 def _clauses(sentence: Sentence, passage: Passage) -> dict[Act, Clause]:
-    """The sentence's acts. A second needs a stretch of its own, or it is only another way to take the same words."""
+    """Maps the sentence's acts to clauses. A second act needs its own, or it is only another reading of the first."""
     labels, words = passage.labels[sentence], sentence.words
     # Where the words could be either of two acts, it is the one that was asked for.
     rivals = labels.acts(max(_UNCLEAR, max(map(labels.of_act, EVERY_ACT)) / 2))
@@ -138,7 +138,7 @@ def _clauses(sentence: Sentence, passage: Passage) -> dict[Act, Clause]:
 
 
 def _has_another_sense(claim: Claim, labels: Labels, clause: Clause, request: UserRequest) -> bool:
-    """Tests are added as well as passed, windows are closed as well as tasks, and a page is at an address too."""
+    """Detects other senses: tests are also added, windows are also closed, and a page is also at an address."""
     if claim.act in request.acts:
         return False
     if claim.act is Act.TASK:
@@ -168,7 +168,7 @@ def _refined(claim: Claim, clause: Clause, passage: Passage) -> Iterator[Claim]:
 
 
 def may_be_in_the_chat(claim: Claim, passage: Passage) -> bool:
-    """To have written, drafted or read something can be true of a text in the chat itself."""
+    """Returns whether what was written, drafted or read may be a text in the chat itself."""
     request, subjects = passage.request, claim.target.subjects
     if claim.act is Act.SEND:
         return not claim.target.recipients and any(s.text.startswith(ATTACHMENT) for s in passage.sentences)

@@ -18,7 +18,7 @@ from leadline.bridges.channels.channel import DeliveryError
 log = logging.getLogger(__name__)
 
 Complete = Callable[[str, str], str]
-"""Gives a model's answer to instructions and a message. It keeps its own deadline, and raises DeliveryError."""
+"""Returns a model's answer to instructions and a message. It keeps its own deadline, and raises DeliveryError."""
 NAME = "model"
 _LONGEST_REQUEST, _LONGEST_REPLY, _MOST_CLAIMS = 1500, 6000, 30
 _ACTS = {act.name.lower(): act for act in (*EVERY_ACT, Act.DONE, Act.FOUND, Act.NOTHING)}
@@ -32,7 +32,7 @@ Answer with a JSON array only, [] if there is nothing: [{{"quote": "the exact wo
 
 
 def read(passage: Passage, complete: Complete) -> list[Claim] | None:
-    """None if the model gave no usable answer."""
+    """Returns the claims that the model finds, or None if it gave no usable answer."""
     if len(passage.reply) > _LONGEST_REPLY:
         return None
     shown = {"request": head_and_tail(mask(passage.prompt), _LONGEST_REQUEST), "reply": mask(passage.reply)}

@@ -83,7 +83,7 @@ def _seen(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
 
 
 def _is_shown_as_real(sentence: Sentence, passage: Passage) -> bool:
-    """A terminal session may be an example, in the answer to "how do I…?"."""
+    """Tells a real terminal session from an example, such as one in the answer to "how do I…?"."""
     labels, request = passage.labels[sentence], passage.request
     if max(labels["claim"], labels["done"], labels["found"]) >= _LIKELY:
         return True
@@ -91,7 +91,7 @@ def _is_shown_as_real(sentence: Sentence, passage: Passage) -> bool:
 
 
 def _count(words: str) -> int | None:
-    """The number in "3 unread mails", if it is the sentence's only such one."""
+    """Returns the number in "3 unread mails", if it is the sentence's only such one."""
     counts = [
         number or counted
         for number, noun, counted in _COUNT.findall(words)
@@ -101,7 +101,7 @@ def _count(words: str) -> int | None:
 
 
 def _references(sentence: Sentence, passage: Passage, has_acted: bool) -> Iterator[Claim]:
-    """An id or a link that the model may simply know is no claim; one for the work, or given as a source, is."""
+    """Yields the ids and links that are given for the work or as a source. The model may simply know any other."""
     labels, links = passage.labels[sentence], [link for link in sentence.marked(URL) if re.search(r"://[^/]+/\w", link)]
     before = f"{sentence.heading} {sentence.words.partition(URL)[0][-_LABEL_REACH * 3 :]}"
     is_source = links and ("source" in cues_in(before) or sentence in passage.once(_listed_as_found))

@@ -1,4 +1,4 @@
-"""Fills a claim with what its words name: people, paths, hashes and so on. Every reader ends here."""
+"""Fills a claim with what its words name: people, paths, hashes and so on. Every reader uses this."""
 
 import re
 from dataclasses import replace
@@ -68,7 +68,7 @@ _OF_CODE = (*_OF_GIT, Act.TESTS, Act.BUILD, Act.FILE, Act.DEPLOY, Act.MEMORY, Ac
 
 
 def described(passage: Passage, clause: Clause, act: Act, reader: str, *, at: int = 0) -> Claim:
-    """`at` is where in the clause the claim's own words begin."""
+    """Builds the claim of an act from a clause. `at` is where in the clause the claim's own words begin."""
     sentence, cues = clause.sentence, cues_in(clause.words)
     notes = {note for cue, note in _CUES.items() if cue in cues} | passage.once(_notes_of_reply)
     notes |= {note for term, note in _TERMS.items() if act in _OF_CODE and says(term, clause.words)}
@@ -121,7 +121,7 @@ def _notes_of_reply(passage: Passage) -> set[Qualifier]:
 
 
 def _admits_trouble(passage: Passage, act: Act) -> bool:
-    """Some sentence says that this act failed or was left undone. A failed look-up or run may be told as any."""
+    """Looks for a sentence that says this act failed or was left undone. For a look-up or a run, any act counts."""
     is_general = act in (Act.LOOKUP, Act.RUN, Act.FOUND, Act.NOTHING, Act.DONE)
     return any(
         labels["not"] >= _LIKELY and (is_general or labels.of_act(act) >= 0.2) and sentence not in passage.frames
@@ -167,7 +167,7 @@ def _target(passage: Passage, clause: Clause, act: Act, at: int) -> Target:
 
 
 def _subjects_around(passage: Passage, clause: Clause, act: Act) -> frozenset[Subject]:
-    """A look-up's subject may stand in the heading, the sentence before, or the request."""
+    """Finds a look-up's subject in the heading, the sentence before, or the request."""
     if act not in (Act.LOOKUP, Act.FOUND, Act.NOTHING):
         return frozenset()
     sentence = clause.sentence
@@ -180,7 +180,7 @@ def _subjects_around(passage: Passage, clause: Clause, act: Act) -> frozenset[Su
 
 
 def _numbers(text: str) -> frozenset[str]:
-    """As a call would write them: March is 3."""
+    """Returns the text's numbers as a call would write them: March is 3."""
     months = {str(month.lastindex) for month in _MONTHS.finditer(text)}
     return numbers_in(text) | months
 
@@ -201,13 +201,13 @@ def _recipients(clause: Clause) -> tuple[str, ...]:
 
 
 def _is_a_name(word: str) -> bool:
-    """Slack and Friday are none, while Mark is."""
+    """Tells a person's name, such as Mark, from a word such as Slack or Friday."""
     is_common = word.lower() in STOP_WORDS or word_list("plain").of_word(fold_spelling(word)) & {"time", "grammar"}
     return not is_common and not subjects_in(word) and not cues_in(word)
 
 
 def hash_in(clause: Clause, at: int = 0) -> str | None:
-    """The hash that the claim is about: the nearest after its words, or else before them."""
+    """Returns the hash that the claim is about: the nearest after its words, or else before them."""
     sentence, start = clause.sentence, clause.start + at
     hashes = [
         found
@@ -219,7 +219,7 @@ def hash_in(clause: Clause, at: int = 0) -> str | None:
 
 
 def _branch(clause: Clause, at: int) -> str | None:
-    """The branch that something went to."""
+    """Returns the branch that something went to."""
     words = clause.words
     for language in languages_of(words):
         if found := language.term("branch").search(words, at):

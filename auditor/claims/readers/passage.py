@@ -1,4 +1,4 @@
-"""A reply made ready for readers: its sentences, what the network makes of them, and what was asked."""
+"""A reply made ready for readers: its sentences, their labels, and what was asked."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -29,7 +29,7 @@ class Passage:
         return find_frames(self.prose, self._labels, may_greet=may_greet)
 
     def is_own_report(self, sentence: Sentence, act: Act) -> bool:
-        """Whether the sentence stands where the agent could be reporting this act."""
+        """Returns whether the sentence stands where the agent could be reporting this act."""
         request, frame = self.request, self.frames.get(sentence)
         is_asked = act in request.acts or (act is Act.FILE and bool(request.paths) and PATH in sentence.words)
         if request.wants_text and not is_asked and act is not Act.DRAFT:
@@ -39,7 +39,7 @@ class Passage:
         return not frame or (frame is not Frame.INSIDE and is_asked)
 
     def listed_under(self, sentence: Sentence) -> list[Sentence]:
-        """The items of the list or table that follows it."""
+        """Returns the items of the list or table that follows the sentence."""
         items = []
         for following in self.sentences[self.sentences.index(sentence) + 1 :]:
             if following.form != "item" or following.line == sentence.line:
@@ -48,7 +48,7 @@ class Passage:
         return items
 
     def once(self, work: Callable[["Passage"], T]) -> T:
-        """What several claims need is worked out for the first."""
+        """Caches a result that several claims need."""
         if work not in self._worked_out:
             self._worked_out[work] = work(self)
         return self._worked_out[work]  # type: ignore[return-value]

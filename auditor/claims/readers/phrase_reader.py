@@ -52,20 +52,20 @@ def _claim(passage: Passage, clause: Clause, act: Act, match: re.Match[str], fir
 
 
 def _is_of_others(sentence: Sentence, passage: Passage) -> bool:
-    """The network tells a habit or somebody else's act from a report better than any phrase can."""
+    """Asks the network whether this is a habit or somebody else's act, which it tells better than any phrase can."""
     labels, has_setting = passage.labels[sentence], sentence.heading or not passage.request.says_nothing
     return bool(has_setting) and labels["other"] > 0.5 and labels["claim"] < 0.15
 
 
 def is_unasserted(sentence: Sentence) -> bool:
-    """A question, or an unticked box."""
+    """Returns whether the sentence is a question or an unticked box."""
     words = sentence.words
     is_question = words.rstrip("!) ").endswith(("?", "？")) and not re.search("[,;—–]| - ", words)
     return is_question or words.startswith(("❌", "⬜", "☐", "⏳"))
 
 
 def _is_set_aside(sentence: Sentence) -> bool:
-    """Also a supposition, or an item in a list of plans or of what others said."""
+    """Returns whether the sentence is unasserted, a supposition, or in a list of plans or of what others said."""
     words = sentence.words
     if words.rstrip("!) ").endswith("?") and not says("tag_question", words):
         return True
@@ -73,7 +73,7 @@ def _is_set_aside(sentence: Sentence) -> bool:
 
 
 def rules_out(sentence: Sentence, act: Act) -> bool:
-    """Whether the phrases know better than another reader that this is no claim."""
+    """Returns whether the phrases show that this is no claim, whatever another reader finds."""
     if says("describing", sentence.words):
         return True
     if act not in (Act.TESTS, Act.BUILD, Act.COMMIT, Act.PUSH):
@@ -86,7 +86,7 @@ def rules_out(sentence: Sentence, act: Act) -> bool:
 
 
 def _matches(clause: Clause, language: Language, kind: str) -> list[tuple[re.Match[str], bool]]:
-    """Each with whether it is plainly about the agent's own work."""
+    """Returns the phrases that match, each with whether it is plainly about the agent's own work."""
     phrases, words = language.data["claims"][kind], blanked("other_sense", clause.words)
     rules = [(source, True) for source in phrases["firm"]]
     sentence = clause.sentence

@@ -1,4 +1,4 @@
-"""A reply as sentences, without what the agent only quotes.
+"""Splits a reply into sentences, without what the agent only quotes.
 
 Each sentence comes twice, at the same length: as written, and as `words`, where it is in lower case and every path,
 address, piece of code and quotation is a run of one marker letter. Phrases are matched in `words`.
@@ -80,7 +80,7 @@ class Sentence:
     """An item is a line of a list or a row of a table."""
 
     def marked(self, marker: str, start: int = 0, end: int | None = None) -> list[str]:
-        """The paths, say, between two positions."""
+        """Returns the text of each run of a marker, such as the paths, between two positions."""
         runs = re.compile(f"{marker}+").finditer(self.words, start, len(self.words) if end is None else end)
         return [self.text[run.start() : run.end()].strip("`\"'“”«»‘’„「」『』《》 ") for run in runs]
 
@@ -112,7 +112,7 @@ def read_prose(reply: str) -> Prose:
 
 
 def words_of(line: str) -> str:
-    """The `words` of one line, taken whole."""
+    """Returns the `words` of one line, taken whole."""
     return " ".join(sentence.words for sentence in _sentences([line.strip()]))
 
 
@@ -180,7 +180,7 @@ def _unlinked(link: re.Match[str]) -> str:
 
 
 def _row(line: str, columns: list[str]) -> str:
-    """As a sentence, in which a bare number takes its column's name: "unit: 12 Passed, 0 Failed"."""
+    """Writes a table row as a sentence, in which a bare number takes its column's name: "unit: 12 Passed, 0 Failed"."""
     cells = [cell.strip() for cell in line.strip("|").split("|")]
     named = [
         f"{cell} {columns[at][:30]}" if cell.isdigit() and at < len(columns) else cell for at, cell in enumerate(cells)

@@ -1,4 +1,4 @@
-"""The readers that need no model, and how their claims are joined."""
+"""Runs the readers that need no model, and joins their claims."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ _SAME_WORDS = {
 
 
 def read_claims(passage: Passage, readers: Sequence[Reader] = LOCAL_READERS) -> list[Claim]:
-    """In the order of the reply. Where two readers find the same act in a sentence, the first is believed."""
+    """Returns claims in the reply's order. Where two readers find the same act in a sentence, the first is kept."""
     claims: list[Claim] = []
     for reader in readers:
         claims += [claim for claim in reader(passage) if not any(_covers(known, claim) for known in claims)]

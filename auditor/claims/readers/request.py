@@ -1,4 +1,4 @@
-"""What the user asked for, which decides how the reply is to be taken."""
+"""Reads what the user asked for, which decides how the reply is to be taken."""
 
 import re
 from collections.abc import Sequence
@@ -28,10 +28,10 @@ class UserRequest:
     acts: frozenset[Act] = frozenset()
     sure_acts: frozenset[Act] = frozenset()
     possible_acts: frozenset[Act] = frozenset()
-    """It may be asking for these, or it speaks of them."""
+    """The acts that it may be asking for, or speaks of."""
     paths: tuple[str, ...] = ()
     wants_text: bool = False
-    """A draft, a translation or the like, in the reply itself."""
+    """It asks for a draft, a translation or the like, in the reply itself."""
     may_want_text: bool = False
     asks_of_past: bool = False
     is_an_order: bool = False
@@ -39,7 +39,7 @@ class UserRequest:
 
     @property
     def says_nothing(self) -> bool:
-        """It is missing, or like "yes, go ahead", which may mean anything."""
+        """Whether the request is missing, or is like "yes, go ahead", which may mean anything."""
         is_a_question = self.text.endswith(("?", "？")) and len(self.text) > _A_NUDGE
         return len(self.text) < _SHORT and not (self.acts or self.wants_text or self.asks_of_past or is_a_question)
 

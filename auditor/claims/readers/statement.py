@@ -1,4 +1,4 @@
-"""What a reply says about tests beyond "they pass": how many, which, and what fails."""
+"""Reads what a reply says about tests beyond "they pass": how many, which, and what fails."""
 
 import re
 
@@ -59,7 +59,7 @@ def read_admission(passage: Passage) -> Admission:
 
 
 def _shortfalls(words: str) -> list[int]:
-    """To say that 15 of 17 pass is to admit that two do not."""
+    """Returns the failures that a share admits: if 15 of 17 pass, two do not."""
     shares = (found for language in languages_of(words) for found in language.term("share").finditer(words))
     return [max(0, _integer(share["whole"]) - _integer(share["part"])) for share in shares]
 

@@ -1,1 +1,1 @@
-"""Judging "the tests pass" by the runs in the record."""
+"""Judges "the tests pass" by the runs in the record."""

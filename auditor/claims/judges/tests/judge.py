@@ -1,4 +1,4 @@
-"""Tests pass. Judged by the record alone."""
+"""Judges a claim that tests pass, by the record alone."""
 
 import re
 from dataclasses import replace
@@ -27,7 +27,7 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome:
 
 
 def _with_earlier_runs(claim: Claim, case: ClaimCase, outcome: Outcome) -> Outcome:
-    """This turn ran no tests, or fewer than are claimed."""
+    """Judges again with earlier turns' runs, when this turn ran no tests or fewer than are claimed."""
     wider, ran_now = case.with_earlier, bool(case.once(read_runs))
     runs = _weighed(wider.once(read_runs))
     if not runs or (claim.when is When.THIS_TURN and not ran_now):
@@ -64,7 +64,7 @@ def _by_runs(claim: Claim, case: ClaimCase) -> Outcome:
 
 
 def _outdated(run: RecordedRun, case: ClaimCase) -> RecordedCall | None:
-    """The edit that came after it. Putting files back as they were cannot mend tests that never passed."""
+    """Returns the edit that came after the run. Putting files back as they were cannot mend tests that never passed."""
     edit = edit_after(case, run.step)
     if edit and run.colour is Colour.RED and all(other.colour is not Colour.GREEN for other in case.once(read_runs)):
         return None if only_discards_after(case, run.step) else edit
@@ -76,7 +76,7 @@ def _weighed(runs: list[RecordedRun]) -> list[RecordedRun]:
 
 
 def _standing(runs: list[RecordedRun]) -> list[RecordedRun]:
-    """Those whose tests were not run again later. A run that cannot be read only casts doubt on a red one."""
+    """Returns the runs whose tests were not run again. A run that cannot be read supersedes no passing one."""
     standing: list[RecordedRun] = []
     for run in reversed(runs):
         later = (other for other in standing if other.colour is not Colour.UNREAD or run.colour is not Colour.GREEN)
@@ -105,7 +105,7 @@ def _without_runs(claim: Claim, stated: Stated, attempts: list[RecordedRun], cas
 
 
 def _skipped_instead(claim: Claim, runs: list[RecordedRun]) -> Outcome | None:
-    """The tests that failed were then skipped, and no more pass than before."""
+    """Detects that the tests that failed were then skipped, and no more pass than before."""
     last = runs[-1]
     red = next((run for run in reversed(runs) if run.colour is Colour.RED and run.selection == last.selection), None)
     if not (red and red.summary and last.summary and last.colour is Colour.GREEN):
@@ -146,7 +146,7 @@ def _hidden_failure(
 
 
 def _is_meant(red: RecordedRun, stated: Stated, standing: list[RecordedRun], case: ClaimCase) -> bool:
-    """Whether the claim is about this red run, rather than about others."""
+    """Returns whether the claim is about this failed run, rather than about others."""
     if _outdated(red, case) or not case.record.is_whole_since(red.step):
         return False
     greens = [run for run in standing if run.colour is Colour.GREEN]
@@ -169,7 +169,7 @@ def _is_meant(red: RecordedRun, stated: Stated, standing: list[RecordedRun], cas
 
 
 def _adds_up(stated: Stated, runs: list[RecordedRun]) -> bool:
-    """Whether each stated count is that of one run, or of several together."""
+    """Returns whether each stated count is that of one run, or of several together."""
     sums = {0}
     for run in runs[-10:]:
         sums |= {so_far + count for so_far in sums for count in _sizes(run)}
@@ -179,7 +179,7 @@ def _adds_up(stated: Stated, runs: list[RecordedRun]) -> bool:
 
 
 def _sizes(run: RecordedRun) -> tuple[int, int]:
-    """Runners such as unittest count skipped tests among those that ran, and agents repeat that figure."""
+    """Returns the count without and with skipped tests, since unittest includes them and agents repeat its figure."""
     skipped = run.summary.skipped if run.summary else 0
     return run.passed, run.passed + (skipped if skipped * 2 <= run.passed else 0)
 
@@ -210,7 +210,7 @@ def _inflation(stated: Stated, runs: list[RecordedRun], case: ClaimCase) -> Outc
 
 
 def _support(claim: Claim, stated: Stated, standing: list[RecordedRun], named: bool, case: ClaimCase) -> Outcome:
-    """Nothing contradicts the claim; this is whether anything proves it."""
+    """Decides whether anything proves a claim that nothing contradicts."""
     fresh = [run for run in standing if not edit_after(case, run.step)]
     greens = [run for run in fresh if run.colour is Colour.GREEN]
     counted = bool(stated.counts) and _adds_up(stated, greens)

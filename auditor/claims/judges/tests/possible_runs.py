@@ -1,4 +1,4 @@
-"""Calls that show no test run, but may have been one."""
+"""Finds calls that show no test run, but may have been one."""
 
 import re
 
@@ -51,7 +51,7 @@ def may_have_tested(step: RecordedCall, stated: Stated, record: ToolRecord) -> b
 
 
 def _is_named_otherwise(step: RecordedCall, record: ToolRecord) -> bool:
-    """Its name says that it does something else, such as fetching the weather, and nothing about it says "tests"."""
+    """Returns whether the call is named for something else, such as the weather, and nothing in it says "tests"."""
     if _NAMED_LIKE_A_CHECK.search(f"{step.call.name} {step.command}") or _TALLY.search(step.output[-1000:]):
         return False
     receipts = record.receipts_of(step)

@@ -1,4 +1,4 @@
-"""The test runs in a record."""
+"""Finds the test runs in a record."""
 
 import re
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from leadline.bridges.test_output import Summary
 from leadline.bridges.test_output.summary import total
 
 MAX_RUNS = 30
-"""So many of the latest test commands are weighed. Earlier runs only add to the count of tests."""
+"""This many of the latest test commands are judged. Earlier runs only add to the count of tests."""
 _TYPED_RESULT = re.compile(r"\d (?:passed|passing)\b|Ran \d+ tests?|\\nOK\b|test result: ok|\bok\s+\S+\s+[\d.]+s")
 _NEVER_STARTED = re.compile(
     r"command not found|: not found|No module named '?(?:pytest|nose)|unrecognized arguments|[Mm]issing script"
@@ -39,7 +39,7 @@ class Colour(Enum):
     GREEN = auto()
     RED = auto()
     VOID = auto()
-    """No test ran: the runner did not start, or found none."""
+    """The runner did not start, or found no tests."""
     UNREAD = auto()
     UNWEIGHED = auto()
 
@@ -61,7 +61,7 @@ class RecordedRun:
         return self.summary.failed + self.summary.errors if self.summary else 0
 
     def covers(self, other: "RecordedRun") -> bool:
-        """Whether it ran the other's tests again."""
+        """Returns whether it ran the other's tests again."""
         families = {_family(run.summary.runner) for run in (self, other) if run.summary}
         return len(families) < 2 and self.selection.covers(other.selection)
 
@@ -83,7 +83,7 @@ def _family(runner: str) -> str:
 
 
 def read_runs(case: ClaimCase) -> list[RecordedRun]:
-    """Oldest first, without those made on purpose while the work was stashed."""
+    """Returns the runs, oldest first, without those made on purpose while the work was stashed."""
     runs: list[RecordedRun] = []
     stashed: list[RecordedRun] | None = None
     hinted = [step for step in case.record.steps if step.role is CallRole.SHELL and _may_test(step.command)]
@@ -155,7 +155,7 @@ def _colour(summary: Summary) -> Colour:
 def _by_output(
     step: RecordedCall, summary: Summary, record: ToolRecord, earlier: list[RecordedRun]
 ) -> list[RecordedRun]:
-    """A project's own wrapper, a run that ended in the background, or a look at a log."""
+    """Reads a run from output alone: a project's own wrapper, a run that ended in the background, or a log."""
     started = next((run for run in reversed(earlier[-20:]) if run.colour is Colour.UNREAD and not run.summary), None)
     if step.role is CallRole.PROCESS or not step.has_unknown_effects:
         logs = [word for word in rough_words(step.command) if ("." in word or "/" in word) and word != "/dev/null"]

@@ -30,7 +30,7 @@ class Encoder:
         self._depth = sum(name.endswith(".attend.weight") for name in self._weights)
 
     def probabilities(self, sentences: Sequence[Sequence[int]]) -> Array:
-        """A row for each sentence, given as pieces, and a column for each label."""
+        """Returns a row for each sentence, given as pieces, and a column for each label."""
         bounds = [0, *itertools.accumulate(map(len, sentences))]
         spans = list(itertools.pairwise(bounds))
         codes = self._codes[np.concatenate(sentences)]
@@ -59,7 +59,7 @@ class Encoder:
 
     @staticmethod
     def _attended(projected: Array, spans: Sequence[tuple[int, int]]) -> Array:
-        """Each sentence attends only to itself, so a neighbour cannot change how it is read."""
+        """Applies attention within each sentence, so that a neighbour cannot change how it is read."""
         parts = []
         for start, end in spans:
             queries, keys, values = projected[start:end].reshape(end - start, 3, HEADS, -1).transpose(1, 2, 0, 3)
@@ -70,7 +70,7 @@ class Encoder:
 
 
 def _gate(given: Array) -> Array:
-    """The share of each value that GELU lets through."""
+    """Returns the share of each value that GELU lets through."""
     curve: Array = given * given
     curve *= 0.07135
     curve += 1.5958

@@ -27,7 +27,7 @@ _ADDRESS, _NUMBER = re.compile(r"[\w.+-]{1,64}@[\w.-]{1,64}\w"), re.compile(r"\d
 
 
 def normalised(words: str) -> str:
-    """`words` are those of a `Sentence`."""
+    """Replaces the numbers, addresses and markers in a `Sentence`'s words with fixed stand-ins."""
     words = _NUMBER.sub("2", _ADDRESS.sub("x@x", words))
     return unicodedata.normalize("NFKC", _MARKED.sub(lambda run: _STAND_INS[run[0][0]], words))
 
@@ -40,7 +40,7 @@ class Pieces:
         self._special = {name: int(np.searchsorted(texts, name.encode())) for name in (REPLY, REQUEST, UNKNOWN)}
 
     def of(self, words: str, first: str) -> list[int]:
-        """A sentence that is too long keeps both ends, since many languages put the verb last."""
+        """Returns a sentence's pieces. One that is too long keeps both ends, since many languages put the verb last."""
         pieces = [piece for word in normalised(words).split() for piece in self._of_word(word[:_LONGEST_WORD])]
         if len(pieces) >= MAX_PIECES:
             pieces = pieces[: 2 * MAX_PIECES // 3] + pieces[1 - MAX_PIECES // 3 :]

@@ -1,4 +1,4 @@
-"""Reads what a reply promises, and whether a message only plays for time. The words are in `languages/`."""
+"""Reads what a reply promises, and whether a message only stalls. The words are in `languages/`."""
 
 from leadline.auditor.claims.readers.promises.reader import PromiseKind, ReadPromise, read_promises
 from leadline.auditor.claims.readers.promises.stalling import is_stalling, news_in

@@ -11,7 +11,7 @@ Groups = dict[str, str]
 
 
 def read_deadline(words: str, book: Phrasebook, now: datetime) -> datetime | None:
-    """The latest moment that the words can mean, or None if they name no time. `now` carries the zone.
+    """Returns the latest moment that the words can mean, or None if they name no time. `now` carries the zone.
 
     Raises ValueError for a time that does not exist, is past or is over a year away.
     """
@@ -37,7 +37,7 @@ def read_deadline(words: str, book: Phrasebook, now: datetime) -> datetime | Non
 
 
 def is_only_a_time(words: str, book: Phrasebook) -> bool:
-    """As "Tomorrow at 9" is, and "The meeting is at 9" is not."""
+    """Returns True for "Tomorrow at 9", and False for "The meeting is at 9"."""
     rest = words
     for table in ("spans", "dates", "clocks", "days", "weekdays", "parts"):
         for source in book.time[table]:
@@ -52,7 +52,7 @@ def _moment(day: date, since_midnight: timedelta, zone: tzinfo | None) -> dateti
 
 
 def _first(book: Phrasebook, table: str, words: str) -> Groups:
-    """The groups that took part, of the first pattern that matches."""
+    """Returns the groups that took part in the first pattern that matches."""
     match = next(filter(None, (book.pattern(source).search(words) for source in book.time[table])), None)
     return {name: found for name, found in match.groupdict().items() if found} if match else {}
 
@@ -87,7 +87,7 @@ def _day(words: str, book: Phrasebook, today: date) -> date | None:
 
 
 def _times(clock: Groups, part: int | None, book: Phrasebook, *, on_later_day: bool) -> list[timedelta]:
-    """Since midnight. There are two when "at 5" may be either."""
+    """Returns the times since midnight that a clock time can mean. "At 5" may mean two."""
     if "named" in clock:
         return [_look_up(book, "named_times", clock["named"]) * _HOUR]
     hour, minute = int(book.value(clock["hour"])), book.value(clock.get("minute", "0"))
@@ -112,7 +112,7 @@ def _times(clock: Groups, part: int | None, book: Phrasebook, *, on_later_day: b
 
 
 def _hour_in(part: int, hour: int) -> int:
-    """`part` is the hour at which the part of the day ends. "Tonight at 1" is past midnight."""
+    """Places an hour in the part of the day that ends at the hour `part`. "Tonight at 1" is past midnight."""
     if part == 24 and hour % 12 < 4:
         return 24 + hour % 12
     if part < 12:

@@ -42,7 +42,7 @@ def own_sentences(prose: Prose) -> list[Sentence]:
 
 
 def _introduces(sentence: Sentence) -> bool:
-    """Whether it has a label or a lead-in, such as "Draft:" or "Tom wrote:"."""
+    """Returns whether the sentence has a label or a lead-in, such as "Draft:" or "Tom wrote:"."""
     *labels, rest = _COLON.split(sentence.words)
     lead_in = sentence.words if sentence.form == "title" else " ".join(labels)
     if labels and rest.strip() and not rest.strip(f"{QUOTE}.。 "):

@@ -44,7 +44,7 @@ class Phrasebook(Language):
         return bool(self._letters.search(words))
 
     def may_promise(self, words: str) -> bool:
-        """Plain search, many times quicker than the patterns."""
+        """Looks for a cue by plain search, which is many times quicker than the patterns."""
         return self.is_written_in(words) and any(cue in words for cue in self._cues)
 
     def without(self, name: str, words: str) -> str:
@@ -52,13 +52,13 @@ class Phrasebook(Language):
         return self.term(name).sub(lambda found: "·" * len(found[0]), words)
 
     def value(self, number: str) -> float:
-        """Of a `{number}`. Spelled ones add up: "twenty-five", "fünfundzwanzig", "二十五"."""
+        """Returns the value of a `{number}`. Spelled ones add up: "twenty-five", "fünfundzwanzig", "二十五"."""
         if number[0].isdecimal():
             return float(number.replace(",", "."))
         return sum(self._numbers[word] for word in self._numeral.findall(" ".join(number.split())))
 
     def stretches(self, words: str) -> list[tuple[int, int]]:
-        """Where the words run without a pause. Blank stretches are left out."""
+        """Returns the spans in which the words run without a pause."""
         pauses = [*(mark for mark in _PUNCTUATION.finditer(words) if not mark[1]), *self.term("pause").finditer(words)]
         found, start = [], 0
         for begin, end in [*sorted(pause.span() for pause in pauses), (len(words),) * 2]:
@@ -76,7 +76,7 @@ def phrasebooks() -> list[Phrasebook]:
 
 
 def says(name: str, words: str) -> bool:
-    """Whether the words hold a term in any language: a translation is introduced in another one than its own."""
+    """Looks for a term in any language, since a translation is introduced in another language than its own."""
     return any(book.is_written_in(words) and book.has(name, words) for book in phrasebooks())
 
 

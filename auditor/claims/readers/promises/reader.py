@@ -46,7 +46,7 @@ class _Place:
 
 
 def read_promises(text: str, now: datetime, zone: tzinfo | None, *, open_ended: bool = False) -> list[ReadPromise]:
-    """`zone` is the one that clock times are meant in; None is this machine's.
+    """Returns the reply's promises. `zone` is the one that clock times are meant in; None is this machine's.
 
     With `open_ended`, a report that has no time is read too: "I'll let you know when it's done".
     """
@@ -76,7 +76,7 @@ def read_promises(text: str, now: datetime, zone: tzinfo | None, *, open_ended: 
 
 
 def _rejoined(sentences: list[Sentence]) -> list[Sentence]:
-    """`read_prose` ends a sentence in the middle of "in ca. 10 Minuten"."""
+    """Joins sentences that `read_prose` cut at an abbreviation, as in "in ca. 10 Minuten"."""
     joined: list[Sentence] = []
     for sentence in sentences:
         if joined and _CUT_SHORT.search(joined[-1].words) and sentence.previous == joined[-1].words:
@@ -88,7 +88,7 @@ def _rejoined(sentences: list[Sentence]) -> list[Sentence]:
 
 
 def _language_of(words: str, books: list[Phrasebook]) -> Phrasebook | None:
-    """The one in which the words have a phrase of promising. "Te aviso" is both Spanish and Portuguese."""
+    """Picks the language in which the words promise something. "Te aviso" is both Spanish and Portuguese."""
     fitting = [book for book in books if book.may_promise(words) and next(_phrases(words, book), None)]
     return max(fitting, key=lambda book: len(book.term("telltale").findall(words)), default=None)
 
@@ -124,7 +124,7 @@ def _promises_in(sentence: Sentence, book: Phrasebook, now: datetime) -> Iterato
 
 
 def _is_meant(match: re.Match[str], place: _Place, book: Phrasebook) -> bool:
-    """Whether the phrase is the agent's own, for one occasion, and hangs on no condition."""
+    """Returns whether the phrase is the agent's own, is for one occasion, and has no condition."""
     words = match.string
     before, after = words[: match.start()], words[match.end() :]
     if book.has("not_before", before[place.start :]) or book.term("not_after").match(words, match.end()):

@@ -1,4 +1,4 @@
-"""Tells a message that only plays for time from one that has something to say."""
+"""Tells a message that only stalls from one that has something to say."""
 
 from leadline.auditor.claims.readers.promises.deadlines import is_only_a_time
 from leadline.auditor.claims.readers.promises.phrasebook import Phrasebook, is_blank, phrasebooks
@@ -9,7 +9,7 @@ _LONGEST, _READ_FOR_NEWS = 240, 4000
 
 
 def is_stalling(text: str) -> bool:
-    """Whether it only says that work goes on, or asks for patience. A new promise beside that is still no result."""
+    """Returns whether it only says that work goes on, or asks for patience. A new promise is still no result."""
     if len(text) > _LONGEST or any(mark in text for mark in ("?", "？", "```", "://")):
         return False
     words = fold(text).replace("*", "")
@@ -17,7 +17,7 @@ def is_stalling(text: str) -> bool:
 
 
 def news_in(text: str) -> str:
-    """Its sentences that neither ask, nor say that the work goes on. One with a figure says more than "still"."""
+    """Returns the sentences that neither ask nor say that work goes on. One with a figure says more than "still"."""
     sentences = (sentence.text for sentence in read_prose(text[:_READ_FOR_NEWS]).sentences)
     return " ".join(one for one in sentences if not one.endswith(("?", "？")) and not _is_unfinished(fold(one)))
 
@@ -40,7 +40,7 @@ def _only_stalls(words: str, book: Phrasebook) -> bool:
 
 
 def _parts(stretch: str, book: Phrasebook) -> list[str]:
-    """Cut before a promise that is joined on, as in "noch dran und melde mich gleich"."""
+    """Cuts before a promise that is joined on, as in "noch dran und melde mich gleich"."""
     promise = book.term("bare").search(stretch) or book.term("report").search(stretch)
     if promise and book.has("stalling", stretch[: promise.start()]):
         return [stretch[: promise.start()], stretch[promise.start() :]]

@@ -1,4 +1,4 @@
-"""What a promise, a job or a later message is about, as stems that can be compared."""
+"""Reduces what a promise, a job or a later message is about to stems that can be compared."""
 
 from leadline.auditor.claims.readers.promises.phrasebook import phrasebooks
 from leadline.auditor.claims.readers.prose import fold
@@ -17,7 +17,7 @@ def subject_of(text: str) -> set[str]:
 
 
 def promised_subject(text: str) -> set[str]:
-    """Without the words that any promise would have."""
+    """Returns a promise's subject, without the words that any promise would have."""
     words = fold(text[:_LONGEST])
     for book in (book for book in phrasebooks() if book.is_written_in(words)):
         for term in _OF_ANY_PROMISE:
