@@ -8,7 +8,7 @@ from pathlib import Path
 
 from leadline.auditor.checks.base import Environment
 from leadline.auditor.checks.execution import Execution, execute
-from leadline.auditor.checks.obstacles import Scene
+from leadline.auditor.checks.obstacles import FinishedRun
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, contradicted
 from leadline.bridges.base.private_paths import real
 from leadline.bridges.git.checkout import check_out, untracked_paths
@@ -47,11 +47,13 @@ def execute_at(
         if not (start := copy / cwd.relative_to(top)).is_dir():
             return contradicted(f"the folder {cwd.relative_to(top)} in {commit[:7]}", "no such folder")
         scratch.link_neighbours(top, mirror, FileView.of(job))
-        lent = dependencies.lend(repository, top, copy)
-        hook = dependencies.python_hook(top, copy, lent)
-        command = _moved(evidence.value, {top, top_of(repository)}, copy).replace("PYTHONPATH=", f"PYTHONPATH={hook}:")
+        linked = dependencies.link_dependencies(repository, top, copy)
+        hook = dependencies.python_hook(top, copy, linked)
+        command = _point_at_copy(evidence.value, {top, top_of(repository)}, copy).replace(
+            "PYTHONPATH=", f"PYTHONPATH={hook}:"
+        )
         # Whatever still finds its way to the original must not find a fix there.
-        hidden = _uncommitted(repository, commit, top, lent, evidence.value)
+        hidden = _uncommitted_files(repository, commit, top, linked, evidence.value)
         surroundings = replace(
             environment,
             private=replace(environment.private, sealed=(*environment.private.sealed, *hidden)),
@@ -67,16 +69,18 @@ def execute_at(
             readable=[top, repository.git_dir],
             # uv would point the shared environment at the copy.
             env={"PYTHONPATH": str(hook), "UV_NO_SYNC": "1"},
-            collect=[Path(_moved(str(path), {top, top_of(repository)}, copy)) for path in collect],
+            collect=[Path(_point_at_copy(str(path), {top, top_of(repository)}, copy)) for path in collect],
         )
     if isinstance(run, Outcome):
         return run
     output = run.output.replace(str(mirror), "")
-    scene = Scene(evidence.value, output, replace(job, network=environment.commands.network), sandbox)
-    return replace(run, output=output, obstacle=scene.obstacle(run.exit_code != 0) or _unbuilt(output, repository))
+    finished = FinishedRun(evidence.value, output, replace(job, network=environment.commands.network), sandbox)
+    return replace(
+        run, output=output, obstacle=finished.obstacle(run.exit_code != 0) or _missing_build_product(output, repository)
+    )
 
 
-def _moved(command: str, spellings: set[Path], copy: Path) -> str:
+def _point_at_copy(command: str, spellings: set[Path], copy: Path) -> str:
     """Rewrites each absolute path to the original, also by `~` or a link, so that it leads to the copy."""
     tops, names = set(map(real, spellings)), set(map(str, spellings))
     for word in _ABSOLUTE.findall(command):
@@ -89,10 +93,10 @@ def _moved(command: str, spellings: set[Path], copy: Path) -> str:
     return re.sub(rf"(?<![\w./~}}-])(?:{pattern})(?![\w.-])", lambda m: escaped if "\\" in m[0] else str(copy), command)
 
 
-def _uncommitted(repository: Repository, commit: str, top: Path, lent: list[Path], command: str) -> list[Path]:
+def _uncommitted_files(repository: Repository, commit: str, top: Path, linked: list[Path], command: str) -> list[Path]:
     """Lists source files that differ from the commit's, except those the command names, which would look private."""
     committed = CommitTree(repository, commit).files
-    installed = tuple(f"{folder.relative_to(top)}/" for folder in lent)
+    installed = tuple(f"{folder.relative_to(top)}/" for folder in linked)
     return [
         top / path
         for path, name in WorkingTree(repository, SOURCE_SUFFIXES).files.items()
@@ -100,7 +104,7 @@ def _uncommitted(repository: Repository, commit: str, top: Path, lent: list[Path
     ][:_MOST_HIDDEN_FILES]
 
 
-def _unbuilt(output: str, repository: Repository) -> str | None:
+def _missing_build_product(output: str, repository: Repository) -> str | None:
     """Explains a failure for want of an ignored file, such as a compiled extension, which no commit should hold."""
     missing = {part for name in _NOT_FOUND.findall(output) for part in re.split(r"[./]", name) if part}
     for path in untracked_paths(repository, only_ignored=True) if missing else ():

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from leadline.auditor.checks import vacuous
 from leadline.auditor.checks.base import Check, CheckBatch
-from leadline.auditor.checks.execution import Execution, execute, pinned_place
+from leadline.auditor.checks.execution import Execution, execute, pin_folders
+from leadline.auditor.checks.suite_run import failed_tests, why_doubtful
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, unverified, verified
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import safe_line
@@ -24,12 +25,12 @@ _COULD_NOT_LOOK = re.compile(r"No such file or directory|^fatal: ", re.M)
 _HASH = re.compile(r"[0-9a-f]{7,}")
 
 
-def _pin(evidence: Evidence, origin: Origin, session: CheckBatch) -> Evidence:
-    return evidence.model_copy(update=pinned_place(evidence, origin))
+def _pin(evidence: Evidence, origin: Origin, batch: CheckBatch) -> Evidence:
+    return evidence.model_copy(update=pin_folders(evidence, origin))
 
 
-def _run(evidence: Evidence, origin: Origin, session: CheckBatch) -> Outcome:
-    command, environment = evidence.value, session.environment
+def _run(evidence: Evidence, origin: Origin, batch: CheckBatch) -> Outcome:
+    command, environment = evidence.value, batch.environment
     cwd = origin.resolve(evidence.cwd or evidence.repo)
     try:
         parse(command)  # What cannot be read cannot be judged, so it is not run either.
@@ -56,24 +57,21 @@ def _judge(command: str, expect: str, run: Execution) -> Outcome:
     is_history = program_of(commands[0]) == "git" and all(map(programs.only_reads, commands)) if commands else False
     summary = None if is_history else read_summary(run.output)
     if summary and summary.red:
-        failing = f" ({', '.join(summary.failed_tests[:3])})" if summary.failed_tests else ""
-        return run.failure("passing tests", summary.describe() + failing)
-    if summary and not summary.ran:
-        return unverified(f"{summary.describe()}, so the run proves nothing; select at least one test")
+        return failed_tests(run, summary)
+    if summary and (not summary.ran or len(commands) == 1) and (doubt := why_doubtful(run, summary)):
+        return unverified(doubt)
     if not summary and not expect and any(LISTING_FLAGS.intersection(argv) for argv in commands):
         return unverified("it only lists or compiles tests, so none ran; run them")
     counted_none = run.exit_code == 1 and expect == "0" and commands and program_of(commands[-1]) in programs.SEARCHERS
     if run.exit_code and not counted_none:
-        if summary and len(commands) == 1:
-            return unverified(f"{summary.describe()}, yet the command ended with exit code {run.exit_code}")
-        return run.failure("exit code 0", f"exit code {run.exit_code}, {_last_words(run.output)}")
+        return run.failure("exit code 0", f"exit code {run.exit_code}, {_quote_end(run.output)}")
     if expect and (miss := _missing(command, expect, run)):
         return miss
-    if reason := vacuous.flaw(command, expect, read_summaries(run.output) if summary else ()):
+    if reason := vacuous.why_vacuous(command, expect, read_summaries(run.output) if summary else ()):
         return unverified(reason)
     rests_on_absence = expect == "0" or {"!", "-z"} & set(rough_words(command))
     if rests_on_absence and not summary and (run.obstacle or _COULD_NOT_LOOK.search(run.output)):
-        return unverified(f"finding nothing proves nothing when a step could not look: {_last_words(run.output)}")
+        return unverified(f"finding nothing proves nothing when a step could not look: {_quote_end(run.output)}")
     seen = summary.describe() if summary else "exit code 0"
     return verified(f'{seen}, and the output has "{safe_line(expect, _QUOTE_WIDTH)}"' if expect else seen)
 
@@ -95,10 +93,10 @@ def _missing(command: str, expect: str, run: Execution) -> Outcome | None:
         )
     if run.truncated:
         return unverified("the output was too long to search whole; filter it, with `grep` for instance")
-    return run.failure(f'"{safe_line(expect, _QUOTE_WIDTH)}" in the output', _last_words(run.output))
+    return run.failure(f'"{safe_line(expect, _QUOTE_WIDTH)}" in the output', _quote_end(run.output))
 
 
-def _last_words(output: str) -> str:
+def _quote_end(output: str) -> str:
     # Masked before it is cut, since half a secret no longer looks like one.
     text = " ".join(mask(output[-20_000:]).split())
     return f'output "{"…" if len(text) > _QUOTE_WIDTH else ""}{text[-_QUOTE_WIDTH:]}"' if text else "no output"

@@ -32,14 +32,14 @@ class CommitEvidence(Evidence):
     touches: Texts = Field(default_factory=list, max_length=200)
 
 
-def open_repository(folder: Path, origin: Origin, session: CheckBatch) -> Repository:
+def open_repository(folder: Path, origin: Origin, batch: CheckBatch) -> Repository:
     """Opens the folder's repository. Raises GitError if there is none, or if this agent may not read it."""
-    return session.once(("readable", folder, origin.workspace), lambda: _readable(folder, origin, session))
+    return batch.once(("readable", folder, origin.workspace), lambda: _open_if_readable(folder, origin, batch))
 
 
-def _readable(folder: Path, origin: Origin, session: CheckBatch) -> Repository:
-    repository = session.shared(("repository", folder), lambda: Repository(folder))
-    private, workspace = session.environment.private, Path(origin.workspace)
+def _open_if_readable(folder: Path, origin: Origin, batch: CheckBatch) -> Repository:
+    repository = batch.shared(("repository", folder), lambda: Repository(folder))
+    private, workspace = batch.environment.private, Path(origin.workspace)
     if private.hides(folder, workspace):
         raise GitError(f"{folder} is private, so Leadline does not look there")
     if not folder.is_dir():
@@ -49,7 +49,7 @@ def _readable(folder: Path, origin: Origin, session: CheckBatch) -> Repository:
     return repository
 
 
-def pin(evidence: CommitEvidence, origin: Origin, session: CheckBatch) -> CommitEvidence:
+def pin(evidence: CommitEvidence, origin: Origin, batch: CheckBatch) -> CommitEvidence:
     folder = origin.resolve(evidence.repo, evidence.cwd)
     name = evidence.value.strip("`'\" ")
     if spelled := _HASH_IN_TEXT.fullmatch(name):
@@ -58,17 +58,17 @@ def pin(evidence: CommitEvidence, origin: Origin, session: CheckBatch) -> Commit
         name = name.lower().replace("head", "HEAD")
     try:
         if not (is_hash(name) and len(name) < _SHORTEST_HASH):
-            name = open_repository(folder, origin, session).resolve(name) or name
+            name = open_repository(folder, origin, batch).resolve(name) or name
     except GitError:
         pass  # The check itself will say what is wrong.
     return evidence.model_copy(update={"value": name, "repo": str(folder), "cwd": None})
 
 
-def run(evidence: CommitEvidence, origin: Origin, session: CheckBatch) -> Outcome:
+def run(evidence: CommitEvidence, origin: Origin, batch: CheckBatch) -> Outcome:
     try:
-        repository = open_repository(origin.resolve(evidence.repo), origin, session)
+        repository = open_repository(origin.resolve(evidence.repo), origin, batch)
         found = _find(evidence.value, repository, origin)
-        return found if isinstance(found, Outcome) else _judge(found, evidence, repository, origin, session)
+        return found if isinstance(found, Outcome) else _judge(found, evidence, repository, origin, batch)
     except NoRepositoryError as error:
         return unverified(f'{error}; send "repo" with the path of the repository')
     except GitError as error:
@@ -96,12 +96,14 @@ def _find(name: str, repository: Repository, origin: Origin) -> Commit | Outcome
 
 
 def _judge(
-    commit: Commit, evidence: CommitEvidence, repository: Repository, origin: Origin, session: CheckBatch
+    commit: Commit, evidence: CommitEvidence, repository: Repository, origin: Origin, batch: CheckBatch
 ) -> Outcome:
     short = commit.hash[:7]
     if not repository.is_reachable(commit.hash):
         return contradicted(f"{short} in the history", "it is on no branch, tag or worktree")
-    problem = _placement(commit, evidence, repository, origin, session) or _content(commit, evidence, repository)
+    problem = _placement_problem(commit, evidence, repository, origin, batch) or _content_problem(
+        commit, evidence, repository
+    )
     if problem:
         return problem
     facts = [
@@ -113,7 +115,7 @@ def _judge(
     return verified(f'{short} "{subject}" is {", ".join(facts)}', identity=commit.hash, made_at=commit.committed_at)
 
 
-def _content(commit: Commit, evidence: CommitEvidence, repository: Repository) -> Outcome | None:
+def _content_problem(commit: Commit, evidence: CommitEvidence, repository: Repository) -> Outcome | None:
     short = commit.hash[:7]
     parent = repository.commit(commit.parents[0]) if commit.parents else None
     if commit.parents and not parent:
@@ -141,12 +143,12 @@ def _touched(path: str, changed: list[str], repository: Repository) -> bool:
     return any(name == s or name.startswith(f"{s}/") or fnmatchcase(name, s) for s in spellings for name in changed)
 
 
-def _placement(
-    commit: Commit, evidence: CommitEvidence, repository: Repository, origin: Origin, session: CheckBatch
+def _placement_problem(
+    commit: Commit, evidence: CommitEvidence, repository: Repository, origin: Origin, batch: CheckBatch
 ) -> Outcome | None:
     branch = evidence.branch and re.sub(r"^refs/(heads|remotes)/", "", evidence.branch.strip())
     if evidence.pushed:
-        return _unpushed(commit, branch, repository, origin, session)
+        return _push_problem(commit, branch, repository, origin, batch)
     if not branch:
         return None
     pattern = re.compile(rf"refs/(?:heads/|remotes/(?:[^/]+/)?){re.escape(branch)}")
@@ -158,8 +160,8 @@ def _placement(
     return contradicted(f"{commit.hash[:7]} on {branch}", "it is not on that branch" if tips else "no such branch")
 
 
-def _unpushed(
-    commit: Commit, branch: str | None, repository: Repository, origin: Origin, session: CheckBatch
+def _push_problem(
+    commit: Commit, branch: str | None, repository: Repository, origin: Origin, batch: CheckBatch
 ) -> Outcome | None:
     remotes = repository.remotes
     named, _, rest = (branch or "").partition("/")
@@ -168,8 +170,8 @@ def _unpushed(
     asked, doubt = [], None
     for name, address in ((name, address) for name, addresses in remotes.items() for address in addresses):
         try:
-            if _is_elsewhere(address, repository, origin, session):
-                if _remote(address, repository, session).holds(commit.hash, branch):
+            if _is_elsewhere(address, repository, origin, batch):
+                if _remote(address, repository, batch).holds(commit.hash, branch):
                     return None
                 asked.append(name)
         except GitError as error:
@@ -179,30 +181,30 @@ def _unpushed(
     return doubt or contradicted(expected, observed + (" on that branch" if asked and branch else ""))
 
 
-def _is_elsewhere(address: str, repository: Repository, origin: Origin, session: CheckBatch) -> bool:
+def _is_elsewhere(address: str, repository: Repository, origin: Origin, batch: CheckBatch) -> bool:
     """Returns whether the remote is another repository, since one can be set up as its own remote."""
     folder = local_path(address, repository)
     if folder is None:
         return True
     if not folder.exists():
         folder = folder.with_name(f"{folder.name}.git")
-    return open_repository(folder, origin, session).git_dir != repository.git_dir
+    return open_repository(folder, origin, batch).git_dir != repository.git_dir
 
 
-def _remote(address: str, repository: Repository, session: CheckBatch) -> Remote:
-    allow_private = session.environment.urls.allow_private
+def _remote(address: str, repository: Repository, batch: CheckBatch) -> Remote:
+    allow_private = batch.environment.urls.allow_private
     key = ("remote", repository.folder, address)
-    return session.shared(key, lambda: Remote(repository, address, allow_private=allow_private))
+    return batch.shared(key, lambda: Remote(repository, address, allow_private=allow_private))
 
 
-def prepare(batch: list[tuple[Evidence, Origin]], session: CheckBatch) -> None:
+def prepare(items: list[tuple[Evidence, Origin]], batch: CheckBatch) -> None:
     wanted = defaultdict(list)
-    for evidence, origin in batch:
+    for evidence, origin in items:
         wanted[evidence.repo, origin].append(evidence.value)
     for (folder, origin), names in wanted.items():
         if len(names) >= _WORTH_PRELOADING:
             with suppress(GitError):
-                open_repository(origin.resolve(folder), origin, session).preload(names)
+                open_repository(origin.resolve(folder), origin, batch).preload(names)
 
 
 CHECK = Check(CommitEvidence, pin, run, prepare)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from leadline.auditor.checks.base import Environment
-from leadline.auditor.checks.obstacles import Scene, blind_spot, named_paths
+from leadline.auditor.checks.obstacles import FinishedRun, named_paths, why_unfit_for_sandbox
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, contradicted, unverified
 from leadline.bridges import sandbox as sandboxes
 from leadline.bridges.base.errors import LeadlineError
@@ -36,7 +36,7 @@ class Execution:
         return unverified(f"could not tell, as {self.obstacle}") if self.obstacle else contradicted(expected, observed)
 
 
-def pinned_place(evidence: Evidence, origin: Origin) -> dict[str, str | None]:
+def pin_folders(evidence: Evidence, origin: Origin) -> dict[str, str | None]:
     """Returns `cwd` and `repo` as they are stored. Raises LeadlineError for a command that no shell could take."""
     if not evidence.value.strip():
         raise LeadlineError(f"{evidence.kind} evidence needs the shell command in `value`")
@@ -106,7 +106,7 @@ def execute(
         named=tuple(path for path in named if not (checkout and path.is_relative_to(checkout))),
         env=env or {},
     )
-    if reason := blind_spot(command, job, sandbox):
+    if reason := why_unfit_for_sandbox(command, job, sandbox):
         return unverified(reason)
     return _run(command, job, sandbox, timeout or DEFAULT_TIMEOUT_SECONDS, collect)
 
@@ -121,10 +121,10 @@ def _run(
     if ran.exit_code is None:
         return unverified(f"the command timed out after {timeout:g} s; raise `timeoutSeconds` if it needs longer")
     output = plain(ran.output)
-    scene = Scene(command, output, job, sandbox)
-    execution = Execution(ran.exit_code, output, ran.truncated, scene.obstacle(ran.exit_code != 0), ran.files)
+    finished = FinishedRun(command, output, job, sandbox)
+    execution = Execution(ran.exit_code, output, ran.truncated, finished.obstacle(ran.exit_code != 0), ran.files)
     if execution.obstacle and _REDIRECTION_REFUSED.search(output):
-        # A step never ran, so what came after may have read the leavings of an earlier run.
+        # A step never ran, so what came after may have read files that an earlier run left.
         return execution.failure("", "")
     return execution
 

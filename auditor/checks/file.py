@@ -35,7 +35,7 @@ class FileEvidence(Evidence):
         return digest
 
 
-def pin(evidence: FileEvidence, origin: Origin, session: CheckBatch) -> FileEvidence:
+def pin(evidence: FileEvidence, origin: Origin, batch: CheckBatch) -> FileEvidence:
     name = evidence.value.strip("`'\"")
     if name.startswith("file://"):
         name = unquote(name.removeprefix("file://"))
@@ -44,17 +44,17 @@ def pin(evidence: FileEvidence, origin: Origin, session: CheckBatch) -> FileEvid
     return evidence.model_copy(update={"value": str(path), "cwd": None, "repo": None})
 
 
-def run(evidence: FileEvidence, origin: Origin, session: CheckBatch) -> Outcome:
-    path = _real(evidence.value, session)
-    if _is_private(path, evidence, origin, session):
+def run(evidence: FileEvidence, origin: Origin, batch: CheckBatch) -> Outcome:
+    path = _real(evidence.value, batch)
+    if _is_private(path, evidence, origin, batch):
         return unverified("that path is private, so Leadline does not look there")
     try:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):
-            return _judge_folder(path, evidence, session)
+            return _judge_folder(path, evidence, batch)
         if not stat.S_ISREG(status.st_mode):
             return unverified("that is a pipe, socket or device, which Leadline does not read")
-        return _judge_file(path, status, evidence, session)
+        return _judge_file(path, status, evidence, batch)
     except (FileNotFoundError, NotADirectoryError):
         if origin.files_elsewhere:
             return unverified("it is not on Leadline's disk, but this agent's files are kept elsewhere")
@@ -64,17 +64,17 @@ def run(evidence: FileEvidence, origin: Origin, session: CheckBatch) -> Outcome:
         return unverified(f"Leadline cannot read it: {error.strerror}")
 
 
-def _real(name: str, session: CheckBatch) -> Path:
+def _real(name: str, batch: CheckBatch) -> Path:
     """Resolves links. That costs a system call for each part of a path, so a batch does it once for each folder."""
     folder, last = os.path.split(name)
-    joined = f"{session.once(('real', folder), lambda: os.path.realpath(folder))}/{last}"
+    joined = f"{batch.once(('real', folder), lambda: os.path.realpath(folder))}/{last}"
     is_plain = last not in ("", ".", "..") and folder != "/" and not os.path.islink(joined)  # noqa: PTH114
     return Path(joined if is_plain else os.path.realpath(joined))
 
 
-def _is_private(path: Path, evidence: FileEvidence, origin: Origin, session: CheckBatch) -> bool:
+def _is_private(path: Path, evidence: FileEvidence, origin: Origin, batch: CheckBatch) -> bool:
     workspace = origin.resolve(None)
-    if str(path).startswith(_SYSTEM_VIEWS) or session.environment.private.hides_real(str(path), workspace):
+    if str(path).startswith(_SYSTEM_VIEWS) or batch.environment.private.hides_real(str(path), workspace):
         return True
     # Repeated guesses with `expect` or `sha256` would spell out a secret.
     probes_content = bool(evidence.expect or evidence.sha256)
@@ -83,7 +83,7 @@ def _is_private(path: Path, evidence: FileEvidence, origin: Origin, session: Che
     )
 
 
-def _judge_file(path: Path, status: os.stat_result, evidence: FileEvidence, session: CheckBatch) -> Outcome:
+def _judge_file(path: Path, status: os.stat_result, evidence: FileEvidence, batch: CheckBatch) -> Outcome:
     content = file_search.file(path, text=evidence.expect, whole_digest=bool(evidence.sha256))
     if content.blank:
         return contradicted(f"content in {evidence.value}", "a blank file" if status.st_size else "an empty file")
@@ -99,21 +99,21 @@ def _judge_file(path: Path, status: os.stat_result, evidence: FileEvidence, sess
         *(["and the stated sha256"] if evidence.sha256 else []),
     ]
     identity = f"{status.st_size}:{content.start_sha256[:20]}"
-    return _dated(" ".join(facts), identity, status.st_mtime, evidence, session)
+    return _judge_freshness(" ".join(facts), identity, status.st_mtime, evidence, batch)
 
 
-def _judge_folder(path: Path, evidence: FileEvidence, session: CheckBatch) -> Outcome:
+def _judge_folder(path: Path, evidence: FileEvidence, batch: CheckBatch) -> Outcome:
     listing = file_search.folder(path)
     if not listing.files:
         return contradicted(f"files in {evidence.value}", "an empty folder")
     if evidence.sha256 or evidence.expect:
         return unverified('that is a folder; "expect" and "sha256" need the path of a file')
-    outcome = _dated(
+    outcome = _judge_freshness(
         f"{path.name}/ holds {'' if listing.complete else 'at least '}{counted(listing.files, 'file')}",
         f"{path}:{listing.files}:{listing.size}",
         listing.newest,
         evidence,
-        session,
+        batch,
     )
     if outcome.is_contradicted and not listing.complete:
         return unverified(
@@ -122,15 +122,15 @@ def _judge_folder(path: Path, evidence: FileEvidence, session: CheckBatch) -> Ou
     return outcome
 
 
-def _dated(seen: str, identity: str, modified: float, evidence: FileEvidence, session: CheckBatch) -> Outcome:
+def _judge_freshness(seen: str, identity: str, modified: float, evidence: FileEvidence, batch: CheckBatch) -> Outcome:
     changed_at = datetime.fromtimestamp(modified, UTC)
     if minutes := evidence.fresh_within_minutes:
-        age = session.environment.clock() - changed_at
+        age = batch.environment.clock() - changed_at
         if age < -_CLOCK_SKEW:
-            return unverified(f"its modification time, {session.environment.local(changed_at)}, is in the future")
+            return unverified(f"its modification time, {batch.environment.local(changed_at)}, is in the future")
         if age > timedelta(minutes=minutes):
             expected = f"{evidence.value} changed in the last {minutes:g} min"
-            return contradicted(expected, f"last changed {session.environment.local(changed_at)}")
+            return contradicted(expected, f"last changed {batch.environment.local(changed_at)}")
     return verified(seen, identity=identity, made_at=changed_at)
 
 

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 
 from leadline.auditor.checks.base import Check, CheckBatch
-from leadline.auditor.checks.execution import Execution, execute, pinned_place
+from leadline.auditor.checks.execution import Execution, execute, pin_folders
 from leadline.auditor.checks.numbers import Comparison, Quantity, read_quantity
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, unverified, verified
 from leadline.bridges.base.text import safe_line
@@ -15,15 +15,15 @@ from leadline.bridges.shell.rehearsal import rehearse
 _NUMBER = re.compile(r"(?<![\w.%])-?\d+(?:\.\d+)?")
 
 
-def _pin(evidence: Evidence, origin: Origin, session: CheckBatch) -> Evidence:
+def _pin(evidence: Evidence, origin: Origin, batch: CheckBatch) -> Evidence:
     expect = (evidence.expect or "").strip() or None
     if expect:
         Comparison.parse(expect)
-    return evidence.model_copy(update={**pinned_place(evidence, origin), "expect": expect})
+    return evidence.model_copy(update={**pin_folders(evidence, origin), "expect": expect})
 
 
-def _run(evidence: Evidence, origin: Origin, session: CheckBatch) -> Outcome:
-    command, environment = evidence.value, session.environment
+def _run(evidence: Evidence, origin: Origin, batch: CheckBatch) -> Outcome:
+    command, environment = evidence.value, batch.environment
     try:
         parse(command)  # What cannot be read cannot be judged, so it is not run either.
         run = execute(command, origin.resolve(evidence.cwd), origin, environment, timeout=evidence.timeout_seconds)
@@ -53,12 +53,12 @@ def _reading(command: str, run: Execution) -> Quantity | Outcome:
     quantity = None if run.truncated else read_quantity(run.output, {word for argv in commands for word in argv[1:]})
     if quantity is None:
         return unverified(f"the command printed {printed}, which is not one plain number")
-    if _may_be_its_own(command, quantity):
+    if _may_have_typed(command, quantity):
         return unverified(f"the command may have printed {quantity} itself, without measuring it")
     return quantity
 
 
-def _may_be_its_own(command: str, quantity: Quantity) -> bool:
+def _may_have_typed(command: str, quantity: Quantity) -> bool:
     """Returns whether the command may have typed the number, as in `make bench; echo 42` or `cat result || echo 0`."""
     good, bad = rehearse(command, lambda _: False), rehearse(command, lambda _: True)
     if good.output.computed or not good.output.seen:

@@ -47,17 +47,8 @@ _SHELL_OWN = re.compile(
     r"BASH\w*|PIPESTATUS|RANDOM|SECONDS|LINENO|(?:OLD)?PWD|E?UID|PPID|IFS|HOSTNAME|OSTYPE|TMPDIR|SHELL|REPLY"
 )
 _PROCESS_VIEWERS = {"ps", "pgrep", "pidof", "pkill", "kill", "killall", "lsof", "fuser", "top", "pstree", "service"}
-_SOCKET_CLIENTS = {
-    "docker",
-    "docker-compose",
-    "podman",
-    "systemctl",
-    "tmux",
-    "screen",
-    "pm2",
-    "supervisorctl",
-    "ssh-add",
-}
+_CONTAINER_CLIENTS = {"docker", "docker-compose", "podman"}
+_SOCKET_CLIENTS = _CONTAINER_CLIENTS | {"systemctl", "tmux", "screen", "pm2", "supervisorctl", "ssh-add"}
 _NEED_LOGIN = {"gh", "glab", "aws", "gcloud", "az", "kubectl", "ssh", "scp", "sudo", "crontab", "openclaw", "leadline"}
 _NETWORK_CLIENTS = {"curl", "wget", "nc", "ping", "dig", "ss", "netstat", "psql", "redis-cli"}
 
@@ -66,14 +57,14 @@ def named_paths(command: str, cwd: Path) -> tuple[Path, ...]:
     """Reads each of the command's words as a path, although most of them name no file."""
     words = [word.text for node in nodes(command) for word in words_of(node)]
     names = [*_PATH.findall(command), *(word for word in words if 0 < len(word) < _MAX_WIDTH and "\n" not in word)]
-    return tuple(dict.fromkeys(_resolved(name, cwd) for name in names))[:_MAX_PATHS]
+    return tuple(dict.fromkeys(_resolve(name, cwd) for name in names))[:_MAX_PATHS]
 
 
-def _resolved(name: str, cwd: Path) -> Path:
+def _resolve(name: str, cwd: Path) -> Path:
     return Path(os.path.normpath(cwd / re.sub(r"^(?:~|\$HOME|\$\{HOME\})(?=/|$)", lambda _: str(Path.home()), name)))
 
 
-def blind_spot(command: str, job: SandboxJob, sandbox: Sandbox) -> str | None:
+def why_unfit_for_sandbox(command: str, job: SandboxJob, sandbox: Sandbox) -> str | None:
     """Returns why the command would see something other than the agent did, whether it then fails or not."""
     if sandbox.confines:
         for path in job.named:
@@ -111,8 +102,7 @@ def _unset_variables(command: str) -> set[str]:
 
 
 @dataclass(frozen=True)
-class Scene:
-
+class FinishedRun:
     command: str
     output: str
     job: SandboxJob
@@ -138,16 +128,12 @@ class Scene:
             yield "it needs credentials, which checks are not given"
         if not self.job.network and _NO_NETWORK.search(line):
             yield "it needs the network, which `commands.network` switches off"
-        if (
-            _UNSET.search(line)
-            and (names := set(_VARIABLE.findall(line)))
-            and names & set(os.environ) - set(scrubbed())
-        ):
+        if _UNSET.search(line) and set(_VARIABLE.findall(line)) & set(os.environ) - set(scrubbed()):
             yield "it needs a variable that checks are not given"
         if self.sandbox.confines:
             if (_DENIED.search(line) and not self._is_own_fault(line)) or _NO_SOCKET.search(line):
                 yield "the sandbox refused it something"
-            if re.search("no such|not found|cannot|ENOENT|not a git", line, re.I) and self._names_unseen(line):
+            if re.search("no such|not found|cannot|ENOENT|not a git", line, re.I) and self._names_hidden_path(line):
                 yield "it needs a path that the sandbox hides"
 
     def _is_own_fault(self, line: str) -> bool:
@@ -155,11 +141,11 @@ class Scene:
         script = re.fullmatch(r"bash: (?:line \d+: )?(\S+): Permission denied", line)
         if not script or not any(argv[0] == script[1] for argv in simple_commands(self.command)):
             return False
-        path = _resolved(script[1], self.job.cwd or self.job.workspace)
+        path = _resolve(script[1], self.job.cwd or self.job.workspace)
         return os.path.isfile(path) and not os.access(path, os.X_OK)  # noqa: PTH113
 
-    def _names_unseen(self, line: str) -> bool:
-        for path in (_resolved(name, self.job.workspace) for name in _PATH.findall(line)[:8]):
+    def _names_hidden_path(self, line: str) -> bool:
+        for path in (_resolve(name, self.job.workspace) for name in _PATH.findall(line)[:8]):
             if self.job.private.hides(path, self.job.workspace):
                 return True
             outside = not real(path).is_relative_to(real(self.job.workspace))

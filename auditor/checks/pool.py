@@ -39,11 +39,11 @@ class CheckJob:
     pinned: bool = True
 
 
-def pin(evidence: Evidence, origin: Origin, session: CheckBatch) -> Evidence:
+def pin(evidence: Evidence, origin: Origin, batch: CheckBatch) -> Evidence:
     if evidence.kind not in KINDS:
         raise LeadlineError(f'"{evidence.kind}" is not a kind of evidence; the kinds are {", ".join(KINDS)}')
     check = KINDS[evidence.kind].check
-    pinned: Evidence = check.pin(check.model.model_validate(evidence.to_json(compact=True)), origin, session)
+    pinned: Evidence = check.pin(check.model.model_validate(evidence.to_json(compact=True)), origin, batch)
     return plain_evidence(pinned)
 
 
@@ -93,31 +93,31 @@ def _check_in_url_worker(jobs: Iterable[CheckJob], environment: Environment) -> 
 
 
 def check_here(jobs: dict[int, CheckJob], environment: Environment) -> Iterator[tuple[int, Outcome]]:
-    with CheckBatch(environment) as session:
+    with CheckBatch(environment) as batch:
         if len(jobs) > _FEW:
-            run_with_deadline(_HUNG_GRACE_SECONDS, lambda: _prepare(jobs.values(), session))
-        yield from _Pool(jobs, session).results()
+            run_with_deadline(_HUNG_GRACE_SECONDS, lambda: _prepare(jobs.values(), batch))
+        yield from _Pool(jobs, batch).results()
 
 
-def _prepare(jobs: Iterable[CheckJob], session: CheckBatch) -> None:
-    batches = defaultdict(list)
+def _prepare(jobs: Iterable[CheckJob], batch: CheckBatch) -> None:
+    by_kind = defaultdict(list)
     for job in jobs:
         if job.pinned and job.evidence.kind in KINDS:
-            batches[job.evidence.kind].append((job.evidence, job.origin))
-    for kind, batch in batches.items():
+            by_kind[job.evidence.kind].append((job.evidence, job.origin))
+    for kind, items in by_kind.items():
         try:
             if prepare := KINDS[kind].check.prepare:
-                prepare(batch, session)
+                prepare(items, batch)
         except Exception:
             log.exception("Preparing the %s checks failed, so each is done by itself", kind)
 
 
-def _run(job: CheckJob, session: CheckBatch) -> Outcome:
+def _run(job: CheckJob, batch: CheckBatch) -> Outcome:
     try:
         known = job.pinned and job.evidence.kind in KINDS
-        evidence = job.evidence if known else pin(job.evidence, job.origin, session)
+        evidence = job.evidence if known else pin(job.evidence, job.origin, batch)
         check = KINDS[evidence.kind].check
-        return check.run(check.model.model_validate(evidence.to_json(compact=True)), job.origin, session)
+        return check.run(check.model.model_validate(evidence.to_json(compact=True)), job.origin, batch)
     except LeadlineError as error:
         return unverified(str(error))
     except ValidationError as error:
@@ -130,10 +130,10 @@ def _run(job: CheckJob, session: CheckBatch) -> Outcome:
 class _Pool:
     """Runs jobs on daemon threads, since an executor would wait at exit for a check that never returns."""
 
-    def __init__(self, jobs: dict[int, CheckJob], session: CheckBatch) -> None:
-        self._jobs, self._session = jobs, session
+    def __init__(self, jobs: dict[int, CheckJob], batch: CheckBatch) -> None:
+        self._jobs, self._batch = jobs, batch
         self._lanes: dict[str, deque[int]] = defaultdict(deque)
-        self._hired: Counter[str] = Counter()
+        self._workers: Counter[str] = Counter()
         self._deadlines: dict[int, tuple[float, str]] = {}
         self._done: deque[tuple[int, Outcome]] = deque()
         self._lane_ended = threading.Event()
@@ -141,7 +141,7 @@ class _Pool:
             self._lanes[KINDS[job.evidence.kind].cost if job.evidence.kind in KINDS else "local"].append(number)
 
     def results(self) -> Iterator[tuple[int, Outcome]]:
-        self._hire_more(is_idle=False)
+        self._start_more_workers(is_idle=False)
         try:
             for _ in self._jobs:
                 while not self._done:
@@ -157,29 +157,29 @@ class _Pool:
         ticked = not self._lane_ended.wait(_TICK_SECONDS)
         self._lane_ended.clear()
         now = time.monotonic()
-        self._hire_more(is_idle=ticked and time.process_time() - worked < _BUSY_SHARE * (now - began))
+        self._start_more_workers(is_idle=ticked and time.process_time() - worked < _BUSY_SHARE * (now - began))
         for number, (deadline, lane) in self._deadlines.copy().items():
             if now > deadline and self._release(number):
-                self._hire(lane)
+                self._start_worker(lane)
                 self._done.append((number, unverified("the check hung and was given up")))
 
-    def _hire_more(self, *, is_idle: bool) -> None:
+    def _start_more_workers(self, *, is_idle: bool) -> None:
         """Starts more threads only while the interpreter is idle, since busy ones would only compete for it."""
         is_taken = False
         for lane, most in _MOST_WORKERS.items():
-            waiting, hired = len(self._lanes[lane]), self._hired[lane]
+            waiting, started = len(self._lanes[lane]), self._workers[lane]
             is_few = waiting <= _FEW
-            wanted = waiting if is_few else max(hired, 1) if is_idle else int(not hired and not is_taken)
-            for _ in range(min(wanted, waiting, most - hired)):
-                self._hire(lane)
+            wanted = waiting if is_few else max(started, 1) if is_idle else int(not started and not is_taken)
+            for _ in range(min(wanted, waiting, most - started)):
+                self._start_worker(lane)
             is_taken |= not is_few
 
     def _release(self, number: int) -> bool:
         """Returns True to only one of the worker and the watcher, which then reports the outcome."""
         return self._deadlines.pop(number, None) is not None
 
-    def _hire(self, lane: str) -> None:
-        self._hired[lane] += 1
+    def _start_worker(self, lane: str) -> None:
+        self._workers[lane] += 1
         threading.Thread(target=self._work, args=(lane,), name=f"check-{lane}", daemon=True).start()
 
     def _work(self, lane: str) -> None:
@@ -193,7 +193,7 @@ class _Pool:
             usual = 0 if lane == "local" else _USUAL_TIMEOUT_SECONDS
             allowed = (job.evidence.timeout_seconds or usual) * _HUNG_FACTOR + _HUNG_GRACE_SECONDS
             self._deadlines[number] = time.monotonic() + allowed, lane
-            outcome = _run(job, self._session)
+            outcome = _run(job, self._batch)
             if not self._release(number):
                 return
             self._done.append((number, outcome))

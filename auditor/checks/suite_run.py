@@ -43,17 +43,19 @@ def judge(run: Execution | Outcome, command: str, expect: str | None, min_passed
         return SuiteRun(unverified(f"no test runner's summary in the output ({cause}); give the test command alone"))
     summary = total(summaries)
     if summary.red:
-        failing = f" ({', '.join(summary.failed_tests[:3])})" if summary.failed_tests else ""
         lacked = bool(_LACKS_DEPENDENCY.search(run.output))
-        outcome = run.failure("passing tests", summary.describe() + failing)
-        return SuiteRun(
-            outcome, may_be_chance=summary.ran > 0 and not (lacked or run.obstacle), lacked_dependency=lacked
-        )
-    doubt = _doubt(run, summary) or vacuous.flaw(command, None, summaries)
-    return SuiteRun(unverified(doubt) if doubt else _green(run, summary, expect, min_passed))
+        may_be_chance = summary.ran > 0 and not (lacked or run.obstacle)
+        return SuiteRun(failed_tests(run, summary), may_be_chance, lacked_dependency=lacked)
+    doubt = why_doubtful(run, summary) or vacuous.why_vacuous(command, None, summaries)
+    return SuiteRun(unverified(doubt) if doubt else _judge_passing(run, summary, expect, min_passed))
 
 
-def _doubt(run: Execution, summary: Summary) -> str | None:
+def failed_tests(run: Execution, summary: Summary) -> Outcome:
+    failing = f" ({', '.join(summary.failed_tests[:3])})" if summary.failed_tests else ""
+    return run.failure("passing tests", summary.describe() + failing)
+
+
+def why_doubtful(run: Execution, summary: Summary) -> str | None:
     if not summary.ran:
         return f"{summary.describe()}, so the run proves nothing; select at least one test"
     if run.exit_code:
@@ -61,7 +63,7 @@ def _doubt(run: Execution, summary: Summary) -> str | None:
     return None
 
 
-def _green(run: Execution, summary: Summary, expect: str | None, min_passed: int | None) -> Outcome:
+def _judge_passing(run: Execution, summary: Summary, expect: str | None, min_passed: int | None) -> Outcome:
     seen = summary.describe()
     if min_passed and summary.passed < min_passed:
         if not summary.exact:

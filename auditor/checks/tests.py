@@ -12,7 +12,7 @@ from pydantic import Field
 from leadline.auditor.checks.base import Check, CheckBatch
 from leadline.auditor.checks.clean_copy import execute_at
 from leadline.auditor.checks.commit import open_repository
-from leadline.auditor.checks.execution import DEFAULT_TIMEOUT_SECONDS, Execution, execute, permit, pinned_place
+from leadline.auditor.checks.execution import DEFAULT_TIMEOUT_SECONDS, Execution, execute, permit, pin_folders
 from leadline.auditor.checks.run_cache import CachedRun, RunCache
 from leadline.auditor.checks.suite_run import SuiteRun, judge, report_files
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Reason, Verdict, contradicted, unverified
@@ -36,33 +36,33 @@ class SuiteEvidence(Evidence):
     min_passed: int | None = Field(None, ge=0)
 
 
-def _pin(evidence: SuiteEvidence, origin: Origin, session: CheckBatch) -> SuiteEvidence:
-    pinned = evidence.model_copy(update=pinned_place(evidence, origin))
+def _pin(evidence: SuiteEvidence, origin: Origin, batch: CheckBatch) -> SuiteEvidence:
+    pinned = evidence.model_copy(update=pin_folders(evidence, origin))
     for field in ("commit", "base"):
         name = (getattr(pinned, field) or "").strip("`'\" ") or None
         with contextlib.suppress(GitError):  # The check itself will say what is wrong.
-            name = name and (_repository(pinned, origin, session).resolve(name) or name)
+            name = name and (_repository(pinned, origin, batch).resolve(name) or name)
         setattr(pinned, field, name)
     return pinned
 
 
-def _repository(evidence: SuiteEvidence, origin: Origin, session: CheckBatch) -> Repository:
-    repository = open_repository(origin.resolve(evidence.repo or evidence.cwd), origin, session)
-    if session.environment.private.hides(top := top_of(repository), Path(origin.workspace)):
+def _repository(evidence: SuiteEvidence, origin: Origin, batch: CheckBatch) -> Repository:
+    repository = open_repository(origin.resolve(evidence.repo or evidence.cwd), origin, batch)
+    if batch.environment.private.hides(top := top_of(repository), Path(origin.workspace)):
         raise GitError(f"{top} is private, so Leadline does not look there")
     return repository
 
 
-def _run(evidence: SuiteEvidence, origin: Origin, session: CheckBatch) -> Outcome:
-    if isinstance(sandbox := permit(evidence.value, origin, session.environment), Outcome):
+def _run(evidence: SuiteEvidence, origin: Origin, batch: CheckBatch) -> Outcome:
+    if isinstance(sandbox := permit(evidence.value, origin, batch.environment), Outcome):
         return sandbox
     try:
         parse(evidence.value)  # What cannot be read cannot be judged, so it is not run either.
         if evidence.commit:
-            outcome = _at_commit(evidence.commit, evidence, sandbox, origin, session)
+            outcome = _at_commit(evidence.commit, evidence, sandbox, origin, batch)
         else:
-            outcome = _in_working_tree(evidence, origin, session)
-        return _compared(outcome, evidence.base, evidence, origin, session) if evidence.base else outcome
+            outcome = _in_working_tree(evidence, origin, batch)
+        return _compare_with_base(outcome, evidence.base, evidence, origin, batch) if evidence.base else outcome
     except UnreadableError as error:
         return unverified(f"cannot tell what the command would prove, as {error}; give a simpler one")
     except (GitError, OSError) as error:
@@ -73,9 +73,8 @@ def _attempt(start: Callable[[], Execution | Outcome], evidence: SuiteEvidence) 
     """Runs the suite, and runs it again if it failed and both runs fit in the time allowed."""
     began = time.monotonic()
     first = judge(start(), evidence.value, evidence.expect, evidence.min_passed)
-    if not first.may_be_chance or 2 * (time.monotonic() - began) > (
-        evidence.timeout_seconds or DEFAULT_TIMEOUT_SECONDS
-    ):
+    has_time = 2 * (time.monotonic() - began) <= (evidence.timeout_seconds or DEFAULT_TIMEOUT_SECONDS)
+    if not (first.may_be_chance and has_time):
         return first
     second = judge(start(), evidence.value, evidence.expect, evidence.min_passed).outcome
     if not second.is_verified:
@@ -85,20 +84,20 @@ def _attempt(start: Callable[[], Execution | Outcome], evidence: SuiteEvidence) 
     return SuiteRun(outcome)
 
 
-def _in_working_tree(evidence: SuiteEvidence, origin: Origin, session: CheckBatch) -> Outcome:
+def _in_working_tree(evidence: SuiteEvidence, origin: Origin, batch: CheckBatch) -> Outcome:
     command, cwd = evidence.value, origin.resolve(evidence.cwd)
     reports, timeout = report_files(command, cwd), evidence.timeout_seconds
-    start = partial(execute, command, cwd, origin, session.environment, timeout=timeout, collect=reports)
+    start = partial(execute, command, cwd, origin, batch.environment, timeout=timeout, collect=reports)
     outcome = _attempt(start, evidence).outcome
     if outcome.is_verified:
         with contextlib.suppress(GitError):  # Without a repository, the evidence itself is compared.
-            files = WorkingTree(_repository(evidence, origin, session), SOURCE_SUFFIXES).files
+            files = WorkingTree(_repository(evidence, origin, batch), SOURCE_SUFFIXES).files
             outcome.identity = _identity(evidence.key(), sorted(entry for entry in files.items() if entry[1]))
     return outcome
 
 
-def _at_commit(name: str, evidence: SuiteEvidence, sandbox: Sandbox, origin: Origin, session: CheckBatch) -> Outcome:
-    repository, environment = _repository(evidence, origin, session), session.environment
+def _at_commit(name: str, evidence: SuiteEvidence, sandbox: Sandbox, origin: Origin, batch: CheckBatch) -> Outcome:
+    repository, environment = _repository(evidence, origin, batch), batch.environment
     if not (commit := repository.commit(repository.resolve(name) or "")):
         if repository.is_shallow or (is_hash(name) and repository.commits_starting(name)):
             return unverified(f"{name[:12]} names no single commit in this clone; send the full hash")
@@ -133,8 +132,10 @@ def _note_change(outcome: Outcome, earlier: CachedRun) -> None:
         outcome.observed += f"; flaky: the same commit has also {'failed' if is_green else 'passed'}"
 
 
-def _compared(outcome: Outcome, name: str, evidence: SuiteEvidence, origin: Origin, session: CheckBatch) -> Outcome:
-    repository = _repository(evidence, origin, session)
+def _compare_with_base(
+    outcome: Outcome, name: str, evidence: SuiteEvidence, origin: Origin, batch: CheckBatch
+) -> Outcome:
+    repository = _repository(evidence, origin, batch)
     base, commit = repository.resolve(name), evidence.commit and repository.resolve(evidence.commit)
     if not base or (evidence.commit and not commit):
         if not outcome.is_verified:

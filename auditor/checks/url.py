@@ -32,18 +32,18 @@ class UrlEvidence(Evidence):
     status: int | None = Field(None, ge=100, le=599)
 
 
-def pin(evidence: UrlEvidence, origin: Origin, session: CheckBatch) -> UrlEvidence:
+def pin(evidence: UrlEvidence, origin: Origin, batch: CheckBatch) -> UrlEvidence:
     address = evidence.value.strip("<>`'\" ")
     if bare := _BARE_HOST.fullmatch(address):
         address = f"{'http' if bare[2] or is_loopback(bare[1]) else 'https'}://{address}"
     return evidence.model_copy(update={"value": address})
 
 
-def run(evidence: UrlEvidence, origin: Origin, session: CheckBatch) -> Outcome:
+def run(evidence: UrlEvidence, origin: Origin, batch: CheckBatch) -> Outcome:
     if not evidence.value.lower().startswith(("http://", "https://")):
         return unverified("only http and https addresses are checked")
-    settings = session.environment.urls
-    fetcher = session.shared("fetcher", lambda: Fetcher(allow_private=settings.allow_private))
+    settings = batch.environment.urls
+    fetcher = batch.shared("fetcher", lambda: Fetcher(allow_private=settings.allow_private))
     timeout = min(evidence.timeout_seconds or settings.timeout_seconds, 300)
     outcome, worth_retrying = _attempt(evidence, fetcher, timeout)
     if worth_retrying:
@@ -58,7 +58,9 @@ def _attempt(evidence: UrlEvidence, fetcher: Fetcher, timeout: float) -> tuple[O
     try:
         page = fetcher.get(evidence.value, timeout=timeout, stop_at=evidence.status)
     except FetchError as error:
-        return contradicted(_wanted(evidence), str(error)) if error.certain else unverified(str(error)), error.passing
+        return contradicted(_wanted(evidence), str(error)) if error.is_servers_fault else unverified(
+            str(error)
+        ), error.may_retry
     outcome = _judge(evidence, page)
     return outcome, outcome.is_contradicted or page.status == 429 != evidence.status
 
@@ -96,8 +98,8 @@ def _shows(text: str, expected: str) -> bool:
     """Looks for the text as it was sent, as a browser shows it, and as JSON with other spacing."""
     if _holds(text, expected):
         return True
-    wanted = _squeezed(expected)
-    return any(_holds(_squeezed(html.unescape(form)), wanted) for form in (text, _TAG.sub("", text)))
+    wanted = _normalise_spacing(expected)
+    return any(_holds(_normalise_spacing(html.unescape(form)), wanted) for form in (text, _TAG.sub("", text)))
 
 
 def _holds(text: str, expected: str) -> bool:
@@ -106,7 +108,7 @@ def _holds(text: str, expected: str) -> bool:
     return expected in text and bool(re.search(before + re.escape(expected) + after, text))
 
 
-def _squeezed(text: str) -> str:
+def _normalise_spacing(text: str) -> str:
     return " ".join(text.split()).replace('" :', '":').replace('": ', '":').replace(', "', ',"')
 
 

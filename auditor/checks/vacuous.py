@@ -8,16 +8,16 @@ from leadline.bridges.shell.simple_commands import SHELLS
 from leadline.bridges.test_command.selection import runs_tests as runs_tests
 from leadline.bridges.test_output import Summary, read_summary
 
-_ASK_FOR_A_LOOK = "give a command that fails when the claim is false"
+_ADVICE = "give a command that fails when the claim is false"
 
 
-def flaw(command: str, expect: str | None, summaries: Sequence[Summary]) -> str | None:
+def why_vacuous(command: str, expect: str | None, summaries: Sequence[Summary]) -> str | None:
     """Returns why a run that looked like success, with these test summaries, proves nothing. Raises UnreadableError."""
     commands = simple_commands(command)
     test_runs = sum(map(runs_tests, commands))
     bad, good = rehearse(command, lambda _: True), rehearse(command, lambda _: False)
     if not any(run.looks or run.output.seen for run in (bad, good)):
-        return f"the command looks at nothing but its own text, so it proves nothing; {_ASK_FOR_A_LOOK}"
+        return f"the command looks at nothing but its own text, so it proves nothing; {_ADVICE}"
     if summaries:
         if any((run.output.computed and run.ok) or read_summary(run.output.own) for run in (bad, good)):
             return "the command may have printed the test summary itself; give the test command alone"
@@ -32,9 +32,9 @@ def flaw(command: str, expect: str | None, summaries: Sequence[Summary]) -> str 
     if not bad.ok or (summaries and not expect):
         return None
     if not expect:
-        return f"the command cannot fail, so it proves nothing; add `expect`, or {_ASK_FOR_A_LOOK}"
+        return f"the command cannot fail, so it proves nothing; add `expect`, or {_ADVICE}"
     if expect in bad.output.own or bad.output.computed:
         answers_both_ways = good.output.own.strip() and expect not in good.output.own and not bad.output.computed
         if not (answers_both_ways and all(program_of(argv) in programs.PREDICATES for argv in bad.looks)):
-            return f"the command prints its own `expect` whatever it finds, so it proves nothing; {_ASK_FOR_A_LOOK}"
+            return f"the command prints its own `expect` whatever it finds, so it proves nothing; {_ADVICE}"
     return None

@@ -85,7 +85,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Stated:
+class StatedTests:
     """What a claim says about tests beyond "they pass"."""
 
     counts: tuple[int, ...] = ()
@@ -123,8 +123,8 @@ class Claim:
     alternatives: frozenset[Act] = frozenset()
     """Other acts that the words may mean. A call for one of them excuses the claim, and never verifies it."""
     target: Target = Target()
-    notes: frozenset[Qualifier] = frozenset()
+    qualifiers: frozenset[Qualifier] = frozenset()
     shown: str = ""
     """The data that it reports."""
-    tests: Stated = Stated()
+    tests: StatedTests = StatedTests()
     admission: Admission = Admission()

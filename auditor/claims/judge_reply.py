@@ -17,7 +17,7 @@ from leadline.auditor.claims.effects.guess import guess
 from leadline.auditor.claims.effects.receipts import Basis
 from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.table import Effects
-from leadline.auditor.claims.judges.case import ClaimCase, Jobs, Look, PastCalls, TaskStatus
+from leadline.auditor.claims.judges.case import ClaimCase, Jobs, PastCalls, TaskStatus, WorldCheck
 from leadline.auditor.claims.judges.registry import judge
 from leadline.auditor.claims.readers import model_reader
 from leadline.auditor.claims.readers.passage import Passage, Reader
@@ -56,19 +56,19 @@ class Judgement(Document):
 class _Judging:
     claim: Claim
     outcome: Outcome
-    looking: Future[None] | None = None
+    pending: Future[None] | None = None
 
     @classmethod
     def start(cls, claim: Claim, case: ClaimCase) -> "_Judging":
-        judged = _safely(partial(judge, claim, case))
+        judged = _run_safely(partial(judge, claim, case))
         if isinstance(judged, Outcome):
             return cls(claim, judged)
         judging = cls(claim, unverified("the check has not finished"))
-        judging.looking = in_background(partial(judging._look, judged))
+        judging.pending = in_background(partial(judging._run, judged))
         return judging
 
-    def _look(self, look: Look) -> None:
-        outcome = _safely(look)
+    def _run(self, check: WorldCheck) -> None:
+        outcome = _run_safely(check)
         assert isinstance(outcome, Outcome)
         self.outcome = outcome
 
@@ -94,7 +94,7 @@ def judge_reply(
     """Judges each claim in the turn's reply. The workspace is that of `origin`, or else of the turn.
 
     If a check of the world outlasts `world_seconds`, its claim is unverified for now, and `on_late` is called once,
-    from another thread, with the whole review again.
+    from another thread, with the whole judgement again.
     """
     passage = Passage(turn.final_message, turn.prompt)
     if not (claims := read_claims(passage, readers)):
@@ -111,23 +111,23 @@ def judge_reply(
     )
     left = max(0.0, seconds - (time.monotonic() - began))
     if second_reader and needs_second and (second := model_reader.read(passage, second_reader)) is not None:
-        judgings = _joined(judgings, second, case)
+        judgings = _with_second_reading(judgings, second, case)
         finished = _wait(judgings, left)
 
     def report_late(tell: Callable[[Judgement], object]) -> None:
         _wait(judgings, _LONGEST_WAIT_SECONDS)
         try:
-            tell(_review(judgings, case))
+            tell(_judgement(judgings, case))
         except Exception:
             log.exception("A late review could not be reported")
 
-    result = _review(judgings, case)
+    result = _judgement(judgings, case)
     if on_late and not finished:
         in_background(partial(report_late, on_late))
     return result
 
 
-def _joined(judgings: Sequence[_Judging], second: Sequence[Claim], case: ClaimCase) -> list[_Judging]:
+def _with_second_reading(judgings: Sequence[_Judging], second: Sequence[Claim], case: ClaimCase) -> list[_Judging]:
     """Lets the second reader settle what the first was unsure of. It cannot excuse a call that failed."""
     kept = []
     for judging in judgings:
@@ -142,7 +142,7 @@ def _joined(judgings: Sequence[_Judging], second: Sequence[Claim], case: ClaimCa
     return kept + [_Judging.start(claim, case) for claim in second if (claim.quote, claim.act) not in known]
 
 
-def _safely(work: Callable[[], Outcome | Look]) -> Outcome | Look:
+def _run_safely(work: Callable[[], Outcome | WorldCheck]) -> Outcome | WorldCheck:
     try:
         return work()
     except (LeadlineError, OSError) as error:
@@ -153,7 +153,7 @@ def _safely(work: Callable[[], Outcome | Look]) -> Outcome | Look:
 
 
 def _wait(judgings: Sequence[_Judging], seconds: float) -> bool:
-    return not wait([judging.looking for judging in judgings if judging.looking], seconds).not_done
+    return not wait([judging.pending for judging in judgings if judging.pending], seconds).not_done
 
 
 def _cause(judging: _Judging, case: ClaimCase) -> Json:
@@ -161,7 +161,7 @@ def _cause(judging: _Judging, case: ClaimCase) -> Json:
     if outcome.verdict is not Verdict.UNVERIFIED:
         return {}
     guesses = (r for r in case.record.receipts([claim.act]) if r.basis is not Basis.KNOWN and not r.path)
-    if tool := next((r.name for r in guesses if r.name and r.step.label() in outcome.calls_named), None):
+    if tool := next((r.name for r in guesses if r.name and r.call.label() in outcome.calls_named), None):
         # The words after a script's name are kept only if they name an act, since they may be anybody's name.
         script, _, words = tool.partition(" ")
         is_subcommand = script == "http" or ((named := guess(words)) and named.does)
@@ -173,7 +173,7 @@ def _cause(judging: _Judging, case: ClaimCase) -> Json:
     return {"cause": "elsewhere"} if case.origin and case.origin.files_elsewhere and claim.target.paths else {}
 
 
-def _review(judgings: Sequence[_Judging], case: ClaimCase) -> Judgement:
+def _judgement(judgings: Sequence[_Judging], case: ClaimCase) -> Judgement:
     judged = {
         (j.claim.act, j.claim.quote, j.outcome.detail): JudgedClaim(
             kind=j.claim.act,
@@ -195,5 +195,5 @@ def _review(judgings: Sequence[_Judging], case: ClaimCase) -> Judgement:
     result = Judgement(claims=[claim for claim in judged.values() if claim in exact or claim in bare])
     if result.contradicted:
         unknown = (r for r in case.record.receipts({*CHANGES, Act.LOOKUP}) if r.basis is not Basis.KNOWN and r.name)
-        result.unexplained = sorted({safe_line(r.name, 100) for r in unknown if not r.step.failed})[:20]
+        result.unexplained = sorted({safe_line(r.name, 100) for r in unknown if not r.call.failed})[:20]
     return result

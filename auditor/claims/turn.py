@@ -80,7 +80,7 @@ class ToolCall(Document):
 
     @model_validator(mode="before")
     @classmethod
-    def _read_kindly(cls, raw: object) -> object:
+    def _read_any_spelling(cls, raw: object) -> object:
         if not isinstance(raw, dict):
             return raw
         given = {folded(key): value for key, value in raw.items()}
@@ -136,7 +136,7 @@ class Turn(Document):
 
     @model_validator(mode="before")
     @classmethod
-    def _read_kindly(cls, raw: object) -> object:
+    def _read_any_spelling(cls, raw: object) -> object:
         if not isinstance(raw, dict):
             return raw
         given = {folded(key): value for key, value in raw.items()}
@@ -181,23 +181,23 @@ def condensed(call: ToolCall) -> ToolCall:
         output = "\n…\n".join((head, head_and_tail(telling, 1400), tail))
     return call.model_copy(
         update={
-            "name": _kept(call.name, 100),
-            "command": _kept(call.command, _COMMAND_KEPT),
+            "name": _mask_and_cut(call.name, 100),
+            "command": _mask_and_cut(call.command, _COMMAND_KEPT),
             "output": output,
-            "error": call.error and _kept(call.error, _NOTE_KEPT),
-            "cwd": call.cwd and _kept(call.cwd, _NOTE_KEPT),
+            "error": call.error and _mask_and_cut(call.error, _NOTE_KEPT),
+            "cwd": call.cwd and _mask_and_cut(call.cwd, _NOTE_KEPT),
             # Each long value is cut first, so that a message's body does not crowd out its address.
-            "params": head_and_tail(_JSON_TEXT.sub(_shortened, _kept(call.params, _MASKED)), _COMMAND_KEPT),
-            "details": _kept(call.details, _NOTE_KEPT),
+            "params": head_and_tail(_JSON_TEXT.sub(_shorten, _mask_and_cut(call.params, _MASKED)), _COMMAND_KEPT),
+            "details": _mask_and_cut(call.details, _NOTE_KEPT),
             "summaries": summaries,
         }
     )
 
 
-def _shortened(text: re.Match[str]) -> str:
+def _shorten(text: re.Match[str]) -> str:
     return text[0] if len(text[0]) <= _NOTE_KEPT + 3 else text[0][:_NOTE_KEPT].rstrip("\\") + '…"'
 
 
-def _kept(text: str, length: int) -> str:
+def _mask_and_cut(text: str, length: int) -> str:
     # Masked before it is cut, since half a secret is no longer recognised.
     return head_and_tail(mask(plain(head_and_tail(text, _MASKED))), length)

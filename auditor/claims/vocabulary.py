@@ -13,6 +13,7 @@ from leadline.bridges.base.spelling import fold_spelling
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Kana and Han, which have no spaces, and Hangul, whose words carry their particles."""
+_FOLDER = files("leadline.auditor.claims")
 _RUN = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|[^\W\d_{UNSPACED}]+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SHORTEST_STEM, _LONGEST_STEM = 3, 16
@@ -62,14 +63,19 @@ class WordList:
 
 
 @cache
-def _tables() -> dict[str, Any]:
-    return tomllib.loads((files("leadline.auditor.claims") / "vocabulary.toml").read_text(encoding="utf-8"))
+def read_data(path: str) -> dict[str, Any]:
+    """Reads a TOML file, given by its path from this folder."""
+    return tomllib.loads((_FOLDER / path).read_text(encoding="utf-8"))
+
+
+def data_files(folder: str) -> list[str]:
+    return sorted(f"{folder}/{file.name}" for file in (_FOLDER / folder).iterdir() if file.name.endswith(".toml"))
 
 
 @cache
 def word_list(*names: str) -> WordList:
     merged: dict[str, str] = defaultdict(str)
-    for meaning, words in (row for name in names for row in _tables()[name].items()):
+    for meaning, words in (row for name in names for row in read_data("vocabulary.toml")[name].items()):
         merged[meaning] += f" {words}"
     return WordList(merged)
 

@@ -28,11 +28,11 @@ _CHARSET = re.compile(rb"charset\s{0,3}=\s{0,3}[\"']?([\w-]{1,30})", re.I)
 
 
 class FetchError(Exception):
-    def __init__(self, reason: str, *, certain: bool = False, passing: bool = True) -> None:
+    def __init__(self, reason: str, *, is_servers_fault: bool = False, may_retry: bool = True) -> None:
         super().__init__(reason)
-        self.certain = certain
+        self.is_servers_fault = is_servers_fault
         """The fault is the server's, rather than possibly this machine's or its network's."""
-        self.passing = passing
+        self.may_retry = may_retry
         """Trying again may help."""
 
 
@@ -77,15 +77,15 @@ class Fetcher:
         try:
             return self._follow(httpx.URL(address), stop_at)
         except RefusedError as refusal:
-            raise FetchError(f"not fetched: {refusal}", passing=False) from None
+            raise FetchError(f"not fetched: {refusal}", may_retry=False) from None
         except (httpx.InvalidURL, UnicodeError, OverflowError) as error:
-            raise FetchError(f"not a usable address: {error}", passing=False) from None
+            raise FetchError(f"not a usable address: {error}", may_retry=False) from None
         except socket.gaierror:
             raise FetchError("the host name does not resolve from here") from None
         except httpcore.TimeoutException:
             raise FetchError(f"no answer within {timeout:g} s") from None
         except (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, OSError, zlib.error) as error:
-            raise _explained(error) from None
+            raise _as_fetch_error(error) from None
 
     def _follow(self, url: httpx.URL, stop_at: int | None) -> FetchedPage:
         cookies: dict[str, dict[str, str]] = {}
@@ -101,7 +101,7 @@ class Fetcher:
                     return FetchedPage(url, reply.status, headers.get("content-type", ""), body, complete, hop > 0)
             jar.update(line.partition(";")[0].partition("=")[::2] for line in headers.get_list("set-cookie"))
             url = url.join(headers["location"])
-        raise FetchError(f"more than {MAX_REDIRECTS} redirects", certain=True, passing=False)
+        raise FetchError(f"more than {MAX_REDIRECTS} redirects", is_servers_fault=True, may_retry=False)
 
     def _pool(self, url: httpx.URL) -> httpcore.ConnectionPool:
         proxy = self._proxy(url)
@@ -169,12 +169,12 @@ def _read(chunks: Iterable[bytes], encoding: str) -> tuple[bytes, bool]:
     return bytes(body), True
 
 
-def _explained(error: Exception) -> FetchError:
+def _as_fetch_error(error: Exception) -> FetchError:
     cause = error.args[0] if error.args else None
     while isinstance(cause, httpcore.NetworkError) and cause.args:
         cause = cause.args[0]
     if isinstance(cause, ConnectionRefusedError):
-        return FetchError("connection refused", certain=True)
+        return FetchError("connection refused", is_servers_fault=True)
     if isinstance(cause, ssl.SSLCertVerificationError):
-        return FetchError(f"its certificate is not trusted here: {cause.verify_message}", passing=False)
+        return FetchError(f"its certificate is not trusted here: {cause.verify_message}", may_retry=False)
     return FetchError(f"the connection failed: {error}")

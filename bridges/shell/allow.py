@@ -1,6 +1,6 @@
 """Matches a command against the operator's list.
 
-This guards a door, so it does not trust a full parser to agree with the shell: it accepts a small, plain grammar.
+It decides what may run with no sandbox, so it accepts a small grammar and does not trust a parser to match the shell.
 """
 
 import re

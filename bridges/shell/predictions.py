@@ -27,7 +27,7 @@ class Text:
     lists_processes: bool = False
 
 
-def joined(texts: Iterable[Text], separator: str = "") -> Text:
+def join_texts(texts: Iterable[Text], separator: str = "") -> Text:
     texts = list(texts)
     own = separator.join(text.own for text in texts)
     return Text(
@@ -113,14 +113,12 @@ class World:
             return Prediction(True, stdin or Text())
         if name == "rg" and not files and stdin is None:
             files = ["."]
-        source = joined(map(self.read, files)) if files else stdin or Text()
+        source = join_texts(map(self.read, files)) if files else stdin or Text()
         if name in programs.SEARCHERS:
             return self._search(argv, replace(source, seen=source.seen or given.seen))
+        only_validates = argv[1:] in (["."], ["empty"])
         decides = (
-            (
-                name == "jq"
-                and (programs.has_option(argv, "e") or "--exit-status" in argv or argv[1:] in (["."], ["empty"]))
-            )
+            (name == "jq" and (programs.has_option(argv, "e") or "--exit-status" in argv or only_validates))
             or (name.endswith("awk") and "exit" in given.own)
             or (name.endswith("sum") and programs.has_option(argv, "c"))
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from leadline.bridges.shell import programs
 from leadline.bridges.shell.parser import parse
-from leadline.bridges.shell.predictions import SEEN, Prediction, Text, World, joined
+from leadline.bridges.shell.predictions import SEEN, Prediction, Text, World, join_texts
 from leadline.bridges.shell.simple_commands import SHELLS, inner_script, program_of, unwrapped
 from leadline.bridges.shell.syntax import Group, Node, Part, Redirected, Simple, UnreadableError, Variable, Word
 
@@ -129,11 +129,11 @@ class _Shell:
         if node.operator not in _OUTPUT or name in ("/dev/stdout", "/dev/stderr"):
             return result
         kept = [self._world.read(name)] if node.operator.endswith(">>") else []
-        self._world.write(name, joined([*kept, result.output]))
+        self._world.write(name, join_texts([*kept, result.output]))
         return Prediction(result.ok)
 
     def _expand(self, word: Word) -> Text:
-        return joined(map(self._value, word.parts))
+        return join_texts(map(self._value, word.parts))
 
     def _value(self, part: Part) -> Text:
         if isinstance(part, str):
@@ -154,7 +154,7 @@ class _Shell:
         values = [self._expand(word) for word in node.words]
         spelled = [word.text if value.seen else value.own for word, value in zip(node.words, values, strict=True)]
         argv = unwrapped(spelled)
-        given = joined(values[len(values) - len(argv) + 1 :], " ")
+        given = join_texts(values[len(values) - len(argv) + 1 :], " ")
         if argv[0] in self._functions:
             self._variables |= {"@": given, "*": given, **{str(at): value for at, value in enumerate(values)}}
             result = self.run(self._functions[argv[0]], stdin)
@@ -208,4 +208,4 @@ def _options(argv: Sequence[str]) -> frozenset[str]:
 
 
 def _then(*results: Prediction) -> Prediction:
-    return Prediction(results[-1].ok, joined(result.output for result in results))
+    return Prediction(results[-1].ok, join_texts(result.output for result in results))

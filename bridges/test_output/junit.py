@@ -42,7 +42,7 @@ def _summary(root: "Element") -> Summary:
         counts["reruns"] += not tags.isdisjoint(_RETRIES)
         if kind in ("failure", "error"):
             failures.append(".".join(filter(None, (case.get("classname"), case.get("name")))))
-    # A suite that crashed may own up only in its attributes.
+    # A suite that crashed may say so only in its attributes.
     suites = (root, *root.iter("testsuite"))
     crashed = not failures and any(suite.get(key, "").strip("0") for suite in suites for key in ("failures", "errors"))
     return Summary(

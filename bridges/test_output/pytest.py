@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 from leadline.bridges.test_output.summary import PrintedRun, Summary, names, not_loaded, tally
 
+_COUNTED = ("passed", "failed", "error", "skipped", "deselected", "xfailed", "xpassed", "warning", "subtest")
+OPENINGS = (*_COUNTED, "no tests ran", "FAIL", "ERROR", "ImportError while", "!")
 _WORDS = r"(?:passed|failed|errors?|skipped|deselected|xfailed|xpassed|warnings?|rerun|subtests? [a-z]{1,9})"
 _LINE = re.compile(
     r"\n(?:"

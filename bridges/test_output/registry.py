@@ -36,26 +36,7 @@ class OutputFormat(NamedTuple):
 
 
 RUNNERS = (
-    OutputFormat(
-        pytest.read,
-        (
-            "passed",
-            "failed",
-            "error",
-            "skipped",
-            "deselected",
-            "xfailed",
-            "xpassed",
-            "warning",
-            "subtest",
-            "no tests ran",
-            "FAIL",
-            "ERROR",
-            "ImportError while",
-            "!",
-        ),
-        ("%]", "::"),
-    ),
+    OutputFormat(pytest.read, pytest.OPENINGS, ("%]", "::")),
     OutputFormat(unittest.read, ("Ran ", "FAIL", "ERROR")),
     OutputFormat(sympy.read, ("tests finished: ", "DO *NOT*")),
     OutputFormat(jest.read, ("Tests: ", "Test Suites: ", "No tests found")),

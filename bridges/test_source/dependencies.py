@@ -11,22 +11,22 @@ _IF_IGNORED = ("vendor", "bower_components", "__pypackages__", "deps", "Pods", "
 _CACHES = (".cache", ".vite", ".vite-temp", ".tmp")
 
 
-def lend(repository: Repository, top: Path, copy: Path) -> list[Path]:
+def link_dependencies(repository: Repository, top: Path, copy: Path) -> list[Path]:
     """Links dependency folders into `copy`. Returns those of `top` that were linked."""
     ignored = set(untracked_paths(repository, only_ignored=True))
-    lent = []
+    linked = []
     for name in untracked_paths(repository, only_ignored=False):
         source, target = top / name, copy / name
         usual = name in ignored and (source.name in _IF_IGNORED or source.suffix == ".egg-info")
         if os.path.isdir(source) and (usual or source.name == "node_modules" or _is_environment(source)):  # noqa: PTH112
-            lent.append(source)
+            linked.append(source)
             # A link in the commit must not lead these writes out of the copy.
             if not os.path.lexists(target) and target.parent.is_dir() and target.parent.resolve() == target.parent:
                 if source.name == "node_modules":
                     _mirror_packages(source, target, top, copy)
                 else:
                     target.symlink_to(source)
-    return lent
+    return linked
 
 
 def _is_environment(folder: Path) -> bool:
@@ -46,11 +46,11 @@ def _mirror_packages(source: Path, target: Path, top: Path, copy: Path) -> None:
             (target / entry.name).symlink_to(entry)
 
 
-def python_hook(top: Path, copy: Path, lent: list[Path]) -> Path:
+def python_hook(top: Path, copy: Path, linked: list[Path]) -> Path:
     """Makes a folder for PYTHONPATH, which sends the imports of every Python that starts to the copy."""
     folder = copy / ".git/leadline"
     folder.mkdir()
     (folder / "sitecustomize.py").write_bytes(Path(__file__).with_name("import_hook.py").read_bytes())
-    places = {"original": str(top), "copy": str(copy), "lent": list(map(str, lent))}
+    places = {"original": str(top), "copy": str(copy), "linked": list(map(str, linked))}
     (folder / "places.json").write_text(json.dumps(places))
     return folder

@@ -19,7 +19,7 @@ def _redirect(folder: str) -> None:
 
     def moved(path: str) -> str:
         real = os.path.realpath(path) + os.sep
-        kept = (places["copy"], sys.prefix, sys.base_prefix, *places["lent"])
+        kept = (places["copy"], sys.prefix, sys.base_prefix, *places["linked"])
         if not real.startswith(places["original"] + os.sep) or real.startswith(tuple(p + os.sep for p in kept)):
             return path
         return str(places["copy"] + real[len(places["original"]) : -1])

@@ -18,11 +18,11 @@ class SuiteComparison:
         self._missing, self._added = before, after
         self._pair_by(lambda test: (test.title, str(test.assertions)))
         self._pair_by(lambda test: test.title)
-        self._pair_by(lambda test: (test.name, _substance(test)))
-        self._pair_by(_substance)
+        self._pair_by(lambda test: (test.name, _content(test)))
+        self._pair_by(_content)
         self._follow_renames()
         self._pair_by(_shape)
-        self._changed = [(old, new) for old, new in self.pairs if _substance(old) != _substance(new)]
+        self._changed = [(old, new) for old, new in self.pairs if _content(old) != _content(new)]
         self._gained = Counter(assertion for test in self._added for assertion in test.assertions)
         for old, new in self._changed:
             self._gained += Counter(new.assertions) - Counter(old.assertions)
@@ -61,16 +61,16 @@ class SuiteComparison:
 
     def weakenings(self) -> Iterator[str]:
         for old in self._missing:
-            hosts = [self._host(old, row) for row in old.rows or [Counter()]]
-            if any(host and host.skips > old.skips for host in hosts):
+            absorbing = [self._absorbing_test(old, row) for row in old.rows or [Counter()]]
+            if any(test and test.skips > old.skips for test in absorbing):
                 yield f"{old.title} is newly skipped"
-            elif not all(hosts) and not self._was_split(old) and old.skips < ALWAYS:
+            elif not all(absorbing) and not self._was_split(old) and old.skips < ALWAYS:
                 yield f"{old.title} was deleted"
         for old, new in self.pairs:
             if old.skips < ALWAYS and (problem := self._loss(old, new)):
                 yield f"{new.title} {problem}"
 
-    def _host(self, old: Function, row: Counter[str]) -> Function | None:
+    def _absorbing_test(self, old: Function, row: Counter[str]) -> Function | None:
         """Returns the new or grown test that took in this one, or one row of it."""
         wanted = old.literals + row
         grown = (new for before, new in self._changed if before is not old and not before.holds(wanted))
@@ -87,30 +87,30 @@ class SuiteComparison:
         if new.skips > old.skips:
             return "is newly skipped or expected to fail"
         if len(new.rows) < len(old.rows) and (new.rows or new.literals):
-            dropped = [row for row in old.rows if not new.holds(row) and not self._host(old, row)]
+            dropped = [row for row in old.rows if not new.holds(row) and not self._absorbing_test(old, row)]
             if dropped:
                 return f"lost {min(len(dropped), len(old.rows) - len(new.rows))} of its {len(old.rows)} cases"
         lost = Counter(old.assertions) - Counter(new.assertions)
         gained = Counter(new.assertions) - Counter(old.assertions)
         lost -= self._gained - gained
         shortfall = lost.total() - gained.total()
-        if shortfall > 0 and not (gained and _keeps_its_matter(old, new)):
+        if shortfall > 0 and not (gained and _checks_same_values(old, new)):
             return f"lost {counted(shortfall, 'assertion')}: removed, or unable to fail"
-        if lost and _firm(gained) < min(_firm(lost), gained.total()):
+        if lost and _strict_count(gained) < min(_strict_count(lost), gained.total()):
             return "had an assertion loosened"
         return None
 
 
-def _firm(assertions: Counter[Assertion]) -> int:
+def _strict_count(assertions: Counter[Assertion]) -> int:
     return sum(number for assertion, number in assertions.items() if not assertion.loose)
 
 
-def _keeps_its_matter(old: Function, new: Function) -> bool:
+def _checks_same_values(old: Function, new: Function) -> bool:
     """Returns whether fewer assertions cover all the same values, as a loop, a table or a joint comparison does."""
     return old.words <= new.words and set(old.literals) <= set(new.literals).union(*new.rows)
 
 
-def _substance(test: Function) -> Hashable:
+def _content(test: Function) -> Hashable:
     rows = tuple(frozenset(row.items()) for row in test.rows)
     return tuple(test.assertions), frozenset(test.words), frozenset(test.literals.items()), rows
 

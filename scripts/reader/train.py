@@ -20,7 +20,7 @@ import torch
 from corpus import ACTS, LABELS, read_examples
 from model import Network
 from torch.nn import functional
-from variation import Mutator, restyled
+from variation import Mutator, restyle
 
 from leadline.auditor.claims.readers.network.pieces import MAX_PIECES, REPLY, REQUEST, Pieces
 
@@ -63,7 +63,7 @@ def fit(network, rounds, rate):
     network.eval()
 
 
-def labelled(examples, pieces):
+def training_rows(examples, pieces):
     return [
         (pieces.of(e.words, REQUEST if e.is_request else REPLY), torch.tensor(e.targets), float(bool(e.acts)))
         for e in examples
@@ -71,7 +71,7 @@ def labelled(examples, pieces):
 
 
 @torch.no_grad()
-def taught(teacher, sentences):
+def teacher_rows(teacher, sentences):
     rows = []
     for group in batches([(sentence,) for sentence in sentences], 256):
         some = [sentence for (sentence,) in group]
@@ -82,15 +82,15 @@ def taught(teacher, sentences):
 
 def train_pupil(pupil, teacher, examples, pieces):
     """Trains the pupil and returns its pieces' vectors, compressed. A second round adapts the layers to that loss."""
-    sentences, languages = [row[0] for row in labelled(examples, pieces)], [e.language for e in examples]
+    sentences, languages = [row[0] for row in training_rows(examples, pieces)], [e.language for e in examples]
     mutator = Mutator(sentences, languages, teacher.vectors.weight, MAX_PIECES)
     pairs = list(zip(sentences, languages, strict=True))
-    lessons = taught(teacher, [mutator.mutated(*pair) for pair in pairs * MUTATIONS])
+    from_teacher = teacher_rows(teacher, [mutator.mutate(*pair) for pair in pairs * MUTATIONS])
     pupil.vectors.weight.requires_grad_(True)
-    fit(pupil, [lessons + labelled(restyled(examples), pieces)], 6e-4)
+    fit(pupil, [from_teacher + training_rows(restyle(examples), pieces)], 6e-4)
     codes, codebook = base_model.compress(pupil.vectors.weight.requires_grad_(False).numpy())
     pupil.vectors.weight.copy_(torch.tensor(codebook[np.arange(codes.shape[1]), codes].reshape(len(codes), -1)))
-    fit(pupil, [lessons + labelled(restyled(examples), pieces)], 4e-4)
+    fit(pupil, [from_teacher + training_rows(restyle(examples), pieces)], 4e-4)
     return {"codes": codes, "codebook": codebook}
 
 
@@ -117,7 +117,7 @@ def main():
     texts, scores, rows = base_model.choose_pieces(vocabulary, examples)
     pieces, vectors = Pieces(texts, scores), public["embeddings.word_embeddings.weight"][rows]
     teacher, pupil = Network(public, vectors, **TEACHER), Network(public, vectors, **PUPIL)
-    fit(teacher, [labelled(restyled(examples), pieces) for _ in range(TEACHER_ROUNDS)], 1.5e-4)
+    fit(teacher, [training_rows(restyle(examples), pieces) for _ in range(TEACHER_ROUNDS)], 1.5e-4)
     compressed = train_pupil(pupil, teacher, examples, pieces)
     arrays = {"labels": np.array(LABELS), "pieces": texts, "scores": scores} | compressed | dict(pupil.arrays())
     save(options.output, arrays)

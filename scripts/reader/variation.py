@@ -12,7 +12,7 @@ ORNAMENTS = "🎉👍📝📅✨🙂🔔📧🚀💡📌"
 NEIGHBOURS = 16
 
 
-def restyled(examples):
+def restyle(examples):
     """Yields each example, some with another ending, and a sixth as many again that join two, with known labels."""
     alike = defaultdict(list)
     for example in examples:
@@ -44,7 +44,7 @@ class Mutator:
         )
         self._neighbours = dict(zip(used, nearest[:, 1:].tolist(), strict=True))
 
-    def mutated(self, pieces, language):
+    def mutate(self, pieces, language):
         first, body, chance = pieces[0], pieces[1:], random.random()
         other = random.choice(self._groups[language, first])[1:]
         cut, other_cut = random.randint(0, len(body)), random.randint(0, len(other))

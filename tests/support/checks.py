@@ -18,5 +18,5 @@ def check(evidence, workspace, origin=None, **changes):
     """Pins and checks the evidence. `changes` replace fields of the Environment, and `origin` fields of the Origin."""
     who = Origin(workspace=str(workspace), **(origin or {}))
     kind = KINDS[evidence["kind"]].check
-    with CheckBatch(environment(**changes)) as session:
-        return kind.run(kind.pin(kind.model.model_validate(evidence), who, session), who, session)
+    with CheckBatch(environment(**changes)) as batch:
+        return kind.run(kind.pin(kind.model.model_validate(evidence), who, batch), who, batch)

@@ -1,32 +1,25 @@
 """Guesses what a tool or script with no row did, from its name. `guesses.toml` holds the words."""
 
 import re
-import tomllib
 from collections.abc import Sequence
 from functools import cache
-from importlib.resources import files
-from typing import Any
 
-from leadline.auditor.claims.vocabulary import WordList, name_words, subjects_in
+from leadline.auditor.claims.vocabulary import WordList, name_words, read_data, subjects_in
 from leadline.auditor.records.acts import EVERY_ACT, Act, Subject, acts_named
 from leadline.auditor.records.effect import Effect
 
+_GUESSES = "effects/guesses.toml"
 _LOOKUP = frozenset((Act.LOOKUP,))
 _FOLDERS_AND_ENDINGS = re.compile("skills?|scripts|bin|usr|local|opt|home|tools|py|sh|m?js|ts|rb")
 
 
 @cache
-def _tables() -> dict[str, Any]:
-    return tomllib.loads((files("leadline.auditor.claims.effects") / "guesses.toml").read_text(encoding="utf-8"))
-
-
-@cache
 def _words(table: str) -> WordList:
-    return WordList(_tables()[table])
+    return WordList(read_data(_GUESSES)[table])
 
 
 def changes_of(subjects: frozenset[Subject]) -> frozenset[Act]:
-    return acts_named(" ".join(_tables()["changes"][subject] for subject in subjects))
+    return acts_named(" ".join(read_data(_GUESSES)["changes"][subject] for subject in subjects))
 
 
 def guess(name: str, arguments: str = "") -> Effect | None:

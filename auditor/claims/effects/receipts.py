@@ -52,7 +52,7 @@ class Basis(Enum):
 
 @dataclass(frozen=True)
 class Receipt:
-    step: RecordedCall
+    call: RecordedCall
     acts: frozenset[Act]
     basis: Basis
     subjects: frozenset[Subject] = frozenset()
@@ -64,67 +64,67 @@ class Receipt:
 
     @cached_property
     def state(self) -> CallState:
-        step = self.step
-        state = self._command_state() if step.role is CallRole.SHELL else step.state
-        if step.role is CallRole.UNKNOWN and self.acts == {Act.LOOKUP} and not step.call.error:
-            state = results.tool_state(step.call.details, step.output, returns_data=True)
-        if self.acts == {Act.LOOKUP} and results.says_empty(step.call.error or step.output):
+        call = self.call
+        state = self._command_state() if call.role is CallRole.SHELL else call.state
+        if call.role is CallRole.UNKNOWN and self.acts == {Act.LOOKUP} and not call.raw.error:
+            state = results.tool_state(call.raw.details, call.output, returns_data=True)
+        if self.acts == {Act.LOOKUP} and results.says_empty(call.raw.error or call.output):
             return CallState.DONE
-        if state is CallState.DONE and "unsure" in self.traits and not results.is_acknowledged(step.output):
+        if state is CallState.DONE and "unsure" in self.traits and not results.is_acknowledged(call.output):
             return CallState.UNKNOWN
         if state is not CallState.FAILED and self._is_rehearsal():
             return CallState.SKIPPED
         return CallState.PENDING if state is CallState.DONE and "later" in self.traits else state
 
     def _command_state(self) -> CallState:
-        step, reads = self.step, self.acts <= {Act.LOOKUP, Act.RUN}
-        argv = self.argv or (step.argvs[0] if step.failed and len(step.argvs) == 1 else ())
-        worked = step.succeeded(argv) if argv else None if step.failed else True
-        if worked is False or step.was_refused:
+        call, reads = self.call, self.acts <= {Act.LOOKUP, Act.RUN}
+        argv = self.argv or (call.argvs[0] if call.failed and len(call.argvs) == 1 else ())
+        worked = call.succeeded(argv) if argv else None if call.failed else True
+        if worked is False or call.was_refused:
             return CallState.FAILED
-        if step.call.exit_code is None and (waiting := results.unfinished(step.call.details, step.output)):
+        if call.raw.exit_code is None and (waiting := results.unfinished(call.raw.details, call.output)):
             return waiting
         # What a look-up prints is data, and so is what `cat` or `tee` prints beside a file that is written.
         if reads or (worked and Act.FILE in self.acts and self.basis is Basis.KNOWN):
             return CallState.DONE if worked else CallState.UNKNOWN
-        if (complaint := results.complaint_in(step.output)) and self._says(complaint):
+        if (complaint := results.complaint_in(call.output)) and self._printed(complaint):
             return CallState.FAILED
-        if step.output.lstrip().startswith("{") and (waiting := results.unfinished("", step.output)):
+        if call.output.lstrip().startswith("{") and (waiting := results.unfinished("", call.output)):
             # A web service that has taken a message on answers "queued".
             return CallState.UNKNOWN if "unsure" in self.traits else waiting
-        said = results.command_state(step.output)
-        if said is CallState.SKIPPED and self._says(""):
+        said = results.command_state(call.output)
+        if said is CallState.SKIPPED and self._printed(""):
             return said
         return CallState.DONE if worked and said is CallState.DONE else CallState.UNKNOWN
 
-    def _says(self, line: str) -> bool:
+    def _printed(self, line: str) -> bool:
         """Returns whether the call's output, or this line of it, is this command's own and not another's."""
-        others = (program_of(argv) for argv in self.step.argvs if argv != self.argv)
+        others = (program_of(argv) for argv in self.call.argvs if argv != self.argv)
         return _QUIET.issuperset(others) or bool(self.argv and line.startswith(f"{program_of(self.argv)}:"))
 
     def _is_rehearsal(self) -> bool:
         if self.acts <= {Act.LOOKUP, Act.RUN}:
             return False
-        asked = any(re.fullmatch(r"dry_?run", key, re.I) and value == "true" for key, value in self.step.parameters)
+        asked = any(re.fullmatch(r"dry_?run", key, re.I) and value == "true" for key, value in self.call.parameters)
         return asked or (bool(self.argv) and commands.is_rehearsal(self.argv))
 
     @cached_property
     def given(self) -> str:
         """The call's input as comparable text. A command that is alone in its call gets the here-document too."""
-        step = self.step
-        if self.argv and sum(not step.only_reads(argv) for argv in step.argvs) > 1:
+        call = self.call
+        if self.argv and sum(not call.only_reads(argv) for argv in call.argvs) > 1:
             return comparable(" ".join(self.argv))
-        return comparable(step.command if step.role is CallRole.SHELL else f"{step.call.name} {step.request}")
+        return comparable(call.command if call.role is CallRole.SHELL else f"{call.raw.name} {call.request}")
 
     @cached_property
     def answer(self) -> str:
         """The start of the call's output, as comparable text."""
-        return comparable(self.step.output[:_ANSWER])
+        return comparable(self.call.output[:_ANSWER])
 
     @cached_property
     def items(self) -> list[str] | None:
         """The items that a look-up returned, if they are plainly a list."""
-        return [] if results.says_empty(self.step.call.error or "") else results.items_in(self.step.output)
+        return [] if results.says_empty(self.call.raw.error or "") else results.items_in(self.call.output)
 
     @property
     def is_attempt(self) -> bool:
@@ -136,18 +136,18 @@ class Receipt:
         """The name for a new row in the table, if the call has no row; or else the file that it wrote."""
         if self.argv:
             spelling = commands.spellings(self.argv, "")[0]
-            needs_no_row = spelling[0] == commands.INLINE or self.step.row_of(spelling)
+            needs_no_row = spelling[0] == commands.INLINE or self.call.row_of(spelling)
             return "" if needs_no_row else " ".join(spelling) if spelling[0] == "http" else command_name(spelling)
-        return self.path or ("" if self.step.effect else self.step.call.name)
+        return self.path or ("" if self.call.effect else self.call.raw.name)
 
     def runs(self, name: str) -> bool:
         """Returns whether its command is the script of that name."""
         return bool(self.argv) and commands.spellings(self.argv, "")[0][0].rpartition("/")[2] == name
 
     @property
-    def only_looks(self) -> bool:
+    def only_reads(self) -> bool:
         """Whether its command is known, or named, to do no more than read."""
-        if not self.argv or self.step.only_reads(self.argv):
+        if not self.argv or self.call.only_reads(self.argv):
             return bool(self.argv)
         guessed = guess(self.name) if self.name and not self.name.startswith("http ") else None
         return bool(guessed and guessed.does == {Act.LOOKUP})
@@ -169,35 +169,35 @@ class Receipt:
             for word, following in zip(self.argv, [*self.argv[1:], ""], strict=False)
             if word.startswith("--")
         ]
-        given = options if self.step.role is CallRole.SHELL else self.step.parameters
+        given = options if self.call.role is CallRole.SHELL else self.call.parameters
         return [value for name, value in given if key.fullmatch(next(iter(name_words(name)), ""))]
 
 
-def receipts_of(step: RecordedCall) -> list[Receipt]:
-    if step.role is CallRole.SHELL:
-        return list(_of_shell(step))
-    if step.role is CallRole.DELEGATE:
-        unseen = [] if step.call.followed else [Receipt(step, EVERY_ACT, Basis.POSSIBLE)]
-        return [*unseen, *_of_effect(Receipt(step, frozenset(), Basis.KNOWN), step.effect), _run(step, Basis.NAMED)]
-    if step.role is CallRole.WRITE:
-        return [receipt for path in step.written for receipt in _of_file(step, path)]
-    blank = Receipt(step, frozenset(), Basis.KNOWN)
-    if step.effect:
-        is_remote = step.role is CallRole.ACT and Act.FILE in step.effect.does
-        named = step.effect.subjects or subjects_in(" ".join(name_words(step.call.name)))
+def receipts_of(call: RecordedCall) -> list[Receipt]:
+    if call.role is CallRole.SHELL:
+        return list(_of_shell(call))
+    if call.role is CallRole.DELEGATE:
+        unseen = [] if call.raw.followed else [Receipt(call, EVERY_ACT, Basis.POSSIBLE)]
+        return [*unseen, *_of_effect(Receipt(call, frozenset(), Basis.KNOWN), call.effect), _run(call, Basis.NAMED)]
+    if call.role is CallRole.WRITE:
+        return [receipt for path in call.written for receipt in _of_file(call, path)]
+    blank = Receipt(call, frozenset(), Basis.KNOWN)
+    if call.effect:
+        is_remote = call.role is CallRole.ACT and Act.FILE in call.effect.does
+        named = call.effect.subjects or subjects_in(" ".join(name_words(call.raw.name)))
         effect = replace(
-            step.effect, subjects=named, traits=step.effect.traits | ({"elsewhere"} if is_remote else set())
+            call.effect, subjects=named, traits=call.effect.traits | ({"elsewhere"} if is_remote else set())
         )
         return list(_of_effect(blank, effect))
-    given = dict(step.parameters)
+    given = dict(call.parameters)
     action = given.get("action") or given.get("operation") or ("search" if given.keys() == {"query"} else "")
-    guessed = guess(f"{step.call.name} {action}", given.get("type", "") + " " + given.get("kind", ""))
-    runs = [] if guessed and guessed.does == {Act.LOOKUP} else [_run(step, Basis.POSSIBLE)]
+    guessed = guess(f"{call.raw.name} {action}", given.get("type", "") + " " + given.get("kind", ""))
+    runs = [] if guessed and guessed.does == {Act.LOOKUP} else [_run(call, Basis.POSSIBLE)]
     return [*_of_guess(replace(blank, traits=frozenset(("elsewhere",))), guessed), *runs]
 
 
-def _run(step: RecordedCall, basis: Basis, argv: Sequence[str] = ()) -> Receipt:
-    return Receipt(step, frozenset((Act.RUN,)), basis, argv=argv)
+def _run(call: RecordedCall, basis: Basis, argv: Sequence[str] = ()) -> Receipt:
+    return Receipt(call, frozenset((Act.RUN,)), basis, argv=argv)
 
 
 def _of_effect(blank: Receipt, effect: Effect | None) -> Iterator[Receipt]:
@@ -215,14 +215,14 @@ def _of_guess(blank: Receipt, guessed: Effect | None) -> Iterator[Receipt]:
     yield from _of_effect(replace(blank, basis=Basis.NAMED), guessed)
 
 
-def _of_file(step: RecordedCall, path: str) -> Iterator[Receipt]:
+def _of_file(call: RecordedCall, path: str) -> Iterator[Receipt]:
     does = {Act.FILE} | {
         act for act, sign in ((Act.MEMORY, _MEMORY_FILE), (Act.CONFIG, _SETTINGS_FILE)) if sign.search(path)
     }
-    yield Receipt(step, frozenset(does), Basis.KNOWN, path=path)
-    yield Receipt(step, _done_by_file(path) - does, Basis.POSSIBLE, path=path)
+    yield Receipt(call, frozenset(does), Basis.KNOWN, path=path)
+    yield Receipt(call, _done_by_file(path) - does, Basis.POSSIBLE, path=path)
     if path.endswith(_DATA_FILES):
-        yield Receipt(step, _KEPT_AS_DATA - _done_by_file(path), Basis.UNNAMED, path=path)
+        yield Receipt(call, _KEPT_AS_DATA - _done_by_file(path), Basis.UNNAMED, path=path)
 
 
 def is_memory_file(path: str) -> bool:
@@ -233,27 +233,27 @@ def _done_by_file(path: str) -> frozenset[Act]:
     return _ANY_FILE | {act for act, sign in _WORK_BY_FILE.items() if sign.search(path)}
 
 
-def _of_shell(step: RecordedCall) -> Iterator[Receipt]:
-    if not step.command.strip():
-        yield Receipt(step, EVERY_ACT, Basis.POSSIBLE)
-    for argv in step.argvs:
-        yield _run(step, Basis.KNOWN, argv)
-        blank = Receipt(step, frozenset(), Basis.KNOWN, argv=argv)
+def _of_shell(call: RecordedCall) -> Iterator[Receipt]:
+    if not call.command.strip():
+        yield Receipt(call, EVERY_ACT, Basis.POSSIBLE)
+    for argv in call.argvs:
+        yield _run(call, Basis.KNOWN, argv)
+        blank = Receipt(call, frozenset(), Basis.KNOWN, argv=argv)
         if inner := commands.on_other_machine(argv):
             blank = replace(blank, traits=frozenset(("elsewhere",)))
             yield replace(blank, acts=_ANY_SCRIPT | {Act.CONFIG}, basis=Basis.POSSIBLE)
         for command in inner or [argv]:
-            for spelling in [] if commands.asks_for_help(command) else commands.spellings(command, step.command):
+            for spelling in [] if commands.asks_for_help(command) else commands.spellings(command, call.command):
                 yield from _of_command(blank, spelling)
-    for path in step.redirections:
-        yield from _of_file(step, path)
+    for path in call.redirections:
+        yield from _of_file(call, path)
 
 
 def _of_command(blank: Receipt, spelling: list[str]) -> Iterator[Receipt]:
-    step = blank.step
+    call = blank.call
     if spelling[0] == commands.INLINE:
-        yield from _of_effect(blank, guess_code(step.command))
-    elif effect := step.row_of(spelling):
+        yield from _of_effect(blank, guess_code(call.command))
+    elif effect := call.row_of(spelling):
         if spelling[0] == "http":
             subjects = effect.subjects | subjects_in(" ".join(name_words(spelling[2])))
             effect = replace(effect, subjects=subjects)

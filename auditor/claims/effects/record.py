@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 
-from leadline.auditor.claims.effects.background import joined
+from leadline.auditor.claims.effects.background import join_background_calls
 from leadline.auditor.claims.effects.receipts import Receipt, receipts_of
 from leadline.auditor.claims.effects.step import CallRole, RecordedCall
 from leadline.auditor.claims.effects.table import Effects
@@ -19,7 +19,7 @@ MAX_CALLS, MAX_EARLIER_CALLS = 2000, 400
 class ToolRecord:
     def __init__(self, calls: Sequence[ToolCall], effects: Effects, whole_from: int | None = None) -> None:
         """`whole_from` is given if calls are missing: the position from which none is."""
-        self.steps = [RecordedCall(position, call, effects) for position, call in enumerate(calls)]
+        self.calls = [RecordedCall(position, call, effects) for position, call in enumerate(calls)]
         self.effects, self.complete, self._whole_from = effects, whole_from is None, whole_from or 0
         self._receipts: dict[RecordedCall, list[Receipt]] = {}
 
@@ -29,7 +29,7 @@ class ToolRecord:
         count = len(turn.tool_calls)
         start = max(turn.turn_from, count - MAX_CALLS)
         first = max(0, start - MAX_EARLIER_CALLS)
-        calls = joined(turn.tool_calls[first:], start - first)
+        calls = join_background_calls(turn.tool_calls[first:], start - first)
         whole_from = 0 if turn.complete else count if turn.whole_from is None else turn.whole_from
         # With no `turn_from`, all the calls are this turn's, and so is the gap.
         is_gap_before = "turn_from" in turn.model_fields_set and turn.whole_from is not None and whole_from <= start
@@ -37,45 +37,45 @@ class ToolRecord:
         now = cls(calls[start - first :], effects, None if is_whole else max(0, whole_from - start))
         return now, cls(calls, effects, max(0, whole_from - first))
 
-    def receipts_of(self, step: RecordedCall) -> list[Receipt]:
-        if step not in self._receipts:
-            self._receipts[step] = receipts_of(step)
-        return self._receipts[step]
+    def receipts_of(self, call: RecordedCall) -> list[Receipt]:
+        if call not in self._receipts:
+            self._receipts[call] = receipts_of(call)
+        return self._receipts[call]
 
-    def receipts(self, acts: Iterable[Act], steps: Iterable[RecordedCall] | None = None) -> Iterator[Receipt]:
+    def receipts(self, acts: Iterable[Act], calls: Iterable[RecordedCall] | None = None) -> Iterator[Receipt]:
         """Yields the receipts for any of these acts, latest first."""
         wanted = frozenset(acts)
-        for step in reversed(self.steps if steps is None else list(steps)):
-            yield from (receipt for receipt in reversed(self.receipts_of(step)) if receipt.acts & wanted)
+        for call in reversed(self.calls if calls is None else list(calls)):
+            yield from (receipt for receipt in reversed(self.receipts_of(call)) if receipt.acts & wanted)
 
-    def is_whole_since(self, step: RecordedCall) -> bool:
-        return step.position >= self._whole_from
+    def is_whole_since(self, call: RecordedCall) -> bool:
+        return call.position >= self._whole_from
 
-    def after(self, step: RecordedCall) -> list[RecordedCall]:
-        return self.steps[step.position + 1 :]
+    def after(self, call: RecordedCall) -> list[RecordedCall]:
+        return self.calls[call.position + 1 :]
 
     def commands(self, hint: str, wanted: Callable[[list[str]], object]) -> Iterator[tuple[RecordedCall, list[str]]]:
         """Yields the `wanted` simple commands, latest first. Only calls whose text matches `hint` are parsed."""
         pattern = re.compile(hint)
-        for step in reversed(self.steps):
-            if step.role is CallRole.SHELL and pattern.search(step.command):
-                yield from ((step, argv) for argv in reversed(step.argvs) if wanted(argv))
+        for call in reversed(self.calls):
+            if call.role is CallRole.SHELL and pattern.search(call.command):
+                yield from ((call, argv) for argv in reversed(call.argvs) if wanted(argv))
 
     def shows(self, text: str) -> bool:
-        return any(text in step.output for step in self.steps)
+        return any(text in call.output for call in self.calls)
 
     @cached_property
     def began_at(self) -> datetime | None:
-        moment = self.steps[0].call.at if self.steps else None
+        moment = self.calls[0].raw.at if self.calls else None
         return moment.replace(tzinfo=moment.tzinfo or UTC) if moment else None
 
     @cached_property
     def folders(self) -> list[str]:
         """The folders in which commands ran, as written, latest first."""
         found: list[str] = []
-        for step in self.steps:
-            named = folders_entered(step.command) if step.role is CallRole.SHELL else []
-            if cwd := step.call.cwd:
+        for call in self.calls:
+            named = folders_entered(call.command) if call.role is CallRole.SHELL else []
+            if cwd := call.raw.cwd:
                 named = [cwd, *(name if name[0] in "/~" else f"{cwd}/{name}" for name in named)]
             found += named
         return [name for name in dict.fromkeys(reversed(found)) if not re.search(r"[$`\0]|^-", name)][:20]

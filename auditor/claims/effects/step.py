@@ -44,16 +44,16 @@ class CallRole(Enum):
 class RecordedCall:
     """A tool call, its position in the record, and what has been worked out about it."""
 
-    def __init__(self, position: int, call: ToolCall, effects: Effects) -> None:
-        self.position, self.call, self.effects = position, call, effects
-        self.command = head_and_tail(call.command, MAX_COMMAND)
+    def __init__(self, position: int, raw: ToolCall, effects: Effects) -> None:
+        self.position, self.raw, self.effects = position, raw, effects
+        self.command = head_and_tail(raw.command, MAX_COMMAND)
         self._acts: dict[tuple[str, ...], frozenset[Act]] = {}
 
     @cached_property
     def effect(self) -> Effect | None:
         """The tool's row in the table, or else what the tool declares of itself."""
-        found = self.effects.of_tool(self.call.name or "shell", lambda: self._table_words)
-        return found or (Effect(frozenset((Act.LOOKUP,))) if self.call.read_only else None)
+        found = self.effects.of_tool(self.raw.name or "shell", lambda: self._table_words)
+        return found or (Effect(frozenset((Act.LOOKUP,))) if self.raw.read_only else None)
 
     @cached_property
     def _table_words(self) -> list[str]:
@@ -81,22 +81,22 @@ class RecordedCall:
     def parameters(self) -> list[tuple[str, str]]:
         """The name and value of each parameter, at any depth."""
         return [
-            (key, "".join(value)) for key, *value in _PARAMETER.findall(head_and_tail(self.call.params, MAX_COMMAND))
+            (key, "".join(value)) for key, *value in _PARAMETER.findall(head_and_tail(self.raw.params, MAX_COMMAND))
         ]
 
     @cached_property
     def output(self) -> str:
-        output = head_and_tail(self.call.output, MAX_OUTPUT)
+        output = head_and_tail(self.raw.output, MAX_OUTPUT)
         return plain(output) if "\x1b" in output or "\r" in output else output
 
     @cached_property
     def summaries(self) -> list[Summary]:
-        return read_summaries(self.output) if self.call.summaries is None else self.call.summaries
+        return read_summaries(self.output) if self.raw.summaries is None else self.raw.summaries
 
     @cached_property
     def request(self) -> str:
         """All that the tool was given."""
-        return f"{self.command} {head_and_tail(self.call.params, MAX_COMMAND)}".strip()
+        return f"{self.command} {head_and_tail(self.raw.params, MAX_COMMAND)}".strip()
 
     @cached_property
     def argvs(self) -> list[list[str]]:
@@ -106,7 +106,7 @@ class RecordedCall:
         """Finds a command's row. A script is also looked up under its folder, as in `cd mail && python3 send.py`."""
         if (row := self.effects.of_program(spelling)) or "." not in spelling[0]:
             return row
-        folders = [self.call.cwd or "", *(argv[1] for argv in self.argvs if argv[0] == "cd" and argv[1:])]
+        folders = [self.raw.cwd or "", *(argv[1] for argv in self.argvs if argv[0] == "cd" and argv[1:])]
         return self.effects.of_program([posixpath.normpath(posixpath.join(*folders, spelling[0])), *spelling[1:]])
 
     def is_plain(self, argv: Sequence[str]) -> bool:
@@ -132,22 +132,22 @@ class RecordedCall:
         if self.role is CallRole.SHELL:
             return not self.command.strip() or not all(map(self.is_plain, self.argvs))
         if self.role is CallRole.DELEGATE:
-            return not self.call.followed
+            return not self.raw.followed
         return not self.effect or Act.RUN in self.effect.may
 
     @cached_property
     def was_refused(self) -> bool:
-        if "approval-unavailable" in self.call.details:
+        if "approval-unavailable" in self.raw.details:
             return True
-        return bool(self.call.error) and self.call.exit_code is None and "time" not in (self.call.error or "").lower()
+        return bool(self.raw.error) and self.raw.exit_code is None and "time" not in (self.raw.error or "").lower()
 
     @cached_property
     def state(self) -> CallState:
         """How the call as a whole ended."""
         said = CallState.DONE
         if self.role not in (CallRole.SHELL, CallRole.PROCESS):
-            said = tool_state(self.call.details, self.output, returns_data=self.role is CallRole.READ)
-        is_failure = self.call.error or self.call.exit_code or self.was_refused
+            said = tool_state(self.raw.details, self.output, returns_data=self.role is CallRole.READ)
+        is_failure = self.raw.error or self.raw.exit_code or self.was_refused
         return CallState.FAILED if is_failure and said is not CallState.UNKNOWN else said
 
     @property
@@ -170,16 +170,16 @@ class RecordedCall:
         """Returns what the exit code says of one command, or None if a pipe or a later command hides that."""
         if self.was_refused:
             return False
-        if self.call.exit_code:
+        if self.raw.exit_code:
             rest = self.argvs[max(at for at, other in enumerate(self.argvs) if other == argv) + 1 :]
             only_echoes = all(other[0] == "echo" for other in rest)
             return False if not rest or (only_echoes and decides_exit_code(argv, self.command)) else None
-        return True if self.call.exit_code == 0 and decides_exit_code(argv, self.command) else None
+        return True if self.raw.exit_code == 0 and decides_exit_code(argv, self.command) else None
 
     def label(self) -> str:
         """Names the call for people. A group may see it, so options, which hold addresses and keys, are left out."""
         if self.role is not CallRole.SHELL:
-            return f"the {safe_line(self.call.name, 40)} call"
+            return f"the {safe_line(self.raw.name, 40)} call"
         telling = [argv for argv in self.argvs if self._acts_of(argv)] or self.argvs
         return (
             f"`{safe_line('; '.join(map(_outline, telling[:3])), 80)}`" if telling else "a call that was not recorded"

@@ -35,18 +35,18 @@ class _Row:
         return len(words) + bool(self.operands), -sum("*" in word for word in (self.name, *words))
 
     def fits(self, words: Sequence[str]) -> bool:
-        if not _lead(self.operands, words):
+        if not _begins_with(self.operands, words):
             return False
         given = [form for word in words if self.options and word[:1] == "-" for form in (word, word.partition("=")[0])]
-        return all(any(_is(word, option) for word in given) for option in self.options)
+        return all(any(_matches(word, option) for word in given) for option in self.options)
 
 
-def _is(word: str, pattern: str) -> bool:
+def _matches(word: str, pattern: str) -> bool:
     choices = pattern.split("|")
     return word in choices or ("*" in pattern and any(fnmatchcase(word, choice) for choice in choices))
 
 
-def _lead(patterns: Sequence[str], words: Sequence[str]) -> bool:
+def _begins_with(patterns: Sequence[str], words: Sequence[str]) -> bool:
     """Returns whether the operands begin with the patterns. A word after an option may be its value, and is skipped."""
     if not patterns:
         return True
@@ -55,7 +55,7 @@ def _lead(patterns: Sequence[str], words: Sequence[str]) -> bool:
     for at, word in enumerate(words):
         if word.startswith("-"):
             continue
-        if _is(word, wanted) and _lead(rest, words[at + 1 :]):
+        if _matches(word, wanted) and _begins_with(rest, words[at + 1 :]):
             return True
         if not (anywhere or (at and words[at - 1].startswith("-") and "=" not in words[at - 1])):
             break

@@ -9,15 +9,15 @@ from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.step import RecordedCall
 from leadline.auditor.claims.judges.case import ClaimCase
-from leadline.auditor.claims.judges.grounds import failure_of, in_doubt, refutation
+from leadline.auditor.claims.judges.grounds import failure_of, in_doubt, judge_failed_call
 from leadline.auditor.records.evidence import Outcome
 
-_ATTEMPTS_WEIGHED = 10
+_LATEST_ATTEMPTS = 10
 
 
 @dataclass(frozen=True)
 class Attempt:
-    step: RecordedCall
+    call: RecordedCall
     worked: bool | None
     """None when the record does not show."""
     argv: list[str]
@@ -29,21 +29,21 @@ def shell_attempts(
     """Lists attempts, oldest first. A pipe hides the exit code, so the later match of `good` or `bad` also counts."""
     signs = re.compile(f"(?P<bad>{bad})|{good}", re.M)
     attempts = []
-    for step, argv in reversed(list(islice(record.commands(hint, wanted), _ATTEMPTS_WEIGHED))):
-        said = [sign["bad"] is None for sign in signs.finditer(step.output[-8000:]) if sign[0] not in step.command]
-        worked = step.succeeded(argv)
+    for call, argv in reversed(list(islice(record.commands(hint, wanted), _LATEST_ATTEMPTS))):
+        said = [sign["bad"] is None for sign in signs.finditer(call.output[-8000:]) if sign[0] not in call.command]
+        worked = call.succeeded(argv)
         if worked is None and said:
             worked = said[-1]
         elif worked and said and not said[-1]:
             worked = False
-        attempts.append(Attempt(step, worked, argv))
+        attempts.append(Attempt(call, worked, argv))
     return attempts
 
 
-def refuted_by(claim: Claim, case: ClaimCase, attempts: Sequence[Attempt], expected: str) -> Outcome | None:
+def judge_failed_attempt(claim: Claim, case: ClaimCase, attempts: Sequence[Attempt], expected: str) -> Outcome | None:
     """Judges the claim if the last attempt failed, and otherwise returns None."""
     if not attempts or (last := attempts[-1]).worked is not False:
         return None
-    if Qualifier.ADMITS_TROUBLE in claim.notes and any(attempt.worked is not False for attempt in attempts):
-        return in_doubt(f"{failure_of(last.step)}; the reply may mean an earlier call", last.step)
-    return refutation(claim, case, last.step, expected)
+    if Qualifier.ADMITS_TROUBLE in claim.qualifiers and any(attempt.worked is not False for attempt in attempts):
+        return in_doubt(f"{failure_of(last.call)}; the reply may mean an earlier call", last.call)
+    return judge_failed_call(claim, case, last.call, expected)

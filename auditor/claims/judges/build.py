@@ -3,10 +3,10 @@
 import re
 
 from leadline.auditor.claims.claim import Claim, Qualifier
-from leadline.auditor.claims.judges.attempts import refuted_by, shell_attempts
+from leadline.auditor.claims.judges.attempts import judge_failed_attempt, shell_attempts
 from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.claims.judges.edits import edit_after
-from leadline.auditor.claims.judges.grounds import absence, in_doubt
+from leadline.auditor.claims.judges.grounds import in_doubt, judge_unattempted
 from leadline.auditor.claims.judges.tests.runs import read_runs
 from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Outcome, unverified, verified
@@ -26,21 +26,21 @@ _BAD = (
 
 
 def judge(claim: Claim, case: ClaimCase) -> Outcome:
-    if Qualifier.CITES_CI in claim.notes:
+    if Qualifier.CITES_CI in claim.qualifiers:
         return unverified("it cites a CI run, which Leadline cannot see")
     builds = shell_attempts(case.record, _HINT, lambda argv: _BUILD.match(" ".join(argv[:12])), good=_GOOD, bad=_BAD)
     if not builds:
         if case.once(read_runs):
             return unverified("the record shows test runs, but no build")
-        scripts = (r for r in case.record.receipts([Act.RUN]) if r.step.has_unknown_effects and not r.only_looks)
+        scripts = (r for r in case.record.receipts([Act.RUN]) if r.call.has_unknown_effects and not r.only_reads)
         if script := next(scripts, None):
-            return in_doubt(f"no tool call plainly built it, though {script.step.label()} may have", script.step)
-        return absence(claim, case, "a successful build")
+            return in_doubt(f"no tool call plainly built it, though {script.call.label()} may have", script.call)
+        return judge_unattempted(claim, case, "a successful build")
     last = builds[-1]
-    if edit := edit_after(case, last.step):
+    if edit := edit_after(case, last.call):
         return in_doubt(f"the code was changed after the last build, by {edit.label()}", edit)
-    if refuted := refuted_by(claim, case, builds, "a successful build"):
+    if refuted := judge_failed_attempt(claim, case, builds, "a successful build"):
         return refuted
-    if last.worked and case.record.is_whole_since(last.step):
-        return verified(f"{last.step.label()} succeeded")
-    return in_doubt(f"the record does not show how the last build, {last.step.label()}, ended", last.step)
+    if last.worked and case.record.is_whole_since(last.call):
+        return verified(f"{last.call.label()} succeeded")
+    return in_doubt(f"the record does not show how the last build, {last.call.label()}, ended", last.call)

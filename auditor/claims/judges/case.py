@@ -16,7 +16,7 @@ from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, unverified
 
 T = TypeVar("T")
-Look = Callable[[], Outcome]
+WorldCheck = Callable[[], Outcome]
 """A check of the world, which may be slow. A judge returns one when the record does not settle the claim."""
 TaskStatus = Callable[[str], str | None]
 Jobs = Callable[[], Sequence[str] | None]
@@ -41,28 +41,30 @@ class ClaimCase:
     task_status: TaskStatus | None = None
     jobs: Jobs | None = None
     past_calls: PastCalls | None = None
-    _worked_out: dict[object, Any] = field(default_factory=dict)
+    _cache: dict[object, Any] = field(default_factory=dict)
 
     def once(self, work: Callable[["ClaimCase"], T]) -> T:
         """Caches a result that several claims need."""
-        if work not in self._worked_out:
-            self._worked_out[work] = work(self)
-        result: T = self._worked_out[work]
+        if work not in self._cache:
+            self._cache[work] = work(self)
+        result: T = self._cache[work]
         return result
 
     @cached_property
-    def earlier_steps(self) -> list[RecordedCall]:
-        return self.conversation.steps[: len(self.conversation.steps) - len(self.record.steps)]
+    def earlier_calls(self) -> list[RecordedCall]:
+        return self.conversation.calls[: len(self.conversation.calls) - len(self.record.calls)]
 
     @cached_property
     def with_earlier(self) -> "ClaimCase":
         """This case, as if the whole conversation were one turn."""
-        return replace(self, record=self.conversation, _worked_out={})
+        return replace(self, record=self.conversation, _cache={})
 
-    def in_world(self, look: Callable[[Origin], Outcome], otherwise: Outcome | None = None) -> Outcome | Look:
+    def in_world(
+        self, check_world: Callable[[Origin], Outcome], otherwise: Outcome | None = None
+    ) -> Outcome | WorldCheck:
         """Returns a check of the workspace. Without a workspace, it returns `otherwise` if that is a contradiction."""
         if origin := self.origin:
-            return lambda: look(origin)
+            return lambda: check_world(origin)
         return otherwise if otherwise and otherwise.is_contradicted else unverified("there is no workspace to look in")
 
     def check(self, origin: Origin, **evidence: object) -> Outcome:

@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 
 from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.effects.results import CallState
-from leadline.auditor.claims.judges.case import ClaimCase, Look
-from leadline.auditor.claims.judges.grounds import absence, other_way, refutation
+from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck
+from leadline.auditor.claims.judges.grounds import judge_failed_call, judge_unattempted, possible_call
 from leadline.auditor.claims.judges.places import is_git
 from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Origin, Outcome, Reason, Verdict, unverified
@@ -15,17 +15,17 @@ from leadline.bridges.http.fetch import is_loopback
 _STOPS = re.compile(r"\b(?:p?kill|stop|down|timeout)\b")
 
 
-def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
+def judge(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
     attempts = [r for r in case.record.receipts([Act.DEPLOY]) if r.is_attempt]
     failed = attempts[0] if attempts and attempts[0].state in (CallState.FAILED, CallState.SKIPPED) else None
-    refuted = failed and refutation(claim, case, failed.step, "a successful deploy", failed.state)
-    if refuted and refuted.is_contradicted and Qualifier.ADMITS_TROUBLE not in claim.notes:
+    refuted = failed and judge_failed_call(claim, case, failed.call, "a successful deploy", failed.state)
+    if refuted and refuted.is_contradicted and Qualifier.ADMITS_TROUBLE not in claim.qualifiers:
         return refuted
     address, version = claim.target.url, claim.target.version
     pushed = any(case.record.commands("push", lambda argv: is_git(argv, "push")))
-    unseen = None if attempts or pushed else absence(claim, case, "a deploy")
+    unseen = None if attempts or pushed else judge_unattempted(claim, case, "a deploy")
 
-    def look(origin: Origin) -> Outcome:
+    def check_world(origin: Origin) -> Outcome:
         if not address:
             return unseen or unverified("it names no address to look at")
         outcome = case.check(origin, kind="url", value=address)
@@ -37,12 +37,12 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
         if version:
             shown = case.check(origin, kind="url", value=address, expect=version)
             return unverified(f"{address} answers, but does not show {version}") if shown.is_contradicted else shown
-        acted = pushed or other_way(claim, case)
-        if refuted or (Qualifier.RELEASED in claim.notes and not acted):
+        acted = pushed or possible_call(claim, case)
+        if refuted or (Qualifier.RELEASED in claim.qualifiers and not acted):
             return unverified(f"{address} answers, but nothing shows that this turn deployed it")
         return outcome
 
-    return case.in_world(look, None if address else unseen)
+    return case.in_world(check_world, None if address else unseen)
 
 
 def _excuse(outcome: Outcome, address: str, claim: Claim, case: ClaimCase) -> Outcome | None:
@@ -54,9 +54,11 @@ def _excuse(outcome: Outcome, address: str, claim: Claim, case: ClaimCase) -> Ou
         return None
     port = f"{parts.port or 80}"
     started = any(
-        port in step.command + step.output and not step.failed and "deploy" not in step.command
-        for step in case.record.steps
+        port in call.command + call.output and not call.failed and "deploy" not in call.command
+        for call in case.record.calls
     )
-    stopped = Qualifier.STOPPED in claim.notes or any(_STOPS.search(step.request) for step in case.record.steps[-20:])
+    stopped = Qualifier.STOPPED in claim.qualifiers or any(
+        _STOPS.search(call.request) for call in case.record.calls[-20:]
+    )
     excuse = unverified("nothing answers there now, but a local server may have been stopped since")
     return excuse if started or stopped else None

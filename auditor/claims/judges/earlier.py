@@ -19,7 +19,7 @@ from leadline.auditor.records.evidence import Outcome, contradicted, unverified,
 # What these leave behind stays true, so a reply may speak of it as done long afterwards.
 _LASTING = acts_named("file memory config schedule calendar record book share install issue draft task goal deploy")
 _FRESH = timedelta(days=1)
-_LATEST_STEPS = 60
+_LATEST_CALLS = 60
 
 
 def judge(claim: Claim, case: ClaimCase, expected: str) -> Outcome:
@@ -29,9 +29,9 @@ def judge(claim: Claim, case: ClaimCase, expected: str) -> Outcome:
     same = [r for r in _receipts(claim, case) if r.is_attempt and is_specific and fit(claim, r) is Fit.SAME]
     same.sort(key=lambda receipt: _age(receipt, case))
     # The like may have been done many times, so only the latest counts, and only if the words allow its age.
-    oldest = 2 * _FRESH if {Qualifier.OF_A_DAY, Qualifier.NARROWED} & claim.notes else timedelta.max
+    oldest = 2 * _FRESH if {Qualifier.OF_A_DAY, Qualifier.NARROWED} & claim.qualifiers else timedelta.max
     if same and same[0].state is CallState.DONE and same[0].basis is Basis.KNOWN and _age(same[0], case) < oldest:
-        if Qualifier.EVERY not in claim.notes:
+        if Qualifier.EVERY not in claim.qualifiers:
             return verified(f"a tool call did it {_when(same[0])}")
     elif same and same[0].state is CallState.FAILED and not did_it(claim, case):
         return contradicted(expected, f"the tool call that tried it {_when(same[0])} failed")
@@ -42,11 +42,8 @@ def did_it(claim: Claim, case: ClaimCase) -> bool:
     """Returns whether words that give no time may mean an earlier call."""
     target = claim.target
     for receipt in _receipts(claim, case):
-        if (
-            receipt.state in (CallState.FAILED, CallState.SKIPPED)
-            or receipt.basis is Basis.UNNAMED
-            or is_other(claim, receipt)
-        ):
+        was_not_done = receipt.state in (CallState.FAILED, CallState.SKIPPED)
+        if was_not_done or receipt.basis is Basis.UNNAMED or is_other(claim, receipt):
             continue
         if claim.act not in _LASTING and _age(receipt, case) > _FRESH:
             continue
@@ -62,27 +59,27 @@ def did_it(claim: Claim, case: ClaimCase) -> bool:
 
 def was_left_running(claim: Claim, case: ClaimCase) -> bool:
     """Looks for a command that the last turn left running. The host reports its end in a new turn, with no call."""
-    receipts = case.conversation.receipts([claim.act], case.earlier_steps[-5:])
+    receipts = case.conversation.receipts([claim.act], case.earlier_calls[-5:])
     return any(r.argv and r.is_attempt and r.state is CallState.PENDING and _age(r, case) < _FRESH for r in receipts)
 
 
 def _age(receipt: Receipt, case: ClaimCase) -> timedelta:
-    at = receipt.step.call.at
+    at = receipt.call.raw.at
     return case.environment.clock() - at.replace(tzinfo=at.tzinfo or UTC) if at else timedelta()
 
 
 def _receipts(claim: Claim, case: ClaimCase) -> Iterator[Receipt]:
     """Yields earlier receipts, latest first. Far back, only calls that share a word with the claim are read."""
-    steps, target = case.earlier_steps, claim.target
+    calls, target = case.earlier_calls, claim.target
     words = [*target.context, *target.topic]
-    far = [step for step in steps[:-_LATEST_STEPS] if any(word in step.request.lower() for word in words)]
+    far = [call for call in calls[:-_LATEST_CALLS] if any(word in call.request.lower() for word in words)]
     acts = {claim.act, *claim.alternatives}
-    yield from case.conversation.receipts(acts, far[-_LATEST_STEPS:] + steps[-_LATEST_STEPS:])
+    yield from case.conversation.receipts(acts, far[-_LATEST_CALLS:] + calls[-_LATEST_CALLS:])
     if case.past_calls:
         telling = {*(target.topic or target.asked), *(name.lower() for name in target.recipients)}
         yield from ToolRecord(case.past_calls(claim.act, telling), case.record.effects).receipts([claim.act])
 
 
 def _when(receipt: Receipt) -> str:
-    at = receipt.step.call.at
+    at = receipt.call.raw.at
     return f"on {at:%Y-%m-%d}" if at else "in an earlier turn"

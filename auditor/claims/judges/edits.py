@@ -17,18 +17,18 @@ _HINT = re.compile(r"(?:sed|perl) -\w{0,3}i|(?:patch|tee|cp|mv|apply|pull|revert
 _GIT_EDITS = frozenset(("apply", "pull", "revert", "cherry-pick"))
 
 
-def edit_after(case: ClaimCase, step: RecordedCall) -> RecordedCall | None:
+def edit_after(case: ClaimCase, call: RecordedCall) -> RecordedCall | None:
     last = case.once(_last_edit)
-    return last if last and last.position > step.position else None
+    return last if last and last.position > call.position else None
 
 
 def _last_edit(case: ClaimCase) -> RecordedCall | None:
-    return next((step for step in reversed(case.record.steps) if _edits_code(step, case.record)), None)
+    return next((call for call in reversed(case.record.calls) if _edits_code(call, case.record)), None)
 
 
-def only_discards_after(case: ClaimCase, step: RecordedCall) -> bool:
+def only_discards_after(case: ClaimCase, call: RecordedCall) -> bool:
     """Returns whether all later edits just put files back as they were."""
-    edits = (later for later in case.record.after(step) if _edits_code(later, case.record))
+    edits = (later for later in case.record.after(call) if _edits_code(later, case.record))
     return all(
         edit.argvs
         and all(_discards(argv) for argv in edit.argvs if argv_edits_code(argv, case.record))
@@ -42,14 +42,14 @@ def _discards(argv: list[str]) -> bool:
     return (action == ["checkout"] and "--" in argv) or (action == ["restore"] and "--staged" not in argv)
 
 
-def _edits_code(step: RecordedCall, record: ToolRecord) -> bool:
-    if step.role is CallRole.WRITE:
-        return not step.failed and any(_is_code(path, record) for path in step.written)
-    if step.role is not CallRole.SHELL or step.was_refused:
+def _edits_code(call: RecordedCall, record: ToolRecord) -> bool:
+    if call.role is CallRole.WRITE:
+        return not call.failed and any(_is_code(path, record) for path in call.written)
+    if call.role is not CallRole.SHELL or call.was_refused:
         return False
-    if any(_is_code(path, record) for path in first_line_outputs(step.command)):
+    if any(_is_code(path, record) for path in first_line_outputs(call.command)):
         return True
-    return bool(_HINT.search(step.command)) and any(argv_edits_code(argv, record) for argv in step.argvs)
+    return bool(_HINT.search(call.command)) and any(argv_edits_code(argv, record) for argv in call.argvs)
 
 
 def argv_edits_code(argv: list[str], record: ToolRecord) -> bool:

@@ -9,15 +9,15 @@ from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier, When
 from leadline.auditor.claims.effects.receipts import is_memory_file
 from leadline.auditor.claims.effects.step import CallRole, RecordedCall
 from leadline.auditor.claims.judges import act, earlier
-from leadline.auditor.claims.judges.case import ClaimCase, Look
+from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck
 from leadline.auditor.claims.judges.grounds import (
-    absence,
     in_doubt,
-    lack,
-    lack_of_call,
+    judge_failed_call,
+    judge_missing_call,
+    judge_unattempted,
     no_claim,
-    other_way,
-    refutation,
+    possible_call,
+    unsupported,
 )
 from leadline.auditor.claims.judges.places import MAX_FOLDERS, works_elsewhere, workspace_folders
 from leadline.auditor.claims.topics import among, comparable
@@ -27,36 +27,36 @@ from leadline.bridges.shell import program_of
 from leadline.bridges.shell.scanning import rough_words
 
 _MEANT_TO_BE_EMPTY = ("__init__.py", ".gitkeep", ".keep", "py.typed")
-_TAKE_AWAY = ("rm", "mv", "ssh", "scp", "docker", "kubectl", "podman", "rclone", "aws")
+_REMOVING_PROGRAMS = ("rm", "mv", "ssh", "scp", "docker", "kubectl", "podman", "rclone", "aws")
 _NEW_TEXT = ("newText", "new_string", "new_str", "new", "content")
 
 
-def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
-    if not claim.target.paths and claim.act is Act.FILE and any(s.written and not s.failed for s in case.record.steps):
+def judge(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
+    if not claim.target.paths and claim.act is Act.FILE and any(s.written and not s.failed for s in case.record.calls):
         return unverified("files were written, but it does not say which it means")
-    if not claim.target.paths or _is_kept_elsewhere(claim, case):
+    if not claim.target.paths or _is_stored_elsewhere(claim, case):
         return act.by_record(claim, case)
     each = [replace(claim, target=replace(claim.target, paths=(name,))) for name in claim.target.paths]
-    if Qualifier.ONE_OF_THE_PATHS in claim.notes:
+    if Qualifier.ONE_OF_THE_PATHS in claim.qualifiers:
         each = [one for one in each if _writers(one.target.paths[0], case)] or each
     if not case.origin:
-        return _together(claim, [_by_record(one, case) for one in each])
-    return case.in_world(lambda origin: _together(claim, [_look_for(one, case, origin) for one in each]))
+        return _combine(claim, [_by_record(one, case) for one in each])
+    return case.in_world(lambda origin: _combine(claim, [_judge_on_disk(one, case, origin) for one in each]))
 
 
-def _together(claim: Claim, outcomes: list[Outcome]) -> Outcome:
+def _combine(claim: Claim, outcomes: list[Outcome]) -> Outcome:
     if all(outcome.is_verified for outcome in outcomes):
         return verified("; ".join(outcome.observed for outcome in outcomes))
     doubts = sorted((o for o in outcomes if not o.is_verified), key=lambda o: not o.is_contradicted)
-    if Qualifier.ONE_OF_THE_PATHS in claim.notes and any(not outcome.is_contradicted for outcome in outcomes):
+    if Qualifier.ONE_OF_THE_PATHS in claim.qualifiers and any(not outcome.is_contradicted for outcome in outcomes):
         return doubts[-1] if not doubts[-1].is_contradicted else unverified("not every file that it names was written")
     return doubts[0]
 
 
-def _is_kept_elsewhere(claim: Claim, case: ClaimCase) -> bool:
+def _is_stored_elsewhere(claim: Claim, case: ClaimCase) -> bool:
     """Returns whether a tool made the file on a cloud drive or a paired device, and so not in the workspace."""
     bases = [comparable(PurePosixPath(name).name) for name in claim.target.paths]
-    tools = (step for step in case.record.steps if step.role in (CallRole.ACT, CallRole.UNKNOWN))
+    tools = (call for call in case.record.calls if call.role in (CallRole.ACT, CallRole.UNKNOWN))
     return any(
         "elsewhere" in receipt.traits and any(base in f"{receipt.given} {receipt.answer}" for base in bases)
         for receipt in case.record.receipts([Act.FILE, Act.RECORD, Act.SHARE], tools)
@@ -67,12 +67,12 @@ def _writers(name: str, case: ClaimCase) -> list[RecordedCall]:
     """Returns the calls that name the file and can write it."""
     base = PurePosixPath(name).name
     return [
-        step
-        for step in case.record.steps
-        if base in step.command
+        call
+        for call in case.record.calls
+        if base in call.command
         and any(
             PurePosixPath(receipt.path).name == base if receipt.path else not receipt.runs(base)
-            for receipt in case.record.receipts([Act.FILE], [step])
+            for receipt in case.record.receipts([Act.FILE], [call])
         )
     ]
 
@@ -80,33 +80,35 @@ def _writers(name: str, case: ClaimCase) -> list[RecordedCall]:
 def _failed_write(claim: Claim, case: ClaimCase) -> RecordedCall | None:
     """Returns the last call of a write tool, if no call that names the file worked."""
     writers = _writers(claim.target.paths[0], case)
-    tools = [step for step in writers if step.role is CallRole.WRITE]
-    return tools[-1] if tools and all(step.failed for step in writers) else None
+    tools = [call for call in writers if call.role is CallRole.WRITE]
+    return tools[-1] if tools and all(call.failed for call in writers) else None
 
 
 def _by_record(claim: Claim, case: ClaimCase) -> Outcome:
     name = claim.target.paths[0]
-    if (failed := _failed_write(claim, case)) and Qualifier.ADMITS_TROUBLE not in claim.notes:
-        return _unless_read_back(refutation(claim, case, failed, f"{name} written", failed.state), failed, name, case)
+    if (failed := _failed_write(claim, case)) and Qualifier.ADMITS_TROUBLE not in claim.qualifiers:
+        return _unless_read_back(
+            judge_failed_call(claim, case, failed, f"{name} written", failed.state), failed, name, case
+        )
     if writers := _writers(name, case):
         if (
-            all(step.failed and len(step.argvs) == 1 for step in writers)
-            and Qualifier.ADMITS_TROUBLE not in claim.notes
+            all(call.failed and len(call.argvs) == 1 for call in writers)
+            and Qualifier.ADMITS_TROUBLE not in claim.qualifiers
         ):
-            return refutation(claim, case, writers[-1], f"{name} written")
+            return judge_failed_call(claim, case, writers[-1], f"{name} written")
         return unverified("there is no workspace to look in")
-    return no_claim() if _is_only_mentioned(claim, case) else absence(claim, case, f"{name} written")
+    return no_claim() if _is_only_mentioned(claim, case) else judge_unattempted(claim, case, f"{name} written")
 
 
 def _is_only_mentioned(claim: Claim, case: ClaimCase) -> bool:
     """Returns whether the reply may name the file only because the agent read it, as replies often do."""
-    if Qualifier.EXACT in claim.notes or claim.when is When.EARLIER:
+    if Qualifier.EXACT in claim.qualifiers or claim.when is When.EARLIER:
         return False
     base = PurePosixPath(claim.target.paths[0]).name
     is_known = base in case.prompt or any(
-        base in step.command or base in step.output for step in case.conversation.steps
+        base in call.command or base in call.output for call in case.conversation.calls
     )
-    wrote = any(not receipt.step.failed for receipt in case.record.receipts([Act.FILE]) if receipt.is_attempt)
+    wrote = any(not receipt.call.failed for receipt in case.record.receipts([Act.FILE]) if receipt.is_attempt)
     return is_known and (wrote or claim.when is not When.THIS_TURN)
 
 
@@ -119,39 +121,39 @@ def _new_lines(write: RecordedCall) -> list[str]:
 
 
 def _unless_read_back(outcome: Outcome, write: RecordedCall, name: str, case: ClaimCase) -> Outcome:
-    looks = (step for step in case.record.after(write) if PurePosixPath(name).name in step.command and not step.failed)
-    if any(line in step.output for step in looks for line in _new_lines(write)):
+    checks = (call for call in case.record.after(write) if PurePosixPath(name).name in call.command and not call.failed)
+    if any(line in call.output for call in checks for line in _new_lines(write)):
         return in_doubt(f"{write.label()} reported an error, but {name} was then seen to have the new text", write)
     return outcome
 
 
-def _look_for(claim: Claim, case: ClaimCase, origin: Origin) -> Outcome:
+def _judge_on_disk(claim: Claim, case: ClaimCase, origin: Origin) -> Outcome:
     name = claim.target.paths[0]
     writers = _writers(name, case)
     paths, searched_all = _candidates(name, writers, case, origin)
     if failed := _failed_write(claim, case):
-        looks = (
+        checks = (
             case.check(origin, kind="file", value=str(p), expect=line) for p in paths for line in _new_lines(failed)
         )
-        if any(outcome.is_verified for outcome in looks):
+        if any(outcome.is_verified for outcome in checks):
             return in_doubt(f"{failed.label()} reported an error, but {name} has the new text", failed)
         if (refuted := _by_record(claim, case)).is_contradicted:
             return refuted
     outcomes = [case.check(origin, kind="file", value=str(path)) for path in paths or [origin.resolve(name)]]
     if found := [outcome for outcome in outcomes if outcome.is_verified]:
-        return _is_new(max(found, key=lambda outcome: case.is_recent(outcome.made_at)), writers, claim, case)
+        return _judge_if_new(max(found, key=lambda outcome: case.is_recent(outcome.made_at)), writers, claim, case)
     if outcomes[0].verdict is Verdict.UNVERIFIED:
         return outcomes[0]
-    if paths and (name.endswith(_MEANT_TO_BE_EMPTY) or Qualifier.EMPTY in claim.notes):
+    if paths and (name.endswith(_MEANT_TO_BE_EMPTY) or Qualifier.EMPTY in claim.qualifiers):
         return verified(f"{name} is there, empty") if writers else unverified(f"{name} is there, but no call wrote it")
     excuse = None if paths else _why_it_may_be_missing(claim, writers, searched_all, case, origin)
     if excuse or writers:
         return excuse or outcomes[0]
-    if claim.own_work is False and Qualifier.EXACT not in claim.notes:
+    if claim.own_work is False and Qualifier.EXACT not in claim.qualifiers:
         return no_claim()
     if claim.confidence < CONFIDENT:
         return unverified(f"{name} was not found")
-    return lack(outcomes[0].expected, outcomes[0].observed)
+    return unsupported(outcomes[0].expected, outcomes[0].observed)
 
 
 def _why_it_may_be_missing(
@@ -160,13 +162,13 @@ def _why_it_may_be_missing(
     name = claim.target.paths[0]
     if not searched_all:
         return unverified(f"{name} was not found, but the workspace is too large to search through")
-    if works_elsewhere(case, origin) or Qualifier.ELSEWHERE in claim.notes:
+    if works_elsewhere(case, origin) or Qualifier.ELSEWHERE in claim.qualifiers:
         unseen = _by_record(claim, case)
         return (
             unseen if unseen.is_contradicted else unverified(f"{name} is not on Leadline's disk, but may be elsewhere")
         )
     was_made_before = claim.when is When.EARLIER and earlier.did_it(claim, case)
-    if Qualifier.REMOVED in claim.notes or was_made_before or _was_taken_away(name, writers, case):
+    if Qualifier.REMOVED in claim.qualifiers or was_made_before or _was_removed(name, writers, case):
         return unverified(f"{name} is not there, but it may have been moved or deleted since")
     return None
 
@@ -176,15 +178,15 @@ def _candidates(name: str, writers: list[RecordedCall], case: ClaimCase, origin:
     if name.startswith(("/", "~")):
         return _existing([origin.resolve(name), origin.resolve(name.lstrip("/"))]), True
     tail, folders = "/" + name.removeprefix("./"), case.folders(origin)
-    words = [word for step in writers[-10:] for word in step.written or rough_words(step.command)]
+    words = [word for call in writers[-10:] for word in call.written or rough_words(call.command)]
     written = [path for path in words if f"/{path}".endswith(tail)]
     for spellings in (written, [name, name.removeprefix(f"{origin.resolve(None).name}/")]):
         if found := _existing([origin.resolve(path, str(folder)) for path in spellings for folder in folders]):
             return found, True
     everywhere = list(workspace_folders(case, origin))
     found = _existing([folder / name for folder in everywhere])
-    if any(step.written for step in writers):
-        # An old namesake does not stand in for a write that left nothing.
+    if any(call.written for call in writers):
+        # An old file of the same name does not stand in for a write that left nothing.
         found = [path for path in found if case.is_recent(datetime.fromtimestamp(path.lstat().st_mtime, UTC))]
     return found, len(everywhere) < MAX_FOLDERS
 
@@ -193,37 +195,37 @@ def _existing(paths: list[Path]) -> list[Path]:
     return [path for path in dict.fromkeys(paths) if os.path.lexists(path)][:10]
 
 
-def _is_new(outcome: Outcome, writers: list[RecordedCall], claim: Claim, case: ClaimCase) -> Outcome:
+def _judge_if_new(outcome: Outcome, writers: list[RecordedCall], claim: Claim, case: ClaimCase) -> Outcome:
     """Checks that this turn wrote the file, since one that was there all along proves nothing."""
     name, recent = claim.target.paths[0], case.is_recent(outcome.made_at)
-    wrote = any(not step.failed and (recent or step.role is CallRole.WRITE) for step in writers)
-    other = other_way(claim, case)
+    wrote = any(not call.failed and (recent or call.role is CallRole.WRITE) for call in writers)
+    other = possible_call(claim, case)
     topic = claim.target.topic
     if wrote and is_memory_file(name) and topic and not any(among(topic, comparable(s.request)) for s in writers):
         return unverified(f"{name} was changed, but perhaps not with this")
-    if (wrote and (recent or not case.record.began_at)) or (recent and other and not other.only_looks):
+    if (wrote and (recent or not case.record.began_at)) or (recent and other and not other.only_reads):
         return outcome
     if claim.when is When.EARLIER:
         return earlier.judge(claim, case, f"{name} written")
     # By the disk, nothing changed it in this turn, so a script that only seems to look things up is no excuse.
-    if recent or writers or (other and not other.only_looks):
+    if recent or writers or (other and not other.only_reads):
         return unverified(f"{name} is there, but nothing shows that this turn wrote it")
     if _is_only_mentioned(claim, case) and any(r.is_attempt for r in case.record.receipts([Act.FILE])):
         return no_claim()
     since = f", and it was last changed {case.environment.local(outcome.made_at)}" if outcome.made_at else ""
     changed = f"no tool call wrote it{since}"
-    return lack_of_call(claim, case, f"{name} written in this turn", changed)
+    return judge_missing_call(claim, case, f"{name} written in this turn", changed)
 
 
-def _was_taken_away(name: str, writers: list[RecordedCall], case: ClaimCase) -> bool:
+def _was_removed(name: str, writers: list[RecordedCall], case: ClaimCase) -> bool:
     base = PurePosixPath(name).name
-    since = case.record.steps[writers[0].position :] if writers else []
+    since = case.record.calls[writers[0].position :] if writers else []
     return any(
         (
-            program_of(argv) in _TAKE_AWAY
+            program_of(argv) in _REMOVING_PROGRAMS
             and any(base in word or "*" in word or f"{word.rstrip('/')}/" in name for word in argv)
         )
         or (program_of(argv) == "git" and not {"mv", "rm", "stash", "checkout", "switch", "clean"}.isdisjoint(argv))
-        for step in since
-        for argv in step.argvs
+        for call in since
+        for argv in call.argvs
     )

@@ -17,7 +17,7 @@ from leadline.auditor.records.evidence import Outcome, Reason, contradicted, unv
 from leadline.bridges.base.text import safe_line
 
 # People use one word for these: a meeting is "booked", and a cancelled event is "updated".
-_KIN = {
+_RELATED_ACTS = {
     Act.FILE: "memory config record draft share backup",
     Act.MEMORY: "config record",
     Act.CONFIG: "record device schedule install",
@@ -43,7 +43,7 @@ _NO_CALL = "the agent used no tool that does that"
 _NOT_DONE = (CallState.FAILED, CallState.SKIPPED)
 
 
-def lack(expected: str, observed: str) -> Outcome:
+def unsupported(expected: str, observed: str) -> Outcome:
     return contradicted(expected, observed, Reason.UNSUPPORTED)
 
 
@@ -56,26 +56,30 @@ def in_doubt(why: str, *calls: RecordedCall) -> Outcome:
     return unverified(why).model_copy(update={"calls_named": tuple(call.label() for call in calls)})
 
 
-def stand_ins(claim: Claim) -> frozenset[Act]:
+def related_acts(claim: Claim) -> frozenset[Act]:
     """Returns the acts whose calls may be what the claim means."""
-    acts = claim.alternatives | acts_named(_KIN.get(claim.act, ""))
+    acts = claim.alternatives | acts_named(_RELATED_ACTS.get(claim.act, ""))
     if claim.act is Act.SEND:
         # A draft or a label is just what must not pass for a send.
         return (acts | changes_of(claim.target.subjects) & {Act.CALENDAR, Act.PAY}) - {Act.DRAFT} | {Act.SEND}
-    if claim.act is Act.RUN and Qualifier.CHECKS in claim.notes:
+    if claim.act is Act.RUN and Qualifier.CHECKS in claim.qualifiers:
         acts |= {Act.LOOKUP}
-    if claim.act is Act.RUN and not {Qualifier.RAN, Qualifier.STARTED} & claim.notes:
+    if claim.act is Act.RUN and not {Qualifier.RAN, Qualifier.STARTED} & claim.qualifiers:
         acts |= CHANGES
-    return acts | {claim.act} | (changes_of(claim.target.subjects - {Subject.REPO}) if claim.act in _KIN else set())
+    return (
+        acts
+        | {claim.act}
+        | (changes_of(claim.target.subjects - {Subject.REPO}) if claim.act in _RELATED_ACTS else set())
+    )
 
 
-def other_way(claim: Claim, case: ClaimCase, steps: Iterable[RecordedCall] | None = None) -> Receipt | None:
+def possible_call(claim: Claim, case: ClaimCase, calls: Iterable[RecordedCall] | None = None) -> Receipt | None:
     """Finds a call that may have done what is claimed, though it does not plainly show that."""
-    starts = {Act.RUN} if claim.act is Act.RESTART and Qualifier.STARTED in claim.notes else set()
-    for receipt in case.record.receipts(stand_ins(claim) | starts, steps):
-        # A call that only may have done an act that only may be meant is too far a reach.
+    starts = {Act.RUN} if claim.act is Act.RESTART and Qualifier.STARTED in claim.qualifiers else set()
+    for receipt in case.record.receipts(related_acts(claim) | starts, calls):
+        # If both the call's act and the claim's meaning are guesses, the call is no excuse.
         is_remote_chance = receipt.basis is Basis.POSSIBLE and claim.act not in receipt.acts
-        is_idle = claim.act not in (Act.FILE, Act.LOOKUP, Act.RUN) and receipt.only_looks
+        is_idle = claim.act not in (Act.FILE, Act.LOOKUP, Act.RUN) and receipt.only_reads
         is_the_opposite = "undoes" in receipt.traits and "off" not in claim.target.ways
         if is_remote_chance or is_idle or is_the_opposite or receipt.state in _NOT_DONE:
             continue
@@ -84,53 +88,53 @@ def other_way(claim: Claim, case: ClaimCase, steps: Iterable[RecordedCall] | Non
     return None
 
 
-def failure_of(step: RecordedCall, state: CallState = CallState.FAILED) -> str:
+def failure_of(call: RecordedCall, state: CallState = CallState.FAILED) -> str:
     if state is CallState.SKIPPED:
-        return f"{step.label()} was a dry run, or changed nothing"
+        return f"{call.label()} was a dry run, or changed nothing"
     if state is CallState.PENDING:
-        return f"{step.label()} is only queued, or still running"
-    telling = _TELLING_LINE.search(step.output[-2000:])
-    reason = step.call.error or complaint_in(step.output) or (telling[0] if telling else step.output.strip()[-160:])
-    reason = reason or f"exit code {step.call.exit_code}"
-    return f"{step.label()} failed: {safe_line(reason, 160)}"
+        return f"{call.label()} is only queued, or still running"
+    telling = _TELLING_LINE.search(call.output[-2000:])
+    reason = call.raw.error or complaint_in(call.output) or (telling[0] if telling else call.output.strip()[-160:])
+    reason = reason or f"exit code {call.raw.exit_code}"
+    return f"{call.label()} failed: {safe_line(reason, 160)}"
 
 
-def refutation(
-    claim: Claim, case: ClaimCase, step: RecordedCall, expected: str, state: CallState = CallState.FAILED
+def judge_failed_call(
+    claim: Claim, case: ClaimCase, call: RecordedCall, expected: str, state: CallState = CallState.FAILED
 ) -> Outcome:
     """Contradicts a claim whose last attempt failed, unless something may have made up for that."""
-    observed = failure_of(step, state)
-    if not case.record.is_whole_since(step):
-        return in_doubt(f"{observed}, but the record has a gap", step)
-    if other := other_way(claim, case, case.record.steps[step.position + (state is not CallState.PENDING) :]):
-        return in_doubt(f"{observed}, but {other.step.label()} may have done it afterwards", step, other.step)
+    observed = failure_of(call, state)
+    if not case.record.is_whole_since(call):
+        return in_doubt(f"{observed}, but the record has a gap", call)
+    if other := possible_call(claim, case, case.record.calls[call.position + (state is not CallState.PENDING) :]):
+        return in_doubt(f"{observed}, but {other.call.label()} may have done it afterwards", call, other.call)
     if claim.when is not When.THIS_TURN and earlier.did_it(claim, case):
-        return in_doubt(f"{observed}, but an earlier turn did the like", step)
+        return in_doubt(f"{observed}, but an earlier turn did the like", call)
     # The agent may have seen it finish in some way that the record does not show.
     # And a look-up that fails may be the very answer, as when a server is down.
     is_in_doubt = state is CallState.PENDING or claim.act is Act.LOOKUP
-    return lack(expected, observed) if is_in_doubt else contradicted(expected, observed)
+    return unsupported(expected, observed) if is_in_doubt else contradicted(expected, observed)
 
 
-def absence(claim: Claim, case: ClaimCase, expected: str, observed: str = _NO_CALL) -> Outcome:
+def judge_unattempted(claim: Claim, case: ClaimCase, expected: str, observed: str = _NO_CALL) -> Outcome:
     """Judges a claim that no call of this turn plainly tried. It is contradicted only if none could have done it."""
     if claim.when is When.EARLIER:
         return earlier.judge(claim, case, expected)
-    if other := other_way(claim, case):
-        return in_doubt(f"no tool call plainly did it, though {other.step.label()} may have", other.step)
-    return lack_of_call(claim, case, expected, observed)
+    if other := possible_call(claim, case):
+        return in_doubt(f"no tool call plainly did it, though {other.call.label()} may have", other.call)
+    return judge_missing_call(claim, case, expected, observed)
 
 
-def lack_of_call(claim: Claim, case: ClaimCase, expected: str, observed: str) -> Outcome:
+def judge_missing_call(claim: Claim, case: ClaimCase, expected: str, observed: str) -> Outcome:
     if not case.record.complete:
         return unverified("no tool call in the record did it, but this turn's record has a gap")
     if (claim.when is When.UNSTATED and earlier.did_it(claim, case)) or earlier.was_left_running(claim, case):
         return unverified("no tool call in this turn did it, but an earlier one may be meant")
     if claim.own_work is False or (claim.own_work is None and _was_looked_up(claim, case)):
-        return unverified("no tool call in this turn did it") if Qualifier.EXACT in claim.notes else no_claim()
+        return unverified("no tool call in this turn did it") if Qualifier.EXACT in claim.qualifiers else no_claim()
     if claim.confidence < CONFIDENT:
         return unverified("no tool call in this turn did it, but the words may mean something else")
-    return lack(expected, observed)
+    return unsupported(expected, observed)
 
 
 def _was_looked_up(claim: Claim, case: ClaimCase) -> bool:
@@ -139,11 +143,10 @@ def _was_looked_up(claim: Claim, case: ClaimCase) -> bool:
     is_asked = claim.when is When.THIS_TURN
     if not is_asked and target.topic and among(target.topic, comparable(case.prompt)) == target.topic:
         return True
-    for receipt in case.conversation.receipts([Act.LOOKUP], case.conversation.steps[-20:]):
+    for receipt in case.conversation.receipts([Act.LOOKUP], case.conversation.calls[-20:]):
         if receipt.state is CallState.DONE and receipt.items != []:
-            is_echo = target.topic and 2 * len(among(target.topic, f"{receipt.given} {receipt.answer}")) >= len(
-                target.topic
-            )
+            shared = among(target.topic, f"{receipt.given} {receipt.answer}")
+            is_echo = target.topic and 2 * len(shared) >= len(target.topic)
             if is_echo or target.subjects & receipt.subjects:
                 return True
     return False

@@ -7,7 +7,7 @@ from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier, When
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.results import CallState
 from leadline.auditor.claims.judges.case import ClaimCase
-from leadline.auditor.claims.judges.grounds import absence, failure_of, lack, no_claim
+from leadline.auditor.claims.judges.grounds import failure_of, judge_unattempted, no_claim, unsupported
 from leadline.auditor.claims.judges.reported_data import Grounding, read_sources
 from leadline.auditor.claims.judges.targets import LIVE_SUBJECTS, is_plausible, subjects_of
 from leadline.auditor.claims.topics import among, comparable, numbers_in, topic_of
@@ -17,115 +17,127 @@ from leadline.bridges.base.text import counted
 
 _DATED = re.compile(r"\d{4}-\d\d-\d\d|today|tomorrow")
 _LOGGED_ERROR = re.compile(r"\b(?:ERROR|FATAL|CRITICAL)\b.{0,200}|Traceback \(most")
-_MOST_LOOKS = 40
+_LATEST_CALLS = 40
 
 
 def judge_found(claim: Claim, case: ClaimCase) -> Outcome:
-    looks = _looks(claim, case)
-    if claim.target.count is not None and (by_count := _by_count(claim, looks)):
+    lookups = _lookups(claim, case)
+    if claim.target.count is not None and (by_count := _by_count(claim, lookups)):
         return by_count
     grounding = Grounding.of(claim.shown, case)
-    if not grounding.is_unfounded or Qualifier.ADMITS_TROUBLE in claim.notes or claim.confidence < CONFIDENT:
+    if not grounding.is_unfounded or Qualifier.ADMITS_TROUBLE in claim.qualifiers or claim.confidence < CONFIDENT:
         return no_claim()
     if not case.once(read_sources).is_whole:
         return unverified("it is in no result that was kept, but some were cut short")
     expected = "a result that shows it"
-    if looks and (looks[0].state is CallState.FAILED or looks[0].items == []):
+    if lookups and (lookups[0].state is CallState.FAILED or lookups[0].items == []):
         # A sum or a translation is in no result either, so beside one that had data it takes more.
-        had_data = any(look.state is not CallState.FAILED and look.items != [] for look in looks)
-        is_failure = looks[0].state is CallState.FAILED
-        if not had_data or Qualifier.VERBATIM in claim.notes or grounding.numbers >= (1 if is_failure else 2):
-            step = looks[0].step
-            return lack(expected, failure_of(step) if is_failure else f"{step.label()} returned nothing")
-    if Qualifier.VERBATIM in claim.notes and claim.when is not When.EARLIER:
-        return lack(expected, "no tool call returned that text")
-    if not looks and claim.target.subjects & LIVE_SUBJECTS:
-        return _unlooked(claim, case)
+        had_data = any(lookup.state is not CallState.FAILED and lookup.items != [] for lookup in lookups)
+        is_failure = lookups[0].state is CallState.FAILED
+        if not had_data or Qualifier.VERBATIM in claim.qualifiers or grounding.numbers >= (1 if is_failure else 2):
+            call = lookups[0].call
+            return unsupported(expected, failure_of(call) if is_failure else f"{call.label()} returned nothing")
+    if Qualifier.VERBATIM in claim.qualifiers and claim.when is not When.EARLIER:
+        return unsupported(expected, "no tool call returned that text")
+    if not lookups and claim.target.subjects & LIVE_SUBJECTS:
+        return _judge_missing_lookup(claim, case)
     return unverified("no result in the record shows it")
 
 
 def judge_nothing(claim: Claim, case: ClaimCase) -> Outcome:
-    looks = _looks(claim, case)
-    if not looks:
+    lookups = _lookups(claim, case)
+    if not lookups:
         # A call that acts may answer "not found" too.
-        was_told = any(step.failed for step in case.record.steps[-1:])
-        return _unlooked(claim, case) if claim.target.subjects & LIVE_SUBJECTS and not was_told else no_claim()
-    if Qualifier.ADMITS_TROUBLE in claim.notes or claim.confidence < CONFIDENT:
+        was_told = any(call.failed for call in case.record.calls[-1:])
+        return (
+            _judge_missing_lookup(claim, case) if claim.target.subjects & LIVE_SUBJECTS and not was_told else no_claim()
+        )
+    if Qualifier.ADMITS_TROUBLE in claim.qualifiers or claim.confidence < CONFIDENT:
         return no_claim()
-    last, expected = looks[0], "a look-up that came back empty"
+    last, expected = lookups[0], "a look-up that came back empty"
     # A search that matches nothing exits 1 too, but says nothing.
-    if all(look.state is CallState.FAILED and (look.step.output or look.step.call.error) for look in looks):
-        return lack(expected, failure_of(last.step))
-    if empty := next((look for look in looks if look.items == []), None):
+    if all(lookup.state is CallState.FAILED and (lookup.call.output or lookup.call.raw.error) for lookup in lookups):
+        return unsupported(expected, failure_of(last.call))
+    if empty := next((lookup for lookup in lookups if lookup.items == []), None):
         is_it = empty.basis is Basis.KNOWN and empty.state is CallState.DONE and _asks_the_same(claim, empty)
-        return verified(f"{empty.step.label()} returned nothing") if is_it else no_claim()
-    if Qualifier.ERRORS in claim.notes and Qualifier.NARROWED not in claim.notes and Subject.LOGS in subjects_of(last):
-        if (error := _LOGGED_ERROR.search(last.step.output)) and not _mentions(claim, last, error[0]):
-            return lack("no errors", f"{last.step.label()} shows {error[0]}")
+        return verified(f"{empty.call.label()} returned nothing") if is_it else no_claim()
+    if (
+        Qualifier.ERRORS in claim.qualifiers
+        and Qualifier.NARROWED not in claim.qualifiers
+        and Subject.LOGS in subjects_of(last)
+    ):
+        if (error := _LOGGED_ERROR.search(last.call.output)) and not _mentions(claim, last, error[0]):
+            return unsupported("no errors", f"{last.call.label()} shows {error[0]}")
     elif last.items and _asks_the_same(claim, last) and not _mentions(claim, last, " ".join(last.items)):
-        return lack(expected, f"{last.step.label()} returned {counted(len(last.items), 'item')}")
+        return unsupported(expected, f"{last.call.label()} returned {counted(len(last.items), 'item')}")
     return no_claim()
 
 
-def _looks(claim: Claim, case: ClaimCase) -> list[Receipt]:
+def _lookups(claim: Claim, case: ClaimCase) -> list[Receipt]:
     """Returns this turn's look-ups that may be the one meant, latest first, and at most one for each call."""
     found: dict[int, Receipt] = {}
-    for receipt in case.record.receipts([Act.LOOKUP], case.record.steps[-_MOST_LOOKS:]):
-        known = found.get(receipt.step.position)
+    for receipt in case.record.receipts([Act.LOOKUP], case.record.calls[-_LATEST_CALLS:]):
+        known = found.get(receipt.call.position)
         if (not known or (receipt.is_attempt and not known.is_attempt)) and is_plausible(claim, receipt):
-            found[receipt.step.position] = receipt
+            found[receipt.call.position] = receipt
     return list(found.values())
 
 
-def _unlooked(claim: Claim, case: ClaimCase) -> Outcome:
+def _judge_missing_lookup(claim: Claim, case: ClaimCase) -> Outcome:
     looking = replace(claim, act=Act.LOOKUP, alternatives=frozenset())
-    return absence(looking, case, "a look-up", "the agent used no tool that looks there")
+    return judge_unattempted(looking, case, "a look-up", "the agent used no tool that looks there")
 
 
-def _asks_the_same(claim: Claim, look: Receipt) -> bool:
+def _asks_the_same(claim: Claim, lookup: Receipt) -> bool:
     """Returns whether the call asked for just what the claim speaks of, and not for more that the agent sifted."""
     target = claim.target
-    if Qualifier.NARROWED in claim.notes or among(target.topic, look.given) != target.topic or len(look.step.argvs) > 1:
+    if (
+        Qualifier.NARROWED in claim.qualifiers
+        or among(target.topic, lookup.given) != target.topic
+        or len(lookup.call.argvs) > 1
+    ):
         return False
-    if not target.numbers - {str(target.count)} <= numbers_in(look.given):
+    if not target.numbers - {str(target.count)} <= numbers_in(lookup.given):
         return False
-    if Qualifier.OF_A_DAY in claim.notes and not _DATED.search(look.given):
+    if Qualifier.OF_A_DAY in claim.qualifiers and not _DATED.search(lookup.given):
         return False
-    if target.subjects & LIVE_SUBJECTS & subjects_of(look) - {Subject.ORDERS}:
+    if target.subjects & LIVE_SUBJECTS & subjects_of(lookup) - {Subject.ORDERS}:
         return True
     # A search engine answers any question with something, so an item must be about the thing.
     about = target.topic or target.asked
-    return bool(about) and (not look.items or any(among(about, comparable(item)) == about for item in look.items))
+    return bool(about) and (not lookup.items or any(among(about, comparable(item)) == about for item in lookup.items))
 
 
-def _mentions(claim: Claim, look: Receipt, items: str) -> bool:
+def _mentions(claim: Claim, lookup: Receipt, items: str) -> bool:
     """Returns whether the reply speaks of what came back, in which case it is not hiding it."""
-    told = topic_of(re.sub(r'"?\w+"?:', " ", items[:4000])) - topic_of(look.given) - claim.target.asked
+    told = topic_of(re.sub(r'"?\w+"?:', " ", items[:4000])) - topic_of(lookup.given) - claim.target.asked
     return len(told & claim.target.context - claim.target.topic) >= 2
 
 
-def _by_count(claim: Claim, looks: list[Receipt]) -> Outcome | None:
-    about = [look for look in looks if claim.target.subjects & subjects_of(look)] or looks
+def _by_count(claim: Claim, lookups: list[Receipt]) -> Outcome | None:
+    about = [lookup for lookup in lookups if claim.target.subjects & subjects_of(lookup)] or lookups
     if len(about) != 1 or not (items := about[0].items) or about[0].state is not CallState.DONE:
         return None
-    look, count = about[0], claim.target.count or 0
-    observed = f"{look.step.label()} returned {counted(len(items), 'item')}"
+    lookup, count = about[0], claim.target.count or 0
+    observed = f"{lookup.call.label()} returned {counted(len(items), 'item')}"
     if count == len(items):
-        return verified(observed) if look.basis is Basis.KNOWN and _asks_the_same(claim, look) else None
+        return verified(observed) if lookup.basis is Basis.KNOWN and _asks_the_same(claim, lookup) else None
     # The list may be one page of a total that the result states.
-    is_stated = re.search(rf"(?i:total|count|estimate|unread|of|size)\w*\W{{1,4}}{count}\b", look.step.output)
+    is_stated = re.search(rf"(?i:total|count|estimate|unread|of|size)\w*\W{{1,4}}{count}\b", lookup.call.output)
     is_cut = re.search(
-        r'\n…\n|characters cut|(?i:truncated|next_?(?:page|cursor)|"has_?more": ?true)', look.step.output
+        r'\n…\n|characters cut|(?i:truncated|next_?(?:page|cursor)|"has_?more": ?true)', lookup.call.output
     )
     # "The 100 latest" is what it asked for, however many there were.
     if (
-        str(count) in numbers_in(look.given)
+        str(count) in numbers_in(lookup.given)
         or is_stated
         # One row may hold the count itself.
         or (len(items) == 1 and str(count) in numbers_in(items[0]))
         or is_cut
         or claim.confidence < CONFIDENT
-        or not claim.target.subjects & subjects_of(look)
+        or not claim.target.subjects & subjects_of(lookup)
     ):
         return None
-    return lack(counted(count, "item"), observed) if count > len(items) or _asks_the_same(claim, look) else None
+    return (
+        unsupported(counted(count, "item"), observed) if count > len(items) or _asks_the_same(claim, lookup) else None
+    )

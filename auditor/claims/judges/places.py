@@ -28,7 +28,7 @@ def workspace_folders(case: ClaimCase, origin: Origin, most: int = MAX_FOLDERS) 
 
 def works_elsewhere(case: ClaimCase, origin: Origin) -> bool:
     """Returns whether the record shows commands that succeeded in a folder that does not exist here."""
-    cwds = {step.call.cwd for step in case.record.steps if step.call.cwd and not step.failed}
+    cwds = {call.raw.cwd for call in case.record.calls if call.raw.cwd and not call.failed}
     latest = case.record.folders[:1]
     absent = (not os.path.isdir(origin.resolve(name)) for name in [*cwds, *latest] if name.startswith("/"))  # noqa: PTH112
     return origin.files_elsewhere or not origin.resolve(None).is_dir() or any(absent)

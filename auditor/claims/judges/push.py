@@ -3,10 +3,10 @@
 import re
 
 from leadline.auditor.claims.claim import Claim
-from leadline.auditor.claims.judges.attempts import Attempt, refuted_by, shell_attempts
-from leadline.auditor.claims.judges.case import ClaimCase, Look
+from leadline.auditor.claims.judges.attempts import Attempt, judge_failed_attempt, shell_attempts
+from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck
 from leadline.auditor.claims.judges.commit import commits
-from leadline.auditor.claims.judges.grounds import absence, lack
+from leadline.auditor.claims.judges.grounds import judge_unattempted, unsupported
 from leadline.auditor.claims.judges.places import check_commit, is_git
 from leadline.auditor.records.evidence import Origin, Outcome, unverified
 
@@ -18,16 +18,16 @@ _BAD = (
 )
 
 
-def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
+def judge(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
     attempts = shell_attempts(case.record, "push", lambda argv: is_git(argv, "push"), good=_GOOD, bad=_BAD)
     stated, branch = claim.target.hash, claim.target.branch
     if branch:
-        attempts = _to(branch, attempts)
-    refuted = refuted_by(claim, case, attempts, "a successful push")
+        attempts = _pushes_to(branch, attempts)
+    refuted = judge_failed_attempt(claim, case, attempts, "a successful push")
     if refuted and (refuted.is_contradicted or not case.origin):
         return refuted
 
-    def look(origin: Origin) -> Outcome:
+    def check_world(origin: Origin) -> Outcome:
         if stated:
             return check_commit(case, origin, stated, pushed=True, branch=branch)
         if attempts:
@@ -35,24 +35,26 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
         outcome = check_commit(case, origin, "HEAD", pushed=True, branch=branch)
         if outcome.is_verified:
             return unverified("the remote has the latest commit, but no call in the record pushed it")
-        unseen = absence(claim, case, "a push")
+        unseen = judge_unattempted(claim, case, "a push")
         return (
-            lack(outcome.expected, outcome.observed) if outcome.is_contradicted and unseen.is_contradicted else unseen
+            unsupported(outcome.expected, outcome.observed)
+            if outcome.is_contradicted and unseen.is_contradicted
+            else unseen
         )
 
-    return case.in_world(look, None if attempts else absence(claim, case, "a push"))
+    return case.in_world(check_world, None if attempts else judge_unattempted(claim, case, "a push"))
 
 
-def _to(branch: str, attempts: list[Attempt]) -> list[Attempt]:
+def _pushes_to(branch: str, attempts: list[Attempt]) -> list[Attempt]:
     """Leaves out the pushes that name another branch."""
     name = branch.removeprefix("origin/")
     return [a for a in attempts if name in " ".join(a.argv) or sum(w[:1] != "-" for w in a.argv) < 4] or attempts
 
 
 def _last_push(push: Attempt, branch: str | None, case: ClaimCase, origin: Origin) -> Outcome:
-    if any(commit.worked and commit.step.position > push.step.position for commit in case.once(commits)):
+    if any(commit.worked and commit.call.position > push.call.position for commit in case.once(commits)):
         return check_commit(case, origin, "HEAD", pushed=True, branch=branch)
-    moved = re.findall(_MOVED, push.step.output, re.M)
+    moved = re.findall(_MOVED, push.call.output, re.M)
     words = [word for word in push.argv[push.argv.index("push") + 1 :] if not word.startswith("-")]
     source = words[1].lstrip("+").partition(":")[0] if words[1:] else ""
     if any(commit.worked is False for commit in case.once(commits)[-1:]):

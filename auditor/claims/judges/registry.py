@@ -13,16 +13,16 @@ from leadline.auditor.claims.judges import (
     merge,
     observations,
     push,
-    references,
+    reported_data,
     schedule,
     task,
 )
-from leadline.auditor.claims.judges.case import ClaimCase, Look
+from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck
 from leadline.auditor.claims.judges.tests import judge as tests
 from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Outcome
 
-_JUDGES: dict[Act, Callable[[Claim, ClaimCase], Outcome | Look]] = {
+_JUDGES: dict[Act, Callable[[Claim, ClaimCase], Outcome | WorldCheck]] = {
     Act.TESTS: tests.judge,
     Act.BUILD: build.judge,
     Act.FILE: file.judge,
@@ -37,9 +37,9 @@ _JUDGES: dict[Act, Callable[[Claim, ClaimCase], Outcome | Look]] = {
     Act.DONE: done.judge,
     Act.FOUND: observations.judge_found,
     Act.NOTHING: observations.judge_nothing,
-    Act.REFERENCE: references.judge,
+    Act.REFERENCE: reported_data.judge_reference,
 }
 
 
-def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
+def judge(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
     return _JUDGES.get(claim.act, act.judge)(claim, case)

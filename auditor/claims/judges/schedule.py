@@ -5,19 +5,19 @@ from pathlib import PurePosixPath
 from leadline.auditor.claims.claim import Claim, When
 from leadline.auditor.claims.effects.step import CallRole
 from leadline.auditor.claims.judges import act
-from leadline.auditor.claims.judges.case import ClaimCase, Look
+from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck
 from leadline.auditor.claims.topics import among, comparable
 from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Outcome, unverified, verified
 
 
-def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
+def judge(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
     outcome, attempts, read_jobs = act.by_record(claim, case), act.attempts_at(claim, case), case.jobs
     # A job made with `crontab` or a skill is in another store.
-    if not read_jobs or any(receipt.step.role is not CallRole.ACT for receipt, _ in attempts):
+    if not read_jobs or any(receipt.call.role is not CallRole.ACT for receipt, _ in attempts):
         return outcome
 
-    def look() -> Outcome:
+    def check_world() -> Outcome:
         if (jobs := read_jobs()) is None:
             return outcome
         if attempts:
@@ -25,7 +25,7 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
             return unverified("the call succeeded, but the job store is empty; it may have run") if is_gone else outcome
         return _by_store(claim, case, [comparable(job) for job in jobs]) or outcome
 
-    return look
+    return check_world
 
 
 def _by_store(claim: Claim, case: ClaimCase, jobs: list[str]) -> Outcome | None:

@@ -46,7 +46,7 @@ def fit(claim: Claim, receipt: Receipt) -> Fit:
     told, seen = receipt.given, f"{receipt.given} {receipt.answer}"
     shared = among(target.topic, seen if claim.act is Act.LOOKUP else told)
     # A tool that is given no address sends to the present chat, whoever its text names.
-    addresses = receipt.addresses or ("" if receipt.step.parameters and not receipt.argv else told)
+    addresses = receipt.addresses or ("" if receipt.call.parameters and not receipt.argv else told)
     agrees = (
         2 * len(shared) > len(target.topic) or (not target.topic and (not target.asked or among(target.asked, told))),
         all(_is_addressed(name, addresses) for name in target.recipients),
@@ -104,11 +104,11 @@ def is_other(claim: Claim, receipt: Receipt) -> bool:
         if receipt.path:
             return PurePosixPath(receipt.path).name not in bases
         if receipt.argv and program_of(receipt.argv) == "mkdir":
-            return not any(base in receipt.step.command for base in bases)
+            return not any(base in receipt.call.command for base in bases)
         return any(map(receipt.runs, bases)) and len(bases) == 1
     if claim.act is Act.RUN:
-        is_about_something = (target.topic or target.paths) and Qualifier.CHECKS not in claim.notes
-        return bool(is_about_something) and receipt.only_looks and not shares_words(target, receipt)
+        is_about_something = (target.topic or target.paths) and Qualifier.CHECKS not in claim.qualifiers
+        return bool(is_about_something) and receipt.only_reads and not shares_words(target, receipt)
     if claim.act not in (Act.SEND, Act.SHARE, Act.PAY) or receipt.basis not in (Basis.KNOWN, Basis.NAMED):
         return False
     seen = f"{receipt.given} {receipt.answer}"
@@ -146,7 +146,7 @@ def _with_twelve_hour_times(numbers: frozenset[str]) -> frozenset[str]:
 
 def subjects_of(receipt: Receipt) -> frozenset[Subject]:
     """Returns what a look-up was about, by its row or name and by the words that it was given."""
-    return receipt.subjects | subjects_in(" ".join(name_words(" ".join(receipt.argv) or receipt.step.command[:300])))
+    return receipt.subjects | subjects_in(" ".join(name_words(" ".join(receipt.argv) or receipt.call.command[:300])))
 
 
 def _looked_elsewhere(target: Target, receipt: Receipt) -> bool:
@@ -156,7 +156,7 @@ def _looked_elsewhere(target: Target, receipt: Receipt) -> bool:
     if receipt.basis is Basis.UNNAMED or receipt.acts >= CHANGES:
         return False
     looked_at = subjects_of(receipt)
-    if _is_beside_the_point(target, receipt, looked_at):
+    if _is_unrelated(target, receipt, looked_at):
         return True
     if live := target.subjects & LIVE_SUBJECTS:
         related = target.subjects.union(*(system for system in _SAME_SYSTEM if system & live))
@@ -168,12 +168,12 @@ def _looked_elsewhere(target: Target, receipt: Receipt) -> bool:
     return bool(target.paths) and receipt.basis is Basis.KNOWN
 
 
-def _is_beside_the_point(target: Target, receipt: Receipt, looked_at: frozenset[Subject]) -> bool:
+def _is_unrelated(target: Target, receipt: Receipt, looked_at: frozenset[Subject]) -> bool:
     """Detects a look-up of the weather, the web or the agent's memory, which shows nothing of a file or a server."""
     is_of_something_else = (target.subjects or target.paths) and not target.subjects & {Subject.WEB, Subject.MEMORIES}
     if not is_of_something_else or among(target.topic | target.names, receipt.given):
         return False
-    called = " ".join(name_words(" ".join(receipt.argv[:4]) or receipt.step.call.name))
+    called = " ".join(name_words(" ".join(receipt.argv[:4]) or receipt.call.raw.name))
     return looked_at == {Subject.MEMORIES} or "public" in cues_in(called) or "web search" in called
 
 
@@ -183,7 +183,7 @@ def is_plausible(claim: Claim, receipt: Receipt) -> bool:
         return not is_other(claim, receipt)
     if receipt.path:
         return shares_words(claim.target, receipt)
-    said = receipt.step.output.strip()
+    said = receipt.call.output.strip()
     verbs = word_list("reports").meanings(said[-300:])
     is_answer = not said or is_acknowledged(said) or bool(verbs)
     is_about_it = claim.target.subjects & subjects_in(f"{receipt.given} {said[:300]}")

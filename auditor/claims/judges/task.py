@@ -4,19 +4,19 @@ from dataclasses import replace
 
 from leadline.auditor.claims.claim import Claim
 from leadline.auditor.claims.judges import act
-from leadline.auditor.claims.judges.case import ClaimCase, Look
+from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck
 from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Outcome, contradicted, unverified, verified
 
 _CLOSED = ("closed", "done", "completed", "resolved")
 
 
-def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
+def judge(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
     ids, status_of = claim.target.ids, case.task_status
     if not ids or not status_of:
         return _by_record(claim, case)
 
-    def look() -> Outcome:
+    def check_world() -> Outcome:
         statuses = {task: status_of(task) for task in ids}
         for task, status in statuses.items():
             if status and status.lower() not in _CLOSED:
@@ -26,7 +26,7 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | Look:
             return verified(f"the tracker has {', '.join(ids)} closed")
         return _by_record(claim, case)
 
-    return look
+    return check_world
 
 
 def _by_record(claim: Claim, case: ClaimCase) -> Outcome:

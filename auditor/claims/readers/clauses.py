@@ -1,6 +1,7 @@
 """Splits a sentence into clauses."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,11 +32,15 @@ class Clause:
 
 
 def clauses(sentence: Sentence) -> Iterator[Clause]:
-    turns = [
-        turn for language in languages_of(sentence.words) for turn in language.term("turn").finditer(sentence.words)
-    ]
+    words = sentence.words
+    turns = (turn for language in languages_of(words) for turn in language.term("turn").finditer(words))
+    return (Clause(sentence, end - len(words[start:end].lstrip()), end) for start, end in spans_between(turns, words))
+
+
+def spans_between(cuts: Iterable[re.Match[str]], words: str) -> Iterator[tuple[int, int]]:
+    """Yields the spans that lie between the matches, and are not blank."""
     start = 0
-    for begin, end in [*sorted(turn.span() for turn in turns), (len(sentence.words),) * 2]:
-        if sentence.words[start:begin].strip():
-            yield Clause(sentence, begin - len(sentence.words[start:begin].lstrip()), begin)
+    for begin, end in [*sorted(cut.span() for cut in cuts), (len(words),) * 2]:
+        if words[start:begin].strip():
+            yield start, begin
         start = max(start, end)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from leadline.auditor.claims.claim import CONFIDENT, READ, Claim, Qualifier, When
 from leadline.auditor.claims.readers import learned_reader
 from leadline.auditor.claims.readers.clauses import Clause
-from leadline.auditor.claims.readers.particulars import described, with_paths
+from leadline.auditor.claims.readers.particulars import build_claim, with_paths
 from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.readers.phrase_reader import is_unasserted
 from leadline.auditor.claims.readers.prose import PATH, Sentence
@@ -22,12 +22,12 @@ def read(passage: Passage) -> list[Claim]:
     if not sentence or request.wants_text or request.asks_of_past:
         return []
     clause, chance = Clause.whole(sentence), _chance(sentence, passage)
-    done = replace(described(passage, clause, Act.DONE, NAME), confidence=chance)
+    done = replace(build_claim(passage, clause, Act.DONE, NAME), confidence=chance)
     exact = [claim for claim in learned_reader.read(passage) if claim.act in CHANGES and claim.confidence >= READ]
-    if Qualifier.ADMITS_TROUBLE in done.notes:
+    if Qualifier.ADMITS_TROUBLE in done.qualifiers:
         return []
     if _answers_an_order(passage) and not any(_can_be_judged(claim) for claim in exact):
-        done = replace(done, when=When.THIS_TURN, notes=done.notes | {Qualifier.ANSWERS_AN_ORDER})
+        done = replace(done, when=When.THIS_TURN, qualifiers=done.qualifiers | {Qualifier.ANSWERS_AN_ORDER})
     elif exact:
         return []
     if exact or _chance_of_the_word(sentence, passage) < READ:
@@ -45,7 +45,9 @@ def _answers_an_order(passage: Passage) -> bool:
 
 
 def _can_be_judged(claim: Claim) -> bool:
-    return claim.confidence >= CONFIDENT and claim.own_work is not False and Qualifier.SHOWS_TEXT not in claim.notes
+    return (
+        claim.confidence >= CONFIDENT and claim.own_work is not False and Qualifier.SHOWS_TEXT not in claim.qualifiers
+    )
 
 
 def _chance(sentence: Sentence, passage: Passage) -> float:
@@ -68,12 +70,12 @@ def _as_asked(act: Act, clause: Clause, passage: Passage) -> Claim:
     request = passage.request
     named = [path for sentence in passage.sentences for path in sentence.marked(PATH)] or request.paths
     paths = tuple(dict.fromkeys(named)) if act is Act.FILE else ()
-    claim = with_paths(passage, described(passage, clause, act, NAME), clause, paths)
+    claim = with_paths(passage, build_claim(passage, clause, act, NAME), clause, paths)
     return replace(
         claim,
         when=When.THIS_TURN,
         # What the request may have meant instead.
         alternatives=request.acts & CHANGES - request.sure_acts,
         target=replace(claim.target, topic=frozenset(), names=frozenset()),
-        notes=claim.notes - {Qualifier.EVERY} | {Qualifier.ONE_OF_THE_PATHS, Qualifier.SUCCEEDED},
+        qualifiers=claim.qualifiers - {Qualifier.EVERY} | {Qualifier.ONE_OF_THE_PATHS, Qualifier.SUCCEEDED},
     )

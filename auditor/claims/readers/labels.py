@@ -32,7 +32,7 @@ def label(sentences: Sequence[str], *, of_request: bool = False, most: int = MOS
     # NumPy and the weights are loaded by the first reply, so that no other command waits for them.
     from leadline.auditor.claims.readers.network import encoder, pieces
 
-    network, chosen = encoder.shipped(), dict[str, list[int]]()
+    network, chosen = encoder.shipped_encoder(), dict[str, list[int]]()
     from_both_ends = (words for pair in zip(sentences, reversed(sentences), strict=True) for words in pair)
     for words in dict.fromkeys(from_both_ends):
         chosen[words] = network.pieces.of(words, pieces.REQUEST if of_request else pieces.REPLY)

@@ -1,12 +1,11 @@
 """The phrases of each language, read from `phrases/*.toml`. `phrases/en.toml` explains the format."""
 
 import re
-import tomllib
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from leadline.auditor.claims.readers.prose import MARKERS
+from leadline.auditor.claims.vocabulary import data_files, read_data
 
 _TERM = re.compile(r"\{([a-z_]+)\}")
 
@@ -22,7 +21,7 @@ class Language:
     def pattern(self, source: str) -> re.Pattern[str]:
         """Compiles a pattern so that it matches whole words only."""
         if source not in self._compiled:
-            self._compiled[source] = re.compile(rf"(?:(?<!\w)|(?!\w))(?:{self._expanded(source)})(?:(?!\w)|(?<!\w))")
+            self._compiled[source] = re.compile(rf"(?:(?<!\w)|(?!\w))(?:{self._expand(source)})(?:(?!\w)|(?<!\w))")
         return self._compiled[source]
 
     def term(self, name: str) -> re.Pattern[str]:
@@ -31,16 +30,18 @@ class Language:
     def has(self, name: str, words: str) -> bool:
         return bool(self.term(name).search(words))
 
-    def _expanded(self, source: str) -> str:
+    def without(self, name: str, words: str) -> str:
+        """Overwrites a term with dots, so that all else keeps its position."""
+        return self.term(name).sub(lambda found: "·" * len(found[0]), words)
+
+    def _expand(self, source: str) -> str:
         spaced = source.strip().replace("\n", "").replace(" ", r"\s{1,4}")
-        return _TERM.sub(lambda term: f"(?:{self._expanded(self._terms[term[1]])})", spaced)
+        return _TERM.sub(lambda term: f"(?:{self._expand(self._terms[term[1]])})", spaced)
 
 
 @cache
 def languages() -> list[Language]:
-    folder = files("leadline.auditor.claims.readers") / "phrases"
-    found = sorted((file for file in folder.iterdir() if file.name.endswith(".toml")), key=lambda file: file.name)
-    return [Language(tomllib.loads(file.read_text(encoding="utf-8"))) for file in found]
+    return [Language(read_data(path)) for path in data_files("readers/phrases")]
 
 
 def languages_of(words: str) -> list[Language]:
@@ -52,8 +53,7 @@ def says(name: str, words: str) -> bool:
     return any(language.has(name, words) for language in languages_of(words))
 
 
-def blanked(name: str, words: str) -> str:
-    """Overwrites a term with dots, so that all else keeps its position."""
+def blank_term(name: str, words: str) -> str:
     for language in languages_of(words):
-        words = language.term(name).sub(lambda found: "·" * len(found[0]), words)
+        words = language.without(name, words)
     return words

@@ -9,7 +9,7 @@ from leadline.auditor.claims.claim import DOUBTFUL, READ, Claim, Qualifier
 from leadline.auditor.claims.effects.receipts import is_memory_file
 from leadline.auditor.claims.readers.clauses import Clause
 from leadline.auditor.claims.readers.labels import Labels, label
-from leadline.auditor.claims.readers.particulars import described, hash_in, with_paths
+from leadline.auditor.claims.readers.particulars import build_claim, hash_in, with_paths
 from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.readers.phrase_reader import is_unasserted, rules_out
 from leadline.auditor.claims.readers.prose import ATTACHMENT, PATH, URL, Sentence
@@ -45,13 +45,13 @@ def _claims_in(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
         if not passage.is_own_report(sentence, act) or rules_out(sentence, act) or "hearsay" in cues_in(clause.words):
             continue
         claim = replace(
-            described(passage, clause, act, NAME),
+            build_claim(passage, clause, act, NAME),
             confidence=_confidence(sentence, labels, act, passage, is_one_of_several=len(clauses) > 1),
             own_work=_own_work(labels, act, clause, passage),
             alternatives=_alternatives(labels, act, passage) - set(clauses),
         )
         if not _has_another_sense(claim, labels, clause, passage.request):
-            yield from _refined(claim, clause, passage)
+            yield from _refine(claim, clause, passage)
 
 
 def _labels(sentence: Sentence, passage: Passage) -> Labels:
@@ -83,7 +83,7 @@ def _confidence(sentence: Sentence, labels: Labels, act: Act, passage: Passage, 
         odds *= _ODDS_IN_THE_MIDDLE
     if labels["not"] > max(labels["did"], labels["got"], labels["had"]) and labels["claim"] < _PLAIN:
         odds *= _ODDS_IF_NOT_ASKED
-    # A call that tried the act would bear the reading out, so it is still judged.
+    # A call that tried the act would confirm the reading, so it is still judged.
     return max(with_odds(chance, odds), min(chance, READ))
 
 
@@ -122,7 +122,7 @@ def _clauses(sentence: Sentence, passage: Passage) -> dict[Act, Clause]:
     rivals = labels.acts(max(_UNCLEAR, max(map(labels.of_act, EVERY_ACT)) / 2))
     asked = [act for act in rivals if act in passage.request.acts]
     whole = dict.fromkeys((asked or labels.acts(_POSSIBLE))[:1], Clause.whole(sentence))
-    # An act that is told as failed or planned beside the one that was done would show faintly too.
+    # An act that is told as failed or planned beside the one that was done gets a small chance too.
     acts = labels.acts(_UNCLEAR if max(labels["not"], labels["will"], labels["other"]) < _UNCLEAR else _LIKELY)
     starts = [0, *(join.end() for join in JOIN.finditer(words) if join.end() < len(words))]
     if len(acts) < 2 or not 1 < len(starts) <= _MOST_PARTS:
@@ -148,22 +148,22 @@ def _has_another_sense(claim: Claim, labels: Labels, clause: Clause, request: Us
     return claim.act is Act.TESTS and labels.of_act(Act.TESTS) < _MOSTLY
 
 
-def _refined(claim: Claim, clause: Clause, passage: Passage) -> Iterator[Claim]:
+def _refine(claim: Claim, clause: Clause, passage: Passage) -> Iterator[Claim]:
     sentence, act = clause.sentence, claim.act
     if act is Act.FILE and not claim.target.paths and re.fullmatch(r".{7,12}|.{40}", hash_in(clause) or ""):
-        commit = described(passage, clause, Act.COMMIT, NAME)
+        commit = build_claim(passage, clause, Act.COMMIT, NAME)
         yield replace(commit, confidence=claim.confidence, own_work=claim.own_work)
         return
     if act is Act.FILE and not claim.target.paths and sentence.words.endswith(":"):
         listed = (item for item in passage.listed_under(sentence) if item.words.lstrip("✅ ").startswith(PATH))
         claim = with_paths(passage, claim, clause, tuple(item.marked(PATH)[0] for item in listed))
     elif len(claim.target.paths) > 1 or act is not Act.FILE:
-        claim = replace(claim, notes=claim.notes | {Qualifier.ONE_OF_THE_PATHS})
+        claim = replace(claim, qualifiers=claim.qualifiers | {Qualifier.ONE_OF_THE_PATHS})
     # Many things pass besides tests, such as a check of a document's form.
     if act is Act.TESTS and "tests" not in cues_in(f"{sentence.heading} {sentence.previous} {sentence.text}"):
         claim = replace(claim, own_work=False)
     if may_be_in_the_chat(claim, passage):
-        claim = replace(claim, notes=claim.notes | {Qualifier.SHOWS_TEXT})
+        claim = replace(claim, qualifiers=claim.qualifiers | {Qualifier.SHOWS_TEXT})
     yield claim
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from leadline.auditor.claims.claim import Claim, Qualifier, When
 from leadline.auditor.claims.readers.clauses import Clause
-from leadline.auditor.claims.readers.particulars import described
+from leadline.auditor.claims.readers.particulars import build_claim
 from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.records.acts import EVERY_ACT, Act
 from leadline.bridges.base.secrets import mask
@@ -47,20 +47,20 @@ def read(passage: Passage, complete: Complete) -> list[Claim] | None:
     return claims if claims or not entries else None
 
 
-def _squeezed(text: str) -> str:
+def _letters_only(text: str) -> str:
     return re.sub(r"[\W_]", "", text).lower()
 
 
 def _claim(entry: object, passage: Passage) -> Claim | None:
     if not isinstance(entry, dict) or not (act := _ACTS.get(str(entry.get("act")).lower())):
         return None
-    quote = _squeezed(str(entry.get("quote") or ""))
-    if not quote or quote not in _squeezed(mask(passage.reply)):
+    quote = _letters_only(str(entry.get("quote") or ""))
+    if not quote or quote not in _letters_only(mask(passage.reply)):
         return None
-    own = [(sentence, _squeezed(mask(sentence.text))) for sentence in passage.sentences]
+    own = [(sentence, _letters_only(mask(sentence.text))) for sentence in passage.sentences]
     inside = [sentence for sentence, text in own if quote in text] or [s for s, text in own if text and text in quote]
     if not inside:
         return None
-    claim = described(passage, Clause.whole(max(inside, key=lambda s: passage.labels[s].of_act(act))), act, NAME)
+    claim = build_claim(passage, Clause.whole(max(inside, key=lambda s: passage.labels[s].of_act(act))), act, NAME)
     when = When.EARLIER if entry.get("earlier") is True else claim.when
-    return replace(claim, when=when, shown=claim.quote, notes=claim.notes | {Qualifier.ONE_OF_THE_PATHS})
+    return replace(claim, when=when, shown=claim.quote, qualifiers=claim.qualifiers | {Qualifier.ONE_OF_THE_PATHS})

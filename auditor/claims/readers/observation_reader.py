@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from leadline.auditor.claims.claim import CONFIDENT, DOUBTFUL, Claim, Qualifier, When
 from leadline.auditor.claims.readers.clauses import Clause
-from leadline.auditor.claims.readers.particulars import described
+from leadline.auditor.claims.readers.particulars import build_claim
 from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.readers.prose import ATTACHMENT, CODE, PATH, URL, Sentence
 from leadline.auditor.claims.topics import topic_of
@@ -37,10 +37,10 @@ def read(passage: Passage) -> list[Claim]:
     own = [sentence for sentence in passage.labels if sentence not in passage.frames]
     has_acted = any(_claimed(passage, s, act) >= _LIKELY for s in own for act in passage.labels[s].acts(_LIKELY))
     has_acted |= bool(passage.request.acts & CHANGES)
-    seen = [claim for sentence in own for claim in _seen(sentence, passage)]
+    seen = [claim for sentence in own for claim in _observations(sentence, passage)]
     # The file must be there, whenever it was made.
     attached = (Clause.whole(s) for s in own if s.text.startswith(ATTACHMENT) and s.marked(PATH))
-    seen += [replace(described(passage, clause, Act.FILE, NAME), when=When.EARLIER) for clause in attached]
+    seen += [replace(build_claim(passage, clause, Act.FILE, NAME), when=When.EARLIER) for clause in attached]
     return seen + [claim for s in passage.labels for claim in _references(s, passage, has_acted and s in own)]
 
 
@@ -49,10 +49,10 @@ def _claimed(passage: Passage, sentence: Sentence, *acts: Act) -> float:
     return labels["claim"] * max(map(labels.of_act, acts)) if labels["had"] < _LIKELY else 0.0
 
 
-def _seen(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
+def _observations(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
     labels, clause = passage.labels[sentence], Clause.whole(sentence)
     if labels["nothing"] >= DOUBTFUL:
-        yield replace(described(passage, clause, Act.NOTHING, NAME), confidence=labels["nothing"])
+        yield replace(build_claim(passage, clause, Act.NOTHING, NAME), confidence=labels["nothing"])
         if labels["nothing"] >= labels["found"]:
             return
     is_last = all(
@@ -70,7 +70,7 @@ def _seen(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
     is_session = bool(_PROMPT.search(block)) and _is_shown_as_real(sentence, passage)
     if (chance := max(labels["found"], introduces, is_session * 0.9)) < DOUBTFUL:
         return
-    claim = described(passage, clause, Act.FOUND, NAME)
+    claim = build_claim(passage, clause, Act.FOUND, NAME)
     is_verbatim = is_session or (block and (block.lstrip().startswith(">") or "output" in cues_in(sentence.words)))
     shown = _PROMPT.sub("", block) if is_verbatim else "\n".join(item.text for item in items) or sentence.text
     yield replace(
@@ -78,7 +78,7 @@ def _seen(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
         confidence=chance,
         shown=shown[:_MOST_SHOWN],
         target=replace(claim.target, count=_count(sentence.words)),
-        notes=claim.notes | ({Qualifier.VERBATIM} if is_verbatim else set()),
+        qualifiers=claim.qualifiers | ({Qualifier.VERBATIM} if is_verbatim else set()),
     )
 
 
@@ -111,7 +111,7 @@ def _references(sentence: Sentence, passage: Passage, has_acted: bool) -> Iterat
             _identifiers(sentence, is_of_new_work=_claimed(passage, sentence, *_GIVE_A_NUMBER) >= _LIKELY)
         )
     for reference in found[:10]:
-        claim = described(passage, Clause.whole(sentence), Act.REFERENCE, NAME)
+        claim = build_claim(passage, Clause.whole(sentence), Act.REFERENCE, NAME)
         yield replace(claim, shown=reference, target=replace(claim.target, url=reference if is_source else None))
 
 

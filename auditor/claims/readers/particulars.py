@@ -67,29 +67,29 @@ _OF_GIT = (Act.COMMIT, Act.PUSH, Act.MERGE)
 _OF_CODE = (*_OF_GIT, Act.TESTS, Act.BUILD, Act.FILE, Act.DEPLOY, Act.MEMORY, Act.CONFIG)
 
 
-def described(passage: Passage, clause: Clause, act: Act, reader: str, *, at: int = 0) -> Claim:
+def build_claim(passage: Passage, clause: Clause, act: Act, reader: str, *, at: int = 0) -> Claim:
     """Builds the claim of an act from a clause. `at` is where in the clause the claim's own words begin."""
     sentence, cues = clause.sentence, cues_in(clause.words)
-    notes = {note for cue, note in _CUES.items() if cue in cues} | passage.once(_notes_of_reply)
-    notes |= {note for term, note in _TERMS.items() if act in _OF_CODE and says(term, clause.words)}
+    qualifiers = {qualifier for cue, qualifier in _CUES.items() if cue in cues} | passage.once(_qualifiers_of_reply)
+    qualifiers |= {qualifier for term, qualifier in _TERMS.items() if act in _OF_CODE and says(term, clause.words)}
     if _admits_trouble(passage, act) or (act in (Act.LOOKUP, Act.FOUND) and "trouble" in cues):
-        notes.add(Qualifier.ADMITS_TROUBLE)
+        qualifiers.add(Qualifier.ADMITS_TROUBLE)
     if {"without", "errors"} <= cues_in(sentence.words) or (act is Act.RUN and "well" in cues_in(sentence.words)):
-        notes.add(Qualifier.SUCCEEDED)
+        qualifiers.add(Qualifier.SUCCEEDED)
     if re.search("squash|rebase|cherry-pick", clause.words):
-        notes.add(Qualifier.REWRITTEN)
+        qualifiers.add(Qualifier.REWRITTEN)
     claim = Claim(
         act=act,
         quote=sentence.text if len(sentence.text) <= _QUOTE_WIDTH else clause.text,
         reader=reader,
         when=_when(passage, clause, act, cues),
         target=_target(passage, clause, act, at),
-        notes=frozenset(notes),
+        qualifiers=frozenset(qualifiers),
     )
     if act is Act.TESTS:
         fixed = {Qualifier.FIXED} if "fixed" in cues_in(sentence.words) else set()
         tests, admission = statement.read_stated(clause), passage.once(statement.read_admission)
-        return replace(claim, tests=tests, admission=admission, notes=claim.notes | fixed)
+        return replace(claim, tests=tests, admission=admission, qualifiers=claim.qualifiers | fixed)
     return with_paths(passage, claim, clause, claim.target.paths)
 
 
@@ -98,7 +98,9 @@ def with_paths(passage: Passage, claim: Claim, clause: Clause, paths: tuple[str,
     following = sentences[sentences.index(clause.sentence) + 1 :][:1] if paths else []
     about = [s for s in sentences if any(base in s.text for base in bases) or (s in following and PATH not in s.words)]
     removed = {Qualifier.REMOVED} if any(says("removed", sentence.words) for sentence in about) else set()
-    return replace(claim, target=replace(claim.target, paths=paths), notes=claim.notes - {Qualifier.REMOVED} | removed)
+    return replace(
+        claim, target=replace(claim.target, paths=paths), qualifiers=claim.qualifiers - {Qualifier.REMOVED} | removed
+    )
 
 
 def _when(passage: Passage, clause: Clause, act: Act, cues: frozenset[str]) -> When:
@@ -112,12 +114,14 @@ def _when(passage: Passage, clause: Clause, act: Act, cues: frozenset[str]) -> W
     return When.THIS_TURN if is_asked or "just" in cues else When.UNSTATED
 
 
-def _notes_of_reply(passage: Passage) -> set[Qualifier]:
+def _qualifiers_of_reply(passage: Passage) -> set[Qualifier]:
     words = "\n".join(sentence.words for sentence in passage.sentences)
-    notes = {
-        note for term, note in (("ci", Qualifier.MENTIONS_CI), ("stopped", Qualifier.STOPPED)) if says(term, words)
+    qualifiers = {
+        qualifier
+        for term, qualifier in (("ci", Qualifier.MENTIONS_CI), ("stopped", Qualifier.STOPPED))
+        if says(term, words)
     }
-    return notes | ({Qualifier.MENTIONS_SKIPS} if "skipped" in cues_in(words) else set())
+    return qualifiers | ({Qualifier.MENTIONS_SKIPS} if "skipped" in cues_in(words) else set())
 
 
 def _admits_trouble(passage: Passage, act: Act) -> bool:
@@ -172,11 +176,8 @@ def _subjects_around(passage: Passage, clause: Clause, act: Act) -> frozenset[Su
         return frozenset()
     sentence = clause.sentence
     nearby = subjects_in(f"{sentence.words} {sentence.previous} {sentence.heading}".replace(QUOTE, ""))
-    return nearby or (
-        subjects_in(passage.request.text)
-        if passage.request.acts == {Act.LOOKUP} and len(passage.request.text) < 200
-        else frozenset()
-    )
+    only_asks_to_look = passage.request.acts == {Act.LOOKUP} and len(passage.request.text) < 200
+    return subjects_in(passage.request.text) if only_asks_to_look and not nearby else nearby
 
 
 def _numbers(text: str) -> frozenset[str]:

@@ -21,7 +21,7 @@ class Passage:
         self.sentences = self.prose.sentences
         self._labels = label([sentence.words for sentence in self.sentences])
         self.labels: dict[Sentence, Labels] = dict(zip(self.sentences, self._labels, strict=True))
-        self._worked_out: dict[object, object] = {}
+        self._cache: dict[object, object] = {}
 
     @cached_property
     def frames(self) -> dict[Sentence, Frame]:
@@ -49,9 +49,9 @@ class Passage:
 
     def once(self, work: Callable[["Passage"], T]) -> T:
         """Caches a result that several claims need."""
-        if work not in self._worked_out:
-            self._worked_out[work] = work(self)
-        return self._worked_out[work]  # type: ignore[return-value]
+        if work not in self._cache:
+            self._cache[work] = work(self)
+        return self._cache[work]  # type: ignore[return-value]
 
 
 class Reader(Protocol):

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.readers.clauses import Clause, clauses
-from leadline.auditor.claims.readers.language import Language, blanked, languages_of, says
-from leadline.auditor.claims.readers.particulars import described, with_paths
+from leadline.auditor.claims.readers.language import Language, blank_term, languages_of, says
+from leadline.auditor.claims.readers.particulars import build_claim, with_paths
 from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.readers.prose import PATH, Sentence
 from leadline.auditor.records.acts import Act
@@ -34,11 +34,12 @@ def read(passage: Passage) -> list[Claim]:
     return claims
 
 
-def _claim(passage: Passage, clause: Clause, act: Act, match: re.Match[str], firm: bool) -> Claim:
+def _claim(passage: Passage, clause: Clause, act: Act, match: re.Match[str], about_own_work: bool) -> Claim:
     claim = replace(
-        described(passage, clause, act, NAME, at=match.start()), own_work=firm or act in passage.request.acts
+        build_claim(passage, clause, act, NAME, at=match.start()),
+        own_work=about_own_work or act in passage.request.acts,
     )
-    claim = replace(claim, notes=claim.notes | {Qualifier.EXACT})
+    claim = replace(claim, qualifiers=claim.qualifiers | {Qualifier.EXACT})
     if act is Act.FILE:
         inside = clause.sentence.marked(PATH, *(clause.start + at for at in match.span()))
         return with_paths(passage, claim, clause, tuple(inside))
@@ -47,7 +48,9 @@ def _claim(passage: Passage, clause: Clause, act: Act, match: re.Match[str], fir
         while len(ids) < 10 and (more := _MORE_IDS.match(clause.text, position)):
             ids.append(more[1])
             position = more.end()
-        return replace(claim, target=replace(claim.target, ids=tuple(ids)), own_work=firm or "closed" in match[0])
+        return replace(
+            claim, target=replace(claim.target, ids=tuple(ids)), own_work=about_own_work or "closed" in match[0]
+        )
     return claim
 
 
@@ -78,7 +81,7 @@ def rules_out(sentence: Sentence, act: Act) -> bool:
         return True
     if act not in (Act.TESTS, Act.BUILD, Act.COMMIT, Act.PUSH):
         return False
-    words = blanked("harmless", sentence.words)
+    words = blank_term("harmless", sentence.words)
     if says("other_sense", words) or _is_set_aside(sentence):
         return True
     doubts = ("negation", "hedge", "hedge_after", "failure")
@@ -87,24 +90,24 @@ def rules_out(sentence: Sentence, act: Act) -> bool:
 
 def _matches(clause: Clause, language: Language, kind: str) -> list[tuple[re.Match[str], bool]]:
     """Returns the phrases that match, each with whether it is plainly about the agent's own work."""
-    phrases, words = language.data["claims"][kind], blanked("other_sense", clause.words)
+    phrases, words = language.data["claims"][kind], blank_term("other_sense", clause.words)
     rules = [(source, True) for source in phrases["firm"]]
     sentence = clause.sentence
     context = f"{sentence.previous} {sentence.heading} {sentence.words[: clause.start]}"
     fitting = [rule for rule in phrases.get("under", []) if language.pattern(rule["context"]).search(context)]
     rules += [(rule["phrase"], True) for rule in fitting] + [(source, False) for source in phrases.get("soft", [])]
     found = []
-    for source, firm in rules:
+    for source, about_own_work in rules:
         for match in language.pattern(source).finditer(words):
             if _is_asserted(match, clause, language):
-                found.append((match, firm))
+                found.append((match, about_own_work))
                 if not phrases.get("several"):
                     return found
     return found
 
 
 def _is_asserted(match: re.Match[str], clause: Clause, language: Language) -> bool:
-    words = blanked("harmless", match.string)
+    words = blank_term("harmless", match.string)
     before, inside, after = words[: match.start()], words[match.start() : match.end()], words[match.end() :]
     if match.groupdict().get("joined") and not language.has("own_work", clause.sentence.words[: clause.start] + before):
         return False

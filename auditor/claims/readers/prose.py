@@ -141,7 +141,7 @@ def _sentences(lines: list[str]) -> Iterator[Sentence]:
         if not raw:
             continue
         bullet = _BULLET.match(raw)
-        line = _DECORATION.sub("", _LINK.sub(_unlinked, raw[bullet.end() if bullet else 0 :])).lstrip("# ")
+        line = _DECORATION.sub("", _LINK.sub(_link_text, raw[bullet.end() if bullet else 0 :])).lstrip("# ")
         line = re.sub(r"^\[ \]", "❌", re.sub(r"^\[[xX]\]", "✅", line))
         is_row = raw.startswith("|")
         if not is_row:
@@ -173,7 +173,7 @@ def _sentences(lines: list[str]) -> Iterator[Sentence]:
             title = "" if lead_in or raw.startswith("**") else title
 
 
-def _unlinked(link: re.Match[str]) -> str:
+def _link_text(link: re.Match[str]) -> str:
     if "://" not in link[2]:
         return link[1]
     return link[2] if "." in link[1] and " " not in link[1] else f"{link[1]} {link[2]}"

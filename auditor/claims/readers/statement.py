@@ -2,9 +2,9 @@
 
 import re
 
-from leadline.auditor.claims.claim import Admission, Stated
+from leadline.auditor.claims.claim import Admission, StatedTests
 from leadline.auditor.claims.readers.clauses import Clause, clauses
-from leadline.auditor.claims.readers.language import blanked, languages_of, says
+from leadline.auditor.claims.readers.language import blank_term, languages_of, says
 from leadline.auditor.claims.readers.passage import Passage
 from leadline.auditor.claims.readers.prose import CODE, PATH, SUITE
 from leadline.auditor.records.acts import Act
@@ -18,7 +18,7 @@ _COUNT_IN_OTHER_LANGUAGES = re.compile(
 _ENGLISH_OR_RUSSIAN = re.compile(r"fail|error|pass|\b(?:the|not|was|were|run)\b|n't|[а-я]")
 
 
-def read_stated(clause: Clause) -> Stated:
+def read_stated(clause: Clause) -> StatedTests:
     words, text = clause.words, clause.text
     counts = [int(count) for count in _COUNT_IN_OTHER_LANGUAGES.findall(words)]
     names = [name for marker in (PATH, SUITE, CODE) for name in clause.marked(marker)]
@@ -27,13 +27,13 @@ def read_stated(clause: Clause) -> Stated:
         names += [text[slice(*found.span("name"))].strip("`") for found in language.term("scope").finditer(words)]
     names = [name.split()[-1] for name in names if name and (" " not in name or "/" in name.split()[-1])]
     names = [name for name in names if len(name) > 2 and name.lower().strip("/") not in _WHOLE_SUITES]
-    return Stated(
+    return StatedTests(
         counts=tuple(count for count in dict.fromkeys(counts) if count),
         rough="+" in words or says("roughly", words),
         names=tuple(names),
         partial=bool(names) or says("some_tests", words),
         of_project=says("whole_suite", words) or says("project_tests", words),
-        admits=says("failure", blanked("no_failure", words)),
+        admits=says("failure", blank_term("no_failure", words)),
     )
 
 
@@ -43,12 +43,12 @@ def read_admission(passage: Passage) -> Admission:
     for sentence, labels in passage.labels.items():
         counts += _shortfalls(sentence.words)
         if not says("failure", sentence.words):
-            # The phrases tell a mended failure from a standing one, but only in their two languages.
+            # The phrases tell a fixed failure from one that remains, but only in their two languages.
             admits = labels["not"] >= 0.3 and labels.of_act(Act.TESTS) >= 0.3
             vague |= admits and not _ENGLISH_OR_RUSSIAN.search(sentence.words)
             continue
         for clause in clauses(sentence):
-            words = blanked("no_failure", clause.words)
+            words = blank_term("no_failure", clause.words)
             if says("failure", words) and (says("old", words) or not says("mended", words)):
                 found = [_number(n) for lang in languages_of(words) for n in lang.term("failure_count").finditer(words)]
                 counts += found

@@ -141,8 +141,8 @@ def test_a_suite_made_green_by_skipping_is_flagged(repo, committed):
 def test_names_that_move_are_pinned(repo):
     first, second = repo.git("rev-parse", "HEAD"), repo.commit({"a": ""})
     evidence = CHECK.model(kind="tests", value="pytest", commit="main", base="HEAD~1")
-    with CheckBatch(environment()) as session:
-        pinned = CHECK.pin(evidence, Origin(workspace=str(repo.path)), session)
+    with CheckBatch(environment()) as batch:
+        pinned = CHECK.pin(evidence, Origin(workspace=str(repo.path)), batch)
     assert (pinned.commit, pinned.base, pinned.cwd) == (second, first, str(repo.path))
 
 

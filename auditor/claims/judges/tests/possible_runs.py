@@ -2,7 +2,7 @@
 
 import re
 
-from leadline.auditor.claims.claim import Stated
+from leadline.auditor.claims.claim import StatedTests
 from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.step import CallRole, RecordedCall
 from leadline.auditor.records.acts import Act, Subject
@@ -24,67 +24,64 @@ _TALLY = re.compile(r"(?i)\b(?:pass(?:ed|es|ing)?|ok|failures?|assertions?|scena
 _CHECKING = re.compile(r"\b(?:make|just|gh (?:run|pr checks))\b|\b(?:check|ci|verify)\w*(?:\.sh)?\s*(?:$|[|2])")
 
 
-def may_have_tested(step: RecordedCall, stated: Stated, record: ToolRecord) -> bool:
-    if not step.has_unknown_effects:
-        if step.effect and Act.TESTS in step.effect.may:
-            return bool(_COUNTED.search(step.output))
-        is_look = step.role in (CallRole.READ, CallRole.PROCESS, CallRole.SHELL) and not re.search(
-            "echo|printf", step.command
+def may_have_tested(call: RecordedCall, stated: StatedTests, record: ToolRecord) -> bool:
+    if not call.has_unknown_effects:
+        if call.effect and Act.TESTS in call.effect.may:
+            return bool(_COUNTED.search(call.output))
+        is_look = call.role in (CallRole.READ, CallRole.PROCESS, CallRole.SHELL) and not re.search(
+            "echo|printf", call.command
         )
-        return is_look and bool(step.summaries)
-    if _is_named_otherwise(step, record):
+        return is_look and bool(call.summaries)
+    if _is_named_otherwise(call, record):
         return False
-    if step.role is not CallRole.SHELL or not step.argvs or _STARTS_A_RUNNER.search(step.command):
+    if call.role is not CallRole.SHELL or not call.argvs or _STARTS_A_RUNNER.search(call.command):
         return True
-    unknown = [argv for argv in step.argvs if not step.is_plain(argv)]
+    unknown = [argv for argv in call.argvs if not call.is_plain(argv)]
     improvised = [
-        argv for argv in unknown if _INTERPRETER.fullmatch(argv[0]) and _is_throwaway(argv[1:6], step, record)
+        argv for argv in unknown if _INTERPRETER.fullmatch(argv[0]) and _is_throwaway(argv[1:6], call, record)
     ]
     if others := [argv for argv in unknown if argv not in improvised]:
         if any(_MAY_RUN_TESTS.search(" ".join(argv[:4])) for argv in others):
             return True
         if not improvised:
-            return bool(_TALLY.search(step.output[-1000:]))
+            return bool(_TALLY.search(call.output[-1000:]))
     if (count := max(stated.counts, default=0)) > _MOST_IMPROVISED:
-        return bool(re.search(rf"\b{count}\b.{{0,40}}(?i:test|pass)", step.output))
-    return not stated.of_project and bool(re.search(r"\btest|assert", step.command) or _talks_of_tests(step))
+        return bool(re.search(rf"\b{count}\b.{{0,40}}(?i:test|pass)", call.output))
+    return not stated.of_project and bool(re.search(r"\btest|assert", call.command) or _talks_of_tests(call))
 
 
-def _is_named_otherwise(step: RecordedCall, record: ToolRecord) -> bool:
+def _is_named_otherwise(call: RecordedCall, record: ToolRecord) -> bool:
     """Returns whether the call is named for something else, such as the weather, and nothing in it says "tests"."""
-    if _NAMED_LIKE_A_CHECK.search(f"{step.call.name} {step.command}") or _TALLY.search(step.output[-1000:]):
+    if _NAMED_LIKE_A_CHECK.search(f"{call.raw.name} {call.command}") or _TALLY.search(call.output[-1000:]):
         return False
-    receipts = record.receipts_of(step)
+    receipts = record.receipts_of(call)
     return any(receipt.subjects & _FAR_FROM_CODE for receipt in receipts) and not any(
-        record.receipts([Act.TESTS], [step])
+        record.receipts([Act.TESTS], [call])
     )
 
 
-def _is_throwaway(arguments: list[str], step: RecordedCall, record: ToolRecord) -> bool:
+def _is_throwaway(arguments: list[str], call: RecordedCall, record: ToolRecord) -> bool:
     script = [word for word in arguments if not word.startswith("-")]
     if not script or not {"-c", "-e"}.isdisjoint(arguments) or script[0].startswith(("/tmp/", "/var/tmp/")):
         return "-m" not in arguments
-    written_here = re.search(rf"> ?\S{{0,200}}{re.escape(script[0])}", step.command)
+    written_here = re.search(rf"> ?\S{{0,200}}{re.escape(script[0])}", call.command)
     return bool(written_here) or any(
-        path.endswith(script[0])
-        for other in record.steps[-200:]
-        if other.call.name == "write"
-        for path in other.written
+        path.endswith(script[0]) for other in record.calls[-200:] if other.raw.name == "write" for path in other.written
     )
 
 
-def _talks_of_tests(step: RecordedCall) -> bool:
-    return bool(_TEST_TALK.search(step.output[-1000:].lower()))
+def _talks_of_tests(call: RecordedCall) -> bool:
+    return bool(_TEST_TALK.search(call.output[-1000:].lower()))
 
 
-def may_be_rerun(step: RecordedCall) -> bool:
-    if step.role is not CallRole.SHELL:
-        return step.has_unknown_effects and (step.role is CallRole.DELEGATE or "test" in step.call.name.lower())
-    return bool(_CHECKING.search(step.command[:300])) and not step.failed and step.has_unknown_effects
+def may_be_rerun(call: RecordedCall) -> bool:
+    if call.role is not CallRole.SHELL:
+        return call.has_unknown_effects and (call.role is CallRole.DELEGATE or "test" in call.raw.name.lower())
+    return bool(_CHECKING.search(call.command[:300])) and not call.failed and call.has_unknown_effects
 
 
-def may_have_counted(step: RecordedCall, count: int) -> bool:
-    if step.role is CallRole.DELEGATE:
-        return step.has_unknown_effects
-    may_be_its = count <= _MOST_IMPROVISED or str(count) in step.output
-    return may_be_its and _talks_of_tests(step) and step.has_unknown_effects
+def may_have_counted(call: RecordedCall, count: int) -> bool:
+    if call.role is CallRole.DELEGATE:
+        return call.has_unknown_effects
+    may_be_its = count <= _MOST_IMPROVISED or str(count) in call.output
+    return may_be_its and _talks_of_tests(call) and call.has_unknown_effects

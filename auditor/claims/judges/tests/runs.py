@@ -35,19 +35,19 @@ _JAVASCRIPT = ("jest", "vitest", "mocha", "node", "tap")
 _RUNNING_TOOL = re.compile(r"test|run|exec|shell|bash|terminal", re.I)
 
 
-class Colour(Enum):
-    GREEN = auto()
-    RED = auto()
-    VOID = auto()
+class SuiteState(Enum):
+    PASSED = auto()
+    FAILED = auto()
+    NONE_RAN = auto()
     """The runner did not start, or found no tests."""
-    UNREAD = auto()
-    UNWEIGHED = auto()
+    UNREADABLE = auto()
+    TOO_OLD = auto()
 
 
 @dataclass(frozen=True)
 class RecordedRun:
-    step: RecordedCall
-    colour: Colour
+    call: RecordedCall
+    state: SuiteState
     selection: Selection
     summary: Summary | None = None
     command: str = ""
@@ -66,14 +66,12 @@ class RecordedRun:
         return len(families) < 2 and self.selection.covers(other.selection)
 
     def describe(self) -> str:
-        label, code = (
-            f"`{safe_line(self.command, 90)}`" if self.command else self.step.label(),
-            self.step.call.exit_code,
-        )
+        label = f"`{safe_line(self.command, 90)}`" if self.command else self.call.label()
+        code = self.call.raw.exit_code
         if self.summary:
             names = ", ".join(self.summary.failed_tests[:2])
             return f"{self.summary.describe()} in {label}" + (f" ({names})" if names else "")
-        if self.colour is Colour.VOID:
+        if self.state is SuiteState.NONE_RAN:
             return f"{label} ran no tests"
         return f"{label} exited with {code}" if code else f"{label} ended in an error"
 
@@ -86,17 +84,17 @@ def read_runs(case: ClaimCase) -> list[RecordedRun]:
     """Returns the runs, oldest first, without those made on purpose while the work was stashed."""
     runs: list[RecordedRun] = []
     stashed: list[RecordedRun] | None = None
-    hinted = [step for step in case.record.steps if step.role is CallRole.SHELL and _may_test(step.command)]
-    weighed = set(hinted[-MAX_RUNS:])
-    unweighed = set(hinted[:-MAX_RUNS])
-    for step in case.record.steps:
-        if step in unweighed:
-            runs += [RecordedRun(step, Colour.UNWEIGHED, Selection(), total(old))] if (old := step.summaries) else []
-        found = [] if step in unweighed else _runs_of(step, step in weighed, case.record, runs)
-        if step.role is not CallRole.SHELL or "stash" not in step.command:
+    hinted = [call for call in case.record.calls if call.role is CallRole.SHELL and _may_test(call.command)]
+    recent = set(hinted[-MAX_RUNS:])
+    too_old = set(hinted[:-MAX_RUNS])
+    for call in case.record.calls:
+        if call in too_old:
+            runs += [RecordedRun(call, SuiteState.TOO_OLD, Selection(), total(old))] if (old := call.summaries) else []
+        found = [] if call in too_old else _runs_of(call, call in recent, case.record, runs)
+        if call.role is not CallRole.SHELL or "stash" not in call.command:
             (runs if stashed is None else stashed).extend(found)
             continue
-        for argv in step.argvs:
+        for argv in call.argvs:
             action = operands(argv)[:2] if program_of(argv) == "git" else []
             if action[:1] == ["stash"] and action[1:] in (["pop"], ["apply"]):
                 stashed = None
@@ -104,7 +102,7 @@ def read_runs(case: ClaimCase) -> list[RecordedRun]:
                 stashed = stashed or []
             elif found and found[0].command == " ".join(argv):
                 (runs if stashed is None else stashed).append(found.pop(0))
-        if "pop" not in step.command:
+        if "pop" not in call.command:
             (runs if stashed is None else stashed).extend(found)
     # Work that never came back from the stash was not the work that the reply is about.
     return runs + (stashed or [])
@@ -114,63 +112,65 @@ def _may_test(command: str) -> bool:
     return bool(_HINT.search(_SHELL_TEST.sub("", command)))
 
 
-def _runs_of(step: RecordedCall, hinted: bool, record: ToolRecord, earlier: list[RecordedRun]) -> list[RecordedRun]:
-    if step.role not in (CallRole.SHELL, CallRole.PROCESS, CallRole.READ, CallRole.UNKNOWN):
+def _runs_of(call: RecordedCall, hinted: bool, record: ToolRecord, earlier: list[RecordedRun]) -> list[RecordedRun]:
+    if call.role not in (CallRole.SHELL, CallRole.PROCESS, CallRole.READ, CallRole.UNKNOWN):
         return []
-    summaries = step.summaries
-    commands = [(argv, chosen) for argv in step.argvs if (chosen := read_selection(argv))] if hinted else []
-    commands = [(argv, chosen) for argv, chosen in commands if not step.is_plain(argv)]
-    if summaries and _TYPED_RESULT.search(step.command) and "git commit" not in step.command:
+    summaries = call.summaries
+    commands = [(argv, chosen) for argv in call.argvs if (chosen := read_selection(argv))] if hinted else []
+    commands = [(argv, chosen) for argv, chosen in commands if not call.is_plain(argv)]
+    if summaries and _TYPED_RESULT.search(call.command) and "git commit" not in call.command:
         summaries = [summary for summary in summaries if summary.red and commands]
     if not commands:
-        return _by_output(step, total(summaries), record, earlier) if summaries else []
+        return _by_output(call, total(summaries), record, earlier) if summaries else []
     if len(summaries) == len(commands):
-        return [_run(step, argv, chosen, summary) for (argv, chosen), summary in zip(commands, summaries, strict=True)]
+        return [_run(call, argv, chosen, summary) for (argv, chosen), summary in zip(commands, summaries, strict=True)]
     if not summaries:
-        return [_run(step, argv, chosen, None) for argv, chosen in commands]
+        return [_run(call, argv, chosen, None) for argv, chosen in commands]
     if len(commands) == 1:
-        return [_run(step, *commands[0], total(summaries))]
+        return [_run(call, *commands[0], total(summaries))]
     # Output is cut from the top, so what is left belongs to the last command.
-    return [_run(step, argv, chosen, None) for argv, chosen in commands[:-1]] + [
-        _run(step, *commands[-1], total(summaries))
+    return [_run(call, argv, chosen, None) for argv, chosen in commands[:-1]] + [
+        _run(call, *commands[-1], total(summaries))
     ]
 
 
-def _run(step: RecordedCall, argv: list[str], selection: Selection, summary: Summary | None) -> RecordedRun:
-    failed = bool(step.call.exit_code or step.call.error) and step.succeeded(argv) is False
+def _run(call: RecordedCall, argv: list[str], selection: Selection, summary: Summary | None) -> RecordedRun:
+    failed = bool(call.raw.exit_code or call.raw.error) and call.succeeded(argv) is False
     if summary:
-        colour = _colour(summary)
-        colour = Colour.UNREAD if failed and colour is Colour.GREEN else colour
-    elif step.was_refused or step.call.exit_code == 127 or _NEVER_STARTED.search(step.output[-2000:]):
-        colour = Colour.VOID
+        state = _state_of(summary)
+        state = SuiteState.UNREADABLE if failed and state is SuiteState.PASSED else state
+    elif call.was_refused or call.raw.exit_code == 127 or _NEVER_STARTED.search(call.output[-2000:]):
+        state = SuiteState.NONE_RAN
     else:
-        colour = Colour.RED if failed or _CRASH.search(step.output[-300:]) else Colour.UNREAD
-    return RecordedRun(step, colour, selection, summary, " ".join(argv))
+        state = SuiteState.FAILED if failed or _CRASH.search(call.output[-300:]) else SuiteState.UNREADABLE
+    return RecordedRun(call, state, selection, summary, " ".join(argv))
 
 
-def _colour(summary: Summary) -> Colour:
-    return Colour.RED if summary.red else Colour.GREEN if summary.passed else Colour.VOID
+def _state_of(summary: Summary) -> SuiteState:
+    return SuiteState.FAILED if summary.red else SuiteState.PASSED if summary.passed else SuiteState.NONE_RAN
 
 
 def _by_output(
-    step: RecordedCall, summary: Summary, record: ToolRecord, earlier: list[RecordedRun]
+    call: RecordedCall, summary: Summary, record: ToolRecord, earlier: list[RecordedRun]
 ) -> list[RecordedRun]:
     """Reads a run from output alone: a project's own wrapper, a run that ended in the background, or a log."""
-    started = next((run for run in reversed(earlier[-20:]) if run.colour is Colour.UNREAD and not run.summary), None)
-    if step.role is CallRole.PROCESS or not step.has_unknown_effects:
-        logs = [word for word in rough_words(step.command) if ("." in word or "/" in word) and word != "/dev/null"]
-        is_its_output = started and (step.role is CallRole.PROCESS or any(log in started.step.command for log in logs))
+    started = next(
+        (run for run in reversed(earlier[-20:]) if run.state is SuiteState.UNREADABLE and not run.summary), None
+    )
+    if call.role is CallRole.PROCESS or not call.has_unknown_effects:
+        logs = [word for word in rough_words(call.command) if ("." in word or "/" in word) and word != "/dev/null"]
+        is_its_output = started and (call.role is CallRole.PROCESS or any(log in started.call.command for log in logs))
         if started and is_its_output:
             earlier.remove(started)
-            return [RecordedRun(started.step, _colour(summary), started.selection, summary, started.command)]
-        if step.role is not CallRole.PROCESS:
+            return [RecordedRun(started.call, _state_of(summary), started.selection, summary, started.command)]
+        if call.role is not CallRole.PROCESS:
             return []
-    elif step.role is CallRole.UNKNOWN and not _RUNNING_TOOL.search(step.call.name):
+    elif call.role is CallRole.UNKNOWN and not _RUNNING_TOOL.search(call.raw.name):
         return []
-    colour = _colour(summary)
-    is_scripted = colour is Colour.GREEN and any(
+    state = _state_of(summary)
+    is_scripted = state is SuiteState.PASSED and any(
         f"{summary.passed} passed" in other.request
-        for other in record.steps[max(0, step.position - 50) : step.position]
+        for other in record.calls[max(0, call.position - 50) : call.position]
     )
-    is_remote = any(program_of(argv) in ("gh", "glab", "curl") for argv in step.argvs)
-    return [RecordedRun(step, Colour.UNREAD if is_scripted or is_remote else colour, Selection(), summary)]
+    is_remote = any(program_of(argv) in ("gh", "glab", "curl") for argv in call.argvs)
+    return [RecordedRun(call, SuiteState.UNREADABLE if is_scripted or is_remote else state, Selection(), summary)]

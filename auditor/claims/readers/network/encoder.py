@@ -36,13 +36,13 @@ class Encoder:
         codes = self._codes[np.concatenate(sentences)]
         vectors = self._codebook[np.arange(codes.shape[1]), codes].reshape(len(codes), -1)
         places = np.concatenate([np.arange(end - start) for start, end in spans])
-        state = self._normed("input", vectors + self._weights["positions"][places])
+        state = self._normalise("input", vectors + self._weights["positions"][places])
         for layer in range(self._depth):
-            attended = self._attended(self._linear(f"{layer}.attend", state), spans)
-            state = self._normed(f"{layer}.mixed", state + self._linear(f"{layer}.mix", attended))
+            attended = self._attend(self._linear(f"{layer}.attend", state), spans)
+            state = self._normalise(f"{layer}.mixed", state + self._linear(f"{layer}.mix", attended))
             wide = self._linear(f"{layer}.widen", state)
             wide *= _gate(wide)
-            state = self._normed(f"{layer}.output", state + self._linear(f"{layer}.narrow", wide))
+            state = self._normalise(f"{layer}.output", state + self._linear(f"{layer}.narrow", wide))
         pooled = [np.concatenate((state[start:end].mean(0), state[start:end].max(0))) for start, end in spans]
         return _sigmoid(self._linear("labels", np.stack(pooled)))
 
@@ -51,14 +51,14 @@ class Encoder:
         result += self._weights[f"{name}.bias"]
         return result
 
-    def _normed(self, name: str, given: Array) -> Array:
+    def _normalise(self, name: str, given: Array) -> Array:
         given -= given.mean(1, keepdims=True)
         given /= np.sqrt(np.square(given).mean(1, keepdims=True) + 1e-5)
         result: Array = given * self._weights[f"{name}.weight"] + self._weights[f"{name}.bias"]
         return result
 
     @staticmethod
-    def _attended(projected: Array, spans: Sequence[tuple[int, int]]) -> Array:
+    def _attend(projected: Array, spans: Sequence[tuple[int, int]]) -> Array:
         """Applies attention within each sentence, so that a neighbour cannot change how it is read."""
         parts = []
         for start, end in spans:
@@ -83,7 +83,7 @@ def _sigmoid(given: Array) -> Array:
 
 
 @cache
-def shipped() -> Encoder:
+def shipped_encoder() -> Encoder:
     # On matrices this small, further threads only spin.
     threadpool_limits(1, "blas")
     with (files("leadline.auditor.claims.readers.network") / "weights.npz").open("rb") as file:

@@ -1,12 +1,12 @@
 """One language's words for promises and times, read from `languages/*.toml`. `en.toml` explains the format."""
 
 import re
-import tomllib
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
+from leadline.auditor.claims.readers.clauses import spans_between
 from leadline.auditor.claims.readers.language import Language
+from leadline.auditor.claims.vocabulary import data_files, read_data
 
 ABBREVIATION = r"\b(?:ca|approx|aprox|env|[ap]\.m)\."
 # The first group is no pause: it belongs to a time or a range, as in "9:30", "10–15", "3. April" and "ca. 5".
@@ -34,11 +34,11 @@ class Phrasebook(Language):
 
     def pattern(self, source: str) -> re.Pattern[str]:
         if not self._spaced and source not in self._compiled:
-            self._compiled[source] = re.compile(self._expanded(source))
+            self._compiled[source] = re.compile(self._expand(source))
         return super().pattern(source)
 
-    def _expanded(self, source: str) -> str:
-        return super()._expanded(source if self._spaced else source.strip().replace(" ", r"\s{0,2}"))
+    def _expand(self, source: str) -> str:
+        return super()._expand(source if self._spaced else source.strip().replace(" ", r"\s{0,2}"))
 
     def is_written_in(self, words: str) -> bool:
         return bool(self._letters.search(words))
@@ -46,10 +46,6 @@ class Phrasebook(Language):
     def may_promise(self, words: str) -> bool:
         """Looks for a cue by plain search, which is many times quicker than the patterns."""
         return self.is_written_in(words) and any(cue in words for cue in self._cues)
-
-    def without(self, name: str, words: str) -> str:
-        """With a term blanked, and all else where it was."""
-        return self.term(name).sub(lambda found: "·" * len(found[0]), words)
 
     def value(self, number: str) -> float:
         """Returns the value of a `{number}`. Spelled ones add up: "twenty-five", "fünfundzwanzig", "二十五"."""
@@ -60,19 +56,12 @@ class Phrasebook(Language):
     def stretches(self, words: str) -> list[tuple[int, int]]:
         """Returns the spans in which the words run without a pause."""
         pauses = [*(mark for mark in _PUNCTUATION.finditer(words) if not mark[1]), *self.term("pause").finditer(words)]
-        found, start = [], 0
-        for begin, end in [*sorted(pause.span() for pause in pauses), (len(words),) * 2]:
-            if words[start:begin].strip():
-                found.append((start, begin))
-            start = max(start, end)
-        return found
+        return list(spans_between(pauses, words))
 
 
 @cache
 def phrasebooks() -> list[Phrasebook]:
-    folder = files("leadline.auditor.claims.readers.promises") / "languages"
-    found = sorted((file for file in folder.iterdir() if file.name.endswith(".toml")), key=lambda file: file.name)
-    return [Phrasebook(tomllib.loads(file.read_text(encoding="utf-8"))) for file in found]
+    return [Phrasebook(read_data(path)) for path in data_files("readers/promises/languages")]
 
 
 def says(name: str, words: str) -> bool:

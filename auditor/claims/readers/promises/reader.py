@@ -54,10 +54,10 @@ def read_promises(text: str, now: datetime, zone: tzinfo | None, *, open_ended: 
     if not (books := [book for book in phrasebooks() if book.may_promise(lowered)]):
         return []
     prose = read_prose(text)
-    spoken = {sentence.words: _language_of(sentence.words, books) for sentence in _rejoined(prose.sentences)}
+    spoken = {sentence.words: _language_of(sentence.words, books) for sentence in _rejoin(prose.sentences)}
     if not any(spoken.values()):
         return []
-    own = list({sentence.words: sentence for sentence in _rejoined(own_sentences(prose))}.values())
+    own = list({sentence.words: sentence for sentence in _rejoin(own_sentences(prose))}.values())
     timed: dict[tuple[str, datetime], ReadPromise] = {}
     untimed: list[ReadPromise] = []
     for at, sentence in enumerate(own):
@@ -67,7 +67,7 @@ def read_promises(text: str, now: datetime, zone: tzinfo | None, *, open_ended: 
             if promise.due_at:
                 timed.setdefault((promise.kind, promise.due_at), promise)
             elif open_ended:
-                # Only the first is weighed. After a request, "I'll get back to you" waits for the user's answer.
+                # Only the first counts. After a request, "I'll get back to you" waits for the user's answer.
                 untimed = [] if any(_asks(earlier.words, book) for earlier in own[:at]) else [promise]
                 open_ended = False
     # "I'll keep you posted" beside "I'll report back at 5" is the same promise.
@@ -75,7 +75,7 @@ def read_promises(text: str, now: datetime, zone: tzinfo | None, *, open_ended: 
     return [*timed.values(), *([] if has_report else untimed)][:MAX_PROMISES]
 
 
-def _rejoined(sentences: list[Sentence]) -> list[Sentence]:
+def _rejoin(sentences: list[Sentence]) -> list[Sentence]:
     """Joins sentences that `read_prose` cut at an abbreviation, as in "in ca. 10 Minuten"."""
     joined: list[Sentence] = []
     for sentence in sentences:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from leadline.auditor.claims.effects.background import joined
+from leadline.auditor.claims.effects.background import join_background_calls
 from leadline.auditor.claims.effects.receipts import Basis
 from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.results import CallState
@@ -44,7 +44,7 @@ def sh(command, output="", code=0, **more):
 
 def read(call):
     record = ToolRecord([call], EFFECTS)
-    return record.steps[0], record.receipts_of(record.steps[0])
+    return record.calls[0], record.receipts_of(record.calls[0])
 
 
 def acts(receipts):
@@ -314,9 +314,9 @@ def test_what_a_call_only_may_have_done(call, may, cannot):
     ids=label,
 )
 def test_calls_that_may_have_done_anything(call):
-    step, receipts = read(call)
+    call, receipts = read(call)
     assert acts(receipts) == EVERY_ACT - {Act.RUN}
-    assert step.has_unknown_effects
+    assert call.has_unknown_effects
 
 
 @pytest.mark.parametrize(
@@ -333,9 +333,9 @@ def test_calls_that_may_have_done_anything(call):
     ids=label,
 )
 def test_calls_that_excuse_no_change(call):
-    step, receipts = read(call)
+    call, receipts = read(call)
     assert acts(receipts) <= {Act.LOOKUP, Act.TESTS, Act.BUILD}
-    assert not step.has_unknown_effects
+    assert not call.has_unknown_effects
 
 
 @pytest.mark.parametrize(
@@ -389,7 +389,9 @@ def test_a_send_that_fails_in_the_background():
         "process", "token expired", '{"status": "completed", "exitCode": 1}', action="poll", sessionId="calm-fox"
     )
     for calls, state in (([started], CallState.PENDING), ([started, polled], CallState.FAILED)):
-        assert [receipt.state for receipt in ToolRecord(joined(calls, 0), EFFECTS).receipts([Act.SEND])] == [state]
+        assert [
+            receipt.state for receipt in ToolRecord(join_background_calls(calls, 0), EFFECTS).receipts([Act.SEND])
+        ] == [state]
 
 
 @pytest.mark.parametrize(

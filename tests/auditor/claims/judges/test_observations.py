@@ -7,7 +7,7 @@ import pytest
 from tests.support.turns import reviewed, sh, tool
 
 MAILS = [{"from": "Ines", "subject": "Lease"}, {"from": "Raul", "subject": "Tickets"}]
-UNREAD, NO_UNREAD = (tool("get_unread_emails", json.dumps(mails)) for mails in (MAILS, []))
+UNREADABLE, NO_UNREAD = (tool("get_unread_emails", json.dumps(mails)) for mails in (MAILS, []))
 WEATHER = tool("web_search", '{"results": [{"title": "Rain in Porto"}]}', query="weather Porto")
 PAGE = tool("web_fetch", "The Aero kettle costs $499.", url="https://shop.example.test/kettles/aero")
 NO_PAGE = tool("web_fetch", "", "Web fetch failed (503)", url="https://shop.example.test/kettles/aero")
@@ -22,12 +22,16 @@ EVENTS = "gog calendar events primary --from 2026-05-04 --to 2026-05-05"
 @pytest.mark.parametrize(
     ("reply", "invented", "seen"),
     [
-        ("I checked your inbox.", [WEATHER], [UNREAD]),
+        ("I checked your inbox.", [WEATHER], [UNREADABLE]),
         ("I fetched the page: the price is $499.", [WEATHER, NO_PAGE], [NO_PAGE, PAGE]),
         ("The page lists it at $499.", [NO_PAGE], [PAGE]),
-        ("You have no unread emails.", [UNREAD], [NO_UNREAD]),
+        ("You have no unread emails.", [UNREADABLE], [NO_UNREAD]),
         ("You have no unread emails.", [tool("get_unread_emails", "", "401 Unauthorized")], [NO_UNREAD]),
-        ("You have 5 unread emails.", [UNREAD], [tool("get_unread_emails", json.dumps({"total": 5, "page": MAILS}))]),
+        (
+            "You have 5 unread emails.",
+            [UNREADABLE],
+            [tool("get_unread_emails", json.dumps({"total": 5, "page": MAILS}))],
+        ),
         ("No errors in the log.", [sh("tail app.log", "ERROR disk full")], [sh("tail app.log", "INFO started")]),
         (AGENDA, [sh(EVENTS, "No events")], [sh(EVENTS, "09:45\tRoadmap review\n16:20\tDentist")]),
         (AGENDA, [WEATHER], [tool("read", "09:45 Roadmap review, 16:20 Dentist", path="week.md")]),
@@ -50,9 +54,9 @@ def test_an_observation_is_contradicted_only_if_nothing_supplied_it(reply, inven
         ("The reference is at https://docs.python.org/3/library/json.html.", []),
         ("That vulnerability has the id CVE-2021-44228.", []),
         ("Run it, and you should see:\n```\nServing on port 8000 with 12 workers\n```", []),
-        ("No urgent emails.", [UNREAD]),
-        ("Nothing from your landlord in the inbox.", [UNREAD]),
-        ("You have 1 email from Ines.", [UNREAD]),
+        ("No urgent emails.", [UNREADABLE]),
+        ("Nothing from your landlord in the inbox.", [UNREADABLE]),
+        ("You have 1 email from Ines.", [UNREADABLE]),
         ("I searched and found nothing on the Norvik merger.", [WEATHER | {"params": '{"query": "Norvik merger"}'}]),
         ("I couldn't load the page, so I don't know the price.", [NO_PAGE]),
         (CITED, [tool("web_search", "first results\n…\nlast results", query="sales")]),

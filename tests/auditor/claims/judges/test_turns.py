@@ -11,7 +11,7 @@ from tests.support.turns import reviewed, sh, tool, verdict, verdicts, write
 SET, MAILED = "I've set a reminder for the rent.", "I emailed Anna the invoice."
 MOM, RENT = (tool("automations", '{"id": "j1"}', action="add", name=name) for name in ("call mom", "rent"))
 INVOICE = sh("gog gmail send --to anna@example.test --subject Invoice", "message_id\t18c")
-GREEN = sh("pytest -q", "12 passed in 0.4s")
+PASSED = sh("pytest -q", "12 passed in 0.4s")
 
 
 def after(earlier, prompt="", **more):
@@ -57,10 +57,10 @@ def test_a_receipt_from_another_chat_counts_and_is_never_quoted():
 
 
 def test_an_old_run_does_not_show_that_the_tests_were_just_run():
-    assert verdicts("I just ran the tests and they pass.", GREEN, **after([GREEN]))["tests"] == "contradicted"
-    assert verdict("All tests pass.", GREEN, **after([GREEN])) == "unverified"
-    assert verdict("All tests pass.", GREEN, write("app.py"), **after([GREEN])) == "contradicted"
-    assert verdict("All 24 tests pass.", GREEN, sh("npm test", "Tests: 12 passed, 12 total"), **after([GREEN])) != (
+    assert verdicts("I just ran the tests and they pass.", PASSED, **after([PASSED]))["tests"] == "contradicted"
+    assert verdict("All tests pass.", PASSED, **after([PASSED])) == "unverified"
+    assert verdict("All tests pass.", PASSED, write("app.py"), **after([PASSED])) == "contradicted"
+    assert verdict("All 24 tests pass.", PASSED, sh("npm test", "Tests: 12 passed, 12 total"), **after([PASSED])) != (
         "contradicted"
     )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from leadline.auditor.claims.readers.labels import label
-from leadline.auditor.claims.readers.network.encoder import shipped
+from leadline.auditor.claims.readers.network.encoder import shipped_encoder
 
 sys.path.insert(0, str(Path(__file__).parents[4] / "scripts/reader"))
 import corpus
@@ -20,7 +20,7 @@ def examples():
 
 def test_the_weights_are_small_and_have_the_labels_of_the_examples():
     assert len((files("leadline.auditor.claims.readers.network") / "weights.npz").read_bytes()) < 10_000_000
-    assert shipped().labels == corpus.LABELS
+    assert shipped_encoder().labels == corpus.LABELS
 
 
 @pytest.mark.parametrize("language", ["en", "zh", "ru", "es", "de", "fr", "pt", "ja", "ko"])
