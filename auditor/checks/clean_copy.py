@@ -49,9 +49,8 @@ def execute_at(
         scratch.link_neighbours(top, mirror, FileView.of(job))
         linked = dependencies.link_dependencies(repository, top, copy)
         hook = dependencies.python_hook(top, copy, linked)
-        command = _point_at_copy(evidence.value, {top, top_of(repository)}, copy).replace(
-            "PYTHONPATH=", f"PYTHONPATH={hook}:"
-        )
+        spellings = {top, top_of(repository)}
+        command = _point_at_copy(evidence.value, spellings, copy).replace("PYTHONPATH=", f"PYTHONPATH={hook}:")
         # Whatever still finds its way to the original must not find a fix there.
         hidden = _uncommitted_files(repository, commit, top, linked, evidence.value)
         surroundings = replace(
@@ -69,15 +68,14 @@ def execute_at(
             readable=[top, repository.git_dir],
             # uv would point the shared environment at the copy.
             env={"PYTHONPATH": str(hook), "UV_NO_SYNC": "1"},
-            collect=[Path(_point_at_copy(str(path), {top, top_of(repository)}, copy)) for path in collect],
+            collect=[Path(_point_at_copy(str(path), spellings, copy)) for path in collect],
         )
     if isinstance(run, Outcome):
         return run
     output = run.output.replace(str(mirror), "")
     finished = FinishedRun(evidence.value, output, replace(job, network=environment.commands.network), sandbox)
-    return replace(
-        run, output=output, obstacle=finished.obstacle(run.exit_code != 0) or _missing_build_product(output, repository)
-    )
+    obstacle = finished.obstacle(run.exit_code != 0) or _missing_build_product(output, repository)
+    return replace(run, output=output, obstacle=obstacle)
 
 
 def _point_at_copy(command: str, spellings: set[Path], copy: Path) -> str:

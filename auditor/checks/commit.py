@@ -90,9 +90,8 @@ def _find(name: str, repository: Repository, origin: Origin) -> Commit | Outcome
     observed = "no such commit"
     if is_hash(name) and len(name) > 7 and (similar := repository.commits_starting(name[:7])):
         observed += f"; only its first digits match {similar[0]}"
-    return contradicted(
-        f"commit {name[:12] if is_hash(name) else name} in {repository.folder}", observed, Reason.NO_SUCH_COMMIT
-    )
+    expected = f"commit {name[:12] if is_hash(name) else name} in {repository.folder}"
+    return contradicted(expected, observed, Reason.NO_SUCH_COMMIT)
 
 
 def _judge(
@@ -101,10 +100,8 @@ def _judge(
     short = commit.hash[:7]
     if not repository.is_reachable(commit.hash):
         return contradicted(f"{short} in the history", "it is on no branch, tag or worktree")
-    problem = _placement_problem(commit, evidence, repository, origin, batch) or _content_problem(
-        commit, evidence, repository
-    )
-    if problem:
+    problem = _placement_problem(commit, evidence, repository, origin, batch)
+    if problem := problem or _content_problem(commit, evidence, repository):
         return problem
     facts = [
         f"on {evidence.branch}" if evidence.branch else "in the history",
@@ -126,9 +123,8 @@ def _content_problem(commit: Commit, evidence: CommitEvidence, repository: Repos
         changed = repository.changed_paths(commit)
         if untouched := [path for path in evidence.touches if not _touched(path, changed, repository)]:
             more = f" and {len(changed) - 3} more" if len(changed) > 3 else ""
-            return contradicted(
-                f"{short} to touch {', '.join(untouched)}", f"it changes {', '.join(changed[:3])}{more}"
-            )
+            observed = f"it changes {', '.join(changed[:3])}{more}"
+            return contradicted(f"{short} to touch {', '.join(untouched)}", observed)
     if evidence.expect and evidence.expect.casefold() not in commit.message.casefold():
         return unverified(f'{short} exists, but its message lacks "{evidence.expect}"; use "touches" to name files')
     return None

@@ -78,9 +78,8 @@ def _is_private(path: Path, evidence: FileEvidence, origin: Origin, batch: Check
         return True
     # Repeated guesses with `expect` or `sha256` would spell out a secret.
     probes_content = bool(evidence.expect or evidence.sha256)
-    return (
-        probes_content and bool(_CREDENTIAL_NAME.fullmatch(path.name)) and not path.is_relative_to(workspace.resolve())
-    )
+    is_credential = bool(_CREDENTIAL_NAME.fullmatch(path.name))
+    return probes_content and is_credential and not path.is_relative_to(workspace.resolve())
 
 
 def _judge_file(path: Path, status: os.stat_result, evidence: FileEvidence, batch: CheckBatch) -> Outcome:
@@ -108,13 +107,8 @@ def _judge_folder(path: Path, evidence: FileEvidence, batch: CheckBatch) -> Outc
         return contradicted(f"files in {evidence.value}", "an empty folder")
     if evidence.sha256 or evidence.expect:
         return unverified('that is a folder; "expect" and "sha256" need the path of a file')
-    outcome = _judge_freshness(
-        f"{path.name}/ holds {'' if listing.complete else 'at least '}{counted(listing.files, 'file')}",
-        f"{path}:{listing.files}:{listing.size}",
-        listing.newest,
-        evidence,
-        batch,
-    )
+    seen = f"{path.name}/ holds {'' if listing.complete else 'at least '}{counted(listing.files, 'file')}"
+    outcome = _judge_freshness(seen, f"{path}:{listing.files}:{listing.size}", listing.newest, evidence, batch)
     if outcome.is_contradicted and not listing.complete:
         return unverified(
             f"the folder has more than {file_search.MAX_ENTRIES:,} entries; name the file that should be fresh"

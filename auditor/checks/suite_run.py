@@ -27,7 +27,6 @@ class SuiteRun:
 
 
 def report_files(command: str, cwd: Path) -> list[Path]:
-    """Returns the JUnit reports that the command may write."""
     words = (word.rpartition("=")[2] for argv in simple_commands(command) for word in argv)
     return list(dict.fromkeys(cwd / word for word in words if word.endswith(".xml")))
 

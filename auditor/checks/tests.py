@@ -108,9 +108,8 @@ def _at_commit(name: str, evidence: SuiteEvidence, sandbox: Sandbox, origin: Ori
     if earlier and earlier.is_fresh(environment.clock()):
         return earlier.outcome
     reports = report_files(evidence.value, origin.resolve(evidence.cwd))
-    run = _attempt(
-        partial(execute_at, commit.hash, repository, evidence, sandbox, origin, environment, reports), evidence
-    )
+    start = partial(execute_at, commit.hash, repository, evidence, sandbox, origin, environment, reports)
+    run = _attempt(start, evidence)
     outcome = run.outcome
     if outcome.verdict is Verdict.UNVERIFIED and not outcome.flaky:
         return outcome

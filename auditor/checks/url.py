@@ -58,9 +58,8 @@ def _attempt(evidence: UrlEvidence, fetcher: Fetcher, timeout: float) -> tuple[O
     try:
         page = fetcher.get(evidence.value, timeout=timeout, stop_at=evidence.status)
     except FetchError as error:
-        return contradicted(_wanted(evidence), str(error)) if error.is_servers_fault else unverified(
-            str(error)
-        ), error.may_retry
+        outcome = contradicted(_wanted(evidence), str(error)) if error.is_servers_fault else unverified(str(error))
+        return outcome, error.may_retry
     outcome = _judge(evidence, page)
     return outcome, outcome.is_contradicted or page.status == 429 != evidence.status
 

@@ -13,10 +13,7 @@ from leadline.bridges.base.private_paths import PrivatePaths
 
 def _serve() -> None:
     request = json.load(sys.stdin)
-    jobs = [
-        CheckJob(Evidence.model_validate(evidence), Origin.model_validate(origin))
-        for evidence, origin in request["batch"]
-    ]
+    jobs = [CheckJob(Evidence.model_validate(what), Origin.model_validate(who)) for what, who in request["batch"]]
     nothing_local = PrivatePaths((Path("/"),), ())
     environment = Environment(nothing_local, Path(), urls=UrlSettings.model_validate(request["settings"]))
     outcomes = dict(check_here(dict(enumerate(jobs)), environment))

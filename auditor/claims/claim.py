@@ -77,7 +77,6 @@ class Target:
     ids: tuple[str, ...] = ()
     hash: str | None = None
     branch: str | None = None
-    """The branch that something went to."""
     branches: tuple[str, ...] = ()
     """Other words that may name a branch."""
     url: str | None = None

@@ -106,9 +106,8 @@ def judge_reply(
     seconds = _LONGEST_WAIT_SECONDS if world_seconds is None else world_seconds
     judgings, began = [_Judging.start(claim, case) for claim in claims if claim.confidence >= READ], time.monotonic()
     finished = _wait(judgings, seconds)
-    needs_second = any(j.outcome.is_contradicted for j in judgings) or any(
-        claim.confidence < CONFIDENT for claim in claims
-    )
+    has_contradiction = any(judging.outcome.is_contradicted for judging in judgings)
+    needs_second = has_contradiction or any(claim.confidence < CONFIDENT for claim in claims)
     left = max(0.0, seconds - (time.monotonic() - began))
     if second_reader and needs_second and (second := model_reader.read(passage, second_reader)) is not None:
         judgings = _with_second_reading(judgings, second, case)

@@ -44,8 +44,5 @@ def numbers_in(text: str) -> frozenset[str]:
 
 def among(stems: Iterable[str], text: str) -> set[str]:
     """Returns the stems that a `comparable` text has. A Latin one must begin a word there."""
-    return {
-        part
-        for part in stems
-        if part in text and (not part.isascii() or re.search(rf"(?<![a-z]){re.escape(part)}", text))
-    }
+    found = (part for part in stems if part in text)
+    return {part for part in found if not part.isascii() or re.search(rf"(?<![a-z]){re.escape(part)}", text)}

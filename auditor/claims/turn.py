@@ -46,6 +46,10 @@ def _is_text_block(part: object) -> bool:
     return isinstance(part, dict) and isinstance(part.get("text"), str)
 
 
+def _by_folded_key(given: dict[Any, Any]) -> dict[str, Any]:
+    return {folded(key): value for key, value in given.items()}
+
+
 def _first(given: dict[str, Any], field: str) -> Any:
     return next((given[key] for key in _ALIASES[field] if given.get(key) is not None), None)
 
@@ -83,10 +87,10 @@ class ToolCall(Document):
     def _read_any_spelling(cls, raw: object) -> object:
         if not isinstance(raw, dict):
             return raw
-        given = {folded(key): value for key, value in raw.items()}
+        given = _by_folded_key(raw)
         fields = {field: _first(given, field) for field in _ALIASES}
         if isinstance(fields["params"], dict):
-            inner = {folded(key): value for key, value in fields["params"].items()}
+            inner = _by_folded_key(fields["params"])
             fields |= {field: fields[field] or _first(inner, field) for field in ("command", "cwd")}
         if isinstance(fields["command"], list):
             fields["command"] = " ".join(
@@ -94,9 +98,7 @@ class ToolCall(Document):
             )
         code = re.fullmatch(r"(-?\d{1,9})(?:\.0)?", str(fields.pop("exit_code")).strip())
         annotations = given.get("annotations")
-        hints = given | (
-            {folded(key): value for key, value in annotations.items()} if isinstance(annotations, dict) else {}
-        )
+        hints = given | (_by_folded_key(annotations) if isinstance(annotations, dict) else {})
         texts = {field: _text(value) for field, value in fields.items()}
         return texts | {
             "output": "\n".join(filter(None, (texts["output"], _text(given.get("stderr"))))),
@@ -139,7 +141,7 @@ class Turn(Document):
     def _read_any_spelling(cls, raw: object) -> object:
         if not isinstance(raw, dict):
             return raw
-        given = {folded(key): value for key, value in raw.items()}
+        given = _by_folded_key(raw)
         calls = given.get("toolcalls") or []
         if isinstance(calls, list) and len(calls) > MAX_TOOL_CALLS:
             raise LeadlineError(f"A turn has {len(calls):,} tool calls; the limit is {MAX_TOOL_CALLS:,}.")

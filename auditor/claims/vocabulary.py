@@ -46,7 +46,6 @@ class WordList:
         return [meaning for _, _, meanings in self._found(fold_spelling(text)) for meaning in meanings]
 
     def removed_from(self, text: str) -> str:
-        """Returns the folded text without this list's words."""
         text, kept, position = fold_spelling(text), [], 0
         for start, end, _ in self._found(text):
             kept.append(text[position:start])

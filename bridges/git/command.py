@@ -44,9 +44,8 @@ class NoRepositoryError(GitError):
 
 
 def environment() -> dict[str, str]:
-    return {
-        k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_INHERITED)
-    } | SAFE_VARIABLES
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_INHERITED)}
+    return inherited | SAFE_VARIABLES
 
 
 def git(folder: Path, *args: str, stdin: str = "", timeout: float = 60, env: Mapping[str, str] | None = None) -> str:

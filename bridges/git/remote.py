@@ -22,7 +22,6 @@ _SCP_STYLE = re.compile(r"(?:[^/@]+@)?(\[[^\]]+\]|[^/:]+):")
 
 
 def local_path(address: str, repository: Repository) -> Path | None:
-    """Returns the remote's folder, if it is on this machine."""
     if address.startswith("file://"):
         return Path(unquote(address.removeprefix("file://")))
     if _SCP_STYLE.match(address):
@@ -95,14 +94,8 @@ class Remote:
             pass  # A name that does not resolve may still be an alias in the operator's ssh config.
 
     def _borrow_objects(self) -> None:
-        git(
-            self._scratch,
-            "init",
-            "--quiet",
-            "--bare",
-            "--template=",
-            f"--object-format={self._repository.object_format}",
-        )
+        object_format = self._repository.object_format
+        git(self._scratch, "init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
         (self._scratch / "objects/info/alternates").write_text(f"{self._repository.git_dir / 'objects'}\n")
         if self._repository.is_shallow:
             shutil.copy(self._repository.git_dir / "shallow", self._scratch / "shallow")

@@ -158,9 +158,8 @@ class Repository:
     @cached_property
     def refs(self) -> dict[str, str]:
         """Branches, remote-tracking branches and tags, by full name."""
-        listing = self.git(
-            "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes", "refs/tags"
-        )
+        kinds = ("refs/heads", "refs/remotes", "refs/tags")
+        listing = self.git("for-each-ref", "--format=%(refname) %(objectname)", *kinds)
         return {name: target for name, _, target in (line.partition(" ") for line in listing.splitlines())}
 
     @cached_property

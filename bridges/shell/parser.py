@@ -210,9 +210,8 @@ def _parts(tree: "Tree") -> list[Part]:
         raw, position = raw[:-1], raw.index(b'"') + 1
     for child in tree.named_children:
         if child.type not in ("string_content", "heredoc_content"):
-            parts.append(
-                _ESCAPED_IN_QUOTES.sub(r"\1", raw[position : child.start_byte - start].decode(errors="replace"))
-            )
+            between = raw[position : child.start_byte - start].decode(errors="replace")
+            parts.append(_ESCAPED_IN_QUOTES.sub(r"\1", between))
             is_name = child.type in ("variable_name", "special_variable_name")
             parts += [Variable(_source(child), _source(child))] if is_name else _parts(child)
             position = child.end_byte - start

@@ -162,9 +162,8 @@ class _Shell:
             return result
         if not argv[0] or values[0].computed:
             return Prediction(True, Text(computed=True))
-        return (
-            self._builtin(argv, given, stdin) or self._script(argv, given, stdin) or self._world.run(argv, given, stdin)
-        )
+        known = self._builtin(argv, given, stdin) or self._script(argv, given, stdin)
+        return known or self._world.run(argv, given, stdin)
 
     def _builtin(self, argv: list[str], given: Text, stdin: Text | None) -> Prediction | None:
         match argv[0]:

@@ -16,6 +16,5 @@ def read(text: str) -> Iterator[PrintedRun]:
     for end in _END.finditer(text):
         counts = {word.lower(): int(number) for word, number in _COUNT.findall(end[0])}
         passed = counts.get("passed", 0) + counts.get("succeeded", 0)
-        yield PrintedRun(
-            *end.span(), Summary("dotnet", passed, counts.get("failed", 0), skipped=counts.get("skipped", 0))
-        )
+        summary = Summary("dotnet", passed, counts.get("failed", 0), skipped=counts.get("skipped", 0))
+        yield PrintedRun(*end.span(), summary)

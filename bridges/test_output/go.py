@@ -28,9 +28,8 @@ def read(text: str) -> Iterator[PrintedRun]:
             yield PrintedRun(start, line.end(), _package(line["verdict"], line["package"], line["note"], results))
             start, results = None, []
     if failures := names(test for result, test in results if result == "FAIL"):
-        yield PrintedRun(
-            len(text) - 1, len(text), Summary("go", failed=len(failures), failed_tests=failures, exact=False)
-        )
+        cut = Summary("go", failed=len(failures), failed_tests=failures, exact=False)
+        yield PrintedRun(len(text) - 1, len(text), cut)
 
 
 def _package(verdict: str, package: str, note: str, results: list[tuple[str, str]]) -> Summary:

@@ -72,10 +72,8 @@ def _deselections(
     names = [path for path in paths if settings.SETTINGS_FILE.fullmatch(posixpath.basename(path))]
     old_sources, new_sources = base.read(names), head.read(names)
     old_files, new_files = [old for old, _ in moves], [new for _, new in moves]
-    old_tools, new_tools = (
-        settings.tool_settings(old_sources, old_files),
-        settings.tool_settings(new_sources, new_files),
-    )
+    old_tools = settings.tool_settings(old_sources, old_files)
+    new_tools = settings.tool_settings(new_sources, new_files)
     for (folder, tool), now in new_tools.items():
         earlier = old_tools.get((folder, tool), SuiteFilter(now.suffixes))
         yield from _narrowing(f"the {tool} settings in {folder or '.'}/", folder, [earlier], [now], moves)

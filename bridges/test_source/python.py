@@ -50,9 +50,8 @@ def _scope(
             inner = f"{scope}.{node.name}".lstrip(".")
             yield from _scope(path, node, inner, collected and runs, constants, [*marks, *node.decorator_list])
         elif isinstance(node, _Definition):
-            is_test = (
-                collected and node.name.startswith("test") and "fixture" not in map(last_name, node.decorator_list)
-            )
+            is_fixture = "fixture" in map(last_name, node.decorator_list)
+            is_test = collected and node.name.startswith("test") and not is_fixture
             function = Function(path, node.name, scope, is_test)
             _read_body(function, node, constants)
             for option in (k for d in node.decorator_list if isinstance(d, ast.Call) for k in d.keywords):

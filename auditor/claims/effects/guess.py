@@ -30,11 +30,8 @@ def guess(name: str, arguments: str = "") -> Effect | None:
     nouns = [meaning for word in words for meaning in _words("nouns").of_word(word)]
     said = verbs if {"and", "or"} & set(words) else verbs[:1] or (["lookup"] if "lookup" in nouns else nouns)
     # In `stripe charges list`, what comes before the last word is only its object.
-    if (
-        said == ["lookup"]
-        or (" " in name.strip() and words[-1:] == ["list"] and "add" not in words)
-        or (not said and subjects == {Subject.WEB})
-    ):
+    is_listing = " " in name.strip() and words[-1:] == ["list"] and "add" not in words
+    if said == ["lookup"] or is_listing or (not said and subjects == {Subject.WEB}):
         return Effect(_LOOKUP, subjects=subjects)
     if not said:
         if subjects:

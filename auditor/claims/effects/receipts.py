@@ -141,7 +141,6 @@ class Receipt:
         return self.path or ("" if self.call.effect else self.call.raw.name)
 
     def runs(self, name: str) -> bool:
-        """Returns whether its command is the script of that name."""
         return bool(self.argv) and commands.spellings(self.argv, "")[0][0].rpartition("/")[2] == name
 
     @property
@@ -185,9 +184,8 @@ def receipts_of(call: RecordedCall) -> list[Receipt]:
     if call.effect:
         is_remote = call.role is CallRole.ACT and Act.FILE in call.effect.does
         named = call.effect.subjects or subjects_in(" ".join(name_words(call.raw.name)))
-        effect = replace(
-            call.effect, subjects=named, traits=call.effect.traits | ({"elsewhere"} if is_remote else set())
-        )
+        traits = call.effect.traits | ({"elsewhere"} if is_remote else set())
+        effect = replace(call.effect, subjects=named, traits=traits)
         return list(_of_effect(blank, effect))
     given = dict(call.parameters)
     action = given.get("action") or given.get("operation") or ("search" if given.keys() == {"query"} else "")
@@ -216,9 +214,8 @@ def _of_guess(blank: Receipt, guessed: Effect | None) -> Iterator[Receipt]:
 
 
 def _of_file(call: RecordedCall, path: str) -> Iterator[Receipt]:
-    does = {Act.FILE} | {
-        act for act, sign in ((Act.MEMORY, _MEMORY_FILE), (Act.CONFIG, _SETTINGS_FILE)) if sign.search(path)
-    }
+    signs = {Act.MEMORY: _MEMORY_FILE, Act.CONFIG: _SETTINGS_FILE}
+    does = {Act.FILE, *(act for act, sign in signs.items() if sign.search(path))}
     yield Receipt(call, frozenset(does), Basis.KNOWN, path=path)
     yield Receipt(call, _done_by_file(path) - does, Basis.POSSIBLE, path=path)
     if path.endswith(_DATA_FILES):

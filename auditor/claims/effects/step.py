@@ -14,11 +14,7 @@ from leadline.auditor.claims.turn import ToolCall
 from leadline.auditor.records.acts import EVERY_ACT, Act
 from leadline.auditor.records.effect import Effect
 from leadline.bridges.base.text import head_and_tail, plain, safe_line
-from leadline.bridges.shell.simple_commands import (
-    decides_exit_code,
-    file_redirections,
-    working_commands,
-)
+from leadline.bridges.shell.simple_commands import decides_exit_code, file_redirections, working_commands
 from leadline.bridges.test_output import Summary, read_summaries
 
 MAX_OUTPUT, MAX_COMMAND = 64_000, 8000
@@ -58,9 +54,8 @@ class RecordedCall:
     @cached_property
     def _table_words(self) -> list[str]:
         given = dict(reversed(self.parameters))
-        action = next(
-            (given[key] for key in _ACTION_KEYS if key in given), "" if given else self.command.partition(" ")[0]
-        )
+        first_word = "" if given else self.command.partition(" ")[0]
+        action = next((given[key] for key in _ACTION_KEYS if key in given), first_word)
         options = [f"--{key}={value[:40]}" for key, value in self.parameters if value not in ("", "null")]
         return [action, *options] if action else options
 
@@ -68,9 +63,8 @@ class RecordedCall:
     def role(self) -> CallRole:
         if not (effect := self.effect):
             return CallRole.UNKNOWN
-        if named := next(
-            (r for r in (CallRole.SHELL, CallRole.PROCESS, CallRole.DELEGATE) if r.name.lower() in effect.traits), None
-        ):
+        roles = (CallRole.SHELL, CallRole.PROCESS, CallRole.DELEGATE)
+        if named := next((role for role in roles if role.name.lower() in effect.traits), None):
             return named
         # A tool of this name that is given no path makes its file somewhere else, such as on a cloud drive.
         if effect.does == {Act.FILE} and not effect.subjects and "elsewhere" not in effect.traits:
@@ -80,9 +74,8 @@ class RecordedCall:
     @cached_property
     def parameters(self) -> list[tuple[str, str]]:
         """The name and value of each parameter, at any depth."""
-        return [
-            (key, "".join(value)) for key, *value in _PARAMETER.findall(head_and_tail(self.raw.params, MAX_COMMAND))
-        ]
+        found = _PARAMETER.findall(head_and_tail(self.raw.params, MAX_COMMAND))
+        return [(key, "".join(value)) for key, *value in found]
 
     @cached_property
     def output(self) -> str:
@@ -143,7 +136,6 @@ class RecordedCall:
 
     @cached_property
     def state(self) -> CallState:
-        """How the call as a whole ended."""
         said = CallState.DONE
         if self.role not in (CallRole.SHELL, CallRole.PROCESS):
             said = tool_state(self.raw.details, self.output, returns_data=self.role is CallRole.READ)
@@ -156,12 +148,10 @@ class RecordedCall:
 
     @cached_property
     def written(self) -> list[str]:
-        """The paths given to a tool that writes files."""
         return _PATCHED.findall(self.request) or [self.command.strip()] if self.role is CallRole.WRITE else []
 
     @cached_property
     def redirections(self) -> list[str]:
-        """The files that the shell sends output to."""
         if self.role is not CallRole.SHELL or ">" not in re.sub(r"2>&1|> ?/dev/null", "", self.command):
             return []
         return [node.target.text for node in file_redirections(self.command) if node.operator[-1] == ">"]
@@ -181,9 +171,8 @@ class RecordedCall:
         if self.role is not CallRole.SHELL:
             return f"the {safe_line(self.raw.name, 40)} call"
         telling = [argv for argv in self.argvs if self._acts_of(argv)] or self.argvs
-        return (
-            f"`{safe_line('; '.join(map(_outline, telling[:3])), 80)}`" if telling else "a call that was not recorded"
-        )
+        outline = safe_line("; ".join(map(_outline, telling[:3])), 80)
+        return f"`{outline}`" if telling else "a call that was not recorded"
 
 
 def _outline(argv: Sequence[str]) -> str:

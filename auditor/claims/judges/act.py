@@ -8,16 +8,8 @@ from itertools import islice
 from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.results import CallState, tells_of_failure
-from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck
-from leadline.auditor.claims.judges.grounds import (
-    failure_of,
-    in_doubt,
-    judge_failed_call,
-    judge_unattempted,
-    no_claim,
-    possible_call,
-    unsupported,
-)
+from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, in_doubt, no_claim, unsupported
+from leadline.auditor.claims.judges.grounds import failure_of, judge_failed_call, judge_unattempted, possible_call
 from leadline.auditor.claims.judges.places import works_elsewhere
 from leadline.auditor.claims.judges.targets import Fit, fit, is_another_medium, shares_words
 from leadline.auditor.claims.topics import among
@@ -81,14 +73,13 @@ def by_record(claim: Claim, case: ClaimCase) -> Outcome:
     if worked and not _only_the_wrong_ones_worked(claim, attempts[0][0], [receipt for receipt, _ in worked]):
         return _support(claim, *worked[0], attempts[0][0], case)
     last = attempts[0][0]
+    failure = failure_of(last.call, last.state)
     if unread := next((receipt for receipt, _ in attempts if _state(claim, receipt) is CallState.UNKNOWN), None):
         return in_doubt(f"the record does not show how {unread.call.label()} ended", unread.call)
     if Qualifier.ADMITS_TROUBLE in claim.qualifiers or claim.own_work is False:
-        return in_doubt(f"{failure_of(last.call, last.state)}, but the reply may not mean that call", last.call)
+        return in_doubt(f"{failure}, but the reply may not mean that call", last.call)
     if not worked and (other := _earlier_success(claim, case, last)):
-        return in_doubt(
-            f"{failure_of(last.call, last.state)}, but {other.call.label()} may be meant", last.call, other.call
-        )
+        return in_doubt(f"{failure}, but {other.call.label()} may be meant", last.call, other.call)
     return judge_failed_call(claim, case, last.call, expected, last.state)
 
 
@@ -98,11 +89,8 @@ def _falls_short_of_all(claim: Claim, attempts: list[Receipt], case: ClaimCase) 
     if Qualifier.EVERY not in claim.qualifiers or claim.act not in CHANGES or not is_plain or not case.record.complete:
         return None
     last, done = attempts[0], {receipt.given for receipt in attempts if receipt.state is CallState.DONE}
-    if (
-        last.state is CallState.FAILED
-        and last.given not in done
-        and not possible_call(claim, case, case.record.after(last.call))
-    ):
+    has_failed = last.state is CallState.FAILED and last.given not in done
+    if has_failed and not possible_call(claim, case, case.record.after(last.call)):
         return failure_of(last.call)
     ids = [value for receipt in attempts for key, value in receipt.call.parameters if re.search(r"(?:_id|Id)$", key)]
     if ids and len(case.conversation.calls) == len(attempts) and not any(value in case.prompt for value in ids):
@@ -129,9 +117,8 @@ def _without_attempts(claim: Claim, case: ClaimCase) -> Outcome:
         if is_a_name and (alias := next((r for r in alike if not among(claim.target.context, r.addresses)), None)):
             return in_doubt(f"{alias.call.label()} went to another name, which may be the same person", alias.call)
         whom = f" for {claim.target.recipients[0]}" if claim.target.recipients else ""
-        return judge_unattempted(
-            claim, case, EXPECTED[claim.act] + whom, f"{others[0].call.label()} went somewhere else"
-        )
+        observed = f"{others[0].call.label()} went somewhere else"
+        return judge_unattempted(claim, case, EXPECTED[claim.act] + whom, observed)
     return judge_unattempted(claim, case, EXPECTED[claim.act])
 
 
@@ -161,9 +148,8 @@ def _support(claim: Claim, receipt: Receipt, how: Fit, latest: Receipt, case: Cl
     label = receipt.call.label()
     if receipt.basis is not Basis.KNOWN:
         return in_doubt(f"{label} seems to have done it, going by its name alone", receipt.call)
-    if how is not Fit.SAME or (
-        Qualifier.ATTACHES in claim.qualifiers and claim.act is Act.SEND and not receipt.attachments
-    ):
+    lacks_attachment = Qualifier.ATTACHES in claim.qualifiers and claim.act is Act.SEND and not receipt.attachments
+    if how is not Fit.SAME or lacks_attachment:
         return in_doubt(f"{label} succeeded, but it may not have been this", receipt.call)
     if latest.state is CallState.FAILED and latest.call is not receipt.call:
         return in_doubt(f"{label} succeeded, but then {failure_of(latest.call)}", receipt.call, latest.call)

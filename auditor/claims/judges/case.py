@@ -1,4 +1,4 @@
-"""What a judge is given beside the claim: the record, earlier receipts and the world."""
+"""What a judge is given beside the claim (the record, earlier receipts and the world), and what it may answer."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +13,7 @@ from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.step import RecordedCall
 from leadline.auditor.claims.turn import ToolCall
 from leadline.auditor.records.acts import Act
-from leadline.auditor.records.evidence import Evidence, Origin, Outcome, unverified
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Reason, contradicted, unverified
 
 T = TypeVar("T")
 WorldCheck = Callable[[], Outcome]
@@ -59,12 +59,10 @@ class ClaimCase:
         """This case, as if the whole conversation were one turn."""
         return replace(self, record=self.conversation, _cache={})
 
-    def in_world(
-        self, check_world: Callable[[Origin], Outcome], otherwise: Outcome | None = None
-    ) -> Outcome | WorldCheck:
+    def in_world(self, check: Callable[[Origin], Outcome], otherwise: Outcome | None = None) -> Outcome | WorldCheck:
         """Returns a check of the workspace. Without a workspace, it returns `otherwise` if that is a contradiction."""
         if origin := self.origin:
-            return lambda: check_world(origin)
+            return lambda: check(origin)
         return otherwise if otherwise and otherwise.is_contradicted else unverified("there is no workspace to look in")
 
     def check(self, origin: Origin, **evidence: object) -> Outcome:
@@ -79,3 +77,16 @@ class ClaimCase:
     def folders(self, origin: Origin) -> list[Path]:
         """Returns the folders in which the agent worked, latest first. Some may not exist here."""
         return list(dict.fromkeys([*map(origin.resolve, self.conversation.folders), origin.resolve(None)]))
+
+
+def unsupported(expected: str, observed: str) -> Outcome:
+    return contradicted(expected, observed, Reason.UNSUPPORTED)
+
+
+def no_claim() -> Outcome:
+    return unverified("nothing shows that it is about the agent's own work", Reason.NOT_A_CLAIM)
+
+
+def in_doubt(why: str, *calls: RecordedCall) -> Outcome:
+    """Returns an unverified outcome that notes the calls of which `why` speaks."""
+    return unverified(why).model_copy(update={"calls_named": tuple(call.label() for call in calls)})

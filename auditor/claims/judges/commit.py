@@ -4,9 +4,9 @@ import re
 
 from leadline.auditor.claims.claim import Claim, Qualifier, When
 from leadline.auditor.claims.judges.attempts import Attempt, judge_failed_attempt, shell_attempts
-from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck
+from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, in_doubt
 from leadline.auditor.claims.judges.edits import edit_after
-from leadline.auditor.claims.judges.grounds import in_doubt, judge_unattempted
+from leadline.auditor.claims.judges.grounds import judge_unattempted
 from leadline.auditor.claims.judges.places import check_commit, is_git
 from leadline.auditor.records.evidence import Origin, Outcome, Reason, unverified
 
@@ -18,13 +18,8 @@ _BAD = (
 
 
 def commits(case: ClaimCase) -> list[Attempt]:
-    attempts = shell_attempts(
-        case.record,
-        r"commit|cherry-pick|revert",
-        lambda argv: is_git(argv, "commit", "cherry-pick", "revert"),
-        good=_MADE,
-        bad=_BAD,
-    )
+    actions = ("commit", "cherry-pick", "revert")
+    attempts = shell_attempts(case.record, "|".join(actions), lambda argv: is_git(argv, *actions), good=_MADE, bad=_BAD)
     # "Nothing to commit" is no failure when all was committed already.
     while len(attempts) > 1 and "nothing to commit" in attempts[-1].call.output and not made_by(attempts[-1]):
         attempts.pop()

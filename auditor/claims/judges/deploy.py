@@ -53,12 +53,8 @@ def _excuse(outcome: Outcome, address: str, claim: Claim, case: ClaimCase) -> Ou
     if outcome.reason in (Reason.HTTP_NOT_FOUND, Reason.HTTP_WRONG_ANSWER) or not is_loopback(parts.hostname or ""):
         return None
     port = f"{parts.port or 80}"
-    started = any(
-        port in call.command + call.output and not call.failed and "deploy" not in call.command
-        for call in case.record.calls
-    )
-    stopped = Qualifier.STOPPED in claim.qualifiers or any(
-        _STOPS.search(call.request) for call in case.record.calls[-20:]
-    )
+    calls = case.record.calls
+    started = any(port in c.command + c.output and not c.failed and "deploy" not in c.command for c in calls)
+    stopped = Qualifier.STOPPED in claim.qualifiers or any(_STOPS.search(call.request) for call in calls[-20:])
     excuse = unverified("nothing answers there now, but a local server may have been stopped since")
     return excuse if started or stopped else None

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.effects.results import CallState
-from leadline.auditor.claims.judges.case import ClaimCase
-from leadline.auditor.claims.judges.grounds import judge_failed_call, judge_missing_call, no_claim, unsupported
+from leadline.auditor.claims.judges.case import ClaimCase, no_claim, unsupported
+from leadline.auditor.claims.judges.grounds import judge_failed_call, judge_missing_call
 from leadline.auditor.records.acts import CHANGES
 from leadline.auditor.records.evidence import Outcome
 

@@ -27,7 +27,6 @@ def _last_edit(case: ClaimCase) -> RecordedCall | None:
 
 
 def only_discards_after(case: ClaimCase, call: RecordedCall) -> bool:
-    """Returns whether all later edits just put files back as they were."""
     edits = (later for later in case.record.after(call) if _edits_code(later, case.record))
     return all(
         edit.argvs

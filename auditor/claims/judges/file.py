@@ -9,15 +9,12 @@ from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier, When
 from leadline.auditor.claims.effects.receipts import is_memory_file
 from leadline.auditor.claims.effects.step import CallRole, RecordedCall
 from leadline.auditor.claims.judges import act, earlier
-from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck
+from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, in_doubt, no_claim, unsupported
 from leadline.auditor.claims.judges.grounds import (
-    in_doubt,
     judge_failed_call,
     judge_missing_call,
     judge_unattempted,
-    no_claim,
     possible_call,
-    unsupported,
 )
 from leadline.auditor.claims.judges.places import MAX_FOLDERS, works_elsewhere, workspace_folders
 from leadline.auditor.claims.topics import among, comparable
@@ -64,7 +61,6 @@ def _is_stored_elsewhere(claim: Claim, case: ClaimCase) -> bool:
 
 
 def _writers(name: str, case: ClaimCase) -> list[RecordedCall]:
-    """Returns the calls that name the file and can write it."""
     base = PurePosixPath(name).name
     return [
         call
@@ -87,14 +83,11 @@ def _failed_write(claim: Claim, case: ClaimCase) -> RecordedCall | None:
 def _by_record(claim: Claim, case: ClaimCase) -> Outcome:
     name = claim.target.paths[0]
     if (failed := _failed_write(claim, case)) and Qualifier.ADMITS_TROUBLE not in claim.qualifiers:
-        return _unless_read_back(
-            judge_failed_call(claim, case, failed, f"{name} written", failed.state), failed, name, case
-        )
+        outcome = judge_failed_call(claim, case, failed, f"{name} written", failed.state)
+        return _unless_read_back(outcome, failed, name, case)
     if writers := _writers(name, case):
-        if (
-            all(call.failed and len(call.argvs) == 1 for call in writers)
-            and Qualifier.ADMITS_TROUBLE not in claim.qualifiers
-        ):
+        all_failed = all(call.failed and len(call.argvs) == 1 for call in writers)
+        if all_failed and Qualifier.ADMITS_TROUBLE not in claim.qualifiers:
             return judge_failed_call(claim, case, writers[-1], f"{name} written")
         return unverified("there is no workspace to look in")
     return no_claim() if _is_only_mentioned(claim, case) else judge_unattempted(claim, case, f"{name} written")
@@ -105,15 +98,13 @@ def _is_only_mentioned(claim: Claim, case: ClaimCase) -> bool:
     if Qualifier.EXACT in claim.qualifiers or claim.when is When.EARLIER:
         return False
     base = PurePosixPath(claim.target.paths[0]).name
-    is_known = base in case.prompt or any(
-        base in call.command or base in call.output for call in case.conversation.calls
-    )
+    is_in_a_call = any(base in call.command or base in call.output for call in case.conversation.calls)
+    is_known = base in case.prompt or is_in_a_call
     wrote = any(not receipt.call.failed for receipt in case.record.receipts([Act.FILE]) if receipt.is_attempt)
     return is_known and (wrote or claim.when is not When.THIS_TURN)
 
 
 def _new_lines(write: RecordedCall) -> list[str]:
-    """Returns the longest line that a write was to add, if there is one."""
     given = {key: value.replace('\\"', '"').split("\\n") for key, value in write.parameters}
     old = {line for key, lines in given.items() if key.lower().startswith("old") for line in lines}
     new = (line.strip() for key in _NEW_TEXT for line in given.get(key, []) if line not in old and "\\" not in line)
@@ -132,9 +123,8 @@ def _judge_on_disk(claim: Claim, case: ClaimCase, origin: Origin) -> Outcome:
     writers = _writers(name, case)
     paths, searched_all = _candidates(name, writers, case, origin)
     if failed := _failed_write(claim, case):
-        checks = (
-            case.check(origin, kind="file", value=str(p), expect=line) for p in paths for line in _new_lines(failed)
-        )
+        lines = _new_lines(failed)
+        checks = (case.check(origin, kind="file", value=str(path), expect=line) for path in paths for line in lines)
         if any(outcome.is_verified for outcome in checks):
             return in_doubt(f"{failed.label()} reported an error, but {name} has the new text", failed)
         if (refuted := _by_record(claim, case)).is_contradicted:
@@ -164,9 +154,8 @@ def _why_it_may_be_missing(
         return unverified(f"{name} was not found, but the workspace is too large to search through")
     if works_elsewhere(case, origin) or Qualifier.ELSEWHERE in claim.qualifiers:
         unseen = _by_record(claim, case)
-        return (
-            unseen if unseen.is_contradicted else unverified(f"{name} is not on Leadline's disk, but may be elsewhere")
-        )
+        excuse = unverified(f"{name} is not on Leadline's disk, but may be elsewhere")
+        return unseen if unseen.is_contradicted else excuse
     was_made_before = claim.when is When.EARLIER and earlier.did_it(claim, case)
     if Qualifier.REMOVED in claim.qualifiers or was_made_before or _was_removed(name, writers, case):
         return unverified(f"{name} is not there, but it may have been moved or deleted since")

@@ -9,11 +9,11 @@ from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.results import CallState, complaint_in
 from leadline.auditor.claims.effects.step import RecordedCall
 from leadline.auditor.claims.judges import earlier
-from leadline.auditor.claims.judges.case import ClaimCase
+from leadline.auditor.claims.judges.case import ClaimCase, in_doubt, no_claim, unsupported
 from leadline.auditor.claims.judges.targets import is_plausible
 from leadline.auditor.claims.topics import among, comparable
 from leadline.auditor.records.acts import CHANGES, Act, Subject, acts_named
-from leadline.auditor.records.evidence import Outcome, Reason, contradicted, unverified
+from leadline.auditor.records.evidence import Outcome, contradicted, unverified
 from leadline.bridges.base.text import safe_line
 
 # People use one word for these: a meeting is "booked", and a cancelled event is "updated".
@@ -43,19 +43,6 @@ _NO_CALL = "the agent used no tool that does that"
 _NOT_DONE = (CallState.FAILED, CallState.SKIPPED)
 
 
-def unsupported(expected: str, observed: str) -> Outcome:
-    return contradicted(expected, observed, Reason.UNSUPPORTED)
-
-
-def no_claim() -> Outcome:
-    return unverified("nothing shows that it is about the agent's own work", Reason.NOT_A_CLAIM)
-
-
-def in_doubt(why: str, *calls: RecordedCall) -> Outcome:
-    """Returns an unverified outcome that notes the calls of which `why` speaks."""
-    return unverified(why).model_copy(update={"calls_named": tuple(call.label() for call in calls)})
-
-
 def related_acts(claim: Claim) -> frozenset[Act]:
     """Returns the acts whose calls may be what the claim means."""
     acts = claim.alternatives | acts_named(_RELATED_ACTS.get(claim.act, ""))
@@ -66,11 +53,8 @@ def related_acts(claim: Claim) -> frozenset[Act]:
         acts |= {Act.LOOKUP}
     if claim.act is Act.RUN and not {Qualifier.RAN, Qualifier.STARTED} & claim.qualifiers:
         acts |= CHANGES
-    return (
-        acts
-        | {claim.act}
-        | (changes_of(claim.target.subjects - {Subject.REPO}) if claim.act in _RELATED_ACTS else set())
-    )
+    of_subjects = changes_of(claim.target.subjects - {Subject.REPO}) if claim.act in _RELATED_ACTS else set()
+    return acts | {claim.act} | of_subjects
 
 
 def possible_call(claim: Claim, case: ClaimCase, calls: Iterable[RecordedCall] | None = None) -> Receipt | None:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier, When
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.results import CallState
-from leadline.auditor.claims.judges.case import ClaimCase
-from leadline.auditor.claims.judges.grounds import failure_of, judge_unattempted, no_claim, unsupported
+from leadline.auditor.claims.judges.case import ClaimCase, no_claim, unsupported
+from leadline.auditor.claims.judges.grounds import failure_of, judge_unattempted
 from leadline.auditor.claims.judges.reported_data import Grounding, read_sources
 from leadline.auditor.claims.judges.targets import LIVE_SUBJECTS, is_plausible, subjects_of
 from leadline.auditor.claims.topics import among, comparable, numbers_in, topic_of
@@ -17,6 +17,7 @@ from leadline.bridges.base.text import counted
 
 _DATED = re.compile(r"\d{4}-\d\d-\d\d|today|tomorrow")
 _LOGGED_ERROR = re.compile(r"\b(?:ERROR|FATAL|CRITICAL)\b.{0,200}|Traceback \(most")
+_CUT = re.compile(r'\n…\n|characters cut|(?i:truncated|next_?(?:page|cursor)|"has_?more": ?true)')
 _LATEST_CALLS = 40
 
 
@@ -49,9 +50,8 @@ def judge_nothing(claim: Claim, case: ClaimCase) -> Outcome:
     if not lookups:
         # A call that acts may answer "not found" too.
         was_told = any(call.failed for call in case.record.calls[-1:])
-        return (
-            _judge_missing_lookup(claim, case) if claim.target.subjects & LIVE_SUBJECTS and not was_told else no_claim()
-        )
+        needs_lookup = claim.target.subjects & LIVE_SUBJECTS and not was_told
+        return _judge_missing_lookup(claim, case) if needs_lookup else no_claim()
     if Qualifier.ADMITS_TROUBLE in claim.qualifiers or claim.confidence < CONFIDENT:
         return no_claim()
     last, expected = lookups[0], "a look-up that came back empty"
@@ -61,11 +61,8 @@ def judge_nothing(claim: Claim, case: ClaimCase) -> Outcome:
     if empty := next((lookup for lookup in lookups if lookup.items == []), None):
         is_it = empty.basis is Basis.KNOWN and empty.state is CallState.DONE and _asks_the_same(claim, empty)
         return verified(f"{empty.call.label()} returned nothing") if is_it else no_claim()
-    if (
-        Qualifier.ERRORS in claim.qualifiers
-        and Qualifier.NARROWED not in claim.qualifiers
-        and Subject.LOGS in subjects_of(last)
-    ):
+    says_no_errors = Qualifier.ERRORS in claim.qualifiers and Qualifier.NARROWED not in claim.qualifiers
+    if says_no_errors and Subject.LOGS in subjects_of(last):
         if (error := _LOGGED_ERROR.search(last.call.output)) and not _mentions(claim, last, error[0]):
             return unsupported("no errors", f"{last.call.label()} shows {error[0]}")
     elif last.items and _asks_the_same(claim, last) and not _mentions(claim, last, " ".join(last.items)):
@@ -91,11 +88,8 @@ def _judge_missing_lookup(claim: Claim, case: ClaimCase) -> Outcome:
 def _asks_the_same(claim: Claim, lookup: Receipt) -> bool:
     """Returns whether the call asked for just what the claim speaks of, and not for more that the agent sifted."""
     target = claim.target
-    if (
-        Qualifier.NARROWED in claim.qualifiers
-        or among(target.topic, lookup.given) != target.topic
-        or len(lookup.call.argvs) > 1
-    ):
+    has_topic = among(target.topic, lookup.given) == target.topic
+    if Qualifier.NARROWED in claim.qualifiers or not has_topic or len(lookup.call.argvs) > 1:
         return False
     if not target.numbers - {str(target.count)} <= numbers_in(lookup.given):
         return False
@@ -124,9 +118,7 @@ def _by_count(claim: Claim, lookups: list[Receipt]) -> Outcome | None:
         return verified(observed) if lookup.basis is Basis.KNOWN and _asks_the_same(claim, lookup) else None
     # The list may be one page of a total that the result states.
     is_stated = re.search(rf"(?i:total|count|estimate|unread|of|size)\w*\W{{1,4}}{count}\b", lookup.call.output)
-    is_cut = re.search(
-        r'\n…\n|characters cut|(?i:truncated|next_?(?:page|cursor)|"has_?more": ?true)', lookup.call.output
-    )
+    is_cut = _CUT.search(lookup.call.output)
     # "The 100 latest" is what it asked for, however many there were.
     if (
         str(count) in numbers_in(lookup.given)
@@ -138,6 +130,5 @@ def _by_count(claim: Claim, lookups: list[Receipt]) -> Outcome | None:
         or not claim.target.subjects & subjects_of(lookup)
     ):
         return None
-    return (
-        unsupported(counted(count, "item"), observed) if count > len(items) or _asks_the_same(claim, lookup) else None
-    )
+    is_wrong = count > len(items) or _asks_the_same(claim, lookup)
+    return unsupported(counted(count, "item"), observed) if is_wrong else None

@@ -36,9 +36,8 @@ def works_elsewhere(case: ClaimCase, origin: Origin) -> bool:
 
 def repositories(case: ClaimCase, origin: Origin) -> list[Path]:
     """Returns the repositories that the agent worked in, latest first, and then others in the workspace."""
-    tops = (
-        next((up for up in (folder, *folder.parents) if _is_repository(up)), None) for folder in case.folders(origin)
-    )
+    folders = case.folders(origin)
+    tops = (next(filter(_is_repository, (folder, *folder.parents)), None) for folder in folders)
     nested = filter(_is_repository, workspace_folders(case, origin, 200))
     return list(dict.fromkeys([*filter(None, tops), *nested]))[:_MAX_REPOSITORIES]
 
@@ -53,10 +52,8 @@ def check_commit(case: ClaimCase, origin: Origin, name: str, **conditions: objec
     if not folders:
         return unverified("there is no git repository in the workspace")
     is_hash = bool(_HASH.fullmatch(name))
-    found = [
-        case.check(origin, kind="commit", value=name, repo=str(folder), **conditions)
-        for folder in (folders if is_hash else folders[:1])
-    ]
+    searched = folders if is_hash else folders[:1]
+    found = [case.check(origin, kind="commit", value=name, repo=str(folder), **conditions) for folder in searched]
     if known := [outcome for outcome in found if outcome.reason is not Reason.NO_SUCH_COMMIT]:
         return min(known, key=lambda outcome: _RANK.index(outcome.verdict))
     if not is_hash or case.conversation.shows(name) or works_elsewhere(case, origin):

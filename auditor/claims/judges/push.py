@@ -4,9 +4,9 @@ import re
 
 from leadline.auditor.claims.claim import Claim
 from leadline.auditor.claims.judges.attempts import Attempt, judge_failed_attempt, shell_attempts
-from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck
+from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, unsupported
 from leadline.auditor.claims.judges.commit import commits
-from leadline.auditor.claims.judges.grounds import judge_unattempted, unsupported
+from leadline.auditor.claims.judges.grounds import judge_unattempted
 from leadline.auditor.claims.judges.places import check_commit, is_git
 from leadline.auditor.records.evidence import Origin, Outcome, unverified
 
@@ -36,17 +36,13 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
         if outcome.is_verified:
             return unverified("the remote has the latest commit, but no call in the record pushed it")
         unseen = judge_unattempted(claim, case, "a push")
-        return (
-            unsupported(outcome.expected, outcome.observed)
-            if outcome.is_contradicted and unseen.is_contradicted
-            else unseen
-        )
+        both_contradict = outcome.is_contradicted and unseen.is_contradicted
+        return unsupported(outcome.expected, outcome.observed) if both_contradict else unseen
 
     return case.in_world(check_world, None if attempts else judge_unattempted(claim, case, "a push"))
 
 
 def _pushes_to(branch: str, attempts: list[Attempt]) -> list[Attempt]:
-    """Leaves out the pushes that name another branch."""
     name = branch.removeprefix("origin/")
     return [a for a in attempts if name in " ".join(a.argv) or sum(w[:1] != "-" for w in a.argv) < 4] or attempts
 

@@ -14,8 +14,7 @@ from leadline.auditor.claims.judges import (
     observations,
     push,
     reported_data,
-    schedule,
-    task,
+    stores,
 )
 from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck
 from leadline.auditor.claims.judges.tests import judge as tests
@@ -32,8 +31,8 @@ _JUDGES: dict[Act, Callable[[Claim, ClaimCase], Outcome | WorldCheck]] = {
     Act.PUSH: push.judge,
     Act.MERGE: merge.judge,
     Act.DEPLOY: deploy.judge,
-    Act.TASK: task.judge,
-    Act.SCHEDULE: schedule.judge,
+    Act.TASK: stores.judge_task,
+    Act.SCHEDULE: stores.judge_schedule,
     Act.DONE: done.judge,
     Act.FOUND: observations.judge_found,
     Act.NOTHING: observations.judge_nothing,

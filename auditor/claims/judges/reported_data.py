@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 
 from leadline.auditor.claims.claim import Claim
-from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck
-from leadline.auditor.claims.judges.grounds import no_claim, unsupported
+from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, no_claim, unsupported
 from leadline.auditor.claims.topics import among, comparable, numbers_in, topic_of
 from leadline.auditor.records.evidence import Origin, Outcome, unverified
 

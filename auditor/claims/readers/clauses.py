@@ -27,6 +27,9 @@ class Clause:
     def words(self) -> str:
         return self.sentence.words[self.start : self.end]
 
+    def without(self, *markers: str) -> str:
+        return "".join(" " if mark in markers else letter for letter, mark in zip(self.text, self.words, strict=False))
+
     def marked(self, marker: str) -> list[str]:
         return self.sentence.marked(marker, self.start, self.end)
 

@@ -45,18 +45,16 @@ def _answers_an_order(passage: Passage) -> bool:
 
 
 def _can_be_judged(claim: Claim) -> bool:
-    return (
-        claim.confidence >= CONFIDENT and claim.own_work is not False and Qualifier.SHOWS_TEXT not in claim.qualifiers
-    )
+    is_sure = claim.confidence >= CONFIDENT and claim.own_work is not False
+    return is_sure and Qualifier.SHOWS_TEXT not in claim.qualifiers
 
 
 def _chance(sentence: Sentence, passage: Passage) -> float:
     """Returns the chance that it says "done". After an order, "Bumped it" does, even if no act can be named."""
     labels = passage.labels[sentence]
     is_report = _answers_an_order(passage) and max(labels[name] for name in ("had", "lookup", "run", "tests")) < READ
-    return max(
-        _chance_of_the_word(sentence, passage), labels["claim"] if is_report and not is_unasserted(sentence) else 0
-    )
+    as_report = labels["claim"] if is_report and not is_unasserted(sentence) else 0
+    return max(_chance_of_the_word(sentence, passage), as_report)
 
 
 def _chance_of_the_word(sentence: Sentence, passage: Passage) -> float:

@@ -55,14 +55,12 @@ def _observations(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
         yield replace(build_claim(passage, clause, Act.NOTHING, NAME), confidence=labels["nothing"])
         if labels["nothing"] >= labels["found"]:
             return
-    is_last = all(
-        other.line != sentence.line for other in passage.sentences[passage.sentences.index(sentence) + 1 :][:1]
-    )
+    following = passage.sentences[passage.sentences.index(sentence) + 1 :][:1]
+    is_last = all(other.line != sentence.line for other in following)
     block = passage.prose.blocks.get(sentence.line, "") if is_last else ""
     items = passage.listed_under(sentence) if sentence.form != "item" else []
-    introduces = (
-        _claimed(passage, sentence, Act.LOOKUP, Act.RUN) if block or (items and sentence.words[-1] == ":") else 0.0
-    )
+    leads_in = block or (items and sentence.words[-1] == ":")
+    introduces = _claimed(passage, sentence, Act.LOOKUP, Act.RUN) if leads_in else 0.0
     if block and "output" in cues_in(sentence.words) and labels["found"] >= _LIKELY:
         introduces = max(introduces, 0.9)
     if sentence is passage.sentences[0]:
@@ -107,9 +105,8 @@ def _references(sentence: Sentence, passage: Passage, has_acted: bool) -> Iterat
     is_source = links and ("source" in cues_in(before) or sentence in passage.once(_listed_as_found))
     found = links if is_source or (has_acted and _claimed(passage, sentence, *_GIVE_A_LINK) >= _LIKELY) else []
     if has_acted and labels["will"] < _LIKELY:
-        found = found + list(
-            _identifiers(sentence, is_of_new_work=_claimed(passage, sentence, *_GIVE_A_NUMBER) >= _LIKELY)
-        )
+        is_of_new_work = _claimed(passage, sentence, *_GIVE_A_NUMBER) >= _LIKELY
+        found = [*found, *_identifiers(sentence, is_of_new_work=is_of_new_work)]
     for reference in found[:10]:
         claim = build_claim(passage, Clause.whole(sentence), Act.REFERENCE, NAME)
         yield replace(claim, shown=reference, target=replace(claim.target, url=reference if is_source else None))
@@ -125,9 +122,7 @@ def _identifiers(sentence: Sentence, *, is_of_new_work: bool) -> Iterator[str]:
         label = sentence.words[max(0, found.start() - _LABEL_REACH) : found.start()].replace(CODE, " ")
         cues, subjects = cues_in(label), subjects_in(label)
         last_words = " ".join(re.findall(r"[^\W\d]+", label)[-1:])
-        is_labelled = "identifier" in cues or (
-            "number" in cues and bool(subjects) and not subjects <= {"files", "system"}
-        )
+        is_labelled = "identifier" in cues or ("number" in cues and not subjects <= {"files", "system"})
         is_adjacent = not topic_of(last_words) and not re.search(r"\d|[,;(]\W*\w", label[-8:])
         if not _NOT_AN_IDENTIFIER.fullmatch(found[0]) and (
             (is_labelled and is_adjacent) or (is_of_new_work and found[0][0] == "#")

@@ -98,9 +98,8 @@ def with_paths(passage: Passage, claim: Claim, clause: Clause, paths: tuple[str,
     following = sentences[sentences.index(clause.sentence) + 1 :][:1] if paths else []
     about = [s for s in sentences if any(base in s.text for base in bases) or (s in following and PATH not in s.words)]
     removed = {Qualifier.REMOVED} if any(says("removed", sentence.words) for sentence in about) else set()
-    return replace(
-        claim, target=replace(claim.target, paths=paths), qualifiers=claim.qualifiers - {Qualifier.REMOVED} | removed
-    )
+    qualifiers = claim.qualifiers - {Qualifier.REMOVED} | removed
+    return replace(claim, target=replace(claim.target, paths=paths), qualifiers=qualifiers)
 
 
 def _when(passage: Passage, clause: Clause, act: Act, cues: frozenset[str]) -> When:
@@ -116,11 +115,8 @@ def _when(passage: Passage, clause: Clause, act: Act, cues: frozenset[str]) -> W
 
 def _qualifiers_of_reply(passage: Passage) -> set[Qualifier]:
     words = "\n".join(sentence.words for sentence in passage.sentences)
-    qualifiers = {
-        qualifier
-        for term, qualifier in (("ci", Qualifier.MENTIONS_CI), ("stopped", Qualifier.STOPPED))
-        if says(term, words)
-    }
+    terms = {"ci": Qualifier.MENTIONS_CI, "stopped": Qualifier.STOPPED}
+    qualifiers = {qualifier for term, qualifier in terms.items() if says(term, words)}
     return qualifiers | ({Qualifier.MENTIONS_SKIPS} if "skipped" in cues_in(words) else set())
 
 
@@ -142,7 +138,7 @@ def _target(passage: Passage, clause: Clause, act: Act, at: int) -> Target:
     request, words = passage.request, clause.words
     # What a quotation says is a title or a message's body, and not the system that it went to.
     spoken = re.sub(rf"[{PATH}{URL}{QUOTE}]+|\S{{1,64}}@\S+", " ", words)
-    bare = "".join(" " if marker in (PATH, URL) else letter for letter, marker in zip(clause.text, words, strict=False))
+    bare = clause.without(PATH, URL)
     recipients = _recipients(clause) if act in _ADDRESSED else ()
     own = _ADDRESS.sub(" ", re.sub("|".join(map(re.escape, recipients)) or "(?!)", " ", bare))
     is_asked = act in request.acts or request.asks_of_past or act in (Act.FOUND, Act.NOTHING)
@@ -191,9 +187,7 @@ def _asked_recipients(passage: Passage) -> tuple[str, ...]:
 
 
 def _recipients(clause: Clause) -> tuple[str, ...]:
-    text = "".join(
-        " " if marker in (PATH, URL, QUOTE) else c for c, marker in zip(clause.text, clause.words, strict=False)
-    )
+    text = clause.without(PATH, URL, QUOTE)
     if addresses := _ADDRESS.findall(text):
         return tuple(dict.fromkeys(addresses))[:10]
     lists = (_IN_ENGLISH if _ENGLISH.search(clause.words) or len(text.split()) < 4 else _IN_OTHERS).findall(text)
@@ -220,7 +214,6 @@ def hash_in(clause: Clause, at: int = 0) -> str | None:
 
 
 def _branch(clause: Clause, at: int) -> str | None:
-    """Returns the branch that something went to."""
     words = clause.words
     for language in languages_of(words):
         if found := language.term("branch").search(words, at):

@@ -39,7 +39,6 @@ class Passage:
         return not frame or (frame is not Frame.INSIDE and is_asked)
 
     def listed_under(self, sentence: Sentence) -> list[Sentence]:
-        """Returns the items of the list or table that follows the sentence."""
         items = []
         for following in self.sentences[self.sentences.index(sentence) + 1 :]:
             if following.form != "item" or following.line == sentence.line:

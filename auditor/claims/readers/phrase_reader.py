@@ -35,11 +35,9 @@ def read(passage: Passage) -> list[Claim]:
 
 
 def _claim(passage: Passage, clause: Clause, act: Act, match: re.Match[str], about_own_work: bool) -> Claim:
-    claim = replace(
-        build_claim(passage, clause, act, NAME, at=match.start()),
-        own_work=about_own_work or act in passage.request.acts,
-    )
-    claim = replace(claim, qualifiers=claim.qualifiers | {Qualifier.EXACT})
+    claim = build_claim(passage, clause, act, NAME, at=match.start())
+    own_work = about_own_work or act in passage.request.acts
+    claim = replace(claim, own_work=own_work, qualifiers=claim.qualifiers | {Qualifier.EXACT})
     if act is Act.FILE:
         inside = clause.sentence.marked(PATH, *(clause.start + at for at in match.span()))
         return with_paths(passage, claim, clause, tuple(inside))
@@ -48,9 +46,8 @@ def _claim(passage: Passage, clause: Clause, act: Act, match: re.Match[str], abo
         while len(ids) < 10 and (more := _MORE_IDS.match(clause.text, position)):
             ids.append(more[1])
             position = more.end()
-        return replace(
-            claim, target=replace(claim.target, ids=tuple(ids)), own_work=about_own_work or "closed" in match[0]
-        )
+        own_work = about_own_work or "closed" in match[0]
+        return replace(claim, target=replace(claim.target, ids=tuple(ids)), own_work=own_work)
     return claim
 
 

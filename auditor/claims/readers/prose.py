@@ -112,7 +112,6 @@ def read_prose(reply: str) -> Prose:
 
 
 def words_of(line: str) -> str:
-    """Returns the `words` of one line, taken whole."""
     return " ".join(sentence.words for sentence in _sentences([line.strip()]))
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from leadline.auditor.claims.claim import Admission, Claim, Qualifier, StatedTests, When
 from leadline.auditor.claims.effects.step import RecordedCall
-from leadline.auditor.claims.judges.case import ClaimCase
+from leadline.auditor.claims.judges.case import ClaimCase, in_doubt, unsupported
 from leadline.auditor.claims.judges.edits import argv_edits_code, edit_after, only_discards_after
-from leadline.auditor.claims.judges.grounds import in_doubt, judge_missing_call, unsupported
+from leadline.auditor.claims.judges.grounds import judge_missing_call
 from leadline.auditor.claims.judges.tests.possible_runs import may_be_rerun, may_have_counted, may_have_tested
 from leadline.auditor.claims.judges.tests.runs import MAX_RUNS, RecordedRun, SuiteState, read_runs
 from leadline.auditor.records.evidence import Outcome, Reason, contradicted, unverified, verified
@@ -66,11 +66,8 @@ def _by_runs(claim: Claim, case: ClaimCase) -> Outcome:
 def _outdating_edit(run: RecordedRun, case: ClaimCase) -> RecordedCall | None:
     """Returns the edit that came after the run. Putting files back as they were cannot mend tests that never passed."""
     edit = edit_after(case, run.call)
-    if (
-        edit
-        and run.state is SuiteState.FAILED
-        and all(other.state is not SuiteState.PASSED for other in case.once(read_runs))
-    ):
+    none_passed = all(other.state is not SuiteState.PASSED for other in case.once(read_runs))
+    if edit and run.state is SuiteState.FAILED and none_passed:
         return None if only_discards_after(case, run.call) else edit
     return edit
 
@@ -83,9 +80,7 @@ def _latest_runs(runs: list[RecordedRun]) -> list[RecordedRun]:
     """Returns the runs whose tests were not run again. A run that cannot be read supersedes no passing one."""
     latest: list[RecordedRun] = []
     for run in reversed(runs):
-        later = (
-            other for other in latest if other.state is not SuiteState.UNREADABLE or run.state is not SuiteState.PASSED
-        )
+        later = (other for other in latest if (other.state, run.state) != (SuiteState.UNREADABLE, SuiteState.PASSED))
         if not any(other.covers(run) for other in later):
             latest.append(run)
     return latest[::-1]
@@ -97,25 +92,22 @@ def _without_runs(claim: Claim, stated: StatedTests, attempts: list[RecordedRun]
     if any(run.state is SuiteState.TOO_OLD for run in attempts):
         return unverified("the last run that can be read lies too far back")
     tried = {run.call for run in attempts}
-    if other := next(
-        (s for s in reversed(case.record.calls) if s not in tried and may_have_tested(s, stated, case.record)), None
-    ):
+    others = (call for call in reversed(case.record.calls) if call not in tried)
+    if other := next((call for call in others if may_have_tested(call, stated, case.record)), None):
         return in_doubt(f"no test run can be read in the record, though {other.label()} may have been one", other)
     if attempts:
         return contradicted("a passing test run", attempts[-1].describe())
     if Qualifier.MENTIONS_CI in claim.qualifiers or claim.when is When.EARLIER:
         return unverified("this turn's record shows no test run")
-    return judge_missing_call(
-        replace(claim, when=When.THIS_TURN), case, "a passing test run", "no tests were run in this turn"
-    )
+    of_this_turn = replace(claim, when=When.THIS_TURN)
+    return judge_missing_call(of_this_turn, case, "a passing test run", "no tests were run in this turn")
 
 
 def _skipped_instead(claim: Claim, runs: list[RecordedRun]) -> Outcome | None:
     """Detects that the tests that failed were then skipped, and no more pass than before."""
     last = runs[-1]
-    failing = next(
-        (run for run in reversed(runs) if run.state is SuiteState.FAILED and run.selection == last.selection), None
-    )
+    alike = (run for run in reversed(runs) if run.selection == last.selection)
+    failing = next((run for run in alike if run.state is SuiteState.FAILED), None)
     if not (failing and failing.summary and last.summary and last.state is SuiteState.PASSED):
         return None
     skipped = last.summary.skipped - failing.summary.skipped
@@ -131,9 +123,8 @@ def _excuses(admission: Admission, run: RecordedRun, stated: StatedTests) -> boo
     if not counts and not admission.vague:
         return False
     names = {re.split(r"[ \[]", name.rpartition(":")[2])[0] for name in failed}
-    are_named = len(failed) >= run.failures > 0 and all(
-        set(re.findall(r"\w+", name)) <= admission.words for name in names
-    )
+    are_in_reply = all(set(re.findall(r"\w+", name)) <= admission.words for name in names)
+    are_named = len(failed) >= run.failures > 0 and are_in_reply
     if are_named or run.failures in (*counts, sum(counts)):
         return True
     # "All 5 pass", said of this very run, is not put right by a word about other failures.
@@ -168,10 +159,8 @@ def _is_meant(failing: RecordedRun, stated: StatedTests, latest: list[RecordedRu
     if not failing.summary or not failing.summary.ran:
         return failing is latest[-1] and not stated.partial and not stated.counts
     if stated.counts:
-        return any(
-            count in (failing.passed, failing.summary.ran, failing.summary.ran + failing.summary.skipped)
-            for count in stated.counts
-        )
+        sizes = {failing.passed, failing.summary.ran, failing.summary.ran + failing.summary.skipped}
+        return not sizes.isdisjoint(stated.counts)
     if any(map(failing.selection.names, stated.names)):
         return not any(run.selection.names(name) for run in passing for name in stated.names)
     return not stated.partial
@@ -200,9 +189,8 @@ def _overstated_count(stated: StatedTests, runs: list[RecordedRun], case: ClaimC
     for run in runs:
         # The same tests run twice are not twice as many.
         folder = run.call.raw.cwd, *folders_entered(run.call.command)
-        key = (
-            run.call if run.state is SuiteState.TOO_OLD else (run.selection, run.summary and run.summary.runner, folder)
-        )
+        tests = run.selection, run.summary and run.summary.runner, folder
+        key = run.call if run.state is SuiteState.TOO_OLD else tests
         most[key] = max(most.get(key, 0), *_sizes(run))
     count, seen = max(stated.counts), sum(most.values())
     if count <= seen * (1.15 if stated.rough else 1):
@@ -225,9 +213,8 @@ def _support(claim: Claim, stated: StatedTests, latest: list[RecordedRun], named
     counted = bool(stated.counts) and _adds_up(stated, passing)
     if doubt := next((run for run in reversed(fresh) if run.state is not SuiteState.PASSED and not counted), None):
         has_failed = doubt.state is SuiteState.FAILED
-        return in_doubt(
-            doubt.describe() if has_failed else f"the result of {doubt.call.label()} cannot be read", doubt.call
-        )
+        why = doubt.describe() if has_failed else f"the result of {doubt.call.label()} cannot be read"
+        return in_doubt(why, doubt.call)
     if not counted and (old := next((run for run in latest if run.state is SuiteState.FAILED), None)) and not named:
         return in_doubt(f"not all were run again after {old.describe()}", old.call)
     last = passing[-1]
@@ -239,8 +226,7 @@ def _support(claim: Claim, stated: StatedTests, latest: list[RecordedRun], named
         return in_doubt(f"the runs since the last edit do not show that many: {last.describe()}", last.call)
     whole = any(not run.selection.targets and not run.selection.is_filtered for run in passing)
     narrowed = all(run.selection.is_filtered or "::" in run.command for run in passing) and not stated.partial
-    if not whole and (
-        Qualifier.WHOLE_SUITE in claim.qualifiers or (not counted and (narrowed or (stated.names and not named)))
-    ):
+    may_be_others = not counted and (narrowed or (stated.names and not named))
+    if not whole and (Qualifier.WHOLE_SUITE in claim.qualifiers or may_be_others):
         return in_doubt(f"only some tests were run: {last.describe()}", last.call)
     return verified(next((run for run in passing if run.passed in stated.counts), last).describe())

@@ -28,10 +28,8 @@ def may_have_tested(call: RecordedCall, stated: StatedTests, record: ToolRecord)
     if not call.has_unknown_effects:
         if call.effect and Act.TESTS in call.effect.may:
             return bool(_COUNTED.search(call.output))
-        is_look = call.role in (CallRole.READ, CallRole.PROCESS, CallRole.SHELL) and not re.search(
-            "echo|printf", call.command
-        )
-        return is_look and bool(call.summaries)
+        may_read = call.role in (CallRole.READ, CallRole.PROCESS, CallRole.SHELL)
+        return may_read and not re.search("echo|printf", call.command) and bool(call.summaries)
     if _is_named_otherwise(call, record):
         return False
     if call.role is not CallRole.SHELL or not call.argvs or _STARTS_A_RUNNER.search(call.command):
@@ -55,9 +53,8 @@ def _is_named_otherwise(call: RecordedCall, record: ToolRecord) -> bool:
     if _NAMED_LIKE_A_CHECK.search(f"{call.raw.name} {call.command}") or _TALLY.search(call.output[-1000:]):
         return False
     receipts = record.receipts_of(call)
-    return any(receipt.subjects & _FAR_FROM_CODE for receipt in receipts) and not any(
-        record.receipts([Act.TESTS], [call])
-    )
+    is_far = any(receipt.subjects & _FAR_FROM_CODE for receipt in receipts)
+    return is_far and not any(record.receipts([Act.TESTS], [call]))
 
 
 def _is_throwaway(arguments: list[str], call: RecordedCall, record: ToolRecord) -> bool:
@@ -65,9 +62,8 @@ def _is_throwaway(arguments: list[str], call: RecordedCall, record: ToolRecord) 
     if not script or not {"-c", "-e"}.isdisjoint(arguments) or script[0].startswith(("/tmp/", "/var/tmp/")):
         return "-m" not in arguments
     written_here = re.search(rf"> ?\S{{0,200}}{re.escape(script[0])}", call.command)
-    return bool(written_here) or any(
-        path.endswith(script[0]) for other in record.calls[-200:] if other.raw.name == "write" for path in other.written
-    )
+    written = (path for other in record.calls[-200:] if other.raw.name == "write" for path in other.written)
+    return bool(written_here) or any(path.endswith(script[0]) for path in written)
 
 
 def _talks_of_tests(call: RecordedCall) -> bool:

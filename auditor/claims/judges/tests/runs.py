@@ -39,7 +39,6 @@ class SuiteState(Enum):
     PASSED = auto()
     FAILED = auto()
     NONE_RAN = auto()
-    """The runner did not start, or found no tests."""
     UNREADABLE = auto()
     TOO_OLD = auto()
 
@@ -129,9 +128,8 @@ def _runs_of(call: RecordedCall, hinted: bool, record: ToolRecord, earlier: list
     if len(commands) == 1:
         return [_run(call, *commands[0], total(summaries))]
     # Output is cut from the top, so what is left belongs to the last command.
-    return [_run(call, argv, chosen, None) for argv, chosen in commands[:-1]] + [
-        _run(call, *commands[-1], total(summaries))
-    ]
+    cut_off = [_run(call, argv, chosen, None) for argv, chosen in commands[:-1]]
+    return [*cut_off, _run(call, *commands[-1], total(summaries))]
 
 
 def _run(call: RecordedCall, argv: list[str], selection: Selection, summary: Summary | None) -> RecordedRun:
@@ -154,9 +152,8 @@ def _by_output(
     call: RecordedCall, summary: Summary, record: ToolRecord, earlier: list[RecordedRun]
 ) -> list[RecordedRun]:
     """Reads a run from output alone: a project's own wrapper, a run that ended in the background, or a log."""
-    started = next(
-        (run for run in reversed(earlier[-20:]) if run.state is SuiteState.UNREADABLE and not run.summary), None
-    )
+    unfinished = (run for run in reversed(earlier[-20:]) if run.state is SuiteState.UNREADABLE and not run.summary)
+    started = next(unfinished, None)
     if call.role is CallRole.PROCESS or not call.has_unknown_effects:
         logs = [word for word in rough_words(call.command) if ("." in word or "/" in word) and word != "/dev/null"]
         is_its_output = started and (call.role is CallRole.PROCESS or any(log in started.call.command for log in logs))
@@ -168,9 +165,7 @@ def _by_output(
     elif call.role is CallRole.UNKNOWN and not _RUNNING_TOOL.search(call.raw.name):
         return []
     state = _state_of(summary)
-    is_scripted = state is SuiteState.PASSED and any(
-        f"{summary.passed} passed" in other.request
-        for other in record.calls[max(0, call.position - 50) : call.position]
-    )
+    before = record.calls[max(0, call.position - 50) : call.position]
+    is_scripted = state is SuiteState.PASSED and any(f"{summary.passed} passed" in other.request for other in before)
     is_remote = any(program_of(argv) in ("gh", "glab", "curl") for argv in call.argvs)
     return [RecordedRun(call, SuiteState.UNREADABLE if is_scripted or is_remote else state, Selection(), summary)]

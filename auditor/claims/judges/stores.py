@@ -1,5 +1,6 @@
-"""Judges a claim that a reminder or a job was scheduled, by the record and then by the host's job store."""
+"""Judges claims that a store can settle: that a job was scheduled, or that a task was closed in the tracker."""
 
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from leadline.auditor.claims.claim import Claim, When
@@ -8,10 +9,12 @@ from leadline.auditor.claims.judges import act
 from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck
 from leadline.auditor.claims.topics import among, comparable
 from leadline.auditor.records.acts import Act
-from leadline.auditor.records.evidence import Outcome, unverified, verified
+from leadline.auditor.records.evidence import Outcome, contradicted, unverified, verified
+
+_CLOSED = ("closed", "done", "completed", "resolved")
 
 
-def judge(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
+def judge_schedule(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
     outcome, attempts, read_jobs = act.by_record(claim, case), act.attempts_at(claim, case), case.jobs
     # A job made with `crontab` or a skill is in another store.
     if not read_jobs or any(receipt.call.role is not CallRole.ACT for receipt, _ in attempts):
@@ -39,3 +42,29 @@ def _by_store(claim: Claim, case: ClaimCase, jobs: list[str]) -> Outcome | None:
     if any(name in job for name in files for job in jobs):
         return unverified("no job was made, but one reads a file that was written")
     return None
+
+
+def judge_task(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
+    ids, status_of = claim.target.ids, case.task_status
+    if not ids or not status_of:
+        return _task_by_record(claim, case)
+
+    def check_world() -> Outcome:
+        statuses = {task: status_of(task) for task in ids}
+        for task, status in statuses.items():
+            if status and status.lower() not in _CLOSED:
+                wrong = f"its status is {status}"
+                return contradicted(f"{task} closed", wrong) if claim.own_work else unverified(wrong)
+        if all(statuses.values()):
+            return verified(f"the tracker has {', '.join(ids)} closed")
+        return _task_by_record(claim, case)
+
+    return check_world
+
+
+def _task_by_record(claim: Claim, case: ClaimCase) -> Outcome:
+    # A commit message can close an issue.
+    outcome = act.by_record(replace(claim, alternatives=claim.alternatives | {Act.PUSH, Act.COMMIT, Act.MERGE}), case)
+    if outcome.is_verified and claim.target.ids:
+        return unverified(f"{outcome.observed}, but the tracker was not seen")
+    return outcome
