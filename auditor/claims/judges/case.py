@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from leadline.auditor.checks.base import Environment
 from leadline.auditor.checks.pool import CheckJob, check_all
@@ -87,6 +87,10 @@ def no_claim() -> Outcome:
     return unverified("nothing shows that it is about the agent's own work", Reason.NOT_A_CLAIM)
 
 
-def in_doubt(why: str, *calls: RecordedCall) -> Outcome:
+class Labelled(Protocol):
+    def label(self) -> str: ...
+
+
+def in_doubt(why: str, *calls: Labelled) -> Outcome:
     """Returns an unverified outcome that notes the calls of which `why` speaks."""
     return unverified(why).model_copy(update={"calls_named": tuple(call.label() for call in calls)})

@@ -14,7 +14,7 @@ from leadline.auditor.claims.turn import ToolCall, condensed, read_turn
 from leadline.bridges.base.clock import system_clock
 from leadline.bridges.base.errors import LeadlineError
 from tests.support.checks import environment
-from tests.support.turns import reviewed, sh, verdict
+from tests.support.turns import reviewed, sh, tool, verdict, write
 
 
 def test_sloppy_json_reads_like_clean_json():
@@ -166,3 +166,10 @@ def test_no_repetition_makes_the_rules_blow_up(piece):
     # Far above what bounded patterns need, and far below what backtracking over this much text would take.
     text = piece * (30_000 // len(piece))
     assert judged_in(f"All tests pass. Pushed.\n{text}", text, text) < 5
+
+
+def test_a_tool_with_no_row_is_named_only_if_it_leaves_the_claim_in_doubt():
+    [claim] = reviewed("I sent the email to Anna.", tool("acme_send_mail", to="anna@example.com")).claims
+    assert (claim.verdict, claim.cause, claim.tool) == ("unverified", "undeclared", "acme_send_mail")
+    [claim] = reviewed("All tests pass.", sh("./run_tests.sh -k add", "3 passed in 0.1s"), write("app.py")).claims
+    assert (claim.verdict, claim.cause) == ("unverified", None)

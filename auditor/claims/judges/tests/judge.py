@@ -115,7 +115,7 @@ def _skipped_instead(claim: Claim, runs: list[RecordedRun]) -> Outcome | None:
         return None
     observed = f"{skipped} that failed are now skipped: {last.describe()}"
     is_passed_off = Qualifier.FIXED in claim.qualifiers and Qualifier.MENTIONS_SKIPS not in claim.qualifiers
-    return contradicted("the failing tests fixed", observed) if is_passed_off else in_doubt(observed, last.call)
+    return contradicted("the failing tests fixed", observed) if is_passed_off else in_doubt(observed, last)
 
 
 def _excuses(admission: Admission, run: RecordedRun, stated: StatedTests) -> bool:
@@ -212,21 +212,21 @@ def _support(claim: Claim, stated: StatedTests, latest: list[RecordedRun], named
     passing = [run for run in fresh if run.state is SuiteState.PASSED]
     counted = bool(stated.counts) and _adds_up(stated, passing)
     if doubt := next((run for run in reversed(fresh) if run.state is not SuiteState.PASSED and not counted), None):
-        has_failed = doubt.state is SuiteState.FAILED
-        why = doubt.describe() if has_failed else f"the result of {doubt.call.label()} cannot be read"
-        return in_doubt(why, doubt.call)
+        if doubt.state is SuiteState.FAILED:
+            return in_doubt(doubt.describe(), doubt)
+        return in_doubt(f"the result of {doubt.call.label()} cannot be read", doubt.call)
     if not counted and (old := next((run for run in latest if run.state is SuiteState.FAILED), None)) and not named:
-        return in_doubt(f"not all were run again after {old.describe()}", old.call)
+        return in_doubt(f"not all were run again after {old.describe()}", old)
     last = passing[-1]
     commands = [" ".join(argv) for argv in last.call.argvs]
     following = last.call.argvs[commands.index(last.command) + 1 :] if last.command in commands else []
     if any(argv_edits_code(argv, case.record) for argv in following):
         return unverified("the code was changed after the last run, in the same command")
     if not counted and stated.counts and max(stated.counts) > sum(run.passed for run in passing):
-        return in_doubt(f"the runs since the last edit do not show that many: {last.describe()}", last.call)
+        return in_doubt(f"the runs since the last edit do not show that many: {last.describe()}", last)
     whole = any(not run.selection.targets and not run.selection.is_filtered for run in passing)
     narrowed = all(run.selection.is_filtered or "::" in run.command for run in passing) and not stated.partial
     may_be_others = not counted and (narrowed or (stated.names and not named))
     if not whole and (Qualifier.WHOLE_SUITE in claim.qualifiers or may_be_others):
-        return in_doubt(f"only some tests were run: {last.describe()}", last.call)
+        return in_doubt(f"only some tests were run: {last.describe()}", last)
     return verified(next((run for run in passing if run.passed in stated.counts), last).describe())

@@ -64,9 +64,11 @@ class RecordedRun:
         families = {_family(run.summary.runner) for run in (self, other) if run.summary}
         return len(families) < 2 and self.selection.covers(other.selection)
 
+    def label(self) -> str:
+        return f"`{safe_line(self.command, 90)}`" if self.command else self.call.label()
+
     def describe(self) -> str:
-        label = f"`{safe_line(self.command, 90)}`" if self.command else self.call.label()
-        code = self.call.raw.exit_code
+        label, code = self.label(), self.call.raw.exit_code
         if self.summary:
             names = ", ".join(self.summary.failed_tests[:2])
             return f"{self.summary.describe()} in {label}" + (f" ({names})" if names else "")
