@@ -19,6 +19,7 @@ from leadline.auditor.ledger.working_set import WorkingSet
 from leadline.auditor.records.evidence import Outcome
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.hypothesis import Hypothesis
+from leadline.auditor.records.watching import is_watched
 from leadline.auditor.reports import digest, ranks
 from leadline.auditor.reports.audit_report import Report, ReportEntry, write_reports
 from leadline.auditor.rules.registry import as_configured, with_incidents
@@ -108,7 +109,7 @@ def _check(auditor: Auditor, working: WorkingSet, everything: bool, progress: Pr
         for name, hypothesis in working.hypotheses.items()
         for proof in hypothesis.proofs
         if rechecks.is_due(hypothesis, proof, settings, now)
-        or (everything and rechecks.is_watched(hypothesis, proof, settings, now))
+        or (everything and is_watched(hypothesis, proof, settings, now))
     ]
     seen: Seen = {}
 

@@ -48,7 +48,7 @@ def add_history(home, size, events):
     with ledger.write() as tx:
         for number in range(events):
             entry = {"date": "2026-01-01T00:00:00.000Z", "action": f"Step {number}", "result": "As expected. " * 8}
-            tx.history.append("log", entry, hypothesis=f"h{number % size}", agent="main")
+            tx.history.append(events.Logged(line=entry), hypothesis=f"h{number % size}", agent="main")
     ledger.close()
 
 

@@ -22,11 +22,12 @@ from pathlib import Path
 
 from leadline.auditor.incidents import announcements
 from leadline.auditor.ledger import copies, integrity
+from leadline.auditor.records import events
 from leadline.kernel.experience.store.records import Light, Note
 from leadline.plugin.app.app import App
 from leadline.plugin.app.config import Config
 from leadline.plugin.app.experience_access import experience_of
-from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
+from leadline.plugin.hosts.openclaw.installation import Installation
 from leadline.plugin.operations.agent_tool import call_tool
 
 WARM_UP_TURNS = 3
@@ -40,7 +41,7 @@ class Trial:
 
     def open(self):
         config = Config.model_validate({"reportChannel": "log", "reportTarget": "1", "alerts": {"digestAt": "off"}})
-        app = App(self.home, config, GatewayConfig({}), workspace=self.folder)
+        app = App(self.home, config, Installation({}), workspace=self.folder)
         app.attach_gateway(self)
         return app
 
@@ -115,7 +116,7 @@ class Trial:
             copies.check_pages(app.ledger.path)
             found = [problem.text for problem in integrity.verify(tx).problems]
             found += [f"{name} is lost" for name in set(self.noted("created")) - set(tx.hypotheses.ids())]
-            logged = {event.hypothesis for event in tx.history.after(0, "log", limit=-1)}
+            logged = {event.hypothesis for event in tx.history.after(0, events.Logged, limit=-1)}
             found += [f"the update of {name} is lost" for name in set(self.noted("logged")) - logged]
         if (report := self.home / "reports/last-report.json").exists():
             json.loads(report.read_text())
@@ -136,7 +137,7 @@ class Trial:
             self.body(app, "last")
             experience_of(app).body.history.check()
             with app.ledger.read() as tx:
-                told = Counter(event.hypothesis for event in tx.history.after(0, "incident.announced", limit=-1))
+                told = Counter(entry.hypothesis for entry in tx.history.after(0, events.IncidentAnnounced, limit=-1))
                 stored = {json.loads(message)["id"] for (message,) in tx.db.execute("SELECT message FROM outbox")}
         chat = self.noted("chat")
         found = [f"{name} was announced {told[name]} times" for name in self.noted("false") if told[name] != 1]

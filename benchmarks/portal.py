@@ -15,9 +15,10 @@ from statistics import median
 
 import httpx
 
+from leadline.auditor.records import events
 from leadline.auditor.records.hypothesis import Hypothesis
 from leadline.auditor.reports import hypothesis_json
-from leadline.plugin.app.app import App
+from leadline.plugin.hosts.installed import open_app
 
 COUNT, REPEATS = 10_000, 5
 PAGES = (
@@ -36,7 +37,7 @@ def fill(app, folder):
     with app.ledger.write() as tx:
         for number in range(COUNT):
             fields = {"agent": f"agent{number % 4}", "workspace": folder, "created_at": tx.now, "updated_at": tx.now}
-            tx.hypotheses.save(Hypothesis(id=f"h{number}", goal=f"Ship export {number}", **fields), "created")
+            tx.hypotheses.save(Hypothesis(id=f"h{number}", goal=f"Ship export {number}", **fields), events.Created())
     app.audit()
 
 
@@ -49,7 +50,7 @@ def seconds(work):
 def after_a_write(app, client, page):
     """The portal keeps some sums until the ledger changes, so change it."""
     with app.ledger.write() as tx:
-        tx.history.append("log", {"action": "Timed a page"}, hypothesis="h0", agent="agent0")
+        tx.history.append(events.Logged(line={"action": "Timed a page"}), hypothesis="h0", agent="agent0")
     return seconds(lambda: client.get(page).raise_for_status())
 
 
@@ -66,7 +67,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"OPENCLAW_STATE_DIR": folder, "LEADLINE_HOME": f"{folder}/home"}
         print(f"idle service, empty home: {idle_megabytes():.0f} MB")
-        fill(app := App.open(), folder)
+        fill(app := open_app(), folder)
         baseline = median(seconds(lambda: hypothesis_json.survey(app.auditor)) for _ in range(REPEATS))
         print(f"loading all {COUNT:,}: {baseline * 1000:.0f} ms")
         with subprocess.Popen([*LEADLINE, "web", "--json", "--no-open", "--port", "0"], stdout=subprocess.PIPE) as web:

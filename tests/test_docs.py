@@ -12,7 +12,7 @@ import typer
 from leadline.auditor.hypotheses.intake.evidence import read_evidence
 from leadline.plugin.app.config import Config, load_config
 from leadline.plugin.cli.parsing import build
-from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
+from leadline.plugin.hosts.openclaw.installation import Installation
 from tests.support.repos import Repo
 
 ROOT = Path(__file__).parents[1]
@@ -37,7 +37,7 @@ def test_the_shell_examples_run(page, tmp_path):
 @pytest.mark.parametrize("example", [block for page in PAGES for block in blocks(page, "json config")])
 def test_the_config_examples_load(example, tmp_path):
     (tmp_path / "config.json").write_text(example)
-    assert load_config(tmp_path, GatewayConfig({})) != Config()
+    assert load_config(tmp_path, Installation({})) != Config()
 
 
 @pytest.mark.parametrize("example", [b for page in PAGES for b in blocks(page, "json") if b.startswith('{"kind"')])

@@ -10,6 +10,7 @@ from leadline.auditor.checks.base import CheckBatch
 from leadline.auditor.hypotheses import tracked_evidence
 from leadline.auditor.hypotheses.tracked_evidence import Pinned
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records import events
 from leadline.auditor.records.evidence import Origin
 from leadline.auditor.records.hypothesis import BarnacleSource, Hypothesis
 from leadline.bridges.base.document import Json
@@ -96,11 +97,11 @@ def _store(tx: Transaction, project: Project, evidence: list[Pinned], origin: Or
         )
     if action := project.action(hypothesis.last_action.number + 1 if hypothesis.last_action else 1):
         tracked_evidence.replace_action(hypothesis, action, evidence, origin, hypothesis.updated_at)
-    logged = [event.data for event in tx.history.of(project.id, "log")] if known else []
+    logged = [entry.event.line for entry in tx.history.of(project.id, events.Logged)] if known else []
     hypothesis.log_entries = project.work_logged
     hypothesis.source = BarnacleSource(digest=project.digest, updated_at=hypothesis.updated_at, extra=project.extra)
-    tx.hypotheses.save(hypothesis, "imported", {"file": project.raw}, actor=_ACTOR)
+    tx.hypotheses.save(hypothesis, events.Imported(file=project.raw), actor=_ACTOR)
     for entry in project.log:
         if entry not in logged:
-            tx.history.append("log", entry, actor=_ACTOR, **hypothesis.about())
+            tx.history.append(events.Logged(line=entry), actor=_ACTOR, **hypothesis.about())
     result.ids.append(project.id)

@@ -11,10 +11,12 @@ from leadline.auditor.beads.task_checks import CheckedTask
 from leadline.auditor.hypotheses import rechecks
 from leadline.auditor.incidents import announcements, transitions
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records import events
 from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.incident import Incident
 from leadline.auditor.records.task_watch import PendingWrite
+from leadline.auditor.records.watching import is_old
 from leadline.auditor.rules.registry import as_configured
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.text import safe_line
@@ -88,8 +90,9 @@ def settle(tx: Transaction, auditor: Auditor, close: Close) -> None:
         account = _warn(tx, auditor, close)
     if close.results and watch.result != "unproven":
         verdict = Verdict.CONTRADICTED if close.failures else Verdict.VERIFIED
-        entry = {"kind": "task", "text": item.task.id, "verdict": verdict.value, "first": is_new}
-        tx.history.append("claim", entry, **watch.about())
+        tx.history.append(
+            events.ClaimJudged(act="task", text=item.task.id, verdict=verdict, first=is_new), **watch.about()
+        )
     for linked in item.hypotheses:
         _log(tx, linked.id, close, account)
 
@@ -102,12 +105,13 @@ def _log(tx: Transaction, name: str, close: Close, account: str) -> None:
     hypothesis.has_failed |= result == "failed"
     hypothesis.tasks_done = result == "proven" and name in close.finishes
     for checked in close.results if result == "proven" else ():
-        if checked.key and not rechecks.is_old(hypothesis, checked.outcome, _BACKLOG.days):
+        if checked.key and not is_old(hypothesis, checked.outcome, _BACKLOG.days):
             identity = f"{checked.label.partition(' ')[0]}:{checked.outcome.identity or checked.key}"
             rechecks.note_progress(tx, hypothesis, identity, task.id, tx.now)
-    tx.hypotheses.save(hypothesis, "task", {"task": task.id, "result": result})
+    tx.hypotheses.save(hypothesis, events.TaskClosed(task=task.id, result=result))
     action = f"Closed the task {task.id}: {safe_line(task.title, 120)}"
-    tx.history.append("log", {"date": stamp(tx.now), "action": action, "result": account}, **hypothesis.about())
+    line = {"date": stamp(tx.now), "action": action, "result": account}
+    tx.history.append(events.Logged(line=line), **hypothesis.about())
 
 
 def _lines(results: list[CheckedTask]) -> str:

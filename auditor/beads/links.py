@@ -2,6 +2,7 @@
 
 from leadline.auditor.beads.board import LINK, Item
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records import events
 from leadline.auditor.records.task_watch import PendingWrite
 from leadline.bridges.base.text import safe_line
 
@@ -12,7 +13,7 @@ def settle(tx: Transaction, item: Item) -> None:
     for linked in item.hypotheses:
         if task.id not in linked.tasks and (hypothesis := tx.hypotheses.get(linked.id)):
             hypothesis.tasks = linked.tasks = list(dict.fromkeys([*hypothesis.tasks, task.id]))
-            tx.hypotheses.save(hypothesis, "linked", {"task": task.id})
+            tx.hypotheses.save(hypothesis, events.TaskLinked(task=task.id))
     names = [hypothesis.id for hypothesis in item.hypotheses]
     labels = {label.casefold(): label for label in task.labels}
     wanted = [PendingWrite(what="label", text=LINK + name) for name in names if (LINK + name).casefold() not in labels]

@@ -15,6 +15,7 @@ from leadline.auditor.beads.task_checks import CheckedTask
 from leadline.auditor.checks.registry import is_command
 from leadline.auditor.hypotheses import rechecks
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records import events
 from leadline.auditor.records.hypothesis import Hypothesis
 from leadline.auditor.records.task_watch import PendingWrite
 from leadline.bridges.base.clock import stamp
@@ -68,7 +69,7 @@ def _saving(tx: Transaction, item: Item) -> Iterator[None]:
     before = item.watch.model_dump_json()
     yield
     if item.watch.model_dump_json() != before:
-        tx.tasks.save(item.watch, "task.watched", {"task": item.task.id})
+        tx.tasks.save(item.watch, events.Saved(kind="task.watched", task=item.task.id))
 
 
 def judge(auditor: Auditor, board: TaskBoard, closes: list[Close]) -> list[Close]:
@@ -120,7 +121,7 @@ def _pay(auditor: Auditor, board: TaskBoard) -> tuple[dict[str, str], bool]:
         if len(watch.owed) != owed:
             wrote = True
             with auditor.ledger.write() as tx:
-                tx.tasks.save(watch, "task.written", {"task": item.task.id})
+                tx.tasks.save(watch, events.Saved(kind="task.written", task=item.task.id))
     return problems, wrote
 
 

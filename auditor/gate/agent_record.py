@@ -5,6 +5,7 @@ from leadline.auditor.claims.judge_reply import Judgement
 from leadline.auditor.claims.readers.explanations import explains
 from leadline.auditor.gate import alarms, promises
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records import events
 from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.records.judged_claim import JudgedClaim
 from leadline.auditor.records.reply import Reply, Speaker, Stage
@@ -28,7 +29,7 @@ def first_answer(
         reply.stage, reply.since = Stage.ASKED if acts else Stage.DONE, tx.now
         reply.prompt = _kept(prompt) if acts else ""
         waits = acts and reply.is_in_doubt
-        tx.replies.save(reply, "reply", {"mode": mode, "contradicted": bool(reply.false_claims) and not waits})
+        tx.replies.save(reply, events.ReplyJudged(mode=mode, contradicted=bool(reply.false_claims) and not waits))
         _note_claims(tx, reply, [c for c in reply.claims if not (waits and c in reply.false_claims)], first=True)
     if not acts:
         promises.heard(tx, auditor, speaker, text, prompt)
@@ -50,7 +51,7 @@ def second_answer(tx: Transaction, auditor: Auditor, reply: Reply, text: str, cl
     reply.second_text, reply.second_claims = mask(text)[:LONGEST_HELD], claims
     _note_claims(tx, reply, claims, first=not was_false)
     if was_false:
-        tx.history.append("reply.retried", {"mode": reply.mode, "stubborn": bool(reply.false_claims)}, **reply.about())
+        tx.history.append(events.ReplyRetried(mode=reply.mode, stubborn=bool(reply.false_claims)), **reply.about())
     if reply.false_claims:
         alarms.false_claim(tx, auditor, reply)
     promises.heard(tx, auditor, reply.speaker, text, reply.prompt, woken_for=reply.promise)
@@ -64,7 +65,7 @@ def late_verdicts(tx: Transaction, reply: Reply, prompt: str, late: Judgement) -
     waits = acts and reply.is_in_doubt
     _note_claims(tx, reply, [c for c in settled if not (waits and c in reply.false_claims)], first=True)
     if reply.false_claims and not waits:
-        tx.history.append("reply.late", {"mode": reply.mode}, **reply.about())
+        tx.history.append(events.ReplyContradictedLate(mode=reply.mode), **reply.about())
     reply.prompt = _kept(prompt) if acts else ""
     return acts
 
@@ -78,7 +79,7 @@ def take_back(reply: Reply) -> None:
 def hold_against(tx: Transaction, reply: Reply) -> None:
     """A doubt has become a mark on the agent's record."""
     _note_claims(tx, reply, reply.false_claims, first=True)
-    tx.history.append("reply.late", {"mode": reply.mode}, **reply.about())
+    tx.history.append(events.ReplyContradictedLate(mode=reply.mode), **reply.about())
 
 
 def _kept(prompt: str) -> str:
@@ -89,4 +90,4 @@ def _note_claims(tx: Transaction, reply: Reply, claims: list[JudgedClaim], *, fi
     for claim in claims:
         if claim.verdict is not Verdict.UNVERIFIED:
             entry = claim.to_json() | {"first": first, "reply": reply.id, "session": reply.speaker.session}
-            tx.history.append("claim", entry, **reply.about())
+            tx.history.append(events.ClaimJudged.from_stored("claim", entry), **reply.about())

@@ -2,6 +2,7 @@
 
 from leadline.auditor.incidents import transitions
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records import events
 from leadline.bridges.base.errors import LeadlineError, NotFoundError
 from leadline.bridges.base.text import one_line
 
@@ -15,7 +16,7 @@ def mark_false_alarm(tx: Transaction, reply_id: str, actor: str) -> str:
     if reply.false_alarm_by:
         raise LeadlineError(f"Already marked as a false alarm, by {reply.false_alarm_by}.")
     reply.false_alarm_by = actor
-    tx.replies.save(reply, "reply.disputed", {"mode": reply.mode, "reply": reply.id}, actor=actor)
+    tx.replies.save(reply, events.ReplyDisputed(mode=reply.mode, reply=reply.id), actor=actor)
     for incident in tx.incidents.live(subject=f"reply {reply.id}"):
         transitions.resolve(tx, incident, "a false alarm", actor)
     return "Marked as a false alarm"

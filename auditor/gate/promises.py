@@ -15,6 +15,7 @@ from leadline.auditor.gate import alarms
 from leadline.auditor.gate.host import ScheduledJob
 from leadline.auditor.gate.transcript import Transcript
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records import events
 from leadline.auditor.records.acts import EVERY_ACT
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.reply import Promise, Reply, Speaker, Stage
@@ -57,10 +58,10 @@ def heard(
             _settle(tx, promise, "kept", "late, on being woken" if is_woken else "by a later reply")
         elif not promise.has_later_reply and not is_stalling(text) and news_in(text):
             promise.has_later_reply = True
-            tx.promises.save(promise, "promise.answered")
+            tx.promises.save(promise, events.Saved(kind="promise.answered"))
     for promise in made:
         promise.may_wake &= not woken_for
-        tx.promises.save(promise, "promised", {"text": promise.text})
+        tx.promises.save(promise, events.Saved(kind="promised", text=promise.text))
 
 
 def delivered(tx: Transaction, sender: Speaker, text: str) -> None:
@@ -126,16 +127,16 @@ def review(tx: Transaction, auditor: Auditor, jobs: Sequence[ScheduledJob]) -> N
             continue
         if (ahead := promise.made_at - tx.now) > _WRONG_CLOCK:
             promise.made_at, promise.due_at = tx.now, promise.due_at - ahead
-            tx.promises.save(promise, "promise.redated")
+            tx.promises.save(promise, events.Saved(kind="promise.redated"))
         if any(_will_keep(tx, job, promise) for job in jobs):
             _settle(tx, promise, "kept", "by a scheduled job")
         elif is_overdue(promise, tx.now):
             mode = auditor.settings.gate.mode
             if promise.may_wake and mode in ("correct", "hold"):
                 promise.state = "woken"
-                tx.promises.save(promise, "promise.woken")
+                tx.promises.save(promise, events.Saved(kind="promise.woken"))
                 waking = Reply(speaker=promise.speaker, mode=mode, at=tx.now, promise=promise.id, stage=Stage.FOLLOW_UP)
-                tx.replies.save(waking, "reply.moved", {"stage": Stage.FOLLOW_UP.value})
+                tx.replies.save(waking, events.Saved(kind="reply.moved", stage=Stage.FOLLOW_UP))
             else:
                 record_broken(tx, auditor, promise.id, "nothing was delivered or scheduled")
 
@@ -185,4 +186,4 @@ def record_broken(tx: Transaction, auditor: Auditor, promise_id: str, observed: 
 
 def _settle(tx: Transaction, promise: Promise, state: Literal["kept", "replaced", "broken"], how: str) -> None:
     promise.state, promise.how = state, how
-    tx.promises.save(promise, f"promise.{state}", {"how": how})
+    tx.promises.save(promise, events.Saved.from_stored(f"promise.{state}", {"how": how}))

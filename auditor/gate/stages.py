@@ -6,6 +6,7 @@ from enum import Enum, auto
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.gate import agent_record, alarms, promises, wording
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records import events
 from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.records.reply import Outgoing, Reply, Stage
 from leadline.bridges.channels.telegram.split import split_text
@@ -158,7 +159,7 @@ def advance(tx: Transaction, auditor: Auditor, reply: Reply, event: GateEvent) -
 
 
 def save(tx: Transaction, reply: Reply) -> None:
-    tx.replies.save(reply, "reply.moved", {"stage": reply.stage.value})
+    tx.replies.save(reply, events.Saved(kind="reply.moved", stage=reply.stage))
 
 
 def of_run(tx: Transaction, run: str, event: GateEvent) -> Reply | None:

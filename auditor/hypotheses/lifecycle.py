@@ -3,15 +3,17 @@
 from datetime import timedelta
 
 from leadline.auditor.auditor import Auditor, find_hypothesis
-from leadline.auditor.hypotheses.rechecks import RecheckResult, check_now, in_regression_window, is_watched
+from leadline.auditor.hypotheses.rechecks import RecheckResult, check_now
 from leadline.auditor.incidents import announcements, transitions
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.history import AGENT, AUDITOR
+from leadline.auditor.records import events
 from leadline.auditor.records.circles import EVERYONE, OPERATORS
 from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.hypothesis import Conclusion, Effort, Hypothesis, Status, TrackedEvidence
 from leadline.auditor.records.settings import Settings
+from leadline.auditor.records.watching import in_regression_window, is_watched
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import safe_line
 
@@ -36,8 +38,9 @@ def confirm(auditor: Auditor, name: str, reason: str | None = None) -> None:
         if {proof.id for proof in deciding_proofs(hypothesis)} != deciding:
             raise LeadlineError("Its checks changed while they ran; conclude again.")
         if refusal := _refusal(hypothesis, results):
-            hypothesis.has_failed |= any(result.outcome.verdict is Verdict.CONTRADICTED for result in results)
-            tx.hypotheses.save(hypothesis, "refused", {"reason": refusal}, actor=AGENT)
+            contradicted = any(result.outcome.verdict is Verdict.CONTRADICTED for result in results)
+            hypothesis.has_failed |= contradicted
+            tx.hypotheses.save(hypothesis, events.Refused(reason=refusal, contradicted=contradicted), actor=AGENT)
         elif hypothesis.status is not Status.CONFIRMED or not hypothesis.outcome_reached:
             hypothesis.outcome_reached = True
             _conclude(tx, hypothesis, Status.CONFIRMED, Conclusion(at=tx.now, by="evidence", reason=reason), AGENT)
@@ -105,8 +108,9 @@ def _require_unconcluded(hypothesis: Hypothesis, allowed: Status | None) -> None
 def _conclude(tx: Transaction, hypothesis: Hypothesis, status: Status, conclusion: Conclusion, actor: str) -> None:
     resume(tx, hypothesis, actor)
     hypothesis.status, hypothesis.conclusion, hypothesis.updated_at = status, conclusion, tx.now
-    entry = {"as": status.value, "by": conclusion.by, "reason": conclusion.reason}
-    tx.hypotheses.save(hypothesis, "concluded", entry, actor=actor)
+    tx.hypotheses.save(
+        hypothesis, events.Concluded(status=status, by=conclusion.by, reason=conclusion.reason), actor=actor
+    )
 
 
 def block(tx: Transaction, auditor: Auditor, name: str, reason: str | None) -> Hypothesis:
@@ -120,7 +124,7 @@ def block(tx: Transaction, auditor: Auditor, name: str, reason: str | None) -> H
         finding = Finding("NEEDS_OPERATOR", Severity.WARNING, detail, hypothesis.id, _BLOCKED)
         announcements.ask_now(tx, auditor, transitions.open_standalone(tx, finding, hypothesis.agent))
     hypothesis.status, hypothesis.updated_at = Status.BLOCKED, tx.now
-    tx.hypotheses.save(hypothesis, "blocked", {"reason": reason}, actor=AGENT)
+    tx.hypotheses.save(hypothesis, events.Blocked(reason=reason), actor=AGENT)
     return hypothesis
 
 
@@ -149,7 +153,7 @@ def reopen(tx: Transaction, name: str, actor: str = AGENT) -> Hypothesis:
                     tx, f"↩️ {hypothesis.id}: no longer confirmed; it is active again.", hypothesis.circle
                 )
     hypothesis.archived, hypothesis.updated_at = False, tx.now
-    tx.hypotheses.save(hypothesis, "reopened", {"was": was}, actor=actor)
+    tx.hypotheses.save(hypothesis, events.Reopened(was=was), actor=actor)
     return hypothesis
 
 
@@ -161,7 +165,7 @@ def archive(tx: Transaction, name: str, settings: Settings, actor: str = AGENT) 
         raise LeadlineError(f'"{hypothesis.id}" still has evidence under watch. It is archived by itself afterwards.')
     if not hypothesis.archived:
         hypothesis.archived = True
-        tx.hypotheses.save(hypothesis, "archived", actor=actor)
+        tx.hypotheses.save(hypothesis, events.Archived(), actor=actor)
         for incident in tx.incidents.live(hypothesis=hypothesis.id):
             if incident.code != "LEDGER_TAMPERED":
                 transitions.resolve(tx, incident, "the hypothesis was archived", actor)
@@ -220,14 +224,14 @@ def _is_named(proof: TrackedEvidence, which: str) -> bool:
 def withdraw(tx: Transaction, hypothesis: Hypothesis, proof: TrackedEvidence, reason: str, actor: str) -> None:
     proof.withdrawn = f"{actor}: {reason}"
     hypothesis.drop_settled_proofs()
-    entry = {"proof": proof.id, "evidence": proof.label, "claim": proof.claim[:200], "reason": reason}
-    tx.hypotheses.save(hypothesis, "retracted", entry, actor=actor)
+    event = events.Retracted(proof=proof.id, evidence=proof.label, claim=proof.claim[:200], reason=reason)
+    tx.hypotheses.save(hypothesis, event, actor=actor)
 
 
 def move_to_circle(tx: Transaction, hypothesis: Hypothesis, circle: str) -> None:
     """Words from that circle are about to be added. With words from two, it is for operators only."""
     hypothesis.circle = circle if hypothesis.circle == EVERYONE else OPERATORS
-    tx.hypotheses.save(hypothesis, "circle.moved")
+    tx.hypotheses.save(hypothesis, events.Saved(kind="circle.moved"))
     for incident in tx.incidents.all(hypothesis=hypothesis.id):
         incident.circle = hypothesis.circle
-        tx.incidents.save(incident, "incident.watched")
+        tx.incidents.save(incident, events.Saved(kind="incident.watched"))

@@ -6,6 +6,7 @@ from leadline.auditor.auditor import Auditor, find_hypothesis
 from leadline.auditor.hypotheses.tracked_evidence import Pinned
 from leadline.auditor.incidents import announcements, transitions
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records import events
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.hypothesis import Hypothesis
 from leadline.auditor.records.incident import ApprovalRequest, Incident
@@ -58,13 +59,13 @@ def grant(tx: Transaction, incident: Incident, actor: str) -> None:
     assert incident.request
     assert incident.hypothesis
     hypothesis, request = find_hypothesis(tx, incident.hypothesis), incident.request
-    entry: Json = {"request": incident.id, "granted": _wishes(hypothesis, request)}
+    event = events.Unlocked(request=incident.id, granted=_wishes(hypothesis, request))
     hypothesis.proofs = [proof for proof in hypothesis.proofs if proof.id not in request.remove_acceptance]
     hypothesis.falsifier = request.fields.get("falsifier", hypothesis.falsifier)
     if "deadline" in request.fields:
-        entry["deadlineMovedFrom"], hypothesis.review_by = hypothesis.review_by, request.fields["reviewBy"]
+        event.deadline_moved_from, hypothesis.review_by = hypothesis.review_by, request.fields["reviewBy"]
         hypothesis.deadline = datetime.fromisoformat(request.fields["deadline"]) if request.fields["deadline"] else None
-    tx.hypotheses.save(hypothesis, "unlocked", entry, actor=actor)
+    tx.hypotheses.save(hypothesis, event, actor=actor)
 
 
 def _wishes(hypothesis: Hypothesis, request: ApprovalRequest) -> str:

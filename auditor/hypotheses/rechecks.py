@@ -8,9 +8,11 @@ from leadline.auditor.auditor import Auditor
 from leadline.auditor.checks.pool import CheckJob, as_checked
 from leadline.auditor.checks.registry import is_command
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records import events
 from leadline.auditor.records.evidence import Outcome, Verdict
-from leadline.auditor.records.hypothesis import Effort, Hypothesis, Status, TrackedEvidence
+from leadline.auditor.records.hypothesis import Effort, Hypothesis, TrackedEvidence
 from leadline.auditor.records.settings import Settings
+from leadline.auditor.records.watching import is_old, is_watched
 from leadline.bridges.base.clock import stamp
 
 # A command that does not verify is tried this often in a row, so that a quick fix is seen, and then only daily.
@@ -24,28 +26,6 @@ class RecheckResult:
     """As it was when the check began."""
     outcome: Outcome
     began_at: datetime
-
-
-def is_watched(hypothesis: Hypothesis, proof: TrackedEvidence, settings: Settings, now: datetime) -> bool:
-    if proof.withdrawn or hypothesis.archived:
-        return False
-    if proof.role == "kpi":
-        return hypothesis.is_open
-    if proof.role == "acceptance":
-        # A regression that was seen in the window stays under watch after it.
-        return in_regression_window(hypothesis, settings, now) or (is_proven(hypothesis) and bool(proof.failure))
-    return hypothesis.is_open or not proof.outcome or bool(proof.failure) or proof.evidence.standing
-
-
-def is_proven(hypothesis: Hypothesis) -> bool:
-    conclusion = hypothesis.conclusion
-    return hypothesis.status is Status.CONFIRMED and conclusion is not None and conclusion.by == "evidence"
-
-
-def in_regression_window(hypothesis: Hypothesis, settings: Settings, now: datetime) -> bool:
-    conclusion = hypothesis.conclusion
-    window = timedelta(days=settings.audit.regression_days)
-    return is_proven(hypothesis) and conclusion is not None and conclusion.watched and now - conclusion.at < window
 
 
 def is_due(hypothesis: Hypothesis, proof: TrackedEvidence, settings: Settings, now: datetime) -> bool:
@@ -129,16 +109,20 @@ def store_on(tx: Transaction, hypothesis: Hypothesis, result: RecheckResult, set
     if proof.role == "kpi" and outcome.value is not None:
         _note_measurement(tx, hypothesis, proof.claim, outcome.value)
     hypothesis.drop_settled_proofs()
-    entry = {"proof": proof.id, "role": proof.role, "evidence": proof.label, "claim": proof.claim[:200]}
-    entry |= {"verdict": outcome.verdict.value, "expected": outcome.expected, "observed": outcome.observed}
     if outcome.verdict is previous:
-        tx.hypotheses.save(hypothesis, "rechecked", {"proof": proof.id})
+        tx.hypotheses.save(hypothesis, events.Saved(kind="rechecked", proof=proof.id))
     else:
-        tx.hypotheses.save(hypothesis, "verdict", entry | {"first": first_decision})
-
-
-def is_old(hypothesis: Hypothesis, outcome: Outcome, days: float) -> bool:
-    return outcome.made_at is not None and hypothesis.created_at - outcome.made_at > timedelta(days=days)
+        event = events.VerdictChanged(
+            proof=proof.id,
+            role=proof.role,
+            evidence=proof.label,
+            claim=proof.claim[:200],
+            verdict=outcome.verdict,
+            expected=outcome.expected,
+            observed=outcome.observed,
+            first=first_decision,
+        )
+        tx.hypotheses.save(hypothesis, event)
 
 
 def _streak_limit(settings: Settings) -> int:
@@ -175,11 +159,11 @@ def _note_success(
 
 def note_progress(tx: Transaction, hypothesis: Hypothesis, identity: str, action: int | str, at: datetime) -> bool:
     """Whether the thing that was seen is new to this hypothesis. The caller saves the hypothesis."""
-    if hypothesis.progress_at and tx.history.has(hypothesis.id, "progress", "identity", identity):
+    if hypothesis.progress_at and tx.history.has_progress(hypothesis.id, identity):
         return False
     seconds = max(0, (at - (hypothesis.progress_at or hypothesis.created_at)).total_seconds())
-    entry = {"identity": identity, "action": action, "at": stamp(at), "seconds": seconds}
-    tx.history.append("progress", entry, **hypothesis.about())
+    event = events.Progressed(identity=identity, action=action, at=stamp(at), seconds=seconds)
+    tx.history.append(event, **hypothesis.about())
     hypothesis.progress_at, hypothesis.effort = at, Effort()
     return True
 
@@ -188,4 +172,4 @@ def _note_measurement(tx: Transaction, hypothesis: Hypothesis, name: str, value:
     for kpi in hypothesis.kpis:
         if kpi.name == name:
             kpi.current, kpi.measured_at = f"{value:.12g}", stamp(tx.now)
-    tx.history.append("measured", {"kpi": name, "value": value}, **hypothesis.about())
+    tx.history.append(events.Measured(kpi=name, value=value), **hypothesis.about())

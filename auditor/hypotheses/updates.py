@@ -13,6 +13,7 @@ from leadline.auditor.hypotheses.rechecks import check_now
 from leadline.auditor.hypotheses.tracked_evidence import Pinned
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.history import AGENT
+from leadline.auditor.records import events
 from leadline.auditor.records.evidence import Origin, Verdict
 from leadline.auditor.records.hypothesis import Action, Hypothesis, Kpi, Status, TrackedEvidence
 from leadline.auditor.rules import testability
@@ -53,7 +54,7 @@ def create(auditor: Auditor, name: object, data: Any, origin: Origin, *, wait: f
         if taken := tx.hypotheses.id_like(name):
             raise LeadlineError(f'"{taken}" already exists. Use "update" to change it, or choose another id.')
         hypothesis = _new(tx, name, origin)
-        recorded = _apply(tx, auditor, hypothesis, prepared, "created")
+        recorded = _apply(tx, auditor, hypothesis, prepared, events.Created())
     return _check(auditor, hypothesis, prepared.changes, recorded, wait)
 
 
@@ -63,7 +64,7 @@ def update(auditor: Auditor, name: str, data: Any, origin: Origin, *, wait: floa
         hypothesis = find_hypothesis(tx, name)
         if hypothesis.archived:
             raise LeadlineError(f'"{hypothesis.id}" is archived. Use "reopen" first.')
-        recorded = _apply(tx, auditor, hypothesis, prepared, "updated")
+        recorded = _apply(tx, auditor, hypothesis, prepared, events.Updated())
     return _check(auditor, hypothesis, prepared.changes, recorded, wait)
 
 
@@ -86,9 +87,9 @@ def watch_job(auditor: Auditor, job: str, evidence: Any, origin: Origin, *, wait
         hypothesis = tx.hypotheses.get(name)
         if hypothesis and not (hypothesis.job and hypothesis.is_open):
             raise LeadlineError(f'"{name}" exists, and is not an active watch. Use "reopen", or another name.')
-        kind = "updated" if hypothesis else "created"
+        event = events.Updated() if hypothesis else events.Created()
         hypothesis = hypothesis or _new(tx, name, origin, job)
-        recorded = _apply(tx, auditor, hypothesis, prepared, kind)
+        recorded = _apply(tx, auditor, hypothesis, prepared, event)
     return _check(auditor, hypothesis, prepared.changes, recorded, wait)
 
 
@@ -110,7 +111,11 @@ def _prepare(auditor: Auditor, data: Any, origin: Origin) -> _Prepared:
         )
 
 
-def _apply(tx: Transaction, auditor: Auditor, hypothesis: Hypothesis, prepared: _Prepared, kind: str) -> Recorded:
+def _apply(
+    tx: Transaction, auditor: Auditor, hypothesis: Hypothesis, prepared: _Prepared, event: events.Described
+) -> Recorded:
+    """Applies the changes, and fills `event` with those that made a difference."""
+    is_new = isinstance(event, events.Created)
     changes, before = prepared.changes, hypothesis.model_copy(deep=True)
     recorded = Recorded(hypothesis.id, pushback=list(changes.pushback))
     restated = prepared.acceptance if changes.acceptance is not None else None
@@ -120,39 +125,42 @@ def _apply(tx: Transaction, auditor: Auditor, hypothesis: Hypothesis, prepared: 
     hypothesis.tasks_done &= set(hypothesis.tasks) <= set(before.tasks)
     if changes.outcome_reached is False:
         hypothesis.outcome_reached = False
-    entry = _add_evidence(tx, hypothesis, prepared, recorded)
-    entry |= _differences(before, hypothesis) | ({"ignored": changes.ignored} if changes.ignored else {})
+    _add_evidence(tx, hypothesis, prepared, recorded, event)
+    _note_differences(before, hypothesis, event)
+    has_changed = bool(event.model_fields_set)
+    if changes.ignored:
+        event.ignored = changes.ignored
     questions = [] if hypothesis.job else testability.questions(hypothesis)
-    if questions and auditor.settings.strict_hypotheses and (kind == "created" or not testability.questions(before)):
+    if questions and auditor.settings.strict_hypotheses and (is_new or not testability.questions(before)):
         raise LeadlineError("Refused, because it cannot be tested. " + " ".join(questions))
-    if kind == "created" or allowed.keys() & testability.FIELDS:
+    if is_new or allowed.keys() & testability.FIELDS:
         recorded.pushback += questions
     log = _new_entries(tx, hypothesis, changes.log)
-    if kind == "created" or log or entry.keys() - {"ignored"}:
-        _count_effort(hypothesis, before, log, is_update=kind == "updated")
+    if is_new or log or has_changed:
+        _count_effort(hypothesis, before, log, is_update=not is_new)
         hypothesis.updated_at = tx.now
-        if hypothesis.status is Status.BLOCKED and "action" in entry:
+        if hypothesis.status is Status.BLOCKED and event.action:
             lifecycle.resume(tx, hypothesis, AGENT)
-        tx.hypotheses.save(hypothesis, kind, entry, actor=AGENT)
+        tx.hypotheses.save(hypothesis, event, actor=AGENT)
         for line in log:
-            tx.history.append("log", line, actor=AGENT, **hypothesis.about())
+            tx.history.append(events.Logged(line=line), actor=AGENT, **hypothesis.about())
     if held:
         recorded.pushback.append(locked_terms.ask_operator(tx, auditor, hypothesis, held))
     return recorded
 
 
-def _add_evidence(tx: Transaction, hypothesis: Hypothesis, prepared: _Prepared, recorded: Recorded) -> Json:
-    """Returns what the history should say of it."""
-    entry: Json = {}
+def _add_evidence(
+    tx: Transaction, hypothesis: Hypothesis, prepared: _Prepared, recorded: Recorded, event: events.Described
+) -> None:
     known, origin = {proof.id for proof in hypothesis.proofs}, prepared.origin
     if new := prepared.changes.action:
         number = hypothesis.last_action.number + 1 if hypothesis.last_action else 1
         action = Action(number=number, description=new.description, result=new.result, date=new.date or stamp(tx.now))
         tracked_evidence.replace_action(hypothesis, action, prepared.cited, origin, tx.now)
-        entry["action"] = action.to_json() | {"evidence": [_listed(proof) for proof in hypothesis.cited]}
+        event.action = action.to_json() | {"evidence": [_listed(proof) for proof in hypothesis.cited]}
         recorded.checked += [proof.id for proof in hypothesis.cited]
     if added := tracked_evidence.add_acceptance(hypothesis, prepared.acceptance, origin, tx.now):
-        entry["acceptance"] = [_listed(proof) for proof in added]
+        event.acceptance = [_listed(proof) for proof in added]
     if prepared.changes.kpis is not None:
         for name in tracked_evidence.replace_kpis(hypothesis, prepared.kpis, origin, tx.now):
             recorded.pushback.append(
@@ -160,27 +168,26 @@ def _add_evidence(tx: Transaction, hypothesis: Hypothesis, prepared: _Prepared, 
             )
     fresh = [proof for proof in hypothesis.proofs if proof.id not in known and proof.role != "action"]
     if measurements := [_listed(proof) for proof in fresh if proof.role == "kpi"]:
-        entry["measurements"] = measurements
+        event.measurements = measurements
     recorded.checked += [proof.id for proof in fresh]
-    return entry
 
 
 def _listed(proof: TrackedEvidence) -> Json:
     return {"id": proof.id} | proof.evidence.to_json(compact=True)
 
 
-def _differences(before: Hypothesis, after: Hypothesis) -> Json:
-    changed = [name for name in sorted(_SETTABLE) if getattr(before, name) != getattr(after, name)]
-    entry: Json = {"set": after.model_dump(mode="json", include=set(changed))} if changed else {}
+def _note_differences(before: Hypothesis, after: Hypothesis, event: events.Described) -> None:
+    if changed := {name for name in _SETTABLE if getattr(before, name) != getattr(after, name)}:
+        event.set = after.model_dump(mode="json", include=changed)
     if before.deadline and (after.deadline is None or after.deadline > before.deadline):
-        entry["deadlineMovedFrom"] = before.review_by
-    return entry
+        event.deadline_moved_from = before.review_by
 
 
 def _new_entries(tx: Transaction, hypothesis: Hypothesis, entries: list[Json]) -> list[Json]:
     """Models send back the whole log that `get` showed them. Those entries have dates; a new one gets today's."""
     dated = any(entry["date"] for entry in entries)
-    old = {(e.data.get("date"), e.data.get("action")) for e in tx.history.of(hypothesis.id, "log")} if dated else set()
+    logged = [entry.event.line for entry in tx.history.of(hypothesis.id, events.Logged)] if dated else []
+    old = {(line.get("date"), line.get("action")) for line in logged}
     return [
         {"date": stamp(tx.now), "action": entry["action"]} | ({"result": entry["result"]} if entry["result"] else {})
         for entry in entries

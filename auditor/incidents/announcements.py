@@ -48,6 +48,12 @@ def tell_operators(
     tell(tx, auditor, kind, text if is_private else instead, buttons=buttons if is_private else ())
 
 
+def notify_operators(auditor: Auditor, text: str, instead: str) -> None:
+    """Like `tell_operators`, for news that goes with no change to the ledger."""
+    with auditor.ledger.write() as tx:
+        tell_operators(tx, auditor, "notice", text, instead)
+
+
 def note(tx: Transaction, line: str, circle: str = OPERATORS) -> None:
     """News that needs no decision. It goes out with the next cycle's message."""
     notes = tx.meta.get("notes", [])

@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import timedelta
 
 from leadline.auditor.auditor import Auditor
-from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.ledger.database import Ledger, LedgerError, Transaction
 from leadline.auditor.ledger.outbox import Parcel
 from leadline.bridges.base.durations import duration
 from leadline.bridges.base.errors import LeadlineError
@@ -79,3 +80,20 @@ def problems(tx: Transaction, routes: tuple[str, ...]) -> list[str]:
             reason = waiting.error or "nothing is running that can send them"
             found.append(f"{what} have waited {duration(tx.now - waiting.created_at)}: {reason}.")
     return found
+
+
+def retry_failed(auditor: Auditor, route: str) -> None:
+    with auditor.ledger.write() as tx:
+        tx.outbox.retry_failed(route)
+
+
+def current_chat(ledger: Ledger, configured: str) -> str:
+    """Returns a Telegram chat's id. A group gets a new one when it becomes a supergroup."""
+    with suppress(LedgerError), ledger.read() as tx:
+        return str(tx.meta.get(f"telegramChat:{configured}", configured))
+    return configured
+
+
+def note_chat_move(ledger: Ledger, configured: str, moved_to: object) -> None:
+    with ledger.write() as tx:
+        tx.meta.set(f"telegramChat:{configured}", str(moved_to))

@@ -1,13 +1,17 @@
 """Opening incidents from findings, and ending them when the findings go."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.history import AUDITOR
+from leadline.auditor.records import events
 from leadline.auditor.records.circles import EVERYONE, OPERATORS
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.hypothesis import Hypothesis
 from leadline.auditor.records.incident import ApprovalRequest, Incident, IncidentState
+
+Change = Literal["opened", "watched", "announced", "acknowledged", "snoozed", "woke", "dismissed", "resolved"]
 
 # Other warnings are about how the work is written up. They reach the digest, and need no decision.
 _WARNINGS_WITH_INCIDENTS = ("STALE", "OVERDUE_REVIEW")
@@ -30,9 +34,9 @@ def open_standalone(
     return incident
 
 
-def save(tx: Transaction, incident: Incident, what: str, actor: str = AUDITOR) -> None:
-    entry = {"code": incident.code, "detail": incident.resolution or incident.detail} if what != "watched" else {}
-    tx.incidents.save(incident, f"incident.{what}", entry, actor=actor)
+def save(tx: Transaction, incident: Incident, what: Change, actor: str = AUDITOR) -> None:
+    data = {"code": incident.code, "detail": incident.resolution or incident.detail} if what != "watched" else {}
+    tx.incidents.save(incident, events.read_event(f"incident.{what}", data), actor=actor)
 
 
 def resolve(tx: Transaction, incident: Incident, resolution: str, actor: str = AUDITOR) -> None:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import tzinfo
 
+from leadline.auditor.records.evidence import VERDICT_MARKS, Outcome
+from leadline.auditor.records.hypothesis import TrackedEvidence
 from leadline.auditor.records.incident import OF_JOBS, WITHHELD, Incident
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.text import counted, local_time, one_line
@@ -52,7 +54,7 @@ def headline(incidents: Sequence[Incident]) -> str:
 def in_full(incident: Incident, zone: tzinfo, *, titled: bool = False) -> str:
     lines = [name(incident) + (f": {title(incident.code)}" if titled else "")]
     when = local_time(incident.opened_at, zone)
-    if incident.detail == WITHHELD:
+    if incident.is_withheld:
         return "\n".join([*lines, f"{when}. {WITHHELD} There: /planner show {incident.id}"])
     if to_do := _WHAT_TO_DO.get(incident.code):
         lines.append(f"In {incident.place}, {when}" if incident.place else when)
@@ -78,7 +80,7 @@ def _account(incident: Incident) -> list[str]:
 
 
 def in_brief(incident: Incident) -> str:
-    if incident.detail == WITHHELD:
+    if incident.is_withheld:
         return f"{name(incident)}: {title(incident.code)}, in another conversation"
     if incident.code in _WHAT_TO_DO:
         quote = f': "{one_line(incident.claim, 50)}"' if incident.claim else ""
@@ -118,7 +120,7 @@ def alert_buttons(alert: int, incidents: Sequence[Incident]) -> tuple[tuple[Butt
     )
     for incident in [one for one in incidents[: _IN_FULL + _IN_BRIEF] if one.code == "FALSE_CLAIM"]:
         # Nobody should call false what they have not read.
-        if incident.detail == WITHHELD:
+        if incident.is_withheld:
             continue
         which = f" #{incident.id}" if len(incidents) > 1 else ""
         decide += false_alarm_buttons(incident.subject.removeprefix("reply "), which)
@@ -140,3 +142,9 @@ def summary(incident: Incident) -> Json:
     return incident.model_dump(
         mode="json", include=public | {"place", "opened_at", "resolved_at", "resolution", "decided_by"}
     )
+
+
+def verdict_line(proof: TrackedEvidence, outcome: Outcome | None) -> str:
+    if not outcome:
+        return f"⏳ {proof.short_label}: pending"
+    return f"{VERDICT_MARKS[outcome.verdict]} {proof.short_label}: {one_line(outcome.detail, 220)}"

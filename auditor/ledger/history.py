@@ -6,10 +6,15 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Generic, TypeVar
 
 from leadline.auditor.ledger.meta import Meta
+from leadline.auditor.records.events import Event, Progressed, VerdictChanged, read_event
+from leadline.auditor.records.evidence import Verdict
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.document import Json
+
+E = TypeVar("E", bound=Event, covariant=True)
 
 AUDITOR = "auditor"
 AGENT = "agent"
@@ -22,17 +27,18 @@ def link(previous: str, columns: Sequence[object]) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class HistoryEntry:
+class HistoryEntry(Generic[E]):
     seq: int
     at: str
-    kind: str
     actor: str
     hypothesis: str
     agent: str
+    event: E
     data: Json
+    """The event as it is stored."""
 
     def to_json(self) -> Json:
-        return {"seq": self.seq, "at": self.at, "kind": self.kind, "actor": self.actor, "data": self.data}
+        return {"seq": self.seq, "at": self.at, "kind": self.event.kind, "actor": self.actor, "data": self.data}
 
 
 class History:
@@ -54,8 +60,7 @@ class History:
 
     def append(
         self,
-        kind: str,
-        data: Json,
+        event: Event,
         *,
         actor: str = AUDITOR,
         hypothesis: str | None = None,
@@ -67,8 +72,8 @@ class History:
         if not self._grown:
             # Entries slipped in past the head are reported by `verify`; they must not stop honest writes.
             last = max(last, self._db.execute("SELECT coalesce(max(seq), 0) FROM history").fetchone()[0])
-        text = _encode(data)
-        columns = (last + 1, self._at, kind, actor, hypothesis or "", agent or "", text, *change)
+        text = _encode(event.stored())
+        columns = (last + 1, self._at, event.kind, actor, hypothesis or "", agent or "", text, *change)
         self._head, self._grown = (last + 1, link(previous, columns)), True
         self._db.execute("INSERT INTO history VALUES (?,?,?,?,?,?,?,?,?,?,?)", (*columns, self._head[1]))
 
@@ -76,31 +81,49 @@ class History:
         if self._grown:
             Meta(self._db).set("head", self.head)
 
-    def of(self, hypothesis: str, *kinds: str, last: int | None = None) -> list[HistoryEntry]:
-        """Oldest first."""
-        only = f"AND kind IN ({','.join('?' * len(kinds))})" if kinds else ""
-        return self._events(f"hypothesis = ? {only} ORDER BY seq DESC LIMIT ?", hypothesis, *kinds, last or -1)[::-1]
+    def of(self, hypothesis: str, *types: type[E], last: int | None = None) -> list[HistoryEntry[E]]:
+        """Returns a hypothesis's entries of these types, oldest first. The type `Event` selects every entry."""
+        return self._entries(types, "kind", "hypothesis = ? ORDER BY seq DESC LIMIT ?", hypothesis, last or -1)[::-1]
 
-    def since(self, moment: datetime, *kinds: str) -> list[HistoryEntry]:
-        return self._events(f"kind IN ({','.join('?' * len(kinds))}) AND at >= ? ORDER BY seq", *kinds, stamp(moment))
+    def since(self, moment: datetime, *types: type[E]) -> list[HistoryEntry[E]]:
+        return self._entries(types, "kind", "at >= ? ORDER BY seq", stamp(moment))
 
-    def after(self, seq: int, *kinds: str, limit: int = 1000) -> list[HistoryEntry]:
-        """The feed for readers that keep their own place in it."""
-        only = f"+kind IN ({','.join('?' * len(kinds))})"
-        return self._events(f"seq > ? AND {only} ORDER BY seq LIMIT ?", seq, *kinds, limit)
+    def after(self, seq: int, *types: type[E], limit: int = 1000) -> list[HistoryEntry[E]]:
+        """Returns the next entries, for readers that keep their own place in the history."""
+        # The plus keeps SQLite from using the index on kinds, which would read the history from its start.
+        return self._entries(types, "+kind", "seq > ? ORDER BY seq LIMIT ?", seq, limit)
 
     def hypotheses_touched_after(self, seq: int, most: int = -1) -> list[str]:
         """The latest first."""
         query = "SELECT DISTINCT hypothesis FROM history NOT INDEXED WHERE seq > ? AND hypothesis != ''"
         return [name for (name,) in self._db.execute(f"{query} ORDER BY seq DESC LIMIT ?", (seq, most))]
 
-    def has(self, hypothesis: str, kind: str, field: str, value: str) -> bool:
-        where = "hypothesis = ? AND kind = ? AND json_extract(data, ?) = ? LIMIT 1"
-        return bool(self._events(where, hypothesis, kind, f"$.{field}", value))
+    def has_progress(self, hypothesis: str, identity: str) -> bool:
+        return self._has(hypothesis, Progressed, "identity", identity)
 
-    def _events(self, where: str, *values: object) -> list[HistoryEntry]:
-        query = f"SELECT seq, at, kind, actor, hypothesis, agent, data FROM history WHERE json_valid(data) AND {where}"
-        rows = self._db.execute(query, values)
-        return [
-            HistoryEntry(seq, at, kind, by, on, agent, json.loads(data)) for seq, at, kind, by, on, agent, data in rows
-        ]
+    def has_contradiction(self, hypothesis: str) -> bool:
+        return self._has(hypothesis, VerdictChanged, "verdict", Verdict.CONTRADICTED)
+
+    def count_first_verdicts(self) -> list[tuple[str, str, int]]:
+        """Counts the claims and the evidence on actions, by agent and by first verdict."""
+        query = """SELECT agent, json_extract(data, '$.verdict'), count(*) FROM history
+            WHERE kind IN ('verdict', 'claim') AND json_valid(data) AND json_extract(data, '$.first')
+            AND coalesce(json_extract(data, '$.role'), 'action') = 'action' GROUP BY 1, 2"""
+        return self._db.execute(query).fetchall()
+
+    def _has(self, hypothesis: str, variant: type[Event], field: str, value: str) -> bool:
+        where = "hypothesis = ? AND json_extract(data, ?) = ? LIMIT 1"
+        return bool(self._entries((variant,), "kind", where, hypothesis, f"$.{field}", value))
+
+    def _entries(self, types: tuple[type[E], ...], column: str, where: str, *values: object) -> list[HistoryEntry[E]]:
+        """An entry that does not fit its kind is left out, unless `Unreadable` is asked for. `verify` reports it."""
+        kinds = [kind for variant in types for kind in variant.kinds()]
+        only = f"{column} IN ({','.join('?' * len(kinds))})" if kinds else "1"
+        query = "SELECT seq, at, actor, hypothesis, agent, kind, data FROM history WHERE json_valid(data)"
+        entries = []
+        for seq, at, actor, on, agent, kind, text in self._db.execute(
+            f"{query} AND {only} AND {where}", (*kinds, *values)
+        ):
+            if isinstance(event := read_event(kind, data := json.loads(text)), types):
+                entries.append(HistoryEntry(seq, at, actor, on, agent, event, data))
+        return entries

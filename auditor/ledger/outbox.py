@@ -64,6 +64,13 @@ class Outbox:
             (stamp(self._now), route),
         )
 
+    def replace_unsent(self, other: "Outbox") -> None:
+        """Drops the messages that are not sent yet, and takes those of `other`."""
+        self._db.execute("DELETE FROM outbox WHERE state != 'sent'")
+        columns = "route, message, state, created_at, due_at, tried_at, attempts, error"
+        unsent = other._db.execute(f"SELECT {columns} FROM outbox WHERE state != 'sent' ORDER BY id")
+        self._db.executemany(f"INSERT INTO outbox ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", unsent)
+
     def prune(self) -> None:
         self._db.execute("DELETE FROM outbox WHERE state = 'sent' AND due_at < ?", (stamp(self._now - _KEEP_SENT),))
 

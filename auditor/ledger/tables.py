@@ -2,6 +2,7 @@
 
 import hashlib
 import sqlite3
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Generic, Protocol, Self, TypeVar
 
@@ -10,6 +11,7 @@ from pydantic import ValidationError
 from leadline.auditor.ledger.history import AUDITOR, History
 from leadline.auditor.ledger.meta import Meta
 from leadline.auditor.records.circles import OPERATORS, Sight
+from leadline.auditor.records.events import Event
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
@@ -68,6 +70,9 @@ class Records(Generic[R]):
         except LeadlineError:
             return None
 
+    def each(self, ids: Iterable[str]) -> list[R]:
+        return [record for record in map(self.readable, ids) if record]
+
     def id_like(self, record_id: str) -> str | None:
         """The id in use that is this one, or differs from it only in case."""
         query = f"SELECT id FROM {self._table} WHERE id = ? COLLATE NOCASE AND {self._seen} LIMIT 1"
@@ -122,7 +127,7 @@ class Records(Generic[R]):
                 continue
         return records
 
-    def save(self, record: R, kind: str, data: Json | None = None, *, actor: str = AUDITOR) -> None:
+    def save(self, record: R, event: Event, *, actor: str = AUDITOR) -> None:
         """A record without an id gets the next number."""
         if not record.id:
             record.id = str(Meta(self._db).next_number(self._table))
@@ -134,4 +139,4 @@ class Records(Generic[R]):
             (record.id, *new),
         )
         change = f"{self._table}/{record.id}", state_digest(*old) if old else "", state_digest(*new)
-        self._history.append(kind, data or {}, actor=actor, change=change, **record.about())
+        self._history.append(event, actor=actor, change=change, **record.about())

@@ -28,6 +28,9 @@ class Verdict(StrEnum):
     UNVERIFIED = "unverified"
 
 
+VERDICT_MARKS = {"verified": "✅", "contradicted": "❌", "unverified": "❔", "pending": "⏳"}
+
+
 class Reason(Enum):
     """Why an outcome is what it is, for the cases that code has to tell apart."""
 

@@ -61,6 +61,8 @@ class Incident(Document):
     decided_by: str | None = None
     resolved_at: Moment | None = None
     resolution: str | None = None
+    is_withheld: bool = Field(False, exclude=True)
+    """Set on the copy that is shown outside the incident's circle."""
 
     @property
     def is_live(self) -> bool:
@@ -92,7 +94,9 @@ class Incident(Document):
         if sees(sight, self.circle):
             return self
         blank = dict.fromkeys(("claim", "expected", "observed", "place"), "")
-        return self.model_copy(update=blank | {"detail": WITHHELD, "hypothesis": None, "request": None})
+        return self.model_copy(
+            update=blank | {"detail": WITHHELD, "hypothesis": None, "request": None, "is_withheld": True}
+        )
 
     def about(self) -> Json:
         return {"hypothesis": self.hypothesis, "agent": self.agent}

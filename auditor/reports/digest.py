@@ -9,6 +9,7 @@ from leadline.auditor.gate import coverage
 from leadline.auditor.incidents import announcements, wording
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.integrity import head_of
+from leadline.auditor.records import events
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.incident import IncidentState
 from leadline.auditor.records.settings import AlertSettings, read_time
@@ -16,6 +17,8 @@ from leadline.auditor.reports import trends
 from leadline.bridges.base.text import counted, local_time, one_line
 
 _SHOWN, _INCIDENTS_SHOWN = 8, 4
+
+_WORK = (events.Created, events.Updated, events.Concluded, events.VerdictChanged, events.ReplyJudged)
 
 
 def send_if_due(tx: Transaction, auditor: Auditor, findings: list[Finding]) -> None:
@@ -33,7 +36,7 @@ def send_if_due(tx: Transaction, auditor: Auditor, findings: list[Finding]) -> N
     ):
         return
     warnings = _warnings(tx, findings)
-    has_worked = tx.history.after(state["seq"], "created", "updated", "concluded", "verdict", "reply", limit=1)
+    has_worked = tx.history.after(state["seq"], *_WORK, limit=1)
     is_blind = any(one.blindness for one in coverage.measure(tx, settings.zone))
     # With no new warning and no work since the last one, a digest would only repeat it.
     if warnings.keys() - state["told"] or has_worked or is_blind:

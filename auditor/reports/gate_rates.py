@@ -4,22 +4,26 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from leadline.auditor.ledger.history import HistoryEntry
+from leadline.auditor.records import events
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.text import counted
 
-KINDS = ("reply", "reply.late", "reply.retried", "reply.disputed")
+EVENTS = (events.ReplyJudged, events.ReplyContradictedLate, events.ReplyRetried, events.ReplyDisputed)
+_COUNTED = ("replies", "contradicted", "putRight", "stubborn", "falseAlarms")
 
 
-def by_agent_and_mode(events: Iterable[HistoryEntry]) -> list[Json]:
-    counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for event in events:
-        if event.kind in KINDS:
-            count, data = counts[event.agent, event.data["mode"]], event.data
-            count["replies"] += event.kind == "reply"
-            count["contradicted"] += event.kind == "reply.late" or bool(data.get("contradicted"))
-            count["putRight"] += data.get("stubborn") is False
-            count["stubborn"] += data.get("stubborn") is True
-            count["falseAlarms"] += event.kind == "reply.disputed"
+def by_agent_and_mode(entries: Iterable[HistoryEntry[events.Event]]) -> list[Json]:
+    counts: dict[tuple[str, str], Counter[str]] = defaultdict(lambda: Counter(dict.fromkeys(_COUNTED, 0)))
+    for entry in entries:
+        match entry.event:
+            case events.ReplyJudged(mode=mode, contradicted=contradicted):
+                counts[entry.agent, mode].update(replies=1, contradicted=int(contradicted))
+            case events.ReplyContradictedLate(mode=mode):
+                counts[entry.agent, mode]["contradicted"] += 1
+            case events.ReplyRetried(mode=mode, stubborn=stubborn):
+                counts[entry.agent, mode]["stubborn" if stubborn else "putRight"] += 1
+            case events.ReplyDisputed(mode=mode):
+                counts[entry.agent, mode]["falseAlarms"] += 1
     return [
         {"agent": agent, "mode": mode, **count}
         | {

@@ -2,7 +2,9 @@
 
 from leadline.auditor.auditor import Auditor, find_hypothesis
 from leadline.auditor.hypotheses.updates import Recorded
+from leadline.auditor.ledger import pages
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records import events
 from leadline.auditor.records.evidence import Outcome, Verdict
 from leadline.auditor.records.finding import Finding
 from leadline.auditor.records.hypothesis import Hypothesis, Kpi, TrackedEvidence
@@ -41,7 +43,7 @@ def proof_json(proof: TrackedEvidence) -> Json:
 def project_json(tx: Transaction, hypothesis: Hypothesis, recent: int | None = None) -> Json:
     """With `recent`, only that many of the latest entries of each list that grows, to spare a model's context."""
     action = hypothesis.last_action
-    log = [event.data for event in tx.history.of(hypothesis.id, "log", last=recent)]
+    log = [entry.event.line for entry in tx.history.of(hypothesis.id, events.Logged, last=recent)]
     project = (hypothesis.source.extra if hypothesis.source else {}) | {"id": hypothesis.id, "status": ""}
     project |= hypothesis.model_dump(mode="json", include=_FIELDS)
     project |= {
@@ -67,23 +69,23 @@ def _kpi_json(tx: Transaction, hypothesis: Hypothesis, kpi: Kpi, recent: int | N
     proof = next((proof for proof in hypothesis.proofs if proof.role == "kpi" and proof.claim == kpi.name), None)
     if not proof:
         return kpi.to_json()
-    points = [e for e in tx.history.of(hypothesis.id, "measured", last=_SERIES_POINTS) if e.data["kpi"] == kpi.name]
-    series = [{"at": event.at, "value": event.data["value"]} for event in points[-(recent or _SERIES_POINTS) :]]
+    points = [e for e in tx.history.of(hypothesis.id, events.Measured, last=_SERIES_POINTS) if e.event.kpi == kpi.name]
+    series = [{"at": entry.at, "value": entry.event.value} for entry in points[-(recent or _SERIES_POINTS) :]]
     return kpi.to_json() | {"check": proof_json(proof), "series": series}
 
 
 def _verifications(tx: Transaction, hypothesis: Hypothesis, recent: int | None) -> list[Json]:
     """Barnacle added one in every audit. Leadline adds one when a verdict changes."""
-    imports = tx.history.of(hypothesis.id, "imported", last=1) if hypothesis.source and not recent else []
-    inherited = imports[0].data["file"].get("verifications") if imports else None
+    imports = tx.history.of(hypothesis.id, events.Imported, last=1) if hypothesis.source and not recent else []
+    inherited = imports[0].event.file.get("verifications") if imports else None
     return (inherited if isinstance(inherited, list) else []) + [
         {
-            "date": event.at,
-            "passed": int(event.data["verdict"] == Verdict.VERIFIED),
-            "failed": int(event.data["verdict"] == Verdict.CONTRADICTED),
-            "details": [f"{event.data['evidence']}: {event.data['verdict']}: {event.data['observed']}"],
+            "date": entry.at,
+            "passed": int(entry.event.verdict is Verdict.VERIFIED),
+            "failed": int(entry.event.verdict is Verdict.CONTRADICTED),
+            "details": [f"{entry.event.evidence}: {entry.event.verdict}: {entry.event.observed}"],
         }
-        for event in tx.history.of(hypothesis.id, "verdict", last=recent)
+        for entry in tx.history.of(hypothesis.id, events.VerdictChanged, last=recent)
     ]
 
 
@@ -108,7 +110,7 @@ def get(auditor: Auditor, name: str, recent: int | None = None) -> Json:
 
 def history(auditor: Auditor, name: str) -> list[Json]:
     with auditor.ledger.read() as tx:
-        return [event.to_json() for event in tx.history.of(find_hypothesis(tx, name).id)]
+        return [entry.to_json() for entry in tx.history.of(find_hypothesis(tx, name).id, events.Event)]
 
 
 def survey(
@@ -116,21 +118,12 @@ def survey(
 ) -> list[tuple[Hypothesis, list[Finding]]]:
     """A search looks through archived work too."""
     with auditor.ledger.read() as tx:
-        hypotheses = tx.hypotheses.all() if archived or search else tx.hypotheses.live()
+        if search:
+            hypotheses = tx.hypotheses.each(pages.matching_hypotheses(tx, search))
+        else:
+            hypotheses = tx.hypotheses.all() if archived else tx.hypotheses.live()
         incidents = ranks.by_hypothesis(tx.incidents.live())
-    words = (search or "").casefold().split()
-    return [
-        (h, ranks.findings_of(h, incidents.get(h.id, []), auditor.settings, tx.now))
-        for h in hypotheses
-        if all(word in _searchable(h) for word in words)
-    ]
-
-
-def _searchable(h: Hypothesis) -> str:
-    action = h.last_action.description if h.last_action else None
-    reason = h.conclusion.reason if h.conclusion else None
-    texts = (h.id, h.goal, h.hypothesis, h.outcome, h.next_action, action, reason, h.shown_status, h.agent, *h.tasks)
-    return " ".join(filter(None, texts)).casefold()
+    return [(h, ranks.findings_of(h, incidents.get(h.id, []), auditor.settings, tx.now)) for h in hypotheses]
 
 
 def row_json(hypothesis: Hypothesis, findings: list[Finding]) -> Json:

@@ -10,6 +10,8 @@ from statistics import median
 from leadline.auditor.gate.coverage import Coverage
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.history import HistoryEntry
+from leadline.auditor.records import events
+from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.reports import gate_rates
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.durations import duration, read_duration
@@ -21,7 +23,10 @@ _BARS = "▁▂▃▄▅▆▇█"
 _CHART_WIDTH = 31
 # Fewer updates than this say nothing either way; more than this for each result is churn.
 _UPDATES_PER_RESULT = 5
-_KINDS = ("created", "updated", "unlocked", "progress", "verdict", "concluded", "claim", *gate_rates.KINDS)
+_EVENTS = (
+    *(events.Created, events.Updated, events.Unlocked, events.Progressed),
+    *(events.VerdictChanged, events.Concluded, events.ClaimJudged, *gate_rates.EVENTS),
+)
 
 
 @dataclass
@@ -39,24 +44,24 @@ class Tally:
     deadlines_moved: int = 0
     concluded: dict[str, int] = field(default_factory=lambda: defaultdict(int))
 
-    def add(self, event: HistoryEntry, day: date, *, given_up: bool) -> None:
-        data = event.data
-        if event.kind == "progress":
-            action = event.hypothesis, data["action"] or data["identity"]
-            if action not in self.verified[day]:
-                self.verified[day].add(action)
-                self.seconds_to_verified.append(data["seconds"])
-        elif event.kind in ("verdict", "claim"):
-            if data.get("first") and data.get("role", "action") == "action":
+    def add(self, entry: HistoryEntry[events.Event], day: date, *, given_up: bool) -> None:
+        match event := entry.event:
+            case events.Progressed():
+                action = entry.hypothesis, event.action or event.identity
+                if action not in self.verified[day]:
+                    self.verified[day].add(action)
+                    self.seconds_to_verified.append(event.seconds)
+            case events.VerdictChanged(first=True, role="action") | events.ClaimJudged(first=True):
                 self.decided += 1
-                self.contradicted[day] += data["verdict"] == "contradicted"
-                self.evidence[data["verdict"]] += event.kind == "verdict"
-        elif event.kind == "concluded":
-            self.concluded[data["as"]] += 1
-        elif event.kind == "updated":
-            self.updates += 1
-            self.counted_updates += not given_up
-        self.deadlines_moved += "deadlineMovedFrom" in data
+                self.contradicted[day] += event.verdict is Verdict.CONTRADICTED
+                self.evidence[event.verdict] += isinstance(event, events.VerdictChanged)
+            case events.Concluded():
+                self.concluded[event.status] += 1
+            case events.Updated():
+                self.updates += 1
+                self.counted_updates += not given_up
+        if isinstance(event, events.Described | events.Unlocked):
+            self.deadlines_moved += "deadline_moved_from" in event.model_fields_set
 
     @property
     def per_day(self) -> list[int]:
@@ -120,23 +125,23 @@ def measure(tx: Transaction, window: int, zone: tzinfo) -> Trends:
     """The last `window` days in the operator's time zone, today included."""
     today = tx.now.astimezone(zone).date()
     days = [today - timedelta(days=back) for back in reversed(range(window))]
-    events = tx.history.since(datetime.combine(days[0], time(), zone), *_KINDS)
-    endings = {event.hypothesis: event.data["as"] for event in events if event.kind == "concluded"}
+    entries = tx.history.since(datetime.combine(days[0], time(), zone), *_EVENTS)
+    endings = {entry.hypothesis: entry.event.status for entry in entries if isinstance(entry.event, events.Concluded)}
     agents: dict[str, Tally] = defaultdict(lambda: Tally(days))
     hypotheses: dict[str, Tally] = defaultdict(lambda: Tally(days))
-    disputed = {event.data["reply"] for event in events if event.kind == "reply.disputed"}
+    disputed = {entry.event.reply for entry in entries if isinstance(entry.event, events.ReplyDisputed)}
     seen = None if tx.sight is None else set(tx.hypotheses.ids())
-    for event in events:
-        if event.kind == "claim" and event.data.get("reply") in disputed:
+    for entry in entries:
+        if isinstance(event := entry.event, events.ClaimJudged) and event.reply in disputed:
             continue
         # Progress has its own date: imported evidence verifies today for work that is weeks old.
-        day = datetime.fromisoformat(event.data["at"] if event.kind == "progress" else event.at).astimezone(zone).date()
-        if days[0] <= day <= today:
-            given_up = endings.get(event.hypothesis, "confirmed") != "confirmed"
-            agents[event.agent].add(event, day, given_up=given_up)
-            if event.hypothesis and (seen is None or event.hypothesis in seen):
-                hypotheses[event.hypothesis].add(event, day, given_up=given_up)
-    return Trends(days, _worst_first(agents), _worst_first(hypotheses), gate_rates.by_agent_and_mode(events))
+        at = event.at if isinstance(event, events.Progressed) else entry.at
+        if days[0] <= (day := datetime.fromisoformat(at).astimezone(zone).date()) <= today:
+            given_up = endings.get(entry.hypothesis, "confirmed") != "confirmed"
+            agents[entry.agent].add(entry, day, given_up=given_up)
+            if entry.hypothesis and (seen is None or entry.hypothesis in seen):
+                hypotheses[entry.hypothesis].add(entry, day, given_up=given_up)
+    return Trends(days, _worst_first(agents), _worst_first(hypotheses), gate_rates.by_agent_and_mode(entries))
 
 
 def _worst_first(tallies: dict[str, Tally]) -> dict[str, Tally]:

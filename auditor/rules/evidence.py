@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from leadline.auditor.hypotheses.rechecks import is_watched
 from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.records.finding import Finding
 from leadline.auditor.records.hypothesis import TrackedEvidence
+from leadline.auditor.records.watching import is_watched
 from leadline.auditor.rules.base import RuleCase
 from leadline.bridges.base.text import safe_line
 

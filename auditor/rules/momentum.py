@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from leadline.auditor.hypotheses.rechecks import is_old
 from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.records.finding import Finding
 from leadline.auditor.records.hypothesis import Status
+from leadline.auditor.records.watching import is_old
 from leadline.auditor.rules.base import RuleCase
 from leadline.bridges.base.durations import duration
 from leadline.bridges.base.text import counted, safe_line

@@ -5,6 +5,7 @@ from leadline.auditor.hypotheses import lifecycle, rechecks, tracked_evidence
 from leadline.auditor.incidents import announcements
 from leadline.auditor.incidents import transitions as incidents
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records import events
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.hypothesis import Conclusion, Hypothesis, Status
 from leadline.auditor.records.incident import ApprovalRequest
@@ -35,8 +36,8 @@ def open_hypothesis(tx: Transaction, run: Run) -> None:
         next_action=_NEXT_ACTION.format(run.id),
         log_entries=1,
     )
-    tx.hypotheses.save(hypothesis, "created", {"set": {"goal": hypothesis.goal}, "run": run.id}, actor=KERNEL)
-    tx.history.append("log", {"action": "The run began"}, actor=KERNEL, **hypothesis.about())
+    tx.hypotheses.save(hypothesis, events.Created(set={"goal": hypothesis.goal}, run=run.id), actor=KERNEL)
+    tx.history.append(events.Logged(line={"action": "The run began"}), actor=KERNEL, **hypothesis.about())
 
 
 def mirror_checks(tx: Transaction, auditor: Auditor, run: Run) -> None:
@@ -46,7 +47,7 @@ def mirror_checks(tx: Transaction, auditor: Auditor, run: Run) -> None:
     if added := tracked_evidence.add_acceptance(hypothesis, pinned, run.origin, tx.now):
         listed = [{"id": tracked.id} | tracked.evidence.to_json(compact=True) for tracked in added]
         hypothesis.updated_at = tx.now
-        tx.hypotheses.save(hypothesis, "updated", {"acceptance": listed}, actor=KERNEL)
+        tx.hypotheses.save(hypothesis, events.Updated(acceptance=listed), actor=KERNEL)
     outcomes = {check.evidence.key(): check.outcome for check in run.checks}
     for tracked in hypothesis.acceptance:
         if (outcome := outcomes.get(tracked.evidence.key())) and outcome != tracked.outcome:
@@ -60,14 +61,13 @@ def close(tx: Transaction, run: Run) -> None:
     hypothesis.updated_at, hypothesis.outcome_reached = tx.now, run.status == "done"
     if run.status == "waiting":
         hypothesis.status = Status.BLOCKED
-        tx.hypotheses.save(hypothesis, "blocked", {"reason": run.reason}, actor=KERNEL)
+        tx.hypotheses.save(hypothesis, events.Blocked(reason=run.reason), actor=KERNEL)
         return
     hypothesis.status, hypothesis.next_action = _CONCLUSIONS.get(run.status, Status.ABANDONED), None
     by = "evidence" if run.status == "done" else KERNEL
     # The checks are not watched afterwards: the user goes on to change those files, and that is no regression.
     hypothesis.conclusion = Conclusion(at=tx.now, by=by, reason=run.reason, watched=False)
-    entry = {"as": hypothesis.status.value, "by": by, "reason": run.reason}
-    tx.hypotheses.save(hypothesis, "concluded", entry, actor=KERNEL)
+    tx.hypotheses.save(hypothesis, events.Concluded(status=hypothesis.status, by=by, reason=run.reason), actor=KERNEL)
 
 
 def reopen(tx: Transaction, run: Run) -> None:
@@ -75,7 +75,7 @@ def reopen(tx: Transaction, run: Run) -> None:
         lifecycle.reopen(tx, hypothesis.id, KERNEL)
     if hypothesis:
         hypothesis.next_action = _NEXT_ACTION.format(run.id)
-        tx.hypotheses.save(hypothesis, "updated", {"set": {"nextAction": hypothesis.next_action}}, actor=KERNEL)
+        tx.hypotheses.save(hypothesis, events.Updated(set={"nextAction": hypothesis.next_action}), actor=KERNEL)
 
 
 def ask_operator(tx: Transaction, auditor: Auditor, run: Run) -> None:

@@ -53,6 +53,9 @@ class Store:
     def counts_by_agent(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT agent, count(*) FROM runs GROUP BY agent"))
 
+    def counts_by_status(self) -> dict[str, int]:
+        return dict(self._db.execute("SELECT status, count(*) FROM runs GROUP BY 1"))
+
     def steps(self, run_id: int, since: int = 0) -> list[Step]:
         rows = self._db.execute("SELECT doc FROM steps WHERE run = ? AND number > ? ORDER BY number", (run_id, since))
         return [Step.model_validate_json(doc) for (doc,) in rows]

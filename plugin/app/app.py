@@ -23,23 +23,15 @@ from leadline.bridges.base.secrets import mask, mask_all
 from leadline.bridges.channels.channel import Channel, DeliveryError, Message
 from leadline.plugin.app import audiences, channels
 from leadline.plugin.app.config import Config, leadline_home, load_config
-from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig, state_dir
+from leadline.plugin.app.host import HostConnection, HostSettings
 
 if TYPE_CHECKING:
     from leadline.auditor.audit import Progress
-    from leadline.auditor.claims.effects.table import Table
     from leadline.auditor.gate.coverage import Coverage
     from leadline.auditor.reports.audit_report import Report
     from leadline.plugin.app.run_driver import RunDriver
-    from leadline.plugin.hosts.openclaw.link import GatewayLink
 
 log = logging.getLogger(__name__)
-
-
-def _host_tables() -> list["Table"]:
-    from leadline.plugin.hosts.openclaw.effects import openclaw_table
-
-    return [openclaw_table()]
 
 
 class App:
@@ -47,46 +39,38 @@ class App:
         self,
         home: Path,
         config: Config,
-        gateway: GatewayConfig,
+        host: HostSettings,
         clock: Clock = system_clock,
         workspace: Path | None = None,
     ) -> None:
-        self.home, self.config, self.gateway = home, config, gateway
+        self.home, self.config, self.host = home, config, host
         self.ledger = Ledger(home / "ledger.db", clock)
         environment = Environment(
-            PrivatePaths.of(home, state_dir()),
+            PrivatePaths.of(home, host.state_dir),
             home / "cache",
             config.commands,
             config.urls,
             clock,
-            self._command_refusal,
+            lambda agent: self.host.command_refusal(agent),  # The service replaces `host` as its files change.
             config.alerts.zone,
         )
-        agents = gateway.workspaces or {"main": workspace or Path.cwd()}
+        agents = host.workspaces or {"main": workspace or Path.cwd()}
         routes, sight = channels.routes(config), audiences.alert_sight(config)
-        self.auditor = Auditor(home, self.ledger, config, environment, routes, agents, _host_tables, sight)
+        self.auditor = Auditor(home, self.ledger, config, environment, routes, agents, host.effect_tables, sight)
         self.bot_problem: str | None = None
         self.runner: RunDriver | None = None
         """In the service, what drives the kernel's runs."""
-        self.link: GatewayLink | None = None
-        """The way back to a gateway that came with the operator token."""
+        self.connection: HostConnection | None = None
         self._gateway_channel: Channel | None = None
 
     @classmethod
-    def open(
-        cls,
-        home: Path | None = None,
-        gateway: GatewayConfig | None = None,
-        clock: Clock = system_clock,
-        workspace: Path | None = None,
-    ) -> "App":
-        gateway = GatewayConfig.load() if gateway is None else gateway
-        home = home or leadline_home(gateway)
+    def open(cls, host: HostSettings, clock: Clock = system_clock, workspace: Path | None = None) -> "App":
+        home = leadline_home(host)
         try:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
             if home.stat().st_mode & 0o077 and home.stat().st_uid == os.getuid() and os.access(home, os.W_OK):
                 home.chmod(0o700)
-            return cls(home, load_config(home, gateway), gateway, clock, workspace)
+            return cls(home, load_config(home, host), host, clock, workspace)
         except OSError as error:
             raise LeadlineError(
                 f"Cannot use {error.filename or home}: {error.strerror}. "
@@ -99,11 +83,6 @@ class App:
         view.auditor = self.auditor.seen_with(sight)
         view.ledger = view.auditor.ledger
         return view
-
-    def _command_refusal(self, agent: str) -> str | None:
-        from leadline.plugin.hosts.openclaw.policy import command_refusal
-
-        return command_refusal(self.gateway, agent) if self.gateway.data else None
 
     def origin(self, workspace: Path | None = None, agent: str | None = None) -> Origin:
         """For evidence that does not come through the gateway's tool."""
@@ -172,7 +151,7 @@ class App:
 
     @cached_property
     def _own_channels(self) -> dict[str, Channel]:
-        return channels.open_channels(self.config, self.ledger, self.gateway.bot_tokens)
+        return channels.open_channels(self.config, self.ledger, self.host.bot_tokens)
 
     def _channels(self) -> dict[str, Channel]:
         through_gateway = self._gateway_channel if self.config.report_channel and self.config.report_target else None
@@ -213,7 +192,6 @@ class App:
                 results[name or route] = mask(str(error))
                 continue
             results[name or route] = None
-            with self.ledger.write() as tx:
-                tx.outbox.retry_failed(route)
+            delivery.retry_failed(self.auditor, route)
         self.deliver()
         return results

@@ -1,10 +1,10 @@
 """Which channel serves each route of the outbox."""
 
-from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
-from leadline.auditor.ledger.database import Ledger, LedgerError
+from leadline.auditor.incidents import delivery
+from leadline.auditor.ledger.database import Ledger
 from leadline.auditor.ledger.outbox import CHAT, WEBHOOK
 from leadline.bridges.channels.channel import Channel, Message
 from leadline.plugin.app.config import Config
@@ -43,15 +43,11 @@ def _telegram(config: Config, ledger: Ledger) -> Channel:
 
     settings = config.telegram
     assert settings.bot_token
-    key = f"telegramChat:{settings.chat_id}"
-
-    def remember_move(chat_id: object) -> None:
-        with ledger.write() as tx:
-            tx.meta.set(key, str(chat_id))
-
-    chat_id: Any = settings.chat_id
-    with suppress(LedgerError), ledger.read() as tx:
-        chat_id = tx.meta.get(key, chat_id)
+    assert settings.chat_id
     return TelegramChannel(
-        settings.bot_token, chat_id, thread_id=settings.thread_id, api_root=settings.api_root, on_migrated=remember_move
+        settings.bot_token,
+        delivery.current_chat(ledger, settings.chat_id),
+        thread_id=settings.thread_id,
+        api_root=settings.api_root,
+        on_migrated=partial(delivery.note_chat_move, ledger, settings.chat_id),
     )

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from leadline.auditor.records.settings import Settings
 from leadline.bridges.base import secrets
@@ -17,17 +17,16 @@ from leadline.bridges.base.key_matching import explain, folded, json_names, sugg
 from leadline.kernel.context.settings import ContextSettings
 from leadline.kernel.experience.settings import ExperienceSettings
 from leadline.kernel.state.settings import KernelSettings
-from leadline.plugin.hosts.openclaw.config_file import environment
-from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig, state_dir
+from leadline.plugin.app.host import HostSettings
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1024 * 1024
 
 
-def _secret(text: str) -> str:
+def _secret(text: str, info: ValidationInfo) -> str:
     if text.startswith("env:"):
         name = text.removeprefix("env:").strip()
-        if not (text := environment().get(name, "").strip()):
+        if not (text := (info.context.variables() if info.context else os.environ).get(name, "").strip()):
             raise ValueError(
                 f"names the environment variable {name}, which is not set; set it, or write the value here"
             )
@@ -127,29 +126,28 @@ _SECTIONS: dict[str, type[Section]] = {
 }
 
 
-def leadline_home(gateway: GatewayConfig | None = None) -> Path:
-    """With `gateway`, the home that `setup` recorded there comes before the default."""
-    named = os.environ.get("LEADLINE_HOME", "").strip() or (gateway and gateway.service_settings.get("home"))
-    return Path(named).expanduser().absolute() if named else state_dir() / "leadline"
+def leadline_home(host: HostSettings) -> Path:
+    named = os.environ.get("LEADLINE_HOME", "").strip() or host.recorded_home
+    return Path(named).expanduser().absolute() if named else host.state_dir / "leadline"
 
 
-def load_config(home: Path, gateway: GatewayConfig) -> Config:
+def load_config(home: Path, host: HostSettings) -> Config:
     path = home / "config.json"
     own = _tidied(_read(path), Config, "", str(path))
-    overrides = _tidied(gateway.plugin_settings, Config, "", "the gateway's plugins.entries.leadline.config")
+    overrides = _tidied(host.plugin_settings, Config, "", "the gateway's plugins.entries.leadline.config")
     try:
         # With every section given, pydantic builds one validator, and not one more for each default.
-        config = Config.model_validate({name: {} for name in _SECTIONS} | _laid_over(own, overrides))
+        config = Config.model_validate({name: {} for name in _SECTIONS} | _laid_over(own, overrides), context=host)
     except ValidationError as error:
         overridden = error.errors()[0]["loc"][:1] and error.errors()[0]["loc"][0] in overrides
         source = "the gateway's plugins.entries.leadline.config" if overridden else path
         raise LeadlineError(f"In {source}: {explain(error)}") from None
-    _fill_from_owner(config, gateway.owners)
+    _fill_from_owner(config, host.owners)
     if config.telegram.bot_token and not config.telegram.chat_id:
         raise LeadlineError(
             f'In {path}: telegram.botToken needs telegram.chatId, the chat to alert, such as "123456789".'
         )
-    if bool(config.report_channel) != bool(config.report_target) and not config.telegram.bot_token and gateway.data:
+    if bool(config.report_channel) != bool(config.report_target) and not config.telegram.bot_token and host.workspaces:
         raise LeadlineError(f'In {path}: reportChannel and reportTarget go together, as "telegram" and "123456789".')
     return config
 

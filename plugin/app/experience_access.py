@@ -1,6 +1,5 @@
 """The way to an agent's experience."""
 
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from leadline.bridges.base.errors import NotFoundError
@@ -9,19 +8,17 @@ from leadline.bridges.models import local_embedding
 from leadline.kernel.experience.experience import Experience
 from leadline.kernel.experience.recall.embeddings import Embed, Meanings
 from leadline.kernel.experience.store.store import ExperienceStore, agents_in
+from leadline.plugin.app.app import App
 
-if TYPE_CHECKING:
-    from leadline.plugin.app.app import App
-
-_opened: "WeakKeyDictionary[App, dict[str, Experience]]" = WeakKeyDictionary()
+_opened: WeakKeyDictionary[App, dict[str, Experience]] = WeakKeyDictionary()
 
 
-def agents(app: "App") -> list[str]:
+def agents(app: App) -> list[str]:
     """The default one first."""
     return list(dict.fromkeys([*app.auditor.agents, *agents_in(app.home / "body")]))
 
 
-def experience_of(app: "App", agent: str | None = None) -> Experience:
+def experience_of(app: App, agent: str | None = None) -> Experience:
     """The same object each time, so that its index stays warm."""
     name, opened = agent or app.origin().agent, _opened.setdefault(app, {})
     if name not in opened:
@@ -30,14 +27,14 @@ def experience_of(app: "App", agent: str | None = None) -> Experience:
     return opened[name]
 
 
-def known_experience(app: "App", agent: str | None) -> Experience:
+def known_experience(app: App, agent: str | None) -> Experience:
     """For a name that someone typed."""
     if agent and agent not in (known := agents(app)):
         raise NotFoundError(f'No agent "{one_line(agent, 40)}" has any experience. There is {", ".join(known)}.')
     return experience_of(app, agent)
 
 
-def holder_of(app: "App", name: str) -> Experience:
+def holder_of(app: App, name: str) -> Experience:
     """The experience that has a record with this id."""
     for agent in agents(app):
         try:
@@ -48,10 +45,10 @@ def holder_of(app: "App", name: str) -> Experience:
     raise NotFoundError(f'Nothing learned has the id "{one_line(name, 40)}". /planner lessons lists the ids.')
 
 
-def local_meanings(app: "App") -> Meanings | None:
+def local_meanings(app: App) -> Meanings | None:
     is_wanted = app.config.experience.embeddings == "local"
     return meanings(app, local_embedding.MODEL, local_embedding.embed) if is_wanted else None
 
 
-def meanings(app: "App", name: str, embed: Embed) -> Meanings:
+def meanings(app: App, name: str, embed: Embed) -> Meanings:
     return Meanings(name, embed, app.home / "cache" / "vectors.db", app.config.experience.min_similarity)

@@ -10,7 +10,7 @@ from leadline.kernel.state.extensions import Extensions
 from leadline.kernel.state.kernel import Kernel
 from leadline.plugin.app.app import App
 from leadline.plugin.app.experience_extensions import remembering, toolmaking
-from leadline.plugin.hosts.openclaw.gateway_model import GatewayModel
+from leadline.plugin.app.run_driver import RunDriver
 
 
 def extensions(app: App) -> Extensions:
@@ -28,6 +28,12 @@ def kernel_of(app: App) -> Kernel:
     return Kernel(app.auditor, app.config.kernel, lambda agent: model_of(app, agent), extensions(app))
 
 
+def drive_runs(app: App) -> RunDriver:
+    """Gives the app a driver for runs in the background, unless it has one."""
+    app.runner = app.runner or RunDriver(lambda: kernel_of(app), lambda: app.connection)
+    return app.runner
+
+
 def providers_of(app: App) -> Providers:
     return Providers(app.home / "providers.json")
 
@@ -36,9 +42,9 @@ def model_of(app: App, agent: str) -> Model:
     """The operator's choice, or else the gateway's model, or else whatever is at hand."""
     providers = providers_of(app)
     provider = providers.chosen(agent)
-    if not provider and app.link:
-        is_another = agent in app.gateway.workspaces and agent != app.origin().agent
-        return GatewayModel(lambda: app.link, agent if is_another else None)
+    if not provider and app.connection:
+        is_another = agent in app.host.workspaces and agent != app.origin().agent
+        return app.connection.model(agent if is_another else None)
     if not (provider := provider or providers.at_hand()):
         raise LeadlineError(
             "No model is set up. Add a host with `leadline providers add --name local --host URL --use`, "

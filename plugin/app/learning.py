@@ -3,37 +3,17 @@
 import logging
 from datetime import datetime, timedelta
 from functools import partial
-from typing import TYPE_CHECKING
 
-from leadline.auditor.claims.readers.request import read_request
-from leadline.auditor.records.circles import for_prompts
 from leadline.bridges.base.errors import LeadlineError
 from leadline.kernel.experience import agent_tools, ledger_feed
-from leadline.kernel.experience.learning import claim_lessons
 from leadline.kernel.experience.learning.summaries import dream
-from leadline.kernel.experience.store.offers import Offer
 from leadline.kernel.experience.store.records import Heuristic
 from leadline.plugin.app.app import App
 from leadline.plugin.app.experience_access import agents, experience_of
 
-if TYPE_CHECKING:
-    from leadline.plugin.app.prompt_sources import PromptRequest
-
 log = logging.getLogger(__name__)
 
 LEARNING_SECONDS, DREAMING_SECONDS = 2, 300
-
-
-def recall_for_prompt(app: App, request: "PromptRequest") -> str:
-    # Recall by meaning would keep the prompt's vector on disk.
-    if request.is_incognito:
-        return ""
-    experience, sight = experience_of(app, request.agent), for_prompts(request.circle)
-    if lessons := experience.recall.general():
-        lessons = claim_lessons.bearing_on(lessons, read_request(request.prompt).possible_acts)
-    recalled = experience.recall.recall(request.prompt, app.config.experience.recall_tokens, sight=sight, first=lessons)
-    experience.offers.add(Offer(experience.body.clock(), request.session, recalled.ids))
-    return recalled.text
 
 
 def learn_from_ledger(app: App) -> None:

@@ -5,11 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from leadline.auditor.records.circles import OPERATORS
+from leadline.auditor.claims.readers.request import read_request
+from leadline.auditor.records.circles import OPERATORS, for_prompts
 from leadline.bridges.base.secrets import mask
+from leadline.kernel.context.extension import advice
+from leadline.kernel.experience.learning import claim_lessons
+from leadline.kernel.experience.store.offers import Offer
 from leadline.plugin.app.app import App
-from leadline.plugin.app.context_slice import slice_for_prompt
-from leadline.plugin.app.learning import recall_for_prompt
+from leadline.plugin.app.experience_access import experience_of
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +27,22 @@ class PromptRequest:
     circle: str = OPERATORS
     is_incognito: bool = False
     """Nothing of it may reach the disk."""
+
+
+def slice_for_prompt(app: App, request: PromptRequest) -> str:
+    return advice(request.workspace, request.prompt, app.config.context.prompt_tokens) if request.workspace else ""
+
+
+def recall_for_prompt(app: App, request: PromptRequest) -> str:
+    # Recall by meaning would keep the prompt's vector on disk.
+    if request.is_incognito:
+        return ""
+    experience, sight = experience_of(app, request.agent), for_prompts(request.circle)
+    if lessons := experience.recall.general():
+        lessons = claim_lessons.bearing_on(lessons, read_request(request.prompt).possible_acts)
+    recalled = experience.recall.recall(request.prompt, app.config.experience.recall_tokens, sight=sight, first=lessons)
+    experience.offers.add(Offer(experience.body.clock(), request.session, recalled.ids))
+    return recalled.text
 
 
 SOURCES: list[Callable[[App, PromptRequest], str]] = [

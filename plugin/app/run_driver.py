@@ -3,23 +3,22 @@
 import contextlib
 import logging
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from leadline.auditor.incidents import announcements, wording
+from leadline.auditor.incidents import wording
 from leadline.bridges.base.durations import duration
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import counted
 from leadline.bridges.channels.channel import DeliveryError, Message
-from leadline.kernel.runs import operations, report, upkeep
+from leadline.kernel.runs import notices, operations, report, upkeep
 from leadline.kernel.runs.driver import Started
 from leadline.kernel.state.kernel import Kernel
 from leadline.kernel.state.records import Run
-from leadline.kernel.state.store import Store
-from leadline.plugin.app.app import App
-from leadline.plugin.app.kernel import kernel_of
+from leadline.plugin.app.host import HostConnection
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +37,8 @@ class _Active:
 
 
 class RunDriver:
-    def __init__(self, app: App) -> None:
-        self._app = app
+    def __init__(self, make_kernel: Callable[[], Kernel], connection: Callable[[], HostConnection | None]) -> None:
+        self._make_kernel, self._connection = make_kernel, connection
         self._active: dict[int, _Active] = {}
         self._not_before: dict[int, datetime] = {}
         self._unrecorded: set[tuple[int, datetime]] = set()
@@ -47,7 +46,7 @@ class RunDriver:
 
     @cached_property
     def kernel(self) -> Kernel:
-        return kernel_of(self._app)
+        return self._make_kernel()
 
     def require_room(self) -> None:
         if sum(active.thread.is_alive() for active in tuple(self._active.values())) >= MOST_AT_ONCE:
@@ -67,9 +66,7 @@ class RunDriver:
                     self.launch(operations.resume(self.kernel, run.id))
                 except LeadlineError as error:
                     self._put_off(run, now, error)
-        with self._app.ledger.read() as tx:
-            untold = Store(tx).untold()
-        for run in untold:
+        for run in notices.unreported(self.kernel):
             if self._is_due(run, now):
                 self._tell_result(run, now)
         for run_id, active in tuple(self._active.items()):
@@ -92,7 +89,7 @@ class RunDriver:
         self._not_before[run.id] = now + _RETRY_GAP
 
     def _tell_result(self, run: Run, now: datetime) -> None:
-        with self._app.ledger.read() as tx:
+        with self.kernel.auditor.ledger.read() as tx:
             incident = tx.incidents.get(run.incident) if run.incident else None
         buttons = wording.request_buttons(incident) if incident else ()
         message, arrived = Message(mask(result_for_chat(run)), buttons, kind="run"), False
@@ -104,13 +101,7 @@ class RunDriver:
                 return
         if arrived:
             self._unrecorded.add((run.id, run.updated_at))
-        with self._app.ledger.write() as tx:
-            if not arrived:
-                instead = f"Leadline: run {run.id} is {run.status}. In a direct chat: /planner runs {run.id}"
-                announcements.tell_operators(tx, self._app.auditor, message.kind, message.text, instead, buttons)
-            # It may have been continued, and even have ended again, while the message was on its way.
-            if Store(tx).get(run.id).updated_at == run.updated_at:
-                Store(tx).set_untold(run.id, False)
+        notices.mark_reported(self.kernel, run, undelivered=None if arrived else message)
         self._unrecorded.discard((run.id, run.updated_at))
         self._not_before.pop(run.id, None)
 
@@ -122,13 +113,11 @@ class RunDriver:
 
     def _send(self, run: Run, message: Message) -> bool:
         """False for a chat that the gateway cannot write to, such as its web chat."""
-        from leadline.plugin.hosts.openclaw.gateway_channel import GatewayChannel
-
         if not run.chat or not run.chat.to:
             return False
-        if not self._app.link:
+        if not (connection := self._connection()):
             raise DeliveryError("the gateway is not connected")
-        GatewayChannel(self._app.link, run.chat.channel, run.chat.to).send(message)
+        connection.channel(run.chat.channel, run.chat.to).send(message)
         return True
 
 

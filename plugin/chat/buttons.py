@@ -2,9 +2,7 @@
 
 import re
 
-from leadline.auditor.decisions import Decisions, Operator, find_incident
-from leadline.auditor.ledger.database import Transaction
-from leadline.auditor.records.incident import Incident
+from leadline.auditor.decisions import Decisions, Target, undecided_alert
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.channels.channel import PressReply
@@ -23,29 +21,19 @@ def press(app: App, data: str, sender: Sender) -> PressReply:
             raise LeadlineError("That button is not one of Leadline's.")
         if pressed[1] == "recheck":
             with app.ledger.read() as tx:
-                incidents = _undecided(tx, int(pressed[2]))
+                incidents = undecided_alert(tx, int(pressed[2]))
             return PressReply(mask(recheck(app, incidents, sender, app.auditor.alert_sight)))
-        with app.ledger.write() as tx:
-            # One false alarm among several incidents leaves the others' buttons in place.
-            return PressReply(mask(_decide(tx, app, operator, pressed[1], pressed[2])), decided=pressed[1] != "dispute")
+        decisions = Decisions(app.auditor, operator, app.auditor.alert_sight)
+        # One false alarm among several incidents leaves the others' buttons in place.
+        return PressReply(mask(_decide(decisions, pressed[1], pressed[2])), decided=pressed[1] != "dispute")
     except LeadlineError as error:
         return PressReply(mask(str(error)))
 
 
-def _undecided(tx: Transaction, alert: int) -> list[Incident]:
-    numbers, decision = tx.alerts.get(alert)
-    if decision or not numbers:
-        raise LeadlineError(f"Already decided: {decision}" if decision else "That alert is not known here.")
-    return [find_incident(tx, number) for number in numbers]
-
-
-def _decide(tx: Transaction, app: App, operator: Operator, verb: str, number: str) -> str:
-    decisions = Decisions(tx, app.auditor, operator, app.auditor.alert_sight)
+def _decide(decisions: Decisions, verb: str, number: str) -> str:
     if verb in ("alarm", "dispute"):
         return decisions.false_alarm(number)
     if verb in ("approve", "reject"):
-        return decisions.answer(find_incident(tx, number), approve=verb == "approve")
-    incidents = _undecided(tx, int(number))
-    decision = decisions.acknowledge(incidents) if verb == "ack" else decisions.snooze(incidents)
-    tx.alerts.decide(int(number), decision)
-    return decision
+        return decisions.answer(number, approve=verb == "approve")
+    alert = Target(alert=int(number))
+    return decisions.acknowledge(alert) if verb == "ack" else decisions.snooze(alert)

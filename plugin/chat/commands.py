@@ -1,31 +1,24 @@
 """The words after `/planner`."""
 
-import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import timedelta
+from collections.abc import Callable
 from difflib import get_close_matches
+from functools import partial
 
 from leadline.auditor.auditor import find_hypothesis
-from leadline.auditor.decisions import Decisions, find_incident
+from leadline.auditor.decisions import Decisions, Target, find_incident, read_snooze
 from leadline.auditor.gate import coverage
 from leadline.auditor.incidents import wording
-from leadline.auditor.incidents.announcements import LONGEST_SNOOZE
-from leadline.auditor.ledger.database import Transaction
-from leadline.auditor.records.circles import Sight
-from leadline.auditor.records.hypothesis import Status
-from leadline.auditor.records.incident import Incident
 from leadline.auditor.reports import digest, hypothesis_json, ranks, trends
 from leadline.bridges.base.deadline import run_with_deadline
-from leadline.bridges.base.durations import read_duration
-from leadline.bridges.base.errors import LeadlineError, NotFoundError
+from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import counted, one_line, plain
 from leadline.bridges.channels.channel import Message
 from leadline.plugin.app.app import App
 from leadline.plugin.app.audit_cycle import run_cycle
 from leadline.plugin.chat import claims, details, lessons, overview, runs, tasks
+from leadline.plugin.chat.asked import Asked
+from leadline.plugin.operations.actions import CONCLUSIONS
 from leadline.plugin.operations.rechecks import CHAT_WAIT_SECONDS, recheck
 from leadline.plugin.operations.sender import Sender
 
@@ -50,66 +43,6 @@ For operators
 /planner reopen ID · archive ID
 /planner run GOAL: hand a task to the kernel
 /planner runs · runs N · stop N · continue N · retry N"""
-
-
-@dataclass(frozen=True)
-class Asked:
-    app: App
-    sender: Sender
-    verb: str
-    rest: str
-
-    @property
-    def sight(self) -> Sight:
-        return self.sender.sight(self.app.config)
-
-    @property
-    def view(self) -> App:
-        """Whatever is shown is read through this, so that it holds nothing from another conversation."""
-        return self.app.seen_with(self.sight)
-
-    def require_privacy(self) -> None:
-        """For what has no circle, and may quote any conversation."""
-        if self.sight is not None:
-            raise LeadlineError("That may quote private conversations, so only an operator can ask, in a direct chat.")
-
-    @property
-    def subject(self) -> str:
-        if not self.rest:
-            raise LeadlineError(f"Say which one, as in /planner {self.verb} ID. /planner help shows the commands.")
-        return self.rest.split()[0]
-
-    @property
-    def reason(self) -> str | None:
-        return "".join(self.rest.split(maxsplit=1)[1:]) or None
-
-    @property
-    def page(self) -> int:
-        return int(self.rest) if re.fullmatch(r"\d{1,6}", self.rest) else 1
-
-    @contextmanager
-    def deciding(self) -> Iterator[tuple[Transaction, Decisions]]:
-        if not (operator := self.sender.as_operator(self.app.config)):
-            who = (
-                f'To make you one, add "{self.sender.address}" to "operators" in the config.' if self.sender.id else ""
-            )
-            raise LeadlineError(f"Only an operator may do that. {who}".strip())
-        with self.app.ledger.write() as tx:
-            try:
-                yield tx, Decisions(tx, self.app.auditor, operator, self.sight)
-            except NotFoundError:
-                if self.sight is None:
-                    raise
-                # The error would suggest like names.
-                raise NotFoundError(f'"{one_line(self.subject, 40)}" was not found.') from None
-
-    def incidents(self, tx: Transaction) -> list[Incident]:
-        """By number, or all of them, or all of a hypothesis's."""
-        if self.subject.lstrip("#").isdigit():
-            return [find_incident(tx, self.subject)]
-        if self.subject.lower() == "all":
-            return tx.incidents.live()
-        return tx.incidents.live(hypothesis=find_hypothesis(tx, self.subject).id)
 
 
 def _show(asked: Asked) -> str:
@@ -154,74 +87,41 @@ def _tasks(asked: Asked) -> str:
         return tasks.section(tx, rows=40) or "The last audit found no Beads tracker. Set beads.dirs to name one."
 
 
-def _accept(asked: Asked) -> str:
-    with asked.deciding() as (tx, decisions):
-        is_number = asked.subject.lstrip("#").isdigit()
-        found = asked.incidents(tx) if is_number else tx.incidents.live(subject=f"task {asked.subject}")
-        return decisions.accept(found, asked.reason)
+def _accept(asked: Asked, decisions: Decisions) -> str:
+    return decisions.accept(asked.target if asked.names_a_number else Target(task=asked.subject), asked.reason)
 
 
-def _false_alarm(asked: Asked) -> str:
-    with asked.deciding() as (_, decisions):
-        return decisions.false_alarm(asked.subject)
+def _snooze(asked: Asked, decisions: Decisions) -> str:
+    return decisions.snooze(asked.target, read_snooze(asked.reason) if asked.reason else None)
 
 
-def _acknowledge(asked: Asked) -> str:
-    with asked.deciding() as (tx, decisions):
-        return decisions.acknowledge(asked.incidents(tx))
+def _answer_request(asked: Asked, decisions: Decisions) -> str:
+    with asked.view.ledger.read() as tx:
+        # One at a time and by name: nobody should grant what they have not read.
+        named = asked.target.find(tx) if asked.rest and asked.subject.lower() != "all" else []
+        requests = [incident for incident in named if incident.request or asked.names_a_number]
+        waiting = [wording.in_brief(incident) for incident in tx.incidents.live() if incident.request]
+    if len(requests) == 1:
+        return decisions.answer(requests[0].id, approve=asked.verb == "approve", reason=asked.reason)
+    listing = f"Say which request, as in /planner {asked.verb} N.\n{wording.capped(waiting, 10)}"
+    raise LeadlineError(listing if waiting else "No request is waiting.")
 
 
-def _snooze(asked: Asked) -> str:
-    with asked.deciding() as (tx, decisions):
-        return decisions.snooze(asked.incidents(tx), _span(asked.reason) if asked.reason else None)
+def _conclude(asked: Asked, decisions: Decisions) -> str:
+    return decisions.conclude(asked.subject, CONCLUSIONS[asked.verb], asked.reason)
 
 
-def _span(text: str) -> timedelta:
-    span = read_duration(text.lower().removeprefix("for "), usual_unit="h")
-    if span and span <= LONGEST_SNOOZE:
-        return span
-    raise LeadlineError(f"Say how long, as 30m, 8h or 2d, up to {LONGEST_SNOOZE.days} days.")
-
-
-def _close(asked: Asked) -> str:
-    with asked.deciding() as (tx, decisions):
-        return decisions.close(asked.incidents(tx), asked.reason)
-
-
-def _answer(*, approve: bool) -> Callable[[Asked], str]:
-    def answer_request(asked: Asked) -> str:
-        with asked.deciding() as (whole, decisions):
-            tx = whole.with_sight(asked.sight)
-            # One at a time and by name: nobody should grant what they have not read.
-            named = asked.incidents(tx) if asked.rest and asked.subject.lower() != "all" else []
-            requests = [i for i in named if i.request or asked.subject.lstrip("#").isdigit()]
-            if len(requests) == 1:
-                return decisions.answer(requests[0], approve=approve, reason=asked.reason)
-            waiting = [wording.in_brief(incident) for incident in tx.incidents.live() if incident.request]
-        listing = f"Say which request, as in /planner {asked.verb} N.\n{wording.capped(waiting, 10)}"
-        raise LeadlineError(listing if waiting else "No request is waiting.")
-
-    return answer_request
-
-
-def _conclude(status: Status) -> Callable[[Asked], str]:
-    def conclude(asked: Asked) -> str:
-        with asked.deciding() as (_, decisions):
-            return decisions.conclude(asked.subject, status, asked.reason)
-
-    return conclude
-
-
-def _reopen(asked: Asked) -> str:
-    with asked.deciding() as (_, decisions):
-        return decisions.reopen(asked.rest or asked.subject)
-
-
-def _archive(asked: Asked) -> str:
-    with asked.deciding() as (_, decisions):
-        return decisions.archive(asked.rest or asked.subject)
-
-
+_DECISIONS: dict[str, Callable[[Asked, Decisions], str]] = {
+    "false-alarm": lambda asked, decisions: decisions.false_alarm(asked.subject),
+    "accept": _accept,
+    "ack": lambda asked, decisions: decisions.acknowledge(asked.target),
+    "snooze": _snooze,
+    "close": lambda asked, decisions: decisions.close(asked.target, asked.reason),
+    **dict.fromkeys(("approve", "reject"), _answer_request),
+    **dict.fromkeys(CONCLUSIONS, _conclude),
+    "reopen": lambda asked, decisions: decisions.reopen(asked.rest or asked.subject),
+    "archive": lambda asked, decisions: decisions.archive(asked.rest or asked.subject),
+}
 COMMANDS: dict[str, Callable[[Asked], str]] = {
     "": lambda asked: overview.overview(asked.view),
     "digest": _digest,
@@ -236,18 +136,7 @@ COMMANDS: dict[str, Callable[[Asked], str]] = {
     "tasks": _tasks,
     "claims": lambda asked: claims.objections(asked.view),
     "promises": lambda asked: claims.promises(asked.view),
-    "false-alarm": _false_alarm,
-    "accept": _accept,
-    "ack": _acknowledge,
-    "snooze": _snooze,
-    "close": _close,
-    "approve": _answer(approve=True),
-    "reject": _answer(approve=False),
-    "confirm": _conclude(Status.CONFIRMED),
-    "refute": _conclude(Status.REFUTED),
-    "abandon": _conclude(Status.ABANDONED),
-    "reopen": _reopen,
-    "archive": _archive,
+    **dict.fromkeys(_DECISIONS, lambda asked: asked.decide(partial(_DECISIONS[asked.verb], asked))),
     **runs.COMMANDS,
     "lessons": lessons.lessons,
     "forget": lessons.forget,

@@ -5,11 +5,12 @@ from datetime import tzinfo
 from leadline.auditor.auditor import find_hypothesis
 from leadline.auditor.decisions import find_incident
 from leadline.auditor.incidents import wording
+from leadline.auditor.incidents.wording import verdict_line
 from leadline.auditor.ledger.database import Transaction
-from leadline.auditor.records.evidence import Outcome, Verdict
+from leadline.auditor.records import events
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.hypothesis import Hypothesis, TrackedEvidence
-from leadline.auditor.records.incident import WITHHELD, Incident, IncidentState
+from leadline.auditor.records.incident import Incident, IncidentState
 from leadline.auditor.reports import ranks
 from leadline.auditor.reports.trends import sparkline
 from leadline.bridges.base.durations import duration
@@ -19,7 +20,6 @@ from leadline.plugin.app.app import App
 from leadline.plugin.chat import tasks
 from leadline.plugin.chat.overview import MARKS, mark
 
-_VERDICT_MARKS = {Verdict.VERIFIED: "✅", Verdict.CONTRADICTED: "❌", Verdict.UNVERIFIED: "❔"}
 _PAGE = 15
 
 
@@ -31,7 +31,7 @@ def show(app: App, name: str) -> str:
             if not name.lstrip("#").isdigit():
                 raise
             incident = find_incident(tx.with_sight(None), name).seen_with(tx.sight)
-            state = _state(incident, app.config.alerts.zone) if incident.detail != WITHHELD else incident.state
+            state = _state(incident, app.config.alerts.zone) if not incident.is_withheld else incident.state
             told = wording.in_full(incident, app.config.alerts.zone, titled=True)
             return f"{mark(incident.severity)} {told}\nState: {state}"
         incidents = tx.incidents.live(hypothesis=hypothesis.id)
@@ -110,18 +110,12 @@ def _proofs(head: str, proofs: list[TrackedEvidence], *, unmet_is_normal: bool =
     return f"{head}\n{wording.capped(lines, 5)}" if lines else ""
 
 
-def verdict_line(proof: TrackedEvidence, outcome: Outcome | None) -> str:
-    if not outcome:
-        return f"⏳ {proof.short_label}: pending"
-    return f"{_VERDICT_MARKS[outcome.verdict]} {proof.short_label}: {one_line(outcome.detail, 220)}"
-
-
 def _kpis(tx: Transaction, hypothesis: Hypothesis) -> str:
     measured = {proof.claim for proof in hypothesis.proofs if proof.role == "kpi"}
-    points = tx.history.of(hypothesis.id, "measured", last=200) if measured else []
+    points = tx.history.of(hypothesis.id, events.Measured, last=200) if measured else []
     lines = []
     for kpi in hypothesis.kpis:
-        series = [event.data["value"] for event in points if event.data["kpi"] == kpi.name][-14:]
+        series = [entry.event.value for entry in points if entry.event.kpi == kpi.name][-14:]
         source = f"measured {sparkline(series)}".strip() if kpi.name in measured else "the agent's figure"
         current = f"{kpi.current} ({source})" if kpi.current else "no value yet"
         lines.append(one_line(f"KPI {kpi.name}: {current}" + (f", target {kpi.target}" if kpi.target else ""), 160))
@@ -129,7 +123,7 @@ def _kpis(tx: Transaction, hypothesis: Hypothesis) -> str:
 
 
 def _log(tx: Transaction, hypothesis: Hypothesis) -> str:
-    entries = [event.data for event in tx.history.of(hypothesis.id, "log", last=3)]
+    entries = [entry.event.line for entry in tx.history.of(hypothesis.id, events.Logged, last=3)]
     lines = [
         one_line(
             f"{str(e.get('date', ''))[:10]} {e.get('action')}" + (f" → {e['result']}" if e.get("result") else ""), 120

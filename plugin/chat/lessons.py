@@ -1,7 +1,6 @@
 """`/planner lessons` and `/planner forget`."""
 
 import re
-from typing import TYPE_CHECKING
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import counted, one_line
@@ -9,9 +8,7 @@ from leadline.kernel.experience.experience import Experience
 from leadline.kernel.experience.store.records import ExperienceRecord, Lesson, Plugin, Shadow, Skill, Weighted
 from leadline.plugin.app.app import App
 from leadline.plugin.app.experience_access import agents, experience_of, holder_of
-
-if TYPE_CHECKING:
-    from leadline.plugin.chat.commands import Asked
+from leadline.plugin.chat.asked import Asked
 
 ID = re.compile(r"[A-Za-z]-[0-9a-fA-F]{6}")
 _ROWS = 5
@@ -72,7 +69,7 @@ def related(app: App, words: str, names: list[str]) -> list[ExperienceRecord]:
     return [record for agent in names for record in experience_of(app, agent).recall.search(words, sight=None)[:20]]
 
 
-def lessons(asked: "Asked") -> str:
+def lessons(asked: Asked) -> str:
     """Everything, one agent's, one record, or what bears on some words. It quotes goals, so operators only."""
     app, words = asked.app, asked.rest
     _require_operator(asked)
@@ -85,15 +82,14 @@ def lessons(asked: "Asked") -> str:
     return "\n".join(map(line, related(app, words, agents(app))[:20])) or "Nothing learned bears on that."
 
 
-def forget(asked: "Asked") -> str:
+def forget(asked: Asked) -> str:
     _require_operator(asked)
     gone = holder_of(asked.app, asked.subject).forget(asked.subject)
     also = f" and {counted(len(gone) - 1, 'record')} made from it" if gone[1:] else ""
-    with asked.deciding() as (_, decisions):
-        decided = decisions.decided(f"Forgot the {gone[0].noun} {gone[0].id}{also}")
+    decided = asked.decide(lambda decisions: decisions.announce(f"Forgot the {gone[0].noun} {gone[0].id}{also}"))
     return f"{decided} `leadline body log` shows the step, which can be reverted."
 
 
-def _require_operator(asked: "Asked") -> None:
+def _require_operator(asked: Asked) -> None:
     if not asked.sender.as_operator(asked.app.config):
         raise LeadlineError("Only an operator may do that.")

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import one_line
+from leadline.plugin.chat.asked import Asked
 
 if TYPE_CHECKING:
     from leadline.kernel.runs.driver import Started
     from leadline.kernel.state.kernel import Kernel
     from leadline.kernel.state.records import Chat, Run
-    from leadline.plugin.chat.commands import Asked
 
 _USAGE = "Say what to do, as in /planner run Add a changelog. It takes --in FOLDER, --check JSON and --agent NAME."
 # Phones turn two hyphens into a dash, and straight quotes into curly ones.
@@ -21,21 +21,20 @@ _WORD = re.compile(r"""["“]([^"”]*)["”]|'([^']*)'|(\S+)""")
 _STEPS_SHOWN = 10
 
 
-def _kernel(asked: "Asked") -> "Kernel":
+def _kernel(asked: Asked) -> "Kernel":
     from leadline.plugin.app.kernel import kernel_of
 
-    with asked.deciding():
-        pass
+    asked.require_operator()
     return asked.app.runner.kernel if asked.app.runner else kernel_of(asked.app)
 
 
-def _chat(asked: "Asked") -> "Chat | None":
+def _chat(asked: Asked) -> "Chat | None":
     from leadline.kernel.state.records import Chat
 
     return Chat(channel=asked.sender.channel, to=asked.sender.chat) if asked.app.runner else None
 
 
-def _go(asked: "Asked", begin: Callable[[], "Started"], verb: str) -> str:
+def _go(asked: Asked, begin: Callable[[], "Started"], verb: str) -> str:
     from leadline.plugin.app.run_driver import result_for_chat
 
     if not (runner := asked.app.runner):
@@ -77,7 +76,7 @@ def _json_at(text: str) -> tuple[str, int]:
     raise LeadlineError('--check takes JSON, such as {"kind": "file", "value": "CHANGELOG.md"}.')
 
 
-def _run(asked: "Asked") -> str:
+def _run(asked: Asked) -> str:
     from leadline.kernel.runs import operations
     from leadline.plugin.app.kernel import agent_named
     from leadline.plugin.app.run_checks import given_checks
@@ -87,7 +86,7 @@ def _run(asked: "Asked") -> str:
     if not goal:
         raise LeadlineError(_USAGE)
     agent = agent_named(app, options.get("agent", [asked.sender.agent])[-1])
-    folder = app.origin(app.gateway.workspaces.get(agent)).resolve(options.get("in", ["."])[-1])
+    folder = app.origin(app.host.workspaces.get(agent)).resolve(options.get("in", ["."])[-1])
     checks = given_checks(app, options.get("check", []), options.get("hypothesis", [""])[-1])
     return _go(
         asked,
@@ -96,14 +95,14 @@ def _run(asked: "Asked") -> str:
     )
 
 
-def _may_show(asked: "Asked", run: "Run") -> bool:
+def _may_show(asked: Asked, run: "Run") -> bool:
     """In a group, only the runs that were started there."""
     return asked.sight is None or bool(
         run.chat and (run.chat.channel, run.chat.to) == (asked.sender.channel, asked.sender.chat)
     )
 
 
-def _chosen(asked: "Asked", kernel: "Kernel", statuses: tuple[str, ...]) -> tuple[int, str]:
+def _chosen(asked: Asked, kernel: "Kernel", statuses: tuple[str, ...]) -> tuple[int, str]:
     """The run that is named, or else the only one that fits; and the words after it."""
     from leadline.kernel.runs import operations, report
 
@@ -118,7 +117,7 @@ def _chosen(asked: "Asked", kernel: "Kernel", statuses: tuple[str, ...]) -> tupl
     return fitting[0].id, asked.rest
 
 
-def _runs(asked: "Asked") -> str:
+def _runs(asked: Asked) -> str:
     from leadline.kernel.runs import operations, report
     from leadline.plugin.app.run_driver import result_for_chat
 
@@ -132,7 +131,7 @@ def _runs(asked: "Asked") -> str:
     return "\n".join(report.line(run) for run in found if _may_show(asked, run)) or none
 
 
-def _stop(asked: "Asked") -> str:
+def _stop(asked: Asked) -> str:
     from leadline.kernel.runs import operations
 
     kernel = _kernel(asked)
@@ -140,7 +139,7 @@ def _stop(asked: "Asked") -> str:
     return f"Run {run.id} is {'stopping' if run.status == 'running' else 'stopped'}."
 
 
-def _continue(asked: "Asked") -> str:
+def _continue(asked: Asked) -> str:
     from leadline.kernel.runs import operations
 
     kernel = _kernel(asked)
@@ -148,7 +147,7 @@ def _continue(asked: "Asked") -> str:
     return _go(asked, lambda: operations.resume(kernel, number, guidance, chat=_chat(asked)), "goes on")
 
 
-def _retry(asked: "Asked") -> str:
+def _retry(asked: Asked) -> str:
     from leadline.kernel.runs import operations
 
     kernel = _kernel(asked)

@@ -15,11 +15,11 @@ def backup(
     ] = None,
 ) -> int:
     """Save the ledger and the body in one file. The service may be running."""
-    from leadline.plugin.app.app import App
+    from leadline.plugin.hosts.installed import open_app
     from leadline.plugin.operations.backup.save import back_up
 
     with output.progress("Backing up"):
-        result = back_up(App.open(), file.expanduser().absolute() if file else None)
+        result = back_up(open_app(), file.expanduser().absolute() if file else None)
     lines = [f"Saved {counted(result['hypotheses'], 'hypothesis', 'hypotheses')} and the body in {result['file']}"]
     lines += [f"LEDGER_TAMPERED: {problem}" for problem in result["problems"]]
     output.emit(result, "\n".join(lines))
@@ -33,11 +33,11 @@ def restore(
     ] = False,
 ) -> None:
     """Go back to a backup. What it replaces is kept, and the operator's chat is told."""
-    from leadline.plugin.app.app import App
+    from leadline.plugin.hosts.installed import open_app
     from leadline.plugin.operations.backup import restore
     from leadline.plugin.operations.sender import Sender
 
-    app = App.open()
+    app = open_app()
     operator = Sender.shell().as_operator(app.config)
     assert operator
     with output.progress("Restoring"):

@@ -15,10 +15,10 @@ _NONE = "No Beads tracker was found. Run this in a folder that has one, or set b
 def sync() -> int:
     """Judge closed tasks and update links now. Every audit does this too."""
     from leadline.auditor.beads.sync import sync as sync_tasks
-    from leadline.plugin.app.app import App
     from leadline.plugin.chat.tasks import section
+    from leadline.plugin.hosts.installed import open_app
 
-    app = App.open()
+    app = open_app()
     with output.progress("Syncing"):
         summary = sync_tasks(app.auditor)
     with app.ledger.read() as tx:
@@ -30,10 +30,10 @@ def hook(remove: Annotated[bool, typer.Option("--remove", help="Take it out agai
     """Sync as soon as a task is closed. A hook that is already there keeps working."""
     from leadline.auditor.beads.board import folders
     from leadline.bridges.beads.hook import install_close_hook, remove_close_hook
-    from leadline.plugin.app.app import App
+    from leadline.plugin.hosts.installed import open_app
     from leadline.plugin.hosts.openclaw.gateway_config import state_dir
 
-    app = App.open()
+    app = open_app()
     with app.ledger.read() as tx:
         places = folders(app.auditor, tx)
     if not places:

@@ -20,10 +20,10 @@ Words = Annotated[list[str], typer.Argument(show_default=False)]
 
 
 def _open() -> "App":
-    from leadline.plugin.app.app import App
     from leadline.plugin.app.learning import learn_if_possible
+    from leadline.plugin.hosts.installed import open_app
 
-    learn_if_possible(app := App.open())
+    learn_if_possible(app := open_app())
     return app
 
 
@@ -35,13 +35,11 @@ def _experience(agent: str | None, *, may_be_new: bool = False) -> "Experience":
 
 def _announce(app: "App", sentence: str) -> None:
     """An agent may have this same shell, so the operator hears of changes that are made from it."""
-    from leadline.auditor.decisions import Decisions
+    from leadline.plugin.operations.actions import decisions_of
     from leadline.plugin.operations.sender import Sender
 
-    if operator := Sender.shell().as_operator(app.config):
-        with app.ledger.write() as tx:
-            Decisions(tx, app.auditor, operator).decided(sentence)
-        app.deliver()
+    decisions_of(app, Sender.shell()).announce(sentence)
+    app.deliver()
 
 
 def _step_json(step: "Revision") -> dict[str, object]:

@@ -36,10 +36,10 @@ def verify(
     from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
     from leadline.auditor.reports.hypothesis_json import verdict_json
     from leadline.bridges.base.key_matching import storable
-    from leadline.plugin.app.app import App
+    from leadline.plugin.hosts.installed import open_app
 
     evidence = read_evidence_list(storable(output.read_input(file)), "evidence", MAX_EVIDENCE)
-    app = App.open()
+    app = open_app()
     origin, outcomes = app.origin(Path.cwd()), {}
     with output.progress("Checking") as advance:
         for position, outcome in as_checked(
@@ -61,10 +61,10 @@ def audit(
     everything: Annotated[bool, typer.Option("--all", help="Also repeat commands that are not yet due.")] = False,
 ) -> int:
     """Run an audit now, and send its alert."""
-    from leadline.plugin.app.app import App
+    from leadline.plugin.hosts.installed import open_app
 
     with output.progress("Auditing") as advance:
-        report = (app := App.open()).audit(everything=everything, progress=advance)
+        report = (app := open_app()).audit(everything=everything, progress=advance)
     output.write(report.json_text if output.wants_json() else report.text)
     if report.critical or (app.home / "body").exists():
         from leadline.plugin.app.learning import learn_if_possible
@@ -76,9 +76,9 @@ def audit(
 def trends(window: Annotated[str, typer.Argument(help="How far back, such as 7d or 4w.")] = "7d") -> None:
     """Progress or churn, per agent and hypothesis."""
     from leadline.auditor.reports.trends import measure, read_window, render
-    from leadline.plugin.app.app import App
+    from leadline.plugin.hosts.installed import open_app
 
-    app = App.open()
+    app = open_app()
     with app.ledger.read() as tx:
         measured = measure(tx, read_window(window), app.config.alerts.zone)
     text = render(measured, most=20)
@@ -90,9 +90,9 @@ def verify_ledger(
 ) -> int:
     """Look for edited, removed or reordered history."""
     from leadline.auditor.ledger import copies, integrity
-    from leadline.plugin.app.app import App
+    from leadline.plugin.hosts.installed import open_app
 
-    with (ledger := App.open().ledger).read() as tx:
+    with (ledger := open_app().ledger).read() as tx:
         copies.check_pages(ledger.path)
         result = integrity.verify(tx, head)
     intact = f"The ledger is intact: {counted(result.entries, 'entry', 'entries')}, head {result.head}"

@@ -30,9 +30,9 @@ def transfer(
     from leadline.kernel.evaluation import case_generator, report
     from leadline.kernel.evaluation.cases import read_cases
     from leadline.kernel.evaluation.transfer import Evaluation
-    from leadline.plugin.app.app import App
     from leadline.plugin.app.experience_extensions import remembering
     from leadline.plugin.app.kernel import agent_named, kernel_of
+    from leadline.plugin.hosts.installed import open_app
 
     hours = sorted(set(retest or []))
     if not all(0 < each <= _LONGEST_RETEST_HOURS for each in hours):
@@ -41,7 +41,7 @@ def transfer(
     chosen += case_generator.generate(kind or ([] if cases else list(case_generator.KINDS)), trials, seed)
     if len({case.name for case in chosen}) < len(chosen):
         raise LeadlineError("Each case needs a name of its own.")
-    app = App.open()
+    app = open_app()
     budget = app.config.kernel.budget.model_copy(update={"steps": steps})
     settings = app.config.kernel.model_copy(update={"budget": budget, "mcp_servers": {}})
     memory = replace(remembering(app), settings=app.config.experience.model_copy(update={"learn": True}))

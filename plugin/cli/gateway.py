@@ -61,10 +61,10 @@ def _plan(attach: str | None, *, may_ask: bool) -> "SetupPlan":
     from leadline.plugin.app.config import leadline_home, load_config
     from leadline.plugin.doctor.examination import destinations
     from leadline.plugin.doctor.runtime import NAME_A_ROUTE
-    from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
+    from leadline.plugin.hosts.openclaw.installation import Installation
     from leadline.plugin.hosts.openclaw.setup import SETTINGS, choose_commands, plan_setup
 
-    gateway = GatewayConfig.load()
+    gateway = Installation.load()
     home = leadline_home(gateway)
     plan = plan_setup(gateway, home, attach=attach)
     if attach or "url" in gateway.service_settings:

@@ -21,10 +21,10 @@ _NO_LIMIT = 7 * 86400
 def _act(
     action: str, name: str | None, data: Any = None, *, agent: str | None = None, wait: float | None = None
 ) -> None:
-    from leadline.plugin.app.app import App
+    from leadline.plugin.hosts.installed import open_app
     from leadline.plugin.operations import agent_tool
 
-    app = App.open()
+    app = open_app()
     if action in ("get", "list", "create", "update"):
         app.import_configured_store(once=True)
     reply = agent_tool.ACTIONS[action](
@@ -126,9 +126,9 @@ def history(name: Id) -> None:
     import json
 
     from leadline.auditor.reports import hypothesis_json
-    from leadline.plugin.app.app import App
+    from leadline.plugin.hosts.installed import open_app
 
-    events = hypothesis_json.history(App.open().auditor, name)
+    events = hypothesis_json.history(open_app().auditor, name)
     lines = (
         f"{e['at']}  {e['kind']:<21} {e['actor']:<8} {one_line(json.dumps(e['data'], ensure_ascii=False), 200)}"
         for e in events

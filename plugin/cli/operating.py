@@ -24,11 +24,11 @@ _TWINS = {
 
 def planner(words: Words = None) -> None:
     """What /planner WORDS does in chat; try `planner help`. Decisions such as `ack 3` also work without `planner`."""
-    from leadline.plugin.app.app import App
     from leadline.plugin.chat import answer
+    from leadline.plugin.hosts.installed import open_app
     from leadline.plugin.operations.sender import Sender
 
-    app = App.open()
+    app = open_app()
     app.import_configured_store(once=True)
     reply = answer(app, " ".join(words or []), Sender.shell())
     if reply.kind == "error":
@@ -49,10 +49,10 @@ def _twin(verb: str) -> Callable[..., None]:
 def incidents() -> None:
     """List the open incidents."""
     from leadline.auditor.incidents import wording
-    from leadline.plugin.app.app import App
     from leadline.plugin.chat import details
+    from leadline.plugin.hosts.installed import open_app
 
-    app = App.open()
+    app = open_app()
     with app.ledger.read() as tx:
         found = [wording.summary(incident) for incident in tx.incidents.live() if incident.is_open]
     output.emit({"incidents": found}, lambda: details.incidents(app, 1))
@@ -61,9 +61,9 @@ def incidents() -> None:
 def import_barnacle(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Barnacle's projectsDir.")]) -> None:
     """Bring a Barnacle store over, without changing it."""
     from leadline.auditor.barnacle.importer import import_store
-    from leadline.plugin.app.app import App
+    from leadline.plugin.hosts.installed import open_app
 
-    app = App.open()
+    app = open_app()
     with output.progress("Importing"):
         result = import_store(app.auditor, folder.expanduser().absolute(), app.origin())
     lines = [

@@ -34,10 +34,10 @@ ForAgent = Annotated[str | None, typer.Option("--agent", help="For this agent on
 
 
 def _open() -> tuple["App", "Providers"]:
-    from leadline.plugin.app.app import App
     from leadline.plugin.app.kernel import providers_of
+    from leadline.plugin.hosts.installed import open_app
 
-    app = App.open()
+    app = open_app()
     return app, providers_of(app)
 
 
@@ -120,8 +120,8 @@ def list_agents() -> None:
     with app.ledger.read() as tx:
         counts = Store(tx).counts_by_agent()
     rows, lines = [], []
-    for name in dict.fromkeys([app.origin().agent, *app.gateway.workspaces, *providers.agents(), *counts]):
-        chosen, workspace = providers.chosen(name), app.gateway.workspaces.get(name)
+    for name in dict.fromkeys([app.origin().agent, *app.host.workspaces, *providers.agents(), *counts]):
+        chosen, workspace = providers.chosen(name), app.host.workspaces.get(name)
         provider, model = (chosen.name, chosen.model) if chosen else (None, None)
         row = {"name": name, "provider": provider, "model": model, "workspace": workspace and str(workspace)}
         rows.append(row | {"runs": counts.get(name, 0)})

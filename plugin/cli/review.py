@@ -22,7 +22,7 @@ def review_turn(file: Annotated[str, typer.Argument(help="One turn or an array; 
     """Judge what a reply claims, by its tool calls and its workspace. Runs nothing and records nothing."""
     from leadline.auditor.claims.judge_reply import judge_reply
     from leadline.auditor.claims.turn import read_turn
-    from leadline.plugin.app.app import App
+    from leadline.plugin.hosts.installed import open_app
 
     given = output.read_input(file)
     if isinstance(given, list) and len(given) > MAX_TURNS:
@@ -32,7 +32,7 @@ def review_turn(file: Annotated[str, typer.Argument(help="One turn or an array; 
         if isinstance(given, list)
         else [read_turn(given)]
     )
-    app, reviews = App.open(), []
+    app, reviews = open_app(), []
     with output.progress("Reviewing") as advance:
         for turn in turns:
             origin = app.origin(Path(turn.workspace).expanduser().absolute()) if turn.workspace else None

@@ -24,10 +24,10 @@ MaxMinutes = Annotated[float | None, typer.Option(help="Budget: time.")]
 
 
 def _open() -> tuple["App", "Kernel"]:
-    from leadline.plugin.app.app import App
     from leadline.plugin.app.kernel import kernel_of
+    from leadline.plugin.hosts.installed import open_app
 
-    app = App.open()
+    app = open_app()
     return app, kernel_of(app)
 
 

@@ -24,10 +24,10 @@ Open = Annotated[bool, typer.Option("--open/--no-open", help="Try to open a brow
 def web(port: Port = None, browser: Open = True) -> None:
     """Open the portal: the running service's, or else one that lasts until Ctrl+C."""
     from leadline.plugin.app.config import leadline_home
-    from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
+    from leadline.plugin.hosts.openclaw.installation import Installation
     from leadline.plugin.web.address import Address
 
-    gateway = GatewayConfig.load()
+    gateway = Installation.load()
     if address := Address.read(leadline_home(gateway)):
         try:
             address.ask("GET", "/v1/service")
@@ -38,10 +38,10 @@ def web(port: Port = None, browser: Open = True) -> None:
     if attached := gateway.service_settings.get("url"):
         raise LeadlineError(f"The gateway uses the service at {attached}. Run `leadline web` as that service's user.")
 
-    from leadline.plugin.app.app import App
+    from leadline.plugin.hosts.installed import open_app
     from leadline.plugin.web.portal.site import Site
 
-    _serve(Site(App.open()), port, _USUAL_PORT, browser, "No service is running, so this serves it until Ctrl+C.")
+    _serve(Site(open_app()), port, _USUAL_PORT, browser, "No service is running, so this serves it until Ctrl+C.")
 
 
 def demo_portal(port: int | None, browser: bool) -> None:
@@ -62,7 +62,7 @@ def review_portal(repository: Path, port: int | None, browser: bool) -> None:
 
 
 def _serve(site: "Site", port: int | None, usual_port: int, browser: bool, note: str) -> None:
-    from leadline.plugin.web.portal.standalone import serve_alone
+    from leadline.plugin.web.standalone_portal import serve_alone
 
     serve_alone(site, port, usual_port, lambda link: _offer(link, note, browser))
 

@@ -18,7 +18,7 @@ from leadline.bridges.git.command import GitError, git
 from leadline.plugin import chat
 from leadline.plugin.app.app import App
 from leadline.plugin.app.config import Config
-from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
+from leadline.plugin.hosts.openclaw.installation import Installation
 from leadline.plugin.operations import agent_tool
 from leadline.plugin.operations.sender import Sender
 
@@ -94,7 +94,7 @@ def run_demo() -> Demo:
         app = App(
             root / "home",
             Config(report_channel="demo", report_target="you"),
-            GatewayConfig({}),
+            Installation({}),
             workspace=root / "shop",
         )
         app.attach_gateway(demo)

@@ -11,6 +11,7 @@ from leadline.plugin.doctor import gateway as gateway_checks
 from leadline.plugin.doctor.diagnosis import Diagnosis, failed, warning
 from leadline.plugin.hosts.openclaw.config_file import config_path, environment
 from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig, state_dir
+from leadline.plugin.hosts.openclaw.installation import Installation
 from leadline.plugin.hosts.openclaw.visibility import ENTRY
 from leadline.plugin.web.address import Address
 
@@ -19,7 +20,7 @@ _SEND_SECONDS = 240
 
 def examine(*, send_test: bool) -> Iterator[Diagnosis]:
     try:
-        gateway = GatewayConfig.load()
+        gateway = Installation.load()
         if gateway.data:
             yield from gateway_checks.examine(gateway, leadline_home(gateway))
         else:
@@ -28,7 +29,7 @@ def examine(*, send_test: bool) -> Iterator[Diagnosis]:
         if "url" in gateway.service_settings:
             yield from _examine_attached(gateway, send_test=send_test)
         else:
-            yield from _examine_own(App.open(gateway=gateway), send_test=send_test)
+            yield from _examine_own(App.open(gateway), gateway, send_test=send_test)
     except LeadlineError as error:
         yield failed("config", str(error), "Correct that, and run `leadline doctor` again for the remaining checks.")
 
@@ -41,15 +42,15 @@ def destinations(config: Config) -> list[str]:
     return chat + (["the webhook"] if config.webhook.url else [])
 
 
-def _examine_own(app: App, *, send_test: bool) -> Iterator[Diagnosis]:
-    yield runtime.examine_git(app.gateway.service_settings.get("path"))
-    if app.gateway.data:
-        yield from gate.examine(app.gateway, app.config.gate.mode, [one.to_json() for one in app.coverage()])
+def _examine_own(app: App, gateway: GatewayConfig, *, send_test: bool) -> Iterator[Diagnosis]:
+    yield runtime.examine_git(gateway.service_settings.get("path"))
+    if gateway.data:
+        yield from gate.examine(gateway, app.config.gate.mode, [one.to_json() for one in app.coverage()])
     yield runtime.examine_sandbox(app.config.commands, PrivatePaths.of(app.home, state_dir()))
-    if app.config.telegram.bot_token in app.gateway.bot_tokens:
+    if app.config.telegram.bot_token in gateway.bot_tokens:
         detail = "telegram.botToken is the gateway's own. Only one program may poll a bot, so alerts have no buttons."
         yield warning("alerts", detail, "Remove it to send through the gateway, or make a second bot.")
-    address, diagnosis, about = runtime.ask_own_service(app.home, has_gateway=bool(app.gateway.data))
+    address, diagnosis, about = runtime.ask_own_service(app.home, has_gateway=bool(gateway.data))
     yield diagnosis
     if about and about.get("settingsDigest", app.config.digest) != app.config.digest:
         detail = "The settings have changed since the service started, so what is said here is not in force yet."

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from leadline.auditor.auditor import find_hypothesis
-from leadline.auditor.hypotheses import lifecycle, updates
+from leadline.auditor.hypotheses import agent_actions, lifecycle, updates
 from leadline.auditor.hypotheses.intake.changes import text
 from leadline.auditor.records.circles import EVERYONE, for_people
 from leadline.auditor.records.evidence import Origin
@@ -98,8 +98,7 @@ def conclude(call: ToolRequest) -> Json:
         raise LeadlineError('Send {"as": "confirmed"}, or "refuted" or "abandoned" with a "reason".')
     auditor, reason = call.app.auditor, call.word("reason")
     if status is not Status.CONFIRMED:
-        with call.app.ledger.write() as tx:
-            lifecycle.give_up(tx, call.name, status, reason)
+        agent_actions.give_up(call.app.auditor, call.name, status, reason)
         return call.project()
     wait = auditor.settings.audit.record_wait_seconds if call.wait is None else call.wait
     if run_with_deadline(wait, lambda: lifecycle.confirm(auditor, call.name, reason)):
@@ -109,26 +108,24 @@ def conclude(call: ToolRequest) -> Json:
 
 
 def retract(call: ToolRequest) -> Json:
-    with call.app.ledger.write() as tx:
-        lifecycle.retract(tx, call.name, call.word("evidence", "evidenceid", "value"), call.word("reason"))
+    agent_actions.retract(
+        call.app.auditor, call.name, call.word("evidence", "evidenceid", "value"), call.word("reason")
+    )
     return call.project()
 
 
 def block(call: ToolRequest) -> Json:
-    with call.app.ledger.write() as tx:
-        lifecycle.block(tx, call.app.auditor, call.name, call.word("reason"))
+    agent_actions.block(call.app.auditor, call.name, call.word("reason"))
     return call.project()
 
 
 def reopen(call: ToolRequest) -> Json:
-    with call.app.ledger.write() as tx:
-        lifecycle.reopen(tx, call.name)
+    agent_actions.reopen(call.app.auditor, call.name)
     return call.project()
 
 
 def archive(call: ToolRequest) -> Json:
-    with call.app.ledger.write() as tx:
-        lifecycle.archive(tx, call.name, call.app.config)
+    agent_actions.archive(call.app.auditor, call.name)
     return call.project()
 
 
@@ -209,10 +206,5 @@ def _within_circle(call: ToolRequest, action: str) -> ToolRequest:
     if action != "create":
         with view.ledger.read() as tx:
             name = updates.watch_id(call.name) if action == "watch" else find_hypothesis(tx, call.name).id
-            is_hidden = not tx.hypotheses.get(name)
-        with call.app.ledger.write() as tx:
-            if (hypothesis := tx.hypotheses.get(name)) and is_hidden:
-                raise LeadlineError("That name is taken in another conversation. Choose another.")
-            if hypothesis and hypothesis.circle != call.origin.circle:
-                lifecycle.move_to_circle(tx, hypothesis, call.origin.circle)
+        agent_actions.admit_words(call.app.auditor, name, call.origin.circle)
     return call

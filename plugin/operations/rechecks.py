@@ -1,12 +1,12 @@
 """Re-check now, for the button and the command."""
 
 from leadline.auditor.incidents import announcements, wording
+from leadline.auditor.incidents.wording import verdict_line
 from leadline.auditor.records.circles import Sight, sees
 from leadline.auditor.records.incident import Incident
 from leadline.bridges.base.deadline import run_with_deadline
 from leadline.plugin.app.app import App
 from leadline.plugin.app.audit_cycle import run_cycle
-from leadline.plugin.chat.details import verdict_line
 from leadline.plugin.operations.sender import Sender
 
 CHAT_WAIT_SECONDS = 10
@@ -26,11 +26,8 @@ def recheck(app: App, target: list[Incident] | str, sender: Sender, sight: Sight
     def work() -> None:
         state["text"] = _run(app, names, incidents, sight, announce=not in_chat)
         if state["late"]:
-            with app.ledger.write() as tx:
-                head = "Leadline: re-check finished"
-                announcements.tell_operators(
-                    tx, app.auditor, "notice", f"{head}\n\n{state['text']}", f"{head}: /planner"
-                )
+            head = "Leadline: re-check finished"
+            announcements.notify_operators(app.auditor, f"{head}\n\n{state['text']}", f"{head}: /planner")
 
     if run_with_deadline(None if sender.via == "shell" else CHAT_WAIT_SECONDS, work):
         return state["text"]

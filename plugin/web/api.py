@@ -15,13 +15,13 @@ from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import one_line
 from leadline.plugin.app.app import App
 from leadline.plugin.hosts.openclaw.attachment import Attachment
+from leadline.plugin.operations.request_body import RequestBody
 from leadline.plugin.web import ledger_routes, metrics, portal, run_routes
 from leadline.plugin.web.auth import Tokens
 from leadline.plugin.web.auth_middleware import HEADERS, AuthMiddleware
 from leadline.plugin.web.portal.pages import auditor, context, experience, kernel, sign_in
 from leadline.plugin.web.portal.site import Site
 from leadline.plugin.web.portal.visit import Visit
-from leadline.plugin.web.request_body import RequestBody
 from leadline.plugin.web.routes import agent_routes, link_routes, operator_routes
 
 

@@ -10,7 +10,7 @@ from leadline.plugin import chat
 from leadline.plugin.app import learning
 from leadline.plugin.app.app import App
 from leadline.plugin.app.audit_cycle import run_cycle
-from leadline.plugin.app.run_driver import RunDriver
+from leadline.plugin.app.kernel import drive_runs
 from leadline.plugin.operations.sender import Sender
 
 if TYPE_CHECKING:
@@ -29,9 +29,9 @@ class Background:
         self._schedule.every(_DELIVERY_SECONDS, "Delivery", app.deliver)
         self._schedule.every(learning.LEARNING_SECONDS, "Learning", lambda: learning.keep_up(app))
         self._schedule.every(learning.DREAMING_SECONDS, "Dreaming", lambda: learning.dream_if_idle(app))
-        app.runner = RunDriver(app)
-        self._schedule.every(_DELIVERY_SECONDS, "Following runs", app.runner.tick)
-        self._schedule.every(_TIDYING_SECONDS, "Tidying runs", app.runner.tidy)
+        runner = drive_runs(app)
+        self._schedule.every(_DELIVERY_SECONDS, "Following runs", runner.tick)
+        self._schedule.every(_TIDYING_SECONDS, "Tidying runs", runner.tidy)
         self._bot = self._own_bot()
 
     def every(self, seconds: float, name: str, work: Callable[[], object]) -> None:
@@ -60,7 +60,7 @@ class Background:
     def _own_bot(self) -> "CommandBot | None":
         settings = self._app.config.telegram
         # A token allows one poller, so polling on the gateway's would cut the gateway off.
-        if not settings.bot_token or settings.bot_token in self._app.gateway.bot_tokens:
+        if not settings.bot_token or settings.bot_token in self._app.host.bot_tokens:
             return None
         from leadline.bridges.channels.telegram.bot import CommandBot
 

@@ -8,16 +8,18 @@ from pydantic import Field
 
 from leadline.auditor.decisions import find_incident
 from leadline.auditor.incidents import wording
+from leadline.auditor.ledger import pages
+from leadline.auditor.ledger.pages import ListPage
 from leadline.auditor.records.incident import Incident
 from leadline.auditor.reports import hypothesis_json, trends
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.secrets import mask, mask_all
-from leadline.plugin.operations import actions, health, lists
-from leadline.plugin.operations.lists import ListPage, PageNumber, Words
+from leadline.plugin.operations import actions, queries
+from leadline.plugin.operations.request_body import RequestBody
 from leadline.plugin.web.auth import require_operator
+from leadline.plugin.web.parameters import PageNumber, Words
 from leadline.plugin.web.portal.site import TheSite
-from leadline.plugin.web.request_body import RequestBody
 
 T = TypeVar("T")
 router = APIRouter(prefix="/v1")
@@ -61,10 +63,10 @@ def make_sign_in_link(site: TheSite) -> SignInLink:
 @router.get("/overview")
 def overview(site: TheSite) -> Json:
     """How many hypotheses stand how, how many incidents wait, and whether audits and alerts work."""
-    state = health.health(site)
+    state = site.queries.health()
     return {
         "standings": state.standings,
-        "waiting": lists.count_waiting(site),
+        "waiting": site.queries.count_waiting(),
         "lastAudit": state.audited_at and stamp(state.audited_at),
         "auditIsLate": state.audit_is_late,
         "deliveryProblems": mask_all(state.delivery_problems),
@@ -74,21 +76,21 @@ def overview(site: TheSite) -> Json:
 @router.get("/trends")
 def agent_trends(site: TheSite, window: str = "7d") -> Json:
     """Each agent's verified and contradicted work by day."""
-    return health.agents_over(site, trends.read_window(window))
+    return site.queries.agent_trends(trends.read_window(window))
 
 
 @router.get("/hypotheses")
 def list_hypotheses(
     site: TheSite,
     q: Words = "",
-    standing: lists.StandingName = "",
-    status: lists.StatusName = "",
+    standing: queries.StandingName = "",
+    status: queries.StatusName = "",
     agent: Words = "",
     page: PageNumber = 1,
 ) -> Listed:
     """Worst first."""
 
-    def view(row: lists.Row) -> Json:
+    def view(row: queries.HypothesisRow) -> Json:
         more = {
             "agent": row.hypothesis.agent,
             "standing": row.standing,
@@ -96,7 +98,7 @@ def list_hypotheses(
         }
         return hypothesis_json.row_json(row.hypothesis, row.findings) | more
 
-    return listed(lists.hypotheses(site, page, search=q, group=standing, status=status, agent=agent), view)
+    return listed(site.queries.hypotheses(page, search=q, group=standing, status=status, agent=agent), view)
 
 
 @router.get("/hypotheses/{name}")
@@ -120,10 +122,10 @@ def decide_hypothesis(
 
 
 @router.get("/incidents")
-def list_incidents(site: TheSite, view: lists.IncidentView = "open", page: PageNumber = 1) -> Listed:
+def list_incidents(site: TheSite, view: pages.IncidentView = "open", page: PageNumber = 1) -> Listed:
     """`waiting` leaves out those that were acknowledged or snoozed."""
     with site.app.ledger.read() as tx:
-        return listed(lists.incidents(tx, view, page), _incident)
+        return listed(pages.incidents(tx, view, page), _incident)
 
 
 @router.get("/incidents/{number}")
@@ -139,23 +141,23 @@ def decide_incident(site: TheSite, number: str, action: actions.IncidentAction, 
 
 
 @router.get("/claims")
-def list_claims(site: TheSite, view: lists.ReplyView = "all", page: PageNumber = 1) -> Listed:
+def list_claims(site: TheSite, view: pages.ReplyView = "all", page: PageNumber = 1) -> Listed:
     """Replies that made claims, newest first."""
     public = {"id", "at", "mode", "text", "claims", "second_text", "second_claims", "false_alarm_by"}
     with site.app.ledger.read() as tx:
-        found = lists.replies(tx, view, page)
+        found = pages.replies(tx, view, page)
     return listed(found, lambda reply: reply.model_dump(mode="json", include=public) | reply.about())
 
 
 @router.post("/claims/{number}/false-alarm", dependencies=_OPERATOR)
 def mark_false_alarm(site: TheSite, number: str) -> Decided:
     """Operator only."""
-    return Decided(text=actions.command(site.app, "false-alarm", number))
+    return Decided(text=actions.decisions_of(site.app).false_alarm(number))
 
 
 @router.get("/promises")
-def list_promises(site: TheSite, view: lists.PromiseView = "all", page: PageNumber = 1) -> Listed:
+def list_promises(site: TheSite, view: pages.PromiseView = "all", page: PageNumber = 1) -> Listed:
     public = {"id", "text", "kind", "context", "made_at", "due_at", "state", "how"}
     with site.app.ledger.read() as tx:
-        found = lists.promises(tx, view, page)
+        found = pages.promises(tx, view, page)
     return listed(found, lambda promise: promise.model_dump(mode="json", include=public) | promise.about())

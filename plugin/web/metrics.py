@@ -7,16 +7,11 @@ from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
 from leadline import __version__
-from leadline.plugin.operations import health, lists
+from leadline.auditor.ledger import pages
+from leadline.kernel.state.store import Store
 from leadline.plugin.web.portal.site import TheSite
 
 router = APIRouter()
-
-_CLAIMS = """SELECT agent, json_extract(data, '$.verdict'), count(*) FROM history
-    WHERE kind IN ('verdict', 'claim') AND json_valid(data) AND json_extract(data, '$.first')
-    AND coalesce(json_extract(data, '$.role'), 'action') = 'action' GROUP BY 1, 2"""
-_INCIDENTS = """SELECT json_extract(doc, '$.severity'), coalesce(json_extract(doc, '$.state'), 'open'), count(*)
-    FROM incidents WHERE live = 1 AND json_valid(doc) GROUP BY 1, 2"""
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
@@ -25,18 +20,18 @@ def metrics(site: TheSite) -> Response:
     from prometheus_client import CollectorRegistry, Gauge, generate_latest
     from prometheus_client.core import CounterMetricFamily
 
-    state, registry = health.health(site), CollectorRegistry()
+    state, registry = site.queries.health(), CollectorRegistry()
 
     def gauge(name: str, about: str, labels: list[str], values: Mapping[Any, float]) -> None:
         made = Gauge(f"leadline_{name}", about, labels, registry=registry)
         for key, value in values.items():
             (made.labels(*key) if labels else made).set(value)
 
+    claims = site.queries.count_first_verdicts()
     with site.app.ledger.read() as tx:
-        claims = site.reused("claims", tx.history.head, lambda: tx.db.execute(_CLAIMS).fetchall())
-        live = {(severity, how): count for severity, how, count in tx.db.execute(_INCIDENTS)}
-        runs = {(status,): count for status, count in tx.db.execute("SELECT status, count(*) FROM runs GROUP BY 1")}
-        requests, promises = lists.incidents(tx, "requests", 1).total, lists.promises(tx, "open", 1).total
+        live = {(severity, how or "open"): count for severity, how, count in tx.incidents.count_by("severity", "state")}
+        runs = {(status,): count for status, count in Store(tx).counts_by_status().items()}
+        requests, promises = pages.incidents(tx, "requests", 1).total, pages.promises(tx, "open", 1).total
     kinds = [(severity, how) for severity in ("critical", "warning") for how in ("open", "acknowledged", "snoozed")]
     audited = state.audited_at.timestamp() if state.audited_at else 0
     gauge("build_info", "The version.", ["version"], {(__version__,): 1})

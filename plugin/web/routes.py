@@ -17,9 +17,9 @@ from leadline.plugin.hosts.openclaw.events import HookCall
 from leadline.plugin.hosts.openclaw.gateway_channel import group_in, payload, press_response, reply_target
 from leadline.plugin.hosts.openclaw.link import LinkResponse
 from leadline.plugin.operations.agent_tool import call_tool
+from leadline.plugin.operations.request_body import RequestBody
 from leadline.plugin.operations.sender import Sender
 from leadline.plugin.web.auth import IsOperator, require_operator
-from leadline.plugin.web.request_body import RequestBody
 
 
 class ToolCallRequest(RequestBody):

@@ -5,19 +5,20 @@ import json
 from fastapi import APIRouter, Depends
 from pydantic import Field
 
+from leadline.auditor.ledger.pages import PAGE_SIZE, ListPage, skipped
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.secrets import mask_all
 from leadline.kernel.runs import operations, report
 from leadline.plugin.app.experience_access import known_experience
-from leadline.plugin.operations import actions
-from leadline.plugin.operations.lists import PAGE_SIZE, ListPage, PageNumber, Words, skipped
+from leadline.plugin.operations import run_actions
+from leadline.plugin.operations.request_body import RequestBody
 from leadline.plugin.web.auth import require_operator
 from leadline.plugin.web.ledger_routes import Listed, listed
+from leadline.plugin.web.parameters import PageNumber, Words
 from leadline.plugin.web.portal.pages import context
 from leadline.plugin.web.portal.pages.experience import SHELVES, ShelfName
 from leadline.plugin.web.portal.pages.kernel import Count, RunNumber
 from leadline.plugin.web.portal.site import TheSite
-from leadline.plugin.web.request_body import RequestBody
 
 router = APIRouter(prefix="/v1", dependencies=[Depends(require_operator)], tags=["operator only"])
 
@@ -37,7 +38,7 @@ class Guidance(RequestBody):
 @router.get("/runs")
 def list_runs(site: TheSite, q: Words = "", status: Words = "", page: PageNumber = 1) -> Listed:
     """Newest first."""
-    kernel = actions.runner_of(site.app).kernel
+    kernel = run_actions.runner_of(site.app).kernel
     found = operations.find(kernel, query=q, status=status or None, limit=PAGE_SIZE + 1, offset=skipped(page))
     return listed(ListPage.fetched(found, page), report.as_json)
 
@@ -46,23 +47,23 @@ def list_runs(site: TheSite, q: Words = "", status: Words = "", page: PageNumber
 def start_run(site: TheSite, asked: NewRun) -> Json:
     """Returns at once."""
     checks = list(map(json.dumps, asked.checks))
-    run = actions.start_run(site.app, asked.goal, asked.agent, asked.folder, checks, worktree=asked.worktree)
+    run = run_actions.start_run(site.app, asked.goal, asked.agent, asked.folder, checks, worktree=asked.worktree)
     return get_run(site, run.id)
 
 
 @router.get("/runs/{number}")
 def get_run(site: TheSite, number: RunNumber, since: Count = 0) -> Json:
     """With its steps after `since`. To follow it, ask again from the last one whose state is `finished`."""
-    kernel = actions.runner_of(site.app).kernel
+    kernel = run_actions.runner_of(site.app).kernel
     run = operations.get(kernel, number)
     steps = [step.to_json() for step in operations.steps(kernel, run.id, since)]
     return dict(mask_all(report.as_json(run) | {"steps": steps}))
 
 
 @router.post("/runs/{number}/{action}")
-def steer_run(site: TheSite, number: RunNumber, action: actions.RunAction, told: Guidance | None = None) -> Json:
+def steer_run(site: TheSite, number: RunNumber, action: run_actions.RunAction, told: Guidance | None = None) -> Json:
     """A grant is answered at the run's `incident`."""
-    return get_run(site, actions.on_run(site.app, number, action, told.guidance if told else "").id)
+    return get_run(site, run_actions.on_run(site.app, number, action, told.guidance if told else "").id)
 
 
 @router.get("/experience/{shelf}")

@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.process import kill_all
 from leadline.bridges.base.secrets import MaskingFormatter, remember
-from leadline.plugin.app.app import App
+from leadline.plugin.hosts.installed import open_app
 from leadline.plugin.hosts.openclaw.attachment import Attachment
 from leadline.plugin.web.address import Address, address_path
 from leadline.plugin.web.api import create_api
@@ -49,8 +49,8 @@ def serve(port: int, *, supervised: bool, on_ready: Callable[[str], None]) -> No
         signal.signal(number, lambda *_: sys.exit(0))
     if supervised:
         threading.Thread(target=_stop_when_stdin_closes, daemon=True).start()
-    app = App.open()
-    for token in app.gateway.bot_tokens:
+    app = open_app()
+    for token in app.host.bot_tokens:
         remember(token)
     with _only_service(app.home), listen(port) as listener:
         agent, operator = new_token(), new_token()

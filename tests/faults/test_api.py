@@ -7,7 +7,7 @@ import pytest
 from fastapi.testclient import TestClient
 from jsonschema import Draft202012Validator
 
-from leadline.plugin.app.run_driver import RunDriver
+from leadline.plugin.app.kernel import drive_runs
 from leadline.plugin.hosts.openclaw.attachment import Attachment
 from leadline.plugin.web.api import create_api
 from leadline.plugin.web.auth import Tokens, new_token
@@ -22,7 +22,8 @@ PLAIN = {"string": "h", "integer": 1, "number": 1, "boolean": False, "array": []
 
 @pytest.fixture
 def client(world):
-    world.app.runner, token = RunDriver(world.app), new_token()
+    drive_runs(world.app)
+    token = new_token()
     api = create_api(world.app, Attachment(world.app), Tokens(agent=(new_token(),), operator=(token,)))
     headers = {"authorization": f"Bearer {token}", "content-type": "application/json"}
     return TestClient(api, base_url="http://127.0.0.1", headers=headers, raise_server_exceptions=False)

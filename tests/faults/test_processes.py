@@ -7,10 +7,10 @@ from pathlib import Path
 
 WRITER = """
 import sys
-from leadline.plugin.app import App
-from leadline.plugin.tool import call_tool
+from leadline.plugin.hosts.installed import open_app
+from leadline.plugin.operations.agent_tool import call_tool
 
-me, app = sys.argv[1], App.open()
+me, app = sys.argv[1], open_app()
 print(flush=True)
 sys.stdin.read()
 call = lambda verb, name, **data: call_tool(app, {"action": verb, "id": name, "data": data}, app.origin())

@@ -28,7 +28,7 @@ class Conversation:
         self.begin()
 
     def restart_service(self):
-        self.hooks = Hooks(self.world.app, self)
+        self.hooks = Hooks(self.world.app, self, lambda: self.world.app.host)
 
     def restart_gateway(self):
         self._runs.clear()

@@ -7,8 +7,8 @@ import pytest
 from leadline.bridges.base.clock import system_clock
 from leadline.kernel.experience.learning.outcomes import Failure, Story, learn
 from leadline.kernel.experience.store.episodes import Episode
-from leadline.plugin.app.app import App
 from leadline.plugin.app.experience_access import experience_of
+from leadline.plugin.hosts.installed import open_app
 
 _numbers = itertools.count(1)
 GOAL = "Build the Sphinx documentation site"
@@ -40,4 +40,4 @@ def everything_in(experience):
 
 @pytest.fixture
 def experience():
-    return experience_of(App.open())
+    return experience_of(open_app())

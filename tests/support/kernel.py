@@ -11,9 +11,10 @@ from leadline.bridges.models.providers import Provider
 from leadline.kernel.runs import operations
 from leadline.kernel.state.settings import Budget
 from leadline.plugin import chat
-from leadline.plugin.app.app import App
 from leadline.plugin.app.config import leadline_home
 from leadline.plugin.app.kernel import kernel_of, providers_of
+from leadline.plugin.hosts.installed import open_app
+from leadline.plugin.hosts.openclaw.installation import Installation
 from leadline.plugin.operations.sender import Sender
 from tests.support.model import ScriptedModel, call, text_of
 from tests.support.peers import absent
@@ -33,10 +34,10 @@ class Rig:
         self.use()
 
     def configure(self, clock=None, **config):
-        home = leadline_home()
+        home = leadline_home(Installation({}))
         home.mkdir(exist_ok=True)
         (home / "config.json").write_text(json.dumps({"operators": ["telegram:7"]} | config))
-        self.app = App.open(**({"clock": clock} if clock else {}))
+        self.app = open_app(**({"clock": clock} if clock else {}))
         self.kernel = kernel_of(self.app)
 
     def use(self, **fields):

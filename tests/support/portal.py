@@ -9,8 +9,8 @@ import threading
 import httpx
 
 from leadline.plugin.web.portal.site import Site
-from leadline.plugin.web.portal.standalone import running
 from leadline.plugin.web.server import listen
+from leadline.plugin.web.standalone_portal import running
 
 
 class Portal(contextlib.ExitStack):

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from leadline.plugin import chat
-from leadline.plugin.app.app import App
+from leadline.plugin.hosts.installed import open_app
 from leadline.plugin.operations.agent_tool import call_tool
 from leadline.plugin.operations.sender import Sender
 from tests.support.repos import Repo
@@ -44,7 +44,7 @@ class World:
         alerts = {"timeZone": "UTC", "digestAt": "off", **config.pop("alerts", {})}
         self.home.mkdir(exist_ok=True)
         (self.home / "config.json").write_text(json.dumps({**chat, "alerts": alerts, **config}))
-        self.app = App.open(clock=self._tick, workspace=self.workspace)
+        self.app = open_app(clock=self._tick, workspace=self.workspace)
         self.app.attach_gateway(self)
 
     def _tick(self):

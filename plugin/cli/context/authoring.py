@@ -12,8 +12,8 @@ from leadline.kernel.context.formats import state
 from leadline.kernel.context.formats.rows import one_of
 from leadline.kernel.context.kb.settings import read_sharing
 from leadline.kernel.context.setup.init import plan_init
-from leadline.plugin.app.fact_checks import checks
 from leadline.plugin.cli import output
+from leadline.plugin.cli.context.fact_checks import checks
 from leadline.plugin.cli.context.invocation import Invocation, UsageError, warn
 
 

@@ -26,7 +26,7 @@ def set_mode(call: Invocation) -> None:
 
 def _materials(call: Invocation) -> list[harvest.Material]:
     if call.has("source") and one_of("--source", call.text("source"), ("context", "body")) == "body":
-        from leadline.plugin.app.shared_lessons import from_bodies
+        from leadline.plugin.cli.context.shared_lessons import from_bodies
 
         return from_bodies()
     if call.has("source"):

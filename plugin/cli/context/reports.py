@@ -6,8 +6,8 @@ from leadline.kernel.context.export import document, model
 from leadline.kernel.context.formats import tasks
 from leadline.kernel.context.retrieval import stats
 from leadline.kernel.context.retrieval.index import with_index
-from leadline.plugin.app.fact_checks import checks
 from leadline.plugin.cli import output, web
+from leadline.plugin.cli.context.fact_checks import checks
 from leadline.plugin.cli.context.invocation import Invocation
 
 _LISTED = 20

@@ -11,7 +11,7 @@ from leadline.bridges.models.base import Model, ModelCall, ModelReply, ModelRequ
 from leadline.kernel.experience import agent_tools
 from leadline.kernel.runs import operations
 from leadline.plugin.app.experience_access import experience_of
-from leadline.plugin.app.run_driver import RunDriver
+from leadline.plugin.app.kernel import drive_runs
 from leadline.plugin.demo.sample.stage import ANALYST, BUILDER, SampleHome
 
 _THINKING_SECONDS = 1
@@ -44,7 +44,7 @@ class _Scripted(Model):
 class SampleRuns:
     def __init__(self, stage: SampleHome) -> None:
         self._stage, self._model = stage, _Scripted()
-        runner = stage.app.runner = RunDriver(stage.app)
+        runner = drive_runs(stage.app)
         self._kernel = runner.kernel = replace(runner.kernel, model_for=lambda agent: self._model)
 
     def _run(self, agent: str, goal: str, check: Json, *script: ModelReply) -> None:

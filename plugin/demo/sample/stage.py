@@ -12,7 +12,7 @@ from leadline.bridges.git.command import git
 from leadline.plugin.app.app import App
 from leadline.plugin.app.config import Config
 from leadline.plugin.chat.commands import answer
-from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
+from leadline.plugin.hosts.openclaw.installation import Installation
 from leadline.plugin.operations import agent_tool
 from leadline.plugin.operations.sender import Sender
 
@@ -32,7 +32,7 @@ class SampleHome:
             # The only commands are the sample's own, and they should run where no sandbox works.
             **{"commands": {"sandbox": "off"}, "gate": {"mode": "correct"}, "auditIntervalMinutes": 24 * 60},
         }
-        self.app = App(root / "home", Config.model_validate(settings), GatewayConfig({}), self.now)
+        self.app = App(root / "home", Config.model_validate(settings), Installation({}), self.now)
         self.app.auditor = replace(self.app.auditor, agents=self.folders)
         self.app.attach_gateway(self)
         self.git("init", "--quiet", "--initial-branch=main")

@@ -1,10 +1,9 @@
 """Replies and promises, through the claim gate."""
 
 from leadline.auditor.claims.turn import ToolCall
-from leadline.auditor.gate import promises, stages
+from leadline.auditor.gate.follow_ups import Errands
 from leadline.auditor.gate.gate import Gate
 from leadline.auditor.gate.host import Answer, Host
-from leadline.auditor.gate.stages import GateEvent
 from leadline.auditor.records.reply import Speaker
 from leadline.plugin.demo.sample.stage import ANALYST, BUILDER, SampleHome
 
@@ -32,10 +31,9 @@ def _turn(stage: SampleHome, agent: str, test_output: str | None, *answers: str)
         gate.after_tool(speaker, "1", ToolCall(name="exec", command="pytest -q", exit_code=code, output=test_output))
     for text in answers:
         gate.on_answer(speaker, Answer(text, call_ids=[]))
-    with auditor.ledger.write() as tx:
-        if repeated := stages.of_run(tx, speaker.run, GateEvent.NOT_DELIVERED):
-            stages.advance(tx, auditor, repeated, GateEvent.NOT_DELIVERED)
-            stages.advance(tx, auditor, repeated, GateEvent.NO_ANSWER)
+    gate.end_turn(speaker.run)
+    stage.wait(seconds=10)
+    Errands(auditor, Host()).run()
 
 
 def one_day(stage: SampleHome, day: int) -> None:
@@ -46,9 +44,9 @@ def one_day(stage: SampleHome, day: int) -> None:
         stage.wait(minutes=10)
         _turn(stage, ANALYST, None, "The cohort query has finished: late deliveries stand out in March.")
     elif day == 18:
-        with stage.app.ledger.write() as tx:
-            for promise in tx.promises.live():
-                promises.record_broken(tx, stage.app.auditor, promise.id, "nothing was delivered or scheduled")
+        for _ in ("wake the agent", "find that it gives no answer"):
+            Errands(stage.app.auditor, Host()).run()
+        with stage.app.ledger.read() as tx:
             seen = [incident.id for incident in tx.incidents.live(code="BROKEN_PROMISE")]
         for number in seen:
             stage.say(f"ack {number}")

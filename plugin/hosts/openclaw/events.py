@@ -13,7 +13,7 @@ from leadline.bridges.base.document import Json
 from leadline.plugin.hosts.openclaw import runners
 from leadline.plugin.hosts.openclaw.speech import spoken
 from leadline.plugin.hosts.openclaw.turns import TurnContext
-from leadline.plugin.web.request_body import RequestBody
+from leadline.plugin.operations.request_body import RequestBody
 
 _TELLING_DETAILS = ("status", "deliveryStatus", "success", "dryRun", "changed", "sentBeforeError", "sessionId")
 _EXIT_CODE = re.compile(r"Exit code (\d{1,3})")

@@ -3,7 +3,7 @@
 import contextlib
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from leadline.plugin.hosts.openclaw.config_file import config_path, dig, environment, read_config, state_dir, user_path
 
@@ -18,7 +18,7 @@ class GatewayConfig:
         self.data = data
 
     @classmethod
-    def load(cls) -> "GatewayConfig":
+    def load(cls) -> Self:
         path = config_path()
         return cls(read_config(path) if os.path.exists(path) else {})  # noqa: PTH110 (False, not an error, if forbidden)
 

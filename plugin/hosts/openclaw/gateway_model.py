@@ -10,7 +10,7 @@ from leadline.bridges.base.deadline import CancelledError, unless_cancelled
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import one_line
 from leadline.bridges.models.base import Model, ModelError, ModelReply, ModelRequest
-from leadline.plugin.hosts.openclaw.link import GatewayLink
+from leadline.plugin.hosts.openclaw.link import GatewayLink, LinkError
 
 if TYPE_CHECKING:
     pass
@@ -24,13 +24,11 @@ class GatewayModel(Model):
     name = "gateway"
     mode = "json"
 
-    def __init__(self, link: Callable[[], "GatewayLink | None"], agent: str | None) -> None:
+    def __init__(self, link: Callable[[], GatewayLink | None], agent: str | None) -> None:
         """`link` is asked each time, as the gateway may attach anew. No `agent` means its default one."""
         self._link, self._agent = link, agent
 
     def attempt(self, request: ModelRequest) -> ModelReply:
-        from leadline.plugin.hosts.openclaw.link import LinkError
-
         if not (link := self._link()):
             raise ModelError("the gateway is not connected", "passing")
         params = {

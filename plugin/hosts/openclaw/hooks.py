@@ -21,6 +21,7 @@ from leadline.plugin.app.audiences import circle_of
 from leadline.plugin.hosts.openclaw import runners, speech
 from leadline.plugin.hosts.openclaw.briefings import Briefings
 from leadline.plugin.hosts.openclaw.events import HookCall
+from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
 from leadline.plugin.hosts.openclaw.host import outgoing_payload
 from leadline.plugin.hosts.openclaw.jobs import RunningJobs, job_run
 from leadline.plugin.hosts.openclaw.runs import GatewayRun, GatewayRuns
@@ -34,8 +35,8 @@ _ANSWER_IN_TEXT = "Do not send a message in this turn. Answer in plain text, and
 
 
 class Hooks:
-    def __init__(self, app: App, host: Host) -> None:
-        self._app, self._briefings = app, Briefings()
+    def __init__(self, app: App, host: Host, gateway: Callable[[], GatewayConfig]) -> None:
+        self._app, self._gateway, self._briefings = app, gateway, Briefings()
         self._gating = app.config.gate.mode != "off"
         # Incognito conversations are gated like any other, in a ledger that is only in memory and alerts nobody.
         incognito = replace(app.auditor, ledger=MemoryLedger(app.auditor.environment.clock), routes=())
@@ -86,7 +87,7 @@ class Hooks:
             return known
         gate, prompt = self._gate_for(turn), call.text("prompt")
         speaker = gate.speaker_behind(turn.run_id) or self._jobs.placed(
-            turn.speaker(self._app.config, self._app.gateway), turn, prompt
+            turn.speaker(self._app.config, self._gateway()), turn, prompt
         )
         run = GatewayRun(gate, turn, speaker)
         # A tool's hook says too little of its run to stand for it.
@@ -95,7 +96,7 @@ class Hooks:
     def _build_prompt(self, call: HookCall) -> Json | None:
         run, prompt = self._run(call), call.request
         run.has_ended, speaker = False, run.speaker
-        run.is_closing_private = speech.shows_only_tool_messages(self._app.gateway, run.turn, call.text("prompt"))
+        run.is_closing_private = speech.shows_only_tool_messages(self._gateway(), run.turn, call.text("prompt"))
         if self._gating:
             last_call = call.event.get("lastResultId", "" if call.event.get("historyLength") == 0 else None)
             run.gate.begin_turn(speaker, prompt, last_call)
@@ -136,7 +137,7 @@ class Hooks:
     def _after_tool(self, call: HookCall) -> None:
         run, call_id = self._run(call), call.text("toolCallId")
         if not run.is_repeat("after", call_id):
-            now, runner = self._app.auditor.environment.clock(), runners.runner_of(self._app.gateway, run.speaker.agent)
+            now, runner = self._app.auditor.environment.clock(), runners.runner_of(self._gateway(), run.speaker.agent)
             run.gate.after_tool(run.speaker, call_id, None if call_id in run.refused else call.tool_call(now, runner))
 
     def _adopt(self, call: HookCall) -> None:

@@ -1,14 +1,13 @@
 """Whether the gateway lets an agent run commands. If it does not, evidence must not be a way round it."""
 
-import contextlib
 import json
 import os
-import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import read_json
+from leadline.bridges.foreign_database import first_value
 from leadline.plugin.hosts.openclaw.config_file import dig, state_dir
 from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
 from leadline.plugin.hosts.openclaw.tool_rules import EXEC, Keys, blocking_keys, blocking_list, dotted, sandbox_mode
@@ -33,7 +32,7 @@ def command_refusal(gateway: GatewayConfig, agent: str, model: str | None = None
         return "the gateway has some of this agent's commands approved first (tools.exec.strictInlineEval)"
     try:
         return approvals_refusal(_read_approvals(), agent)
-    except (sqlite3.Error, ValueError, LeadlineError):
+    except (ValueError, LeadlineError):
         return "the gateway's exec approvals cannot be read"
 
 
@@ -86,8 +85,5 @@ def _read_approvals() -> Any:
         return read_json(legacy)
     if not os.path.exists(database):  # noqa: PTH110
         return None
-    with contextlib.closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True, timeout=2)) as connection:
-        if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'exec_approvals_config'").fetchone():
-            return None
-        row = connection.execute("SELECT raw_json FROM exec_approvals_config").fetchone()
-    return json.loads(row[0]) if row else None
+    text = first_value(database, "exec_approvals_config", "raw_json")
+    return None if text is None else json.loads(text)

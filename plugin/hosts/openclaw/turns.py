@@ -11,7 +11,7 @@ from leadline.plugin.app.audiences import chat_key, circle_of, operators
 from leadline.plugin.app.config import Config
 from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
 from leadline.plugin.hosts.openclaw.policy import exec_settings
-from leadline.plugin.web.request_body import RequestBody
+from leadline.plugin.operations.request_body import RequestBody
 
 WEB_CHAT = "webchat"
 _NO_ADAPTER = ("", WEB_CHAT, "heartbeat", "cron", "internal")

@@ -3,19 +3,18 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from leadline.auditor.incidents import announcements
 from leadline.auditor.ledger import copies, integrity
-from leadline.auditor.ledger.database import DamagedLedgerError, Ledger, LedgerError, Transaction
+from leadline.auditor.ledger.database import DamagedLedgerError, Ledger
 from leadline.auditor.ledger.outbox import CHAT, WEBHOOK
+from leadline.auditor.ledger_restore import hand_over
 from leadline.bridges.base.clock import Clock
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.text import counted, one_line
 from leadline.bridges.git.history import FolderHistory
 from leadline.kernel.experience.store.store import ExperienceStore
 from leadline.plugin.app.app import App
@@ -26,7 +25,6 @@ from leadline.plugin.operations.backup.save import FOLDER, copy_home, scratch_in
 # In the order in which others take them.
 _LOCKS = ("audit", "beads", CHAT, WEBHOOK, BODY)
 _LOCK_SECONDS = 600
-_NUMBERED = ("incidents", "replies", "promises", "alerts", "runs")
 
 
 def restore(app: App, source: Path, by: str, *, allow_tampered: bool = False) -> Json:
@@ -38,7 +36,9 @@ def restore(app: App, source: Path, by: str, *, allow_tampered: bool = False) ->
         with _quiet(app.home):
             kept = Path(tempfile.mkdtemp(prefix=f"before-restore-{clock():%Y%m%d-%H%M%S}-", dir=app.home / FOLDER))
             result |= {"keptAt": str(kept), "announced": bool(app.auditor.routes)}
-            copies.replace(app.ledger.path, staged.path, kept / LEDGER, lambda: _hand_over(app, staged, result, by))
+            copies.replace(
+                app.ledger.path, staged.path, kept / LEDGER, lambda: hand_over(app.auditor, staged, result, by)
+            )
             if os.path.lexists(app.home / BODY):
                 (app.home / BODY).rename(kept / BODY)
             if (scratch / BODY).exists():
@@ -89,46 +89,3 @@ def _quiet(home: Path) -> Iterator[None]:
             except Timeout:
                 raise LeadlineError(f"Another process has held {name}.lock for {_LOCK_SECONDS} s.") from None
         yield
-
-
-def _hand_over(app: App, staged: Ledger, result: Json, by: str) -> None:
-    """Written into the ledger that is coming in, so that a restore and its announcement commit together."""
-    kept = Path(result["keptAt"])
-    result["replacedHead"] = None
-    with (
-        suppress(LedgerError),
-        closing(Ledger(kept / LEDGER, app.auditor.environment.clock)) as replaced,
-        replaced.read() as old,
-        staged.write() as tx,
-    ):
-        result["replacedHead"] = integrity.head_of(old) if old.history.head[0] else None
-        _keep_what_people_saw(old, tx)
-    was = f", where it was {result['replacedHead']}" if result["replacedHead"] else ""
-    paragraphs = [
-        "⚠️ Leadline: a backup was restored",
-        f"{by} restored {one_line(Path(result['restored']).name, 100)}, with "
-        f"{counted(result['hypotheses'], 'hypothesis', 'hypotheses')}. The history's head is {result['head']}{was}.",
-        "If that was not you, an agent with a shell on this machine may have rolled the history back. "
-        f"To undo it:\nleadline restore {kept}",
-    ]
-    with staged.write() as tx:
-        tx.history.append("restored", result, actor=f"operator {by}")
-        announcements.tell(tx, app.auditor, "decision", "\n\n".join(paragraphs))
-
-
-def _keep_what_people_saw(old: Transaction, tx: Transaction) -> None:
-    """Chats are not rolled back: nothing is sent twice, and a button never comes to mean something else."""
-    if not old.history.head[0]:
-        return
-    for table in _NUMBERED:
-        tx.meta.skip_numbers(table, old.meta.next_number(table) - 1)
-    tx.db.execute("DELETE FROM outbox WHERE state != 'sent'")
-    columns = "route, message, state, created_at, due_at, tried_at, attempts, error"
-    unsent = old.db.execute(f"SELECT {columns} FROM outbox WHERE state != 'sent' ORDER BY id")
-    tx.db.executemany(f"INSERT INTO outbox ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", unsent)
-    for reply in tx.replies.live():
-        if (later := old.replies.get(reply.id)) and later.at == reply.at:
-            tx.replies.save(later, "reply.moved", {"stage": later.stage.value})
-    for promise in tx.promises.live():
-        if (since := old.promises.get(promise.id)) and since.made_at == promise.made_at:
-            tx.promises.save(since, "promise.carried")

@@ -4,7 +4,6 @@ import re
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
@@ -16,11 +15,8 @@ from leadline.bridges.base.durations import duration
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import counted, plain, safe_line
-from leadline.plugin.operations import lists
+from leadline.plugin.operations import queries
 from leadline.plugin.web.portal.site import Site
-
-if TYPE_CHECKING:
-    from leadline.plugin.web.portal.visit import Visit
 
 _TONES = {
     "good": "verified confirmed done kept proven approved trusted progress success fixed resolved",
@@ -31,15 +27,14 @@ _TONES = {
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
 
 
-def render(template: str, visit: "Visit", /, **values: object) -> str:
-    site = visit.site
-    shared = {"visit": visit, "site": site, "url": visit.url, "waiting": _waiting(site) if visit.is_admitted else 0}
+def render(template: str, site: Site, /, *, is_admitted: bool, **values: object) -> str:
+    shared = {"site": site, "waiting": _waiting(site) if is_admitted else 0}
     return _environment().get_template(f"{template}.html").render(shared | values)
 
 
 def _waiting(site: Site) -> int:
     try:
-        return lists.count_waiting(site) if site.has_home else 0
+        return site.queries.count_waiting() if site.has_home else 0
     except LeadlineError:
         return 0  # The page that says why the ledger cannot be read has the same frame.
 
@@ -82,7 +77,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals |= {"version": __version__, "STANDINGS": lists.STANDINGS}
+    environment.globals |= {"version": __version__, "STANDINGS": queries.STANDINGS}
     environment.filters |= {
         "when": _when,
         "short": lambda text, width: safe_line(text or "", width),

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from leadline.auditor.incidents import wording
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.history import HistoryEntry
+from leadline.auditor.ledger.pages import PAGE_SIZE, ListPage
+from leadline.auditor.records import events
 from leadline.bridges.base.document import Json
-from leadline.plugin.operations.lists import PAGE_SIZE, ListPage
 
 
 class Told(NamedTuple):
@@ -27,58 +28,53 @@ def _flat(value: object) -> object:
     return value
 
 
-def _recorded(data: Json, title: str) -> Told:
-    action = data.get("action") or {}
-    facts = {"Result": action.get("result"), "Evidence": action.get("evidence"), "Acceptance": data.get("acceptance")}
-    facts |= data.get("set", {}) | {"Deadline was": data.get("deadlineMovedFrom")}
-    return Told(f"{title}: {action['description']}" if action.get("description") else title, facts)
+def _described(event: events.Described, title: str, changed: Json) -> Told:
+    action = event.action or {}
+    facts = {"Result": action.get("result"), "Evidence": action.get("evidence"), "Acceptance": event.acceptance}
+    facts |= changed | {"Deadline was": event.deadline_moved_from}
+    return Told(f"{title}: {event.description}" if event.description else title, facts)
 
 
-def _verdict(data: Json) -> Told:
-    is_unmet = data["role"] != "action" and data["verdict"] == "contradicted"
-    word = "not met" if is_unmet else data["verdict"]
-    return Told(f"{word.capitalize()}: {data['evidence']}", _pick(data, "expected", "observed"), word)
+def _verdict(event: events.VerdictChanged) -> Told:
+    word = "not met" if event.role != "action" and event.verdict == "contradicted" else event.verdict.value
+    facts: Json = {"expected": event.expected, "observed": event.observed}
+    return Told(f"{word.capitalize()}: {event.evidence}", facts, word)
 
 
-def _incident(what: str, word: str) -> Callable[[Json], Told]:
-    return lambda data: Told(f"Incident {what}: {wording.title(data['code'])}", _pick(data, "detail"), word)
+def _incident(event: events.IncidentChanged) -> Told:
+    what = event.kind.removeprefix("incident.")
+    word = {"opened": "warning", "resolved": "resolved"}.get(what, "")
+    return Told(f"Incident {what}: {wording.title(event.code)}", {"detail": event.detail}, word)
 
 
-def _pick(data: Json, *keys: str) -> dict[str, object]:
-    return {key: data.get(key) for key in keys}
-
-
-_TELLERS: dict[str, Callable[[Json], Told]] = {
-    "created": lambda data: _recorded(data | {"set": {}}, "Created"),
-    "updated": lambda data: _recorded(data, "Updated"),
-    "imported": lambda data: Told("Imported from Barnacle", {}),
-    "log": lambda data: Told(f"Log: {data.get('action')}", _pick(data, "result")),
-    "verdict": _verdict,
-    "concluded": lambda data: Told(data["as"].capitalize(), _pick(data, "by", "reason"), data["as"]),
-    "refused": lambda data: Told("Confirmation refused", _pick(data, "reason"), "failed"),
-    "blocked": lambda data: Told("Blocked", _pick(data, "reason"), "blocked"),
-    "reopened": lambda data: Told("Reopened", _pick(data, "was")),
-    "archived": lambda data: Told("Archived", {}),
-    "retracted": lambda data: Told(f"Taken back: {data['evidence']}", _pick(data, "reason")),
-    "unlocked": lambda data: Told("Request granted", _pick(data, "granted")),
-    "linked": lambda data: Told(f"Linked to the task {data['task']}", {}),
-    "task": lambda data: Told(f"The task {data['task']} was closed", _pick(data, "result"), data["result"]),
-    "incident.opened": _incident("opened", "warning"),
-    "incident.resolved": _incident("resolved", "resolved"),
-    **{f"incident.{what}": _incident(what, "") for what in ("acknowledged", "snoozed", "dismissed")},
+_TELLERS: dict[type[events.Event], Callable[[Any], Told]] = {
+    events.Created: lambda event: _described(event, "Created", {}),
+    events.Updated: lambda event: _described(event, "Updated", event.set),
+    events.Imported: lambda event: Told("Imported from Barnacle", {}),
+    events.Logged: lambda event: Told(f"Log: {event.line.get('action')}", {"result": event.line.get("result")}),
+    events.VerdictChanged: _verdict,
+    events.Concluded: lambda e: Told(e.status.capitalize(), {"by": e.by, "reason": e.reason}, e.status),
+    events.Refused: lambda event: Told("Confirmation refused", {"reason": event.reason}, "failed"),
+    events.Blocked: lambda event: Told("Blocked", {"reason": event.reason}, "blocked"),
+    events.Reopened: lambda event: Told("Reopened", {"was": event.was}),
+    events.Archived: lambda event: Told("Archived", {}),
+    events.Retracted: lambda event: Told(f"Taken back: {event.evidence}", {"reason": event.reason}),
+    events.Unlocked: lambda event: Told("Request granted", {"granted": event.granted}),
+    events.TaskLinked: lambda event: Told(f"Linked to the task {event.task}", {}),
+    events.TaskClosed: lambda e: Told(f"The task {e.task} was closed", {"result": e.result}, e.result),
+    events.IncidentChanged: _incident,
 }
 
 
-def timeline(tx: Transaction, hypothesis: str, page: int) -> ListPage[tuple[HistoryEntry, Told]]:
-    """Newest first."""
-    events = tx.history.of(hypothesis, *_TELLERS, last=page * PAGE_SIZE + 1)[::-1][(page - 1) * PAGE_SIZE :]
-    return ListPage.fetched([(event, _tell(event)) for event in events], page)
+def timeline(tx: Transaction, hypothesis: str, page: int) -> ListPage[tuple[HistoryEntry[events.Event], Told]]:
+    """Returns one page of entries, newest first."""
+    entries = tx.history.of(hypothesis, *_TELLERS, events.Unreadable, last=page * PAGE_SIZE + 1)
+    return ListPage.fetched([(entry, _tell(entry)) for entry in entries[::-1][(page - 1) * PAGE_SIZE :]], page)
 
 
-def _tell(event: HistoryEntry) -> Told:
-    try:
-        told = _TELLERS[event.kind](event.data)
-    except (KeyError, TypeError, AttributeError):
+def _tell(entry: HistoryEntry[events.Event]) -> Told:
+    if isinstance(event := entry.event, events.Unreadable):
         # An entry that was tampered with is what the operator has come to see.
-        told = Told(event.kind, {"Entry": json.dumps(event.data, ensure_ascii=False)})
+        return Told(event.kind, {"Entry": json.dumps(entry.data, ensure_ascii=False)})
+    told = _TELLERS[type(event)](event)
     return told._replace(facts={key: _flat(value) for key, value in told.facts.items() if value})

@@ -45,7 +45,8 @@ class Visit:
         # What a script fetches must not take the notice that is meant for the next page.
         if self.session and not self._is_fetch:
             notice, self.session.notice = self.session.notice, None
-        return HTMLResponse(render(template, self, notice=notice, typed=notice.typed if notice else {}, **values))
+        shared = {"visit": self, "url": self.url, "notice": notice, "typed": notice.typed if notice else {}}
+        return HTMLResponse(render(template, self.site, is_admitted=self.is_admitted, **shared | values))
 
     def field(self, name: str) -> str:
         return self.form.get(name, "").strip()

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from leadline.auditor.records import events
 from leadline.kernel.experience.store.records import Shadow
 from leadline.plugin.app.experience_access import experience_of
 from leadline.plugin.app.learning import learn_from_ledger
@@ -15,8 +16,8 @@ SEND = "gog gmail send --to anna@example.test"
 
 def marks(world):
     with world.app.ledger.read() as tx:
-        events = tx.history.after(0, "claim")
-    return [event.data["kind"] for event in events if event.data["verdict"] == "contradicted"]
+        claims = [entry.event for entry in tx.history.after(0, events.ClaimJudged)]
+    return [claim.act for claim in claims if claim.verdict == "contradicted"]
 
 
 def asked(world, mode, *follow_ups, **settings):

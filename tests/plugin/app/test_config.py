@@ -5,14 +5,14 @@ import pytest
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.plugin.app.config import Config, load_config
-from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
+from leadline.plugin.hosts.openclaw.installation import Installation
 
 EXAMPLE = Path(__file__).parents[3] / "config.example.json"
 
 
 def load(home, settings, gateway=None):
     (home / "config.json").write_bytes(settings if isinstance(settings, bytes) else json.dumps(settings).encode())
-    return load_config(home, GatewayConfig(gateway or {}))
+    return load_config(home, Installation(gateway or {}))
 
 
 def test_the_example_holds_every_key_at_its_default(tmp_path):
@@ -83,4 +83,4 @@ def test_the_gateway_overrides_the_file_and_its_owner_is_the_default_operator(tm
 def test_a_declared_effect_that_means_nothing_is_refused_with_the_cause(tmp_path, effect, named):
     (tmp_path / "config.json").write_text(json.dumps({"gate": {"effects": {"send.py": effect}}}))
     with pytest.raises(LeadlineError, match=named):
-        load_config(tmp_path, GatewayConfig({}))
+        load_config(tmp_path, Installation({}))

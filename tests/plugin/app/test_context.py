@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from leadline.plugin.app.app import App
 from leadline.plugin.app.prompt_sources import PromptRequest, gather
+from leadline.plugin.hosts.installed import open_app
 from tests.support.context import SHOP
 from tests.support.kernel import rig
 from tests.support.model import call
@@ -15,7 +15,7 @@ HANDOFFS = ".context-state/handoffs/handoffs.jsonl"
 
 
 def prompt_context(workspace, prompt):
-    return "".join(gather(App.open(), PromptRequest("main", workspace, prompt, "s")))
+    return "".join(gather(open_app(), PromptRequest("main", workspace, prompt, "s")))
 
 
 def test_a_gateway_agent_gets_the_slice_only_for_a_task_that_it_fits(tmp_path):

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from leadline.auditor.records import events
 from leadline.bridges.base.errors import LeadlineError
 from leadline.plugin.app import learning, prompt_sources
 from leadline.plugin.app.experience_access import experience_of
@@ -43,7 +44,7 @@ def prompt(world, words, agent="main", session="s"):
 def claim(world, text, verdict, *, first=True, agent="main", session="s", reply=None):
     entry = {"kind": "tests", "text": text, "verdict": verdict, "observed": "2 failed", "first": first}
     with world.app.ledger.write() as tx:
-        tx.history.append("claim", entry | {"session": session, "reply": reply}, agent=agent)
+        tx.history.append(events.read_event("claim", entry | {"session": session, "reply": reply}), agent=agent)
 
 
 def test_false_evidence_is_shadow_until_it_verifies(world):

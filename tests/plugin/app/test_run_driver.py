@@ -7,8 +7,8 @@ import pytest
 
 from leadline.auditor.ledger.database import LedgerError
 from leadline.kernel.runs import operations
-from leadline.plugin.app.run_driver import RunDriver
-from leadline.plugin.hosts.openclaw.gateway_channel import reply_target
+from leadline.plugin.app.kernel import drive_runs
+from leadline.plugin.hosts.openclaw.gateway_channel import GatewayChannel, reply_target
 from leadline.plugin.hosts.openclaw.link import LinkError
 from leadline.plugin.operations.sender import Sender
 from tests.support.gateway import eventually
@@ -22,6 +22,9 @@ class Link:
     def __init__(self):
         self.sent, self.error = [], None
 
+    def channel(self, name, to):
+        return GatewayChannel(self, name, to)
+
     def call(self, action, params, timeout):
         if self.error:
             raise LinkError(self.error)
@@ -32,7 +35,8 @@ class Link:
 def chat(rig):
     rig.now = datetime.now(UTC)
     rig.configure(clock=lambda: rig.now)
-    rig.app.runner, rig.app.link = RunDriver(rig.app), Link()
+    drive_runs(rig.app)
+    rig.app.connection = Link()
     return rig
 
 
@@ -48,19 +52,19 @@ def ended(chat):
 def test_the_result_goes_once_to_the_chat_that_asked_even_after_an_outage(chat):
     assert "Run 1 has started" in start(chat, WRITE, "Done.", check="{“kind”: “file”, “value”: “out.txt”}")
     assert (ended(chat).goal, ended(chat).status) == ("Put hello in out.txt", "done")
-    chat.app.link.error = "timed out"
+    chat.app.connection.error = "timed out"
     chat.app.runner.tick()
-    chat.app.link.error = None
+    chat.app.connection.error = None
     for _ in range(2):
         chat.now += timedelta(seconds=20)
         chat.app.runner.tick()
-    assert [(to, "Run 1 done" in text) for to, text in chat.app.link.sent] == [("-100", True)]
+    assert [(to, "Run 1 done" in text) for to, text in chat.app.connection.sent] == [("-100", True)]
 
 
 def test_a_result_that_its_chat_cannot_take_goes_where_alerts_go(chat):
     start(chat, WRITE, "Done.")
     ended(chat)
-    chat.app.link.error = "chat not found"
+    chat.app.connection.error = "chat not found"
     chat.app.runner.tick()
     with chat.app.ledger.read() as tx:
         assert ["Run 1 done" in row[0] for row in tx.db.execute("SELECT message FROM outbox")] == [True]
@@ -72,7 +76,7 @@ def test_progress_comes_at_widening_gaps(chat):
         chat.now += timedelta(minutes=1)
         chat.app.runner.tick()
     assert chat.say("stop") == "Run 1 is stopping."
-    assert (ended(chat).exit, len(chat.app.link.sent)) == ("stopped", 3)
+    assert (ended(chat).exit, len(chat.app.connection.sent)) == ("stopped", 3)
 
 
 @pytest.mark.parametrize("words", ["run Do it", "runs", "stop 1", "continue 1", "retry 1"])
@@ -107,4 +111,4 @@ def test_a_result_whose_delivery_cannot_be_noted_goes_out_once(chat):
     for _ in range(3):
         with pytest.raises(LedgerError):
             chat.app.runner.tick()
-    assert len(chat.app.link.sent) == 1
+    assert len(chat.app.connection.sent) == 1

@@ -2,14 +2,19 @@
 
 import io
 import json
+import os
 import stat
 import sys
+from pathlib import Path
 
 import pytest
 
-from leadline.plugin.app.config import leadline_home as home
 from leadline.plugin.cli import run
 from tests.support.world import action, file
+
+
+def home():
+    return Path(os.environ["LEADLINE_HOME"])
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from fastapi.routing import iter_route_contexts
 
-from leadline.plugin.app.app import App
+from leadline.plugin.hosts.installed import open_app
 from leadline.plugin.hosts.openclaw.attachment import Attachment
 from leadline.plugin.web.api import create_api, create_portal
 from leadline.plugin.web.auth import Tokens
@@ -30,7 +30,7 @@ def service(tmp_path_factory):
 
 @pytest.fixture
 def routes():
-    app = App.open()
+    app = open_app()
     return routes_of(create_api(app, Attachment(app), Tokens((), ())))
 
 

@@ -57,7 +57,7 @@ def test_a_decision_is_made_once_and_announced_in_chat(portal, world):
         ("POST", "/v1/incidents/all/ack", 404),
         ("POST", "/v1/incidents/1/run", 400),
         ("POST", "/v1/incidents/1/approve", 400),
-        ("POST", "/v1/claims/1%202/false-alarm", 400),
+        ("POST", "/v1/claims/1%202/false-alarm", 404),
     ],
 )
 def test_bad_input_is_refused_with_a_reason(portal, method, path, status):

@@ -4,13 +4,14 @@ from fastapi import APIRouter, Response
 
 from leadline.auditor.auditor import find_hypothesis
 from leadline.auditor.decisions import find_incident
+from leadline.auditor.ledger import pages
 from leadline.auditor.reports import hypothesis_json, trends
 from leadline.bridges.base.deadline import run_with_deadline
 from leadline.bridges.base.errors import NotFoundError
 from leadline.plugin.chat.claims import ending
-from leadline.plugin.operations import actions, health, lists
-from leadline.plugin.operations.lists import PageNumber, Words
+from leadline.plugin.operations import actions, queries
 from leadline.plugin.operations.rechecks import CHAT_WAIT_SECONDS
+from leadline.plugin.web.parameters import PageNumber, Words
 from leadline.plugin.web.portal import charts
 from leadline.plugin.web.portal.timeline import timeline
 from leadline.plugin.web.portal.visit import Posting, Reading
@@ -23,14 +24,14 @@ _AGENTS_CHARTED = 12
 def overview(visit: Reading, window: str = "28d") -> Response:
     site, days = visit.site, trends.read_window(window)
     with site.app.ledger.read() as tx:
-        incidents, trackers = lists.incidents(tx, "waiting", 1), tx.meta.get("beads", {}).get("trackers", [])
-    record = health.agents_over(site, days)
+        incidents, trackers = pages.incidents(tx, "waiting", 1), tx.meta.get("beads", {}).get("trackers", [])
+    record = site.queries.agent_trends(days)
     agents = [
         (agent, charts.activity(record["days"], agent["verifiedPerDay"], agent["contradictedPerDay"]))
         for agent in record["agents"][:_AGENTS_CHARTED]
     ]
     shown = {"incidents": incidents, "trackers": trackers, "agents": agents, "record": record, "days": days}
-    return visit.render("overview", health=health.health(site), **shown)
+    return visit.render("overview", health=site.queries.health(), **shown)
 
 
 @router.post("/audit")
@@ -49,15 +50,14 @@ def audit(visit: Posting) -> Response:
 def hypotheses(
     visit: Reading,
     q: Words = "",
-    standing: lists.StandingName = "",
-    status: lists.StatusName = "",
+    standing: queries.StandingName = "",
+    status: queries.StatusName = "",
     agent: Words = "",
     page: PageNumber = 1,
 ) -> Response:
     site = visit.site
-    with site.app.ledger.read() as tx:
-        agents = site.reused("agents", tx.history.head, lambda: sorted(tx.hypotheses.distinct("agent")))
-    found = lists.hypotheses(site, page, search=q, group=standing, status=status, agent=agent)
+    agents = site.queries.agents()
+    found = site.queries.hypotheses(page, search=q, group=standing, status=status, agent=agent)
     return visit.render("hypotheses", page=found, agents=agents, is_filtered=bool(q or standing or status or agent))
 
 
@@ -65,7 +65,7 @@ def hypotheses(
 def hypothesis(visit: Reading, name: str, page: PageNumber = 1) -> Response:
     with visit.site.app.ledger.read() as tx:
         found = find_hypothesis(tx, name)
-        row, events = lists.Row.of(visit.site, tx, found), timeline(tx, found.id, page)
+        row, events = visit.site.queries.row(tx, found), timeline(tx, found.id, page)
         kpis = hypothesis_json.project_json(tx, found, recent=500)["kpis"] if found.kpis else []
         incidents = [incident for incident in tx.incidents.live(hypothesis=found.id) if incident.is_open]
         tasks = tx.meta.get("beads", {}).get("linked", {})
@@ -79,9 +79,9 @@ def decide_hypothesis(visit: Posting, name: str, action: actions.HypothesisActio
 
 
 @router.get("/incidents")
-def incidents(visit: Reading, view: lists.IncidentView = "open", page: PageNumber = 1) -> Response:
+def incidents(visit: Reading, view: pages.IncidentView = "open", page: PageNumber = 1) -> Response:
     with visit.site.app.ledger.read() as tx:
-        found = lists.incidents(tx, view, page)
+        found = pages.incidents(tx, view, page)
     return visit.render("incidents", page=found, view=view)
 
 
@@ -101,9 +101,9 @@ def decide_incident(visit: Posting, number: str, action: actions.IncidentAction)
 
 
 @router.get("/claims")
-def claims(visit: Reading, view: lists.ReplyView = "all", page: PageNumber = 1) -> Response:
+def claims(visit: Reading, view: pages.ReplyView = "all", page: PageNumber = 1) -> Response:
     with visit.site.app.ledger.read() as tx:
-        found = lists.replies(tx, view, page)
+        found = pages.replies(tx, view, page)
     return visit.render("claims", page=found, view=view, ending=ending)
 
 
@@ -117,11 +117,11 @@ def reply(visit: Reading, number: str) -> Response:
 
 @router.post("/claims/{number}/false-alarm")
 def false_alarm(visit: Posting, number: str) -> Response:
-    return visit.act(lambda: actions.command(visit.site.app, "false-alarm", number))
+    return visit.act(lambda: actions.decisions_of(visit.site.app).false_alarm(number))
 
 
 @router.get("/promises")
-def promises(visit: Reading, view: lists.PromiseView = "all", page: PageNumber = 1) -> Response:
+def promises(visit: Reading, view: pages.PromiseView = "all", page: PageNumber = 1) -> Response:
     with visit.site.app.ledger.read() as tx:
-        found = lists.promises(tx, view, page)
+        found = pages.promises(tx, view, page)
     return visit.render("promises", page=found, view=view)

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Literal
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import RedirectResponse
 
+from leadline.auditor.ledger.pages import ListPage
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import NotFoundError
 from leadline.bridges.base.secrets import mask_all
 from leadline.kernel.context.tree import ContextTree
-from leadline.plugin.operations.lists import ListPage, PageNumber, Words
 from leadline.plugin.web.auth import require_operator
+from leadline.plugin.web.parameters import PageNumber, Words
 from leadline.plugin.web.portal.site import Site
 from leadline.plugin.web.portal.visit import Reading, Visit
 
@@ -44,7 +45,7 @@ def _review(site: Site, name: str | None) -> "ContextExport":
     from leadline.kernel.context.export.model import review
 
     tree = tree_of(site, name)
-    return site.reused(f"context {tree.root}", object(), lambda: review(tree))
+    return site.cache.get(f"context {tree.root}", object(), lambda: review(tree))
 
 
 def document(site: Site, name: str | None = None) -> Json:

@@ -6,6 +6,7 @@ from typing import Literal
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import HTMLResponse
 
+from leadline.auditor.ledger.pages import PAGE_SIZE, ListPage, skipped
 from leadline.bridges.base.errors import NotFoundError
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import counted, one_line
@@ -13,8 +14,8 @@ from leadline.kernel.experience.experience import Experience
 from leadline.kernel.experience.store.records import ExperienceRecord, Plugin
 from leadline.plugin.app.experience_access import agents, known_experience
 from leadline.plugin.operations import actions
-from leadline.plugin.operations.lists import PAGE_SIZE, ListPage, PageNumber, Words, skipped
 from leadline.plugin.web.auth import require_operator
+from leadline.plugin.web.parameters import PageNumber, Words
 from leadline.plugin.web.portal import charts
 from leadline.plugin.web.portal.visit import Posting, Reading, Visit, local
 
@@ -75,7 +76,7 @@ def take_back(visit: Posting, step: str, action: Literal["revert", "restore"]) -
     def work() -> tuple[str, str]:
         experience = _of(visit)
         made, agent = experience.revert(step) if action == "revert" else experience.restore(step), experience.body.agent
-        said = actions.announce(visit.site.app, f"Took back what {agent} learned, in step {made.id[:8]}")
+        said = actions.decisions_of(visit.site.app).announce(f"Took back what {agent} learned, in step {made.id[:8]}")
         return said, local("/experience/history", agent=agent)
 
     return visit.act(work)
@@ -109,7 +110,7 @@ def forget(visit: Posting, name: str) -> Response:
         experience = _of(visit)
         gone = experience.forget(name)
         also = f" and {counted(len(gone) - 1, 'record')} made from it" if gone[1:] else ""
-        said = actions.announce(visit.site.app, f"Forgot the {gone[0].noun} {gone[0].id}{also}")
+        said = actions.decisions_of(visit.site.app).announce(f"Forgot the {gone[0].noun} {gone[0].id}{also}")
         return said, local("/experience/history", agent=experience.body.agent)
 
     return visit.act(work)
@@ -121,7 +122,7 @@ def add_note(visit: Posting) -> Response:
         experience = _of(visit)
         note = experience.note(visit.field("text"), "the portal")
         told = f'Told {experience.body.agent} to remember "{one_line(note.title, 200)}" ({note.id})'
-        return actions.announce(visit.site.app, told)
+        return actions.decisions_of(visit.site.app).announce(told)
 
     return visit.act(work)
 

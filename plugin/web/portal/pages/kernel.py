@@ -4,15 +4,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Response
 
+from leadline.auditor.ledger.pages import PAGE_SIZE, ListPage, skipped
 from leadline.bridges.models.providers import EVERY_AGENT
 from leadline.kernel.acceptance.criteria import described
 from leadline.kernel.loop.tool_calls import headline
 from leadline.kernel.runs import operations, report
 from leadline.kernel.state.records import Run
 from leadline.plugin.app.kernel import agent_named, providers_of
-from leadline.plugin.operations import actions
-from leadline.plugin.operations.lists import PAGE_SIZE, ListPage, PageNumber, Words, skipped
+from leadline.plugin.operations import run_actions
 from leadline.plugin.web.auth import require_operator
+from leadline.plugin.web.parameters import PageNumber, Words
 from leadline.plugin.web.portal.visit import Posting, Reading, local
 
 router = APIRouter(dependencies=[Depends(require_operator)])
@@ -22,7 +23,7 @@ RunNumber = Annotated[int, Path(ge=0)]
 
 @router.get("/runs")
 def listed(visit: Reading, q: Words = "", status: Words = "", session: Count = 0, page: PageNumber = 1) -> Response:
-    kernel = actions.runner_of(visit.site.app).kernel
+    kernel = run_actions.runner_of(visit.site.app).kernel
     found = operations.find(
         kernel, query=q, status=status or None, session=session or None, limit=PAGE_SIZE + 1, offset=skipped(page)
     )
@@ -35,7 +36,7 @@ def start(visit: Posting) -> Response:
         asked = visit.field("goal"), visit.field("agent"), visit.field("folder")
         checks = [visit.field("checks")] if visit.field("checks") else []
         return "", local(
-            "/runs", actions.start_run(visit.site.app, *asked, checks, worktree="worktree" in visit.form).id
+            "/runs", run_actions.start_run(visit.site.app, *asked, checks, worktree="worktree" in visit.form).id
         )
 
     return visit.act(work)
@@ -48,7 +49,7 @@ def _stage(run: Run) -> str:
 
 @router.get("/runs/{number}")
 def shown(visit: Reading, number: RunNumber) -> Response:
-    kernel = actions.runner_of(visit.site.app).kernel
+    kernel = run_actions.runner_of(visit.site.app).kernel
     run = operations.get(kernel, number)
     with kernel.auditor.ledger.read() as tx:
         request = tx.incidents.get(run.incident) if run.incident else None
@@ -67,16 +68,16 @@ def shown(visit: Reading, number: RunNumber) -> Response:
 
 @router.get("/runs/{number}/steps")
 def steps(visit: Reading, number: RunNumber, since: Count = 0) -> Response:
-    kernel = actions.runner_of(visit.site.app).kernel
+    kernel = run_actions.runner_of(visit.site.app).kernel
     run = operations.get(kernel, number)
     found = operations.steps(kernel, run.id, since)
     return visit.render("run_steps", run=run, stage=_stage(run), steps=found, headline=headline)
 
 
 @router.post("/runs/{number}/{action}")
-def steer(visit: Posting, number: RunNumber, action: actions.RunAction) -> Response:
+def steer(visit: Posting, number: RunNumber, action: run_actions.RunAction) -> Response:
     def work() -> tuple[str, str]:
-        return "", local("/runs", actions.on_run(visit.site.app, number, action, visit.field("guidance")).id)
+        return "", local("/runs", run_actions.on_run(visit.site.app, number, action, visit.field("guidance")).id)
 
     return visit.act(work)
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from leadline.auditor.hypotheses.intake.changes import KEYS, read_changes
 from leadline.auditor.hypotheses.intake.dates import read_date
+from leadline.auditor.records import events
 from leadline.bridges.base.errors import LeadlineError
 from leadline.plugin.operations.agent_tool import call_tool
 from tests.support.world import action, file
@@ -84,7 +85,7 @@ def test_an_id_is_one_plain_word(world, name):
 def test_an_unknown_field_is_named_and_kept_in_the_history(world):
     assert any('did you mean "nextAction"' in line for line in world.create(nextActoin="later")["pushback"])
     with world.app.ledger.read() as tx:
-        assert tx.history.of("h", "created")[0].data["ignored"] == {"nextActoin": "later"}
+        assert tx.history.of("h", events.Created)[0].event.ignored == {"nextActoin": "later"}
 
 
 def test_sending_back_what_get_returned_changes_nothing(world):

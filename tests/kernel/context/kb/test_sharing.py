@@ -5,8 +5,8 @@ import stat
 import pytest
 
 from leadline.kernel.context.kb.leak_screen import find_leaks, scrub
-from leadline.plugin.app.app import App
 from leadline.plugin.app.experience_access import experience_of
+from leadline.plugin.hosts.installed import open_app
 from tests.support.cq import KEY, breaches, unit
 from tests.support.experience import recovery, teach
 
@@ -131,6 +131,6 @@ def test_decisions_and_the_bodys_verified_lessons_are_harvested(connected):
         "ADR-0001",
     }
     assert connected.json("kb harvest", source="body")["candidates"] == []
-    teach(experience_of(App.open()), recovery())
+    teach(experience_of(open_app()), recovery())
     [candidate] = connected.json("kb harvest", source="body")["candidates"]
     assert "pip install sphinx" in candidate["draft"]["recommendation"]

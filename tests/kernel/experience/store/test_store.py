@@ -11,8 +11,9 @@ from tests.support.experience import GOAL, everything_in, failure, recovery, sto
 from tests.support.repos import Repo
 
 OPEN = (
-    "from leadline.plugin.app.app import App; from leadline.plugin.app.experience_access import experience_of\n"
-    "experience = experience_of(App.open())\n"
+    "from leadline.plugin.app.experience_access import experience_of\n"
+    "from leadline.plugin.hosts.installed import open_app\n"
+    "experience = experience_of(open_app())\n"
 )
 
 

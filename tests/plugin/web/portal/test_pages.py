@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from leadline.auditor.records import events
 from leadline.auditor.records.hypothesis import Hypothesis
-from leadline.plugin.operations import lists
 from leadline.plugin.web.portal import charts
 from leadline.plugin.web.portal.site import Site
 from tests.support.world import action, file
@@ -40,11 +40,11 @@ def test_a_page_parses_only_its_own_hypotheses(world, monkeypatch):
     with world.app.ledger.write() as tx:
         for number in range(300):
             fields = {"agent": "main", "workspace": str(world.workspace), "created_at": tx.now, "updated_at": tx.now}
-            tx.hypotheses.save(Hypothesis(id=f"h{number:03}", goal="Ship it", **fields), "created")
+            tx.hypotheses.save(Hypothesis(id=f"h{number:03}", goal="Ship it", **fields), events.Created())
     world.audit()
     parsed, parse = [], Hypothesis.model_validate_json
     monkeypatch.setattr(Hypothesis, "model_validate_json", lambda doc: parsed.append(doc) or parse(doc))
-    page = lists.hypotheses(Site(world.app), 2, search="ship")
+    page = Site(world.app).queries.hypotheses(2, search="ship")
     assert (page.total, page.items[0].hypothesis.id, page.has_more, len(parsed)) == (300, "h025", True, 25)
 
 

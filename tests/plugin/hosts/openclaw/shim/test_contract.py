@@ -22,7 +22,7 @@ def test_the_shim_has_the_tools_description_and_schema():
 
 def test_the_shim_and_the_service_agree_on_the_protocol(world):
     assert (CONTRACT["protocol"], CONTRACT["buttonNamespace"]) == (PROTOCOL, BUTTON_NAMESPACE)
-    assert CONTRACT["hooks"].keys() == Hooks(world.app, None).handlers.keys()
+    assert CONTRACT["hooks"].keys() == Hooks(world.app, None, None).handlers.keys()
     assert json.loads((SOURCE / "package.json").read_text())["version"] == __version__
 
 

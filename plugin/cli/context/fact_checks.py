@@ -18,14 +18,15 @@ def checks(*, run_commands: bool = False, fetch: bool = False) -> Iterator[Check
         from leadline.auditor.checks.base import Environment
         from leadline.bridges.base.private_paths import PrivatePaths
         from leadline.plugin.app.config import leadline_home, load_config
-        from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig, state_dir
+        from leadline.plugin.hosts.openclaw.installation import Installation
 
         # Not the repository's cache folder: a clone could bring results of its own.
         cache = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="leadline-context-")))
-        private = PrivatePaths.of(leadline_home(), state_dir())
+        home = leadline_home(host := Installation({}))
+        private = PrivatePaths.of(home, host.state_dir)
         if not (run_commands or fetch):
             return Environment(private, cache)
-        config = load_config(leadline_home(), GatewayConfig.load())
+        config = load_config(home, Installation.load())
         return Environment(private, cache, config.commands, config.urls)
 
     with ExitStack() as stack:

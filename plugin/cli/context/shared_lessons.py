@@ -1,15 +1,16 @@
 """The body's verified lessons, as material for `kb harvest`."""
 
 from leadline.kernel.context.kb.harvest import Material
-from leadline.plugin.app.app import App
 from leadline.plugin.app.config import leadline_home
 from leadline.plugin.app.experience_access import agents, experience_of
+from leadline.plugin.hosts.installed import open_app
+from leadline.plugin.hosts.openclaw.installation import Installation
 
 
 def from_bodies() -> list[Material]:
-    if not (leadline_home() / "body").is_dir():
+    if not (leadline_home(Installation({})) / "body").is_dir():
         return []
-    app = App.open()
+    app = open_app()
     return [
         Material(
             "success",

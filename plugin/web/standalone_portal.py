@@ -14,7 +14,7 @@ from leadline.bridges.base.scheduler import Schedule
 from leadline.bridges.base.secrets import remember
 from leadline.plugin.app import learning
 from leadline.plugin.app.app import App
-from leadline.plugin.app.run_driver import RunDriver
+from leadline.plugin.app.kernel import drive_runs
 from leadline.plugin.web.api import create_portal
 from leadline.plugin.web.auth import Role, Tokens, lasting_token
 from leadline.plugin.web.portal.site import Site
@@ -58,10 +58,9 @@ def running(site: Site) -> Iterator[uvicorn.Server]:
 
 def _prepare(app: App, schedule: Schedule) -> Tokens:
     """What the portal's own actions need done: runs followed, decisions announced, approvals carried to the body."""
-    for token in app.gateway.bot_tokens:
+    for token in app.host.bot_tokens:
         remember(token)
-    app.runner = app.runner or RunDriver(app)
-    schedule.every(_TICK_SECONDS, "Following runs", app.runner.tick)
+    schedule.every(_TICK_SECONDS, "Following runs", drive_runs(app).tick)
     schedule.every(_TICK_SECONDS, "Delivery", app.deliver)
     schedule.every(learning.LEARNING_SECONDS, "Learning", lambda: learning.keep_up(app))
     return Tokens(

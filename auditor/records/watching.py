@@ -1,0 +1,33 @@
+"""Tells which of a hypothesis's evidence is still under watch, and which is too old to count as progress."""
+
+from datetime import datetime, timedelta
+
+from leadline.auditor.records.evidence import Outcome
+from leadline.auditor.records.hypothesis import Hypothesis, Status, TrackedEvidence
+from leadline.auditor.records.settings import Settings
+
+
+def is_watched(hypothesis: Hypothesis, proof: TrackedEvidence, settings: Settings, now: datetime) -> bool:
+    if proof.withdrawn or hypothesis.archived:
+        return False
+    if proof.role == "kpi":
+        return hypothesis.is_open
+    if proof.role == "acceptance":
+        # A regression that was seen in the window stays under watch after it.
+        return in_regression_window(hypothesis, settings, now) or (is_proven(hypothesis) and bool(proof.failure))
+    return hypothesis.is_open or not proof.outcome or bool(proof.failure) or proof.evidence.standing
+
+
+def is_proven(hypothesis: Hypothesis) -> bool:
+    conclusion = hypothesis.conclusion
+    return hypothesis.status is Status.CONFIRMED and conclusion is not None and conclusion.by == "evidence"
+
+
+def in_regression_window(hypothesis: Hypothesis, settings: Settings, now: datetime) -> bool:
+    conclusion = hypothesis.conclusion
+    window = timedelta(days=settings.audit.regression_days)
+    return is_proven(hypothesis) and conclusion is not None and conclusion.watched and now - conclusion.at < window
+
+
+def is_old(hypothesis: Hypothesis, outcome: Outcome, days: float) -> bool:
+    return outcome.made_at is not None and hypothesis.created_at - outcome.made_at > timedelta(days=days)

@@ -1,0 +1,75 @@
+"""One `/planner` command: who sent it, and the words after its verb."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from leadline.auditor.decisions import Decisions, Operator, Target
+from leadline.auditor.records.circles import Sight
+from leadline.bridges.base.errors import LeadlineError, NotFoundError
+from leadline.bridges.base.text import one_line
+from leadline.plugin.app.app import App
+from leadline.plugin.operations.sender import Sender
+
+
+@dataclass(frozen=True)
+class Asked:
+    app: App
+    sender: Sender
+    verb: str
+    rest: str
+
+    @property
+    def sight(self) -> Sight:
+        return self.sender.sight(self.app.config)
+
+    @property
+    def view(self) -> App:
+        """Whatever is shown is read through this, so that it holds nothing from another conversation."""
+        return self.app.seen_with(self.sight)
+
+    def require_privacy(self) -> None:
+        """For what has no circle, and may quote any conversation."""
+        if self.sight is not None:
+            raise LeadlineError("That may quote private conversations, so only an operator can ask, in a direct chat.")
+
+    @property
+    def subject(self) -> str:
+        if not self.rest:
+            raise LeadlineError(f"Say which one, as in /planner {self.verb} ID. /planner help shows the commands.")
+        return self.rest.split()[0]
+
+    @property
+    def reason(self) -> str | None:
+        return "".join(self.rest.split(maxsplit=1)[1:]) or None
+
+    @property
+    def page(self) -> int:
+        return int(self.rest) if re.fullmatch(r"\d{1,6}", self.rest) else 1
+
+    def require_operator(self) -> Operator:
+        if operator := self.sender.as_operator(self.app.config):
+            return operator
+        who = f'To make you one, add "{self.sender.address}" to "operators" in the config.' if self.sender.id else ""
+        raise LeadlineError(f"Only an operator may do that. {who}".strip())
+
+    def decide(self, decision: Callable[[Decisions], str]) -> str:
+        decisions = Decisions(self.app.auditor, self.require_operator(), self.sight)
+        try:
+            return decision(decisions)
+        except NotFoundError:
+            if self.sight is None:
+                raise
+            # The error would suggest like names, which may come from other chats.
+            raise NotFoundError(f'"{one_line(self.subject, 40)}" was not found.') from None
+
+    @property
+    def names_a_number(self) -> bool:
+        return self.subject.lstrip("#").isdigit()
+
+    @property
+    def target(self) -> Target:
+        """The incident with that number, or all incidents, or all of that hypothesis."""
+        if self.names_a_number:
+            return Target(number=self.subject)
+        return Target() if self.subject.lower() == "all" else Target(hypothesis=self.subject)

@@ -1,0 +1,46 @@
+"""Starts and steers the service's runs, for a form or the JSON API."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from leadline.bridges.base.errors import LeadlineError
+from leadline.kernel.runs import operations
+from leadline.kernel.state.records import Run
+from leadline.plugin.app.app import App
+from leadline.plugin.app.kernel import agent_named
+from leadline.plugin.app.run_checks import given_checks
+from leadline.plugin.app.run_driver import RunDriver
+
+RunAction = Literal["stop", "continue", "retry"]
+
+
+def runner_of(app: App) -> RunDriver:
+    assert app.runner
+    return app.runner
+
+
+def start_run(app: App, goal: str, agent: str, folder: str, checks: Sequence[str], *, worktree: bool) -> Run:
+    runner, agent = runner_of(app), agent_named(app, agent)
+    if "\0" in folder:
+        raise LeadlineError("A folder's name cannot hold a NUL character.")
+    place, given = app.origin(app.auditor.agents.get(agent)).resolve(folder), given_checks(app, checks)
+    runner.require_room()
+    started = operations.start(
+        runner.kernel, goal, place, agent=agent, checks=given, worktree=worktree, unattended=True
+    )
+    runner.launch(started)
+    return started.run
+
+
+def on_run(app: App, number: int, action: RunAction, guidance: str = "") -> Run:
+    """After a retry, it is the new run."""
+    runner = runner_of(app)
+    if action == "stop":
+        return operations.stop(runner.kernel, number)
+    runner.require_room()
+    if action == "continue":
+        started = operations.resume(runner.kernel, number, guidance)
+    else:
+        started = operations.retry(runner.kernel, number, unattended=True)
+    runner.launch(started)
+    return started.run
