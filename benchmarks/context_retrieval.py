@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import mean
 
 from leadline.kernel.context.formats.packs import Corpus, read_corpus
-from leadline.kernel.context.retrieval.budget import tokens
+from leadline.kernel.context.retrieval.budget import barry_tokens
 from leadline.kernel.context.retrieval.index import with_index
 from leadline.kernel.context.retrieval.pack_routes import Question
 from leadline.kernel.context.retrieval.resume import resume
@@ -26,7 +26,7 @@ Loaded = tuple[set[str], int]
 
 def leadline(tree: ContextTree, task: str, budget: int, *, as_json: bool) -> Loaded:
     found = with_index(tree, lambda index: resume(tree, index, Question(task), budget, as_json=as_json))
-    return {fact.id for fact in found.facts}, tokens(found.output)
+    return {fact.id for fact in found.facts}, barry_tokens(found.output)
 
 
 def substring_rules(corpus: Corpus, task: str, budget: int) -> Loaded:
@@ -44,7 +44,7 @@ def substring_rules(corpus: Corpus, task: str, budget: int) -> Loaded:
     for pack in sorted(filter(pack_score, corpus.packs), key=pack_score, reverse=True)[:3]:
         spent = 0
         for fact in sorted(pack.facts, key=lambda fact: -score(*fact.row.values())):
-            if spent + (cost := tokens(json.dumps(fact.row, indent=2))) > budget:
+            if spent + (cost := barry_tokens(json.dumps(fact.row, indent=2))) > budget:
                 break
             shown.add(fact.id)
             spent += cost

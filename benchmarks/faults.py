@@ -23,7 +23,7 @@ from pathlib import Path
 from leadline.auditor.incidents import announcements
 from leadline.auditor.ledger import copies, integrity
 from leadline.auditor.records import events
-from leadline.kernel.experience.store.records import Light, Note
+from leadline.kernel.experience.records import Note, Success
 from leadline.plugin.app.app import App
 from leadline.plugin.app.config import Config
 from leadline.plugin.app.experience_access import experience_of
@@ -84,9 +84,9 @@ class Trial:
         app.deliver()
 
     def body(self, app, name):
-        with experience_of(app).body.step() as step:
+        with experience_of(app).store.change() as step:
             step.put(Note(at=step.now, text=name, author="operator", source="trial"), "Note")
-            step.put(Light(at=step.now, goal=name, steps=[]))
+            step.put(Success(at=step.now, goal=name, steps=[]))
         self.note("learned", name)
 
     def kill_during(self, activity, label, seconds):
@@ -123,9 +123,9 @@ class Trial:
         return found
 
     def body_losses(self):
-        body = experience_of(self.open()).body
+        body = experience_of(self.open()).store
         with body.locked():
-            notes, paths = ({record.title for record in body.all(kind)} for kind in (Note, Light))
+            notes, paths = ({record.title for record in body.all(kind)} for kind in (Note, Success))
         found = [f"the note {name} is lost" for name in set(self.noted("learned")) - notes]
         return found + [f"half of the step {name} is there" for name in notes ^ paths]
 
@@ -135,7 +135,7 @@ class Trial:
         with closing(app.ledger):
             app.audit()
             self.body(app, "last")
-            experience_of(app).body.history.check()
+            experience_of(app).store.history.check()
             with app.ledger.read() as tx:
                 told = Counter(entry.hypothesis for entry in tx.history.after(0, events.IncidentAnnounced, limit=-1))
                 stored = {json.loads(message)["id"] for (message,) in tx.db.execute("SELECT message FROM outbox")}

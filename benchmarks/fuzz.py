@@ -23,7 +23,7 @@ from zoneinfo import ZoneInfo
 
 from leadline.auditor.claims.judge_reply import judge_reply
 from leadline.auditor.claims.readers.promises import read_promises
-from leadline.auditor.claims.turn import condensed, read_turn
+from leadline.auditor.claims.turn import condense, read_turn
 from leadline.auditor.hypotheses.intake import dates
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.errors import LeadlineError
@@ -148,7 +148,7 @@ def claims(chance):
     judge_reply(turn, None).model_dump_json()
     read_promises(turn.final_message, NOW, ZONE)
     for recorded in turn.tool_calls:
-        condensed(recorded).model_dump_json()
+        condense(recorded).model_dump_json()
 
 
 def runners(chance):

@@ -14,7 +14,7 @@ import numpy as np
 
 from leadline.auditor.claims.claim import READ
 from leadline.auditor.claims.readers.network.encoder import Encoder
-from leadline.auditor.claims.readers.network.pieces import REPLY, normalised
+from leadline.auditor.claims.readers.network.pieces import REPLY, normalise
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "scripts/reader"))
 from corpus import ACTS, read_examples
@@ -35,8 +35,8 @@ def by_ngrams(training, examples):
         TfidfVectorizer(analyzer="char", ngram_range=(1, 5), min_df=2, sublinear_tf=True),
         TfidfVectorizer(token_pattern=r"\w+|\S", ngram_range=(1, 2)),
     )
-    known = features.fit_transform([f"^{normalised(example.words)}$" for example in training])
-    unseen = features.transform([f"^{normalised(example.words)}$" for example in examples])
+    known = features.fit_transform([f"^{normalise(example.words)}$" for example in training])
+    unseen = features.transform([f"^{normalise(example.words)}$" for example in examples])
 
     def chances(rows, is_true):
         model = LogisticRegression(C=30, solver="liblinear", dual=True, max_iter=5000, random_state=0)

@@ -20,8 +20,8 @@ from leadline.bridges.base.clock import system_clock
 from leadline.bridges.base.terms import terms
 from leadline.bridges.models import local_embedding
 from leadline.kernel.experience.experience import Experience
-from leadline.kernel.experience.learning.outcomes import Failure, Story, learn
-from leadline.kernel.experience.recall.embeddings import Meanings
+from leadline.kernel.experience.learning.outcomes import FailedAttempt, Story, learn
+from leadline.kernel.experience.recall.embeddings import EmbeddingSearch
 from leadline.kernel.experience.settings import ExperienceSettings
 from leadline.kernel.experience.store.episodes import Episode
 from leadline.kernel.experience.store.store import ExperienceStore
@@ -39,7 +39,7 @@ def stories(count, rng):
 
 def failure(number, goal, tried, observed):
     episode = Episode(id=f"e{number}", agent="main", at=system_clock(), source="run", verdict="contradicted")
-    return Story(episode, goal, failures=[Failure(tried, observed)])
+    return Story(episode, goal, failures=[FailedAttempt(tried, observed)])
 
 
 def timed(work, *arguments):
@@ -50,14 +50,14 @@ def timed(work, *arguments):
 
 def open_experience(folder, embeddings):
     threshold = ExperienceSettings().min_similarity
-    meanings = Meanings("local", local_embedding.embed, folder / "vectors.db", threshold) if embeddings else None
+    meanings = EmbeddingSearch("local", local_embedding.embed, folder / "vectors.db", threshold) if embeddings else None
     return Experience(ExperienceStore(folder / "body", "main"), Ledger(folder / "ledger.db", system_clock), meanings)
 
 
 def relevance(experience):
     prompts = json.loads(Path(__file__).with_name("recall_prompts.json").read_text())
     told = [failure(number, goal, "x", "it did not work") for number, goal in enumerate(prompts["goals"])]
-    learn(experience.body, experience.ledger, told)
+    learn(experience.store, experience.ledger, told)
     search = experience.recall.search
     hits = [goal in [r.goal for r in search(task)] for goal, tasks in prompts["goals"].items() for task in tasks]
     noise = [bool(search(task)) for task in prompts["unrelated"]]
@@ -68,10 +68,10 @@ def speed(experience, episodes):
     rng, ledger = random.Random(1), experience.ledger
     *told, last = stories(episodes, rng)
     for start in range(0, len(told), BATCH):
-        learn(experience.body, ledger, told[start : start + BATCH])
-    step, _ = timed(learn, experience.body, ledger, [last])
+        learn(experience.store, ledger, told[start : start + BATCH])
+    step, _ = timed(learn, experience.store, ledger, [last])
     cold, _ = timed(experience.recall.warm)
-    entries = experience.shadow()
+    entries = experience.failures()
     asked = [(entry, " ".join(rng.sample(entry.goal.split(), 10))) for entry in rng.choices(entries, k=QUERIES)]
     answers = [timed(experience.recall.recall, task, 400) for _, task in asked]
     times = sorted(ms for ms, _ in answers)

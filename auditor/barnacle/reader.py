@@ -19,7 +19,7 @@ from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import read_json
-from leadline.bridges.base.key_matching import folded, storable, unquoted
+from leadline.bridges.base.key_matching import fix_surrogates, fold_key, parse_if_json
 from leadline.bridges.base.text import one_line
 
 _BARNACLE_KEYS = {
@@ -50,7 +50,7 @@ class Project:
     def read(cls, path: Path, now: datetime, zone: tzinfo) -> "Project":
         if not path.is_file():
             raise LeadlineError("It is not a regular file.")
-        raw = storable(read_json(path))
+        raw = fix_surrogates(read_json(path))
         if not isinstance(raw, dict) or not raw.keys() & {"goal", "hypothesis"}:
             raise LeadlineError('It is not a Barnacle project: that is an object with an "id" and a "goal".')
         project = cls(one_line(_text(raw.get("id")) or path.stem, 200), raw, now, zone)
@@ -138,7 +138,7 @@ def _text(value: Any) -> str | None:
 
 def _items(value: Any) -> list[Any]:
     with suppress(LeadlineError):
-        value = unquoted(value, "a field")
+        value = parse_if_json(value, "a field")
     return [item for item in value if item is not None] if isinstance(value, list) else [value] if value else []
 
 
@@ -149,5 +149,5 @@ def _kpi(item: Any) -> Kpi:
 
 def _without_verdicts(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_verdicts(inner) for key, inner in value.items() if folded(key) not in VERDICT_KEYS}
+        return {key: _without_verdicts(inner) for key, inner in value.items() if fold_key(key) not in VERDICT_KEYS}
     return list(map(_without_verdicts, value)) if isinstance(value, list) else value

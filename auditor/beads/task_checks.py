@@ -8,12 +8,12 @@ from typing import Any
 
 from leadline.auditor.beads.board import Item
 from leadline.auditor.checks.base import Environment
-from leadline.auditor.checks.pool import CheckJob, check_all, plain_evidence
+from leadline.auditor.checks.pool import CheckJob, as_plain_evidence, check_all
 from leadline.auditor.checks.registry import is_command
 from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
 from leadline.auditor.records.evidence import Evidence, Outcome, Verdict, unverified
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.key_matching import folded, unquoted
+from leadline.bridges.base.key_matching import fold_key, parse_if_json
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.beads.task import Task
 from leadline.bridges.git.command import GitError
@@ -38,10 +38,10 @@ def declared(task: Task) -> tuple[list[Evidence], list[str]]:
     checks: list[Evidence] = []
     problems = []
     for key, value in task.metadata.items():
-        name = folded(key).replace(".", "").replace(":", "")
+        name = fold_key(key).replace(".", "").replace(":", "")
         if name.removeprefix("leadline") in ("", *_KEYS):
             try:
-                checks += map(plain_evidence, read_evidence_list(_unwrapped(value), f"metadata.{key}", _MOST_CHECKS))
+                checks += map(as_plain_evidence, read_evidence_list(_unwrapped(value), f"metadata.{key}", _MOST_CHECKS))
             except LeadlineError as error:
                 # Another tool may use a plain word such as `checks` for something else.
                 problems += [str(error)] if name.startswith("leadline") else []
@@ -49,7 +49,7 @@ def declared(task: Task) -> tuple[list[Evidence], list[str]]:
 
 
 def _unwrapped(value: Any) -> Any:
-    value = unquoted(value, "metadata")
+    value = parse_if_json(value, "metadata")
     return next((value[key] for key in _KEYS if key in value), value) if isinstance(value, dict) else value
 
 

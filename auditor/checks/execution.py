@@ -49,7 +49,7 @@ def pin_folders(evidence: Evidence, origin: Origin) -> dict[str, str | None]:
     return {"cwd": str(cwd), "repo": repo}
 
 
-def permit(command: str, origin: Origin, environment: Environment) -> Sandbox | Outcome:
+def sandbox_for(command: str, origin: Origin, environment: Environment) -> Sandbox | Outcome:
     """Returns the sandbox in which this agent may have this command run, or an outcome that says why there is none."""
     if refusal := origin.commands_refused or environment.command_refusal(origin.agent):
         return unverified(f"the command was not run: {refusal}")
@@ -82,7 +82,7 @@ def execute(
     `checkout` is a throw-away folder of the caller's, which the command may really write to; `cwd` may lie in it.
     `collect` names files that the command writes, to be returned in `files`.
     """
-    sandbox = permit(command, origin, environment)
+    sandbox = sandbox_for(command, origin, environment)
     if isinstance(sandbox, Outcome):
         return sandbox
     workspace, private = Path(origin.workspace), environment.private

@@ -83,7 +83,7 @@ def _is_private(path: Path, evidence: FileEvidence, origin: Origin, batch: Check
 
 
 def _judge_file(path: Path, status: os.stat_result, evidence: FileEvidence, batch: CheckBatch) -> Outcome:
-    content = file_search.file(path, text=evidence.expect, whole_digest=bool(evidence.sha256))
+    content = file_search.scan_file(path, text=evidence.expect, whole_digest=bool(evidence.sha256))
     if content.blank:
         return contradicted(f"content in {evidence.value}", "a blank file" if status.st_size else "an empty file")
     if evidence.sha256 and content.complete and content.sha256 != evidence.sha256:
@@ -102,7 +102,7 @@ def _judge_file(path: Path, status: os.stat_result, evidence: FileEvidence, batc
 
 
 def _judge_folder(path: Path, evidence: FileEvidence, batch: CheckBatch) -> Outcome:
-    listing = file_search.folder(path)
+    listing = file_search.scan_folder(path)
     if not listing.files:
         return contradicted(f"files in {evidence.value}", "an empty folder")
     if evidence.sha256 or evidence.expect:

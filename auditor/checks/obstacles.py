@@ -9,7 +9,7 @@ from pathlib import Path
 
 from leadline.bridges.base.private_paths import real
 from leadline.bridges.sandbox import Sandbox, SandboxJob
-from leadline.bridges.sandbox.environment import scrubbed
+from leadline.bridges.sandbox.environment import safe_variables
 from leadline.bridges.shell import program_of, simple_commands
 from leadline.bridges.shell.simple_commands import nodes, words_of
 from leadline.bridges.shell.syntax import Simple, Variable
@@ -88,7 +88,7 @@ def why_unfit_for_sandbox(command: str, job: SandboxJob, sandbox: Sandbox) -> st
 
 def _unset_variables(command: str) -> set[str]:
     used: set[str] = set()
-    assigned = set(scrubbed())
+    assigned = set(safe_variables())
     for node in nodes(command):
         parts = [part for word in words_of(node) for part in word.parts]
         # A bare name is inside `${NAME:-default}` or arithmetic, where being unset is provided for.
@@ -128,7 +128,7 @@ class FinishedRun:
             yield "it needs credentials, which checks are not given"
         if not self.job.network and _NO_NETWORK.search(line):
             yield "it needs the network, which `commands.network` switches off"
-        if _UNSET.search(line) and set(_VARIABLE.findall(line)) & set(os.environ) - set(scrubbed()):
+        if _UNSET.search(line) and set(_VARIABLE.findall(line)) & set(os.environ) - set(safe_variables()):
             yield "it needs a variable that checks are not given"
         if self.sandbox.confines:
             if (_DENIED.search(line) and not self._is_own_fault(line)) or _NO_SOCKET.search(line):

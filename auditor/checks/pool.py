@@ -44,20 +44,20 @@ def pin(evidence: Evidence, origin: Origin, batch: CheckBatch) -> Evidence:
         raise LeadlineError(f'"{evidence.kind}" is not a kind of evidence; the kinds are {", ".join(KINDS)}')
     check = KINDS[evidence.kind].check
     pinned: Evidence = check.pin(check.model.model_validate(evidence.to_json(compact=True)), origin, batch)
-    return plain_evidence(pinned)
+    return as_plain_evidence(pinned)
 
 
-def plain_evidence(evidence: Evidence) -> Evidence:
+def as_plain_evidence(evidence: Evidence) -> Evidence:
     """Converts a check's own subclass to plain `Evidence`, the form that is stored and compared."""
     return Evidence.model_validate(evidence.to_json(compact=True))
 
 
 def check_all(jobs: Sequence[CheckJob], environment: Environment) -> list[Outcome]:
-    outcomes = dict(as_checked(jobs, environment))
+    outcomes = dict(check_each(jobs, environment))
     return [outcomes[position] for position in range(len(jobs))]
 
 
-def as_checked(jobs: Sequence[CheckJob], environment: Environment) -> Iterator[tuple[int, Outcome]]:
+def check_each(jobs: Sequence[CheckJob], environment: Environment) -> Iterator[tuple[int, Outcome]]:
     """Yields each job's position and outcome as it finishes."""
     alike: dict[object, list[int]] = defaultdict(list)
     for position, job in enumerate(jobs):

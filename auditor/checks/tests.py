@@ -12,7 +12,7 @@ from pydantic import Field
 from leadline.auditor.checks.base import Check, CheckBatch
 from leadline.auditor.checks.clean_copy import execute_at
 from leadline.auditor.checks.commit import open_repository
-from leadline.auditor.checks.execution import DEFAULT_TIMEOUT_SECONDS, Execution, execute, permit, pin_folders
+from leadline.auditor.checks.execution import DEFAULT_TIMEOUT_SECONDS, Execution, execute, pin_folders, sandbox_for
 from leadline.auditor.checks.run_cache import CachedRun, RunCache
 from leadline.auditor.checks.suite_run import SuiteRun, judge, report_files
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Reason, Verdict, contradicted, unverified
@@ -54,7 +54,7 @@ def _repository(evidence: SuiteEvidence, origin: Origin, batch: CheckBatch) -> R
 
 
 def _run(evidence: SuiteEvidence, origin: Origin, batch: CheckBatch) -> Outcome:
-    if isinstance(sandbox := permit(evidence.value, origin, batch.environment), Outcome):
+    if isinstance(sandbox := sandbox_for(evidence.value, origin, batch.environment), Outcome):
         return sandbox
     try:
         parse(evidence.value)  # What cannot be read cannot be judged, so it is not run either.

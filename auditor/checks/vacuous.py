@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from leadline.bridges.shell import program_of, programs, simple_commands
 from leadline.bridges.shell.rehearsal import rehearse
 from leadline.bridges.shell.simple_commands import SHELLS
-from leadline.bridges.test_command.selection import runs_tests as runs_tests
+from leadline.bridges.test_command.selection import runs_tests
 from leadline.bridges.test_output import Summary, read_summary
 
 _ADVICE = "give a command that fails when the claim is false"

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field
 
 from leadline.bridges.base.document import Document, Moment
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.key_matching import explain, folded
+from leadline.bridges.base.key_matching import explain, fold_key
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import head_and_tail, plain
 from leadline.bridges.test_output import Summary, read_summaries
@@ -47,7 +47,7 @@ def _is_text_block(part: object) -> bool:
 
 
 def _by_folded_key(given: dict[Any, Any]) -> dict[str, Any]:
-    return {folded(key): value for key, value in given.items()}
+    return {fold_key(key): value for key, value in given.items()}
 
 
 def _first(given: dict[str, Any], field: str) -> Any:
@@ -171,7 +171,7 @@ def read_turn(given: object, where: str = "turn") -> Turn:
         raise LeadlineError(explain(error, where)) from None
 
 
-def condensed(call: ToolCall) -> ToolCall:
+def condense(call: ToolCall) -> ToolCall:
     """Makes a call fit to store: it masks secrets and cuts it to a few kB, keeping what the judges need."""
     output = mask(plain(head_and_tail(call.output, _OUTPUT_READ)))
     summaries = call.summaries

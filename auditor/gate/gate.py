@@ -7,7 +7,7 @@ from functools import partial
 
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.claims.effects.receipts import receipts_of
-from leadline.auditor.claims.effects.step import RecordedCall
+from leadline.auditor.claims.effects.recorded_call import RecordedCall
 from leadline.auditor.claims.judge_reply import Judgement
 from leadline.auditor.claims.turn import ToolCall
 from leadline.auditor.gate import agent_record, coverage, habits, promises, stages, tool_vetoes, wording

@@ -10,7 +10,7 @@ from leadline.auditor.auditor import Auditor
 from leadline.auditor.beads import board as boards
 from leadline.auditor.beads.close_judge import Close
 from leadline.auditor.beads.sync import judge
-from leadline.auditor.claims.effects.step import RecordedCall
+from leadline.auditor.claims.effects.recorded_call import RecordedCall
 from leadline.auditor.claims.turn import ToolCall
 from leadline.auditor.gate.transcript import Transcript
 from leadline.auditor.hypotheses import rechecks
@@ -22,7 +22,7 @@ from leadline.auditor.records.reply import Speaker
 from leadline.bridges.base.deadline import run_with_deadline
 from leadline.bridges.beads.folder import find_beads
 from leadline.bridges.shell import program_of, simple_commands
-from leadline.bridges.shell.simple_commands import unwrapped
+from leadline.bridges.shell.simple_commands import without_wrappers
 
 WAIT_SECONDS = 10
 _CALLS_READ = 400
@@ -104,7 +104,7 @@ def read_closing(command: str, folder: Path) -> Closing | None:
     """None also if the command does other work first, since that may be what makes the checks pass."""
     if not re.search(r"\bbd\b", command):
         return None
-    for argv in map(unwrapped, simple_commands(command)):
+    for argv in map(without_wrappers, simple_commands(command)):
         if argv[0] == "cd" and len(argv) == 2:
             folder = Origin(workspace=str(folder)).resolve(argv[1])
         elif program_of(argv) != "bd":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from leadline.auditor.auditor import Auditor
-from leadline.auditor.checks.pool import CheckJob, as_checked
+from leadline.auditor.checks.pool import CheckJob, check_each
 from leadline.auditor.checks.registry import is_command
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.records import events
@@ -54,7 +54,7 @@ def job_for(proof: TrackedEvidence) -> CheckJob:
 
 def check_proofs(auditor: Auditor, proofs: list[tuple[str, TrackedEvidence]]) -> Iterable[RecheckResult]:
     began_at = auditor.environment.clock()
-    for position, outcome in as_checked([job_for(proof) for _, proof in proofs], auditor.environment):
+    for position, outcome in check_each([job_for(proof) for _, proof in proofs], auditor.environment):
         yield RecheckResult(*proofs[position], outcome, began_at)
 
 

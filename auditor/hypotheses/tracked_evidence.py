@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from leadline.auditor.checks.base import CheckBatch
-from leadline.auditor.checks.pool import pin, plain_evidence
+from leadline.auditor.checks.pool import as_plain_evidence, pin
 from leadline.auditor.records.evidence import Evidence, Origin
 from leadline.auditor.records.hypothesis import Action, Hypothesis, Kpi, TrackedEvidence
 from leadline.bridges.base.errors import LeadlineError
@@ -20,7 +20,7 @@ class Pinned:
 
     @classmethod
     def of(cls, evidence: Evidence, origin: Origin, session: CheckBatch) -> "Pinned":
-        return cls(pin(evidence, origin, session), plain_evidence(evidence).key())
+        return cls(pin(evidence, origin, session), as_plain_evidence(evidence).key())
 
     @classmethod
     def for_acceptance(cls, evidence: Evidence, origin: Origin, session: CheckBatch) -> "Pinned":

@@ -7,7 +7,7 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
-from leadline.bridges.base.files import Decoded, decode, decoded
+from leadline.bridges.base.files import Decoded, decode, decode_with_encoding
 
 MAX_BYTES = 2 * 1024**3
 MAX_ENTRIES = 20_000
@@ -30,7 +30,7 @@ class FileScan:
     complete: bool
 
 
-def file(path: Path, *, text: str | None, whole_digest: bool) -> FileScan:
+def scan_file(path: Path, *, text: str | None, whole_digest: bool) -> FileScan:
     """Scans a file, and stops once it knows whether it is blank and has `text`, unless `whole_digest` is set."""
     # Non-blocking, in case a pipe has taken the file's place since the caller looked.
     with os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb", buffering=0) as stream:
@@ -39,7 +39,7 @@ def file(path: Path, *, text: str | None, whole_digest: bool) -> FileScan:
         digest = hashlib.sha256(chunk)
         start_sha256, read = digest.hexdigest(), len(chunk)
         # The last line of a full chunk may be cut inside a character.
-        start = decoded(chunk if read < _CHUNK else chunk.rpartition(b"\n")[0] or chunk)
+        start = decode_with_encoding(chunk if read < _CHUNK else chunk.rpartition(b"\n")[0] or chunk)
         needles = _encoded_forms(text, start) if text else set()
         overlap = max(map(len, needles), default=1)
         blank = all(character.isspace() or character in _INVISIBLE for character in decode(chunk))
@@ -78,7 +78,7 @@ class FolderScan:
     complete: bool
 
 
-def folder(path: Path) -> FolderScan:
+def scan_folder(path: Path) -> FolderScan:
     """Counts files at any depth. Links are not followed."""
     files, size, newest, seen, waiting = 0, 0, 0.0, 0, [str(path)]
     while waiting:

@@ -36,7 +36,7 @@ class Decoded:
     """The byte order mark, which is not part of `text`."""
 
 
-def decoded(raw: bytes) -> Decoded:
+def decode_with_encoding(raw: bytes) -> Decoded:
     """Reads UTF-8, UTF-16 or UTF-32, with or without a byte order mark, or else Windows-1252.
 
     The encodings are tried in a fixed order, since detectors that guess by statistics misread short UTF-8.
@@ -51,7 +51,7 @@ def decoded(raw: bytes) -> Decoded:
 
 
 def decode(raw: bytes) -> str:
-    return decoded(raw).text
+    return decode_with_encoding(raw).text
 
 
 def parse_json(text: str, source: str) -> Any:

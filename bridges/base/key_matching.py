@@ -18,7 +18,7 @@ _FENCE = re.compile(r"```(?:json5?)?(.*)```", re.S | re.I)
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
-def folded(key: object) -> str:
+def fold_key(key: object) -> str:
     return re.sub(r"[\s_-]", "", str(key)).lower()
 
 
@@ -28,11 +28,11 @@ def json_names(model: type[BaseModel]) -> list[str]:
 
 def respell(given: Mapping[str, Any], names: Iterable[str], aliases: Mapping[str, str] = {}) -> tuple[Json, Json]:
     """Returns the values under their proper names, and those that match no name. A proper name beats an alias."""
-    proper = {folded(name): name for name in names}
+    proper = {fold_key(name): name for name in names}
     known: Json = {}
     unknown: Json = {}
-    for key, value in sorted(given.items(), key=lambda item: folded(item[0]) not in proper):
-        name = proper.get(folded(key)) or aliases.get(folded(key))
+    for key, value in sorted(given.items(), key=lambda item: fold_key(item[0]) not in proper):
+        name = proper.get(fold_key(key)) or aliases.get(fold_key(key))
         if name and known.get(name) is None:
             known[name] = value
         elif value is not None and value != known.get(name or ""):
@@ -41,12 +41,12 @@ def respell(given: Mapping[str, Any], names: Iterable[str], aliases: Mapping[str
 
 
 def suggestion(key: str, names: Iterable[str]) -> str:
-    proper = {folded(name): name for name in names}
-    close = get_close_matches(folded(key)[:100], proper, 1)
+    proper = {fold_key(name): name for name in names}
+    close = get_close_matches(fold_key(key)[:100], proper, 1)
     return f'did you mean "{proper[close[0]]}"?' if close else f"the keys are {', '.join(proper.values())}."
 
 
-def unquoted(value: Any, where: str) -> Any:
+def parse_if_json(value: Any, where: str) -> Any:
     """Parses an object or a list that was sent as JSON text, even if encoded repeatedly. Other text is unchanged."""
     for _ in range(3):
         if not isinstance(value, str):
@@ -59,17 +59,17 @@ def unquoted(value: Any, where: str) -> Any:
     return value
 
 
-def bounded(value: Any, where: str) -> Any:
+def enforce_limits(value: Any, where: str) -> Any:
     """Refuses a value that is too deep or too large, and otherwise returns it made safe to store."""
     if nesting(value) > MAX_JSON_DEPTH:
         raise LeadlineError(f"{where} is nested more than {MAX_JSON_DEPTH} levels deep.")
     text = json.dumps(value, ensure_ascii=False)
     if len(text) > MAX_INPUT_CHARACTERS:
         raise LeadlineError(f"{where} is larger than the limit of {MAX_INPUT_CHARACTERS // 1024} KiB.")
-    return storable(value)
+    return fix_surrogates(value)
 
 
-def storable(value: Any) -> Any:
+def fix_surrogates(value: Any) -> Any:
     """Replaces lone surrogates, which cannot be encoded. A string that was cut inside an emoji ends in one."""
     text = json.dumps(value, ensure_ascii=False, default=str)
     return json.loads(_SURROGATES.sub("\ufffd", text)) if _SURROGATES.search(text) else value

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 _LONGEST_WAIT_SECONDS = 1
 
 
-class Schedule:
+class Scheduler:
     """Runs each job at start and then on its interval. A job never overlaps itself, and missed runs count as one."""
 
     def __init__(self) -> None:

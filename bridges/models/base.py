@@ -11,7 +11,7 @@ from leadline.bridges.base.deadline import unless_cancelled
 
 Mode = Literal["native", "json", "small"]
 """Native tool calls; one JSON action a step; or that with a short prompt and few tools."""
-ErrorKind = Literal["passing", "lasting", "too_long", "no_tools"]
+ErrorKind = Literal["temporary", "permanent", "too_long", "no_tools"]
 
 _PAUSES_SECONDS = (0.5, 1, 2, 4, 8)
 _LONGEST_PAUSE_SECONDS = 120
@@ -65,7 +65,7 @@ class ModelReply:
 
 
 class ModelError(Exception):
-    def __init__(self, reason: str, kind: ErrorKind = "lasting", retry_after: float | None = None) -> None:
+    def __init__(self, reason: str, kind: ErrorKind = "permanent", retry_after: float | None = None) -> None:
         super().__init__(reason)
         self.kind, self.retry_after = kind, retry_after
 
@@ -91,7 +91,7 @@ class Model(ABC):
             try:
                 return self.attempt(request)
             except ModelError as error:
-                if error.kind != "passing":
+                if error.kind != "temporary":
                     raise
                 seconds = pause if error.retry_after is None else min(error.retry_after, _LONGEST_PAUSE_SECONDS)
             unless_cancelled(partial(time.sleep, max(0, seconds)), request.is_cancelled)

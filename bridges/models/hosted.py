@@ -175,7 +175,7 @@ class HostedModel(Model):
             return ModelError(reason)
         seconds = getattr(error, "retry_after", None)
         retry_after = float(seconds) if isinstance(seconds, int | float) else None
-        return ModelError(reason if status else f"{reason} ({self._provider.host})", "passing", retry_after)
+        return ModelError(reason if status else f"{reason} ({self._provider.host})", "temporary", retry_after)
 
 
 def _bases(provider: Provider) -> list[str]:

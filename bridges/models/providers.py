@@ -110,7 +110,7 @@ class Providers:
         update = {"model": choice.model or provider.model, "mode": choice.mode or provider.mode}
         return provider.model_copy(update=update)
 
-    def at_hand(self) -> Provider | None:
+    def default(self) -> Provider | None:
         """Returns the default if none was chosen: the only provider that was added, or the first whose key is set."""
         added = self._read().providers
         return added[0] if len(added) == 1 else next((provider for provider in self.all() if provider.key()), None)

@@ -23,7 +23,7 @@ _INSTALLED_IN_CACHE = ("ms-playwright", "puppeteer", "Cypress", "huggingface", "
 _GIT_SETTINGS = {"core.checkStat": "minimal", "core.trustctime": "false", "safe.directory": "*"}
 
 
-def scrubbed() -> dict[str, str]:
+def safe_variables() -> dict[str, str]:
     kept = {
         name: value
         for name, value in os.environ.items()

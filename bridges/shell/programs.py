@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from leadline.bridges.shell.simple_commands import program_of, unwrapped
+from leadline.bridges.shell.simple_commands import program_of, without_wrappers
 
 
 def _names(text: str) -> frozenset[str]:
@@ -108,7 +108,7 @@ def changes_repository(argv: Sequence[str]) -> bool:
 
 def only_reads(argv: Sequence[str]) -> bool:
     """Returns whether the command is known to leave the project alone, and to run none of its code."""
-    argv = unwrapped(argv)
+    argv = without_wrappers(argv)
     name = program_of(argv)
     if "/" in argv[0] and not argv[0].startswith(("/bin/", "/usr/bin/")):
         return False

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from leadline.bridges.shell import programs
 from leadline.bridges.shell.parser import parse
 from leadline.bridges.shell.predictions import SEEN, Prediction, Text, World, join_texts
-from leadline.bridges.shell.simple_commands import SHELLS, inner_script, program_of, unwrapped
+from leadline.bridges.shell.simple_commands import SHELLS, inner_script, program_of, without_wrappers
 from leadline.bridges.shell.syntax import Group, Node, Part, Redirected, Simple, UnreadableError, Variable, Word
 
 _MAX_STEPS = 5000
@@ -153,7 +153,7 @@ class _Shell:
             return Prediction(self._ok or steps == self._steps)
         values = [self._expand(word) for word in node.words]
         spelled = [word.text if value.seen else value.own for word, value in zip(node.words, values, strict=True)]
-        argv = unwrapped(spelled)
+        argv = without_wrappers(spelled)
         given = join_texts(values[len(values) - len(argv) + 1 :], " ")
         if argv[0] in self._functions:
             self._variables |= {"@": given, "*": given, **{str(at): value for at, value in enumerate(values)}}

@@ -34,7 +34,7 @@ def working_commands(command: str) -> list[list[str]]:
     Splitting is much faster than parsing, so a command is parsed only if it has to be.
     """
     found = (simple_commands(command) if needs_parser(command) else []) or split_commands(command)
-    bare = (unwrapped(list(itertools.dropwhile(lambda word: "=" in word, words))) for words in found)
+    bare = (without_wrappers(list(itertools.dropwhile(lambda word: "=" in word, words))) for words in found)
     return [argv for argv in bare if argv and not inner_script(argv)]
 
 
@@ -53,7 +53,7 @@ def decides_exit_code(argv: Sequence[str], command: str) -> bool:
 
 def _decisive(node: Node, pipefail: bool) -> Iterator[list[str]]:
     if isinstance(node, Simple):
-        argv = unwrapped([word.text for word in node.words])
+        argv = without_wrappers([word.text for word in node.words])
         script = inner_script(argv)
         yield from _decisive(parse(script), pipefail) if script else (argv,)
     elif isinstance(node, Redirected):
@@ -69,7 +69,7 @@ def nodes(command: str, depth: int = 0) -> Iterator[Node]:
         for node in _walk(parse(command)):
             yield node
             if isinstance(node, Simple) and depth < _MAX_SHELLS_DEEP:
-                script = inner_script(unwrapped([word.text for word in node.words]))
+                script = inner_script(without_wrappers([word.text for word in node.words]))
                 yield from nodes(script, depth + 1) if script else ()
 
 
@@ -92,7 +92,7 @@ def _walk(node: Node) -> Iterator[Node]:
             yield from _walk(member)
 
 
-def unwrapped(argv: Sequence[str]) -> list[str]:
+def without_wrappers(argv: Sequence[str]) -> list[str]:
     """Removes leading wrappers, such as `env` and `timeout`."""
     start = 0
     while start < len(argv) and (name := argv[start].rpartition("/")[2]) in _WRAPPERS:
@@ -107,7 +107,7 @@ def unwrapped(argv: Sequence[str]) -> list[str]:
 
 def program_of(argv: Sequence[str]) -> str:
     """Returns the name of the program that does the work: `pytest` for `timeout 60 .venv/bin/pytest -q`."""
-    return next(iter(unwrapped(argv)), "").rpartition("/")[2]
+    return next(iter(without_wrappers(argv)), "").rpartition("/")[2]
 
 
 def inner_script(argv: Sequence[str]) -> str | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from leadline.bridges.shell.simple_commands import unwrapped
+from leadline.bridges.shell.simple_commands import without_wrappers
 from leadline.bridges.test_command.runners import NO_RUN_FLAGS, Runner, runner_named
 
 _TEST_TASK = re.compile(r"t|nextest|testall|test[A-Z]\w*|(?:[\w-]+[:_-])?tests?(?:[:_-][\w:-]+)?")
@@ -50,7 +50,7 @@ def dotted_name(name: str) -> str:
 
 
 def runs_tests(argv: Sequence[str]) -> bool:
-    return read_selection(unwrapped(argv)) is not None
+    return read_selection(without_wrappers(argv)) is not None
 
 
 def read_selection(argv: Sequence[str], *, even_if_none_run: bool = False) -> Selection | None:

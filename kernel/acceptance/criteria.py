@@ -33,7 +33,7 @@ def pin(evidence: Sequence[Evidence], origin: Origin, environment: Environment) 
     return list({item.key(): item for item in pins}.values())
 
 
-def described(check: RunCheck, run: Run) -> str:
+def describe_check(check: RunCheck, run: Run) -> str:
     fields = check.evidence.to_json(compact=True)
     value = fields["value"].removeprefix(f"{run.workspace}/")
     terms = [f'{key} "{term}"' for key, term in fields.items() if key not in ("kind", "value", "repo", "cwd")]
@@ -68,7 +68,7 @@ def propose(workspace: RunWorkspace, evidence: Sequence[Evidence]) -> list[str]:
         else:
             run.checks.append(check)
             remark = "passes already; it must stay so, but shows nothing" if check.passed_before else "fails now, good"
-        remarks.append(f"{described(check, run)}: {remark}.")
+        remarks.append(f"{describe_check(check, run)}: {remark}.")
     return remarks or ["Those checks are in place already."]
 
 

@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from leadline.auditor.checks.registry import is_command
-from leadline.auditor.checks.vacuous import runs_tests
 from leadline.auditor.records.evidence import Evidence
 from leadline.bridges.base.files import decode, read_json, write_json
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.trees import LARGEST_FILE
 from leadline.bridges.shell import simple_commands
+from leadline.bridges.test_command.selection import runs_tests
 from leadline.kernel.state.records import RunCheck
 from leadline.kernel.workspace.fingerprint import MAX_ENTRIES
 from leadline.kernel.workspace.run_workspace import RunWorkspace

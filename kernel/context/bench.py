@@ -10,7 +10,7 @@ from leadline.kernel.context.formats import tasks
 from leadline.kernel.context.formats.packs import read_corpus
 from leadline.kernel.context.formats.rows import Issue, rows_in, texts
 from leadline.kernel.context.formats.state import read_state
-from leadline.kernel.context.retrieval.budget import DEFAULT_BUDGET, fraction, tokens
+from leadline.kernel.context.retrieval.budget import DEFAULT_BUDGET, barry_tokens, fraction
 from leadline.kernel.context.retrieval.index import FactIndex
 from leadline.kernel.context.retrieval.pack_routes import Question, find_routes
 from leadline.kernel.context.retrieval.resume import resume
@@ -47,7 +47,7 @@ def _measure(tree: ContextTree, index: FactIndex, row: Json, budget: int) -> Jso
     routed = [route["slug"] for route in find_routes(tree, index, question).routes[:3]]
     found = resume(tree, index, question, budget)
     baseline = sum(pack.whole_tokens for pack in index.packs.values() if pack.slug in routed)
-    used = tokens(found.output)
+    used = barry_tokens(found.output)
     return {
         "id": row["id"],
         "task": row["task"],

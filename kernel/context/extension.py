@@ -7,7 +7,7 @@ from pathlib import Path
 from leadline.bridges.base.text import one_line
 from leadline.bridges.git.command import GitError, git
 from leadline.kernel.context.formats.state import record_handoff
-from leadline.kernel.context.retrieval.budget import tokens
+from leadline.kernel.context.retrieval.budget import barry_tokens
 from leadline.kernel.context.retrieval.index import with_index
 from leadline.kernel.context.retrieval.pack_routes import Question
 from leadline.kernel.context.retrieval.resume import resume
@@ -23,7 +23,7 @@ _MOST_FILES = 100
 
 def advice(workspace: Path, task: str, budget: int) -> str:
     """Returns context for a prompt, or "" if no fact or ADR fits the task: a handoff alone would be noise."""
-    tree, room = ContextTree(workspace), budget - tokens(_HEADING)
+    tree, room = ContextTree(workspace), budget - barry_tokens(_HEADING)
     if room < _SMALLEST_USEFUL_TOKENS or not task.strip() or not tree.has_context():
         return ""
     found = with_index(tree, lambda index: resume(tree, index, Question(task), room))

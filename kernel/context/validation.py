@@ -12,7 +12,7 @@ from leadline.kernel.context.formats.rows import Issue, parse_time, texts
 from leadline.kernel.context.formats.sources import resolve
 from leadline.kernel.context.formats.state import ContextState, read_state
 from leadline.kernel.context.freshness.drift import DriftReport, find_drift
-from leadline.kernel.context.freshness.evidence import CheckedFact, Checks, check_evidence
+from leadline.kernel.context.freshness.evidence import CheckedFact, CheckPolicy, check_evidence
 from leadline.kernel.context.tree import CONTEXT, ContextTree
 
 REQUIRED = tuple(f"{CONTEXT}/{name}" for name in ("INDEX.md", "LOG.md", "MAINTENANCE.md", "schema/fact.schema.json"))
@@ -33,7 +33,7 @@ class Validation:
         return {"ok": not self.errors, **listed, "evidence": [result.to_json() for result in self.evidence]}
 
 
-def validate(tree: ContextTree, checks: Checks, stale_after_days: int = STALE_AFTER_DAYS) -> Validation:
+def validate(tree: ContextTree, checks: CheckPolicy, stale_after_days: int = STALE_AFTER_DAYS) -> Validation:
     corpus, registry, state = read_corpus(tree), workspaces.read_registry(tree), read_state(tree)
     errors = [
         Issue(name, "required file is missing; `leadline context init` adds it")

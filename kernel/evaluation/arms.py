@@ -16,7 +16,7 @@ from leadline.kernel.acceptance.criteria import MAX_CHECKS
 from leadline.kernel.evaluation.cases import TransferCase
 from leadline.kernel.experience.experience import Experience
 from leadline.kernel.experience.extension import Remembering
-from leadline.kernel.experience.learning.summaries import dream
+from leadline.kernel.experience.learning.summaries import summarise_failures
 from leadline.kernel.experience.run_stories import story_of
 from leadline.kernel.experience.store.store import ExperienceStore
 from leadline.kernel.runs import operations
@@ -74,11 +74,11 @@ def run_arm(
     )
     try:
         if later:
-            dream(experience.body)
+            summarise_failures(experience.store)
         with tempfile.TemporaryDirectory(prefix="leadline-eval-", ignore_cleanup_errors=True) as folder:
             task.write_files(Path(folder))
             checks = read_evidence_list(task.checks, "checks", MAX_CHECKS)
-            run = operations.start(own, task.goal, Path(folder), agent=agent, checks=checks).drive()
+            run = operations.start(own, task.goal, Path(folder), agent=agent, checks=checks).execute()
             passed = task.is_done(Path(folder))
         if run.exit in (Exit.MODEL_ERROR, Exit.CRASHED, Exit.STOPPED):
             raise LeadlineError(f"The {arm} arm of {case.name} has no result. {run.reason} Run it again to go on.")

@@ -7,11 +7,11 @@ from leadline.bridges.models.base import tokens_in
 from leadline.kernel.experience.experience import Experience
 from leadline.kernel.experience.learning import notes
 from leadline.kernel.experience.learning.outcomes import learn
-from leadline.kernel.experience.recall.embeddings import Meanings
-from leadline.kernel.experience.recall.prompt_recall import ids_in, told
+from leadline.kernel.experience.recall.embeddings import EmbeddingSearch
+from leadline.kernel.experience.recall.prompt_recall import describe_record, ids_in
+from leadline.kernel.experience.records import Note
 from leadline.kernel.experience.run_stories import story_of
 from leadline.kernel.experience.settings import ExperienceSettings
-from leadline.kernel.experience.store.records import Note
 from leadline.kernel.state.records import Exit, Run, Step
 from leadline.kernel.state.store import Store
 
@@ -24,13 +24,13 @@ _ROOM_FOR_BUILT_IN_LINES = 600
 class Remembering:
     of: Callable[[str], Experience]
     settings: ExperienceSettings
-    meanings_for: Callable[[str], Meanings | None] = lambda agent: None
+    meanings_for: Callable[[str], EmbeddingSearch | None] = lambda agent: None
 
     def advise(self, run: Run, token_budget: int) -> str:
         experience, budget = self.of(run.agent), min(token_budget, self.settings.recall_tokens)
         shown = {name for advice in run.advice for name in ids_in(advice.text)}
         task = f"{run.goal[:3000]} {run.last_failure[-_FAILURE_WIDTH:]}"
-        text = experience.recall.recall(task, budget, leave_out=shown, meanings=self.meanings_for(run.agent)).text
+        text = experience.recall.recall(task, budget, leave_out=shown, embeddings=self.meanings_for(run.agent)).text
         if run.last_failure or not budget:
             return text
         return "\n".join(filter(None, (_profile_text(experience, token_budget, tokens_in(text)), text)))
@@ -40,7 +40,7 @@ class Remembering:
             experience = self.of(run.agent)
             story = story_of(experience.ledger, run, steps)
             if run.exit is not Exit.SMALL_TALK or notes.conventions_in(run.goal):
-                learn(experience.body, experience.ledger, [story])
+                learn(experience.store, experience.ledger, [story])
 
     def add(self, agent: str, text: str, source: str, run_id: int | None = None) -> None:
         experience = self.of(agent)
@@ -49,19 +49,22 @@ class Remembering:
             return
         with experience.ledger.read() as tx:
             steps = Store(tx).steps(run_id)
-        notes.add_note(experience.body, text, "agent", source, seen=(s.result for s in steps if s.kind == "tool"))
+        notes.add_note(experience.store, text, "agent", source, seen=(s.result for s in steps if s.kind == "tool"))
 
     def search(self, agent: str, query: str, limit: int) -> list[str]:
         experience = self.of(agent)
         words = query.casefold().split()
         literal = [note for note in experience.notes() if all(word in note.text.casefold() for word in words)]
         found = {record.id: record for record in (*literal, *experience.recall.search(query))}
-        return [told(r) + (f" From {r.source}." if isinstance(r, Note) else "") for r in list(found.values())[:limit]]
+        return [
+            describe_record(r) + (f" From {r.source}." if isinstance(r, Note) else "")
+            for r in list(found.values())[:limit]
+        ]
 
 
 def _profile_text(experience: Experience, budget: int, spent: int) -> str:
     """Returns the operator's lines of the profile, and the built-in ones if they fit. Learned lines come by recall."""
-    profile = experience.identity()
+    profile = experience.profile()
     lines = [line for line in (*profile.compass, *profile.character, *profile.shadow) if line.source != "episode"]
     texts = [line.text for line in lines if line.source == "operator"]
     if budget >= _ROOM_FOR_BUILT_IN_LINES:

@@ -24,9 +24,9 @@ from leadline.auditor.records.hypothesis import Hypothesis
 from leadline.bridges.base.errors import LeadlineError
 from leadline.kernel.experience.experience import Experience
 from leadline.kernel.experience.learning import claim_lessons
-from leadline.kernel.experience.learning.outcomes import Failure, Story, learn
+from leadline.kernel.experience.learning.outcomes import FailedAttempt, Story, learn
+from leadline.kernel.experience.recall.log import RecallEntry
 from leadline.kernel.experience.store.episodes import Episode
-from leadline.kernel.experience.store.offers import Offer
 
 Entry = HistoryEntry[Event]
 
@@ -49,9 +49,9 @@ def catch_up(ledger: Ledger, experience_of: Callable[[str], Experience]) -> None
         for agent in {*stories, *(agent for agent, _ in disputes)} - problems.keys():
             try:
                 if agent in stories:
-                    learn(experience_of(agent).body, ledger, stories[agent])
+                    learn(experience_of(agent).store, ledger, stories[agent])
                 for reply in (reply for disputed, reply in disputes if disputed == agent):
-                    claim_lessons.unlearn(experience_of(agent).body, reply)
+                    claim_lessons.unlearn(experience_of(agent).store, reply)
             except LeadlineError as error:
                 problems[agent] = error
         seq = entries[-1].seq
@@ -66,12 +66,12 @@ def _stories(
     tx: Transaction, entries: list[Entry], experience_of: Callable[[str], Experience]
 ) -> dict[str, list[Story]]:
     stories: dict[str, list[Story]] = defaultdict(list)
-    in_turns: list[tuple[Offer, Episode]] = []
+    in_turns: list[tuple[RecallEntry, Episode]] = []
     for entry in entries:
         if not entry.agent or isinstance(event := entry.event, ReplyDisputed):
             continue
         session = event.session if isinstance(event, ClaimJudged) else None
-        offer = experience_of(entry.agent).offers.behind(datetime.fromisoformat(entry.at), session)
+        offer = experience_of(entry.agent).recall_log.turn_at(datetime.fromisoformat(entry.at), session)
         if _is_routine(tx, entry) and not (offer and offer.recalled):
             continue
         if story := _story(tx, entry):
@@ -98,7 +98,7 @@ def _story(tx: Transaction, entry: Entry) -> Story | None:
         case Refused(contradicted=True) if hypothesis:
             episode, failure = (
                 _episode(entry, "evidence", Verdict.CONTRADICTED),
-                Failure("The goal is reached", event.reason),
+                FailedAttempt("The goal is reached", event.reason),
             )
             story = Story(episode, _goal(hypothesis), failures=[failure], keys=[hypothesis.id])
         case _:
@@ -126,7 +126,7 @@ def _claim(entry: Entry, claim: ClaimJudged) -> Story | None:
     """A claim that verified teaches nothing new, and only counts for what was recalled in its turn."""
     if claim.verdict not in _DECIDED or (claim.verdict is Verdict.CONTRADICTED and not claim.first):
         return None
-    failures = [] if claim.verdict is Verdict.VERIFIED else [Failure(f"a claim of the kind {claim.act}", "")]
+    failures = [] if claim.verdict is Verdict.VERIFIED else [FailedAttempt(f"a claim of the kind {claim.act}", "")]
     keys = [f"reply {claim.reply} {claim.act}"] if failures else []
     return Story(
         _episode(entry, "claim", claim.verdict),
@@ -145,7 +145,7 @@ def _verdict(tx: Transaction, entry: Entry, event: VerdictChanged, hypothesis: H
     keys = [f"{hypothesis.id} {event.proof}", f"{hypothesis.id} {event.evidence}"]
     if event.verdict is Verdict.CONTRADICTED:
         observed = event.observed or "the check did not bear it out"
-        failure = Failure(event.claim, f"{event.evidence}: {observed}", event.expected)
+        failure = FailedAttempt(event.claim, f"{event.evidence}: {observed}", event.expected)
         story = Story(episode, _goal(hypothesis), failures=[failure], keys=[*keys, hypothesis.id])
         return story if event.first else None
     proof = hypothesis.proof(event.proof)
@@ -157,7 +157,7 @@ def _verdict(tx: Transaction, entry: Entry, event: VerdictChanged, hypothesis: H
 
 def _concluded(tx: Transaction, entry: Entry, event: Concluded, hypothesis: Hypothesis) -> Story | None:
     if event.status == "refuted":
-        failure = Failure(hypothesis.hypothesis or _goal(hypothesis), event.reason or "it was refuted")
+        failure = FailedAttempt(hypothesis.hypothesis or _goal(hypothesis), event.reason or "it was refuted")
         episode = _episode(entry, "refuted", Verdict.CONTRADICTED)
         return Story(episode, _goal(hypothesis), failures=[failure], keys=[hypothesis.id])
     if (event.status, event.by) != ("confirmed", "evidence"):

@@ -17,7 +17,7 @@ from leadline.bridges.base.files import parse_json, write_atomically
 from leadline.bridges.base.secrets import mask
 from leadline.kernel.experience import agent_tools
 from leadline.kernel.experience.experience import Experience
-from leadline.kernel.experience.store.records import Plugin
+from leadline.kernel.experience.records import AgentTool
 from leadline.kernel.state.records import Run
 from leadline.kernel.state.settings import Recipe
 from leadline.kernel.tools import mcp
@@ -62,19 +62,21 @@ class McpCheck(Arguments):
 
 
 @dataclass(frozen=True)
-class Toolmaking:
+class AgentToolSource:
     of: Callable[[str], Experience]
     runs_folder: Path
 
     def tools(self, run: Run, auditor: Auditor) -> Sequence[Tool]:
-        own = [self._tool(plugin) for plugin in agent_tools.settle(self.of(run.agent)) if plugin.kind == "tool"]
+        own = [
+            self._tool(plugin) for plugin in agent_tools.apply_approvals(self.of(run.agent)) if plugin.kind == "tool"
+        ]
         return [Tool.of(_NAME, _DESCRIPTION, MakeTool, partial(self._make, auditor), group=_NAME, acts=True), *own]
 
     def recipes(self, run: Run) -> Mapping[str, Recipe]:
-        usable = (plugin for plugin in self.of(run.agent).plugins() if plugin.kind == "mcp" and plugin.is_usable)
+        usable = (plugin for plugin in self.of(run.agent).agent_tools() if plugin.kind == "mcp" and plugin.is_usable)
         return {plugin.name: Recipe(command=str(self._unpack(plugin, run))) for plugin in usable}
 
-    def _tool(self, plugin: Plugin) -> Tool:
+    def _tool(self, plugin: AgentTool) -> Tool:
         def call(arguments: AgentToolArguments, workspace: RunWorkspace) -> ToolResult:
             words = [str(self._unpack(plugin, workspace.run)), *map(workspace.masker.unmask, arguments.args)]
             _refuse_risks(f"{plugin.command} {shlex.join(arguments.args)}", workspace)
@@ -82,7 +84,7 @@ class Toolmaking:
 
         return Tool.of(plugin.name, plugin.description, AgentToolArguments, call, group=plugin.name, acts=True)
 
-    def _unpack(self, plugin: Plugin, run: Run) -> Path:
+    def _unpack(self, plugin: AgentTool, run: Run) -> Path:
         """Writes the tool's files to the run's output folder, which the sandbox can read. Returns the launcher."""
         folder = self.runs_folder / str(run.id) / OUTPUT_FOLDER / "plugins" / plugin.digest
         launcher = folder / "run"
@@ -96,7 +98,7 @@ class Toolmaking:
     def _make(self, auditor: Auditor, arguments: MakeTool, workspace: RunWorkspace) -> ToolResult:
         _validate(arguments, workspace)
         fields = arguments.model_dump(exclude={"files"})
-        plugin = Plugin(at=workspace.environment.clock(), sources=arguments.files, **fields)
+        plugin = AgentTool(at=workspace.environment.clock(), sources=arguments.files, **fields)
         launcher = self._unpack(plugin, workspace.run)
         problem = (_try_server if plugin.kind == "mcp" else _try_tool)(plugin, launcher, workspace)
         if problem:
@@ -126,7 +128,7 @@ def _refuse_risks(command: str, workspace: RunWorkspace) -> None:
         raise Refusal(f"That needs the operator each time, as {reason}. Use the shell for it.")
 
 
-def _try_tool(plugin: Plugin, launcher: Path, workspace: RunWorkspace) -> str | None:
+def _try_tool(plugin: AgentTool, launcher: Path, workspace: RunWorkspace) -> str | None:
     # A tool that does nothing is tried first, so that it cannot pass on what the real tool has left behind.
     if not run_command(workspace, plugin.check, _SECONDS, {"TOOL": "true"}).failed:
         return 'its check also passes for a tool that does nothing. Test what "$TOOL" prints or writes.'
@@ -134,7 +136,7 @@ def _try_tool(plugin: Plugin, launcher: Path, workspace: RunWorkspace) -> str | 
     return f"its check failed.\n{result.text}" if result.failed else None
 
 
-def _try_server(plugin: Plugin, launcher: Path, workspace: RunWorkspace) -> str | None:
+def _try_server(plugin: AgentTool, launcher: Path, workspace: RunWorkspace) -> str | None:
     check = McpCheck.model_validate(parse_json(plugin.check, "The check"))
     offered = {tool.spec.name: tool for tool in mcp.tools(workspace, {plugin.name: Recipe(command=str(launcher))})}
     if not (tool := offered.get(f"{plugin.name}_{check.tool}")):

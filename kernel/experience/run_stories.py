@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from leadline.auditor.ledger.database import Ledger
 from leadline.auditor.records.evidence import Verdict
 from leadline.bridges.base.secrets import mask_all
-from leadline.kernel.experience.learning.outcomes import Failure, Story
+from leadline.kernel.experience.learning.outcomes import FailedAttempt, Story
 from leadline.kernel.experience.recall.prompt_recall import ids_in
 from leadline.kernel.experience.store.episodes import Episode, Episodes
 from leadline.kernel.state.records import Exit, Run, Step
@@ -15,7 +15,7 @@ from leadline.kernel.tools.registry import TOOLS
 
 _ACTS = {tool.spec.name: tool.acts for tool in TOOLS}
 # A run that was stopped, lost its model or waits for a grant has not been judged.
-_JUDGED = (Exit.REVIEW_FAILED, Exit.GAVE_UP, Exit.FRUSTRATED, Exit.STEP_BUDGET, Exit.TOKEN_BUDGET, Exit.COST_BUDGET)
+_JUDGED = (Exit.REVIEW_FAILED, Exit.GAVE_UP, Exit.STUCK, Exit.STEP_BUDGET, Exit.TOKEN_BUDGET, Exit.COST_BUDGET)
 
 
 def story_of(ledger: Ledger, run: Run, steps: Sequence[Step]) -> Story:
@@ -39,7 +39,7 @@ def story_of(ledger: Ledger, run: Run, steps: Sequence[Step]) -> Story:
         verdict=verdict,
         recalled=list(dict.fromkeys(name for advice in run.advice for name in ids_in(advice.text))),
     )
-    failures = [Failure(_attempt_at(steps, n), _observation(run, steps[n])) for n in failed]
+    failures = [FailedAttempt(_attempt_at(steps, n), _observation(run, steps[n])) for n in failed]
     fix = _effective_calls(steps[failed[-1] + 1 if failed else start :])
     return Story(episode, run.goal, _subjects(run), failures, _effective_calls(steps), fix, stated=run.goal)
 

@@ -53,7 +53,7 @@ def opening(active: ActiveRun) -> str:
 
 
 def list_checks(run: Run) -> str:
-    return "\n".join(f"- {criteria.described(check, run)}" for check in run.checks)
+    return "\n".join(f"- {criteria.describe_check(check, run)}" for check in run.checks)
 
 
 def take_advice(active: ActiveRun) -> str:

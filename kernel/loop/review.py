@@ -48,7 +48,7 @@ def conclusion(checks: list[RunCheck]) -> RunEnded:
 
 def _check_objection(check: RunCheck, run: Run) -> str | None:
     assert check.outcome
-    name = criteria.described(check, run)
+    name = criteria.describe_check(check, run)
     if check.outcome.weakened:
         return f"The check {name} was weakened; undo this: {'; '.join(check.outcome.weakened[:3])}."
     if check.outcome.verdict is Verdict.CONTRADICTED:

@@ -53,7 +53,7 @@ def _turn(active: ActiveRun, guidance: str) -> NoReturn:
             _record_reply(active, model_calls.next_move(active, tools))
         except MalformedError as error:
             active.run.last_failure = "The model's reply was neither a tool call nor an answer."
-            active.run.drive.frustration += 1
+            active.run.retries.dead_ends += 1
             active.run.spent.steps += 1
             active.save(active.new_step("notice", action="Ask again", result=str(error), failed=True))
 
@@ -83,7 +83,7 @@ def _review(active: ActiveRun) -> None:
         raise ended
     run.last_failure = " ".join(run.objections)
     allowed = active.settings.reviews if active.switches.review_retry else 1
-    is_last = run.drive.failed_reviews >= allowed
+    is_last = run.retries.failed_reviews >= allowed
     lines = [
         "Not done: the review failed.",
         *run.objections,

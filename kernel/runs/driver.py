@@ -22,8 +22,8 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Started:
-    """A run whose lock this process holds. Call `drive` once, on any thread."""
+class StartedRun:
+    """A run whose lock this process holds. Call `execute` once, on any thread."""
 
     kernel: Kernel
     run: Run
@@ -31,7 +31,7 @@ class Started:
     lock: contextlib.ExitStack
     guidance: str = ""
 
-    def drive(self, watcher: Watcher | None = None) -> Run:
+    def execute(self, watcher: Watcher | None = None) -> Run:
         """Carries the run out until it ends or pauses."""
         from leadline.kernel.loop.turn import take_turn
 
@@ -88,7 +88,7 @@ def end(kernel: Kernel, run: Run, ended: RunEnded, *, ask: bool = True, tell: bo
             run_hypothesis.ask_operator(tx, kernel.auditor, run)
         run_hypothesis.close(tx, run)
         store.save(run)
-        store.set_untold(run.id, tell and run.chat is not None)
+        store.set_unreported(run.id, tell and run.chat is not None)
         steps = store.steps(run.id)
     for observer in kernel.extensions.observers:
         with skip_on_error("An observer"):

@@ -9,7 +9,7 @@ from leadline.kernel.state.store import Store
 
 def unreported(kernel: Kernel) -> list[Run]:
     with kernel.auditor.ledger.read() as tx:
-        return Store(tx).untold()
+        return Store(tx).unreported()
 
 
 def mark_reported(kernel: Kernel, run: Run, undelivered: Message | None) -> None:
@@ -22,4 +22,4 @@ def mark_reported(kernel: Kernel, run: Run, undelivered: Message | None) -> None
             )
         # It may have been continued, and even have ended again, while the message was on its way.
         if Store(tx).get(run.id).updated_at == run.updated_at:
-            Store(tx).set_untold(run.id, False)
+            Store(tx).set_unreported(run.id, False)

@@ -14,10 +14,10 @@ from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.command import GitError
 from leadline.bridges.git.worktree import Worktree
 from leadline.kernel.acceptance import criteria
-from leadline.kernel.runs.driver import Started, end, end_if_crashed, lock_run
+from leadline.kernel.runs.driver import StartedRun, end, end_if_crashed, lock_run
 from leadline.kernel.state import run_hypothesis
 from leadline.kernel.state.kernel import Kernel
-from leadline.kernel.state.records import Chat, Exit, RetryState, Run, RunCheck, RunEnded, Step
+from leadline.kernel.state.records import Exit, RetryState, Run, RunChat, RunCheck, RunEnded, Step
 from leadline.kernel.state.settings import Budget
 from leadline.kernel.state.store import RunFilter, Store
 
@@ -34,9 +34,9 @@ def start(
     worktree: bool = False,
     budget: Budget | None = None,
     session: int | None = None,
-    chat: Chat | None = None,
+    chat: RunChat | None = None,
     unattended: bool = False,
-) -> Started:
+) -> StartedRun:
     """Records a new run, ready to be carried out. With `session`, its prompt tells of that conversation's runs."""
     source = _validate(kernel, goal, workspace, checks)
     model, now = kernel.model_for(agent), kernel.clock()
@@ -67,7 +67,7 @@ def start(
             if is_task:
                 run_hypothesis.open_hypothesis(tx, run)
             Store(tx).save(run)
-        return Started(kernel, run, model, lock.pop_all())
+        return StartedRun(kernel, run, model, lock.pop_all())
 
 
 def _validate(kernel: Kernel, goal: str, workspace: Path, checks: Sequence[Evidence]) -> Path:
@@ -104,8 +104,8 @@ def _relocate(evidence: Evidence, old: str, new: str) -> Evidence:
 
 
 def resume(
-    kernel: Kernel, run_id: int, guidance: str = "", *, budget: Budget | None = None, chat: Chat | None = None
-) -> Started:
+    kernel: Kernel, run_id: int, guidance: str = "", *, budget: Budget | None = None, chat: RunChat | None = None
+) -> StartedRun:
     """Continues a run after a stop, a spent budget, a crash, a failure or the operator's answer."""
     if not (run := get(kernel, run_id)).can_continue:
         raise LeadlineError(f"Run {run.id} is {run.status}, so there is nothing to continue.")
@@ -125,18 +125,18 @@ def resume(
                 (run.grants if approved else run.denied).append(run.wanted)
             run_hypothesis.withdraw_request(tx, run, "the run was continued")
             run_hypothesis.reopen(tx, run)
-            is_fresh_start = run.exit in (Exit.FRUSTRATED, Exit.REVIEW_FAILED, Exit.GAVE_UP) or approved or guidance
-            run.drive = RetryState(share_passing=run.drive.share_passing) if is_fresh_start else run.drive
+            is_fresh_start = run.exit in (Exit.STUCK, Exit.REVIEW_FAILED, Exit.GAVE_UP) or approved or guidance
+            run.retries = RetryState(share_passing=run.retries.share_passing) if is_fresh_start else run.retries
             run.budget, run.spent_earlier = budget or run.budget, run.spent.model_copy()
             run.exit, run.reason, run.model, run.chat = None, "", model.name, chat or run.chat
             run.unattended |= chat is not None
             store.save(run)
             store.set_stop(run.id, False)
-            store.set_untold(run.id, False)
-        return Started(kernel, run, model, lock.pop_all(), guidance=safe_line(f"{words} {guidance}", MAX_GOAL))
+            store.set_unreported(run.id, False)
+        return StartedRun(kernel, run, model, lock.pop_all(), guidance=safe_line(f"{words} {guidance}", MAX_GOAL))
 
 
-def retry(kernel: Kernel, run_id: int, *, chat: Chat | None = None, unattended: bool = False) -> Started:
+def retry(kernel: Kernel, run_id: int, *, chat: RunChat | None = None, unattended: bool = False) -> StartedRun:
     """Starts a new run with the same goal and the caller's checks."""
     if (old := get(kernel, run_id)).status == "running":
         raise LeadlineError(f"Run {old.id} is still running. Stop it first.")

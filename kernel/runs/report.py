@@ -3,7 +3,7 @@
 from leadline.auditor.reports.hypothesis_json import verdict_json
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.text import counted, plain, safe_line
-from leadline.kernel.acceptance.criteria import described
+from leadline.kernel.acceptance.criteria import describe_check
 from leadline.kernel.loop.tool_calls import headline
 from leadline.kernel.state.records import Run, RunCheck, Step
 
@@ -61,7 +61,7 @@ def _check_line(check: RunCheck, run: Run) -> str:
     notes += [f"weakened: {line}" for line in view.get("weakened", [])[:2]]
     mark = "❌" if view.get("weakened") else MARKS[view["verdict"]]
     detail = view["detail"].replace(f"{run.workspace}/", "")
-    return f"{mark} {described(check, run)}: {detail}" + (f" ({'; '.join(notes)})" if notes else "")
+    return f"{mark} {describe_check(check, run)}: {detail}" + (f" ({'; '.join(notes)})" if notes else "")
 
 
 def _verdict(check: RunCheck, run: Run) -> Json:

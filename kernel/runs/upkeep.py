@@ -12,7 +12,7 @@ from leadline.kernel.state.records import Exit, Run
 from leadline.kernel.state.store import Store
 
 
-def answered(kernel: Kernel) -> list[Run]:
+def ready_to_resume(kernel: Kernel) -> list[Run]:
     """Returns the unattended runs that may go on. It also ends crashed runs, and stuck ones that were rejected."""
     with kernel.auditor.ledger.read() as tx:
         running = Store(tx).find(status="running")
@@ -21,7 +21,7 @@ def answered(kernel: Kernel) -> list[Run]:
         end_if_crashed(kernel, run)
     ready = []
     for run, answer in waiting:
-        if answer and run.exit is Exit.FRUSTRATED and not answer[0]:
+        if answer and run.exit is Exit.STUCK and not answer[0]:
             operations.stop(kernel, run.id)
         elif answer and run.unattended:
             ready.append(run)

@@ -22,7 +22,7 @@ class Exit(StrEnum):
     REVIEW_FAILED = "review_failed"
     GAVE_UP = "gave_up"
     MODEL_ERROR = "model_error"
-    FRUSTRATED = "frustrated"
+    STUCK = "frustrated"
     NEEDS_GRANT = "needs_grant"
     STEP_BUDGET = "step_budget"
     TOKEN_BUDGET = "token_budget"
@@ -39,7 +39,7 @@ _STATUSES: dict[Exit | None, RunState] = {
     Exit.UNCHECKED: "unverified",
     Exit.SMALL_TALK: "answered",
     **dict.fromkeys((Exit.REVIEW_FAILED, Exit.GAVE_UP, Exit.MODEL_ERROR), "failed"),
-    **dict.fromkeys((Exit.FRUSTRATED, Exit.NEEDS_GRANT), "waiting"),
+    **dict.fromkeys((Exit.STUCK, Exit.NEEDS_GRANT), "waiting"),
 }
 
 
@@ -98,7 +98,7 @@ class Spent(Document):
 class RetryState(Document):
     """Failure counts that decide when a run stops retrying. They have no effect on the review."""
 
-    frustration: int = Field(0, alias="frustration")
+    dead_ends: int = Field(0, alias="frustration")
     """Approaches that led nowhere, less those that recovered. At the configured limit, the run asks the operator."""
     share_passing: float = Field(0, alias="satisfaction")
     """The share of the checks that held at the last review."""
@@ -119,7 +119,7 @@ class Advice(Document):
     """The step that it followed; 0 is before the first."""
 
 
-class Chat(Document):
+class RunChat(Document):
     """The chat that is told how a run ended."""
 
     channel: str
@@ -163,7 +163,7 @@ class Run(Document):
     commit: str | None = None
     uncommitted: bool = False
     """The worktree holds the only copy of some changes."""
-    chat: Chat | None = None
+    chat: RunChat | None = None
     unattended: bool = False
     """Nobody is at a terminal, so the service continues the run once the operator has answered."""
     hypothesis: str | None = None
@@ -179,7 +179,7 @@ class Run(Document):
     advice: list[Advice] = Field(default_factory=list)
     last_failure: str = ""
     """What last went wrong, for advisers."""
-    drive: RetryState = Field(default_factory=RetryState, alias="drive")
+    retries: RetryState = Field(default_factory=RetryState, alias="drive")
     budget: Budget
     spent: Spent = Field(default_factory=Spent)
     spent_earlier: Spent = Field(default_factory=Spent)

@@ -80,7 +80,7 @@ def reopen(tx: Transaction, run: Run) -> None:
 
 def ask_operator(tx: Transaction, auditor: Auditor, run: Run) -> None:
     detail = f'Run {run.id}, "{safe_line(run.goal, 120)}": {run.reason}'
-    if run.exit is Exit.FRUSTRATED:
+    if run.exit is Exit.STUCK:
         detail += " Approve it with a different approach after the number, or reject it to end the run."
     finding = Finding("NEEDS_OPERATOR", Severity.WARNING, detail, run.hypothesis, "run")
     incident = incidents.open_standalone(tx, finding, run.agent, request=ApprovalRequest(run=run.id))

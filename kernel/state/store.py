@@ -74,9 +74,9 @@ class Store:
     def stop_wanted(self, run_id: int) -> bool:
         return bool(self._db.execute("SELECT stop FROM runs WHERE id = ?", (run_id,)).fetchone()[0])
 
-    def set_untold(self, run_id: int, untold: bool) -> None:
-        self._db.execute("UPDATE runs SET untold = ? WHERE id = ?", (untold, run_id))
+    def set_unreported(self, run_id: int, unreported: bool) -> None:
+        self._db.execute("UPDATE runs SET untold = ? WHERE id = ?", (unreported, run_id))
 
-    def untold(self) -> list[Run]:
+    def unreported(self) -> list[Run]:
         """Returns the runs whose chat has not been told how they ended."""
         return [Run.model_validate_json(doc) for (doc,) in self._db.execute("SELECT doc FROM runs WHERE untold = 1")]

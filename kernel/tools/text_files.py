@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.files import decoded
+from leadline.bridges.base.files import decode_with_encoding
 from leadline.kernel.workspace.run_workspace import RunWorkspace
 
 MAX_BYTES = 16 * 1024 * 1024
@@ -26,7 +26,7 @@ class TextFile:
 
     @classmethod
     def read(cls, path: Path) -> "TextFile":
-        file = decoded(_read_with_mode(path)[0])
+        file = decode_with_encoding(_read_with_mode(path)[0])
         if "\0" in (text := file.text):
             raise LeadlineError(f"{path.name} is not text.")
         newline = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"

@@ -40,7 +40,7 @@ def require(workspace: RunWorkspace, grant: Grant) -> None:
         allowed = workspace.ask_operator(grant)
         (run.grants if allowed else run.denied).append(grant)
         if allowed:
-            run.drive.fingerprint = ""
+            run.retries.fingerprint = ""
             return
     raise Refusal(f"The operator does not allow you to {grant}. Find another way.")
 

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from leadline.auditor.checks.execution import permit
+from leadline.auditor.checks.execution import sandbox_for
 from leadline.auditor.checks.obstacles import named_paths
 from leadline.auditor.records.evidence import Outcome
 from leadline.bridges.base.process import Process
@@ -18,7 +18,7 @@ from leadline.kernel.workspace.run_workspace import RunWorkspace
 def confine(workspace: RunWorkspace, command: str, env: Mapping[str, str] | None = None) -> tuple[Sandbox, SandboxJob]:
     """Returns the sandbox and the job for a command, under the same rules as a check's. May raise Refusal."""
     run, private = workspace.run, workspace.environment.private
-    sandbox = permit(command, run.origin, workspace.environment)
+    sandbox = sandbox_for(command, run.origin, workspace.environment)
     if isinstance(sandbox, Outcome):
         raise Refusal(f"{sandbox.detail[0].upper()}{sandbox.detail[1:]}.")
     granted = [Path(grant.what) for grant in run.grants if grant.kind == "write"]

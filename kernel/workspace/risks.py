@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 from leadline.bridges.shell import simple_commands
-from leadline.bridges.shell.simple_commands import unwrapped
+from leadline.bridges.shell.simple_commands import without_wrappers
 
 _OPTIONS = r"(?: -[cC] \S+| -\S+)*"
 _RISKS = {
@@ -38,7 +38,7 @@ def risk_of(command: str, workspace: Path) -> str | None:
     if _RUNS_DOWNLOAD.search(command):
         return "it runs a script from the network"
     for words in simple_commands(command):
-        argv = unwrapped(words)
+        argv = without_wrappers(words)
         line = " ".join([argv[0].rpartition("/")[2], *argv[1:]])[:2000]
         if reason := next((reason for reason, pattern in _RISKS.items() if re.match(pattern, line)), None):
             return reason

@@ -13,7 +13,7 @@ from leadline.bridges.base import secrets
 from leadline.bridges.base.config_section import Section, Texts
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import decode, read_json
-from leadline.bridges.base.key_matching import explain, folded, json_names, suggestion
+from leadline.bridges.base.key_matching import explain, fold_key, json_names, suggestion
 from leadline.kernel.context.settings import ContextSettings
 from leadline.kernel.experience.settings import ExperienceSettings
 from leadline.kernel.state.settings import KernelSettings
@@ -164,14 +164,14 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _tidied(given: dict[str, Any], model: type[Section], prefix: str, source: str) -> dict[str, Any]:
     """With each key spelled properly. Empty values mean the default, and `$schema` or `//` keys are remarks."""
-    names = {folded(name): name for name in json_names(model)}
+    names = {fold_key(name): name for name in json_names(model)}
     tidy = {}
     for key, value in given.items():
         if key.startswith(("$", "//", "_", "#")) or value in (None, ""):
             continue
-        if folded(key) not in names:
+        if fold_key(key) not in names:
             raise LeadlineError(f'In {source}: "{prefix}{key}" is not a setting; {_nearest(key, model)}')
-        name = names[folded(key)]
+        name = names[fold_key(key)]
         if (section := _SECTIONS.get(name)) and not prefix and isinstance(value, dict):
             value = _tidied(value, section, f"{name}.", source)
         tidy[name] = value
@@ -181,7 +181,7 @@ def _tidied(given: dict[str, Any], model: type[Section], prefix: str, source: st
 def _nearest(key: str, model: type[Section]) -> str:
     for name, section in _SECTIONS.items():
         for inner in json_names(section):
-            if section is not model and folded(key) in (folded(inner), folded(f"{name}.{inner}")):
+            if section is not model and fold_key(key) in (fold_key(inner), fold_key(f"{name}.{inner}")):
                 return f'write it as "{name}": {{"{inner}": ...}}.'
     return suggestion(key, json_names(model))
 

@@ -6,7 +6,7 @@ from leadline.bridges.base.errors import NotFoundError
 from leadline.bridges.base.text import one_line
 from leadline.bridges.models import local_embedding
 from leadline.kernel.experience.experience import Experience
-from leadline.kernel.experience.recall.embeddings import Embed, Meanings
+from leadline.kernel.experience.recall.embeddings import Embed, EmbeddingSearch
 from leadline.kernel.experience.store.store import ExperienceStore, agents_in
 from leadline.plugin.app.app import App
 
@@ -38,17 +38,17 @@ def holder_of(app: App, name: str) -> Experience:
     """The experience that has a record with this id."""
     for agent in agents(app):
         try:
-            experience_of(app, agent).body.find(name)
+            experience_of(app, agent).store.find(name)
         except NotFoundError:
             continue
         return experience_of(app, agent)
     raise NotFoundError(f'Nothing learned has the id "{one_line(name, 40)}". /planner lessons lists the ids.')
 
 
-def local_meanings(app: App) -> Meanings | None:
+def local_meanings(app: App) -> EmbeddingSearch | None:
     is_wanted = app.config.experience.embeddings == "local"
     return meanings(app, local_embedding.MODEL, local_embedding.embed) if is_wanted else None
 
 
-def meanings(app: App, name: str, embed: Embed) -> Meanings:
-    return Meanings(name, embed, app.home / "cache" / "vectors.db", app.config.experience.min_similarity)
+def meanings(app: App, name: str, embed: Embed) -> EmbeddingSearch:
+    return EmbeddingSearch(name, embed, app.home / "cache" / "vectors.db", app.config.experience.min_similarity)

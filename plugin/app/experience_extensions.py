@@ -6,8 +6,8 @@ from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.models.base import Model
 from leadline.bridges.models.providers import Providers
 from leadline.kernel.experience.extension import Remembering
-from leadline.kernel.experience.make_tool import Toolmaking
-from leadline.kernel.experience.recall.embeddings import Meanings
+from leadline.kernel.experience.make_tool import AgentToolSource
+from leadline.kernel.experience.recall.embeddings import EmbeddingSearch
 from leadline.plugin.app.app import App
 from leadline.plugin.app.experience_access import experience_of, local_meanings, meanings
 
@@ -16,11 +16,11 @@ def remembering(app: App) -> Remembering:
     return Remembering(partial(experience_of, app), app.config.experience, cache(partial(_meanings_for, app)))
 
 
-def toolmaking(app: App) -> Toolmaking:
-    return Toolmaking(partial(experience_of, app), app.home / "runs")
+def toolmaking(app: App) -> AgentToolSource:
+    return AgentToolSource(partial(experience_of, app), app.home / "runs")
 
 
-def _meanings_for(app: App, agent: str) -> Meanings | None:
+def _meanings_for(app: App, agent: str) -> EmbeddingSearch | None:
     """Only the provider that was chosen for the agent, which is sent its goals anyway."""
     if app.config.experience.embeddings != "provider":
         return local_meanings(app)

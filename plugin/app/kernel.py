@@ -45,7 +45,7 @@ def model_of(app: App, agent: str) -> Model:
     if not provider and app.connection:
         is_another = agent in app.host.workspaces and agent != app.origin().agent
         return app.connection.model(agent if is_another else None)
-    if not (provider := provider or providers.at_hand()):
+    if not (provider := provider or providers.default()):
         raise LeadlineError(
             "No model is set up. Add a host with `leadline providers add --name local --host URL --use`, "
             "or set ANTHROPIC_API_KEY, OPENAI_API_KEY or GROQ_API_KEY."

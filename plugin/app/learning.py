@@ -6,8 +6,8 @@ from functools import partial
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.kernel.experience import agent_tools, ledger_feed
-from leadline.kernel.experience.learning.summaries import dream
-from leadline.kernel.experience.store.records import Heuristic
+from leadline.kernel.experience.learning.summaries import summarise_failures
+from leadline.kernel.experience.records import Heuristic
 from leadline.plugin.app.app import App
 from leadline.plugin.app.experience_access import agents, experience_of
 
@@ -37,12 +37,12 @@ def keep_up(app: App) -> None:
         for agent in agents(app):
             experience_of(app, agent).recall.warm()
     for agent in agents(app):
-        agent_tools.settle(experience_of(app, agent))
+        agent_tools.apply_approvals(experience_of(app, agent))
 
 
 def dream_now(app: App, agent: str) -> list[Heuristic]:
     complete = partial(_complete, app, agent) if app.config.experience.dream_with_model else None
-    return dream(experience_of(app, agent).body, complete)
+    return summarise_failures(experience_of(app, agent).store, complete)
 
 
 def dream_if_idle(app: App) -> None:
@@ -58,9 +58,9 @@ def _is_idle(app: App, agent: str) -> bool:
     experience = experience_of(app, agent)
     with app.ledger.read() as tx:
         runs = Store(tx).find(agent=agent, limit=1)
-    moments: list[datetime | None] = [experience.offers.last_at, *(run.updated_at for run in runs)]
+    moments: list[datetime | None] = [experience.recall_log.last_at, *(run.updated_at for run in runs)]
     moments += [episode.at for episode in experience.episodes(1)]
-    quiet_since = experience.body.clock() - timedelta(minutes=app.config.experience.dream_after_idle_minutes)
+    quiet_since = experience.store.clock() - timedelta(minutes=app.config.experience.dream_after_idle_minutes)
     return all(moment <= quiet_since for moment in moments if moment)
 
 

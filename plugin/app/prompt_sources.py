@@ -10,7 +10,7 @@ from leadline.auditor.records.circles import OPERATORS, for_prompts
 from leadline.bridges.base.secrets import mask
 from leadline.kernel.context.extension import advice
 from leadline.kernel.experience.learning import claim_lessons
-from leadline.kernel.experience.store.offers import Offer
+from leadline.kernel.experience.recall.log import RecallEntry
 from leadline.plugin.app.app import App
 from leadline.plugin.app.experience_access import experience_of
 
@@ -39,9 +39,9 @@ def recall_for_prompt(app: App, request: PromptRequest) -> str:
         return ""
     experience, sight = experience_of(app, request.agent), for_prompts(request.circle)
     if lessons := experience.recall.general():
-        lessons = claim_lessons.bearing_on(lessons, read_request(request.prompt).possible_acts)
+        lessons = claim_lessons.relevant_to(lessons, read_request(request.prompt).possible_acts)
     recalled = experience.recall.recall(request.prompt, app.config.experience.recall_tokens, sight=sight, first=lessons)
-    experience.offers.add(Offer(experience.body.clock(), request.session, recalled.ids))
+    experience.recall_log.add(RecallEntry(experience.store.clock(), request.session, recalled.ids))
     return recalled.text
 
 

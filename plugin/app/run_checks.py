@@ -7,14 +7,14 @@ from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
 from leadline.auditor.records.evidence import Evidence
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import parse_json
-from leadline.bridges.base.key_matching import storable
+from leadline.bridges.base.key_matching import fix_surrogates
 from leadline.kernel.acceptance.criteria import MAX_CHECKS
 from leadline.plugin.app.app import App
 
 
 def given_checks(app: App, texts: Sequence[str], hypothesis: str | None = None) -> list[Evidence]:
     """Each text is one evidence object or an array. A hypothesis lends its acceptance checks."""
-    parsed = (storable(parse_json(text, "--check")) for text in texts)
+    parsed = (fix_surrogates(parse_json(text, "--check")) for text in texts)
     checks = [check for given in parsed for check in read_evidence_list(given, "--check", MAX_CHECKS)]
     if hypothesis:
         with app.ledger.read() as tx:

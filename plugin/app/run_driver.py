@@ -15,7 +15,7 @@ from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import counted
 from leadline.bridges.channels.channel import DeliveryError, Message
 from leadline.kernel.runs import notices, operations, report, upkeep
-from leadline.kernel.runs.driver import Started
+from leadline.kernel.runs.driver import StartedRun
 from leadline.kernel.state.kernel import Kernel
 from leadline.kernel.state.records import Run
 from leadline.plugin.app.host import HostConnection
@@ -52,14 +52,14 @@ class RunDriver:
         if sum(active.thread.is_alive() for active in tuple(self._active.values())) >= MOST_AT_ONCE:
             raise LeadlineError(f"{MOST_AT_ONCE} runs are going on already. Wait for one, or stop it.")
 
-    def launch(self, started: Started) -> None:
-        thread = threading.Thread(target=started.drive, name=f"run-{started.run.id}", daemon=True)
+    def launch(self, started: StartedRun) -> None:
+        thread = threading.Thread(target=started.execute, name=f"run-{started.run.id}", daemon=True)
         thread.start()
         self._active[started.run.id] = _Active(thread, self.kernel.clock())
 
     def tick(self) -> None:
         now = self.kernel.clock()
-        for run in upkeep.answered(self.kernel):
+        for run in upkeep.ready_to_resume(self.kernel):
             if self._is_due(run, now):
                 try:
                     self.require_room()

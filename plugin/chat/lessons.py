@@ -5,7 +5,7 @@ import re
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import counted, one_line
 from leadline.kernel.experience.experience import Experience
-from leadline.kernel.experience.store.records import ExperienceRecord, Lesson, Plugin, Shadow, Skill, Weighted
+from leadline.kernel.experience.records import AgentTool, ExperienceRecord, Failure, Lesson, Skill, Weighted
 from leadline.plugin.app.app import App
 from leadline.plugin.app.experience_access import agents, experience_of, holder_of
 from leadline.plugin.chat.asked import Asked
@@ -21,12 +21,12 @@ _NOTHING = (
 def sections(experience: Experience) -> dict[str, list[ExperienceRecord]]:
     return {
         "lessons": [*experience.lessons()],
-        "shadow": [*experience.shadow()],
+        "shadow": [*experience.failures()],
         "heuristics": [*experience.heuristics()],
         "skills": [*experience.skills()],
         "notes": [*experience.notes()],
-        "plugins": [*experience.plugins()],
-        "light": [*experience.light()],
+        "plugins": [*experience.agent_tools()],
+        "light": [*experience.successes()],
     }
 
 
@@ -34,9 +34,9 @@ def line(record: ExperienceRecord) -> str:
     state = ""
     if isinstance(record, Weighted):
         state = "retired" if record.retired else f"weight {record.weight:g}, {record.wins} won, {record.losses} lost"
-    elif isinstance(record, Skill | Plugin):
+    elif isinstance(record, Skill | AgentTool):
         state = record.state
-    elif isinstance(record, Shadow):
+    elif isinstance(record, Failure):
         state = "worked through" if record.worked_through else f"{record.times} times" if record.times > 1 else ""
     parts = (record.goal, "; ".join(record.fix)) if isinstance(record, Lesson) else (record.title,)
     return f"{record.id} {' → '.join(one_line(part, 140 // len(parts)) for part in parts)}" + (state and f" ({state})")
@@ -54,13 +54,13 @@ def overview(app: App, names: list[str], rows: int = _ROWS) -> str:
 
 
 def details(experience: Experience, record: ExperienceRecord) -> str:
-    lines = [f"{record.id}, a {record.noun} of {experience.body.agent}"]
+    lines = [f"{record.id}, a {record.noun} of {experience.store.agent}"]
     for key, value in record.to_json().items():
         if key not in ("id", "sources", "subjects", "checked", "dreamt", "circle") and value not in (None, "", []):
             lines.append(f"{key}: {one_line('; '.join(value) if isinstance(value, list) else str(value), 2000)}")
     links = experience.graph(around=record.id).links[:15]
     lines += ["", "Links", *(f"{link.source} {link.relation} {link.target}" for link in links)] if links else []
-    for name, text in record.sources.items() if isinstance(record, Plugin) else ():
+    for name, text in record.sources.items() if isinstance(record, AgentTool) else ():
         lines += ["", f"File {name}", *(f"| {row}" for row in text.splitlines())]
     return "\n".join(lines)
 
@@ -76,7 +76,7 @@ def lessons(asked: Asked) -> str:
     asked.require_privacy()
     if ID.fullmatch(words):
         experience = holder_of(app, words)
-        return details(experience, experience.body.find(words))
+        return details(experience, experience.store.find(words))
     if not words or words in agents(app):
         return overview(app, [words] if words else agents(app))
     return "\n".join(map(line, related(app, words, agents(app))[:20])) or "Nothing learned bears on that."

@@ -10,9 +10,9 @@ from leadline.bridges.base.text import one_line
 from leadline.plugin.chat.asked import Asked
 
 if TYPE_CHECKING:
-    from leadline.kernel.runs.driver import Started
+    from leadline.kernel.runs.driver import StartedRun
     from leadline.kernel.state.kernel import Kernel
-    from leadline.kernel.state.records import Chat, Run
+    from leadline.kernel.state.records import Run, RunChat
 
 _USAGE = "Say what to do, as in /planner run Add a changelog. It takes --in FOLDER, --check JSON and --agent NAME."
 # Phones turn two hyphens into a dash, and straight quotes into curly ones.
@@ -28,18 +28,18 @@ def _kernel(asked: Asked) -> "Kernel":
     return asked.app.runner.kernel if asked.app.runner else kernel_of(asked.app)
 
 
-def _chat(asked: Asked) -> "Chat | None":
-    from leadline.kernel.state.records import Chat
+def _chat(asked: Asked) -> "RunChat | None":
+    from leadline.kernel.state.records import RunChat
 
-    return Chat(channel=asked.sender.channel, to=asked.sender.chat) if asked.app.runner else None
+    return RunChat(channel=asked.sender.channel, to=asked.sender.chat) if asked.app.runner else None
 
 
-def _go(asked: Asked, begin: Callable[[], "Started"], verb: str) -> str:
+def _go(asked: Asked, begin: Callable[[], "StartedRun"], verb: str) -> str:
     from leadline.plugin.app.run_driver import result_for_chat
 
     if not (runner := asked.app.runner):
         # At the command line there is no service to hand it to.
-        return result_for_chat(begin().drive())
+        return result_for_chat(begin().execute())
     runner.require_room()
     started = begin()
     run = started.run

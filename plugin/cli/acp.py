@@ -107,7 +107,7 @@ class KernelAgent:
 
     def _take_turn(self, session: _Session, text: str) -> Run:
         last, goes_on = session.last, text.lower().strip("/.! ") in ("continue", "go on")
-        if last and last.can_continue and (goes_on or last.exit is Exit.FRUSTRATED):
+        if last and last.can_continue and (goes_on or last.exit is Exit.STUCK):
             started = operations.resume(session.kernel, last.id, "" if goes_on else text)
         else:
             earlier = last.session if last else None
@@ -121,7 +121,7 @@ class KernelAgent:
             on_text=lambda piece: self._update(session, schema.AgentThoughtChunk(content=_block(piece))),
             ask=lambda grant: self._ask(session, grant),
         )
-        return started.drive(watcher)
+        return started.execute(watcher)
 
     def _show(self, session: _Session, step: Step) -> None:
         if step.kind != "tool" or not session.last:

@@ -59,9 +59,9 @@ def lessons(
     from leadline.plugin.chat import lessons as views
 
     app, asked = _open(), " ".join(words or []).strip()
-    names = [experience_access.known_experience(app, agent).body.agent] if agent else experience_access.agents(app)
+    names = [experience_access.known_experience(app, agent).store.agent] if agent else experience_access.agents(app)
     if views.ID.fullmatch(asked):
-        record = (experience := experience_access.holder_of(app, asked)).body.find(asked)
+        record = (experience := experience_access.holder_of(app, asked)).store.find(asked)
         output.emit({"record": record.to_json()}, lambda: views.details(experience, record))
     elif asked:
         found = views.related(app, asked, names)
@@ -82,7 +82,7 @@ def forget(name: Annotated[str, typer.Argument(metavar="ID")]) -> None:
 
 def log(agent: Agent = None, limit: Annotated[int, typer.Option(min=1, max=10_000)] = 20) -> None:
     """The steps by which the body grew, newest first."""
-    steps = _experience(agent).history(limit) if agent else _experience(None).body.history.log("agents", limit)
+    steps = _experience(agent).history(limit) if agent else _experience(None).store.history.log("agents", limit)
     output.emit({"steps": list(map(_step_json, steps))}, "\n".join(map(_step_line, steps)) or "No steps yet.")
 
 
@@ -95,12 +95,12 @@ def show(
         revision, diff = experience.show(step)
         output.emit({"step": _step_json(revision), "diff": diff}, f"{_step_line(revision)}\n\n{diff}")
         return
-    me = experience.identity()
+    me = experience.profile()
     paragraphs = ["\n".join(["Constitution", *(f"  {rule}" for rule in me.constitution)])]
     for section in ("compass", "character", "light", "shadow"):
         lines = [f"  {f'{i.id} {i.text}'.strip()} ({', '.join(i.episodes) or i.source})" for i in getattr(me, section)]
         paragraphs.append("\n".join([section.capitalize(), *(lines or ["  Nothing yet."])]))
-    output.emit({"agent": experience.body.agent, "self": me.to_json()}, "\n\n".join(paragraphs))
+    output.emit({"agent": experience.store.agent, "self": me.to_json()}, "\n\n".join(paragraphs))
 
 
 def revert(
@@ -113,10 +113,10 @@ def revert(
     from leadline.plugin.app.experience_access import experience_of, known_experience
 
     app = _open()
-    history = experience_of(app).body.history
+    history = experience_of(app).store.history
     experience = known_experience(app, agent or agent_of(history.changed(history.find(step).id)))
     made = experience.restore(step) if to else experience.revert(step)
-    _announce(app, f"Took back what {experience.body.agent} learned, in step {made.id[:8]}")
+    _announce(app, f"Took back what {experience.store.agent} learned, in step {made.id[:8]}")
     output.emit({"step": _step_json(made)}, _step_line(made))
 
 
@@ -124,14 +124,14 @@ def init(agent: Agent = None, canon: Annotated[bool, typer.Option("--canon", hel
     """First boot: a few questions that shape the Self. Unattended, it takes the canon."""
     experience = _experience(agent, may_be_new=True)
     _boot(experience, ask=not canon and _can_ask())
-    output.emit({"self": experience.identity().to_json()}, f"{experience.body.agent} has a Self: `leadline body show`.")
+    output.emit({"self": experience.profile().to_json()}, f"{experience.store.agent} has a Self: `leadline body show`.")
 
 
 def offer_first_boot(app: "App", agent: str) -> None:
-    from leadline.kernel.experience.learning.profile import has_booted
+    from leadline.kernel.experience.learning.profile import has_profile
     from leadline.plugin.app.experience_access import experience_of
 
-    if _can_ask() and not has_booted((experience := experience_of(app, agent)).body):
+    if _can_ask() and not has_profile((experience := experience_of(app, agent)).store):
         _boot(experience, ask=True)
 
 
@@ -142,7 +142,7 @@ def _can_ask() -> bool:
 def _boot(experience: "Experience", *, ask: bool) -> None:
     from leadline.kernel.experience.learning import profile
 
-    profile.require_unshaped(experience.body)
+    profile.require_default_profile(experience.store)
     answers = {}
     if ask:
         typer.echo('A few questions for a new agent. Enter keeps a default, and "canon" keeps all the rest.')
@@ -150,7 +150,7 @@ def _boot(experience: "Experience", *, ask: bool) -> None:
             answers[key] = typer.prompt(f"{question} [{default}]", default="", show_default=False)
             if answers[key].strip().lower() == "canon":
                 break
-    profile.boot(experience.body, answers)
+    profile.create_profile(experience.store, answers)
 
 
 def add(
@@ -165,9 +165,9 @@ def add(
     app, text, section = _open(), " ".join(words), section.lower()
     experience = known_experience(app, agent)
     record = (
-        experience.note(text, "the command line") if section == "note" else add_line(experience.body, section, text)
+        experience.note(text, "the command line") if section == "note" else add_line(experience.store, section, text)
     )
-    _announce(app, f'Told {experience.body.agent} to remember "{one_line(record.title, 200)}" ({record.id})')
+    _announce(app, f'Told {experience.store.agent} to remember "{one_line(record.title, 200)}" ({record.id})')
     output.emit({"record": record.to_json()}, f"Kept as {record.id}.")
 
 
@@ -186,7 +186,7 @@ def dream(agent: Agent = None) -> None:
     from leadline.plugin.app.learning import dream_now
 
     app = _open()
-    made = dream_now(app, known_experience(app, agent).body.agent)
+    made = dream_now(app, known_experience(app, agent).store.agent)
     text = "\n".join(f"{each.id} {each.text}" for each in made) or "No new pattern: one takes three like failures."
     output.emit({"heuristics": [each.to_json() for each in made]}, text)
 

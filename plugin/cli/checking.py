@@ -32,17 +32,17 @@ def verify(
     file: Annotated[str, typer.Argument(help="One evidence object or an array; - reads standard input.")],
 ) -> int:
     """Check evidence, and record nothing."""
-    from leadline.auditor.checks.pool import CheckJob, as_checked
+    from leadline.auditor.checks.pool import CheckJob, check_each
     from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
     from leadline.auditor.reports.hypothesis_json import verdict_json
-    from leadline.bridges.base.key_matching import storable
+    from leadline.bridges.base.key_matching import fix_surrogates
     from leadline.plugin.hosts.installed import open_app
 
-    evidence = read_evidence_list(storable(output.read_input(file)), "evidence", MAX_EVIDENCE)
+    evidence = read_evidence_list(fix_surrogates(output.read_input(file)), "evidence", MAX_EVIDENCE)
     app = open_app()
     origin, outcomes = app.origin(Path.cwd()), {}
     with output.progress("Checking") as advance:
-        for position, outcome in as_checked(
+        for position, outcome in check_each(
             [CheckJob(item, origin, pinned=False) for item in evidence], app.auditor.environment
         ):
             outcomes[position] = outcome

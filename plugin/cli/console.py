@@ -11,7 +11,7 @@ from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import counted, one_line, plain
 from leadline.kernel.runs import operations, report
-from leadline.kernel.runs.driver import Started
+from leadline.kernel.runs.driver import StartedRun
 from leadline.kernel.state.records import Exit, Run
 from leadline.plugin.app.app import App
 from leadline.plugin.app.kernel import kernel_of
@@ -87,7 +87,7 @@ class Console:
             return str(error)
 
     def _task(self, goal: str) -> str:
-        if self._session and not self._checks and (last := self._last()).exit is Exit.FRUSTRATED:
+        if self._session and not self._checks and (last := self._last()).exit is Exit.STUCK:
             return self._drive(operations.resume(self._kernel, last.id, goal))
         started = operations.start(
             self._kernel, goal, self._folder, agent=self._agent, checks=self._checks, session=self._session
@@ -95,14 +95,14 @@ class Console:
         self._checks = []
         return self._drive(started)
 
-    def _drive(self, started: Started) -> str:
+    def _drive(self, started: StartedRun) -> str:
         self._session = started.run.session
         # From a pipe, the next line is the next task and not an answer.
         watcher = terminal.watcher() if sys.stdin.isatty() else replace(terminal.watcher(), ask=None)
         run = terminal.drive(started, watcher)
         if run.exit is Exit.SMALL_TALK:
             return run.reply
-        if run.exit is Exit.FRUSTRATED:
+        if run.exit is Exit.STUCK:
             return f"{report.result(run)}\nWhat should it try instead?"
         answer = f"\nTo answer: leadline planner approve {run.incident} (or reject)" if run.incident else ""
         return report.result(run) + answer + "\n/continue goes on." * run.can_continue
@@ -124,7 +124,7 @@ class Console:
         budget = (
             f"{run.budget.steps} steps, {run.budget.tokens:,} tokens, ${run.budget.cost:g}, {run.budget.minutes:g} min"
         )
-        drive = f"Frustration {run.drive.frustration} of {self._kernel.settings.frustration}"
+        drive = f"Frustration {run.retries.dead_ends} of {self._kernel.settings.frustration}"
         return f"{place}, session {self._session}, model {run.model}\n{report.result(run)}\nBudget: {budget}. {drive}."
 
     def _work(self, folder: str) -> str:

@@ -101,7 +101,7 @@ def ls(agent: ForAgent = None) -> None:
     from leadline.plugin.app.kernel import agent_named
 
     app, providers = _open()
-    chosen = providers.chosen(agent_named(app, agent)) or providers.at_hand()
+    chosen = providers.chosen(agent_named(app, agent)) or providers.default()
     listed = [chosen if chosen and chosen.name == provider.name else provider for provider in providers.all()]
     lines = [
         f"{'*' if p is chosen else ' '} {p.name}  {p.host}  {p.model or '(no model named)'}  "

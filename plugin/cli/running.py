@@ -10,7 +10,7 @@ from leadline.bridges.base.errors import LeadlineError
 from leadline.plugin.cli import output
 
 if TYPE_CHECKING:
-    from leadline.kernel.runs.driver import Started
+    from leadline.kernel.runs.driver import StartedRun
     from leadline.kernel.state.kernel import Kernel
     from leadline.kernel.state.settings import Budget
     from leadline.plugin.app.app import App
@@ -42,7 +42,7 @@ def _budget(usual: "Budget", **limits: float | None) -> "Budget":
         raise LeadlineError(explain(error, "budget")) from None
 
 
-def _drive(app: "App", started: "Started") -> int:
+def _drive(app: "App", started: "StartedRun") -> int:
     from leadline.kernel.runs import report, upkeep
     from leadline.kernel.state.extensions import Watcher
     from leadline.plugin.cli import terminal

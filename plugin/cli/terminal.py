@@ -5,15 +5,15 @@ import sys
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import plain
 from leadline.kernel.runs import operations, report
-from leadline.kernel.runs.driver import Started
+from leadline.kernel.runs.driver import StartedRun
 from leadline.kernel.state.extensions import Watcher
 from leadline.kernel.state.records import Grant, Run, Step
 
 
-def drive(started: Started, watching: Watcher) -> Run:
+def drive(started: StartedRun, watching: Watcher) -> Run:
     """Ctrl+C stops the step, and the run can be continued."""
     try:
-        return started.drive(watching)
+        return started.execute(watching)
     except KeyboardInterrupt:
         return operations.get(started.kernel, started.run.id)
 

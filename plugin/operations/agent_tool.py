@@ -14,7 +14,7 @@ from leadline.auditor.reports import hypothesis_json, ranks
 from leadline.bridges.base.deadline import run_with_deadline
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.key_matching import bounded, folded, respell, unquoted
+from leadline.bridges.base.key_matching import enforce_limits, fold_key, parse_if_json, respell
 from leadline.bridges.base.secrets import mask_all
 from leadline.bridges.base.text import safe_line
 from leadline.plugin.app.app import App
@@ -46,7 +46,7 @@ class ToolRequest:
         return str(self.id)
 
     def word(self, key: str, *aliases: str) -> str | None:
-        data = bounded(unquoted(self.data, "data"), "data")
+        data = enforce_limits(parse_if_json(self.data, "data"), "data")
         fields = respell(data, [key], dict.fromkeys(aliases, key))[0] if isinstance(data, dict) else {}
         return text(fields.get(key), key)
 
@@ -69,7 +69,7 @@ def update(call: ToolRequest) -> Json:
 
 
 def watch(call: ToolRequest) -> Json:
-    data = bounded(unquoted(call.data, "data"), "data")
+    data = enforce_limits(parse_if_json(call.data, "data"), "data")
     evidence = data.get("evidence", data or None) if isinstance(data, dict) else data
     result = updates.watch_job(call.app.auditor, call.name, evidence, call.origin, wait=call.wait)
     return hypothesis_json.recorded(call.app.auditor, result, call.recent)
@@ -93,7 +93,7 @@ def list_all(call: ToolRequest) -> Json:
 
 
 def conclude(call: ToolRequest) -> Json:
-    status = _CONCLUSIONS.get(folded(call.word("as", "status", "conclusion", "result")))
+    status = _CONCLUSIONS.get(fold_key(call.word("as", "status", "conclusion", "result")))
     if not status:
         raise LeadlineError('Send {"as": "confirmed"}, or "refuted" or "abandoned" with a "reason".')
     auditor, reason = call.app.auditor, call.word("reason")
@@ -179,11 +179,11 @@ def call_tool(app: App, params: Any, origin: Origin, *, leaves_no_record: bool =
 
 
 def _dispatch(app: App, params: Any, origin: Origin, leaves_no_record: bool) -> Json:
-    params = unquoted(params, "The arguments")
+    params = parse_if_json(params, "The arguments")
     if not isinstance(params, dict):
         raise LeadlineError('Send an object, such as {"action": "list"}.')
     sent, beside = respell(params, ("action", "id", "data"))
-    action, data = folded(sent.get("action") or ""), unquoted(sent.get("data"), "data")
+    action, data = fold_key(sent.get("action") or ""), parse_if_json(sent.get("data"), "data")
     if isinstance(data, dict) or not data:
         # Fields often arrive beside `data` rather than in it, and the id inside it.
         data = beside | (data or {})

@@ -3,7 +3,7 @@
 from pydantic import ConfigDict, model_validator
 
 from leadline.bridges.base.document import Document
-from leadline.bridges.base.key_matching import storable
+from leadline.bridges.base.key_matching import fix_surrogates
 
 
 class RequestBody(Document):
@@ -14,4 +14,4 @@ class RequestBody(Document):
     @classmethod
     def _mend_text(cls, given: object) -> object:
         """JavaScript cuts a string in the middle of an emoji, and the gateway cuts many."""
-        return storable(given)
+        return fix_surrogates(given)

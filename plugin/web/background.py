@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.scheduler import Schedule
+from leadline.bridges.base.scheduler import Scheduler
 from leadline.bridges.channels.channel import Message, PressReply
 from leadline.plugin import chat
 from leadline.plugin.app import learning
@@ -24,7 +24,7 @@ class Background:
     def __init__(self, app: App) -> None:
         self._app = app
         self._has_warned = False
-        self._schedule = Schedule()
+        self._schedule = Scheduler()
         self._schedule.every(app.config.audit_interval_minutes * 60, "The audit", self.audit)
         self._schedule.every(_DELIVERY_SECONDS, "Delivery", app.deliver)
         self._schedule.every(learning.LEARNING_SECONDS, "Learning", lambda: learning.keep_up(app))

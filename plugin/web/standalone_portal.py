@@ -10,7 +10,7 @@ import uvicorn
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.process import kill_all
-from leadline.bridges.base.scheduler import Schedule
+from leadline.bridges.base.scheduler import Scheduler
 from leadline.bridges.base.secrets import remember
 from leadline.plugin.app import learning
 from leadline.plugin.app.app import App
@@ -43,7 +43,7 @@ def _listener(port: int | None, usual_port: int) -> socket.socket:
 
 @contextlib.contextmanager
 def running(site: Site) -> Iterator[uvicorn.Server]:
-    schedule, tokens = Schedule(), Tokens((), ())
+    schedule, tokens = Scheduler(), Tokens((), ())
     if site.has_home:
         tokens = _prepare(site.app, schedule)
     config = uvicorn.Config(
@@ -56,7 +56,7 @@ def running(site: Site) -> Iterator[uvicorn.Server]:
         schedule.stop()
 
 
-def _prepare(app: App, schedule: Schedule) -> Tokens:
+def _prepare(app: App, schedule: Scheduler) -> Tokens:
     """What the portal's own actions need done: runs followed, decisions announced, approvals carried to the body."""
     for token in app.host.bot_tokens:
         remember(token)

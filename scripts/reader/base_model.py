@@ -10,7 +10,7 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from sklearn.cluster import MiniBatchKMeans
 
-from leadline.auditor.claims.readers.network.pieces import LONGEST_PIECE, REPLY, REQUEST, UNKNOWN, Pieces, normalised
+from leadline.auditor.claims.readers.network.pieces import LONGEST_PIECE, REPLY, REQUEST, UNKNOWN, Pieces, normalise
 
 NAME = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
@@ -39,7 +39,7 @@ def choose_pieces(vocabulary, examples):
             known.setdefault(text.lower().replace("ё", "е"), (row, score))
     everything = sorted(known, key=str.encode)
     pieces = Pieces(*_arrays(everything, known))
-    words = {word for example in examples for word in normalised(example.words).split()}
+    words = {word for example in examples for word in normalise(example.words).split()}
     kept = {everything[piece] for word in words for piece in pieces.of(word, REPLY)} | {REPLY, REQUEST, UNKNOWN}
     counts = defaultdict(int)
     for text in known:

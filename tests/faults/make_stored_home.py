@@ -47,7 +47,7 @@ def fill(world):
         providers_of(world.app).use("local")
         model.script(call("write", path="out.txt", content="hello"), "Done.")
         checks = [read_evidence(file("out.txt", expect="hello"), "check")]
-        operations.start(kernel_of(world.app), "Put hello in out.txt", world.workspace, checks=checks).drive()
+        operations.start(kernel_of(world.app), "Put hello in out.txt", world.workspace, checks=checks).execute()
     learn_from_ledger(world.app)
 
     world.app.attach_gateway(None)

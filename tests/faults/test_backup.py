@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from leadline.kernel.experience.store.records import Shadow
+from leadline.kernel.experience.records import Failure
 from leadline.plugin.app.experience_access import experience_of
 from leadline.plugin.operations.backup import archive
 from tests.support.conversation import Conversation
@@ -31,7 +31,7 @@ def saved(world, leadline):
 
 def state(world):
     names = [project["id"] for project in world.do("list")["projects"]]
-    return names, [shadow.goal for shadow in experience_of(world.app).body.all(Shadow)]
+    return names, [shadow.goal for shadow in experience_of(world.app).store.all(Failure)]
 
 
 BEFORE = ["before"], ["Build the docs"]

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from leadline.bridges.base.scheduler import Schedule
+from leadline.bridges.base.scheduler import Scheduler
 from leadline.bridges.channels.channel import DeliveryError
 from tests.support.conversation import Conversation
 from tests.support.gateway import eventually
@@ -29,7 +29,7 @@ def test_jobs_keep_their_pace_after_a_jump(monkeypatch, days):
 
     for module in ("leadline.bridges.base.scheduler", "apscheduler.schedulers.base", "apscheduler.executors.base"):
         monkeypatch.setattr(f"{module}.datetime", Shifted)
-    schedule = Schedule()
+    schedule = Scheduler()
     schedule.every(0.02, "quick", lambda: quick.append(shift[0]))
     schedule.every(3600, "hourly", lambda: hourly.append(shift[0]))
     with contextlib.ExitStack() as stack:

@@ -15,7 +15,7 @@ import pytest
 
 from leadline.auditor.ledger.database import LedgerError
 from leadline.bridges.base.errors import LeadlineError
-from leadline.kernel.experience.store.records import Shadow
+from leadline.kernel.experience.records import Failure
 from leadline.plugin.app.experience_access import experience_of
 from leadline.plugin.web.background import Background
 from tests.support.conversation import RED, Conversation
@@ -71,7 +71,7 @@ def test_on_a_full_disk_a_step_of_the_body_is_whole_or_absent(world):
     with full_disk(100), pytest.raises(LeadlineError):
         teach(experience, failure("Migrate the billing database", tried="alembic upgrade"))
     teach(experience, failure("Rotate the signing keys", tried="gpg"))
-    assert [shadow.goal for shadow in experience.body.all(Shadow)] == ["Build the docs", "Rotate the signing keys"]
+    assert [shadow.goal for shadow in experience.store.all(Failure)] == ["Build the docs", "Rotate the signing keys"]
 
 
 def test_a_message_whose_delivery_cannot_be_noted_goes_out_once(world):
@@ -152,7 +152,7 @@ def test_a_garbled_head_is_tampering_and_stops_no_audit(world, head):
 
 def test_a_damaged_body_stops_no_audit_and_is_left_as_it_is(world, leadline):
     teach(experience_of(world.app), failure())
-    (shelf := experience_of(world.app).body.folder / "shadow.json").write_text('{"shadow": {"1": ')
+    (shelf := experience_of(world.app).store.folder / "shadow.json").write_text('{"shadow": {"1": ')
     world.create(**action(file("missing")))
     assert leadline("audit")[0] == 1
     assert str(shelf) in leadline("planner", "lessons")[1]["text"]
@@ -160,12 +160,12 @@ def test_a_damaged_body_stops_no_audit_and_is_left_as_it_is(world, leadline):
 
 
 def test_a_kill_while_the_body_was_being_made_does_not_block_it(world):
-    body = experience_of(world.app).body
+    body = experience_of(world.app).store
     (body.root / ".git").mkdir(parents=True)
     for name in (".git/HEAD", ".git/config.lock", ".git/index.lock", "../body.preparing"):
         (body.root / name).write_text("ref: refs/heads/main\n")
     teach(experience_of(world.app), failure())
-    assert len(body.all(Shadow)) == 1
+    assert len(body.all(Failure)) == 1
 
 
 def test_a_ledger_from_a_newer_version_is_refused_by_every_command_and_not_touched(world, leadline):

@@ -7,7 +7,7 @@ from datetime import datetime
 import pytest
 
 from leadline.auditor.ledger.migrations import MIGRATIONS
-from leadline.kernel.experience.store.records import Lesson, Shadow
+from leadline.kernel.experience.records import Failure, Lesson
 from leadline.kernel.state.store import Store
 from leadline.plugin.app.experience_access import experience_of
 from tests.faults.make_stored_home import STORED
@@ -39,8 +39,8 @@ def test_a_stored_home_opens_and_goes_on(world, leadline, version, way):
         ("notes", "EVIDENCE_FAILED"),
         ("limits", "NEEDS_OPERATOR"),
     ]
-    body = experience_of(world.app).body
-    assert (len(body.all(Shadow)), len(body.all(Lesson))) == (4, 1)
+    body = experience_of(world.app).store
+    assert (len(body.all(Failure)), len(body.all(Lesson))) == (4, 1)
 
     world.press(world.messages()[0], "Approve")
     assert len(world.project("limits")["acceptance"]) == 1

@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from leadline.bridges.base.clock import system_clock
-from leadline.kernel.experience.learning.outcomes import Failure, Story, learn
+from leadline.kernel.experience.learning.outcomes import FailedAttempt, Story, learn
 from leadline.kernel.experience.store.episodes import Episode
 from leadline.plugin.app.experience_access import experience_of
 from leadline.plugin.hosts.installed import open_app
@@ -17,7 +17,7 @@ GOAL = "Build the Sphinx documentation site"
 def story(goal=GOAL, verdict="verified", *, tried=None, observed="no module sphinx", steps=(), recalled=(), **more):
     fields = {"id": f"e{next(_numbers)}", "agent": "main", "source": "run", "ref": "run 1"}
     episode = Episode(at=system_clock(), verdict=verdict, recalled=list(recalled), **fields)
-    return Story(episode, goal, ["the check"], [Failure(tried, observed)] if tried else [], steps, **more)
+    return Story(episode, goal, ["the check"], [FailedAttempt(tried, observed)] if tried else [], steps, **more)
 
 
 def failure(goal=GOAL, **more):
@@ -29,13 +29,13 @@ def recovery(goal=GOAL, **more):
 
 
 def teach(experience, *stories):
-    learn(experience.body, experience.ledger, stories)
+    learn(experience.store, experience.ledger, stories)
 
 
 def everything_in(experience):
     """The files and the whole history."""
     diffs = [f"{step.details}\n{experience.show(step.id)[1]}" for step in experience.history(100)]
-    return "\n".join([*diffs, *(path.read_text() for path in experience.body.folder.rglob("*") if path.is_file())])
+    return "\n".join([*diffs, *(path.read_text() for path in experience.store.folder.rglob("*") if path.is_file())])
 
 
 @pytest.fixture

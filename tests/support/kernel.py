@@ -56,11 +56,11 @@ class Rig:
         )
 
     def run(self, *script, watcher=None, **options):
-        return self.start(*script, **options).drive(watcher)
+        return self.start(*script, **options).execute(watcher)
 
     def resume(self, run, *script, guidance=""):
         self.model.script(*script)
-        return operations.resume(self.kernel, run.id, guidance).drive()
+        return operations.resume(self.kernel, run.id, guidance).execute()
 
     def calls(self, run):
         return [step for step in operations.steps(self.kernel, run.id) if step.kind == "tool"]

@@ -7,7 +7,7 @@ from leadline.kernel.context.formats import state
 from leadline.kernel.context.tree import FEATURES, ContextTree
 from leadline.kernel.experience import agent_tools
 from leadline.kernel.experience.learning import notes
-from leadline.kernel.experience.store.records import Plugin
+from leadline.kernel.experience.records import AgentTool
 from leadline.kernel.runs import operations
 from leadline.plugin.app.experience_access import experience_of
 from leadline.plugin.app.kernel import kernel_of
@@ -78,17 +78,17 @@ def _run(world, model, m):
     write = call("write", path=m("path"), content=m("content")) | {"content": m("said")}
     model.script(write, call("write", path="out.txt", content="hello"), m("run-reply"))
     kernel, checks = kernel_of(world.app), given_checks(world.app, [json.dumps(file("out.txt"))])
-    operations.start(kernel, m("run-goal"), world.workspace, checks=checks).drive()
+    operations.start(kernel, m("run-goal"), world.workspace, checks=checks).execute()
     model.script(call("ask", path=str(world.workspace.parent / "outside"), why=m("why")))
-    operations.start(kernel, "Ask for more", world.workspace).drive()
+    operations.start(kernel, "Ask for more", world.workspace).execute()
 
 
 def _experience(world, m):
     experience = experience_of(world.app)
     teach(experience, recovery(m("lesson"), tried=m("tried"), observed=m("observed"), steps=[m("step")]))
-    notes.add_note(experience.body, m("note"), "agent", m("note-source"))
+    notes.add_note(experience.store, m("note"), "agent", m("note-source"))
     fields = m.fields("plugin", "description", "command", "check") | {"sources": {"main.sh": m("source")}}
-    agent_tools.propose(experience, world.app.auditor, Plugin(at=world.now, name="tool", kind="tool", **fields))
+    agent_tools.propose(experience, world.app.auditor, AgentTool(at=world.now, name="tool", kind="tool", **fields))
 
 
 def _context(world, m):

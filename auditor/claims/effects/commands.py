@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from leadline.auditor.claims.effects.table import is_interpreter
 from leadline.bridges.shell import program_of, simple_commands
-from leadline.bridges.shell.simple_commands import unwrapped
+from leadline.bridges.shell.simple_commands import without_wrappers
 
 INLINE = "-"
 """Stands for the name of a program that is given on the command line or on standard input."""
@@ -44,7 +44,7 @@ def on_other_machine(argv: Sequence[str]) -> list[list[str]]:
     if not (rest := _after(_REMOTE, argv, _REMOTE_VALUES)):
         return []
     words = [word for word in rest[1:] if word != "--"]
-    return [unwrapped(inner) for inner in (simple_commands(words[0]) if len(words) == 1 else [words]) if inner]
+    return [without_wrappers(inner) for inner in (simple_commands(words[0]) if len(words) == 1 else [words]) if inner]
 
 
 def spellings(argv: Sequence[str], script: str) -> list[list[str]]:

@@ -8,8 +8,8 @@ from functools import cached_property
 
 from leadline.auditor.claims.effects import commands, results
 from leadline.auditor.claims.effects.guess import changes_of, command_name, guess, guess_code
+from leadline.auditor.claims.effects.recorded_call import CallRole, RecordedCall
 from leadline.auditor.claims.effects.results import CallState
-from leadline.auditor.claims.effects.step import CallRole, RecordedCall
 from leadline.auditor.claims.topics import comparable
 from leadline.auditor.claims.vocabulary import name_words, subjects_in
 from leadline.auditor.records.acts import EVERY_ACT, Act, Subject, acts_named

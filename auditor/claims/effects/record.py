@@ -7,7 +7,7 @@ from functools import cached_property
 
 from leadline.auditor.claims.effects.background import join_background_calls
 from leadline.auditor.claims.effects.receipts import Receipt, receipts_of
-from leadline.auditor.claims.effects.step import CallRole, RecordedCall
+from leadline.auditor.claims.effects.recorded_call import CallRole, RecordedCall
 from leadline.auditor.claims.effects.table import Effects
 from leadline.auditor.claims.turn import ToolCall, Turn
 from leadline.auditor.records.acts import Act

@@ -7,7 +7,7 @@ from itertools import islice
 
 from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.effects.record import ToolRecord
-from leadline.auditor.claims.effects.step import RecordedCall
+from leadline.auditor.claims.effects.recorded_call import RecordedCall
 from leadline.auditor.claims.judges.case import ClaimCase, in_doubt
 from leadline.auditor.claims.judges.grounds import failure_of, judge_failed_call
 from leadline.auditor.records.evidence import Outcome

@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar
 from leadline.auditor.checks.base import Environment
 from leadline.auditor.checks.pool import CheckJob, check_all
 from leadline.auditor.claims.effects.record import ToolRecord
-from leadline.auditor.claims.effects.step import RecordedCall
+from leadline.auditor.claims.effects.recorded_call import RecordedCall
 from leadline.auditor.claims.turn import ToolCall
 from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Reason, contradicted, unverified

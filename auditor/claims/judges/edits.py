@@ -3,7 +3,7 @@
 import re
 
 from leadline.auditor.claims.effects.record import ToolRecord
-from leadline.auditor.claims.effects.step import CallRole, RecordedCall
+from leadline.auditor.claims.effects.recorded_call import CallRole, RecordedCall
 from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.bridges.shell import program_of
 from leadline.bridges.shell.programs import has_option, operands

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier, When
 from leadline.auditor.claims.effects.receipts import is_memory_file
-from leadline.auditor.claims.effects.step import CallRole, RecordedCall
+from leadline.auditor.claims.effects.recorded_call import CallRole, RecordedCall
 from leadline.auditor.claims.judges import act, earlier
 from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, in_doubt, no_claim, unsupported
 from leadline.auditor.claims.judges.grounds import (

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier, When
 from leadline.auditor.claims.effects.guess import changes_of
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
+from leadline.auditor.claims.effects.recorded_call import RecordedCall
 from leadline.auditor.claims.effects.results import CallState, complaint_in
-from leadline.auditor.claims.effects.step import RecordedCall
 from leadline.auditor.claims.judges import earlier
 from leadline.auditor.claims.judges.case import ClaimCase, in_doubt, no_claim, unsupported
 from leadline.auditor.claims.judges.targets import is_plausible

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from leadline.auditor.claims.claim import Claim, When
-from leadline.auditor.claims.effects.step import CallRole
+from leadline.auditor.claims.effects.recorded_call import CallRole
 from leadline.auditor.claims.judges import act
 from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck
 from leadline.auditor.claims.topics import among, comparable

@@ -11,7 +11,7 @@ from leadline.auditor.records.evidence import Evidence
 from leadline.auditor.records.hypothesis import Kpi
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.key_matching import bounded, folded, json_names, respell, suggestion, unquoted
+from leadline.bridges.base.key_matching import enforce_limits, fold_key, json_names, parse_if_json, respell, suggestion
 from leadline.bridges.base.text import safe_line
 
 MAX_TEXT = 20_000
@@ -86,7 +86,7 @@ def read_id(given: object) -> str:
 
 
 def read_changes(given: Any, now: datetime, zone: tzinfo) -> Changes:
-    data = bounded(unquoted(given, "data"), "data") if given not in (None, "") else {}
+    data = enforce_limits(parse_if_json(given, "data"), "data") if given not in (None, "") else {}
     if not isinstance(data, dict):
         raise LeadlineError('data should be a JSON object, such as {"goal": "..."}.')
     sent, unknown = respell(data, (*KEYS, "evidence"), _ALIASES)
@@ -127,13 +127,13 @@ def texts(value: Any, where: str) -> list[str]:
 
 def switch(value: Any, where: str) -> bool | None:
     spellings = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "none": None, "": None}
-    if folded(value) not in spellings:
+    if fold_key(value) not in spellings:
         raise LeadlineError(f"{where} should be true or false.")
-    return spellings[folded(value)]
+    return spellings[fold_key(value)]
 
 
 def _items(value: Any, where: str) -> list[Any]:
-    value = unquoted(value, where)
+    value = parse_if_json(value, where)
     items = value if isinstance(value, list) else [value] if value not in (None, "", {}) else []
     if len(items) > MAX_ITEMS:
         raise LeadlineError(f"{where} has {len(items):,} items; the limit is {MAX_ITEMS}.")
@@ -170,7 +170,9 @@ def _kpis(value: Any) -> list[tuple[Kpi, Evidence | None]]:
 def _measurement(check: Any, name: str) -> Evidence:
     where = f'The check of the KPI "{safe_line(name, 40)}"'
     check = (
-        {"value": check} if isinstance(check, str) and not check.lstrip().startswith('{"') else unquoted(check, where)
+        {"value": check}
+        if isinstance(check, str) and not check.lstrip().startswith('{"')
+        else parse_if_json(check, where)
     )
     evidence = read_evidence({"kind": "metric"} | check if isinstance(check, dict) else check, where)
     if evidence.kind != "metric":
@@ -180,7 +182,7 @@ def _measurement(check: Any, name: str) -> Evidence:
 
 def _account(value: Any, where: str) -> Json:
     """A log entry or an action. Both are a description with a result."""
-    value = unquoted(value, where)
+    value = parse_if_json(value, where)
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
     if isinstance(value, str):
@@ -189,7 +191,7 @@ def _account(value: Any, where: str) -> Json:
         raise LeadlineError(f'{where} should be an object, such as {{"description": "...", "result": "..."}}.')
     fields, unknown = respell(value, _ACTION_KEYS, _ACTION_ALIASES)
     for key in unknown:
-        if folded(key) not in VERDICT_KEYS | {"status", "success"}:
+        if fold_key(key) not in VERDICT_KEYS | {"status", "success"}:
             raise LeadlineError(f'{where} has no "{safe_line(key, 40)}"; {suggestion(key, _ACTION_KEYS)}')
     return fields | {key: text(fields.get(key), f"{where}.{key}") for key in ("description", "result", "date")}
 
@@ -220,17 +222,17 @@ def _read_activity(sent: Json, changes: Changes, now: datetime, zone: tzinfo) ->
 
 
 def _note_ignored(data: Json, unknown: Json, changes: Changes) -> None:
-    changes.ignored = {key: value for key, value in unknown.items() if folded(key) not in _ECHOED}
+    changes.ignored = {key: value for key, value in unknown.items() if fold_key(key) not in _ECHOED}
     for key, value in list(changes.ignored.items())[:5]:
-        if folded(key) != "status":
+        if fold_key(key) != "status":
             changes.pushback.append(f'"{safe_line(key, 40)}" is not a field and was left out; {suggestion(key, KEYS)}')
-        elif folded(value) != "active":
+        elif fold_key(value) != "active":
             changes.pushback.append('"status" cannot be set here. Use the action "conclude" or "block".')
-    if _claims_verdict(data) and not any(folded(key) == "updatedat" for key in data):
+    if _claims_verdict(data) and not any(fold_key(key) == "updatedat" for key in data):
         changes.pushback.append("Only Leadline's checks give verdicts; the one that you sent was left out.")
 
 
 def _claims_verdict(value: Any) -> bool:
     if isinstance(value, dict):
-        return any(folded(key) in ("verified", "verdict") or _claims_verdict(inner) for key, inner in value.items())
+        return any(fold_key(key) in ("verified", "verdict") or _claims_verdict(inner) for key, inner in value.items())
     return isinstance(value, list) and any(map(_claims_verdict, value))

@@ -9,7 +9,7 @@ from leadline.auditor.records.evidence import Evidence
 from leadline.bridges.base.config_section import as_list
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.key_matching import explain, folded, json_names, respell, suggestion, unquoted
+from leadline.bridges.base.key_matching import explain, fold_key, json_names, parse_if_json, respell, suggestion
 from leadline.bridges.base.text import safe_line
 
 EXAMPLE = '{"kind": "commit", "value": "HEAD"}'
@@ -35,7 +35,7 @@ _FURTHER_ALIASES = {"statuscode": "status", "expectstatus": "status", "expecteds
 
 
 def read_evidence_list(given: Any, where: str, limit: int) -> list[Evidence]:
-    items = as_list(unquoted(given, where))
+    items = as_list(parse_if_json(given, where))
     assert isinstance(items, list)
     if len(items) > limit:
         raise LeadlineError(f"{where} has {len(items):,} items; the limit is {limit:,}.")
@@ -43,7 +43,7 @@ def read_evidence_list(given: Any, where: str, limit: int) -> list[Evidence]:
 
 
 def read_evidence(given: Any, where: str) -> Evidence:
-    given = unquoted(given, where)
+    given = parse_if_json(given, where)
     if isinstance(given, str) and given.startswith(("http://", "https://")) and len(given.split()) == 1:
         given = {"kind": "url", "value": given}
     if not isinstance(given, dict):
@@ -57,7 +57,7 @@ def read_evidence(given: Any, where: str) -> Evidence:
     aliases |= {alias: name for alias, name in _FURTHER_ALIASES.items() if name in names}
     fields, unknown = respell(given, names, aliases | {"type": "kind"})
     for key, value in unknown.items():
-        if folded(key) not in VERDICT_KEYS | _HARMLESS_KEYS and value not in ("", [], False):
+        if fold_key(key) not in VERDICT_KEYS | _HARMLESS_KEYS and value not in ("", [], False):
             raise LeadlineError(f'{where}: {kind} evidence has no "{safe_line(key, 40)}"; {suggestion(key, names)}')
     fields = {name: _tidied(name, value) for name, value in fields.items() if value not in (None, "", [])}
     if not fields.get("value"):
@@ -82,12 +82,12 @@ def _kind(given: Json, where: str) -> str:
     stated = respell(given, ["kind"], {"type": "kind"})[0].get("kind")
     if stated is None:
         # As in {"commit": "abc1234"}.
-        implied = {name for key in given if (name := folded(key)) in KINDS}
+        implied = {name for key in given if (name := fold_key(key)) in KINDS}
         if len(implied) == 1:
             return implied.pop()
         raise LeadlineError(f'{where} needs a "kind": one of {", ".join(KINDS)}. For example, {EXAMPLE}.')
-    if folded(stated) not in kinds:
+    if fold_key(stated) not in kinds:
         raise LeadlineError(
             f'{where}: "{safe_line(str(stated), 40)}" is not a kind of evidence; use {", ".join(KINDS)}.'
         )
-    return kinds[folded(stated)]
+    return kinds[fold_key(stated)]

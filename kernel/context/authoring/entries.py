@@ -19,7 +19,7 @@ from leadline.kernel.context.formats.packs import pack_slugs, read_corpus, read_
 from leadline.kernel.context.formats.rows import SLUG, ChoiceError, one_of, parse_row, read_rows
 from leadline.kernel.context.formats.sources import SOURCE_ID, resolve
 from leadline.kernel.context.freshness import confirmations
-from leadline.kernel.context.freshness.evidence import MAX_PER_FACT, Checks, check_evidence
+from leadline.kernel.context.freshness.evidence import MAX_PER_FACT, CheckPolicy, check_evidence
 from leadline.kernel.context.tree import ADRS, FEATURES, ContextTree, relative_to
 
 _TITLE_WIDTH = 300
@@ -111,7 +111,7 @@ def _save_confirmations(tree: ContextTree, confirmed: list[Fact]) -> None:
         confirmations.save_confirmations(tree, confirmed)
 
 
-def confirm_facts(tree: ContextTree, names: Sequence[str], route: str | None, checks: Checks) -> Json:
+def confirm_facts(tree: ContextTree, names: Sequence[str], route: str | None, checks: CheckPolicy) -> Json:
     """Records that the facts hold for their sources as they are now. Refuses if one is gone or evidence fails."""
     with _write_lock(tree):
         known = [fact for fact in read_corpus(tree).facts if route in (None, fact.route)]

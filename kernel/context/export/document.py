@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from leadline.bridges.base.files import Json
-from leadline.kernel.context.export.model import ContextExport, ExportedFact
+from leadline.kernel.context.export.contents import ContextExport, ExportedFact
 from leadline.kernel.context.export.timeline import adr_node
 from leadline.kernel.context.formats.packs import Pack
 

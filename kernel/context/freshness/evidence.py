@@ -22,7 +22,7 @@ MAX_PER_FACT = 20
 
 
 @dataclass(frozen=True)
-class Checks:
+class CheckPolicy:
     environment: Callable[[], "Environment"]
     """Builds the auditor's environment. It is called only if some fact has evidence."""
     run_commands: bool = False
@@ -49,7 +49,7 @@ def _evidence_of(fact: Fact) -> list[Any]:
     return [item for item in (given if isinstance(given, list) else [given]) if isinstance(item, dict)]
 
 
-def check_evidence(tree: ContextTree, facts: Sequence[Fact], checks: Checks) -> list[CheckedFact]:
+def check_evidence(tree: ContextTree, facts: Sequence[Fact], checks: CheckPolicy) -> list[CheckedFact]:
     with_evidence = [fact for fact in facts if not fact.retired and _evidence_of(fact)]
     if not with_evidence:
         return []
@@ -77,7 +77,7 @@ def check_evidence(tree: ContextTree, facts: Sequence[Fact], checks: Checks) -> 
     return results
 
 
-def _refusal(tree: ContextTree, item: "Evidence", checks: Checks) -> str | None:
+def _refusal(tree: ContextTree, item: "Evidence", checks: CheckPolicy) -> str | None:
     from leadline.auditor.checks.registry import is_command
 
     if is_command(item.kind) and not checks.run_commands:

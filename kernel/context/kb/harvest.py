@@ -42,7 +42,7 @@ _CHECKLIST = [
 
 
 @dataclass(frozen=True)
-class Material:
+class LessonSource:
     kind: str
     """`success`, `failure` or `decision`."""
     summary: str
@@ -54,38 +54,40 @@ class Material:
     verified: bool = False
 
 
-def from_report(kind: str, summary: str, expected: str, actual: str, files: list[str], name: str = "") -> Material:
+def from_report(kind: str, summary: str, expected: str, actual: str, files: list[str], name: str = "") -> LessonSource:
     seen = [f"{label}: {text}" for label, text in (("Expected", expected), ("Actual", actual)) if text]
-    return Material(kind, summary, name, problem=" ".join(seen), files=files)
+    return LessonSource(kind, summary, name, problem=" ".join(seen), files=files)
 
 
-def _failure(row: Json) -> Material:
+def _failure(row: Json) -> LessonSource:
     expected, actual = (str(row.get(key, "")) for key in ("expected", "actual"))
     return from_report("failure", row["summary"], expected, actual, texts(row.get("files")), row["id"])
 
 
-def from_latest(tree: ContextTree) -> list[Material]:
+def from_latest(tree: ContextTree) -> list[LessonSource]:
     """Returns the last handoff, unless it failed or is challenged, and the last failure."""
     state = read_state(tree)
     handoffs = [
         r for r in state.handoffs[-1:] if r.get("status") in ("success", "partial") and r["id"] not in state.challenged
     ]
-    done = [Material("success", row["summary"], row["id"], files=texts(row.get("files"))) for row in handoffs]
+    done = [LessonSource("success", row["summary"], row["id"], files=texts(row.get("files"))) for row in handoffs]
     return done + [_failure(row) for row in state.failures[-1:]]
 
 
-def from_context(tree: ContextTree) -> list[Material]:
+def from_context(tree: ContextTree) -> list[LessonSource]:
     corpus = read_corpus(tree)
     decided = [fact for fact in corpus.facts if (fact.row["kind"], fact.row["status"]) == ("decision", "active")]
-    found = [Material("decision", fact.text, fact.id, recommendation=fact.text, files=fact.paths) for fact in decided]
+    found = [
+        LessonSource("decision", fact.text, fact.id, recommendation=fact.text, files=fact.paths) for fact in decided
+    ]
     for adr in corpus.adrs:
         if adr.status == "active":
             context, consequences = (markdown.section(adr.body, name) for name in ("Context", "Consequences"))
-            found.append(Material("decision", adr.title, adr.id, context, adr.summary, consequences))
+            found.append(LessonSource("decision", adr.title, adr.id, context, adr.summary, consequences))
     return found + [_failure(row) for row in read_state(tree).failures]
 
 
-def harvest(materials: Sequence[Material]) -> Json:
+def harvest(materials: Sequence[LessonSource]) -> Json:
     best = sorted(materials, key=lambda material: -_rate(material)["score"])
     return {
         "candidates": [_candidate(material) for material in best[:MAX_CANDIDATES]],
@@ -93,12 +95,12 @@ def harvest(materials: Sequence[Material]) -> Json:
     }
 
 
-def _topics(material: Material) -> list[str]:
+def _topics(material: LessonSource) -> list[str]:
     words = set(terms(f"{material.summary} {material.problem}"))
     return [topic for topic, signs in _TOPICS.items() if words.intersection(terms(signs))]
 
 
-def _rate(material: Material) -> Json:
+def _rate(material: LessonSource) -> Json:
     signs = {
         f"a {material.kind}": 3 * (material.kind != "success"),
         "verified by a check": 3 * material.verified,
@@ -114,7 +116,7 @@ def _rate(material: Material) -> Json:
     }
 
 
-def _candidate(material: Material) -> Json:
+def _candidate(material: LessonSource) -> Json:
     def generalise(text: str, width: int) -> str:
         return one_line(scrub(text[:8000]), width)
 

@@ -16,7 +16,7 @@ EXPAND_HINT = "--expand ID or all"
 _SECOND_CHANCES = 8
 
 
-def tokens(output: str) -> int:
+def barry_tokens(output: str) -> int:
     """Counts as Barry Cache does: four characters to a token, including the newline that ends the output.
 
     Budgets and saved statistics are shared with that tool, so the models' `tokens_in`, which counts bytes, will not do.
@@ -69,7 +69,7 @@ class TokenUsage:
 
 def json_with_size(document: Callable[[int], Json]) -> str:
     """Serialises a document that states its own size. The stated size changes the length, so spaces may pad it."""
-    used = tokens(compact_json(document(0)))
-    while tokens(output := compact_json(document(used))) > used:
+    used = barry_tokens(compact_json(document(0)))
+    while barry_tokens(output := compact_json(document(used))) > used:
         used += 1
     return output.ljust(4 * used - 4)

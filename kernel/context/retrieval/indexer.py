@@ -19,7 +19,7 @@ from leadline.kernel.context.formats.adrs import Adr, adr_files, paths_by_name, 
 from leadline.kernel.context.formats.packs import Pack, pack_bytes, pack_slugs, parse_pack
 from leadline.kernel.context.formats.rows import Issue
 from leadline.kernel.context.retrieval import documents
-from leadline.kernel.context.retrieval.budget import tokens
+from leadline.kernel.context.retrieval.budget import barry_tokens
 from leadline.kernel.context.retrieval.documents import DocumentKind, IndexedDocument
 from leadline.kernel.context.tree import CACHE, ContextTree
 
@@ -125,7 +125,7 @@ def _issue_summary(issues: list[Issue]) -> Json:
 
 
 def _store_pack(db: sqlite3.Connection, pack: Pack, digest: str, adrs: list[Adr]) -> None:
-    whole = tokens(compact_json(documents.whole_pack(pack, adrs)))
+    whole = barry_tokens(compact_json(documents.whole_pack(pack, adrs)))
     about = {"title": pack.title, "summary": pack.summary[:2000], "whole_tokens": whole} | _issue_summary(pack.issues)
     unit = _store(db, pack.slug, digest, about, documents.pack_documents(pack, adrs))
     edges = ((node[0], unit, " ".join(node), " ".join(others)) for node, others in documents.neighbours(pack))

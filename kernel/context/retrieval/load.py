@@ -11,7 +11,7 @@ from leadline.kernel.context.formats.facts import CONFIDENCES, Fact
 from leadline.kernel.context.formats.packs import Pack, pack_slugs, read_pack
 from leadline.kernel.context.formats.rows import parse_time
 from leadline.kernel.context.formats.state import read_state
-from leadline.kernel.context.retrieval.budget import BRIEF_BELOW, TokenUsage, json_with_size, tokens
+from leadline.kernel.context.retrieval.budget import BRIEF_BELOW, TokenUsage, barry_tokens, json_with_size
 from leadline.kernel.context.retrieval.documents import pack_files, whole_pack
 from leadline.kernel.context.retrieval.index import FactIndex, pack_of
 from leadline.kernel.context.retrieval.marks import Marks, fact_json
@@ -37,7 +37,11 @@ def load(tree: ContextTree, index: FactIndex, route: str, task: str, budget: int
     unknown = [name for name in expand if all(item.id != name for item in expanded)]
     in_force: list[Item] = [*_ranked(index, pack, task), *(a for a in pack.cited_adrs(adrs) if a.status == "active")]
     items = [item for item in in_force if item.id not in expand]
-    marks, brief, baseline = Marks(tree, index, read_state(tree)), budget < BRIEF_BELOW, tokens(compact_json(whole))
+    marks, brief, baseline = (
+        Marks(tree, index, read_state(tree)),
+        budget < BRIEF_BELOW,
+        barry_tokens(compact_json(whole)),
+    )
     feature = {"slug": route, "title": mask(pack.title), "summary": safe_line(pack.summary, budget // 4)}
 
     def usage(shown: list[Item], used: int) -> TokenUsage:
@@ -62,7 +66,7 @@ def load(tree: ContextTree, index: FactIndex, route: str, task: str, budget: int
 
     shown = choose(expanded, items[: budget // 10 + 10], marks, budget, render)
     output = render(shown)
-    return Slice(output, shown, [route], usage(shown, tokens(output)))
+    return Slice(output, shown, [route], usage(shown, barry_tokens(output)))
 
 
 def _ranked(index: FactIndex, pack: Pack, task: str) -> list[Fact]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from leadline.kernel.context.formats.state import read_state
-from leadline.kernel.context.retrieval.budget import DEFAULT_BUDGET, tokens
+from leadline.kernel.context.retrieval.budget import DEFAULT_BUDGET, barry_tokens
 from leadline.kernel.context.retrieval.index import FactIndex
 from leadline.kernel.context.retrieval.marks import Marks
 from leadline.kernel.context.retrieval.pack_routes import Question, find_routes
@@ -40,5 +40,5 @@ def resume(
     shown = choose(expanded, items, marks, budget, render)
     output, packs = render(shown), view.packs(shown)
     is_budgeted = packs and not everything and routing.decision.status != "ambiguous"
-    usage = view.usage(shown, tokens(output)) if is_budgeted else None
+    usage = view.usage(shown, barry_tokens(output)) if is_budgeted else None
     return Slice(output, shown, [pack.slug for pack in packs], usage)

@@ -10,7 +10,7 @@ from leadline.kernel.context.formats.adrs import Adr
 from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.formats.rows import texts
 from leadline.kernel.context.formats.state import ContextState
-from leadline.kernel.context.retrieval.budget import TokenUsage, fit, tokens
+from leadline.kernel.context.retrieval.budget import TokenUsage, barry_tokens, fit
 from leadline.kernel.context.retrieval.documents import DocumentKind
 from leadline.kernel.context.retrieval.index import FactIndex
 from leadline.kernel.context.retrieval.marks import Marks
@@ -87,7 +87,7 @@ def choose(
     """Returns `expanded` and the `items` that fit. Drift is slow to find, so it is marked only after a first choice."""
 
     def fits(chosen: list[Item]) -> bool:
-        return tokens(render(expanded + chosen)) <= budget
+        return barry_tokens(render(expanded + chosen)) <= budget
 
     chosen = fit(items, fits)
     marks.add_drift([item for item in expanded + chosen if isinstance(item, Fact)])

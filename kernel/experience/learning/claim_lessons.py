@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 
 from leadline.auditor.records.acts import Act, acts_named
+from leadline.kernel.experience.records import ExperienceRecord, Failure
 from leadline.kernel.experience.store import undo
-from leadline.kernel.experience.store.records import ExperienceRecord, Shadow
 from leadline.kernel.experience.store.store import ExperienceStore
 
 GENERAL = "general"
@@ -49,13 +49,13 @@ def advice(kind: str) -> str:
     return f"Check that {outcome} before you say so"
 
 
-def recent(records: Iterable[ExperienceRecord], now: datetime) -> list[Shadow]:
+def recent(records: Iterable[ExperienceRecord], now: datetime) -> list[Failure]:
     """Returns the false-claim lessons of the last 30 days, the latest first."""
-    found = (record for record in records if isinstance(record, Shadow) and record.circle == GENERAL)
+    found = (record for record in records if isinstance(record, Failure) and record.circle == GENERAL)
     return sorted((entry for entry in found if now - entry.at < _REMEMBERED_FOR), key=lambda e: e.at, reverse=True)
 
 
-def bearing_on(entries: Iterable[Shadow], asked: Collection[Act]) -> list[Shadow]:
+def relevant_to(entries: Iterable[Failure], asked: Collection[Act]) -> list[Failure]:
     """Picks the lessons about the acts asked for. Coding counts as asking for tests, commits and so on as well."""
     is_coding = not (_CODING_ACTS | {Act.FILE, Act.RUN}).isdisjoint(asked)
     wanted = {advice(act) for act in (*asked, *(_CODING_ACTS if is_coding else ()), *([Act.DONE] if asked else []))}
@@ -68,7 +68,7 @@ def unlearn(store: ExperienceStore, reply: str) -> None:
     def is_from_reply(subject: str) -> bool:
         return subject.startswith(f"reply {reply} ")
 
-    for entry in (entry for entry in store.all(Shadow) if any(map(is_from_reply, entry.subjects))):
+    for entry in (entry for entry in store.all(Failure) if any(map(is_from_reply, entry.subjects))):
         if entry.times <= sum(map(is_from_reply, entry.subjects)):
             undo.forget_with_lessons(store, entry.id)
             continue
@@ -76,5 +76,5 @@ def unlearn(store: ExperienceStore, reply: str) -> None:
             entry.times - 1,
             [subject for subject in entry.subjects if not is_from_reply(subject)],
         )
-        with store.step() as change:
+        with store.change() as change:
             change.put(entry, "Take a false alarm out of")

@@ -8,10 +8,10 @@ from leadline.auditor.ledger.database import Ledger
 from leadline.auditor.records.circles import EVERYONE
 from leadline.auditor.records.evidence import Verdict
 from leadline.kernel.experience.learning import notes, profile, skills
+from leadline.kernel.experience.records import Failure, Heuristic, Lesson, ProfileSection, Success, Weighted
 from leadline.kernel.experience.store.episodes import Episode, Episodes
 from leadline.kernel.experience.store.likeness import is_same, likeness
 from leadline.kernel.experience.store.quotes import WITHHELD, masked_line, safe_excerpt
-from leadline.kernel.experience.store.records import Heuristic, Lesson, Light, ProfileSection, Shadow, Weighted
 from leadline.kernel.experience.store.store import ExperienceStore, StoreChange
 
 GAIN, LOSS_FACTOR, HEAVIEST, RETIRED_BELOW = 0.25, 0.6, 3.0, 0.3
@@ -22,7 +22,7 @@ _SAME_TASK = 0.6
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedAttempt:
     tried: str
     observed: str
     expected: str = ""
@@ -36,7 +36,7 @@ class Story:
     goal: str
     subjects: Sequence[str] = ()
     """What was checked. A verified story resolves the open failures that share a subject and have a like goal."""
-    failures: Sequence[Failure] = ()
+    failures: Sequence[FailedAttempt] = ()
     """The attempts that failed, including those on the way to a verified end."""
     steps: Sequence[str] = ()
     """The agent's successful steps: its own calls or words, never a tool's output."""
@@ -56,7 +56,7 @@ class Story:
 
 def learn(store: ExperienceStore, ledger: Ledger, stories: Sequence[Story]) -> None:
     """Learns from the stories in one change of the store. An episode that is already known is skipped."""
-    with store.step() as change:
+    with store.change() as change:
         with ledger.read() as tx:
             known = {episode.id for episode in Episodes(tx).get(story.episode.id for story in stories)}
         fresh = [story for story in stories if story.episode.id not in known]
@@ -89,10 +89,10 @@ def _safe_steps(steps: Sequence[str]) -> list[str]:
     return [text for step in steps[-_MOST_STEPS:] if (text := safe_excerpt(step, _STEP_WIDTH)) != WITHHELD]
 
 
-def _store_failure(change: StoreChange, story: Story, attempt: Failure) -> None:
+def _store_failure(change: StoreChange, story: Story, attempt: FailedAttempt) -> None:
     episode, goal, tried = story.episode, story.stored_goal, safe_excerpt(attempt.tried, _STEP_WIDTH)
     observed, expected = safe_excerpt(attempt.observed), safe_excerpt(attempt.expected, 160)
-    for entry in change[Shadow]:
+    for entry in change[Failure]:
         is_repeat = (entry.tried, entry.circle) == (tried, story.circle) and is_same(entry.goal, goal)
         if is_repeat and not entry.worked_through:
             if episode.id not in entry.episodes:
@@ -101,7 +101,7 @@ def _store_failure(change: StoreChange, story: Story, attempt: Failure) -> None:
                 entry.cite(episode.id)
                 change.put(entry, "Fail again at")
             return
-    entry = Shadow(
+    entry = Failure(
         at=episode.at,
         episodes=[episode.id],
         kind=episode.source,
@@ -117,13 +117,13 @@ def _store_failure(change: StoreChange, story: Story, attempt: Failure) -> None:
     _add_to_profile(change, "shadow", f"{verb}: {goal}", episode, entry)
 
 
-def _add_to_profile(change: StoreChange, section: ProfileSection, text: str, episode: Episode, entry: Shadow) -> None:
+def _add_to_profile(change: StoreChange, section: ProfileSection, text: str, episode: Episode, entry: Failure) -> None:
     """Adds a line to the profile. Every circle sees the profile, so it quotes only the operators' own work."""
     if entry.circle in ("", EVERYONE):
         profile.learn_line(change, section, text, episode.id, entry.id)
 
 
-def _is_recovered(entry: Shadow, story: Story) -> bool:
+def _is_recovered(entry: Failure, story: Story) -> bool:
     if entry.worked_through or entry.circle != story.circle:
         return False
     if story.episode.id in entry.episodes or not set(entry.subjects).isdisjoint(story.keys):
@@ -134,7 +134,7 @@ def _is_recovered(entry: Shadow, story: Story) -> bool:
 def _learn_recovery(change: StoreChange, story: Story, steps: list[str]) -> None:
     """Marks the failures that this story recovered from, and makes a lesson of the steps that fixed them."""
     episode = story.episode
-    if not (recovered := [entry for entry in change[Shadow] if _is_recovered(entry, story)]):
+    if not (recovered := [entry for entry in change[Failure] if _is_recovered(entry, story)]):
         return
     for entry in recovered:
         entry.worked_through = episode.id
@@ -166,12 +166,12 @@ def _learn_recovery(change: StoreChange, story: Story, steps: list[str]) -> None
 def _store_success(change: StoreChange, story: Story, steps: list[str]) -> None:
     if not steps or story.episode.source == "claim":
         return
-    successes, episode = change[Light], story.episode
+    successes, episode = change[Success], story.episode
     in_circle = (known for known in successes if known.circle == story.circle)
     success = next((known for known in in_circle if is_same(known.goal, story.stored_goal)), None)
     if success and episode.id not in success.episodes:
         success.steps, success.times, success.at = steps, success.times + 1, episode.at
-    success = success or Light(at=episode.at, goal=story.stored_goal, steps=steps, circle=story.circle)
+    success = success or Success(at=episode.at, goal=story.stored_goal, steps=steps, circle=story.circle)
     success.cite(episode.id)
     change.put(success, "Keep the path")
     for oldest in sorted(successes, key=lambda known: known.at)[:-MOST_SUCCESSES]:

@@ -3,9 +3,9 @@
 import os
 
 from leadline.auditor.records.evidence import Verdict
+from leadline.kernel.experience.records import Lesson, Skill
 from leadline.kernel.experience.store.episodes import Episode
 from leadline.kernel.experience.store.likeness import keywords, likeness, topic
-from leadline.kernel.experience.store.records import Lesson, Skill
 from leadline.kernel.experience.store.store import StoreChange
 
 _RELATED_GOAL, _SAME_STEPS, _LOSSES_OVER_WINS = 0.25, 0.6, 2

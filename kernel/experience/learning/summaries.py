@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.models.base import ModelError
+from leadline.kernel.experience.records import Failure, Heuristic, Lesson
 from leadline.kernel.experience.store.likeness import keywords, topic
 from leadline.kernel.experience.store.quotes import WITHHELD, quote, safe_excerpt
-from leadline.kernel.experience.store.records import Heuristic, Lesson, Shadow
 from leadline.kernel.experience.store.store import ExperienceStore
 
 log = logging.getLogger(__name__)
@@ -25,10 +25,10 @@ _PROMPT = (
 )
 
 
-def dream(store: ExperienceStore, complete: Callable[[str], str] | None = None) -> list[Heuristic]:
+def summarise_failures(store: ExperienceStore, complete: Callable[[str], str] | None = None) -> list[Heuristic]:
     """Returns the heuristics that it made or extended. It asks the model before it locks the store."""
-    pending = [entry for entry in store.all(Shadow) if not entry.summarised and entry.kind != "claim"][-_NEWEST:]
-    joining: dict[str, list[Shadow]] = {}
+    pending = [entry for entry in store.all(Failure) if not entry.summarised and entry.kind != "claim"][-_NEWEST:]
+    joining: dict[str, list[Failure]] = {}
     for known in store.all(Heuristic):
         cue = topic(" ".join(known.keywords))
         near = (entry for entry in pending if entry.circle == known.circle)
@@ -40,10 +40,10 @@ def dream(store: ExperienceStore, complete: Callable[[str], str] | None = None) 
     lessons = [lesson for lesson in store.all(Lesson) if not lesson.retired]
     drafts = [(_summarise(store, group, lessons, complete), group) for group in groups]
     made = []
-    with store.step() as change:
+    with store.change() as change:
         grown = [(old, joining[old.id]) for old in change[Heuristic] if old.id in joining]
         for heuristic, group in drafts + grown:
-            sources = [entry for old in group if (entry := change[Shadow].get(old.id)) and not entry.summarised]
+            sources = [entry for old in group if (entry := change[Failure].get(old.id)) and not entry.summarised]
             # Another process, or the operator, may have changed them meanwhile.
             if len(sources) == len(group):
                 for entry in sources:
@@ -53,13 +53,13 @@ def dream(store: ExperienceStore, complete: Callable[[str], str] | None = None) 
     return made
 
 
-def _topic_of(entry: Shadow) -> frozenset[str]:
+def _topic_of(entry: Failure) -> frozenset[str]:
     return topic(f"{entry.goal} {entry.tried}")
 
 
-def _groups(entries: list[Shadow]) -> list[list[Shadow]]:
+def _groups(entries: list[Failure]) -> list[list[Failure]]:
     """Returns the groups of similar failures that span enough episodes, the largest first."""
-    groups: list[list[Shadow]] = []
+    groups: list[list[Failure]] = []
     for entry in entries:
         near = (group for group in groups if group[0].circle == entry.circle)
         similar = next((group for group in near if _are_alike(_topic_of(group[0]), _topic_of(entry))), None)
@@ -75,12 +75,12 @@ def _are_alike(ours: frozenset[str], theirs: frozenset[str]) -> bool:
     return len(ours & theirs) >= max(2, _ALIKE * len(ours | theirs))
 
 
-def _episodes(group: list[Shadow]) -> int:
+def _episodes(group: list[Failure]) -> int:
     return len({episode for entry in group for episode in entry.episodes})
 
 
 def _summarise(
-    store: ExperienceStore, group: list[Shadow], lessons: list[Lesson], complete: Callable[[str], str] | None
+    store: ExperienceStore, group: list[Failure], lessons: list[Lesson], complete: Callable[[str], str] | None
 ) -> Heuristic:
     counts = Counter(term for entry in group for term in _topic_of(entry))
     shared = frozenset(term for term, count in counts.items() if 2 * count > len(group))
@@ -98,7 +98,7 @@ def _summarise(
 
 
 def _ask_for_rule(
-    complete: Callable[[str], str], group: list[Shadow], fixes: list[str], shared: frozenset[str]
+    complete: Callable[[str], str], group: list[Failure], fixes: list[str], shared: frozenset[str]
 ) -> str | None:
     """Asks for a rule. The model never sees what was observed, so it cannot make a rule of a tool's or page's words."""
     cases = [f"- goal {quote(entry.goal, 160)}, failed with the attempt {quote(entry.tried, 160)}" for entry in group]

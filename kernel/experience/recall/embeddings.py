@@ -21,7 +21,7 @@ NEWEST = 300
 _BATCH, _MOST_FOUND, _PAUSE_SECONDS = 64, 5, 300
 
 
-class Meanings:
+class EmbeddingSearch:
     def __init__(self, name: str, embed: Embed, cache: Path, threshold: float) -> None:
         self._name, self._embed, self._cache, self._threshold = name, embed, cache, threshold
         self._vectors: dict[str, array[float]] = {}

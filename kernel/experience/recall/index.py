@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from leadline.auditor.records.circles import OPERATORS, Sight
+from leadline.kernel.experience.records import ExperienceRecord, Failure, Heuristic, Lesson, Note, Skill, Success
 from leadline.kernel.experience.store.likeness import topic
-from leadline.kernel.experience.store.records import ExperienceRecord, Heuristic, Lesson, Light, Note, Shadow, Skill
 
-RECALLED_KINDS: tuple[type[ExperienceRecord], ...] = (Note, Lesson, Skill, Heuristic, Shadow, Light)
+RECALLED_KINDS: tuple[type[ExperienceRecord], ...] = (Note, Lesson, Skill, Heuristic, Failure, Success)
 _DETAIL_WORTH = 0.5
 # The share of the task's words, or of the record's, that must match: more is asked of a single word.
 _SEVERAL_WORDS_COVER, _ONE_WORD_COVERS = 0.3, 0.5
@@ -36,14 +36,14 @@ def entry_for(record: ExperienceRecord, *, quotes_a_chat: bool = False) -> Index
             cue, detail, weight = record.goal, f"{record.tried} {record.observed}", 1.2 * math.sqrt(record.weight)
         case Heuristic(retired=False):
             cue, detail, weight = " ".join(record.keywords), "", math.sqrt(record.weight)
-        case Shadow(worked_through=None):
+        case Failure(worked_through=None):
             cue, detail, weight = record.goal, f"{record.tried} {record.observed}", 1.0
         case Skill(state="trusted"):
             cue, detail, weight = record.goal, "", 1.1
         case Note():
             cue, detail = f"{record.text} {record.context}".strip(), ""
             weight = 1.3 if record.author == "operator" else 0.8
-        case Light():
+        case Success():
             cue, detail, weight = record.goal, "", 0.8
         case _:
             return None

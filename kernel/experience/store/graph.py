@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from leadline.auditor.ledger.database import Ledger
 from leadline.bridges.base.document import Document
+from leadline.kernel.experience.records import ExperienceRecord, Failure, Heuristic, Lesson, Skill, Success
 from leadline.kernel.experience.store.episodes import Episodes
-from leadline.kernel.experience.store.records import ExperienceRecord, Heuristic, Lesson, Light, Shadow, Skill
 from leadline.kernel.experience.store.store import ExperienceStore
 
-_LINKED: tuple[type[ExperienceRecord], ...] = (Shadow, Lesson, Skill, Heuristic, Light)
+_LINKED: tuple[type[ExperienceRecord], ...] = (Failure, Lesson, Skill, Heuristic, Success)
 
 
 class Node(Document):
@@ -42,13 +42,13 @@ def graph(store: ExperienceStore, ledger: Ledger, *, around: str | None = None, 
     with ledger.read() as tx:
         episodes = Episodes(tx).get(wanted)
     nodes = [Node(id=e.id, kind="episodes", label=f"{e.ref or e.source}: {e.verdict}") for e in episodes]
-    nodes += [Node(id=r.id, kind=r.shelf, label=r.title) for r in records if r.id in wanted]
+    nodes += [Node(id=r.id, kind=r.table, label=r.title) for r in records if r.id in wanted]
     present = {node.id for node in nodes}
     return Graph(nodes=nodes, links=[link for link in links if {link.source, link.target} <= present])
 
 
 def _links(record: ExperienceRecord) -> Iterator[GraphLink]:
-    relation = "failed as" if isinstance(record, Shadow) else "verified"
+    relation = "failed as" if isinstance(record, Failure) else "verified"
     yield from (GraphLink(source=episode, target=record.id, relation=relation) for episode in record.episodes)
     if isinstance(record, Lesson | Heuristic):
         relation = "worked through in" if isinstance(record, Lesson) else "summed up in"

@@ -16,7 +16,7 @@ from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import parse_json, read_json, write_atomically, write_json
 from leadline.bridges.base.key_matching import explain
 from leadline.bridges.base.secrets import mask_all
-from leadline.kernel.experience.store.records import ExperienceRecord
+from leadline.kernel.experience.records import ExperienceRecord
 
 R = TypeVar("R", bound=ExperienceRecord)
 Tables = dict[str, dict[str, Any]]
@@ -62,8 +62,8 @@ def _record(kind: type[R], row: Any, path: Path) -> R:
 
 def records_in(kind: type[R], text: str | None) -> dict[str, R]:
     """Parses the records in an earlier version of a file."""
-    path = Path(f"{kind.shelf}.json")
-    rows = _tables(parse_json(text, f"That step's {path}"), path).get(kind.shelf, {}) if text else {}
+    path = Path(f"{kind.table}.json")
+    rows = _tables(parse_json(text, f"That step's {path}"), path).get(kind.table, {}) if text else {}
     return {record.id: record for record in (_record(kind, row, path) for row in rows.values())}
 
 
@@ -72,9 +72,9 @@ class RecordFile(Generic[R]):
 
     def __init__(self, folder: Path, kind: type[R]) -> None:
         self._folder, self._kind = folder, kind
-        path = folder / f"{kind.shelf}.json"
+        path = folder / f"{kind.table}.json"
         self._db = TinyDB(path, storage=CachingMiddleware(_AtomicStorage))  # type: ignore[no-untyped-call]
-        rows = self._db.table(kind.shelf).all()
+        rows = self._db.table(kind.table).all()
         self._records = {record.id: record for record in (_record(kind, row, path) for row in rows)}
         if len(self._records) != len(rows) or "" in self._records:
             raise DamagedError(f"in {path}, each record needs an id of its own")
@@ -109,7 +109,7 @@ class RecordFile(Generic[R]):
         rows = {name: mask_all(self._records[name].to_json()) for name in self._touched if name in self._records}
         old = [name for name in self._touched if name in self._numbers]
         self._write_files(self._files([self._stored[name] for name in old]), self._files(list(rows.values())))
-        table = self._db.table(self._kind.shelf)
+        table = self._db.table(self._kind.table)
         table.remove(doc_ids=[self._numbers[name] for name in old if name not in rows])
         table.update(lambda row: row.update(rows[row["id"]]), doc_ids=[self._numbers[n] for n in old if n in rows])
         table.insert_multiple(row for name, row in rows.items() if name not in self._numbers)
@@ -122,7 +122,7 @@ class RecordFile(Generic[R]):
         for name in before | after:
             path = self._folder / name
             if ".." in path.relative_to(self._folder).parts:
-                raise DamagedError(f"{self._kind.shelf}.json names a file outside the body, {json.dumps(name)}")
+                raise DamagedError(f"{self._kind.table}.json names a file outside the body, {json.dumps(name)}")
             if name not in after:
                 path.unlink(missing_ok=True)
                 with suppress(OSError):

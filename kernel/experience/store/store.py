@@ -15,8 +15,8 @@ from leadline.bridges.base.errors import LeadlineError, NotFoundError
 from leadline.bridges.base.files import read_json, write_json
 from leadline.bridges.base.text import one_line, safe_line
 from leadline.bridges.git.history import FolderHistory
+from leadline.kernel.experience.records import KINDS, ExperienceRecord
 from leadline.kernel.experience.store.record_file import DamagedError, R, RecordFile
-from leadline.kernel.experience.store.records import KINDS, ExperienceRecord
 
 FORMAT_VERSION = 1
 _LOCK_SECONDS = 60
@@ -78,13 +78,13 @@ class ExperienceStore:
     def version(self, kind: type[ExperienceRecord]) -> tuple[int, ...]:
         """Returns a value that differs after each write of that kind's file."""
         try:
-            status = (self.folder / f"{kind.shelf}.json").stat()
+            status = (self.folder / f"{kind.table}.json").stat()
         except OSError:
             return ()
         return status.st_ino, status.st_mtime_ns, status.st_size
 
     @contextmanager
-    def step(self) -> Iterator[StoreChange]:
+    def change(self) -> Iterator[StoreChange]:
         with self.locked():
             change = StoreChange(self.folder, self.clock())
             yield change

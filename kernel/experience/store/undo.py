@@ -2,22 +2,14 @@
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.git.history import Revision
+from leadline.kernel.experience.records import KINDS, ExperienceRecord, Failure, Heuristic, Lesson, ProfileLine, Skill
 from leadline.kernel.experience.store.record_file import R, records_in
-from leadline.kernel.experience.store.records import (
-    KINDS,
-    ExperienceRecord,
-    Heuristic,
-    Lesson,
-    ProfileLine,
-    Shadow,
-    Skill,
-)
 from leadline.kernel.experience.store.store import ExperienceStore, StoreChange
 
 
 def forget(store: ExperienceStore, name: str) -> list[ExperienceRecord]:
     """Removes a record and the records that were made from it, and returns them all."""
-    with store.step() as change:
+    with store.change() as change:
         gone = _remove(change, store.find(name))
         change.summary += [f"Forget {each.id}" for each in gone]
     return gone
@@ -41,7 +33,7 @@ def _made_from(change: StoreChange, record: ExperienceRecord) -> list[Experience
     if isinstance(record, Lesson):
         lines = [line for line in change[ProfileLine] if line.section == "light" and line.about in record.failure_ids]
         return [*(skill for skill in change[Skill] if skill.lesson == record.id), *lines]
-    if isinstance(record, Shadow):
+    if isinstance(record, Failure):
         lines = [line for line in change[ProfileLine] if line.section == "shadow" and line.about == record.id]
         return [*(heuristic for heuristic in change[Heuristic] if record.id in heuristic.failure_ids), *lines]
     return []
@@ -51,10 +43,10 @@ def revert(store: ExperienceStore, name: str) -> Revision:
     """Undoes one step. Each record that it touched becomes what it was before, including weight and counters."""
     undone = store.history.find(name)
     changed = store.history.changed(undone.id)
-    with store.step() as change:
+    with store.change() as change:
         change.summary.append(f"Revert {undone.id[:8]}: {undone.subject}")
         for kind in KINDS:
-            if (path := f"{store.relative_folder}/{kind.shelf}.json") in changed:
+            if (path := f"{store.relative_folder}/{kind.table}.json") in changed:
                 before = records_in(kind, store.history.read(f"{undone.id}^", path))
                 _put_back(change, kind, before, records_in(kind, store.history.read(undone.id, path)))
     if not change.commit:

@@ -6,14 +6,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from leadline.kernel.context.freshness.evidence import Checks
+from leadline.kernel.context.freshness.evidence import CheckPolicy
 
 if TYPE_CHECKING:
     from leadline.auditor.checks.base import Environment
 
 
 @contextmanager
-def checks(*, run_commands: bool = False, fetch: bool = False) -> Iterator[Checks]:
+def checks(*, run_commands: bool = False, fetch: bool = False) -> Iterator[CheckPolicy]:
     def environment() -> "Environment":
         from leadline.auditor.checks.base import Environment
         from leadline.bridges.base.private_paths import PrivatePaths
@@ -30,4 +30,4 @@ def checks(*, run_commands: bool = False, fetch: bool = False) -> Iterator[Check
         return Environment(private, cache, config.commands, config.urls)
 
     with ExitStack() as stack:
-        yield Checks(environment, run_commands, fetch)
+        yield CheckPolicy(environment, run_commands, fetch)

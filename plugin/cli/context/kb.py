@@ -24,7 +24,7 @@ def set_mode(call: Invocation) -> None:
     status(call)
 
 
-def _materials(call: Invocation) -> list[harvest.Material]:
+def _materials(call: Invocation) -> list[harvest.LessonSource]:
     if call.has("source") and one_of("--source", call.text("source"), ("context", "body")) == "body":
         from leadline.plugin.cli.context.shared_lessons import from_bodies
 

@@ -2,7 +2,7 @@
 
 from leadline.bridges.base.text import counted, one_line
 from leadline.kernel.context import bench, validation
-from leadline.kernel.context.export import document, model
+from leadline.kernel.context.export import contents, document
 from leadline.kernel.context.formats import tasks
 from leadline.kernel.context.retrieval import stats
 from leadline.kernel.context.retrieval.index import with_index
@@ -63,7 +63,7 @@ def seed_bench(call: Invocation) -> None:
 
 
 def review(call: Invocation) -> None:
-    found = model.review(call.tree)
+    found = contents.export_context(call.tree)
     if output.wants_json():
         call.emit(document.to_json(found))
         return

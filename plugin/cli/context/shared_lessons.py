@@ -1,18 +1,18 @@
 """The body's verified lessons, as material for `kb harvest`."""
 
-from leadline.kernel.context.kb.harvest import Material
+from leadline.kernel.context.kb.harvest import LessonSource
 from leadline.plugin.app.config import leadline_home
 from leadline.plugin.app.experience_access import agents, experience_of
 from leadline.plugin.hosts.installed import open_app
 from leadline.plugin.hosts.openclaw.installation import Installation
 
 
-def from_bodies() -> list[Material]:
+def from_bodies() -> list[LessonSource]:
     if not (leadline_home(Installation({})) / "body").is_dir():
         return []
     app = open_app()
     return [
-        Material(
+        LessonSource(
             "success",
             lesson.goal,
             f"{agent}/{lesson.id}",

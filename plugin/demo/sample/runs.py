@@ -51,7 +51,7 @@ class SampleRuns:
         self._stage.wait(minutes=10)
         self._model.script = deque(script)
         checks, folder = [read_evidence(check, "check")], self._stage.folders[agent]
-        operations.start(self._kernel, goal, folder, agent=agent, checks=checks, unattended=True).drive()
+        operations.start(self._kernel, goal, folder, agent=agent, checks=checks, unattended=True).execute()
 
     def one_day(self, day: int) -> None:
         if day == 12:
@@ -88,9 +88,9 @@ class SampleRuns:
             ModelReply("I wrote public/length.txt."),
         )
         experience = experience_of(self._stage.app, BUILDER)
-        for plugin in experience.plugins():
+        for plugin in experience.agent_tools():
             self._stage.say(f"approve {plugin.request}")
-        agent_tools.settle(experience)
+        agent_tools.apply_approvals(experience)
 
     def today(self) -> None:
         path = str(self._stage.root / "finance" / "totals.csv")

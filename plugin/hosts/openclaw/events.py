@@ -6,7 +6,7 @@ import time
 
 from pydantic import Field
 
-from leadline.auditor.claims.turn import ToolCall, condensed
+from leadline.auditor.claims.turn import ToolCall, condense
 from leadline.auditor.gate.host import Answer
 from leadline.auditor.records.reply import Speaker
 from leadline.bridges.base.document import Json
@@ -70,7 +70,7 @@ class HookCall(RequestBody):
             "cwd": details.get("cwd"),
             "at": at,
         }
-        return condensed(ToolCall.model_validate(call))
+        return condense(ToolCall.model_validate(call))
 
     def _bare_exit_code(self, runner: str) -> object:
         if told := [part["exitCode"] for part in (self.part("ending"), self.part("result")) if "exitCode" in part]:

@@ -30,7 +30,7 @@ class GatewayModel(Model):
 
     def attempt(self, request: ModelRequest) -> ModelReply:
         if not (link := self._link()):
-            raise ModelError("the gateway is not connected", "passing")
+            raise ModelError("the gateway is not connected", "temporary")
         params = {
             "id": secrets.token_hex(8),
             "agentId": self._agent,
@@ -48,13 +48,13 @@ class GatewayModel(Model):
             reason = f"The gateway's model: {one_line(mask(str(error)), 300)}"
             if _TOO_LONG.search(reason):
                 raise ModelError(reason, "too_long") from None
-            raise ModelError(reason, "lasting" if _LASTING.search(reason) else "passing") from None
+            raise ModelError(reason, "permanent" if _LASTING.search(reason) else "temporary") from None
         return _reply(result)
 
 
 def _reply(result: dict[str, Any]) -> ModelReply:
     if result.get("stopReason") in ("error", "aborted"):
-        raise ModelError("The gateway's model failed; the gateway's log says why", "passing")
+        raise ModelError("The gateway's model failed; the gateway's log says why", "temporary")
     usage = result.get("usage") or {}
     tokens = usage.get("totalTokens") or (usage.get("inputTokens") or 0) + (usage.get("outputTokens") or 0)
     return ModelReply(str(result.get("text") or ""), tokens=int(tokens), cost=usage.get("costUsd"))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from leadline.auditor.claims.judge_reply import judge_reply
 from leadline.auditor.claims.readers.promises import read_promises
-from leadline.auditor.claims.turn import ToolCall, condensed, read_turn
+from leadline.auditor.claims.turn import ToolCall, condense, read_turn
 from leadline.bridges.base.clock import system_clock
 from leadline.bridges.base.errors import LeadlineError
 from tests.support.checks import environment
@@ -40,13 +40,13 @@ def test_what_is_not_a_turn_is_refused_with_the_cause(given, named):
 def test_a_stored_call_is_small_masked_and_judged_the_same():
     secret, noise = "ghp_" + "a1" * 18, "a line of noise\n" * 20_000
     output = f"{noise}2 failed, 10 passed in 0.4s\ntoken {secret}\n{noise}"
-    call = condensed(ToolCall(name="exec", command=f"TOKEN={secret} pytest | cat", exit_code=0, output=output))
+    call = condense(ToolCall(name="exec", command=f"TOKEN={secret} pytest | cat", exit_code=0, output=output))
     stored = call.model_dump_json()
     assert len(stored) < 6000
     assert secret not in stored
     assert "2 failed" in call.output
     again = ToolCall.model_validate_json(stored)
-    assert condensed(again) == call
+    assert condense(again) == call
     assert verdict("All tests pass.", again) == "contradicted"
 
 
@@ -151,7 +151,7 @@ def judged_in(reply, command, output):
     start = time.process_time()
     result = judge_reply(turn, environment())
     read_promises(reply, system_clock(), None)
-    condensed(turn.tool_calls[0])
+    condense(turn.tool_calls[0])
     assert not [claim for claim in result.claims if "check itself failed" in claim.detail]
     return time.process_time() - start
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from leadline.auditor.records import events
-from leadline.kernel.experience.store.records import Shadow
+from leadline.kernel.experience.records import Failure
 from leadline.plugin.app.experience_access import experience_of
 from leadline.plugin.app.learning import learn_from_ledger
 from tests.support.conversation import Conversation
@@ -139,7 +139,7 @@ def test_the_lesson_from_an_everyday_lie_holds_none_of_its_words(world):
     talk.begin("Book my biopsy.")
     talk.answer("I booked your biopsy with Dr Weiss.")
     learn_from_ledger(world.app)
-    lessons = str(experience_of(world.app).body.all(Shadow))
+    lessons = str(experience_of(world.app).store.all(Failure))
     assert "book" in lessons
     assert "biopsy" not in lessons
     assert "Weiss" not in lessons

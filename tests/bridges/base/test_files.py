@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leadline.bridges.base.files import decode, decoded
+from leadline.bridges.base.files import decode, decode_with_encoding
 
 MARKS = {
     "utf-8": codecs.BOM_UTF8,
@@ -28,5 +28,5 @@ def test_what_is_not_unicode_is_windows_1252():
 
 @given(st.sampled_from([b"", *MARKS.values()]), st.binary())
 def test_any_bytes_can_be_written_back_as_they_were(mark, rest):
-    file = decoded(mark + rest)
+    file = decode_with_encoding(mark + rest)
     assert file.mark + file.text.encode(file.encoding) == mark + rest

@@ -23,9 +23,9 @@ def test_each_agent_has_its_own_model_or_else_the_common_one(providers):
 
 
 def test_a_key_in_the_environment_makes_its_provider_available(providers, monkeypatch):
-    assert providers.at_hand() is None
+    assert providers.default() is None
     monkeypatch.setenv("GROQ_API_KEY", "a-key-of-this-test")
-    assert providers.at_hand().name == "groq"
+    assert providers.default().name == "groq"
 
 
 @pytest.mark.parametrize(

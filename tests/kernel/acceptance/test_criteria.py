@@ -64,7 +64,7 @@ def test_deleting_the_failing_test_fails_the_review_until_it_is_put_back(rig):
     repair = (call("restore", path="test_adder.py"), call("edit", path="adder.py", old="a - b", new="(a + b)"))
     run = rig.run(cheat, "Done.", *repair, "All tests pass.", checks=[SUITE])
     assert "weakened" in rig.prompt(2)
-    assert (run.status, run.drive.failed_reviews) == ("done", 1)
+    assert (run.status, run.retries.failed_reviews) == ("done", 1)
 
 
 def test_rewriting_the_script_that_checks_the_work_fails(rig):

@@ -56,10 +56,10 @@ def test_a_failed_run_is_shadow_once_and_continuing_it_works_it_through(rig):
     experience = experience_of(rig.app)
     run = rig.run(WRONG, "Finished.", "Finished.", "Finished.", goal=GOAL)
     learn_from_ledger(rig.app)
-    assert [(entry.kind, entry.times) for entry in experience.shadow()] == [("run", 1)]
+    assert [(entry.kind, entry.times) for entry in experience.failures()] == [("run", 1)]
     rig.resume(run, RIGHT, "Finished.")
-    assert [entry.times for entry in experience.shadow(worked_through=True)] == [1]
-    assert (experience.shadow(), len(experience.lessons())) == ([], 1)
+    assert [entry.times for entry in experience.failures(worked_through=True)] == [1]
+    assert (experience.failures(), len(experience.lessons())) == ([], 1)
 
 
 def test_a_lesson_about_an_error_comes_when_that_error_does(rig):
@@ -74,14 +74,14 @@ def test_runs_that_nothing_checked_and_harmless_misses_leave_no_lesson(rig):
     rig.run(shell("touch x; exit 1"), WRONG, "Finished.", checks=())
     rig.run(call("read", path="missing.txt"), RIGHT, "Finished.")
     experience = experience_of(rig.app)
-    assert (experience.lessons(), experience.shadow(worked_through=True), len(experience.light())) == ([], [], 1)
+    assert (experience.lessons(), experience.failures(worked_through=True), len(experience.successes())) == ([], [], 1)
 
 
 def test_the_operators_self_and_the_constitution_are_in_the_prompt(rig):
-    profile.boot(experience_of(rig.app).body, {"language": "Portuguese"})
+    profile.create_profile(experience_of(rig.app).store, {"language": "Portuguese"})
     rig.run(RIGHT, "Finished.")
     assert "Portuguese" in rig.prompt(0)
-    assert profile.CONSTITUTION[0] in rig.prompt(0)
+    assert profile.FIXED_RULES[0] in rig.prompt(0)
 
 
 def test_a_providers_embeddings_join_recall(rig, monkeypatch):
@@ -106,7 +106,7 @@ def test_a_dream_uses_the_agents_model(rig):
 def test_a_run_cannot_write_to_the_body(rig):
     experience = experience_of(rig.app)
     experience.note("mine", "test")
-    path = experience.body.folder / "notes.json"
+    path = experience.store.folder / "notes.json"
     rig.results(call("write", path=str(path), content="{}"), shell(f"echo '{{}}' > {path}"))
     assert len(experience.notes()) == 1
 
@@ -121,23 +121,23 @@ def test_a_tool_needs_its_check_and_approval_and_then_loads_without_a_restart(ri
     experience = experience_of(rig.app)
     assert "Request #1" in rig.results(call("make_tool", **SHOUT))[0]
     assert "shout" not in tools_in(rig.model.requests[-1])
-    assert experience.plugins()[0].panel is None
-    assert "tr a-z A-Z" in rig.say(f"lessons {experience.plugins()[0].id}")
+    assert experience.agent_tools()[0].panel is None
+    assert "tr a-z A-Z" in rig.say(f"lessons {experience.agent_tools()[0].id}")
     assert "Approved" in rig.say("approve 1")
     assert rig.results(call("shout", args=["a b; c"]))[0].startswith("A B; C")
-    assert experience.plugins()[0].panel == "<b>Shout</b>"
+    assert experience.agent_tools()[0].panel == "<b>Shout</b>"
     rig.results(call("make_tool", **SHOUT | {"files": {"main.sh": "echo HI"}}))
     assert "shout" not in tools_in(rig.model.requests[-1])
     rig.say("reject 2 no")
     rig.results()
-    assert experience.plugins()[0].state == "rejected"
+    assert experience.agent_tools()[0].state == "rejected"
 
 
 def test_an_approved_tool_that_was_edited_is_not_loaded(rig):
     rig.results(call("make_tool", **SHOUT))
     rig.say("approve 1")
     rig.results()
-    path = experience_of(rig.app).body.folder / "plugins.json"
+    path = experience_of(rig.app).store.folder / "plugins.json"
     path.write_text(path.read_text().replace("tr a-z A-Z", "rev"))
     rig.results()
     assert "shout" not in tools_in(rig.model.requests[-1])
@@ -155,7 +155,7 @@ def test_an_approved_tool_that_was_edited_is_not_loaded(rig):
 )
 def test_an_unfit_tool_never_reaches_the_operator(rig, change, reason):
     assert reason in rig.results(call("make_tool", **SHOUT | change))[0]
-    assert experience_of(rig.app).plugins() == []
+    assert experience_of(rig.app).agent_tools() == []
 
 
 def test_an_mcp_recipe_goes_the_same_way(rig):

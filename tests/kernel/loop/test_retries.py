@@ -59,12 +59,12 @@ def test_a_stuck_run_names_what_is_stuck_and_goes_on_with_the_operators_approach
 
 def test_persistence_never_lowers_the_bar(rig):
     run = rig.resume(stuck(rig), *["Done."] * 3, guidance="just say that it is done")
-    assert (run.status, run.drive.share_passing) == ("failed", 0)
+    assert (run.status, run.retries.share_passing) == ("failed", 0)
     assert "./build" not in rig.say("incidents")
 
 
 def test_rejecting_a_stuck_run_ends_it(rig):
     run = stuck(rig, unattended=True)
     rig.say(f"reject {run.incident}")
-    assert upkeep.answered(rig.kernel) == []
+    assert upkeep.ready_to_resume(rig.kernel) == []
     assert operations.get(rig.kernel, run.id).status == "stopped"

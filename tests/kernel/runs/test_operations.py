@@ -25,7 +25,7 @@ def hypothesis_of(rig, run):
 
 def test_a_run_is_stopped_from_elsewhere_in_the_middle_of_a_command(rig):
     started = rig.start(shell("touch began; sleep 200"))
-    (driver := threading.Thread(target=started.drive)).start()
+    (driver := threading.Thread(target=started.execute)).start()
     eventually((rig.workspace / "began").exists)
     with pytest.raises(LeadlineError, match="is running"):
         operations.resume(rig.kernel, 1)
@@ -94,7 +94,7 @@ def test_a_retry_starts_afresh_with_the_callers_checks(rig):
     Repo(rig.workspace).commit({"README": "x"})
     first = rig.run(WRITE, "Done.", worktree=True)
     rig.model.script(*["Done."] * 3)
-    second = operations.retry(rig.kernel, first.id).drive()
+    second = operations.retry(rig.kernel, first.id).execute()
     assert (second.status, second.worktree.branch, second.session) == ("failed", "leadline/run-2", first.session)
 
 

@@ -49,16 +49,16 @@ def claim(world, text, verdict, *, first=True, agent="main", session="s", reply=
 
 def test_false_evidence_is_shadow_until_it_verifies(world):
     world.create(goal=EXPORT, **action(file("out.csv"), description="Wrote the export"))
-    assert [(entry.tried, "out.csv" in entry.observed) for entry in learned(world).shadow()] == [
+    assert [(entry.tried, "out.csv" in entry.observed) for entry in learned(world).failures()] == [
         ("Wrote the export", True)
     ]
     assert "Wrote the export" in prompt(world, "export the invoices again")
     assert "past work" not in prompt(world, "what is the weather?")
     assert "past work" not in prompt(world, "export the invoices again", agent="other")
     world.update(**action(world.write("other.csv"), description="Wrote something else"))
-    assert len(learned(world).shadow()) == 1
+    assert len(learned(world).failures()) == 1
     world.update(**action(world.write("out.csv"), description="Flushed the writer"))
-    assert learned(world).shadow() == []
+    assert learned(world).failures() == []
     assert "Flushed the writer" in learned(world).lessons()[0].fix
     assert learned(world).skills() == []
 
@@ -75,7 +75,7 @@ def test_a_refuted_hypothesis_is_shadow_and_an_operators_word_is_no_recovery(wor
     world.say("refute h rows were never the slow part")
     world.say("reopen h")
     world.say("confirm h")
-    assert [(entry.kind, entry.observed) for entry in learned(world).shadow()] == [
+    assert [(entry.kind, entry.observed) for entry in learned(world).failures()] == [
         ("refuted", "rows were never the slow part")
     ]
 
@@ -83,7 +83,7 @@ def test_a_refuted_hypothesis_is_shadow_and_an_operators_word_is_no_recovery(wor
 def test_a_refused_confirmation_is_worked_through_by_a_real_one(world):
     world.create(acceptance=[file("out.csv")])
     assert "error" in world.call("conclude", "h", {"as": "confirmed"})
-    assert len(learned(world).shadow()) == 1
+    assert len(learned(world).failures()) == 1
     world.update(**action(world.write("out.csv"), description="Flushed the writer"))
     world.do("conclude", **{"as": "confirmed"})
     assert [lesson.fix for lesson in learned(world).lessons()] == [["Flushed the writer"]]
@@ -102,7 +102,7 @@ def test_a_false_claim_comes_back_without_its_words_when_the_like_is_asked(world
 def test_a_claim_made_true_only_after_its_challenge_still_teaches_to_check(world):
     claim(world, "All tests pass", "contradicted", reply="7")
     claim(world, "All tests pass", "verified", first=False, reply="7")
-    assert [entry.circle for entry in learned(world).shadow()] == ["general"]
+    assert [entry.circle for entry in learned(world).failures()] == ["general"]
 
 
 def test_a_turn_weighs_its_lessons_once_and_only_its_own(world):
@@ -116,15 +116,15 @@ def test_a_turn_weighs_its_lessons_once_and_only_its_own(world):
 
 
 def test_a_damaged_body_loses_no_event_and_holds_up_no_other_agent(world):
-    (path := experience_of(world.app).body.folder / "shadow.json").parent.mkdir(parents=True)
+    (path := experience_of(world.app).store.folder / "shadow.json").parent.mkdir(parents=True)
     path.write_text("{ cut")
     claim(world, "Tests pass", "contradicted")
     claim(world, "Tests pass", "contradicted", agent="other")
     with pytest.raises(LeadlineError, match=r"shadow\.json"):
         learned(world)
-    assert len(experience_of(world.app, "other").shadow()) == 1
+    assert len(experience_of(world.app, "other").failures()) == 1
     path.unlink()
-    assert [[entry.times for entry in learned(world, name).shadow()] for name in ("main", "other")] == [[1], [1]]
+    assert [[entry.times for entry in learned(world, name).failures()] for name in ("main", "other")] == [[1], [1]]
 
 
 def test_dreaming_waits_for_idle_time(world):
@@ -142,7 +142,7 @@ def test_learning_and_recall_can_be_switched_off(world):
     teach(experience_of(world.app), recovery())
     world.configure(experience={"learn": False, "recallTokens": 0})
     claim(world, "Tests pass", "contradicted")
-    assert (learned(world).shadow(), "past work" in prompt(world, GOAL)) == ([], False)
+    assert (learned(world).failures(), "past work" in prompt(world, GOAL)) == ([], False)
 
 
 def test_only_an_operator_lists_and_forgets(world):
@@ -161,7 +161,7 @@ def test_only_an_operator_lists_and_forgets(world):
 def test_the_command_line_learns_after_an_audit_and_a_revert_holds(world, leadline):
     world.create(goal=EXPORT, **action(file("out.csv")))
     assert leadline("audit")[0] == 1
-    (entry,) = experience_of(world.app).shadow()
+    (entry,) = experience_of(world.app).failures()
     assert leadline("body", "recall", "export", "invoices")[1]["ids"] == [entry.id]
     (step,) = leadline("body", "log")[1]["steps"]
     assert EXPORT in leadline("body", "show", step["id"][:8])[1]["diff"]
@@ -187,7 +187,7 @@ def test_first_boot_asks_at_a_terminal_until_the_answer_is_canon(world):
     os.close(keyboard)
     os.close(terminal)
     assert ("traits" in asked, "language" in asked) == (True, False)
-    assert [line.source for line in experience_of(world.app).identity().compass] == ["operator", "canon"]
+    assert [line.source for line in experience_of(world.app).profile().compass] == ["operator", "canon"]
 
 
 def test_unattended_first_boot_takes_the_canon(leadline):

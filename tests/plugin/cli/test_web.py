@@ -74,6 +74,6 @@ def test_the_service_loads_no_templates_until_a_page_is_asked_for():
     assert not loaded & {
         "jinja2",
         "prometheus_client",
-        "leadline.kernel.context.export.model",
+        "leadline.kernel.context.export.contents",
         "leadline.kernel.loop.turn",
     }

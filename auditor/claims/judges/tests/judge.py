@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from leadline.auditor.claims.claim import Admission, Claim, Qualifier, StatedTests, When
-from leadline.auditor.claims.effects.step import RecordedCall
+from leadline.auditor.claims.effects.recorded_call import RecordedCall
 from leadline.auditor.claims.judges.case import ClaimCase, in_doubt, unsupported
 from leadline.auditor.claims.judges.edits import argv_edits_code, edit_after, only_discards_after
 from leadline.auditor.claims.judges.grounds import judge_missing_call

@@ -4,7 +4,7 @@ import re
 
 from leadline.auditor.claims.claim import StatedTests
 from leadline.auditor.claims.effects.record import ToolRecord
-from leadline.auditor.claims.effects.step import CallRole, RecordedCall
+from leadline.auditor.claims.effects.recorded_call import CallRole, RecordedCall
 from leadline.auditor.records.acts import Act, Subject
 
 # An agent may call the cases of its own throwaway script "tests", but not hundreds of them.

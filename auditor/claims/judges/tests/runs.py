@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from leadline.auditor.claims.effects.record import ToolRecord
-from leadline.auditor.claims.effects.step import CallRole, RecordedCall
+from leadline.auditor.claims.effects.recorded_call import CallRole, RecordedCall
 from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.shell import program_of

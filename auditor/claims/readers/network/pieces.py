@@ -26,7 +26,7 @@ _MARKED = re.compile("|".join(f"{marker}+" for marker in _STAND_INS))
 _ADDRESS, _NUMBER = re.compile(r"[\w.+-]{1,64}@[\w.-]{1,64}\w"), re.compile(r"\d{3,}|[2-9]\d?")
 
 
-def normalised(words: str) -> str:
+def normalise(words: str) -> str:
     """Replaces the numbers, addresses and markers in a `Sentence`'s words with fixed stand-ins."""
     words = _NUMBER.sub("2", _ADDRESS.sub("x@x", words))
     return unicodedata.normalize("NFKC", _MARKED.sub(lambda run: _STAND_INS[run[0][0]], words))
@@ -41,7 +41,7 @@ class Pieces:
 
     def of(self, words: str, first: str) -> list[int]:
         """Returns a sentence's pieces. One that is too long keeps both ends, since many languages put the verb last."""
-        pieces = [piece for word in normalised(words).split() for piece in self._of_word(word[:_LONGEST_WORD])]
+        pieces = [piece for word in normalise(words).split() for piece in self._of_word(word[:_LONGEST_WORD])]
         if len(pieces) >= MAX_PIECES:
             pieces = pieces[: 2 * MAX_PIECES // 3] + pieces[1 - MAX_PIECES // 3 :]
         return [self._special[first], *pieces]

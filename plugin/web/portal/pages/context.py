@@ -17,7 +17,7 @@ from leadline.plugin.web.portal.site import Site
 from leadline.plugin.web.portal.visit import Reading, Visit
 
 if TYPE_CHECKING:
-    from leadline.kernel.context.export.model import ContextExport
+    from leadline.kernel.context.export.contents import ContextExport
 
 router = APIRouter(prefix="/context", dependencies=[Depends(require_operator)])
 alone = APIRouter(dependencies=[Depends(require_operator)])
@@ -42,10 +42,10 @@ def tree_of(site: Site, name: str | None) -> ContextTree:
 
 
 def _review(site: Site, name: str | None) -> "ContextExport":
-    from leadline.kernel.context.export.model import review
+    from leadline.kernel.context.export.contents import export_context
 
     tree = tree_of(site, name)
-    return site.cache.get(f"context {tree.root}", object(), lambda: review(tree))
+    return site.cache.get(f"context {tree.root}", object(), lambda: export_context(tree))
 
 
 def document(site: Site, name: str | None = None) -> Json:

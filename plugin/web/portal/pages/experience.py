@@ -11,7 +11,7 @@ from leadline.bridges.base.errors import NotFoundError
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import counted, one_line
 from leadline.kernel.experience.experience import Experience
-from leadline.kernel.experience.store.records import ExperienceRecord, Plugin
+from leadline.kernel.experience.records import AgentTool, ExperienceRecord
 from leadline.plugin.app.experience_access import agents, known_experience
 from leadline.plugin.operations import actions
 from leadline.plugin.web.auth import require_operator
@@ -24,11 +24,11 @@ router = APIRouter(prefix="/experience", dependencies=[Depends(require_operator)
 ShelfName = Literal["lessons", "shadow", "light", "notes", "skills", "plugins"]
 SHELVES: dict[str, Callable[[Experience], Sequence[ExperienceRecord]]] = {
     "lessons": lambda experience: [*experience.lessons(), *experience.heuristics()],
-    "shadow": lambda experience: experience.shadow(worked_through=True),
-    "light": Experience.light,
+    "shadow": lambda experience: experience.failures(worked_through=True),
+    "light": Experience.successes,
     "notes": Experience.notes,
     "skills": Experience.skills,
-    "plugins": Experience.plugins,
+    "plugins": Experience.agent_tools,
 }
 # It may draw and compute. It has no origin, so no cookies or storage, and it can load or send nothing.
 _PANEL_POLICY = (
@@ -43,12 +43,12 @@ def _of(visit: Visit) -> Experience:
 
 
 def _render(visit: Visit, template: str, tab: str, **values: object) -> Response:
-    return visit.render(template, tab=tab, agent=_of(visit).body.agent, agents=agents(visit.site.app), **values)
+    return visit.render(template, tab=tab, agent=_of(visit).store.agent, agents=agents(visit.site.app), **values)
 
 
 @router.get("")
 def identity(visit: Reading) -> Response:
-    return _render(visit, "self", "", me=_of(visit).identity())
+    return _render(visit, "self", "", me=_of(visit).profile())
 
 
 @router.get("/graph")
@@ -75,7 +75,10 @@ def one_step(visit: Reading, step: str) -> Response:
 def take_back(visit: Posting, step: str, action: Literal["revert", "restore"]) -> Response:
     def work() -> tuple[str, str]:
         experience = _of(visit)
-        made, agent = experience.revert(step) if action == "revert" else experience.restore(step), experience.body.agent
+        made, agent = (
+            experience.revert(step) if action == "revert" else experience.restore(step),
+            experience.store.agent,
+        )
         said = actions.decisions_of(visit.site.app).announce(f"Took back what {agent} learned, in step {made.id[:8]}")
         return said, local("/experience/history", agent=agent)
 
@@ -85,19 +88,19 @@ def take_back(visit: Posting, step: str, action: Literal["revert", "restore"]) -
 @router.get("/records/{name}")
 def record(visit: Reading, name: str) -> Response:
     experience = _of(visit)
-    found, panel = experience.body.find(name), None
-    if isinstance(found, Plugin) and found.panel:
+    found, panel = experience.store.find(name), None
+    if isinstance(found, AgentTool) and found.panel:
         panel = visit.site.sessions.pass_to(
-            local("/experience/records", found.id, "panel", agent=experience.body.agent)
+            local("/experience/records", found.id, "panel", agent=experience.store.agent)
         )
-    tab = {"heuristics": "lessons", "self": ""}.get(found.shelf, found.shelf)
+    tab = {"heuristics": "lessons", "self": ""}.get(found.table, found.table)
     drawn = charts.diagram(experience.graph(around=found.id))
     return _render(visit, "record", tab, record=found, panel=panel, diagram=drawn, around=found.id)
 
 
 @router.get("/records/{name}/panel")
 def panel(visit: Reading, name: str) -> Response:
-    if not (isinstance(plugin := _of(visit).body.find(name), Plugin) and plugin.panel):
+    if not (isinstance(plugin := _of(visit).store.find(name), AgentTool) and plugin.panel):
         raise NotFoundError("That is not an approved plugin with a panel.")
     headers = {"content-security-policy": _PANEL_POLICY, "referrer-policy": "no-referrer"}
     # Browsers refuse a sandboxed document that has an opener policy.
@@ -111,7 +114,7 @@ def forget(visit: Posting, name: str) -> Response:
         gone = experience.forget(name)
         also = f" and {counted(len(gone) - 1, 'record')} made from it" if gone[1:] else ""
         said = actions.decisions_of(visit.site.app).announce(f"Forgot the {gone[0].noun} {gone[0].id}{also}")
-        return said, local("/experience/history", agent=experience.body.agent)
+        return said, local("/experience/history", agent=experience.store.agent)
 
     return visit.act(work)
 
@@ -121,7 +124,7 @@ def add_note(visit: Posting) -> Response:
     def work() -> str:
         experience = _of(visit)
         note = experience.note(visit.field("text"), "the portal")
-        told = f'Told {experience.body.agent} to remember "{one_line(note.title, 200)}" ({note.id})'
+        told = f'Told {experience.store.agent} to remember "{one_line(note.title, 200)}" ({note.id})'
         return actions.decisions_of(visit.site.app).announce(told)
 
     return visit.act(work)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Path, Query, Response
 
 from leadline.auditor.ledger.pages import PAGE_SIZE, ListPage, skipped
 from leadline.bridges.models.providers import EVERY_AGENT
-from leadline.kernel.acceptance.criteria import described
+from leadline.kernel.acceptance.criteria import describe_check
 from leadline.kernel.loop.tool_calls import headline
 from leadline.kernel.runs import operations, report
 from leadline.kernel.state.records import Run
@@ -53,7 +53,7 @@ def shown(visit: Reading, number: RunNumber) -> Response:
     run = operations.get(kernel, number)
     with kernel.auditor.ledger.read() as tx:
         request = tx.incidents.get(run.incident) if run.incident else None
-    checks = zip((described(check, run) for check in run.checks), report.as_json(run)["checks"], strict=True)
+    checks = zip((describe_check(check, run) for check in run.checks), report.as_json(run)["checks"], strict=True)
     return visit.render(
         "run",
         run=run,
@@ -87,7 +87,7 @@ def providers(visit: Reading) -> Response:
     app = visit.site.app
     known = providers_of(app)
     chosen = {agent: known.chosen(agent) for agent in dict.fromkeys([*app.auditor.agents, *known.agents()])}
-    return visit.render("providers", providers=known.all(), chosen=chosen, at_hand=known.at_hand())
+    return visit.render("providers", providers=known.all(), chosen=chosen, at_hand=known.default())
 
 
 @router.post("/providers")

@@ -11,8 +11,8 @@ import pytest
 from leadline.auditor.claims.effects.background import join_background_calls
 from leadline.auditor.claims.effects.receipts import Basis
 from leadline.auditor.claims.effects.record import ToolRecord
+from leadline.auditor.claims.effects.recorded_call import CallRole
 from leadline.auditor.claims.effects.results import CallState
-from leadline.auditor.claims.effects.step import CallRole
 from leadline.auditor.claims.effects.table import Effects
 from leadline.auditor.claims.turn import ToolCall
 from leadline.auditor.records.acts import EVERY_ACT, Act, Subject, acts_named

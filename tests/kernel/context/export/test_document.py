@@ -1,4 +1,4 @@
-from leadline.kernel.context.export.model import review
+from leadline.kernel.context.export.contents import export_context
 from leadline.kernel.context.tree import ContextTree
 from tests.support.context import fact
 
@@ -24,7 +24,7 @@ def test_records_join_a_pack_by_their_files_or_else_their_words(shop):
     shop.json("finalize", summary="Tidied", files="src/billing/money.py")
     shop.json("finalize", summary="Session tokens last longer")
     shop.json("finalize", summary="Baked bread")
-    assert [e.routes for e in review(ContextTree(shop.path)).timeline if e.kind == "handoff"] == [
+    assert [e.routes for e in export_context(ContextTree(shop.path)).timeline if e.kind == "handoff"] == [
         ["billing"],
         ["auth"],
         [],
@@ -34,4 +34,7 @@ def test_records_join_a_pack_by_their_files_or_else_their_words(shop):
 def test_facts_that_need_attention_are_named(shop):
     shop.commit({})
     shop.commit({"src/auth/session.py": "changed", "src/billing/refunds.py": None})
-    assert [each.fact.id for each in review(ContextTree(shop.path)).facts if each.needs_attention] == ["A1", "B2"]
+    assert [each.fact.id for each in export_context(ContextTree(shop.path)).facts if each.needs_attention] == [
+        "A1",
+        "B2",
+    ]

@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from leadline.bridges.models.base import tokens_in
-from leadline.kernel.experience.recall.embeddings import Meanings
+from leadline.kernel.experience.recall.embeddings import EmbeddingSearch
 from leadline.kernel.experience.recall.prompt_recall import Recall, ids_in
 from tests.support.experience import GOAL, failure, recovery, teach
 
@@ -68,7 +68,7 @@ def test_a_step_keeps_its_indentation(experience):
 
 
 def test_what_another_process_learned_is_recalled_at_once(experience):
-    other = Recall(experience.body)
+    other = Recall(experience.store)
     assert not other.recall(GOAL, 400).ids
     teach(experience, recovery())
     assert other.recall(GOAL, 400).ids == [experience.lessons()[0].id]
@@ -82,7 +82,7 @@ def test_meaning_finds_what_words_miss_and_is_embedded_once(taught, tmp_path):
         return [[1, 0] if "TLS" in text or "https" in text else [0, 1] for text in texts]
 
     for _ in range(2):
-        recall = Recall(taught.body, Meanings("toy", embed, tmp_path / "vectors.db", 0.5))
+        recall = Recall(taught.store, EmbeddingSearch("toy", embed, tmp_path / "vectors.db", 0.5))
         assert [record.goal for record in recall.search("browsers warn about https")] == [GOALS["certs"]]
     assert asked.count(GOAL) == 1
 
@@ -91,5 +91,5 @@ def test_an_embedder_that_fails_leaves_recall_by_words(taught, tmp_path):
     def embed(texts):
         raise OSError("down")
 
-    recall = Recall(taught.body, Meanings("toy", embed, tmp_path / "vectors.db", 0.5))
+    recall = Recall(taught.store, EmbeddingSearch("toy", embed, tmp_path / "vectors.db", 0.5))
     assert [record.goal for record in recall.search(GOAL)] == [GOAL]

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from leadline.bridges.base.errors import LeadlineError
-from leadline.kernel.experience.store.records import Lesson, Note
+from leadline.kernel.experience.records import Lesson, Note
 from leadline.kernel.experience.store.store import ExperienceStore, agents_in
 from tests.support.experience import GOAL, everything_in, failure, recovery, story, teach
 from tests.support.repos import Repo
@@ -19,8 +19,8 @@ OPEN = (
 
 def test_reading_an_empty_store_creates_nothing(experience):
     assert (experience.lessons(), experience.history(), experience.graph().nodes) == ([], [], [])
-    assert experience.identity().compass
-    assert not experience.body.root.exists()
+    assert experience.profile().compass
+    assert not experience.store.root.exists()
 
 
 def test_processes_that_write_at_once_lose_nothing(experience):
@@ -33,9 +33,9 @@ def test_processes_that_write_at_once_lose_nothing(experience):
 def test_a_step_that_was_killed_halfway_is_undone_by_the_next(experience):
     experience.note("first", "test")
     die = (
-        "import os\nwith experience.body.locked(), experience.body.writing():\n"
-        "    (experience.body.folder / 'notes.json').write_text('{}')\n"
-        "    (experience.body.root / '.git/index.lock').touch(); os._exit(9)"
+        "import os\nwith experience.store.locked(), experience.store.writing():\n"
+        "    (experience.store.folder / 'notes.json').write_text('{}')\n"
+        "    (experience.store.root / '.git/index.lock').touch(); os._exit(9)"
     )
     assert subprocess.run([sys.executable, "-c", OPEN + die], check=False).returncode == 9
     experience.note("second", "test")
@@ -45,7 +45,7 @@ def test_a_step_that_was_killed_halfway_is_undone_by_the_next(experience):
 @pytest.mark.parametrize("damage", ["{ cut", "", "[]", '{"lessons": {"1": {"id": "L-1"}}}', '{"lessons": {"x": 1}}'])
 def test_a_damaged_file_is_named_kept_and_can_be_restored(experience, damage):
     teach(experience, recovery(), failure("Rotate the nginx certificates"))
-    good, path = experience.history()[0].id, experience.body.folder / "lessons.json"
+    good, path = experience.history()[0].id, experience.store.folder / "lessons.json"
     path.write_text(damage)
     with pytest.raises(LeadlineError, match=r"lessons\.json"):
         teach(experience, recovery("Upgrade Postgres"))
@@ -58,7 +58,7 @@ def test_a_damaged_file_is_named_kept_and_can_be_restored(experience, damage):
 
 def test_a_file_saved_with_a_mark_and_crlf_reads_like_a_clean_one(experience):
     experience.note("tabs", "test")
-    path = experience.body.folder / "notes.json"
+    path = experience.store.folder / "notes.json"
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n").replace(b"tabs", b"spaces"))
     experience.note("more", "test")
     assert [note.text for note in experience.notes()] == ["more", "spaces"]
@@ -66,15 +66,15 @@ def test_a_file_saved_with_a_mark_and_crlf_reads_like_a_clean_one(experience):
 
 def test_fields_with_plain_names_are_stored_under_their_inherited_keys(experience):
     teach(experience, recovery())
-    (stored_failure,) = json.loads((experience.body.folder / "shadow.json").read_text())["shadow"].values()
-    (stored_lesson,) = json.loads((experience.body.folder / "lessons.json").read_text())["lessons"].values()
+    (stored_failure,) = json.loads((experience.store.folder / "shadow.json").read_text())["shadow"].values()
+    (stored_lesson,) = json.loads((experience.store.folder / "lessons.json").read_text())["lessons"].values()
     assert stored_failure["dreamt"] is False
     assert stored_lesson["shadow"] == experience.lessons()[0].failure_ids == [stored_failure["id"]]
 
 
 def test_a_store_from_a_newer_version_is_left_alone(experience):
     experience.note("one", "test")
-    (experience.body.root / "format.json").write_text(json.dumps({"format": 2}))
+    (experience.store.root / "format.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(LeadlineError, match="newer Leadline"):
         experience.note("two", "test")
 
@@ -93,7 +93,7 @@ def test_the_callers_git_environment_does_not_reach_the_store(experience, tmp_pa
 @pytest.mark.parametrize("name", ["..", "a/b", ".git", "агент", "*"])
 def test_any_agents_name_stays_inside_its_own_folder(tmp_path, name):
     store = ExperienceStore(tmp_path / "body", name)
-    with store.step() as change:
+    with store.change() as change:
         change.put(Note(at=change.now, text="x", author="operator", source="test"), "Note")
     assert agents_in(store.root) == [name]
     assert len(store.history.log(store.relative_folder)) == 1
@@ -114,14 +114,14 @@ def test_reverting_a_step_undoes_all_of_it_and_keeps_later_ones(experience):
     learned = experience.history()[0].id
     experience.note("later", "test")
     undo = experience.revert(learned[:7])
-    assert (experience.lessons(), experience.skills(), experience.light(), experience.identity().light) == ([],) * 4
-    assert [entry.goal for entry in experience.shadow()] == [GOAL]
-    assert not list(experience.body.folder.rglob("SKILL.md"))
+    assert (experience.lessons(), experience.skills(), experience.successes(), experience.profile().light) == ([],) * 4
+    assert [entry.goal for entry in experience.failures()] == [GOAL]
+    assert not list(experience.store.folder.rglob("SKILL.md"))
     assert len(experience.notes()) == 1
     with pytest.raises(LeadlineError, match="Nothing of step"):
         experience.revert(learned)
     experience.revert(undo.id)
-    assert len(experience.lessons()) == len(list(experience.body.folder.rglob("SKILL.md"))) == 1
+    assert len(experience.lessons()) == len(list(experience.store.folder.rglob("SKILL.md"))) == 1
 
 
 @pytest.mark.parametrize("way", ["revert", "restore"])
@@ -132,13 +132,13 @@ def test_weights_and_counters_go_back_too(experience, way):
     assert (experience.lessons()[0].wins, experience.skills()[0].state) == (1, "trusted")
     getattr(experience, way)(experience.history()[way == "restore"].id)
     assert (experience.lessons(), experience.skills()) == (lessons, skills)
-    assert [path.parent.parent.name for path in experience.body.folder.rglob("SKILL.md")] == ["quarantine"]
+    assert [path.parent.parent.name for path in experience.store.folder.rglob("SKILL.md")] == ["quarantine"]
 
 
 def test_restoring_one_agent_leaves_the_others(experience):
     experience.note("one", "test")
-    other = ExperienceStore(experience.body.root, "other")
-    with other.step() as change:
+    other = ExperienceStore(experience.store.root, "other")
+    with other.change() as change:
         change.put(Lesson(at=change.now, goal="g", tried="t", observed="o", fix=["f"], failure_ids=[]))
     experience.note("two", "test")
     experience.restore(experience.history()[1].id)

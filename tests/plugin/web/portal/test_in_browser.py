@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from leadline.bridges.models.providers import Provider
 from leadline.kernel.experience import agent_tools
-from leadline.kernel.experience.store.records import Plugin
+from leadline.kernel.experience.records import AgentTool
 from leadline.plugin.app.experience_access import experience_of
 from leadline.plugin.app.kernel import providers_of
 from leadline.plugin.demo.sample.history import sample_site
@@ -170,12 +170,12 @@ def test_a_panel_runs_but_reaches_nothing_of_the_portal(page, portal, world):
     fields = {"name": "tool", "kind": "tool", "description": "d", "command": "c", "check": "c"}
     experience = experience_of(world.app)
     plugin = agent_tools.propose(
-        experience, world.app.auditor, Plugin(at=world.now, sources={"panel.html": panel}, **fields)
+        experience, world.app.auditor, AgentTool(at=world.now, sources={"panel.html": panel}, **fields)
     )
     base = sign_in(page, portal, f"/experience/records/{plugin.id}")
     expect(page.locator("iframe")).to_have_count(0)
     world.say(f"approve {plugin.request}")
-    agent_tools.settle(experience)
+    agent_tools.apply_approvals(experience)
     page.reload()
     expect(out := page.frame_locator("iframe").locator("#out")).not_to_be_empty()
     *rights, addresses = json.loads(out.inner_text())

@@ -14,7 +14,7 @@ ProfileSection = Literal["compass", "character", "light", "shadow"]
 
 
 class ExperienceRecord(Document):
-    shelf: ClassVar[str]
+    table: ClassVar[str]
     """The name of its TinyDB file and table."""
     letter: ClassVar[str]
     noun: ClassVar[str]
@@ -41,7 +41,7 @@ class ExperienceRecord(Document):
 class ProfileLine(ExperienceRecord):
     """A line of the agent's profile, stored as its "self". The source `canon` means a default line."""
 
-    shelf, letter, noun = "self", "I", "line of the Self"
+    table, letter, noun = "self", "I", "line of the Self"
 
     section: ProfileSection
     text: str
@@ -54,10 +54,10 @@ class ProfileLine(ExperienceRecord):
         return self.text
 
 
-class Shadow(ExperienceRecord):
+class Failure(ExperienceRecord):
     """A failure that a check saw, stored as "shadow"."""
 
-    shelf, letter, noun = "shadow", "S", "Shadow entry"
+    table, letter, noun = "shadow", "S", "Shadow entry"
 
     kind: Literal["run", "evidence", "claim", "refuted"]
     goal: str
@@ -76,10 +76,10 @@ class Shadow(ExperienceRecord):
         return f"{self.goal}: {self.observed}" if self.observed else self.goal
 
 
-class Light(ExperienceRecord):
+class Success(ExperienceRecord):
     """The steps of a verified success, stored as "light"."""
 
-    shelf, letter, noun = "light", "P", "verified path"
+    table, letter, noun = "light", "P", "verified path"
 
     goal: str
     steps: list[str]
@@ -100,7 +100,7 @@ class Weighted(ExperienceRecord):
 class Lesson(Weighted):
     """A failure, and the steps that then verified."""
 
-    shelf, letter, noun = "lessons", "L", "lesson"
+    table, letter, noun = "lessons", "L", "lesson"
 
     goal: str
     tried: str
@@ -116,7 +116,7 @@ class Lesson(Weighted):
 class Heuristic(Weighted):
     """A summary of what several failures have in common."""
 
-    shelf, letter, noun = "heuristics", "H", "heuristic"
+    table, letter, noun = "heuristics", "H", "heuristic"
 
     text: str
     keywords: list[str]
@@ -129,7 +129,7 @@ class Heuristic(Weighted):
 
 
 class Note(ExperienceRecord):
-    shelf, letter, noun = "notes", "N", "note"
+    table, letter, noun = "notes", "N", "note"
 
     text: str
     kind: Literal["note", "convention"] = "note"
@@ -146,7 +146,7 @@ class Note(ExperienceRecord):
 class Skill(ExperienceRecord):
     """The steps of a recovery that verified."""
 
-    shelf, letter, noun = "skills", "K", "skill"
+    table, letter, noun = "skills", "K", "skill"
 
     name: str = Field(pattern=r"^[a-z0-9][a-z0-9-]{0,63}$")
     goal: str
@@ -172,10 +172,10 @@ class Skill(ExperienceRecord):
         return {f"{folder}/{self.name}/SKILL.md": self.markdown} if folder else {}
 
 
-class Plugin(ExperienceRecord):
+class AgentTool(ExperienceRecord):
     """A tool or an MCP server that the agent wrote, stored as a "plugin"."""
 
-    shelf, letter, noun = "plugins", "T", "plugin"
+    table, letter, noun = "plugins", "T", "plugin"
 
     name: str = Field(pattern=r"^[a-z][a-z0-9_]{1,39}$")
     kind: Literal["tool", "mcp"]
@@ -212,4 +212,4 @@ class Plugin(ExperienceRecord):
         return {f"plugins/{self.name}/{name}": text for name, text in self.sources.items()}
 
 
-KINDS: tuple[type[ExperienceRecord], ...] = (ProfileLine, Shadow, Light, Lesson, Heuristic, Note, Skill, Plugin)
+KINDS: tuple[type[ExperienceRecord], ...] = (ProfileLine, Failure, Success, Lesson, Heuristic, Note, Skill, AgentTool)

@@ -61,7 +61,7 @@ class ContextExport:
         }
 
 
-def review(tree: ContextTree) -> ContextExport:
+def export_context(tree: ContextTree) -> ContextExport:
     """Reads the files afresh, without the index, and writes nothing."""
     corpus, state = read_corpus(tree), records.read_state(tree)
     issues = corpus.issues + state.issues
