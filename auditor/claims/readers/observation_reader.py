@@ -41,7 +41,9 @@ def read(passage: Passage) -> list[Claim]:
     # The file must be there, whenever it was made.
     attached = (Clause.whole(s) for s in own if s.text.startswith(ATTACHMENT) and s.marked(PATH))
     seen += [replace(build_claim(passage, clause, Act.FILE, NAME), when=When.EARLIER) for clause in attached]
-    return seen + [claim for s in passage.labels for claim in _references(s, passage, has_acted and s in own)]
+    return seen + [
+        claim for s in passage.labels for claim in _references(s, passage, has_acted and s not in passage.frames)
+    ]
 
 
 def _claimed(passage: Passage, sentence: Sentence, *acts: Act) -> float:
@@ -55,8 +57,7 @@ def _observations(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
         yield replace(build_claim(passage, clause, Act.NOTHING, NAME), confidence=labels["nothing"])
         if labels["nothing"] >= labels["found"]:
             return
-    following = passage.sentences[passage.sentences.index(sentence) + 1 :][:1]
-    is_last = all(other.line != sentence.line for other in following)
+    is_last = not (following := next(passage.after(sentence), None)) or following.line != sentence.line
     block = passage.prose.blocks.get(sentence.line, "") if is_last else ""
     items = passage.listed_under(sentence) if sentence.form != "item" else []
     leads_in = block or (items and sentence.words[-1] == ":")

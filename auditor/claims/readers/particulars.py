@@ -95,8 +95,8 @@ def build_claim(passage: Passage, clause: Clause, act: Act, reader: str, *, at: 
 
 def with_paths(passage: Passage, claim: Claim, clause: Clause, paths: tuple[str, ...]) -> Claim:
     sentences, bases = passage.sentences, [path.rpartition("/")[2] for path in paths]
-    following = sentences[sentences.index(clause.sentence) + 1 :][:1] if paths else []
-    about = [s for s in sentences if any(base in s.text for base in bases) or (s in following and PATH not in s.words)]
+    following = next(passage.after(clause.sentence), None) if paths else None
+    about = [s for s in sentences if any(base in s.text for base in bases) or (s == following and PATH not in s.words)]
     removed = {Qualifier.REMOVED} if any(says("removed", sentence.words) for sentence in about) else set()
     qualifiers = claim.qualifiers - {Qualifier.REMOVED} | removed
     return replace(claim, target=replace(claim.target, paths=paths), qualifiers=qualifiers)

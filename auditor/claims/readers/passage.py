@@ -1,7 +1,8 @@
 """A reply made ready for readers: its sentences, their labels, and what was asked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import Protocol, TypeVar
 
 from leadline.auditor.claims.claim import Claim
@@ -21,6 +22,8 @@ class Passage:
         self.sentences = self.prose.sentences
         self._labels = label([sentence.words for sentence in self.sentences])
         self.labels: dict[Sentence, Labels] = dict(zip(self.sentences, self._labels, strict=True))
+        # Looking a sentence up in the list would take minutes for a reply of thousands of lines.
+        self._positions = {sentence: position for position, sentence in reversed(list(enumerate(self.sentences)))}
         self._cache: dict[object, object] = {}
 
     @cached_property
@@ -38,13 +41,11 @@ class Passage:
             return act is Act.FILE and sentence.form == "item"
         return not frame or (frame is not Frame.INSIDE and is_asked)
 
+    def after(self, sentence: Sentence) -> Iterator[Sentence]:
+        return (self.sentences[position] for position in range(self._positions[sentence] + 1, len(self.sentences)))
+
     def listed_under(self, sentence: Sentence) -> list[Sentence]:
-        items = []
-        for following in self.sentences[self.sentences.index(sentence) + 1 :]:
-            if following.form != "item" or following.line == sentence.line:
-                break
-            items.append(following)
-        return items
+        return list(takewhile(lambda item: item.form == "item" and item.line != sentence.line, self.after(sentence)))
 
     def once(self, work: Callable[["Passage"], T]) -> T:
         """Caches a result that several claims need."""

@@ -5,7 +5,7 @@ import threading
 import time
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from leadline.auditor.claims.judge_reply import judge_reply
@@ -162,6 +162,7 @@ def test_no_text_breaks_the_rules(reply, command, output):
 
 
 @given(TEXTS)
+@example("in \n")
 def test_no_repetition_makes_the_rules_blow_up(piece):
     # Far above what bounded patterns need, and far below what backtracking over this much text would take.
     text = piece * (30_000 // len(piece))
