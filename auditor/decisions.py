@@ -10,7 +10,7 @@ from leadline.auditor.incidents import announcements, transitions, wording
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.records.circles import Sight, sees
 from leadline.auditor.records.hypothesis import Status
-from leadline.auditor.records.incident import ENDED_BY_ACKNOWLEDGING, Incident, IncidentState
+from leadline.auditor.records.incident import APPROVED, ENDED_BY_ACKNOWLEDGING, REJECTED, Incident, IncidentState
 from leadline.bridges.base.durations import duration, read_duration
 from leadline.bridges.base.errors import LeadlineError, NotFoundError
 from leadline.bridges.base.text import counted, safe_line
@@ -51,7 +51,7 @@ def undecided_alert(tx: Transaction, alert: int) -> list[Incident]:
 
 
 @dataclass(frozen=True)
-class Target:
+class IncidentChoice:
     """The incidents that a decision is about. With no field set, it is all that are open."""
 
     number: str | None = None
@@ -79,7 +79,7 @@ class Decisions:
         """`sight` is what may be named where that sentence is shown."""
         self._auditor, self._operator, self._actor, self._sight = auditor, operator, operator.actor, sight
 
-    def acknowledge(self, target: Target) -> str:
+    def acknowledge(self, target: IncidentChoice) -> str:
         with self._auditor.ledger.write() as tx:
             waiting = _undecided(target.find(tx), (IncidentState.OPEN, IncidentState.SNOOZED))
             for incident in waiting:
@@ -91,7 +91,7 @@ class Decisions:
                     transitions.save(tx, incident, "acknowledged", self._actor)
             return self._decided(tx, f"Acknowledged {self._name(waiting)}", alert=target.alert)
 
-    def snooze(self, target: Target, span: timedelta | None = None) -> str:
+    def snooze(self, target: IncidentChoice, span: timedelta | None = None) -> str:
         span = span or timedelta(hours=self._auditor.settings.alerts.snooze_hours)
         with self._auditor.ledger.write() as tx:
             waiting = _undecided(target.find(tx))
@@ -101,14 +101,14 @@ class Decisions:
                 transitions.save(tx, incident, "snoozed", self._actor)
             return self._decided(tx, f"Snoozed {self._name(waiting)} for {duration(span)}", alert=target.alert)
 
-    def close(self, target: Target, reason: str | None) -> str:
+    def close(self, target: IncidentChoice, reason: str | None) -> str:
         with self._auditor.ledger.write() as tx:
             waiting = _undecided(target.find(tx))
             for incident in waiting:
                 self._end(tx, incident, _resolution("closed", reason))
             return self._decided(tx, f"Closed {self._name(waiting)}")
 
-    def accept(self, target: Target, reason: str | None) -> str:
+    def accept(self, target: IncidentChoice, reason: str | None) -> str:
         """Lets a Beads task stay closed without proof. The next sync reads that from the incident."""
         with self._auditor.ledger.write() as tx:
             incidents = target.find(tx)
@@ -128,7 +128,7 @@ class Decisions:
             _undecided([incident])
             if approve and incident.hypothesis and not incident.request.run:
                 locked_terms.grant(tx, incident, self._actor)
-            verdict = "approved" if approve else "rejected"
+            verdict = APPROVED if approve else REJECTED
             transitions.resolve(tx, incident, _resolution(verdict, reason), self._actor)
             return self._decided(tx, f"{verdict.capitalize()} {self._name([incident])}", incident.detail)
 

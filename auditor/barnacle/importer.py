@@ -21,7 +21,7 @@ _BATCH = 200
 
 
 @dataclass
-class Imported:
+class ImportResult:
     ids: list[str] = field(default_factory=list)
     unchanged: int = 0
     skipped: list[Json] = field(default_factory=list)
@@ -30,9 +30,9 @@ class Imported:
         return {"imported": len(self.ids), "unchanged": self.unchanged, "skipped": self.skipped}
 
 
-def import_store(auditor: Auditor, folder: Path, origin: Origin) -> Imported:
+def import_store(auditor: Auditor, folder: Path, origin: Origin) -> ImportResult:
     folder = folder / "projects" if (folder / "projects").is_dir() and not _files(folder) else folder
-    paths, result = _files(folder), Imported()
+    paths, result = _files(folder), ImportResult()
     first_with: dict[str, str] = {}
     with CheckBatch(auditor.environment) as session:
         for start in range(0, len(paths), _BATCH):
@@ -61,7 +61,7 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _read(
-    auditor: Auditor, paths: list[Path], first_with: dict[str, str], result: Imported
+    auditor: Auditor, paths: list[Path], first_with: dict[str, str], result: ImportResult
 ) -> list[tuple[Path, Project]]:
     changed = []
     with auditor.ledger.read() as tx:
@@ -81,7 +81,7 @@ def _read(
     return changed
 
 
-def _store(tx: Transaction, project: Project, evidence: list[Pinned], origin: Origin, result: Imported) -> None:
+def _store(tx: Transaction, project: Project, evidence: list[Pinned], origin: Origin, result: ImportResult) -> None:
     known, fields = tx.hypotheses.get(project.id), project.fields
     if known and known.source and known.source.digest == project.digest:
         result.unchanged += 1

@@ -11,6 +11,7 @@ from leadline.bridges.base.document import Document, Json, Moment
 # Nothing can put these right afterwards, so seeing them is the end of them.
 ENDED_BY_ACKNOWLEDGING = ("FALSE_CLAIM", "BROKEN_PROMISE")
 OF_JOBS = ("JOB_STOPPED_WORKING", "JOB_NOT_DELIVERED")
+APPROVED, REJECTED = "approved", "rejected"
 WITHHELD = "It comes from another chat or a job, so only an operator can read it, in a direct chat."
 
 
@@ -61,6 +62,7 @@ class Incident(Document):
     decided_by: str | None = None
     resolved_at: Moment | None = None
     resolution: str | None = None
+    """An operator's is stored as a code, such as `APPROVED`, and then ": " and their reason if they gave one."""
     is_withheld: bool = Field(False, exclude=True)
     """Set on the copy that is shown outside the incident's circle."""
 
@@ -75,6 +77,14 @@ class Incident(Document):
     @property
     def closed_by_operator(self) -> bool:
         return not self.is_open and (self.decided_by or "").startswith("operator") and self.resolution is not None
+
+    @property
+    def is_approved(self) -> bool:
+        return self.closed_by_operator and (self.resolution or "").partition(": ")[0] == APPROVED
+
+    @property
+    def operators_reason(self) -> str:
+        return (self.resolution or "").partition(": ")[2] if self.closed_by_operator else ""
 
     @property
     def finding(self) -> Finding:

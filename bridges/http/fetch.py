@@ -3,6 +3,7 @@
 import base64
 import codecs
 import contextlib
+import ipaddress
 import re
 import socket
 import ssl
@@ -128,7 +129,10 @@ class Fetcher:
 
 
 def is_loopback(host: str) -> bool:
-    return host in ("localhost", "::1", "0.0.0.0") or bool(re.fullmatch(r"127(\.\d+){3}", host))
+    try:
+        return ipaddress.ip_address(host).is_loopback or host == "0.0.0.0"
+    except ValueError:
+        return host == "localhost"
 
 
 def _proxy_settings(address: str) -> httpcore.Proxy:

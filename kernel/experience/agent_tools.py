@@ -3,7 +3,7 @@
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.incidents import announcements, transitions
 from leadline.auditor.records.finding import Finding, Severity
-from leadline.auditor.records.incident import ApprovalRequest
+from leadline.auditor.records.incident import ApprovalRequest, Incident
 from leadline.bridges.base.errors import LeadlineError
 from leadline.kernel.experience.experience import Experience
 from leadline.kernel.experience.learning import profile
@@ -47,16 +47,16 @@ def apply_approvals(experience: Experience) -> list[AgentTool]:
         with experience.store.change() as change:
             for tool in change[AgentTool]:
                 if tool.state == "waiting" and tool.id in answers and (answer := _answer(experience, tool)):
-                    tool.state = "approved" if answer.startswith("approved") else "rejected"
+                    tool.state = "approved" if answer.is_approved else "rejected"
                     change.put(tool, "Approve" if tool.state == "approved" else "Reject")
         tools = experience.agent_tools()
     return [tool for tool in tools if tool.is_usable]
 
 
-def _answer(experience: Experience, tool: AgentTool) -> str | None:
+def _answer(experience: Experience, tool: AgentTool) -> Incident | None:
     with experience.ledger.read() as tx:
         incident = tx.incidents.get(tool.request or "")
-    return incident.resolution if incident and incident.subject == _subject(tool) and not incident.is_open else None
+    return incident if incident and incident.subject == _subject(tool) and not incident.is_open else None
 
 
 def _subject(tool: AgentTool) -> str:

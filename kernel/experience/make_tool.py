@@ -5,7 +5,6 @@ import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -64,13 +63,14 @@ class McpCheck(Arguments):
 @dataclass(frozen=True)
 class AgentToolSource:
     of: Callable[[str], Experience]
+    auditor: Auditor
     runs_folder: Path
 
-    def tools(self, run: Run, auditor: Auditor) -> Sequence[Tool]:
+    def tools(self, run: Run) -> Sequence[Tool]:
         own = [
             self._tool(plugin) for plugin in agent_tools.apply_approvals(self.of(run.agent)) if plugin.kind == "tool"
         ]
-        return [Tool.of(_NAME, _DESCRIPTION, MakeTool, partial(self._make, auditor), group=_NAME, acts=True), *own]
+        return [Tool.of(_NAME, _DESCRIPTION, MakeTool, self._make, group=_NAME, acts=True), *own]
 
     def recipes(self, run: Run) -> Mapping[str, Recipe]:
         usable = (plugin for plugin in self.of(run.agent).agent_tools() if plugin.kind == "mcp" and plugin.is_usable)
@@ -95,7 +95,7 @@ class AgentToolSource:
             write_atomically(launcher, f"#!/bin/sh\n{start}\n", 0o700)
         return launcher
 
-    def _make(self, auditor: Auditor, arguments: MakeTool, workspace: RunWorkspace) -> ToolResult:
+    def _make(self, arguments: MakeTool, workspace: RunWorkspace) -> ToolResult:
         _validate(arguments, workspace)
         fields = arguments.model_dump(exclude={"files"})
         plugin = AgentTool(at=workspace.environment.clock(), sources=arguments.files, **fields)
@@ -103,7 +103,7 @@ class AgentToolSource:
         problem = (_try_server if plugin.kind == "mcp" else _try_tool)(plugin, launcher, workspace)
         if problem:
             return ToolResult(f"Not kept: {problem}", failed=True)
-        proposed = agent_tools.propose(self.of(workspace.run.agent), auditor, plugin)
+        proposed = agent_tools.propose(self.of(workspace.run.agent), self.auditor, plugin)
         if proposed.state != "waiting":
             return ToolResult(f"The operator has {proposed.state} this already.", failed=proposed.state == "rejected")
         return ToolResult(f"Its check passed. Request #{proposed.request} asks the operator; go on without it for now.")

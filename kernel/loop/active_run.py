@@ -47,7 +47,7 @@ class ActiveRun:
         self._clocked_at, self._polled_at, self._stop_wanted = kernel.clock(), 0.0, False
 
     def tools(self) -> dict[str, Tool]:
-        return available_tools(self.workspace, self._kernel.extensions.tool_sources, self._kernel.auditor)
+        return available_tools(self.workspace, self._kernel.extensions.tool_sources)
 
     def effects(self) -> "Effects":
         return self._kernel.auditor.effects

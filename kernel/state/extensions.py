@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
-from leadline.auditor.auditor import Auditor
 from leadline.kernel.state.records import Grant, Run, Step
 from leadline.kernel.state.settings import Recipe
 
@@ -31,7 +30,7 @@ class Observer(Protocol):
 class ToolSource(Protocol[ToolT]):
     """Supplies each `kernel.tools.base.Tool` of an extension. It is asked before every step, so needs no restart."""
 
-    def tools(self, run: Run, auditor: Auditor) -> Sequence[ToolT]: ...
+    def tools(self, run: Run) -> Sequence[ToolT]: ...
 
     def recipes(self, run: Run) -> Mapping[str, Recipe]: ...
 

@@ -102,11 +102,7 @@ def withdraw_request(tx: Transaction, run: Run, why: str) -> None:
 def answer_to(tx: Transaction, run: Run) -> tuple[bool, str] | None:
     """Returns whether the operator approved the run's request, and their words. Returns None while it is open."""
     incident = tx.incidents.get(run.incident) if run.incident else None
-    if not incident or incident.is_open:
-        return None
-    verdict, _, words = (incident.resolution or "").partition(": ")
-    by_operator = (incident.decided_by or "").startswith("operator")
-    return by_operator and verdict == "approved", words if by_operator else ""
+    return (incident.is_approved, incident.operators_reason) if incident and not incident.is_open else None
 
 
 def _hypothesis_of(tx: Transaction, run: Run) -> Hypothesis | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from leadline.auditor.auditor import Auditor
 from leadline.kernel.state.extensions import ToolSource, skip_on_error
 from leadline.kernel.tools import (
     ask,
@@ -28,14 +27,14 @@ TOOLS: tuple[Tool, ...] = tuple(module.TOOL for module in _MODULES)
 _FOR_SMALL_MODELS = ("read", "write", "shell")
 
 
-def available_tools(workspace: RunWorkspace, sources: Sequence[ToolSource[Tool]], auditor: Auditor) -> dict[str, Tool]:
+def available_tools(workspace: RunWorkspace, sources: Sequence[ToolSource[Tool]]) -> dict[str, Tool]:
     if workspace.for_small_model:
         return {tool.spec.name: tool for tool in TOOLS if tool.spec.name in _FOR_SMALL_MODELS}
     extra: list[Tool] = []
     recipes = dict(workspace.configured_servers)
     for source in sources:
         with skip_on_error("A source of tools"):
-            extra += source.tools(workspace.run, auditor)
+            extra += source.tools(workspace.run)
             recipes = {**source.recipes(workspace.run), **recipes}
     tools: dict[str, Tool] = {}
     for tool in (*TOOLS, *extra, *mcp.tools(workspace, recipes)):

@@ -17,7 +17,7 @@ def remembering(app: App) -> Remembering:
 
 
 def toolmaking(app: App) -> AgentToolSource:
-    return AgentToolSource(partial(experience_of, app), app.home / "runs")
+    return AgentToolSource(partial(experience_of, app), app.auditor, app.home / "runs")
 
 
 def _meanings_for(app: App, agent: str) -> EmbeddingSearch | None:

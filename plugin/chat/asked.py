@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from leadline.auditor.decisions import Decisions, Operator, Target
+from leadline.auditor.decisions import Decisions, IncidentChoice, Operator
 from leadline.auditor.records.circles import Sight
 from leadline.bridges.base.errors import LeadlineError, NotFoundError
 from leadline.bridges.base.text import one_line
@@ -68,8 +68,8 @@ class Asked:
         return self.subject.lstrip("#").isdigit()
 
     @property
-    def target(self) -> Target:
+    def target(self) -> IncidentChoice:
         """The incident with that number, or all incidents, or all of that hypothesis."""
         if self.names_a_number:
-            return Target(number=self.subject)
-        return Target() if self.subject.lower() == "all" else Target(hypothesis=self.subject)
+            return IncidentChoice(number=self.subject)
+        return IncidentChoice() if self.subject.lower() == "all" else IncidentChoice(hypothesis=self.subject)

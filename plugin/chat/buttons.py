@@ -2,7 +2,7 @@
 
 import re
 
-from leadline.auditor.decisions import Decisions, Target, undecided_alert
+from leadline.auditor.decisions import Decisions, IncidentChoice, undecided_alert
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.channels.channel import PressReply
@@ -35,5 +35,5 @@ def _decide(decisions: Decisions, verb: str, number: str) -> str:
         return decisions.false_alarm(number)
     if verb in ("approve", "reject"):
         return decisions.answer(number, approve=verb == "approve")
-    alert = Target(alert=int(number))
+    alert = IncidentChoice(alert=int(number))
     return decisions.acknowledge(alert) if verb == "ack" else decisions.snooze(alert)

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from functools import partial
 
 from leadline.auditor.auditor import find_hypothesis
-from leadline.auditor.decisions import Decisions, Target, find_incident, read_snooze
+from leadline.auditor.decisions import Decisions, IncidentChoice, find_incident, read_snooze
 from leadline.auditor.gate import coverage
 from leadline.auditor.incidents import wording
 from leadline.auditor.reports import digest, hypothesis_json, ranks, trends
@@ -88,7 +88,7 @@ def _tasks(asked: Asked) -> str:
 
 
 def _accept(asked: Asked, decisions: Decisions) -> str:
-    return decisions.accept(asked.target if asked.names_a_number else Target(task=asked.subject), asked.reason)
+    return decisions.accept(asked.target if asked.names_a_number else IncidentChoice(task=asked.subject), asked.reason)
 
 
 def _snooze(asked: Asked, decisions: Decisions) -> str:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from leadline.auditor.auditor import find_hypothesis
-from leadline.auditor.decisions import Decisions, Target, read_snooze
+from leadline.auditor.decisions import Decisions, IncidentChoice, read_snooze
 from leadline.auditor.records.hypothesis import Status
 from leadline.plugin.app.app import App
 from leadline.plugin.operations.rechecks import recheck
@@ -23,7 +23,7 @@ def decisions_of(app: App, sender: Sender | None = None) -> Decisions:
 
 def on_incident(app: App, number: str, action: IncidentAction, reason: str = "") -> str:
     """For a snooze, `reason` says how long."""
-    decisions, target, why = decisions_of(app), Target(number=number), " ".join(reason.split()) or None
+    decisions, target, why = decisions_of(app), IncidentChoice(number=number), " ".join(reason.split()) or None
     match action:
         case "ack":
             return decisions.acknowledge(target)

@@ -12,10 +12,11 @@ from leadline.bridges.base import json5_edit
 from leadline.bridges.base.document import Document
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import parse_json, write_atomically
+from leadline.bridges.base.json5_edit import Keys
 from leadline.bridges.base.private_paths import real
 from leadline.bridges.base.secrets import mask
 from leadline.plugin.hosts.openclaw.config_file import INCLUDE, dig
-from leadline.plugin.hosts.openclaw.tool_rules import Keys, dotted
+from leadline.plugin.hosts.openclaw.tool_rules import dotted
 
 
 class Change(Document):

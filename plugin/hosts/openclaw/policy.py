@@ -7,10 +7,11 @@ from typing import Any
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import read_json
+from leadline.bridges.base.json5_edit import Keys
 from leadline.bridges.foreign_database import first_value
 from leadline.plugin.hosts.openclaw.config_file import dig, state_dir
 from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
-from leadline.plugin.hosts.openclaw.tool_rules import EXEC, Keys, blocking_keys, blocking_list, dotted, sandbox_mode
+from leadline.plugin.hosts.openclaw.tool_rules import EXEC, blocking_keys, blocking_list, dotted, sandbox_mode
 
 _FREE = {"mode": "full", "security": "full", "ask": "off"}
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
+from leadline.bridges.base.json5_edit import Keys
 from leadline.plugin.hosts.openclaw.config_file import dig
 from leadline.plugin.hosts.openclaw.gateway_config import PLUGIN_ID, GatewayConfig
-
-Keys = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)

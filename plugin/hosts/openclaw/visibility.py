@@ -1,8 +1,9 @@
 """The allow lists in the gateway's config that would leave Leadline out."""
 
+from leadline.bridges.base.json5_edit import Keys
 from leadline.plugin.hosts.openclaw.config_file import dig
 from leadline.plugin.hosts.openclaw.gateway_config import PLUGIN_ID, GatewayConfig, state_dir
-from leadline.plugin.hosts.openclaw.tool_rules import LEADLINE, Keys, blocking_keys, sandbox_gate
+from leadline.plugin.hosts.openclaw.tool_rules import LEADLINE, blocking_keys, sandbox_gate
 
 ENTRY: Keys = ("plugins", "entries", PLUGIN_ID)
 

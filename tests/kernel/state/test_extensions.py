@@ -42,7 +42,7 @@ def test_advice_is_cut_to_its_budget_and_can_be_switched_off(rig):
 
 def test_a_tool_that_appears_during_a_run_is_offered_at_the_next_step(rig):
     class Source:
-        def tools(self, run, auditor):
+        def tools(self, run):
             greet = Tool.of("greet", "Greet.", Arguments, lambda arguments, workspace: ToolResult("hi"))
             return [greet] if (rig.workspace / "approved").exists() else []
 
