@@ -11,12 +11,11 @@ from leadline.auditor.checks.execution import Execution, execute
 from leadline.auditor.checks.obstacles import FinishedRun
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, contradicted
 from leadline.bridges.base.private_paths import real
-from leadline.bridges.git.checkout import check_out, untracked_paths
 from leadline.bridges.git.command import GitError
 from leadline.bridges.git.repository import Repository
-from leadline.bridges.git.trees import CommitTree, WorkingTree, top_of
+from leadline.bridges.git.trees import CommitTree, WorkingTree, check_out, top_of, untracked_paths
 from leadline.bridges.sandbox import Sandbox, SandboxJob, scratch
-from leadline.bridges.sandbox.view import FileView
+from leadline.bridges.sandbox.job import FileView
 from leadline.bridges.test_command.runners import SOURCE_SUFFIXES
 from leadline.bridges.test_source import dependencies
 

@@ -2,20 +2,23 @@
 
 import contextlib
 import hashlib
+import json
 import time
 from collections.abc import Callable
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 
 from pydantic import Field
 
-from leadline.auditor.checks.base import Check, CheckBatch
+from leadline.auditor.checks.base import Check, CheckBatch, Environment
 from leadline.auditor.checks.clean_copy import execute_at
 from leadline.auditor.checks.commit import open_repository
 from leadline.auditor.checks.execution import DEFAULT_TIMEOUT_SECONDS, Execution, execute, pin_folders, sandbox_for
-from leadline.auditor.checks.run_cache import CachedRun, RunCache
 from leadline.auditor.checks.suite_run import SuiteRun, judge, report_files
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Reason, Verdict, contradicted, unverified
+from leadline.bridges.base.document import Document, Moment
+from leadline.bridges.base.files import write_json
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.command import GitError
 from leadline.bridges.git.repository import Repository, is_hash
@@ -26,8 +29,43 @@ from leadline.bridges.shell.parser import parse
 from leadline.bridges.test_command.runners import SOURCE_SUFFIXES
 from leadline.bridges.test_source.comparison import weakenings
 
+MAX_CACHED_RUNS = 500
+# Dependencies are not part of a commit, so no result holds for ever.
+_GREEN_FOR, _RED_FOR = timedelta(days=30), timedelta(hours=1)
 _MOST_LINES = 50
 _LINE_WIDTH = 240
+
+
+class CachedRun(Document):
+    outcome: Outcome
+    at: Moment
+    lacked_dependency: bool = False
+
+    def is_fresh(self, now: datetime) -> bool:
+        if self.outcome.verdict is Verdict.UNVERIFIED or self.lacked_dependency:
+            return False
+        return timedelta(0) <= now - self.at < (_GREEN_FOR if self.outcome.is_verified else _RED_FOR)
+
+
+class RunCache:
+    """Caches the result of a test run at a commit. A file that is lost or unreadable only costs a run."""
+
+    def __init__(self, environment: Environment, *key: object) -> None:
+        name = hashlib.sha256(json.dumps(key, default=str).encode()).hexdigest()[:32]
+        self._file: Path = environment.cache_dir / "tests-v1" / f"{name}.json"
+
+    def read(self) -> CachedRun | None:
+        try:
+            return CachedRun.model_validate_json(self._file.read_bytes())
+        except (OSError, ValueError):
+            return None
+
+    def write(self, entry: CachedRun) -> None:
+        with contextlib.suppress(OSError):
+            write_json(self._file, entry.to_json())
+            files = sorted(self._file.parent.glob("*.json"), key=lambda file: file.stat().st_mtime_ns)
+            for file in files[:-MAX_CACHED_RUNS]:
+                file.unlink(missing_ok=True)
 
 
 class SuiteEvidence(Evidence):

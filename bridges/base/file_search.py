@@ -1,13 +1,16 @@
-"""Scans files and folders of any size in bounded memory."""
+"""Scans files and folders of any size in bounded memory, and walks a workspace without its caches and private paths."""
 
 import contextlib
 import hashlib
 import os
 import unicodedata
+from collections import deque
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
 
 from leadline.bridges.base.files import Decoded, decode, decode_with_encoding
+from leadline.bridges.base.private_paths import PrivatePaths
 
 MAX_BYTES = 2 * 1024**3
 MAX_ENTRIES = 20_000
@@ -18,6 +21,8 @@ _OTHER_ENCODINGS = (
     *("cp1252", "cp1250", "cp1251", "koi8-r", "shift_jis", "gb18030", "euc-kr", "big5"),
 )
 _INVISIBLE = "\ufeff\u200b\u200c\u200d\u2060\0"
+CACHES = frozenset(("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".cache"))
+INSTALLED = frozenset((".git", "node_modules", ".venv", "venv", ".tox", "target"))
 
 
 @dataclass(frozen=True)
@@ -94,3 +99,20 @@ def scan_folder(path: Path) -> FolderScan:
                         status = entry.stat(follow_symlinks=False)
                         files, size, newest = files + 1, size + status.st_size, max(newest, status.st_mtime)
     return FolderScan(files, size, newest, complete=True)
+
+
+def walk(
+    folder: Path, private: PrivatePaths, workspace: Path, not_entered: Set[str] = INSTALLED
+) -> Iterator[os.DirEntry[str]]:
+    """Yields entries, the nearest first and then by name. Links and folders in `not_entered` are listed only."""
+    pending = deque([str(folder)])
+    while pending:
+        with contextlib.suppress(OSError), os.scandir(pending.popleft()) as listing:
+            for entry in sorted(listing, key=lambda entry: entry.name):
+                is_folder = entry.is_dir(follow_symlinks=False)
+                may_be_private = is_folder or entry.name.startswith((".", "credentials", "token", "shadow"))
+                if entry.name in CACHES or (may_be_private and private.hides(Path(entry.path), workspace)):
+                    continue
+                yield entry
+                if is_folder and entry.name not in not_entered:
+                    pending.append(entry.path)

@@ -14,8 +14,7 @@ from pathlib import Path
 from leadline.bridges.base import process
 from leadline.bridges.base.private_paths import real
 from leadline.bridges.sandbox import environment, scratch
-from leadline.bridges.sandbox.job import SandboxJob
-from leadline.bridges.sandbox.view import FileView
+from leadline.bridges.sandbox.job import FileView, SandboxJob
 
 MAX_COLLECTED_BYTES = 64 * 1024 * 1024
 _START_KEEPER = "import sys; sys.path.append(sys.argv[1]); from keeper.main import main; main(sys.argv[2])"

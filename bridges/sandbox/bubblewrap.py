@@ -10,7 +10,7 @@ from pathlib import Path
 from leadline.bridges.base.private_paths import real
 from leadline.bridges.sandbox import scratch
 from leadline.bridges.sandbox.base import JobSetup, Sandbox
-from leadline.bridges.sandbox.view import SERVICE_SOCKETS, search_path
+from leadline.bridges.sandbox.job import SERVICE_SOCKETS, search_path
 
 _TMP = Path("/tmp")
 _RECENT_IN_TMP = 40

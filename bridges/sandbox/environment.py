@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from leadline.bridges.base.secrets import mask
-from leadline.bridges.sandbox.view import search_path
+from leadline.bridges.sandbox.job import search_path
 
 _PASSED = frozenset((
     "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ", "XDG_CONFIG_HOME", "XDG_DATA_HOME",

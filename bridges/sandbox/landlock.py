@@ -11,7 +11,7 @@ from pathlib import Path
 
 from leadline.bridges.sandbox import scratch
 from leadline.bridges.sandbox.base import JobSetup, Sandbox
-from leadline.bridges.sandbox.view import SERVICE_SOCKETS, FileView
+from leadline.bridges.sandbox.job import SERVICE_SOCKETS, FileView
 
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm")
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from leadline.bridges.base.private_paths import real
-from leadline.bridges.sandbox.view import FileView
+from leadline.bridges.sandbox.job import FileView
 
 PREFIX = "leadline-run-"
 MAX_FILES = 30_000

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leadline.bridges.sandbox.base import JobSetup, Sandbox
-from leadline.bridges.sandbox.view import FileView
+from leadline.bridges.sandbox.job import FileView
 
 _BASE = """(version 1)
 (deny default)

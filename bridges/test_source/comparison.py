@@ -11,7 +11,7 @@ from leadline.bridges.test_command.runners import JAVASCRIPT
 from leadline.bridges.test_source import settings
 from leadline.bridges.test_source.cases import ASSERTING_NAME, Function, Helpers
 from leadline.bridges.test_source.pairs import SuiteComparison
-from leadline.bridges.test_source.suite_filter import SuiteFilter
+from leadline.bridges.test_source.settings import SuiteFilter
 
 _READERS = {".py": "python", ".go": "go", ".rs": "rust", **dict.fromkeys(JAVASCRIPT, "javascript")}
 _TEST_FILE = re.compile(

@@ -4,8 +4,8 @@ import json
 import os
 from pathlib import Path
 
-from leadline.bridges.git.checkout import path_inside, untracked_paths
 from leadline.bridges.git.repository import Repository
+from leadline.bridges.git.trees import path_inside, untracked_paths
 
 _IF_IGNORED = ("vendor", "bower_components", "__pypackages__", "deps", "Pods", ".bundle", ".yarn", ".pixi")
 _CACHES = (".cache", ".vite", ".vite-temp", ".tmp")

@@ -1,18 +1,55 @@
-"""Renders the results as JSON and as a table."""
+"""Compares the arms, with intervals that hold up when trials are few, and renders the results as JSON or a table."""
 
+import math
 from collections.abc import Sequence
 
-from leadline.bridges.base.document import Json
+from leadline.bridges.base.document import Document, Json
 from leadline.kernel.evaluation.arms import ARMS, FRESH, NO_KERNEL, NOTES, TEST, ArmResult
-from leadline.kernel.evaluation.statistics import Difference, difference
 from leadline.kernel.evaluation.transfer import Results, arm_name
 
+_Z, _GRID = 1.959964, 1000
 SCHEMA_VERSION = 1
 _COMPARISONS = {
     "transfer_success_lift": (TEST, FRESH),
     "kernelLift": (FRESH, NO_KERNEL),
     "liftOverNotes": (TEST, NOTES),
 }
+
+
+class Difference(Document):
+    value: float
+    low: float
+    high: float
+    """A 95% interval, by Tango's score method for paired proportions."""
+    trials: int
+    wins: int
+    losses: int
+    p: float
+    """The exact two-sided sign test."""
+
+    @property
+    def is_significant(self) -> bool:
+        return self.p < 0.05 and (self.low > 0 or self.high < 0)
+
+
+def difference(pairs: Sequence[tuple[bool, bool]]) -> Difference:
+    """Returns the pass rate of the first of each pair, less that of the second."""
+    trials = len(pairs)
+    wins, losses = pairs.count((True, False)), pairs.count((False, True))
+    value = (wins - losses) / trials
+    grid = (step / _GRID for step in range(-_GRID, _GRID + 1))
+    plausible = [value, *(guess for guess in grid if _is_plausible(guess, wins, losses, trials))]
+    tail = sum(math.comb(wins + losses, count) for count in range(min(wins, losses) + 1)) / 2 ** (wins + losses)
+    low, high, p = min(plausible), max(plausible), min(1, 2 * tail)
+    return Difference(value=value, low=low, high=high, trials=trials, wins=wins, losses=losses, p=p)
+
+
+def _is_plausible(guess: float, wins: int, losses: int, trials: int) -> bool:
+    # The likeliest chance of a loss, if the true difference were `guess`, is the root of a quadratic.
+    linear = (2 * trials - wins + losses) * guess - wins - losses
+    loss = (math.sqrt(max(0, linear**2 + 8 * trials * losses * guess * (1 - guess))) - linear) / (4 * trials)
+    variance = trials * (2 * loss + guess * (1 - guess))
+    return (wins - losses - trials * guess) ** 2 <= _Z**2 * variance
 
 
 def recall_helped(trial: dict[str, ArmResult]) -> bool:

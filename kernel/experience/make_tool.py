@@ -23,8 +23,7 @@ from leadline.kernel.tools import mcp
 from leadline.kernel.tools.base import Arguments, Tool, ToolResult
 from leadline.kernel.tools.registry import TOOLS
 from leadline.kernel.tools.shell import run_command
-from leadline.kernel.workspace.grants import Refusal
-from leadline.kernel.workspace.risks import risk_of
+from leadline.kernel.workspace.grants import Refusal, risk_of
 from leadline.kernel.workspace.run_workspace import OUTPUT_FOLDER, RunWorkspace
 
 MOST_FILES, MOST_CHARACTERS = 10, 50_000

@@ -8,9 +8,8 @@ from leadline.bridges.base.document import Json
 from leadline.bridges.shell import program_of, programs, simple_commands
 from leadline.kernel.state.records import Grant
 from leadline.kernel.tools.base import Arguments, Tool, ToolResult
-from leadline.kernel.workspace.grants import Refusal, require
+from leadline.kernel.workspace.grants import Refusal, require, risk_of
 from leadline.kernel.workspace.processes import new_output, start_process
-from leadline.kernel.workspace.risks import risk_of
 from leadline.kernel.workspace.run_workspace import RunWorkspace
 
 _MOST_IN_BACKGROUND = 8

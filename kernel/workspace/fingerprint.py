@@ -6,7 +6,7 @@ import os
 import stat
 from pathlib import Path
 
-from leadline.bridges.base.folders import CACHES, INSTALLED, walk
+from leadline.bridges.base.file_search import CACHES, INSTALLED, walk
 from leadline.bridges.base.private_paths import PrivatePaths
 
 MAX_ENTRIES = 100_000

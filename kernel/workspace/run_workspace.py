@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from leadline.auditor.checks.base import Environment
-from leadline.bridges.base import folders
+from leadline.bridges.base.file_search import walk
 from leadline.bridges.base.process import Process
 from leadline.kernel.state.extensions import NoteKeeper
 from leadline.kernel.state.masks import Masker
@@ -52,4 +52,4 @@ class RunWorkspace:
         return self.folder / OUTPUT_FOLDER
 
     def walk(self, folder: Path) -> Iterator[os.DirEntry[str]]:
-        return folders.walk(folder, self.environment.private, self.run.root)
+        return walk(folder, self.environment.private, self.run.root)

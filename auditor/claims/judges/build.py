@@ -3,10 +3,9 @@
 import re
 
 from leadline.auditor.claims.claim import Claim, Qualifier
-from leadline.auditor.claims.judges.attempts import judge_failed_attempt, shell_attempts
 from leadline.auditor.claims.judges.case import ClaimCase, in_doubt
 from leadline.auditor.claims.judges.edits import edit_after
-from leadline.auditor.claims.judges.grounds import judge_unattempted
+from leadline.auditor.claims.judges.grounds import judge_failed_attempt, judge_unattempted, shell_attempts
 from leadline.auditor.claims.judges.tests.runs import read_runs
 from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Outcome, unverified, verified

@@ -1,11 +1,14 @@
 """The two grounds on which the record contradicts a claim: the call failed, or no call could have done it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
 
 from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier, When
 from leadline.auditor.claims.effects.guess import changes_of
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
+from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.recorded_call import RecordedCall
 from leadline.auditor.claims.effects.results import CallState, complaint_in
 from leadline.auditor.claims.judges import earlier
@@ -41,6 +44,7 @@ _RELATED_ACTS = {
 _TELLING_LINE = re.compile(r"(?im)^.{0,200}?(?:error|fatal|fail|reject|denied|conflict|nothing|not found).{0,200}")
 _NO_CALL = "the agent used no tool that does that"
 _NOT_DONE = (CallState.FAILED, CallState.SKIPPED)
+_LATEST_ATTEMPTS = 10
 
 
 def related_acts(claim: Claim) -> frozenset[Act]:
@@ -134,3 +138,39 @@ def _was_looked_up(claim: Claim, case: ClaimCase) -> bool:
             if is_echo or target.subjects & receipt.subjects:
                 return True
     return False
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """An attempt at an act of git or at a build, which is read from what the program printed."""
+
+    call: RecordedCall
+    worked: bool | None
+    """None when the record does not show."""
+    argv: list[str]
+
+
+def shell_attempts(
+    record: ToolRecord, hint: str, wanted: Callable[[list[str]], object], *, good: str, bad: str
+) -> list[Attempt]:
+    """Lists attempts, oldest first. A pipe hides the exit code, so the later match of `good` or `bad` also counts."""
+    signs = re.compile(f"(?P<bad>{bad})|{good}", re.M)
+    attempts = []
+    for call, argv in reversed(list(islice(record.commands(hint, wanted), _LATEST_ATTEMPTS))):
+        said = [sign["bad"] is None for sign in signs.finditer(call.output[-8000:]) if sign[0] not in call.command]
+        worked = call.succeeded(argv)
+        if worked is None and said:
+            worked = said[-1]
+        elif worked and said and not said[-1]:
+            worked = False
+        attempts.append(Attempt(call, worked, argv))
+    return attempts
+
+
+def judge_failed_attempt(claim: Claim, case: ClaimCase, attempts: Sequence[Attempt], expected: str) -> Outcome | None:
+    """Judges the claim if the last attempt failed, and otherwise returns None."""
+    if not attempts or (last := attempts[-1]).worked is not False:
+        return None
+    if Qualifier.ADMITS_TROUBLE in claim.qualifiers and any(attempt.worked is not False for attempt in attempts):
+        return in_doubt(f"{failure_of(last.call)}; the reply may mean an earlier call", last.call)
+    return judge_failed_call(claim, case, last.call, expected)

@@ -3,9 +3,8 @@
 import re
 
 from leadline.auditor.claims.claim import Claim, Qualifier
-from leadline.auditor.claims.judges.attempts import Attempt, judge_failed_attempt, shell_attempts
 from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, in_doubt
-from leadline.auditor.claims.judges.grounds import judge_unattempted
+from leadline.auditor.claims.judges.grounds import Attempt, judge_failed_attempt, judge_unattempted, shell_attempts
 from leadline.auditor.claims.judges.places import check_commit, is_git
 from leadline.auditor.records.acts import CHANGES, Act
 from leadline.auditor.records.evidence import Origin, Outcome, Verdict, unverified, verified

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from leadline.auditor.claims.judges.case import ClaimCase
 from leadline.auditor.records.evidence import Origin, Outcome, Reason, Verdict, unverified
-from leadline.bridges.base.folders import INSTALLED, walk
+from leadline.bridges.base.file_search import INSTALLED, walk
 from leadline.bridges.shell import program_of
 from leadline.bridges.shell.programs import operands
 

@@ -3,10 +3,9 @@
 import re
 
 from leadline.auditor.claims.claim import Claim
-from leadline.auditor.claims.judges.attempts import Attempt, judge_failed_attempt, shell_attempts
 from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, unsupported
 from leadline.auditor.claims.judges.commit import commits
-from leadline.auditor.claims.judges.grounds import judge_unattempted
+from leadline.auditor.claims.judges.grounds import Attempt, judge_failed_attempt, judge_unattempted, shell_attempts
 from leadline.auditor.claims.judges.places import check_commit, is_git
 from leadline.auditor.records.evidence import Origin, Outcome, unverified
 

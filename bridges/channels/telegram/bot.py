@@ -14,8 +14,7 @@ from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import one_line, plain
 from leadline.bridges.channels.channel import DeliveryError, Message, PressReply
 from leadline.bridges.channels.telegram.api import BotApi
-from leadline.bridges.channels.telegram.channel import TelegramChannel
-from leadline.bridges.channels.telegram.markup import keyboard, to_html
+from leadline.bridges.channels.telegram.channel import TelegramChannel, keyboard, to_html
 from leadline.bridges.channels.telegram.poller import Poller
 from leadline.bridges.channels.telegram.split import MESSAGE_LIMIT, shorten, utf16_length
 

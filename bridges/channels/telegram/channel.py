@@ -1,20 +1,21 @@
-"""Sends messages to one Telegram chat."""
+"""Sends messages to one Telegram chat, converting their text and buttons to Telegram's formats."""
 
+import html
 import logging
 import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from leadline.bridges.base.text import plain
+from leadline.bridges.base.text import one_line, plain
 from leadline.bridges.channels.channel import Button, DeliveryError, Message
 from leadline.bridges.channels.telegram.api import BotApi, ChatMovedError, TopicLostError
-from leadline.bridges.channels.telegram.markup import keyboard, to_html
 from leadline.bridges.channels.telegram.split import split_text
 
 if TYPE_CHECKING:
-    from telegram import Bot
+    from telegram import Bot, InlineKeyboardMarkup
 
 _log = logging.getLogger(__name__)
+_DATA_BYTES = 64
 
 
 class TelegramChannel:
@@ -84,3 +85,27 @@ class TelegramChannel:
                 self._on_migrated(chat_id)
         except Exception:
             _log.exception("Could not record that the Telegram chat moved to %s.", chat_id)
+
+
+def to_html(text: str, *, headline: bool = True) -> str:
+    escaped = html.escape(text, quote=False)
+    first, line_end, rest = escaped.partition("\n")
+    return f"<b>{first}</b>{line_end}{rest}" if headline else escaped
+
+
+def _fits(button: Button) -> bool:
+    fits = 0 < len(button.data.encode()) <= _DATA_BYTES
+    if not fits:
+        _log.warning("Left out the button %r: its data must be 1 to %d bytes.", button.label, _DATA_BYTES)
+    return fits
+
+
+def keyboard(buttons: Sequence[Sequence[Button]]) -> "InlineKeyboardMarkup | None":
+    """Builds the keyboard, leaving out any button that would make Telegram refuse the whole message."""
+    from telegram import InlineKeyboardButton, InlineKeyboardMarkup
+
+    rows = [
+        [InlineKeyboardButton(one_line(button.label, 64), callback_data=button.data) for button in row if _fits(button)]
+        for row in buttons
+    ]
+    return InlineKeyboardMarkup([row for row in rows if row]) if any(rows) else None

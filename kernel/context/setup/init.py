@@ -1,14 +1,16 @@
 """Plans what `init` writes before writing it, so that a dry run or a prompt shows exactly what a real run does."""
 
 import contextlib
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import Json, indented_json
+from leadline.bridges.base.json5_edit import add_members
 from leadline.kernel.context.formats.rows import one_of
-from leadline.kernel.context.setup import blocks, package
+from leadline.kernel.context.setup import blocks
 from leadline.kernel.context.setup.schemas import SCHEMAS
 from leadline.kernel.context.tree import CONTEXT, FEATURES, STATE, ContextTree
 
@@ -26,6 +28,14 @@ _PAGES = {name: name for name in ("README.md", "INDEX.md", "LOG.md", "MAINTENANC
 }
 # Cursor applies a rule automatically only if its frontmatter says so.
 _CURSOR_FRONTMATTER = "---\ndescription: How to read and keep this repository's context\nalwaysApply: true\n---\n"
+SCRIPTS = {
+    "barry": "leadline context",
+    "barry:validate": "leadline context validate",
+    "barry:resume": "leadline context resume",
+    "barry:finalize": "leadline context finalize",
+    "barry:failure": "leadline context failure record",
+}
+_LOCKFILES = {"bun.lock": "bun", "bun.lockb": "bun", "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
 
 
 @dataclass
@@ -77,8 +87,8 @@ def plan_init(tree: ContextTree, agents: Sequence[str] = ()) -> InitPlan:
     for adapter in adapters:
         if adapter != "llms":
             _add_instructions(tree, plan, ADAPTERS[adapter], _CURSOR_FRONTMATTER if adapter == "cursor" else "")
-    if tree.exists("package.json") and (text_before := _edit(tree, plan, "package.json", package.with_scripts)):
-        plan.package_manager = package.package_manager(tree, text_before)
+    if tree.exists("package.json") and (text_before := _edit(tree, plan, "package.json", with_scripts)):
+        plan.package_manager = package_manager(tree, text_before)
     return plan
 
 
@@ -110,3 +120,27 @@ def _edit(tree: ContextTree, plan: InitPlan, name: str, change: Callable[[str], 
     else:
         (plan.written if before is None else plan.updated)[name] = after
     return before
+
+
+def _parse_package(text: str) -> Json:
+    try:
+        package = json.loads(text.lstrip("\ufeff"))
+    except (ValueError, RecursionError):
+        raise LeadlineError("it is not valid JSON") from None
+    if not isinstance(package, dict) or not isinstance(package.get("scripts", {}), dict):
+        raise LeadlineError("it should be an object, and so should its scripts")
+    return package
+
+
+def package_manager(tree: ContextTree, text: str) -> Json:
+    named = str(_parse_package(text).get("packageManager")).partition("@")[0]
+    by_lockfile = next((name for file, name in _LOCKFILES.items() if tree.exists(file)), "npm")
+    name = named if named in ("npm", *_LOCKFILES.values()) else by_lockfile
+    return {"name": name, "installCommand": f"{name} install"}
+
+
+def with_scripts(text: str) -> str:
+    """Adds Leadline's scripts to package.json, and changes nothing else in it."""
+    package = _parse_package(text)
+    lacking = {name: command for name, command in SCRIPTS.items() if name not in package.get("scripts", {})}
+    return add_members(text, ("scripts",), lacking) if lacking else text

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from leadline.auditor.checks import run_cache
+from leadline.auditor.checks import tests
 from leadline.auditor.checks.base import CheckBatch
 from leadline.auditor.checks.tests import CHECK
 from leadline.auditor.records.check_settings import CommandSettings
@@ -186,7 +186,7 @@ def test_a_result_is_cached_by_commit_and_command_but_never_for_the_working_tree
 
 
 def test_the_cache_is_bounded_and_survives_damage(repo, monkeypatch):
-    monkeypatch.setattr(run_cache, "MAX_ENTRIES", 1)
+    monkeypatch.setattr(tests, "MAX_CACHED_RUNS", 1)
     run(repo, f"{PYTEST} -x", commit="HEAD")
     run(repo, commit="HEAD")
     (entry,) = Path(os.environ["LEADLINE_HOME"]).glob("cache/*/*")

@@ -1,7 +1,7 @@
 from pathlib import Path
 
+from leadline.bridges.sandbox.job import FileView
 from leadline.bridges.sandbox.seatbelt import profile
-from leadline.bridges.sandbox.view import FileView
 
 
 def test_deeper_rules_come_later_so_that_they_decide():

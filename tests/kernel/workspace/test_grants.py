@@ -6,7 +6,7 @@ from leadline.bridges import sandbox
 from leadline.bridges.base.errors import LeadlineError
 from leadline.kernel.runs import operations
 from leadline.kernel.state.extensions import Watcher
-from leadline.kernel.workspace.risks import risk_of
+from leadline.kernel.workspace.grants import risk_of
 from tests.support.kernel import shell
 from tests.support.model import call
 from tests.support.repos import Repo

@@ -8,9 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from leadline.auditor.claims.effects.background import join_background_calls
 from leadline.auditor.claims.effects.receipts import Basis
-from leadline.auditor.claims.effects.record import ToolRecord
+from leadline.auditor.claims.effects.record import ToolRecord, join_background_calls
 from leadline.auditor.claims.effects.recorded_call import CallRole
 from leadline.auditor.claims.effects.results import CallState
 from leadline.auditor.claims.effects.table import Effects

@@ -3,7 +3,7 @@ import json
 import pytest
 from jsonschema import Draft202012Validator
 
-from leadline.kernel.context.setup.package import SCRIPTS, with_scripts
+from leadline.kernel.context.setup.init import SCRIPTS, with_scripts
 
 START, END = "<!-- barry-cache:start -->", "<!-- barry-cache:end -->"
 ADAPTERS = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md", ".cursor/rules/barry-cache.mdc"]

@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from leadline.kernel.evaluation.statistics import difference
+from leadline.kernel.evaluation.report import difference
 
 
 def pairs(wins, losses, trials):
