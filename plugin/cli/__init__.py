@@ -1,4 +1,4 @@
-"""The command line. Commands import what they need when they run, so that starting is quick."""
+"""Runs the command line. `commands.py` is the table of commands, and each group of them has a module of its name."""
 
 import gc
 import logging
@@ -15,6 +15,7 @@ def run(arguments: list[str]) -> int:
     arguments = output.take_json_flag(arguments)
     try:
         if arguments[:1] == ["context"]:
+            # These commands do not pass through Typer, which would double their start-up.
             from leadline.plugin.cli.context.dispatch import dispatch
 
             return dispatch(arguments[1:])

@@ -1,4 +1,4 @@
-"""`python -m leadline.plugin.cli`, which is how the shim starts the service."""
+"""Runs `python -m leadline.plugin.cli`, which is how the shim starts the service."""
 
 from leadline.plugin.cli import main
 

@@ -1,4 +1,4 @@
-"""What every command shares: `--json`, errors, exit codes and reading FILE."""
+"""Prints results, errors and progress for every command, as text or as JSON, and reads a command's FILE."""
 
 import json
 import sys
@@ -18,7 +18,7 @@ _json = ContextVar("json", default=False)
 
 
 def take_json_flag(arguments: list[str]) -> list[str]:
-    """`--json` may stand anywhere. It is read here, before parsing, so that a usage error is JSON too."""
+    """Notes and removes `--json`, wherever it stands. This comes before parsing, so that a usage error is JSON too."""
     end = arguments.index("--") if "--" in arguments else len(arguments)
     _json.set("--json" in arguments[:end])
     return [word for word in arguments[:end] if word != "--json"] + arguments[end:]
@@ -29,7 +29,7 @@ def wants_json() -> bool:
 
 
 def emit(document: object, text: str | Callable[[], str]) -> None:
-    """Print the document under `--json`, and otherwise the text, with secrets masked."""
+    """Prints the document under `--json`, and otherwise the text, with secrets masked."""
     if wants_json():
         write(json.dumps(mask_all(document), ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
     else:
@@ -37,7 +37,7 @@ def emit(document: object, text: str | Callable[[], str]) -> None:
 
 
 def write(text: str) -> None:
-    """For text that is masked already."""
+    """Prints text in which secrets are masked already."""
     # UTF-8 whatever the locale: a service manager or cron job often has none.
     sys.stdout.flush()
     sys.stdout.buffer.write(f"{text}\n".encode(errors="replace"))
@@ -53,7 +53,7 @@ def fail(message: str, code: int = REFUSED) -> int:
 
 
 def read_input(name: str) -> Any:
-    """The JSON in a file, or on standard input for `-`."""
+    """Returns the JSON in a file, or on standard input for `-`."""
     if name != "-":
         return read_json(Path(name).expanduser())
     raw = sys.stdin.buffer.read(MAX_JSON_BYTES + 1)
@@ -64,7 +64,7 @@ def read_input(name: str) -> Any:
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal, and nothing anywhere else."""
+    """Shows a progress bar if standard error is a terminal, and yields the function that advances it."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return

@@ -1,4 +1,4 @@
-"""`web`, and what other commands need to open the portal."""
+"""Runs `leadline web` and `leadline serve`. Its imports wait, since `demo` and `context` also load this module."""
 
 import contextlib
 import os
@@ -8,21 +8,20 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from leadline.bridges.base.errors import LeadlineError
 from leadline.plugin.cli import output
+from leadline.plugin.cli.parameters import option, switch
 
 if TYPE_CHECKING:
     from leadline.plugin.web.portal.site import Site
 
 _USUAL_PORT, _REVIEW_PORT = 18791, 8787
-Port = Annotated[int | None, typer.Option(min=0, max=65535, help="On 127.0.0.1, if it serves by itself.")]
-Open = Annotated[bool, typer.Option("--open/--no-open", help="Try to open a browser.")]
+Port = Annotated[int | None, option("N", "The port on 127.0.0.1, if it serves by itself.", min=0, max=65535)]
+Open = Annotated[bool, switch("--open/--no-open", "Whether to try to open a browser, as it does by default.")]
 
 
 def web(port: Port = None, browser: Open = True) -> None:
-    """Open the portal: the running service's, or else one that lasts until Ctrl+C."""
+    """It opens the running service's portal, or else serves one until Ctrl+C."""
     from leadline.plugin.app.config import leadline_home
     from leadline.plugin.hosts.openclaw.installation import Installation
     from leadline.plugin.web.address import Address
@@ -72,18 +71,18 @@ def _offer(link: Callable[[], str], note: str, browser: bool) -> None:
     output.emit({"url": url}, f"{url}\nThe link signs one browser in, within ten minutes. {note}".strip())
     if browser:
         # It gets a link of its own, so the printed one still works. Without TERM, no text browser takes the terminal.
+        command = [sys.executable, "-I", "-m", "webbrowser", "-t", link()]
         environment = {name: value for name, value in os.environ.items() if name != "TERM"}
         quiet = subprocess.DEVNULL
         with contextlib.suppress(OSError):
-            subprocess.Popen(
-                [sys.executable, "-I", "-m", "webbrowser", "-t", link()],
-                env=environment,
-                stdin=quiet,
-                stdout=quiet,
-                stderr=quiet,
-                start_new_session=True,
-            )
+            subprocess.Popen(command, env=environment, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
 
 
-def register(cli: typer.Typer) -> None:
-    cli.command(rich_help_panel="Checking")(web)
+def serve(
+    port: Annotated[int, option("N", "The port on 127.0.0.1; 0 takes a free one.", min=0, max=65535)] = 18790,
+    supervised: Annotated[bool, switch("--supervised", "The gateway started this process.", hidden=True)] = False,
+) -> None:
+    """A gateway in which Leadline is set up starts this service by itself."""
+    from leadline.plugin.web.server import serve as run_service
+
+    run_service(port, supervised=supervised, on_ready=lambda url: output.emit({"url": url}, f"Serving at {url}"))

@@ -1,4 +1,4 @@
-"""The kernel as an editor's agent, through the Agent Client Protocol."""
+"""Runs `leadline kernel acp`: the kernel as an editor's agent, through the Agent Client Protocol."""
 
 import asyncio
 import contextlib
@@ -22,7 +22,9 @@ from leadline.kernel.state.kernel import Kernel
 from leadline.kernel.state.records import Exit, Grant, Run, Step
 from leadline.kernel.state.settings import Recipe
 from leadline.plugin.app.app import App
-from leadline.plugin.app.kernel import kernel_of
+from leadline.plugin.app.kernel import agent_named, kernel_of
+from leadline.plugin.cli.parameters import Agent
+from leadline.plugin.hosts.installed import open_app
 
 T = TypeVar("T")
 _INVALID_PARAMS = -32602
@@ -106,9 +108,9 @@ class KernelAgent:
                 operations.stop(session.kernel, session.last.id)
 
     def _take_turn(self, session: _Session, text: str) -> Run:
-        last, goes_on = session.last, text.lower().strip("/.! ") in ("continue", "go on")
-        if last and last.can_continue and (goes_on or last.exit is Exit.STUCK):
-            started = operations.resume(session.kernel, last.id, "" if goes_on else text)
+        last, wants_more = session.last, text.lower().strip("/.! ") in ("continue", "go on")
+        if last and last.can_continue and (wants_more or last.exit is Exit.STUCK):
+            started = operations.resume(session.kernel, last.id, "" if wants_more else text)
         else:
             earlier = last.session if last else None
             started = operations.start(session.kernel, text, session.folder, agent=self._agent, session=earlier)
@@ -173,9 +175,12 @@ def _text_of(block: object) -> str:
     return f"See {block.uri}" if isinstance(block, schema.ResourceContentBlock) else ""
 
 
-def serve(app: App, agent: str) -> None:
+def serve(agent: Agent = None) -> None:
+    app = open_app()
+    name = agent_named(app, agent)
+
     async def until_the_client_leaves() -> None:
-        kernel_agent = KernelAgent(app, agent)
+        kernel_agent = KernelAgent(app, name)
         try:
             await acp.run_agent(cast(acp.Agent, kernel_agent))
         finally:

@@ -1,9 +1,8 @@
-"""`leadline cli`: a conversation at the terminal."""
+"""Runs `leadline kernel chat`: a conversation at the terminal."""
 
 import contextlib
 import sys
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from leadline.auditor.records.evidence import Evidence
@@ -12,11 +11,16 @@ from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import counted, one_line, plain
 from leadline.kernel.runs import operations, report
 from leadline.kernel.runs.driver import StartedRun
+from leadline.kernel.state.extensions import Watcher
 from leadline.kernel.state.records import Exit, Run
 from leadline.plugin.app.app import App
-from leadline.plugin.app.kernel import kernel_of
+from leadline.plugin.app.kernel import agent_named, kernel_of
 from leadline.plugin.app.run_checks import given_checks
-from leadline.plugin.cli import output, terminal
+from leadline.plugin.cli import output
+from leadline.plugin.cli.experience import offer_profile
+from leadline.plugin.cli.kernel.runs import ask_for_grant, execute, print_step
+from leadline.plugin.cli.parameters import Agent
+from leadline.plugin.hosts.installed import open_app
 
 HELP = """Type a task. Ctrl+C stops the step; Ctrl+D or /quit leaves.
 
@@ -30,7 +34,7 @@ HELP = """Type a task. Ctrl+C stops the step; Ctrl+D or /quit leaves.
 /open N            return to one
 /note TEXT         keep a note for later runs
 /memory [QUERY]    search what is remembered"""
-_SHOWN = 20
+_MAX_LISTED = 20
 
 
 class Console:
@@ -98,13 +102,12 @@ class Console:
     def _drive(self, started: StartedRun) -> str:
         self._session = started.run.session
         # From a pipe, the next line is the next task and not an answer.
-        watcher = terminal.watcher() if sys.stdin.isatty() else replace(terminal.watcher(), ask=None)
-        run = terminal.drive(started, watcher)
+        run = execute(started, Watcher(on_step=print_step, ask=ask_for_grant if sys.stdin.isatty() else None))
         if run.exit is Exit.SMALL_TALK:
             return run.reply
         if run.exit is Exit.STUCK:
             return f"{report.result(run)}\nWhat should it try instead?"
-        answer = f"\nTo answer: leadline planner approve {run.incident} (or reject)" if run.incident else ""
+        answer = f"\nTo answer: leadline incident approve {run.incident} (or reject)" if run.incident else ""
         return report.result(run) + answer + "\n/continue goes on." * run.can_continue
 
     def _last(self) -> Run:
@@ -124,8 +127,8 @@ class Console:
         budget = (
             f"{run.budget.steps} steps, {run.budget.tokens:,} tokens, ${run.budget.cost:g}, {run.budget.minutes:g} min"
         )
-        drive = f"Frustration {run.retries.dead_ends} of {self._kernel.settings.frustration}"
-        return f"{place}, session {self._session}, model {run.model}\n{report.result(run)}\nBudget: {budget}. {drive}."
+        stuck = f"Frustration {run.retries.dead_ends} of {self._kernel.settings.frustration}"
+        return f"{place}, session {self._session}, model {run.model}\n{report.result(run)}\nBudget: {budget}. {stuck}."
 
     def _work(self, folder: str) -> str:
         if folder:
@@ -144,13 +147,13 @@ class Console:
 
     def _sessions(self, query: str) -> str:
         latest: dict[int, Run] = {}
-        for run in operations.find(self._kernel, agent=self._agent, query=query, limit=10 * _SHOWN):
+        for run in operations.find(self._kernel, agent=self._agent, query=query, limit=10 * _MAX_LISTED):
             latest.setdefault(run.session, run)
         lines = [
             f"{session}  {run.updated_at:%Y-%m-%d}  {run.status}  {one_line(run.goal, 70)}"
             for session, run in latest.items()
         ]
-        return "\n".join(lines[:_SHOWN]) or "No session matches."
+        return "\n".join(lines[:_MAX_LISTED]) or "No session matches."
 
     def _open(self, number: str) -> str:
         if not number.isdecimal() or len(number) > 12:
@@ -164,4 +167,13 @@ class Console:
         return "Noted."
 
     def _memory(self, query: str) -> str:
-        return "\n".join(self._kernel.extensions.notes.search(self._agent, query, _SHOWN)) or "Nothing is remembered."
+        return (
+            "\n".join(self._kernel.extensions.notes.search(self._agent, query, _MAX_LISTED)) or "Nothing is remembered."
+        )
+
+
+def chat(agent: Agent = None) -> None:
+    """In the conversation, /help lists the commands."""
+    app = open_app()
+    offer_profile(app, name := agent_named(app, agent))
+    Console(app, name, Path.cwd()).converse()

@@ -1,17 +1,22 @@
-"""`setup openclaw`, `doctor` and `serve`."""
+"""Runs `leadline setup openclaw` and `leadline doctor`."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from leadline.bridges import sandbox
+from leadline.bridges.base.clock import system_clock
 from leadline.bridges.base.errors import LeadlineError
+from leadline.plugin.app.config import leadline_home, load_config
 from leadline.plugin.cli import output
+from leadline.plugin.cli.parameters import option, switch
+from leadline.plugin.doctor.examination import destinations, examine
+from leadline.plugin.doctor.runtime import NAME_A_ROUTE
+from leadline.plugin.hosts.openclaw.config_file import config_path
+from leadline.plugin.hosts.openclaw.installation import Installation
+from leadline.plugin.hosts.openclaw.setup import SETTINGS, SetupPlan, choose_commands, plan_setup, plan_undo
 
-if TYPE_CHECKING:
-    from leadline.plugin.hosts.openclaw.setup import SetupPlan
-
-DEFAULT_PORT = 18790
 _GATE_MODES = ("off", "observe", "correct", "hold")
 _GATE = """The claim gate reads each reply. gate.mode is "{mode}"; what it can be:
   off      replies are not read
@@ -21,31 +26,17 @@ _GATE = """The claim gate reads each reply. gate.mode is "{mode}"; what it can b
 _MARKS = {"ok": "✓", "warning": "!", "failed": "✗"}
 
 
-def register(cli: typer.Typer) -> None:
-    setup = typer.Typer(help="Install Leadline into an agent gateway.")
-    setup.command()(openclaw)
-    cli.add_typer(setup, name="setup", rich_help_panel="Setting up")
-    cli.command(rich_help_panel="Setting up")(doctor)
-    cli.command(rich_help_panel="Setting up")(serve)
-
-
 def openclaw(
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the change.")] = False,
-    undo: Annotated[bool, typer.Option("--undo", help="Take back what setup did.")] = False,
-    attach: Annotated[str | None, typer.Option(metavar="URL", help="Use a service that runs as another user.")] = None,
+    yes: Annotated[bool, switch("--yes -y", "Do not ask.")] = False,
+    dry_run: Annotated[bool, switch("--dry-run", "Only show the change.")] = False,
+    undo: Annotated[bool, switch("--undo", "Take back what setup did.")] = False,
+    attach: Annotated[str | None, option("URL", "Use a service that runs as another user.")] = None,
 ) -> None:
-    """Copy the shim into OpenClaw and enable it. Repeat it after an upgrade."""
-    from leadline.bridges.base.clock import system_clock
-    from leadline.plugin.hosts.openclaw.config_file import config_path
-    from leadline.plugin.hosts.openclaw.setup import plan_undo
-
     may_ask = not (yes or dry_run or output.wants_json()) and sys.stdin.isatty()
     plan = plan_undo() if undo else _plan(attach, may_ask=may_ask)
     heading = f"Changes to the gateway of {config_path()}:" if plan.steps else "Nothing to change."
-    shown = "\n".join([heading, *(f"  {step}" for step in plan.steps), *plan.notes])
     if not output.wants_json():
-        output.emit(None, shown)
+        output.emit(None, "\n".join([heading, *(f"  {step}" for step in plan.steps), *plan.notes]))
     applying = bool(plan.steps) and not dry_run
     if applying and not yes and not (may_ask and typer.confirm("Go ahead?", default=True)):
         raise LeadlineError("Nothing was changed. Add --yes to make the change, or --dry-run to only see it.")
@@ -56,14 +47,7 @@ def openclaw(
         output.emit(document | {"backups": backups}, "\n".join([*(f"Backup: {path}" for path in backups), then]))
 
 
-def _plan(attach: str | None, *, may_ask: bool) -> "SetupPlan":
-    from leadline.bridges import sandbox
-    from leadline.plugin.app.config import leadline_home, load_config
-    from leadline.plugin.doctor.examination import destinations
-    from leadline.plugin.doctor.runtime import NAME_A_ROUTE
-    from leadline.plugin.hosts.openclaw.installation import Installation
-    from leadline.plugin.hosts.openclaw.setup import SETTINGS, choose_commands, plan_setup
-
+def _plan(attach: str | None, *, may_ask: bool) -> SetupPlan:
     gateway = Installation.load()
     home = leadline_home(gateway)
     plan = plan_setup(gateway, home, attach=attach)
@@ -82,7 +66,7 @@ def _plan(attach: str | None, *, may_ask: bool) -> "SetupPlan":
         typer.echo(plan.notes.pop())
         while (mode := typer.prompt("Which mode?", config.gate.mode).strip().lower()) not in _GATE_MODES:
             typer.echo(f"Choose one of {', '.join(_GATE_MODES)}.")
-        # Written there, even the default would override a later choice in config.json.
+        # Only a change is written, since even the default would override a later choice in config.json.
         if mode != config.gate.mode:
             plan.editor.set((*SETTINGS, "gate", "mode"), mode)
     if not config.commands.allow and sandbox.available(config.commands.sandbox) is None:
@@ -100,20 +84,15 @@ def _ask_about_commands() -> dict[str, Any]:
     typer.echo("No sandbox works here, so a command that an agent gives as evidence would run with your rights.")
     if typer.confirm("Let every such command run anyway?", default=False):
         return {"sandbox": "off"}
-    allowed = []
-    while command := typer.prompt(
-        "A command that may run, such as `npm test` (Enter to finish)", "", show_default=False
-    ):
+    allowed, question = [], "A command that may run, such as `npm test` (Enter to finish)"
+    while command := typer.prompt(question, "", show_default=False):
         allowed.append(command.strip())
     return {"allow": allowed} if allowed else {}
 
 
 def doctor(
-    send_test: Annotated[bool, typer.Option("--send-test", help="Also send a test alert on every channel.")] = False,
-) -> None:
-    """Find what is wrong with this installation, and say how to fix it."""
-    from leadline.plugin.doctor.examination import examine
-
+    send_test: Annotated[bool, switch("--send-test", "Also send a test alert on every channel.")] = False,
+) -> int:
     checks = list(examine(send_test=send_test))
     healthy = all(check.status != "failed" for check in checks)
     lines = [
@@ -121,15 +100,4 @@ def doctor(
         for check in checks
     ]
     output.emit({"ok": healthy, "checks": [check.to_json() for check in checks]}, "\n".join(lines))
-    if not healthy:
-        raise typer.Exit(output.FAILED)
-
-
-def serve(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1. 0 takes a free one.")] = DEFAULT_PORT,
-    supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False,
-) -> None:
-    """Run the service: scheduled audits, alerts and the HTTP API. The gateway does this for you."""
-    from leadline.plugin.web.server import serve as run_service
-
-    run_service(port, supervised=supervised, on_ready=lambda url: output.emit({"url": url}, f"Serving at {url}"))
+    return 0 if healthy else output.FAILED

@@ -1,0 +1,66 @@
+"""Runs `leadline claims`."""
+
+from functools import cache, partial
+from pathlib import Path
+from typing import Annotated
+
+from leadline.auditor.claims.judge_reply import Judgement, judge_reply
+from leadline.auditor.claims.judges.case import TaskStatus
+from leadline.auditor.claims.turn import read_turn
+from leadline.auditor.records.evidence import VERDICT_MARKS
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import counted
+from leadline.bridges.beads.folder import has_beads
+from leadline.bridges.beads.tracker import Tracker
+from leadline.plugin.cli import output
+from leadline.plugin.cli.parameters import argument
+from leadline.plugin.cli.planner import decision, planner
+from leadline.plugin.hosts.installed import open_app
+
+MAX_TURNS = 20_000
+false_alarm = decision("false-alarm", "rN|#N", "The number of the reply or its incident, as `claims list` shows it.")
+
+
+def check(file: Annotated[str, argument("FILE", "One turn as JSON, or an array; - reads standard input.")]) -> int:
+    """It runs nothing and records nothing. Exits with 1 if the claim gate would hold a reply back."""
+    given = output.read_input(file)
+    if isinstance(given, list) and len(given) > MAX_TURNS:
+        raise LeadlineError(f"There are {len(given):,} turns; the limit is {MAX_TURNS:,}.")
+    is_array = isinstance(given, list)
+    turns = [read_turn(item, f"turns[{n}]") for n, item in enumerate(given)] if is_array else [read_turn(given)]
+    app, judgements = open_app(), []
+    judge = partial(judge_reply, effects=app.auditor.effects, world_seconds=None)
+    with output.progress("Reviewing") as advance:
+        for turn in turns:
+            origin = app.origin(Path(turn.workspace).expanduser().absolute()) if turn.workspace else None
+            status = _task_status(origin.workspace) if origin else None
+            judgements.append(judge(turn, app.auditor.environment, origin, task_status=status))
+            advance(len(judgements), len(turns))
+    output.emit({"turns": [result.to_json() for result in judgements]}, lambda: _text(judgements))
+    return output.FAILED if any(result.decision == "hold" for result in judgements) else 0
+
+
+def _task_status(workspace: str) -> TaskStatus:
+    @cache
+    def statuses() -> dict[str, str]:
+        tasks = Tracker(workspace).snapshot().tasks if has_beads(workspace) else {}
+        return {task.id.lower(): task.status for task in tasks.values()}
+
+    return lambda task: statuses().get(task.lower())
+
+
+def _text(judgements: list[Judgement]) -> str:
+    lines = []
+    for number, result in enumerate(judgements, 1):
+        title = f"Turn {number}: " if len(judgements) > 1 else ""
+        lines.append(f"{title}{result.decision} ({counted(len(result.claims), 'claim')})")
+        lines += [f"{VERDICT_MARKS[c.verdict]} {c.verdict}: {c.kind}: {c.text}\n   {c.detail}" for c in result.claims]
+    return "\n".join(lines) or "There were no turns to review."
+
+
+def list_all() -> int:
+    return planner(["claims"])
+
+
+def promises() -> int:
+    return planner(["promises"])
