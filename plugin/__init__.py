@@ -1,1 +1,1 @@
-"""Ways in, and wiring: the OpenClaw shim, the service, /planner and the command line."""
+"""Connects Leadline to its users: the agent hosts, the service, /planner and the command line."""

@@ -1,4 +1,4 @@
-"""One Leadline home, wired up. Every way in starts here."""
+"""The `App`: one home's config, ledger, auditor and channels. Every entry point opens one."""
 
 import copy
 import logging
@@ -59,7 +59,7 @@ class App:
         self.auditor = Auditor(home, self.ledger, config, environment, routes, agents, host.effect_tables, sight)
         self.bot_problem: str | None = None
         self.runner: RunDriver | None = None
-        """In the service, what drives the kernel's runs."""
+        """Runs the kernel's runs in the background. Only the service and the portal have one."""
         self.connection: HostConnection | None = None
         self._gateway_channel: Channel | None = None
 
@@ -78,19 +78,19 @@ class App:
             ) from None
 
     def seen_with(self, sight: Sight) -> "App":
-        """For showing records. Its reads find only those of these circles."""
+        """Returns a copy for showing records, whose reads find only the circles in `sight`."""
         view = copy.copy(self)
         view.auditor = self.auditor.seen_with(sight)
         view.ledger = view.auditor.ledger
         return view
 
     def origin(self, workspace: Path | None = None, agent: str | None = None) -> Origin:
-        """For evidence that does not come through the gateway's tool."""
+        """Returns the origin of evidence that does not come through the agent's tool."""
         name = agent or next(iter(self.auditor.agents))
         return Origin(agent=name, workspace=str(workspace or self.auditor.workspaces[0]))
 
     def audit(self, *, everything: bool = False, progress: "Progress | None" = None) -> "Report":
-        """A whole cycle, with its deliveries."""
+        """Runs one audit, delivers its alerts and pings the heartbeat."""
         from leadline.auditor.audit import audit
 
         self.import_configured_store()
@@ -105,7 +105,7 @@ class App:
         return report
 
     def import_configured_store(self, *, once: bool = False) -> None:
-        """With `once`, only if nothing was ever imported; each audit then picks up what changed."""
+        """Imports the Barnacle store. With `once`, it skips this after a first import, as audits pick up changes."""
         if not self.config.projects_dir or (once and self._has_imported()):
             return
         from leadline.auditor.barnacle.importer import import_store
@@ -125,7 +125,7 @@ class App:
             return bool(stores(tx))
 
     def status(self) -> Json:
-        """The reply of the gateway method `planner.status`."""
+        """Returns the reply to the host's `planner.status` method."""
         from leadline.auditor.reports import hypothesis_json
 
         projects = [
@@ -164,7 +164,7 @@ class App:
             delivery.deliver(self.auditor, self._channels())
 
     def send_past_outbox(self, text: str) -> bool:
-        """For when the ledger itself has failed. Whether it reached anyone."""
+        """Sends an alert without the ledger, for when that has failed. Returns whether it reached anyone."""
         message, arrived = Message(mask(text), id=os.urandom(16).hex(), kind="alert"), False
         for channel in self._channels().values():
             with suppress(DeliveryError):
@@ -177,7 +177,7 @@ class App:
             return delivery.problems(tx, self.auditor.routes) + ([self.bot_problem] if self.bot_problem else [])
 
     def send_test(self) -> dict[str, str | None]:
-        """Each channel's error, or None. Where the test arrives, messages that had failed are sent again."""
+        """Sends a test and returns each channel's error or None. Where it arrives, failed messages are resent."""
         message = Message("✅ Leadline: test\n\nAlerts will arrive here.", id=os.urandom(16).hex(), kind="test")
         available, results = self._channels(), dict[str, str | None]()
         for route in self.auditor.routes:

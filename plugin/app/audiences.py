@@ -1,4 +1,4 @@
-"""Which circle a chat belongs to, by who the operators are."""
+"""Finds the privacy circle that a chat belongs to, from who the operators are."""
 
 from leadline.auditor.records import circles
 from leadline.plugin.app.config import Config
@@ -12,7 +12,7 @@ def operators(config: Config) -> set[str]:
 
 
 def chat_key(channel: str, to: str) -> str:
-    """The same for every spelling of an address, and for all the threads of one chat."""
+    """Returns a key that is the same for every spelling of an address, and for all threads of one chat."""
     channel, bare = channel.lower(), to.lower().partition(":topic:")[0].partition(":thread:")[0]
     for prefix in (channel, "group", "channel", "user", "direct"):
         bare = bare.removeprefix(f"{prefix}:")
@@ -20,7 +20,7 @@ def chat_key(channel: str, to: str) -> str:
 
 
 def circle_of(config: Config, channel: str, to: str, *, alone_with: str = "") -> str:
-    """`alone_with` is the other person in a direct chat, where the chat's id is not their own."""
+    """Returns a chat's circle. `alone_with` is the other person in a direct chat whose id is not their own."""
     key, known = chat_key(channel, to), {person.lower() for person in operators(config)}
     if key in known or (alone_with and chat_key(channel, alone_with) in known):
         return circles.OPERATORS
@@ -30,7 +30,7 @@ def circle_of(config: Config, channel: str, to: str, *, alone_with: str = "") ->
 
 
 def alert_sight(config: Config) -> circles.Sight:
-    """What an alert may quote."""
+    """Returns the circles that an alert may quote."""
     channel, _, to = _alert_chat(config).partition(":")
     return circles.for_people(circle_of(config, channel, to)) if to else None
 

@@ -1,4 +1,4 @@
-"""An audit on behalf of a running service, which must go on answering meanwhile."""
+"""Runs an audit for the service, which must go on answering meanwhile."""
 
 import logging
 import os
@@ -10,7 +10,7 @@ from leadline.plugin.app.app import App
 
 log = logging.getLogger(__name__)
 
-# From here on an audit would hold the interpreter long enough to delay hooks, and leave the service's memory grown.
+# With this many hypotheses, an audit inside the service would delay hooks and leave its memory grown.
 APART_FROM = 300
 _LONGEST_SECONDS = 24 * 3600
 

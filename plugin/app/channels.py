@@ -1,4 +1,4 @@
-"""Which channel serves each route of the outbox."""
+"""Chooses the channel that serves each route of the outbox."""
 
 from dataclasses import replace
 from functools import partial
@@ -16,7 +16,7 @@ def routes(config: Config) -> tuple[str, ...]:
 
 
 class _WithoutButtons:
-    """Presses on the gateway's bot go to the gateway, which would hand ones that it did not send to the agent."""
+    """Drops the buttons. Presses on the host's own bot go to the host, which would hand ours to the agent."""
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
@@ -26,7 +26,7 @@ class _WithoutButtons:
 
 
 def open_channels(config: Config, ledger: Ledger, gateway_tokens: list[str]) -> dict[str, Channel]:
-    """Those that need no gateway."""
+    """Opens the channels that work without a connected host."""
     channels: dict[str, Channel] = {}
     if config.telegram.bot_token:
         bot = _telegram(config, ledger)

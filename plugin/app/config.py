@@ -1,4 +1,4 @@
-"""Loading the configuration: config.json in the home, with the gateway's plugin settings laid over it."""
+"""Loads the configuration: config.json in the home, overridden by the host's plugin settings."""
 
 import hashlib
 import os
@@ -94,7 +94,7 @@ class Config(Settings):
 
     @property
     def digest(self) -> str:
-        """Of the settings that `doctor` speaks of and that hold no secret."""
+        """Returns a hash of the settings that `doctor` reports on and that hold no secret."""
         told = self.model_dump_json(include={"gate", "alerts", "operators", "report_channel", "report_target"})
         return hashlib.sha256(told.encode()).hexdigest()[:16]
 
@@ -163,7 +163,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _tidied(given: dict[str, Any], model: type[Section], prefix: str, source: str) -> dict[str, Any]:
-    """With each key spelled properly. Empty values mean the default, and `$schema` or `//` keys are remarks."""
+    """Corrects each key's spelling. Drops empty values, which mean the default, and remarks such as `$schema`."""
     names = {fold_key(name): name for name in json_names(model)}
     tidy = {}
     for key, value in given.items():

@@ -1,4 +1,4 @@
-"""The way to an agent's experience."""
+"""Opens each agent's experience, once for each app."""
 
 from weakref import WeakKeyDictionary
 
@@ -14,12 +14,12 @@ _opened: WeakKeyDictionary[App, dict[str, Experience]] = WeakKeyDictionary()
 
 
 def agents(app: App) -> list[str]:
-    """The default one first."""
+    """Returns the configured agents and those that have any experience, the default agent first."""
     return list(dict.fromkeys([*app.auditor.agents, *agents_in(app.home / "body")]))
 
 
 def experience_of(app: App, agent: str | None = None) -> Experience:
-    """The same object each time, so that its index stays warm."""
+    """Returns the same object each time, so that its index is built only once."""
     name, opened = agent or app.origin().agent, _opened.setdefault(app, {})
     if name not in opened:
         body = ExperienceStore(app.home / "body", name, app.auditor.environment.clock)
@@ -28,14 +28,14 @@ def experience_of(app: App, agent: str | None = None) -> Experience:
 
 
 def known_experience(app: App, agent: str | None) -> Experience:
-    """For a name that someone typed."""
+    """Returns the experience of an agent whose name someone typed, and refuses an unknown name."""
     if agent and agent not in (known := agents(app)):
         raise NotFoundError(f'No agent "{one_line(agent, 40)}" has any experience. There is {", ".join(known)}.')
     return experience_of(app, agent)
 
 
 def holder_of(app: App, name: str) -> Experience:
-    """The experience that has a record with this id."""
+    """Returns the experience that has a record with this id."""
     for agent in agents(app):
         try:
             experience_of(app, agent).store.find(name)

@@ -21,7 +21,7 @@ def toolmaking(app: App) -> AgentToolSource:
 
 
 def _meanings_for(app: App, agent: str) -> EmbeddingSearch | None:
-    """Only the provider that was chosen for the agent, which is sent its goals anyway."""
+    """Uses no provider but the one that was chosen for the agent, which is sent its goals anyway."""
     if app.config.experience.embeddings != "provider":
         return local_meanings(app)
     provider = Providers(app.home / "providers.json").chosen(agent)

@@ -1,4 +1,4 @@
-"""Where the kernel gets its models, advisers, observers, tools and notes."""
+"""Builds the kernel for an app, with its models, advisers, observers, tools and notes."""
 
 import re
 
@@ -14,7 +14,7 @@ from leadline.plugin.app.run_driver import RunDriver
 
 
 def extensions(app: App) -> Extensions:
-    """A new adviser, observer or source of tools is one entry here. Keep their construction cheap."""
+    """Returns the extensions. A new adviser, observer or source of tools is one entry here; keep each cheap."""
     memory, repository = remembering(app), RepositoryContext(app.config.context)
     return Extensions(
         notes=memory,
@@ -29,7 +29,7 @@ def kernel_of(app: App) -> Kernel:
 
 
 def drive_runs(app: App) -> RunDriver:
-    """Gives the app a driver for runs in the background, unless it has one."""
+    """Returns the app's driver for runs in the background, and makes it on first use."""
     app.runner = app.runner or RunDriver(lambda: kernel_of(app), lambda: app.connection)
     return app.runner
 
@@ -39,7 +39,7 @@ def providers_of(app: App) -> Providers:
 
 
 def model_of(app: App, agent: str) -> Model:
-    """The operator's choice, or else the gateway's model, or else whatever is at hand."""
+    """Returns the model that the operator chose, or else the host's, or else the default provider's."""
     providers = providers_of(app)
     provider = providers.chosen(agent)
     if not provider and app.connection:
@@ -56,7 +56,7 @@ def model_of(app: App, agent: str) -> Model:
 
 
 def agent_named(app: App, name: str | None) -> str:
-    """The default is the gateway's first agent. Any other name makes a new instance."""
+    """Validates an agent's name. The default is the host's first agent, and an unknown name makes a new agent."""
     name = (name or app.origin().agent).strip().lower()
     if not re.fullmatch(r"\w[\w-]{0,63}", name):
         raise LeadlineError('An agent\'s name is one word of up to 64 letters, digits, "-" and "_".')

@@ -1,4 +1,4 @@
-"""Experience in a running service: recall for the gateway's prompts, learning from the ledger, and dreaming."""
+"""Keeps experience up to date: learns from the ledger, and summarises failures while an agent is idle."""
 
 import logging
 from datetime import datetime, timedelta
@@ -22,7 +22,7 @@ def learn_from_ledger(app: App) -> None:
 
 
 def learn_if_possible(app: App) -> None:
-    """For a command whose own work must not fail because of the body."""
+    """Learns from the ledger and only logs a failure, for a command whose own work must not fail with it."""
     try:
         learn_from_ledger(app)
     except LeadlineError as error:
@@ -30,7 +30,7 @@ def learn_if_possible(app: App) -> None:
 
 
 def keep_up(app: App) -> None:
-    """Also reads what has changed, so that no prompt waits for the index."""
+    """Learns, applies approvals, and indexes what has changed so that no prompt waits for the index."""
     try:
         learn_from_ledger(app)
     finally:
@@ -65,7 +65,7 @@ def _is_idle(app: App, agent: str) -> bool:
 
 
 def _complete(app: App, agent: str, prompt: str) -> str:
-    """The model is looked for only when there is a pattern to put into words. Having none is no fault."""
+    """Asks the agent's model, or returns nothing if it has none. The model is looked up only once it is needed."""
     from leadline.plugin.app.kernel import kernel_of
 
     try:

@@ -1,4 +1,4 @@
-"""What goes into a gateway agent's next prompt, beside its briefing. A new source is one row."""
+"""Gathers the text that goes into an agent's next prompt, beside its briefing. A new source is one row."""
 
 import logging
 from collections.abc import Callable
@@ -26,7 +26,7 @@ class PromptRequest:
     session: str
     circle: str = OPERATORS
     is_incognito: bool = False
-    """Nothing of it may reach the disk."""
+    """Whether nothing of this conversation may reach the disk."""
 
 
 def slice_for_prompt(app: App, request: PromptRequest) -> str:
@@ -49,11 +49,11 @@ SOURCES: list[Callable[[App, PromptRequest], str]] = [
     slice_for_prompt,
     recall_for_prompt,
 ]
-"""Each answers within milliseconds, and with nothing when it has nothing to say."""
+"""Each source returns within milliseconds, with an empty text if it has nothing to add."""
 
 
 def gather(app: App, request: PromptRequest) -> list[str]:
-    """One text for each source. A source that fails is silent, and does not take the others with it."""
+    """Returns one text for each source. A source that fails gives an empty text, and the others still run."""
     texts = []
     for source in SOURCES:
         try:

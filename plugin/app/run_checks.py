@@ -13,7 +13,7 @@ from leadline.plugin.app.app import App
 
 
 def given_checks(app: App, texts: Sequence[str], hypothesis: str | None = None) -> list[Evidence]:
-    """Each text is one evidence object or an array. A hypothesis lends its acceptance checks."""
+    """Reads a run's checks from JSON objects or arrays, and adds the acceptance checks of `hypothesis`."""
     parsed = (fix_surrogates(parse_json(text, "--check")) for text in texts)
     checks = [check for given in parsed for check in read_evidence_list(given, "--check", MAX_CHECKS)]
     if hypothesis:

@@ -1,4 +1,4 @@
-"""Runs inside the service: driven on threads, continued once the operator answers, and reported to their chat."""
+"""Executes runs on threads, continues them once the operator answers, and reports them to their chat."""
 
 import contextlib
 import logging
@@ -112,7 +112,7 @@ class RunDriver:
             self._send(run, Message(mask("\n".join([headline, *last, f"/planner stop {run.id}"])), kind="run"))
 
     def _send(self, run: Run, message: Message) -> bool:
-        """False for a chat that the gateway cannot write to, such as its web chat."""
+        """Sends to the run's chat. Returns False for one that the host cannot write to, such as its web chat."""
         if not run.chat or not run.chat.to:
             return False
         if not (connection := self._connection()):

@@ -25,11 +25,11 @@ class Asked:
 
     @property
     def view(self) -> App:
-        """Whatever is shown is read through this, so that it holds nothing from another conversation."""
+        """Returns the app through which to read whatever is shown, so that no other conversation is quoted."""
         return self.app.seen_with(self.sight)
 
     def require_privacy(self) -> None:
-        """For what has no circle, and may quote any conversation."""
+        """Refuses unless the sender may see everything. It guards records that have no circle."""
         if self.sight is not None:
             raise LeadlineError("That may quote private conversations, so only an operator can ask, in a direct chat.")
 
@@ -69,7 +69,7 @@ class Asked:
 
     @property
     def target(self) -> IncidentChoice:
-        """The incident with that number, or all incidents, or all of that hypothesis."""
+        """Chooses the incident with that number, or all incidents, or all those of that hypothesis."""
         if self.names_a_number:
             return IncidentChoice(number=self.subject)
         return IncidentChoice() if self.subject.lower() == "all" else IncidentChoice(hypothesis=self.subject)

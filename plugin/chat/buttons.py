@@ -1,4 +1,4 @@
-"""Presses. The gateway passes on any allowed user's press, repeats too, so both are checked here."""
+"""Handles button presses. The host passes on any allowed user's press, repeats too, so both are checked here."""
 
 import re
 

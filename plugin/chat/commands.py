@@ -1,4 +1,4 @@
-"""The words after `/planner`."""
+"""Finds and runs the command that the words after `/planner` name."""
 
 from collections.abc import Callable
 from difflib import get_close_matches
@@ -152,7 +152,7 @@ _ALIASES = {
 
 
 def answer(app: App, words: str, sender: Sender) -> Message:
-    """Never raises for what the sender got wrong: that is a message of the kind `error`."""
+    """Answers a command. A mistake by the sender gives a message of the kind `error`, and never raises."""
     verb, _, rest = " ".join(plain(words).split()).partition(" ")
     verb = _ALIASES.get(verb.lower(), verb.lower())
     try:

@@ -70,7 +70,7 @@ def related(app: App, words: str, names: list[str]) -> list[ExperienceRecord]:
 
 
 def lessons(asked: Asked) -> str:
-    """Everything, one agent's, one record, or what bears on some words. It quotes goals, so operators only."""
+    """Shows all lessons, one agent's, one record or a search. They quote goals, so only operators may ask."""
     app, words = asked.app, asked.rest
     _require_operator(asked)
     asked.require_privacy()

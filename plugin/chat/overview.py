@@ -1,4 +1,4 @@
-"""The one screen that `/planner` shows: worst first, however much there is."""
+"""Writes the overview that `/planner` shows. It puts the worst first and always fits one screen."""
 
 from collections import Counter
 from datetime import timedelta
@@ -53,7 +53,7 @@ def _age(app: App, tx: Transaction, board: RankBoard) -> str:
 
 
 def _incidents(tx: Transaction, *, has_failing: bool) -> str:
-    """All are counted. Listed are those that no hypothesis's row would show."""
+    """Counts all open incidents, and lists those that no hypothesis's row would show."""
     count, is_critical = _open(tx.with_sight(None))
     if not count:
         return "" if has_failing else "✅ No open incidents."
@@ -67,7 +67,7 @@ def _incidents(tx: Transaction, *, has_failing: bool) -> str:
 
 
 def _open(tx: Transaction) -> tuple[int, bool]:
-    """How many incidents are open, and whether any is critical. There may be too many to load."""
+    """Returns how many incidents are open and whether any is critical. There may be too many to load."""
     rows = [row for row in tx.incidents.count_by("state", "severity") if row[0] != IncidentState.DISMISSED and row[1]]
     return sum(count for _, _, count in rows), any(severity == Severity.CRITICAL for _, severity, _ in rows)
 

@@ -1,4 +1,4 @@
-"""`/planner run`, and the commands that follow a run. Operators only."""
+"""`/planner run` and the commands that follow a run, which are for operators only."""
 
 import json
 import re
@@ -96,14 +96,14 @@ def _run(asked: Asked) -> str:
 
 
 def _may_show(asked: Asked, run: "Run") -> bool:
-    """In a group, only the runs that were started there."""
+    """Tells whether the sender may see a run. A group sees only the runs that were started there."""
     return asked.sight is None or bool(
         run.chat and (run.chat.channel, run.chat.to) == (asked.sender.channel, asked.sender.chat)
     )
 
 
 def _chosen(asked: Asked, kernel: "Kernel", statuses: tuple[str, ...]) -> tuple[int, str]:
-    """The run that is named, or else the only one that fits; and the words after it."""
+    """Returns the number of the named run, or of the only one with a fitting status, and the words after it."""
     from leadline.kernel.runs import operations, report
 
     if named := re.match(r"(?:#|run-)?(\d{1,12})\b ?", asked.rest):

@@ -1,4 +1,4 @@
-"""Beads in chat. It shows what the last sync read, so a slow `bd` never delays it."""
+"""Shows Beads tasks in chat. It uses what the last sync read, so a slow `bd` never delays it."""
 
 from datetime import datetime
 from pathlib import Path

@@ -42,7 +42,7 @@ class Demo:
     report: Json = field(default_factory=dict)
 
     def send(self, message: Message) -> None:
-        """It stands in for the operator's chat."""
+        """Keeps an alert for showing, in place of the operator's chat."""
         buttons = " ".join(f"[{button.label}]" for row in message.buttons for button in row)
         self.alerts.append(f"{message.text}\n\n{buttons}".strip())
 
@@ -112,7 +112,7 @@ def run_demo() -> Demo:
 
 
 def _repository(root: Path) -> tuple[str, str]:
-    """A commit that was pushed, and a later one that was not."""
+    """Makes a repository, and returns a commit that was pushed and a later one that was not."""
     shop = root / "shop"
     settings = ("-c", "user.name=Demo", "-c", "user.email=demo@example.com", "-c", "commit.gpgsign=false")
     run = partial(git, shop, *settings, env={"GIT_ALLOW_PROTOCOL": "file"})

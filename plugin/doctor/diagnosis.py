@@ -20,7 +20,7 @@ def fine(name: str, detail: str) -> Diagnosis:
 
 
 def warning(name: str, detail: str, fix: str) -> Diagnosis:
-    """Leadline works, but not all of it."""
+    """Reports a problem that leaves the rest of Leadline working."""
     return Diagnosis(name=name, status="warning", detail=mask(detail), fix=fix)
 
 

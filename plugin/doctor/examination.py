@@ -1,4 +1,4 @@
-"""The whole examination, in the order in which things would go wrong."""
+"""Runs all of the doctor's checks, in the order in which things would go wrong."""
 
 from collections.abc import Iterator
 
@@ -58,13 +58,13 @@ def _examine_own(app: App, gateway: GatewayConfig, *, send_test: bool) -> Iterat
     service = address if about else None
     if send_test:
         yield from _send_test(service) if service else runtime.examine_test(app.send_test())
-    # After the test, which sends again whatever had failed.
+    # This comes after the test, which sends again whatever had failed.
     problems = service.ask("GET", "/v1/service")["deliveryProblems"] if service else app.delivery_problems()
     yield from runtime.examine_deliveries(destinations(app.config), problems)
 
 
 def _examine_attached(gateway: GatewayConfig, *, send_test: bool) -> Iterator[Diagnosis]:
-    """The service belongs to another user, so all that can be known is what it says."""
+    """Examines a service that belongs to another user, and so can only be asked about itself."""
     settings = gateway.section(*ENTRY, "config")
     agent, operator = (_token(settings.get(key)) for key in ("agentToken", "operatorToken"))
     if not agent:

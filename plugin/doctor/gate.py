@@ -1,4 +1,4 @@
-"""Whether the claim gate can work for each agent, and what it has seen of it."""
+"""Checks that the claim gate can work for each agent, and that it has seen the agent's replies."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,7 @@ _MODES = {
 
 
 def examine(gateway: GatewayConfig, mode: str, coverage: list[Json]) -> Iterator[Diagnosis]:
-    """`coverage` is as the service reports it."""
+    """Diagnoses the gate's mode and each agent. `coverage` is the JSON that the service reports."""
     if mode == "off":
         yield warning("gate", "It is off, so no reply is checked.", _SET_MODE)
         return

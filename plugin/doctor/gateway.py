@@ -1,4 +1,4 @@
-"""The ways in which a gateway can seem to have Leadline and not really have it."""
+"""Checks that the gateway has the shim, loads it, and lets its hooks and tool work."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""Whether the parts that do the work do it: the sandbox, the service and the alerts."""
+"""Checks that git, the sandbox, the service and the alerts work."""
 
 import shutil
 import time
@@ -44,7 +44,7 @@ def examine_sandbox(commands: CommandSettings, private: PrivatePaths) -> Diagnos
 
 
 def ask_own_service(home: Path, *, has_gateway: bool) -> tuple[Address | None, Diagnosis, Json | None]:
-    """Waits for one that the gateway has only just started."""
+    """Asks this home's service about itself, and waits for one that the gateway has only just started."""
     marker = home / "service.starting"
     patient_until = min(marker.stat().st_mtime, time.time()) + _START_SECONDS if marker.exists() else 0
     while True:
@@ -55,7 +55,7 @@ def ask_own_service(home: Path, *, has_gateway: bool) -> tuple[Address | None, D
 
 
 def ask_service(address: Address | None, *, has_gateway: bool) -> tuple[Diagnosis, Json | None]:
-    """How the service is, and what it says about itself if it answers."""
+    """Returns a diagnosis of the service, and what it says about itself if it answers."""
     restart = _RESTART if has_gateway else "Run `leadline serve`."
     if address is None:
         report = failed if has_gateway else warning

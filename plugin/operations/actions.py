@@ -1,4 +1,4 @@
-"""What an operator does through a form or the JSON API. Each returns what to tell them."""
+"""An operator's actions on incidents, hypotheses and lessons. Each returns what to tell them."""
 
 from typing import Literal
 
@@ -15,14 +15,14 @@ CONCLUSIONS = {"confirm": Status.CONFIRMED, "refute": Status.REFUTED, "abandon":
 
 
 def decisions_of(app: App, sender: Sender | None = None) -> Decisions:
-    """`sender` is the portal unless it is given, and must be an operator."""
+    """Returns the decisions that `sender` may make. It must be an operator, and is the portal by default."""
     operator = (sender or Sender.portal()).as_operator(app.config)
     assert operator
     return Decisions(app.auditor, operator)
 
 
 def on_incident(app: App, number: str, action: IncidentAction, reason: str = "") -> str:
-    """For a snooze, `reason` says how long."""
+    """Acts on one incident for the portal or the JSON API."""
     decisions, target, why = decisions_of(app), IncidentChoice(number=number), " ".join(reason.split()) or None
     match action:
         case "ack":

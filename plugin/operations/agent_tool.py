@@ -1,4 +1,8 @@
-"""The agent's tool. It can record, read and conclude; it can never approve, acknowledge, unlock or configure."""
+"""The agent's tool. It can record, read and conclude; it can never approve, acknowledge, unlock or configure.
+
+The shim's contract.json has its description and schema. The schema is loose on purpose, since the host would refuse
+sloppy arguments before Leadline could read or explain them.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -199,7 +203,7 @@ def _dispatch(app: App, params: Any, origin: Origin, leaves_no_record: bool) -> 
 
 
 def _within_circle(call: ToolRequest, action: str) -> ToolRequest:
-    """A conversation finds only the hypotheses that it may see, and its words stay with it when it writes to one."""
+    """Limits the call to hypotheses that its conversation may see. What it writes stays in that circle."""
     view = call.app.seen_with(for_people(call.origin.circle))
     if action in _READING:
         return replace(call, app=view)

@@ -1,4 +1,4 @@
-"""What the portal, the JSON API and the metrics read from the ledger."""
+"""The queries behind the portal, the JSON API and the metrics."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ STANDINGS = {
     "verified": "Verified",
     "concluded": "Concluded",
 }
-"""In the order of `ranks.group`."""
+"""The name and label of each standing, in the order of `ranks.group`."""
 StandingName = Literal["", "failing", "attention", "unproven", "verified", "concluded"]
 StatusName = Literal["", "active", "blocked", "confirmed", "refuted", "abandoned", "archived"]
 

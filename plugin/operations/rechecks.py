@@ -16,7 +16,7 @@ _ONE_BY_ONE = 5
 
 
 def recheck(app: App, target: list[Incident] | str, sender: Sender, sight: Sight) -> str:
-    """`target` is some incidents, or a hypothesis's id. A result that comes too late for the reply is sent after it."""
+    """Re-checks some incidents, or the hypothesis with this id. A result too late for the reply is sent after it."""
     incidents = [] if isinstance(target, str) else target
     names = (
         [target] if isinstance(target, str) else list(dict.fromkeys(i.hypothesis for i in incidents if i.hypothesis))

@@ -13,5 +13,5 @@ class RequestBody(Document):
     @model_validator(mode="before")
     @classmethod
     def _mend_text(cls, given: object) -> object:
-        """JavaScript cuts a string in the middle of an emoji, and the gateway cuts many."""
+        """Repairs half emoji, which JavaScript leaves wherever the gateway cuts a string short."""
         return fix_surrogates(given)

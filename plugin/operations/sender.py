@@ -1,4 +1,4 @@
-"""Who is speaking, and whether that is an operator."""
+"""The sender of a command, and whether that is an operator."""
 
 import getpass
 from dataclasses import dataclass
@@ -18,15 +18,15 @@ class Sender:
     name: str = ""
     via: Literal["chat", "shell", "admin", "portal", "unproven"] = "chat"
     chat: str = ""
-    """Where the gateway can write to them later, if it can."""
+    """Where the host can write to them later, if it can."""
     agent: str = ""
-    """Whose chat they wrote in."""
+    """The agent whose chat they wrote in."""
     group: str = ""
     """The group that they wrote in, if it was not a direct chat."""
 
     @classmethod
     def unproven(cls) -> "Sender":
-        """Someone who may read, but whose word about who they are is worth nothing."""
+        """Returns a sender who may read, but whose identity cannot be trusted."""
         return cls("", "", via="unproven")
 
     @classmethod
@@ -38,7 +38,7 @@ class Sender:
 
     @classmethod
     def portal(cls) -> "Sender":
-        """Whoever can read the operator token can sign in, so it proves what a shell does: access to this machine."""
+        """Returns the portal's user. Signing in takes the operator token, so like a shell it proves local access."""
         return cls("portal", "", via="portal")
 
     @property
@@ -58,7 +58,7 @@ class Sender:
         return None
 
     def sight(self, config: Config) -> Sight:
-        """What an answer to them may show."""
+        """Returns the circles that an answer to them may show."""
         if self.via != "chat":
             return for_prompts(EVERYONE) if self.via == "unproven" else None
         return for_people(circle_of(config, self.channel, self.group or self.id))

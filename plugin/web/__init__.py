@@ -1,1 +1,1 @@
-"""The HTTP service that the shim and the CLI talk to."""
+"""The HTTP service: the shim's routes, the JSON API and the portal."""

@@ -1,4 +1,4 @@
-"""Where the service of a home listens, as it writes down for the shim and the CLI."""
+"""The file in which a running service records its address for the shim and the command line."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -14,7 +14,7 @@ PROTOCOL = 1
 
 
 class Address(Document):
-    """Its tokens last for one run, so the file that a killed service leaves behind gives nothing away."""
+    """A service's URL and tokens. The tokens end with the process, so a leftover file gives nothing away."""
 
     version: Literal[1] = 1
     url: str

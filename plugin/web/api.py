@@ -37,7 +37,7 @@ def create_api(app: App, attachment: Attachment, tokens: Tokens) -> FastAPI:
 
 
 def create_portal(site: Site, tokens: Tokens) -> FastAPI:
-    """All but the shim's routes."""
+    """Builds the application with every route but the shim's."""
     api = FastAPI(
         title="Leadline",
         version=__version__,
@@ -84,6 +84,6 @@ def _error_response(request: Request, error: Exception) -> Response:
     else:
         response = JSONResponse({"error": text})
     response.status_code = status
-    # An unexpected error is answered outside the gate.
+    # An unexpected error is answered outside the middleware that adds these.
     response.headers.update(HEADERS)
     return response

@@ -1,4 +1,4 @@
-"""Who is calling. The agent token records and reads; only the operator token speaks for a person."""
+"""The tokens that identify a caller. The agent token records and reads; only the operator token can decide."""
 
 import secrets
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ def new_token() -> str:
 
 
 def lasting_token(home: Path, role: Role, configured: str | None) -> str:
-    """The token from the config, or else the one in the home, which is made on first use."""
+    """Returns the token from the config, or else the one in the home, which is made on first use."""
     path = home / f"{role}.token"
     token = configured or (decode(path.read_bytes()).strip() if path.exists() else "")
     if not token:

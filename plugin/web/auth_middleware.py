@@ -1,4 +1,4 @@
-"""What stands before every route, so that a new one cannot be left open. It answers before any body is read."""
+"""Authenticates every request before its body is read, so that a new route cannot be left open."""
 
 import re
 from collections.abc import Callable
@@ -61,7 +61,7 @@ class AuthMiddleware:
         await answer(scope, receive, send_hardened)
 
     def _admit(self, request: Request) -> Role:
-        """A browser's path is rewritten to the route that it stands for."""
+        """Returns the caller's role, or raises. It rewrites a session's or a pass's path to the route behind it."""
         scope, is_reading = request.scope, request.method == "GET"
         if scope["path"].startswith(SESSION):
             name, _, rest = scope["path"].removeprefix(SESSION).partition("/")

@@ -1,4 +1,4 @@
-"""What a running service does by itself: audits, deliveries, and a bot of its own."""
+"""Schedules the service's own work: audits, deliveries, learning, runs and Leadline's own bot."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -38,7 +38,7 @@ class Background:
         self._schedule.every(seconds, name, work)
 
     def audit(self) -> None:
-        """Silence would read as good news, so the operator hears once that audits are failing."""
+        """Runs an audit. Silence would read as good news, so the operator is told once if audits are failing."""
         try:
             run_cycle(self._app)
         except LeadlineError as error:

@@ -1,4 +1,4 @@
-"""The JSON API of what the portal shows of the auditor, and of the operator's decisions."""
+"""The JSON API for the auditor's records and the operator's decisions."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -56,13 +56,13 @@ def _incident(incident: Incident) -> Json:
 
 @router.post("/sign-in-links", dependencies=_OPERATOR)
 def make_sign_in_link(site: TheSite) -> SignInLink:
-    """For `leadline web`. Operator only."""
+    """Makes a sign-in link for `leadline web`. Operator only."""
     return SignInLink(path=site.sessions.link())
 
 
 @router.get("/overview")
 def overview(site: TheSite) -> Json:
-    """How many hypotheses stand how, how many incidents wait, and whether audits and alerts work."""
+    """Counts hypotheses by standing and waiting incidents, and tells whether audits and alerts work."""
     state = site.queries.health()
     return {
         "standings": state.standings,
@@ -75,7 +75,7 @@ def overview(site: TheSite) -> Json:
 
 @router.get("/trends")
 def agent_trends(site: TheSite, window: str = "7d") -> Json:
-    """Each agent's verified and contradicted work by day."""
+    """Returns each agent's verified and contradicted work by day."""
     return site.queries.agent_trends(trends.read_window(window))
 
 
@@ -88,7 +88,7 @@ def list_hypotheses(
     agent: Words = "",
     page: PageNumber = 1,
 ) -> Listed:
-    """Worst first."""
+    """Lists hypotheses, worst first."""
 
     def view(row: queries.HypothesisRow) -> Json:
         more = {
@@ -103,13 +103,13 @@ def list_hypotheses(
 
 @router.get("/hypotheses/{name}")
 def get_hypothesis(site: TheSite, name: str) -> Json:
-    """What `leadline get` prints."""
+    """Returns what `leadline get` prints."""
     return dict(mask_all(hypothesis_json.get(site.app.auditor, name)))
 
 
 @router.get("/hypotheses/{name}/history")
 def get_history(site: TheSite, name: str, page: PageNumber = 1) -> Listed:
-    """Oldest first."""
+    """Lists a hypothesis's history, oldest first."""
     return listed(ListPage.cut(hypothesis_json.history(site.app.auditor, name), page), dict)
 
 
@@ -123,7 +123,7 @@ def decide_hypothesis(
 
 @router.get("/incidents")
 def list_incidents(site: TheSite, view: pages.IncidentView = "open", page: PageNumber = 1) -> Listed:
-    """`waiting` leaves out those that were acknowledged or snoozed."""
+    """Lists incidents. `waiting` leaves out those that were acknowledged or snoozed."""
     with site.app.ledger.read() as tx:
         return listed(pages.incidents(tx, view, page), _incident)
 
@@ -142,7 +142,7 @@ def decide_incident(site: TheSite, number: str, action: actions.IncidentAction, 
 
 @router.get("/claims")
 def list_claims(site: TheSite, view: pages.ReplyView = "all", page: PageNumber = 1) -> Listed:
-    """Replies that made claims, newest first."""
+    """Lists the replies that made claims, newest first."""
     public = {"id", "at", "mode", "text", "claims", "second_text", "second_claims", "false_alarm_by"}
     with site.app.ledger.read() as tx:
         found = pages.replies(tx, view, page)
@@ -151,7 +151,7 @@ def list_claims(site: TheSite, view: pages.ReplyView = "all", page: PageNumber =
 
 @router.post("/claims/{number}/false-alarm", dependencies=_OPERATOR)
 def mark_false_alarm(site: TheSite, number: str) -> Decided:
-    """Operator only."""
+    """Records that a reply was true after all. Operator only."""
     return Decided(text=actions.decisions_of(site.app).false_alarm(number))
 
 

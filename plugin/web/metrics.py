@@ -16,7 +16,7 @@ router = APIRouter()
 
 @router.get("/metrics", response_class=PlainTextResponse)
 def metrics(site: TheSite) -> Response:
-    """Prometheus's text format."""
+    """Returns the metrics in Prometheus's text format."""
     from prometheus_client import CollectorRegistry, Gauge, generate_latest
     from prometheus_client.core import CounterMetricFamily
 

@@ -1,4 +1,4 @@
-"""Version 1 of the HTTP API. Each route only parses and renders."""
+"""The routes that the shim and `leadline doctor` call. Each only parses and renders."""
 
 from typing import Annotated, Any
 

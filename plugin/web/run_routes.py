@@ -37,7 +37,7 @@ class Guidance(RequestBody):
 
 @router.get("/runs")
 def list_runs(site: TheSite, q: Words = "", status: Words = "", page: PageNumber = 1) -> Listed:
-    """Newest first."""
+    """Lists runs, newest first."""
     kernel = run_actions.runner_of(site.app).kernel
     found = operations.find(kernel, query=q, status=status or None, limit=PAGE_SIZE + 1, offset=skipped(page))
     return listed(ListPage.fetched(found, page), report.as_json)
@@ -45,7 +45,7 @@ def list_runs(site: TheSite, q: Words = "", status: Words = "", page: PageNumber
 
 @router.post("/runs")
 def start_run(site: TheSite, asked: NewRun) -> Json:
-    """Returns at once."""
+    """Starts a run and returns at once."""
     checks = list(map(json.dumps, asked.checks))
     run = run_actions.start_run(site.app, asked.goal, asked.agent, asked.folder, checks, worktree=asked.worktree)
     return get_run(site, run.id)
@@ -53,7 +53,7 @@ def start_run(site: TheSite, asked: NewRun) -> Json:
 
 @router.get("/runs/{number}")
 def get_run(site: TheSite, number: RunNumber, since: Count = 0) -> Json:
-    """With its steps after `since`. To follow it, ask again from the last one whose state is `finished`."""
+    """Returns a run and its steps after `since`. To follow it, ask again from the last step that is `finished`."""
     kernel = run_actions.runner_of(site.app).kernel
     run = operations.get(kernel, number)
     steps = [step.to_json() for step in operations.steps(kernel, run.id, since)]
@@ -62,7 +62,7 @@ def get_run(site: TheSite, number: RunNumber, since: Count = 0) -> Json:
 
 @router.post("/runs/{number}/{action}")
 def steer_run(site: TheSite, number: RunNumber, action: run_actions.RunAction, told: Guidance | None = None) -> Json:
-    """A grant is answered at the run's `incident`."""
+    """Stops, continues or retries a run. A request for a grant is answered at the run's `incident`."""
     return get_run(site, run_actions.on_run(site.app, number, action, told.guidance if told else "").id)
 
 
@@ -74,5 +74,5 @@ def list_experience(site: TheSite, shelf: ShelfName, agent: Words = "", page: Pa
 
 @router.get("/context")
 def get_context(site: TheSite, agent: Words = "") -> Json:
-    """What `leadline context review --json` prints in an agent's workspace."""
+    """Returns what `leadline context review --json` prints in an agent's workspace."""
     return context.document(site, agent)

@@ -1,4 +1,4 @@
-"""Running the service: one per home, on loopback, until it is signalled or its gateway goes."""
+"""Runs the HTTP server on loopback: the whole service, of which a home has one, or the portal alone."""
 
 import asyncio
 import contextlib
@@ -42,7 +42,7 @@ class _Server(uvicorn.Server):
 
 
 def serve(port: int, *, supervised: bool, on_ready: Callable[[str], None]) -> None:
-    """`supervised` means that the shim holds the other end of stdin."""
+    """Serves until it is signalled. `supervised` means that it also ends when the shim closes stdin."""
     _log_to_stderr(timed=not supervised)
     # uvicorn handles the first signal and then raises it again; as an exit, it lets the cleanup below run.
     for number in (signal.SIGTERM, signal.SIGINT):
@@ -113,7 +113,7 @@ def _stop_when_stdin_closes() -> None:
 
 
 def _exit_soon() -> None:
-    """A running check must not keep the process alive. The ledger is safe against a sudden end."""
+    """Ends the process shortly, even if a check is still running. The ledger is safe against a sudden end."""
 
     def end() -> None:
         time.sleep(_GRACE_SECONDS)

@@ -29,7 +29,7 @@ def same(offered: str, secret: str) -> bool:
 
 @dataclass
 class Notice:
-    """How the last form went, for the page that follows it."""
+    """The result of the last form, for the page that follows it."""
 
     text: str
     failed: bool = False
@@ -73,7 +73,7 @@ class Sessions:
         self._sessions = _Expiring[BrowserSession](SESSION_LIFE, clock)
 
     def link(self, page: str = "/") -> str:
-        """A path that signs one browser in, and leads it to `page`."""
+        """Returns a path that signs one browser in, and leads it to `page`."""
         return SIGN_IN + self._links.add(page)
 
     def sign_in(self, code: str) -> tuple[BrowserSession, str] | None:
@@ -91,7 +91,7 @@ class Sessions:
         self._sessions.get(session.name, once=True)
 
     def pass_to(self, address: str) -> str:
-        """A path that reads this one address. It is for a frame, which must not learn the session's path."""
+        """Returns a path that reads this one address, for a frame, which must not learn the session's path."""
         return PASS + self._passes.add(address)
 
     def passed(self, code: str) -> str | None:

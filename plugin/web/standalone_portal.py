@@ -24,7 +24,7 @@ _TICK_SECONDS = 1
 
 
 def serve_alone(site: Site, port: int | None, usual_port: int, on_ready: Callable[[Callable[[], str]], None]) -> None:
-    """Until it is signalled. `on_ready` is given a maker of sign-in links."""
+    """Serves the portal until it is signalled. `on_ready` is given a function that makes sign-in links."""
     with _listener(port, usual_port) as listener, running(site) as server:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         for number in (signal.SIGINT, signal.SIGTERM):

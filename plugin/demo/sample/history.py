@@ -1,4 +1,4 @@
-"""Four weeks, in order."""
+"""Plays four weeks of sample history in a scratch home, day by day."""
 
 import tempfile
 from collections.abc import Callable, Iterator

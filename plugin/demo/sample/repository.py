@@ -1,4 +1,4 @@
-"""The shop's context: packs, decisions, handoffs, a failure, and a fact whose source then changes."""
+"""Writes the sample's context: packs, decisions, handoffs, a failure, and a fact whose source then changes."""
 
 from leadline.kernel.context.authoring import entries
 from leadline.kernel.context.formats import state

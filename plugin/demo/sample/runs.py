@@ -1,4 +1,4 @@
-"""Kernel runs by a scripted model. No key is used and no host is called, even for a run that a visitor starts."""
+"""Makes the sample's runs with a scripted model. It uses no key or network, even for a run that a visitor starts."""
 
 import itertools
 import time

@@ -47,14 +47,14 @@ class SampleHome:
         self._behind = max(timedelta(0), self._behind - timedelta(**span))
 
     def send(self, message: Message) -> None:
-        """It stands in for the operator's chat, which nobody reads here."""
+        """Discards an alert, in place of the operator's chat."""
 
     def git(self, *arguments: str) -> str:
         dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), stamp(self.now()))
         return git(self.folders[BUILDER], *_GIT_SETTINGS, *arguments, env=dates).strip()
 
     def write(self, agent: str, name: str, text: str) -> Json:
-        """Returns the file as evidence."""
+        """Writes a file and returns it as evidence."""
         path = self.folders[agent] / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
@@ -62,7 +62,7 @@ class SampleHome:
         return {"kind": "file", "value": name}
 
     def commit(self, message: str, name: str | None = None) -> Json:
-        """Returns the commit as evidence."""
+        """Commits everything and returns the commit as evidence."""
         if name:
             self.write(BUILDER, name, f'"""{message}."""\n')
         self.git("add", "--all")

@@ -1,4 +1,4 @@
-"""Replies and promises, through the claim gate."""
+"""Passes the sample's replies and promises through the claim gate."""
 
 from leadline.auditor.claims.turn import ToolCall
 from leadline.auditor.gate.follow_ups import Errands
@@ -20,7 +20,7 @@ _TURNS: dict[int, tuple[str, str | None, list[str]]] = {
 
 
 def _turn(stage: SampleHome, agent: str, test_output: str | None, *answers: str) -> None:
-    """A second answer is the one that the agent gives when it is challenged."""
+    """Plays one turn. A second answer is the one that the agent gives when it is challenged."""
     stage.wait(minutes=5)
     auditor, session = stage.app.auditor, f"agent:{agent}:{stage.now():%m%d}"
     speaker = Speaker(agent=agent, session=session, run=f"{stage.now():%m%d%H%M}", workspace=str(stage.folders[agent]))

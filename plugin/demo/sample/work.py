@@ -1,4 +1,4 @@
-"""What the two agents record, day by day."""
+"""Records the hypotheses and evidence of the sample's two agents, day by day."""
 
 import json
 import random
@@ -94,7 +94,7 @@ def _milestone(stage: SampleHome, day: int) -> None:
 
 
 def today(stage: SampleHome) -> None:
-    """What is left for the operator: evidence that failed, a request, and tasks."""
+    """Leaves the operator something to do: evidence that failed, a request, and tasks."""
     claimed = stage.write(ANALYST, "churn/summary.md", "# Why subscribers leave\n\nTODO\n") | {"expect": "Findings"}
     stage.report(ANALYST, "churn-report", "The summary with the findings is written", claimed)
     agent_tool.update(

@@ -1,1 +1,1 @@
-"""What is particular to OpenClaw."""
+"""Adapts Leadline to the OpenClaw gateway."""

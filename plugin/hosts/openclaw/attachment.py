@@ -1,4 +1,4 @@
-"""The gateway as the running service knows it: the shim that is attached, and the config as it is now."""
+"""The service's connection to the gateway: the link to the attached shim, and the gateway's current config."""
 
 import logging
 
@@ -63,12 +63,12 @@ class Attachment:
         return link if (link := self.link) and link.trusted else None
 
     def state(self) -> Json:
-        """What the shim is told every few seconds."""
+        """Returns the state that the shim is sent every few seconds."""
         self.current_config()
         return {"version": __version__, "barnacle": self._app.has_barnacle_users(), "report": self._route()}
 
     def current_config(self) -> GatewayConfig:
-        """Always from the disk and never from a request, so no token can configure the service."""
+        """Reloads the config. It comes from the disk and never from a request, so no token can configure the service."""
         try:
             self._config = self._app.host = Installation.load()
         except LeadlineError as error:

@@ -1,4 +1,4 @@
-"""When a session is briefed. The gateway keeps no injected text in its history, so each briefing lasts one turn."""
+"""Decides when a session is briefed. The gateway keeps no injected text, so each briefing lasts one turn."""
 
 import threading
 from collections import OrderedDict
@@ -16,7 +16,7 @@ class Briefings:
         self._lock = threading.Lock()
 
     def tell(self, call: HookCall, text: str) -> str:
-        """In every turn while an incident is open. Otherwise once, until it changes or the session forgets it."""
+        """Returns the briefing if it is new to the session or lists an open incident, and otherwise nothing."""
         turn = call.context
         if call.abandoned:
             return ""

@@ -39,7 +39,7 @@ class CallContext(Document):
         )
 
     def origin(self, gateway: GatewayConfig) -> Origin:
-        """What the call says can add to the restrictions in `gateway`, and never lift one."""
+        """Returns the origin of the call's evidence. The call can add to `gateway`'s limits, and never lift one."""
         configs = (gateway, GatewayConfig(self.policy))
         hosts = {self.exec_host, *(exec_settings(config, self.agent_id).get("host") for config in configs)}
         workspace = self.workspace_dir or gateway.workspaces.get(self.agent_id) or state_dir() / "workspace"

@@ -1,4 +1,4 @@
-"""Edits to openclaw.json and the files it includes, each of which can be shown and taken back."""
+"""Edits openclaw.json and the files that it includes. Each change can be shown and reverted."""
 
 import json
 import os
@@ -46,7 +46,7 @@ class _File:
 
 
 class ConfigEditor:
-    """Nothing is written until `save`."""
+    """Collects changes in memory. Nothing is written until `save`."""
 
     def __init__(self, path: Path) -> None:
         self._root = path
@@ -71,7 +71,7 @@ class ConfigEditor:
             self._put(keys, None)
 
     def revert(self, change: Change) -> None:
-        """Take a change back, unless the operator has changed that value since."""
+        """Takes a change back, unless the operator has changed that value since."""
         keys, current = change.keys, self.get(change.keys)
         if change.action == "add" and isinstance(current, list) and change.value in current:
             self.changes.append(Change(action="remove", keys=keys, value=change.value))
@@ -83,12 +83,12 @@ class ConfigEditor:
                 self._put(keys[:depth], None)
 
     def halves_the_file(self) -> bool:
-        """The gateway takes such a drop in size for damage."""
+        """Tells whether the edits halve the file's size, which the gateway would take for damage."""
         root = self._open(self._root)
         return len(root.original) >= 512 and 2 * len(root.text) < len(root.original)
 
     def save(self, now: datetime) -> list[Path]:
-        """Write what changed, and return the backups."""
+        """Writes the files that changed, and returns their backups."""
         edited = [file for file in self._files.values() if file.text != file.original]
         for file in edited:
             if _read(file.path) != file.original:
@@ -118,7 +118,7 @@ class ConfigEditor:
         file.text, file.data = text, parse_json(text, f"{file.path}, once edited,")
 
     def _locate(self, keys: Keys) -> tuple[_File, Keys]:
-        """An object that is nothing but an include is edited in the file that it names."""
+        """Returns the file that holds these keys, and the keys within it. It follows objects that only include."""
         path, depth = self._root, 0
         while depth <= len(keys):
             node = dig(self._open(path).data, *keys[:depth])

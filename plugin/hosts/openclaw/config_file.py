@@ -1,4 +1,4 @@
-"""Finding and reading openclaw.json by the gateway's own rules."""
+"""Finds and reads openclaw.json by the gateway's own rules."""
 
 import os
 import re
@@ -25,7 +25,7 @@ def _user_home() -> Path:
 
 
 def user_path(text: str) -> Path:
-    """`~` is the gateway's idea of home, which OPENCLAW_HOME moves."""
+    """Expands a path as the gateway does, where OPENCLAW_HOME changes the meaning of `~`."""
     text = text.strip()
     return _user_home() / text[2:] if text == "~" or text.startswith("~/") else Path(text).absolute()
 
@@ -48,7 +48,7 @@ def config_path() -> Path:
 
 
 def environment() -> dict[str, str]:
-    """The variables that the gateway sees: its .env file, beneath the real environment."""
+    """Returns the variables that the gateway sees: its .env file, overridden by the real environment."""
     try:
         text = decode((state_dir() / ".env").read_bytes())
     except OSError:
@@ -57,7 +57,7 @@ def environment() -> dict[str, str]:
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    """The file with its includes merged and its variables filled in."""
+    """Reads the file, merges its includes and fills in its variables."""
     data = _included(_parsed(path), path, 0)
     if not isinstance(data, dict):
         raise LeadlineError(f"{path} should hold a JSON object.")
@@ -68,7 +68,7 @@ def read_config(path: Path) -> dict[str, Any]:
 
 
 def dig(node: Any, *keys: str | int) -> Any:
-    """The value at a path, or None if any step of it is missing."""
+    """Returns the value at a path, or None if any step of it is missing."""
     for key in keys:
         if isinstance(node, dict):
             node = node.get(key)
@@ -94,7 +94,7 @@ def _parsed(path: Path) -> Any:
 
 @lru_cache(maxsize=32)
 def _parse_once(raw: bytes, source: str) -> Any:
-    """The service reads the config before every tool call, and parsing JSON5 is slow."""
+    """Caches the result, since the service reads the config before every tool call and parsing JSON5 is slow."""
     return parse_json(decode(raw), source)
 
 

@@ -1,4 +1,4 @@
-"""One hook's event, read into the auditor's terms."""
+"""Reads one hook's event into the auditor's types."""
 
 import json
 import re
@@ -34,7 +34,7 @@ class HookCall(RequestBody):
 
     @property
     def request(self) -> str:
-        """What the user wrote. The gateway's own notes before it would read as a request for text."""
+        """Returns what the user wrote, without the gateway's own notes, which would read as a request for text."""
         paragraphs = self.text("prompt").split("\n\n")
         own = (one for one in paragraphs if not one.startswith("Delivery: ") and "⟦openclaw:ctx⟧" not in one)
         return self.text("currentUserMessage") or "\n\n".join(own)

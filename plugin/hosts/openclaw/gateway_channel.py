@@ -1,4 +1,4 @@
-"""Messages as the gateway wants them, and alerts through its own channels."""
+"""Formats messages for the gateway, and sends them through its channels."""
 
 import re
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ def delivery_error(error: LinkError) -> DeliveryError:
 
 
 def reply_target(channel: str, sender: str, source: str, to: str, thread: str) -> str:
-    """The chat that a command came from, as `send` wants it; or else its sender's own."""
+    """Returns the address for `send` of the chat that a command came from, or else that of its sender."""
     if channel == "telegram" and (chat := re.fullmatch(r"(?:telegram:)?(-?\d+)(:topic:\d+)?", to)):
         return chat[1] + (f":topic:{thread}" if thread.isdigit() else chat[2] or "")
     if channel in ("discord", "slack"):
@@ -53,7 +53,7 @@ def reply_target(channel: str, sender: str, source: str, to: str, thread: str) -
 
 
 def group_in(source: str, target: str) -> str:
-    """The group that a command came from, or nothing for a direct chat. `target` is its `reply_target`."""
+    """Returns the group that a command came from, or nothing for a direct chat. `target` is its `reply_target`."""
     if named := re.search(r"\b(?:group|channel|room):(.+)|(\S+@g\.us)", source):
         return named[1] or named[2]
     return target if target.startswith("-") else ""
@@ -72,7 +72,7 @@ def payload(message: Message, channel: str) -> Json:
 
 
 def press_response(reply: PressReply, message_text: str) -> Json:
-    """The shim makes the `edit`, and sends the `reply` if there is none or it fails. Neither is Markdown."""
+    """Returns an `edit` for the shim to make, and a `reply` for when there is none or it fails. Both are plain text."""
     response: Json = {"reply": {"text": reply.notice}}
     text = f"{message_text}\n\n{reply.notice}"
     if reply.decided and message_text and len(text.encode("utf-16-le")) // 2 <= _TELEGRAM_LIMIT:

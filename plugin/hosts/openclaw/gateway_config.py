@@ -32,7 +32,7 @@ class GatewayConfig:
 
     @property
     def plugin_settings(self) -> dict[str, Any]:
-        """What overrides config.json. Nothing does when the gateway attaches to another user's service."""
+        """Returns what overrides config.json, which is nothing if the gateway attaches to another user's service."""
         if "url" in self.service_settings:
             return {}
         settings = self.section("plugins", "entries", PLUGIN_ID, "config")
@@ -40,12 +40,12 @@ class GatewayConfig:
 
     @property
     def service_settings(self) -> dict[str, Any]:
-        """How the shim starts or finds the service."""
+        """Returns the settings by which the shim starts or finds the service."""
         return self.section("plugins", "entries", PLUGIN_ID, "config", "service")
 
     @property
     def owners(self) -> list[str]:
-        """As `channel:id`. With none named, a gateway that only one person may talk to is theirs."""
+        """Returns the owners as `channel:id`. With none named, the only person who may talk to it is the owner."""
         allowed = {
             owner
             for channel in self.section("channels")
@@ -64,7 +64,7 @@ class GatewayConfig:
 
     @property
     def agent_paths(self) -> dict[str, tuple[str | int, ...]]:
-        """Where each agent's own settings are in the config, the default agent first."""
+        """Returns where each agent's own settings are in the config, the default agent first."""
         paths: dict[str, tuple[str | int, ...]] = {
             name.lower(): ("agents", "entries", name) for name in self.section("agents", "entries")
         }
@@ -101,7 +101,7 @@ class GatewayConfig:
 
     @property
     def bot_tokens(self) -> list[str]:
-        """The Telegram tokens that the gateway polls with, as far as they can be read from here."""
+        """Returns the Telegram tokens that the gateway polls with, as far as they can be read from here."""
         if not self.data:
             return []
         variables, telegram = environment(), self.section("channels", "telegram")

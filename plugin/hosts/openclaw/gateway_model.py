@@ -1,4 +1,4 @@
-"""The gateway's own model, reached over the link. It takes text only, so it acts by JSON."""
+"""The gateway's own model, reached over the link. It takes only text, so it calls tools by writing JSON."""
 
 import contextlib
 import re
@@ -25,7 +25,7 @@ class GatewayModel(Model):
     mode = "json"
 
     def __init__(self, link: Callable[[], GatewayLink | None], agent: str | None) -> None:
-        """`link` is asked each time, as the gateway may attach anew. No `agent` means its default one."""
+        """Calls `link` for each request, as the gateway may attach anew. No `agent` means its default one."""
         self._link, self._agent = link, agent
 
     def attempt(self, request: ModelRequest) -> ModelReply:

@@ -58,7 +58,7 @@ class Hooks:
         }
 
     def answer(self, name: str, call: HookCall) -> Json | None:
-        """Whatever goes wrong here, the agent carries on and its reply goes out."""
+        """Handles a hook. A failure is only logged, so that the agent carries on and its reply goes out."""
         if name not in self.handlers or not (self._gating or name in _EVEN_WHEN_OFF):
             return None
         try:
@@ -74,7 +74,7 @@ class Hooks:
             errands.run()
 
     def circle_of(self, turn: TurnContext) -> str:
-        """For a call of Leadline's tool, which knows its session but not its run."""
+        """Returns the circle for a call of Leadline's tool, which names its session but not its run."""
         run = self._runs.going_on_in(turn.session_key)
         return run.speaker.circle if run else turn.circle(self._app.config)
 
@@ -90,7 +90,7 @@ class Hooks:
             turn.speaker(self._app.config, self._gateway()), turn, prompt
         )
         run = GatewayRun(gate, turn, speaker)
-        # A tool's hook says too little of its run to stand for it.
+        # A tool's hook has too few details of its run, so that run is not remembered.
         return run if "toolName" in call.event else self._runs.add(run)
 
     def _build_prompt(self, call: HookCall) -> Json | None:
@@ -157,7 +157,7 @@ class Hooks:
         return {"action": "revise", "reason": challenge} if challenge else None
 
     def _judge_afterwards(self, call: HookCall) -> None:
-        """Some runners have no finalize hook. The others skip it for an answer that may never be sent."""
+        """Judges an answer that had no finalize hook. Some runners lack it; others skip it if it may go unsent."""
         run = self._run(call)
         if not run.has_closed:
             is_shown = call.text("harnessId") not in runners.THAT_FINALIZE and self._is_shown(run)
@@ -165,7 +165,7 @@ class Hooks:
             run.gate.end_turn(run.speaker.run)
 
     def _is_shown(self, run: GatewayRun) -> bool:
-        """A delegate answers to an agent, whose own reply is judged, unless a person talks to it in a thread."""
+        """Tells whether a person sees the answer. Outside a thread, a delegate's goes to an agent, who is judged."""
         turn = run.turn
         is_delegate = ":subagent:" in turn.session_key or run.gate.is_delegate(turn.session_key)
         is_to_agent = is_delegate and not turn.sender_id and turn.session_key not in self._bound

@@ -56,7 +56,7 @@ class _Running:
 
 
 class RunningJobs:
-    """A turn does not say which job it is of, unless that has a session of its own."""
+    """Matches turns to running jobs, since a turn names its job only if that has a session of its own."""
 
     def __init__(self) -> None:
         self._running: dict[str, _Running] = {}
@@ -67,7 +67,7 @@ class RunningJobs:
             self._running.pop(oldest, None)
 
     def placed(self, speaker: Speaker, turn: TurnContext, prompt: str) -> Speaker:
-        """With its job, if it has one."""
+        """Returns the speaker with the job that the turn belongs to, if there is one."""
         named = _IN_PROMPT.match(prompt) or _IN_KEY.search(turn.session_key)
         job_id = None if speaker.prompted else named[1] if named else self._in_main_session(turn)
         if not job_id:
@@ -93,7 +93,7 @@ class RunningJobs:
 
 
 def job_run(event: Json, job: Json, speaker: Speaker | None, *, was_silent: bool) -> JobRun:
-    """`speaker` is that of the run's turn, if Leadline saw one."""
+    """Reads a job's `finished` event. `speaker` is that of the job's turn, if Leadline saw one."""
     is_green, status = event.get("status") == "ok", event.get("deliveryStatus")
     error = str(event.get("deliveryError") or dig(job, "state", "lastDeliveryError") or "")
     is_lost = status == "not-delivered" and bool(error or (is_green and speaker and not was_silent))

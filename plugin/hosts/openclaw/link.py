@@ -1,4 +1,4 @@
-"""The way back to the gateway: a response that stays open and carries one JSON line per request."""
+"""Sends requests to the gateway, as JSON lines in an HTTP response that stays open."""
 
 import asyncio
 import contextlib
@@ -26,14 +26,14 @@ class GatewayLink:
     def __init__(self, *, shim_version: str, trusted: bool) -> None:
         self.shim_version = shim_version
         self.trusted = trusted
-        """It came with the operator token."""
+        """Whether the shim attached with the operator token."""
         self._loop = asyncio.get_running_loop()
         self._outgoing: asyncio.Queue[Json | None] = asyncio.Queue()
         self._waiting: dict[str, Future[Any]] = {}
         self._closed = False
 
     def call(self, action: str, params: Json, timeout: float) -> Any:
-        """Run one of the shim's actions and return its result."""
+        """Runs one of the shim's actions and returns its result."""
         call_id = secrets.token_hex(12)
         self._waiting[call_id] = reply = Future[Any]()
         try:
@@ -59,7 +59,7 @@ class GatewayLink:
             self.settle(call_id, None, "the gateway went away before it answered")
 
     async def next_line(self, state: Callable[[], Json]) -> Json | None:
-        """The next request, or the service's state when there has been none for a while. None once closed."""
+        """Returns the next request, or the service's state if none comes for a while, or None once closed."""
         try:
             return await asyncio.wait_for(self._outgoing.get(), HEARTBEAT_SECONDS)
         except TimeoutError:
@@ -67,7 +67,7 @@ class GatewayLink:
 
 
 class LinkResponse(Response):
-    """Unlike a streaming response, this notices at once that the other end has gone."""
+    """Streams the link's lines. Unlike a `StreamingResponse`, it notices at once that the other end has gone."""
 
     def __init__(self, link: GatewayLink, state: Callable[[], Json], on_close: Callable[[GatewayLink], None]) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Whether the gateway lets an agent run commands. If it does not, evidence must not be a way round it."""
+"""Finds out whether the gateway lets an agent run commands. If it does not, evidence must not be a way round it."""
 
 import json
 import os
@@ -17,7 +17,7 @@ _FREE = {"mode": "full", "security": "full", "ask": "off"}
 
 
 def command_refusal(gateway: GatewayConfig, agent: str, model: str | None = None) -> str | None:
-    """Why the gateway would not let this agent freely run shell commands on this machine."""
+    """Returns why the gateway would not let this agent freely run shell commands on this machine, or None."""
     if not gateway.data:
         return None
     if key := next(blocking_keys(gateway, agent, EXEC, model), None):
@@ -48,7 +48,7 @@ def exec_settings(gateway: GatewayConfig, agent: str) -> dict[str, Any]:
 
 
 def approvals_refusal(approvals: Any, agent: str) -> str | None:
-    """The host's approvals document can only tighten the config."""
+    """Returns how the exec approvals limit this agent, or None. They can only tighten the config."""
     names = ["*", "default", agent] if agent == "main" else ["*", agent]
     settings: dict[str, Any] = {}
     for layer in (dig(approvals, "defaults"), *(dig(approvals, "agents", name) for name in names)):
@@ -58,7 +58,7 @@ def approvals_refusal(approvals: Any, agent: str) -> str | None:
 
 
 def conversation_limits(gateway: GatewayConfig, channel: str | None) -> Iterator[Keys]:
-    """Rules that withhold exec from some senders or groups only."""
+    """Yields the rules that withhold exec from some senders or groups only."""
     yield from _limits_under(gateway.section("tools"), ("tools",))
     yield from _limits_under(gateway.section("agents"), ("agents",))
     if channel:

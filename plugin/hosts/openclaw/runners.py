@@ -1,17 +1,17 @@
-"""Which program runs an agent's turns. The gateway's hooks differ between them."""
+"""Finds the runner, which is the program that runs an agent's turns. The gateway's hooks differ between them."""
 
 from leadline.plugin.hosts.openclaw.config_file import dig
 from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
 
 OWN, CODEX, CLAUDE_CLI, ACP = "openclaw", "codex", "claude-cli", "acp"
 THAT_FINALIZE = (OWN, CODEX)
-"""These show the gate an answer before they send it."""
+"""The runners that show the gate an answer before they send it."""
 _DEFAULT_MODEL = "openai/gpt-6-astra"
 _BY_PROVIDER = {"openai": CODEX, "openai-codex": CODEX, "codex": CODEX, "codex-cli": CODEX}
 
 
 def runner_of(gateway: GatewayConfig, agent: str) -> str:
-    """By the gateway's rules, for the agent's first model. A session can still choose another with /model."""
+    """Returns the runner of the agent's first model, by the gateway's rules. /model can still choose another."""
     own, defaults = gateway.agent(agent), gateway.section("agents", "defaults")
     if dig(own, "runtime", "type") == ACP:
         return ACP

@@ -1,4 +1,4 @@
-"""What is remembered of the gateway's latest runs. Only its first hook says everything about a run."""
+"""Remembers the gateway's latest runs, because only a run's first hook gives all of its details."""
 
 from dataclasses import dataclass, field
 

@@ -1,4 +1,4 @@
-"""Installing Leadline into the gateway, and taking it out again."""
+"""Installs Leadline into the gateway, and takes it out again."""
 
 import os
 import sys
@@ -58,7 +58,7 @@ class SetupPlan:
         return shim + [str(change) for change in self.editor.changes]
 
     def apply(self, now: datetime) -> list[Path]:
-        """Returns the backups. A running gateway reads the config at once, so it never names a missing shim."""
+        """Applies the plan and returns the backups. The gateway reloads at once, so no config names a missing shim."""
         try:
             if self.undoing:
                 if self.set_aside:
@@ -90,7 +90,7 @@ def plan_setup(gateway: GatewayConfig, home: Path, *, attach: str | None = None)
     if attach:
         _attach(editor, gateway, attach)
     elif "url" not in gateway.service_settings:
-        # A service manager starts the gateway without the operator's shell, so without any of these.
+        # A service manager starts the gateway without the operator's shell, so these must be recorded.
         for key, value in (("python", sys.executable), ("path", _search_path()), ("home", str(home))):
             editor.set((*SETTINGS, "service", key), value)
     for keys in lists_without_leadline(gateway):

@@ -17,7 +17,7 @@ def _names() -> list[Path]:
 
 
 def differing() -> list[str]:
-    """The installed files that are missing or not this version's."""
+    """Returns the installed files that are missing or not this version's."""
     copies = {name: installed_folder() / name for name in _names()}
     return [
         str(name)
@@ -27,7 +27,7 @@ def differing() -> list[str]:
 
 
 def refused() -> list[str]:
-    """The installed files that the gateway will not load: hard links, and whatever anyone may write."""
+    """Returns the installed files that the gateway will not load: hard links, and whatever anyone may write."""
     paths = [installed_folder(), *(installed_folder() / name for name in _names())]
     return [
         path.name
@@ -37,7 +37,7 @@ def refused() -> list[str]:
 
 
 def install() -> None:
-    """Copies, because installers such as uv hard-link a package's files."""
+    """Copies the shim, because installers such as uv hard-link a package's files."""
     draft = state_dir() / f".{PLUGIN_ID}-shim.tmp"
     shutil.rmtree(draft, ignore_errors=True)
     for name in _names():

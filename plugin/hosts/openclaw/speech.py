@@ -1,4 +1,4 @@
-"""Which of an agent's words the gateway shows to a person."""
+"""Works out which of an agent's words the gateway shows to a person."""
 
 import re
 from dataclasses import dataclass
@@ -18,14 +18,14 @@ _SENDING = ("send", "reply", "thread-reply", "sendAttachment", "sendWithEffect",
 
 
 def spoken(text: str, *, prompted: bool) -> str:
-    """A heartbeat's short remark beside HEARTBEAT_OK is dropped with it."""
+    """Removes the gateway's directives and silence markers, and a heartbeat's short remark beside HEARTBEAT_OK."""
     text, acknowledgements = _ALL_IS_WELL.subn("", _DIRECTIVES.sub("", text).strip())
     is_dropped = acknowledgements and not prompted and len(text.strip()) <= _LONGEST_ACKNOWLEDGEMENT
     return "" if is_dropped or text.strip(" .*`") in _SILENCE else text.strip()
 
 
 def shows_only_tool_messages(gateway: GatewayConfig, turn: TurnContext, prompt: str) -> bool:
-    """The closing text is then private, and the reply is what the `message` tool sends."""
+    """Tells whether the closing text stays private, so that the reply is what the `message` tool sends."""
     in_groups = dig(gateway.data, "messages", "groupChat", "visibleReplies") if turn.is_group else None
     chosen = in_groups or dig(gateway.data, "messages", "visibleReplies")
     # A runner may choose this itself, as Codex does in direct chats. The gateway then tells the model.
@@ -38,7 +38,7 @@ class ToolMessage:
     text: str
     chat: Chat | None
     is_addressed: bool
-    """It names its chat. Otherwise the gateway sends it to the session's."""
+    """Whether the call names its chat. Otherwise the gateway sends it to the session's."""
 
 
 def tool_message(tool: str, params: Json, speaker: Speaker) -> ToolMessage | None:

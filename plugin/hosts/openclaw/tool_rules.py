@@ -31,7 +31,7 @@ def dotted(keys: Keys) -> str:
 
 
 def blocking_list(rules: Any, tool: GatewayTool) -> str | None:
-    """Which key of one set of rules withholds the tool, if any."""
+    """Returns the key in one set of rules that withholds the tool, or None."""
     if tool.is_in(dig(rules, "deny")):
         return "deny"
     allow = dig(rules, "allow")
@@ -39,7 +39,7 @@ def blocking_list(rules: Any, tool: GatewayTool) -> str | None:
 
 
 def blocking_keys(gateway: GatewayConfig, agent: str, tool: GatewayTool, model: str | None = None) -> Iterator[Keys]:
-    """The config keys that withhold a tool from an agent. `model` is `provider/name`, by default the agent's own."""
+    """Yields the config keys that withhold a tool from an agent. `model` is `provider/name`, or else its own."""
     own = gateway.agent_paths.get(agent.lower())
     general: list[Keys] = [(*own, "tools"), ("tools",)] if own else [("tools",)]
     model = model or _primary_model(gateway, agent)
@@ -72,7 +72,7 @@ def _provider_scope(gateway: GatewayConfig, scope: Keys, model: str) -> Keys | N
 
 
 def sandbox_gate(gateway: GatewayConfig, agent: str) -> Keys | None:
-    """The list that must name Leadline before a sandboxed session sees it, if this agent has one that does not."""
+    """Returns the list that must name Leadline before this agent's sandboxed sessions see it, if it does not yet."""
     if sandbox_mode(gateway, agent) == "off":
         return None
     scopes = [(*gateway.agent_paths[agent], "tools", "sandbox", "tools"), ("tools", "sandbox", "tools")]

@@ -1,4 +1,4 @@
-"""Who speaks in a turn and where, worked out from what the gateway says of it."""
+"""Works out who speaks in a turn and where, from what the gateway says of it."""
 
 import re
 

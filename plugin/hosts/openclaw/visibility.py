@@ -1,4 +1,4 @@
-"""The allow lists in the gateway's config that would leave Leadline out."""
+"""Finds the lists in the gateway's config that leave Leadline out, and whether Barnacle is in its way."""
 
 from leadline.bridges.base.json5_edit import Keys
 from leadline.plugin.hosts.openclaw.config_file import dig
@@ -9,7 +9,7 @@ ENTRY: Keys = ("plugins", "entries", PLUGIN_ID)
 
 
 def lists_without_leadline(gateway: GatewayConfig) -> dict[Keys, str]:
-    """Each list that must name `leadline`, with what is lost while it does not."""
+    """Returns each list that lacks `leadline`, with what is lost while it does."""
     missing: dict[Keys, str] = {}
     # An absent or empty list allows every plugin; one name in it would shut all the others out.
     if (allowed := gateway.texts("plugins", "allow")) and PLUGIN_ID not in allowed:
@@ -27,7 +27,7 @@ def lists_without_leadline(gateway: GatewayConfig) -> dict[Keys, str]:
 
 
 def lists_denying_leadline(gateway: GatewayConfig) -> list[Keys]:
-    """Setup leaves these alone: a denial is somebody's decision."""
+    """Returns the deny lists that name Leadline. Setup leaves them alone, since somebody chose that."""
     found = [keys for agent in gateway.agent_paths for keys in blocking_keys(gateway, agent, LEADLINE)]
     plugin: list[Keys] = [("plugins", "deny")] if PLUGIN_ID in gateway.texts("plugins", "deny") else []
     return plugin + [keys for keys in dict.fromkeys(found) if keys[-1] == "deny"]

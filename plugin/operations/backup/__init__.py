@@ -1,1 +1,1 @@
-"""Backing a home up and restoring it, while its service runs."""
+"""Backs a home up and restores it, while its service runs."""

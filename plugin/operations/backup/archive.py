@@ -1,4 +1,4 @@
-"""The backup file: a zip of a manifest, the ledger and the body."""
+"""The backup file: a zip of a manifest, the ledger and the experience store."""
 
 import json
 import re
@@ -17,12 +17,12 @@ FORMAT_VERSION = 1
 LEDGER, BODY = "ledger.db", "body"
 MAX_FILES = 200_000
 _MANIFEST, _MAX_MANIFEST_BYTES = "manifest.json", 64 * 1024
-# A repository's settings and hooks can name programs to run, so only its history travels.
+# A repository's settings and hooks can name programs to run, so only its history is backed up.
 _HISTORY = re.compile(r"body/\.git/(HEAD|index|packed-refs|refs/.+|objects/(?!info/).+)(?<!\.lock)")
 
 
 def belongs(name: str) -> bool:
-    """Whether a backup may hold a file of this name."""
+    """Tells whether a backup may hold a file of this name."""
     parts = name.split("/")
     if any(part in ("", ".", "..") for part in parts) or "\\" in name:
         return False
@@ -45,7 +45,7 @@ def pack(folder: Path, file: Path, facts: Json) -> None:
 
 
 def unpack(file: Path, folder: Path) -> None:
-    """Every name and size is checked before anything is written, and every checksum as it is."""
+    """Unpacks a backup. It checks every name and size before it writes anything, and each checksum as it writes."""
     try:
         with zipfile.ZipFile(file) as archive:
             _check_manifest(archive, file)
@@ -82,7 +82,7 @@ def _check_members(members: list[zipfile.ZipInfo], file: Path, folder: Path) -> 
         # Python unpacks the other methods without a bound on memory.
         if not belongs(member.filename) or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise LeadlineError(f'{file} holds "{one_line(member.filename, 80)}", which is no part of a backup.')
-    # Once unpacked, once in the ledger's log and once in the ledger.
+    # The data is held three times: unpacked, in the ledger's log and in the ledger.
     needed, free = 3 * sum(member.file_size for member in members), shutil.disk_usage(folder).free
     if needed > free:
         raise LeadlineError(f"Restoring {file} needs {needed // 2**20:,} MiB, and {free // 2**20:,} MiB are free.")

@@ -1,4 +1,4 @@
-"""Restoring a backup. It is checked first, what it replaces is kept, and the operator is told."""
+"""Restores a backup. It is checked first, what it replaces is kept, and the operator is told."""
 
 import os
 import tempfile
@@ -22,13 +22,13 @@ from leadline.plugin.operations.backup import archive
 from leadline.plugin.operations.backup.archive import BODY, LEDGER
 from leadline.plugin.operations.backup.save import FOLDER, copy_home, scratch_in
 
-# In the order in which others take them.
+# They are in the order in which other code takes them.
 _LOCKS = ("audit", "beads", CHAT, WEBHOOK, BODY)
 _LOCK_SECONDS = 600
 
 
 def restore(app: App, source: Path, by: str, *, allow_tampered: bool = False) -> Json:
-    """`source` is a backup file, or a folder that an earlier restore kept."""
+    """Restores the home from `source`, which is a backup file or a folder that an earlier restore kept."""
     clock = app.auditor.environment.clock
     with scratch_in(app.home / FOLDER) as scratch, closing(Ledger(scratch / LEDGER, clock)) as staged:
         _stage(source, scratch, clock)
@@ -65,7 +65,7 @@ def _validate(staged: Ledger, source: Path, clock: Clock, *, allow_tampered: boo
         if (history := FolderHistory(scratch / BODY)).exists:
             history.create()
             history.check()
-        # Taking the lock refuses a body from a newer version.
+        # Taking the lock refuses a store from a newer version.
         with ExperienceStore(scratch / BODY, "main", clock).locked():
             pass
     except DamagedLedgerError as error:
@@ -81,7 +81,7 @@ def _validate(staged: Ledger, source: Path, clock: Clock, *, allow_tampered: boo
 
 @contextmanager
 def _quiet(home: Path) -> Iterator[None]:
-    """An audit or a delivery that began before the restore must not end after it."""
+    """Holds every lock, so that no audit or delivery that began before the restore ends after it."""
     with ExitStack() as held:
         for name in _LOCKS:
             try:

@@ -1,4 +1,4 @@
-"""Making a backup."""
+"""Makes a backup."""
 
 import os
 import shutil
@@ -22,14 +22,14 @@ FOLDER = "backups"
 
 
 def back_up(app: App, target: Path | None = None) -> Json:
-    """`target` is a new file, or a folder for one."""
+    """Writes a backup to `target`, which is a new file or a folder for one."""
     clock = app.auditor.environment.clock
     now, target = clock(), target or app.home / FOLDER
     is_folder = target.is_dir() or target == app.home / FOLDER
     file = target / f"leadline-{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03}.zip" if is_folder else target
     if os.path.lexists(file):
         raise LeadlineError(f"{file} exists, and a backup never replaces a file. Name a new one, or a folder.")
-    # Makes a new ledger, and refuses a newer one.
+    # Reading makes the ledger if there is none, and refuses one from a newer version.
     with app.ledger.read():
         copies.check_pages(app.ledger.path)
     with scratch_in(file.parent) as scratch:
@@ -56,7 +56,7 @@ def scratch_in(folder: Path) -> Iterator[Path]:
 
 
 def copy_home(home: Path, folder: Path, clock: Clock) -> None:
-    """Under the body's lock, so that the body holds just what the ledger says was learned."""
+    """Copies a home under the experience store's lock, so that the store and the ledger agree on what was learned."""
     with ExperienceStore(home / BODY, "main", clock).locked():
         copies.copy(home / LEDGER, folder / LEDGER)
         for name in archive.body_files(home):

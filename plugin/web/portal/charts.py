@@ -1,4 +1,4 @@
-"""The geometry of the charts. Across is in percent and down in pixels, so they stretch while their text does not."""
+"""Computes the charts' geometry. X is in percent and y in pixels, so a chart stretches while its text does not."""
 
 import math
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class Bar(NamedTuple):
 
 @dataclass(frozen=True)
 class Activity:
-    """Verified above the axis and contradicted below it, so that colour is not all that tells them apart."""
+    """A bar chart with verified above the axis and contradicted below, so that not only colour tells them apart."""
 
     bars: list[Bar]
     width: float
@@ -65,11 +65,11 @@ class Line:
     target: str | None
     target_y: float
     is_met: bool | None
-    """None unless Leadline measured it against a comparison."""
+    """Whether the target is met, or None unless Leadline measured it against a comparison."""
 
 
 def kpi_line(kpi: Json, began: datetime, updated: datetime) -> Line | None:
-    """What was measured; or, for a KPI with no check, the agent's own baseline and current figure."""
+    """Plots a KPI's measurements or, if it has no check, the agent's own baseline and current figure."""
     check = kpi.get("check", {})
     target = check.get("expect") or kpi["target"]
     bound = _quantity(target)
@@ -115,7 +115,7 @@ class Diagram:
 
 
 def diagram(graph: "Graph") -> Diagram:
-    """Columns in the order of learning. A node stands level with what led to it, where there is room."""
+    """Lays the graph out in columns, in the order of learning. A node is level with its source if there is room."""
     places: dict[str, tuple[int, int]] = {}
     newest = {link.source: -n for n, link in reversed(list(enumerate(graph.links)))}
     for column in range(4):

@@ -1,4 +1,4 @@
-"""What one portal shows."""
+"""The `Site`: the state that all requests to one portal share, such as its app, sessions and caches."""
 
 from datetime import datetime, tzinfo
 from functools import cached_property
@@ -18,7 +18,7 @@ class Site:
     def __init__(
         self, app: App | None, *, is_service: bool = False, repository: Path | None = None, demo: Path | None = None
     ) -> None:
-        """With no app, it is one repository's context and nothing else. `demo` is the scratch folder."""
+        """With no app, the portal shows only the context of `repository`. `demo` is the demo's scratch folder."""
         self._app, self._repository = app, repository
         self.has_home, self.is_service, self.demo = app is not None, is_service, demo
         self.sessions = Sessions()

@@ -1,4 +1,4 @@
-"""Templates. Whatever they print is escaped, has its secrets masked and its control characters removed."""
+"""Renders templates. Whatever they print is escaped, has its secrets masked and its control characters removed."""
 
 import re
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""A hypothesis's history, in words."""
+"""Describes each event in a hypothesis's history."""
 
 import json
 from collections.abc import Callable
@@ -16,7 +16,7 @@ class Told(NamedTuple):
     title: str
     facts: dict[str, object]
     word: str = ""
-    """The one that gives it its colour."""
+    """The word that chooses its colour."""
 
 
 def _flat(value: object) -> object:

@@ -1,4 +1,4 @@
-"""One request for a page: who asks, how to link, and how to answer a form."""
+"""The `Visit`: one request for a page, with its session, and the means to make links, render and answer a form."""
 
 import re
 from collections.abc import Callable
@@ -27,11 +27,11 @@ class Visit:
         self._is_fetch = request.headers.get("sec-fetch-dest") == "empty"
 
     def url(self, /, *parts: object, **query: object) -> str:
-        """The first part is a path. The others are names, which are quoted."""
+        """Returns a link within this session. The first part is a path, and the others are names to quote."""
         return (self.session.base if self.session else "") + local(*parts, **query)
 
     def varied(self, /, **query: object) -> str:
-        """This page with other parameters, from its start."""
+        """Returns a link to the first page of this list with other parameters."""
         return self.url(quote(self.path), **(self.query | {"page": None} | query))
 
     @property
@@ -92,4 +92,4 @@ async def _posting(request: Request, is_operator: IsOperator) -> Visit:
 
 Reading = Annotated[Visit, Depends(_reading)]
 Posting = Annotated[Visit, Depends(_posting)]
-"""An operator's form, which came from one of this session's pages."""
+"""A visit that posts an operator's form from one of this session's pages."""

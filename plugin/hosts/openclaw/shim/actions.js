@@ -17,7 +17,7 @@ const completions = new Map();
 const readers = new Map();
 
 export const actions = {
-  // Straight to the channel: the gateway's own queue would retry beside Leadline's outbox, and repeat alerts.
+  // Sends straight to the channel, as the gateway's own queue would retry beside Leadline's outbox and repeat alerts.
   async send(api, { channel, to, accountId, thread, payload }) {
     const adapter = await api.runtime.channel.outbound.loadAdapter(channel);
     if (!adapter) throw new Error(`the gateway has no ${channel} channel`);

@@ -9,13 +9,13 @@ const GRACE_MS = 4000;
 export class Child {
   running = true;
   startedAt = Date.now();
-  /** Why it ended, in its own words where it left any. */
+  /** Why it ended: its last line of stderr, a signal, or a failure to start. */
   epitaph;
 
   constructor({ python, path }, home, logger) {
     const [program, ...entry] = python ? [python, "-P", "-m", "leadline.plugin.cli"] : ["leadline"];
     const PATH = [path, process.env.PATH].filter(Boolean).join(delimiter);
-    // `leadline doctor` waits for a service that is on its way.
+    // This marker makes `leadline doctor` wait for a service that is starting.
     writeFile(join(home, "service.starting"), "", () => {});
     this.process = spawn(program, [...entry, "serve", "--port", "0", "--supervised"], {
       env: { ...process.env, PATH, LEADLINE_HOME: home },
@@ -29,7 +29,7 @@ export class Child {
     this.process.stdin.on("error", () => {});
     this.ended = new Promise((resolve) => {
       this.process.on("error", (error) => resolve(`cannot start ${program}: ${error.code}`));
-      // Not "close", which a process that it left behind could put off for ever. The pause lets its last words arrive.
+      // A process that it left behind could put "close" off for ever. The pause lets the rest of stderr arrive.
       this.process.on("exit", (code, signal) => {
         setTimeout(() => resolve(signal ? `ended by ${signal}` : code ? lastLine : undefined), 100);
       });

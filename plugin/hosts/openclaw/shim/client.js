@@ -1,4 +1,4 @@
-// Requests to the service. node:http with an agent of our own, so that no proxy setting diverts a token.
+// Sends requests to the service. It uses node:http with its own agent, so that no proxy setting diverts a token.
 import { readFileSync } from "node:fs";
 import http from "node:http";
 import { join } from "node:path";
@@ -8,14 +8,14 @@ import { contract, shared, version } from "./shared.js";
 
 const secret = (value) => (value?.startsWith("env:") ? process.env[value.slice(4)] : value)?.trim();
 
-/** `{url, agentToken, operatorToken}`: from the settings when attaching, or else as the running service wrote it. */
+/** Returns `{url, agentToken, operatorToken}`, from the settings when attaching, or else from the service's file. */
 export function locate(settings, home) {
   const url = settings.service?.url;
   if (!url) return JSON.parse(readFileSync(join(home, "service.json"), "utf8"));
   return { url, agentToken: secret(settings.agentToken), operatorToken: secret(settings.operatorToken) };
 }
 
-/** Resolves to the response stream, or rejects with the service's own words. */
+/** Resolves to the response stream, or rejects with the service's error message. */
 export async function open(address, path, { body, signal, asOperator }) {
   const token = (asOperator && address.operatorToken) || address.agentToken;
   const headers = {
@@ -33,7 +33,7 @@ export async function open(address, path, { body, signal, asOperator }) {
   throw Object.assign(new Error(error ?? `HTTP ${response.statusCode}`), { status: response.statusCode });
 }
 
-/** One request, within `ms`. It waits up to `patience` ms for a service that is starting. */
+/** Makes one request within `ms`. It waits up to `patience` ms for a service that is starting. */
 export async function ask(path, { body, ms, patience = 0, asOperator = false }) {
   for (const until = Date.now() + patience; !shared.address && Date.now() < until; ) await sleep(100);
   if (!shared.address) {

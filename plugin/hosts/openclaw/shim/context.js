@@ -1,4 +1,4 @@
-// The facts about a call that the service needs, picked out so that none of the gateway's secrets travel.
+// Picks out the facts about a call that the service needs, so that none of the gateway's secrets are sent.
 import { shared } from "./shared.js";
 
 const SESSIONS_KEPT = 2000;
@@ -8,7 +8,7 @@ export const pick = (from, names) => Object.fromEntries(names.map((name) => [nam
 const mapValues = (from, change) => Object.fromEntries(Object.entries(from ?? {}).map(([k, v]) => [k, change(v)]));
 const rulesOf = (agent) => ({ tools: pick(agent?.tools, TOOL_RULES), sandbox: pick(agent?.sandbox, ["mode"]) });
 
-/** Only a prompt hook is shown the turn's final tool list, with every sender and group rule applied. */
+/** Records whether the turn may use exec. Only a prompt hook sees the final tool list, with every rule applied. */
 export function noteAuthority({ sessionKey, toolAuthority }) {
   if (!toolAuthority) return;
   shared.execAllowed.delete(sessionKey);
@@ -19,7 +19,7 @@ export function noteAuthority({ sessionKey, toolAuthority }) {
 export const sessionOf = (api, ctx) =>
   ctx?.sessionKey ? api.runtime.agent.session.getSessionEntry(pick(ctx, ["agentId", "sessionKey"])) : undefined;
 
-/** A turn's own `chatId` has no thread, and on some channels is no address. */
+/** Returns the session's last route, as a turn's own `chatId` has no thread and on some channels is no address. */
 export function routeOf(api, ctx) {
   const { delivery, chatType, subject } = sessionOf(api, ctx) ?? {};
   return { ...pick(delivery?.context, ["channel", "to", "threadId"]), chatType, label: subject ?? delivery?.origin?.label };
@@ -41,7 +41,7 @@ export async function toolContext(api, ctx) {
   };
 }
 
-/** A service under another user cannot read these for itself. */
+/** Reads the exec approvals, which a service under another user cannot read for itself. */
 async function approvals() {
   try {
     const { defaults, agents } = (await import("openclaw/plugin-sdk/exec-approvals-runtime")).loadExecApprovals();

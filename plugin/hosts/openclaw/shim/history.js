@@ -1,4 +1,4 @@
-// A conversation's history is too large to send, so the service gets what it needs to know of it.
+// Works out what the service needs to know of a conversation's history, which is too large to send.
 import { shared } from "./shared.js";
 
 const RUNS_KEPT = 200;
@@ -7,7 +7,7 @@ const WORDS_LOOKED_FOR = 400;
 const CHARACTERS_SEARCHED = 2_000_000;
 const WORD = /(?<=:\/\/)[^\s<>"'`)\]?#]*[^\s<>"'`)\]?#.,;:!/]|[a-z0-9]+(?:[-_][a-z0-9]+)+|[\p{L}\p{N}]{2,}/gu;
 
-/** The reply's words, ids and links that the user or a tool gave at some time. The service keeps no result whole. */
+/** Returns the reply's words, ids and links that the user or a tool once gave. The service keeps no result whole. */
 function supplied(reply, messages) {
   let given = "";
   for (let at = messages.length - 1; at >= 0 && given.length < CHARACTERS_SEARCHED; at--) {
@@ -20,7 +20,7 @@ function supplied(reply, messages) {
   return digitsFirst.slice(0, WORDS_LOOKED_FOR).filter(isGiven).join(" ").toWellFormed();
 }
 
-/** Many events have no history. The calls that were seen here then show whether the service missed any. */
+/** Records each run's calls. For an event with no history, they show whether the service missed any. */
 export function noteCall(name, event, ctx) {
   if (name === "after_tool_call") shared.calls.get(ctx?.runId)?.push(event.toolCallId);
   if (name !== "before_prompt_build" || shared.calls.has(ctx?.runId)) return;
@@ -28,14 +28,14 @@ export function noteCall(name, event, ctx) {
   if (shared.calls.size > RUNS_KEPT) shared.calls.delete(shared.calls.keys().next().value);
 }
 
-/** Codex's own tools give the hook only their text. How they ended is in an event that comes just before. */
+/** Records how a tool call ended. Codex's own tools give the hook only their text, and this event comes just before. */
 export function noteEnding({ stream, data }) {
   if (stream !== "tool" || data?.phase !== "result") return;
   shared.endings.set(data.toolCallId, { exitCode: data.result?.exitCode, isError: data.isError });
   if (shared.endings.size > RESULTS_SENT) shared.endings.delete(shared.endings.keys().next().value);
 }
 
-/** The event, with those of the `fields` that are worked out from its history. */
+/** Returns the event with those of the `fields` that are worked out from its history. */
 export function withDigest(event, ctx, fields) {
   const { messages, assistantTexts, lastAssistantMessage = assistantTexts?.at(-1) } = event;
   if (!Array.isArray(messages)) {

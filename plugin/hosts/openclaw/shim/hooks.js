@@ -25,7 +25,7 @@ function trimmed(value, depth = 0) {
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, trimmed(inner, depth + 1)]));
 }
 
-/** A sending hook turns off the live preview, so it must be known now whether one is wanted. */
+/** Reads the gate's mode. A sending hook turns off the live preview, so it is registered only if it is needed. */
 function gateMode(api) {
   try {
     const own = () => readFileSync(join(homeOf(api, api.runtime.state.resolveStateDir()), "config.json"), "utf8");
@@ -36,7 +36,7 @@ function gateMode(api) {
   }
 }
 
-/** The gateway does not wait for some hooks. In turn, they show the service each tool call before the answer. */
+/** Queues a session's hooks. The gateway does not wait for some, and the service must see calls before the answer. */
 function inTurn(sessionKey, work) {
   const done = Promise.resolve(shared.lastHook.get(sessionKey)).then(work);
   const forget = () => shared.lastHook.get(sessionKey) === last && shared.lastHook.delete(sessionKey);

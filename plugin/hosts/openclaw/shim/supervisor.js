@@ -1,4 +1,4 @@
-// Keeps a link open to the service, starting one if none answers, and says so when that keeps failing.
+// Keeps a link open to the service, starts one if none answers, and tells the operator when that keeps failing.
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { perform } from "./actions.js";

@@ -1,4 +1,4 @@
-"""The overview, hypotheses, incidents, claims and promises."""
+"""The pages for the overview, hypotheses, incidents, claims and promises."""
 
 from fastapi import APIRouter, Response
 

@@ -1,4 +1,4 @@
-"""A repository's context. The files are read afresh for each page."""
+"""The pages for a repository's context. The files are read afresh for each page."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -21,11 +21,11 @@ if TYPE_CHECKING:
 
 router = APIRouter(prefix="/context", dependencies=[Depends(require_operator)])
 alone = APIRouter(dependencies=[Depends(require_operator)])
-"""For `leadline context review`, which has no other pages."""
+"""The extra routes of `leadline context review`, which has no other pages."""
 
 
 def _repositories(site: Site) -> dict[str, Path]:
-    """By the first agent that works in each. A request can choose among these, and never name a folder."""
+    """Returns the repositories by their first agent. A request chooses among these, and can never name a folder."""
     named = {folder: name for name, folder in reversed(site.workspaces.items())}
     return {
         name: folder
@@ -135,5 +135,5 @@ def home(visit: Reading) -> Response:
 
 @alone.get("/api/model")
 def model(visit: Reading) -> Json:
-    """Where Barry Cache's review served it."""
+    """Returns the context as JSON, at the path where Barry Cache's review served it."""
     return document(visit.site)

@@ -1,4 +1,4 @@
-"""What agents have learned. It quotes goals, so as in chat it is for operators only."""
+"""The pages for what agents have learned. They quote goals, so as in chat they are for operators only."""
 
 from collections.abc import Callable, Sequence
 from typing import Literal
@@ -30,7 +30,7 @@ SHELVES: dict[str, Callable[[Experience], Sequence[ExperienceRecord]]] = {
     "skills": Experience.skills,
     "plugins": Experience.agent_tools,
 }
-# It may draw and compute. It has no origin, so no cookies or storage, and it can load or send nothing.
+# A panel may draw and compute. It has no origin, so no cookies or storage, and it can load or send nothing.
 _PANEL_POLICY = (
     "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
     "img-src data:; form-action 'none'; base-uri 'none'; frame-ancestors 'self'"

@@ -1,4 +1,4 @@
-"""Runs and providers. As in chat, they are for operators only."""
+"""The pages for runs and providers. As in chat, they are for operators only."""
 
 from typing import Annotated
 
@@ -43,7 +43,7 @@ def start(visit: Posting) -> Response:
 
 
 def _stage(run: Run) -> str:
-    """When it differs, the page is out of date as a whole."""
+    """Returns a text that changes whenever the run's whole page must be loaded again."""
     return f"{run.status} {run.incident} {len(run.checks)}"
 
 

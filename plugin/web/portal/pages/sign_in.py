@@ -1,4 +1,4 @@
-"""Signing in and out."""
+"""The routes that sign a browser in and out."""
 
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import RedirectResponse
