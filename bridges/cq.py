@@ -1,9 +1,7 @@
 """A client for cq, Mozilla.ai's store of shared agent knowledge. It has no default address."""
 
-import json
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +9,7 @@ import httpx
 
 from leadline.bridges.base import secrets
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.files import Json
+from leadline.bridges.base.files import Json, json_or_none
 from leadline.bridges.base.text import one_line
 from leadline.bridges.http.fetch import is_loopback
 
@@ -27,12 +25,6 @@ class CqError(LeadlineError):
         self.status = status
         self.may_have_arrived = may_have_arrived
         """If true, do not resend unless the user asks: cq stores a proposal as often as it is sent."""
-
-
-@dataclass(frozen=True)
-class ProposalReceipt:
-    status: int
-    id: str | None
 
 
 def safe_address(url: str) -> httpx.URL:
@@ -71,13 +63,13 @@ class Client:
             cursors.append(cursor)
         return units
 
-    def propose(self, proposal: Json) -> ProposalReceipt:
-        """Sends the proposal, and never retries."""
+    def propose(self, proposal: Json) -> tuple[int, str | None]:
+        """Sends the proposal, and never retries. Returns the HTTP status and the id that cq gave it."""
         status, reply = self._call("POST", f"{self._api_root}/knowledge", json=proposal, headers=self._authorization)
         if not isinstance(reply, dict):
             raise CqError(f"{self._name} answered HTTP {status}, but not as cq does.", status, may_have_arrived=True)
         name = (reply["data"] if isinstance(reply.get("data"), dict) else reply).get("id")
-        return ProposalReceipt(status, one_line(name, 100) if isinstance(name, str) else None)
+        return status, one_line(name, 100) if isinstance(name, str) else None
 
     @property
     def _authorization(self) -> dict[str, str]:
@@ -128,10 +120,7 @@ class Client:
             raise CqError(f"{self._name} cannot be reached ({type(error).__name__}).") from None
         except httpx.HTTPError as error:
             raise CqError(f"{self._name} did not answer ({type(error).__name__}).", may_have_arrived=is_write) from None
-        try:
-            reply = json.loads(body)
-        except (ValueError, RecursionError):
-            reply = None
+        reply = json_or_none(body)
         if not response.is_success:
             raise self._refusal(response.status_code, reply, is_write)
         return response.status_code, reply

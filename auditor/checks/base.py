@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, TypeVar
 
 from leadline.auditor.records.check_settings import CommandSettings, UrlSettings
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome
@@ -36,19 +36,19 @@ class Environment:
         return f"{moment.astimezone(self.zone):%Y-%m-%d %H:%M}"
 
 
-class CheckBatch:
+class CheckBatch(ExitStack):
     """Checks that run together and share open repositories and connections, which are closed when the batch ends."""
 
     def __init__(self, environment: Environment) -> None:
+        super().__init__()
         self.environment = environment
         self._resources: dict[object, Any] = {}
-        self._stack = ExitStack()
         self._lock = threading.Lock()
 
     def shared(self, key: object, open_resource: Callable[[], AbstractContextManager[R]]) -> R:
         with self._lock:
             if key not in self._resources:
-                self._resources[key] = self._stack.enter_context(open_resource())
+                self._resources[key] = self.enter_context(open_resource())
             resource: R = self._resources[key]
             return resource
 
@@ -58,12 +58,6 @@ class CheckBatch:
             self._resources[key] = work()
         result: R = self._resources[key]
         return result
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._stack.close()
 
 
 @dataclass(frozen=True)

@@ -45,9 +45,8 @@ def decode_with_encoding(raw: bytes) -> Decoded:
 
     logging.getLogger("bs4").setLevel(logging.ERROR)  # It warns of an empty file.
     found = UnicodeDammit(raw, user_encodings=[json.detect_encoding(raw), "windows-1252", "latin-1"])
-    return Decoded(
-        found.unicode_markup or "", found.original_encoding or "utf-8", raw.removesuffix(found.detector.markup)
-    )
+    mark = raw.removesuffix(found.detector.markup)
+    return Decoded(found.unicode_markup or "", found.original_encoding or "utf-8", mark)
 
 
 def decode(raw: bytes) -> str:
@@ -66,9 +65,8 @@ def parse_json(text: str, source: str) -> Any:
     except RecursionError:
         raise too_deep from None
     except json.JSONDecodeError as error:
-        raise LeadlineError(
-            f"{source} is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}."
-        ) from None
+        place = f"line {error.lineno}, column {error.colno}"
+        raise LeadlineError(f"{source} is not valid JSON: {error.msg} at {place}.") from None
     except ValueError as error:
         raise LeadlineError(f"{source} is not valid JSON: {error}") from None
     if nesting(value) > MAX_JSON_DEPTH:
@@ -91,6 +89,13 @@ def _loads(text: str) -> Any:
             return json5.loads(text)
         except ValueError:
             raise strict_error from None
+
+
+def json_or_none(text: str | bytearray, **options: Any) -> Any:
+    """Parses plain JSON that another program wrote, or returns None if it is not that. `options` go to `json.loads`."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(text, **options)
+    return None
 
 
 def nesting(value: object) -> int:
@@ -129,8 +134,8 @@ def write_atomically(path: Path, text: str, mode: int = 0o600) -> None:
         draft.unlink(missing_ok=True)
 
 
-def write_json(path: Path, value: object, mode: int = 0o600) -> None:
-    write_atomically(path, indented_json(value), mode)
+def write_json(path: Path, value: object) -> None:
+    write_atomically(path, indented_json(value))
 
 
 def indented_json(value: object) -> str:

@@ -116,7 +116,6 @@ def run(
     stdin: bytes = b"",
     merge_streams: bool = False,
     limit: int = OUTPUT_LIMIT,
-    pass_fds: Sequence[int] = (),
 ) -> Finished:
     """Runs `argv` to its end or to the timeout, then kills its process group. Raises OSError if it cannot start."""
     with contextlib.ExitStack() as stack:
@@ -127,9 +126,7 @@ def run(
             feed.write(stdin)
             feed.seek(0)
             source = feed.fileno()
-        child = Process(
-            argv, cwd=cwd, env=env, stdin=source, merge_streams=merge_streams, limit=limit, pass_fds=pass_fds
-        )
+        child = Process(argv, cwd=cwd, env=env, stdin=source, merge_streams=merge_streams, limit=limit)
         stack.callback(child.end)
         exit_code = child.wait(timeout)
     truncated = child.stdout.truncated or child.stderr.truncated

@@ -40,9 +40,8 @@ class Scheduler:
                     log.error("%s failed: %s", name, error)
                 last_error = str(error)
 
-        self._scheduler.add_job(
-            run, _Interval(seconds=seconds, timezone=UTC), name=name, next_run_time=datetime.now(UTC)
-        )
+        interval = _Interval(seconds=seconds, timezone=UTC)
+        self._scheduler.add_job(run, interval, name=name, next_run_time=datetime.now(UTC))
 
     def start(self) -> None:
         self._scheduler.start()

@@ -1,24 +1,16 @@
 """Reads `.beads/issues.jsonl`, and works out from it what `bd ready` would list."""
 
-import json
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
-from leadline.bridges.base.files import MAX_JSON_BYTES, decode
+from leadline.bridges.base.files import MAX_JSON_BYTES, decode, json_or_none
 from leadline.bridges.base.text import counted
 from leadline.bridges.beads.errors import BeadsError
 from leadline.bridges.beads.task import Dependency, Task, read_tasks
 
 _NOT_WORK = frozenset({"gate", "merge-request", "molecule", "message", "agent", "role", "rig"})
-
-
-def _parse_line(line: str) -> object:
-    try:
-        return json.loads(line, strict=False)
-    except (ValueError, RecursionError):
-        return None
 
 
 def read_export(path: Path) -> tuple[dict[str, Task], int, datetime]:
@@ -31,7 +23,7 @@ def read_export(path: Path) -> tuple[dict[str, Task], int, datetime]:
     except OSError as error:
         raise BeadsError(f"Cannot read {path}: {error.strerror}.") from None
     # Not splitlines(), which also cuts at characters that JSON allows inside a string.
-    tasks, skipped = read_tasks(_parse_line(line) for line in text.split("\n") if line.strip())
+    tasks, skipped = read_tasks(json_or_none(line, strict=False) for line in text.split("\n") if line.strip())
     if not tasks:
         raise BeadsError(f"{path} holds no tasks" + (f" ({counted(skipped, 'unreadable line')})." if skipped else "."))
     return tasks, skipped, datetime.fromtimestamp(status.st_mtime, UTC)

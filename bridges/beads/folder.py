@@ -29,11 +29,8 @@ def _candidates(folder: Path) -> list[Path]:
     top = next((place for place in upwards if (place / ".git").exists()), folder)
     places = upwards[: upwards.index(top) + 1]
     private = _folder_named_in(top / ".git", top, "gitdir:")
-    if (
-        private
-        and (shared := _folder_named_in(private / "commondir", private))
-        and not (top / ".beads/redirect").exists()
-    ):
+    shared = private and _folder_named_in(private / "commondir", private)
+    if shared and not (top / ".beads/redirect").exists():
         places.insert(-1, shared.parent)
     return [place / ".beads" for place in places]
 

@@ -1,11 +1,12 @@
 """A task, read from the JSON of any version of Beads. Fields that are not named here are ignored."""
 
-import json
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from leadline.bridges.base.files import json_or_none
 
 _PARENT = "parent-child"
 _BLOCKING = ("blocks", "conditional-blocks")
@@ -13,11 +14,7 @@ _BLOCKING = ("blocks", "conditional-blocks")
 
 def _as_object(value: object) -> object:
     """Reads metadata, which is an object or JSON text that holds one. Any other JSON that bd stores reads as empty."""
-    if isinstance(value, str):
-        try:
-            value = json.loads(value)
-        except (ValueError, RecursionError):
-            return {}
+    value = json_or_none(value) if isinstance(value, str) else value
     return value if isinstance(value, dict) else {}
 
 

@@ -84,9 +84,8 @@ class Tracker:
     def _from_file(self, export: Path, problem: str) -> Snapshot:
         tasks, skipped, written_at = read_export(export)
         now = self._clock()
-        return Snapshot(
-            tasks, ready_tasks(tasks, now), "file", now, skipped, max(now - written_at, timedelta()), problem
-        )
+        age = max(now - written_at, timedelta())
+        return Snapshot(tasks, ready_tasks(tasks, now), "file", now, skipped, age, problem)
 
     def show(self, task_id: str) -> Task:
         """Returns the task with exactly this id. Every write calls this first, so that none changes another task."""

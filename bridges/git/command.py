@@ -55,15 +55,9 @@ def git(folder: Path, *args: str, stdin: str = "", timeout: float = 60, env: Map
 def git_bytes(
     folder: Path, *args: str, stdin: str = "", timeout: float = 60, env: Mapping[str, str] | None = None
 ) -> bytes:
+    argv, variables = [*GIT, *args], {**environment(), **(env or {})}
     try:
-        done = process.run(
-            [*GIT, *args],
-            cwd=folder,
-            env={**environment(), **(env or {})},
-            stdin=stdin.encode(),
-            timeout=timeout,
-            limit=_OUTPUT_LIMIT,
-        )
+        done = process.run(argv, cwd=folder, env=variables, stdin=stdin.encode(), timeout=timeout, limit=_OUTPUT_LIMIT)
     except (OSError, ValueError) as error:
         raise GitError(f"cannot run git in {folder}: {getattr(error, 'strerror', error)}") from None
     if done.exit_code is None:

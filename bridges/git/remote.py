@@ -9,8 +9,8 @@ import re
 import shutil
 import tempfile
 import threading
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Self
 from urllib.parse import unquote, urlsplit
 
 from leadline.bridges.git.command import GitError, git
@@ -35,7 +35,7 @@ def host_of(address: str) -> str:
     return scp[1].strip("[]") if scp else urlsplit(address).hostname or ""
 
 
-class Remote:
+class Remote(AbstractContextManager["Remote"]):
     """A remote, safe to share between threads. It lists its refs once, so open one for each batch of checks."""
 
     def __init__(self, repository: Repository, address: str, *, allow_private: bool) -> None:
@@ -46,9 +46,6 @@ class Remote:
         self._scratch = Path(tempfile.mkdtemp(prefix="leadline-remote-"))
         self._lock = threading.Lock()
         self._listing: dict[str, str] | GitError | None = None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *exception: object) -> None:
         shutil.rmtree(self._scratch, ignore_errors=True)

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Self
 
 from leadline.bridges.git.command import GIT, GitError, environment, git, git_bytes
 
@@ -34,7 +33,7 @@ class Commit:
     message: str
 
 
-class Repository:
+class Repository(contextlib.AbstractContextManager["Repository"]):
     """A repository, safe to share between threads. It remembers refs, so open one for each batch of checks."""
 
     def __init__(self, folder: Path) -> None:
@@ -44,9 +43,6 @@ class Repository:
         self._commits: dict[str, Commit] = {}
         self._questions = 0
         self._reachable: set[str] | None = None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *exception: object) -> None:
         self._stop_reader()

@@ -27,9 +27,8 @@ class Tree(Protocol):
 def top_of(repository: Repository) -> Path:
     """Returns the top of the working tree, spelled as the repository's folder is where links allow."""
     climb = [".."] * repository.prefix.count("/")
-    spelled, real = (
-        Path(os.path.normpath(f.joinpath(*climb))) for f in (repository.folder, repository.folder.resolve())
-    )
+    spelled = Path(os.path.normpath(repository.folder.joinpath(*climb)))
+    real = Path(os.path.normpath(repository.folder.resolve().joinpath(*climb)))
     return spelled if spelled.resolve() == real else real
 
 

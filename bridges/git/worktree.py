@@ -39,7 +39,7 @@ class Worktree:
             git(path.parent, "init", "--quiet", "--bare", "--template=", str(repository))
         taken = git(repository, "for-each-ref", "--format=%(refname:short)", "refs/heads").split()
         branch = next(name for name in (branch, *(f"{branch}-{n}" for n in range(2, 10_000))) if name not in taken)
-        start = head or _first_commit(repository, top)
+        start = head or _commit_tree(repository, _write_tree(repository, top), "The files before the run")
         git(repository, "branch", "--no-track", branch, start)
         # Detached, so that the user can check the branch out, and so that a commit changes nothing in the tree.
         git(repository, "worktree", "add", "--quiet", "--no-checkout", "--detach", str(path), start)
@@ -68,10 +68,6 @@ class Worktree:
         """Deletes the worktree, and keeps its branch."""
         shutil.rmtree(self.path, ignore_errors=True)
         shutil.rmtree(self.git_dir, ignore_errors=True)
-
-
-def _first_commit(repository: Path, top: Path) -> str:
-    return _commit_tree(repository, _write_tree(repository, top), "The files before the run")
 
 
 def _commit_tree(repository: Path, tree: str, message: str, *parents: str) -> str:

@@ -12,7 +12,6 @@ import urllib.request
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
 
 import httpcore
 import httpx
@@ -55,7 +54,7 @@ class FetchedPage:
         return decode(self.body) if self.complete else self.body.decode(errors="replace")
 
 
-class Fetcher:
+class Fetcher(contextlib.AbstractContextManager["Fetcher"]):
     """Fetches pages. It is safe to share between threads."""
 
     def __init__(self, *, allow_private: bool) -> None:
@@ -64,9 +63,6 @@ class Fetcher:
         self._proxies = urllib.request.getproxies()
         self._pools: dict[tuple[str, str | None], httpcore.ConnectionPool] = {}
         self._lock = threading.Lock()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *exception: object) -> None:
         for pool in self._pools.values():

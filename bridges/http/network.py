@@ -3,7 +3,6 @@
 import ssl
 import threading
 import time
-from collections.abc import Iterable
 from typing import Any
 
 import httpcore
@@ -51,14 +50,7 @@ class GuardedNetwork(httpcore.SyncBackend):
     def __init__(self, deadline: Deadline, *, allow_private: bool) -> None:
         self._deadline, self._allow_private = deadline, allow_private
 
-    def connect_tcp(
-        self,
-        host: str,
-        port: int,
-        timeout: float | None = None,
-        local_address: str | None = None,
-        socket_options: Iterable[Any] | None = None,
-    ) -> httpcore.NetworkStream:
+    def connect_tcp(self, host: str, port: int, *_unused: Any, **_options: Any) -> httpcore.NetworkStream:
         addresses = permitted_addresses(host, allow_private=self._allow_private)
         failures: list[Exception] = []
         for tried, address in enumerate(addresses):

@@ -97,8 +97,8 @@ class Model(ABC):
             unless_cancelled(partial(time.sleep, max(0, seconds)), request.is_cancelled)
         return self.attempt(request)
 
-    def complete(self, prompt: str, *, system: str = "", max_tokens: int | None = None) -> str:
-        return self.ask(ModelRequest(system, [ModelMessage("user", prompt)], max_tokens=max_tokens)).text
+    def complete(self, prompt: str, *, max_tokens: int | None = None) -> str:
+        return self.ask(ModelRequest("", [ModelMessage("user", prompt)], max_tokens=max_tokens)).text
 
     def embed(self, texts: Sequence[str]) -> list[list[float]] | None:
         """Returns one vector for each text, or None if the host offers none."""

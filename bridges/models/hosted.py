@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import json
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,6 +17,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from leadline.bridges.base.deadline import POLL_SECONDS, CancelledError
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.files import json_or_none
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import one_line
 from leadline.bridges.models.base import Model, ModelCall, ModelError, ModelReply, ModelRequest
@@ -215,8 +215,5 @@ def _text_in(event: object) -> str:
 def _arguments(sent: str | dict[str, object] | None) -> dict[str, object] | str:
     if not isinstance(sent, str):
         return sent or {}
-    try:
-        parsed = json.loads(sent or "{}", strict=False)
-    except (ValueError, RecursionError):
-        return sent
+    parsed = json_or_none(sent or "{}", strict=False)
     return parsed if isinstance(parsed, dict) else sent

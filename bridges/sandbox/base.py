@@ -143,9 +143,8 @@ class Sandbox:
     @contextlib.contextmanager
     def _set_up(self, job: SandboxJob) -> Iterator[JobSetup]:
         with scratch.scratch_folder() as folder:
-            setup = JobSetup(
-                job, FileView.of(job), folder, real(job.cwd or job.workspace), environment.safe_variables()
-            )
+            cwd = real(job.cwd or job.workspace)
+            setup = JobSetup(job, FileView.of(job), folder, cwd, environment.safe_variables())
             if self.confines:
                 setup.tmp.mkdir()
                 setup.env |= environment.redirect_caches(folder, setup.tmp)

@@ -82,7 +82,7 @@ def _survey(root: Path, hidden: set[str]) -> list[tuple[str, str]] | None:
     pending = [str(root)]
     while pending:
         folder = pending.pop()
-        installed = folder.endswith("/node_modules") or (folder != str(root) and _is_environment(folder))
+        installed = folder.endswith("/node_modules") or (folder != str(root) and is_environment(folder))
         with contextlib.suppress(OSError), os.scandir(folder) as entries:
             for entry in entries:
                 if entry.name == "__pycache__" or (installed and entry.name in _CACHES):
@@ -106,7 +106,7 @@ def _kind(path: str, mode: int, installed: bool) -> str:
     return "objects" if path.endswith("/.git/objects") else "folder"
 
 
-def _is_environment(folder: str) -> bool:
+def is_environment(folder: Path | str) -> bool:
     return os.path.lexists(f"{folder}/pyvenv.cfg") or os.path.lexists(f"{folder}/conda-meta")
 
 

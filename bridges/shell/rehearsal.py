@@ -98,9 +98,8 @@ class _Shell:
                 self._functions[members[0].words[0].text] = members[1]
                 return Prediction()
             case ";":
-                return _then(
-                    Prediction(self._ok or not self._leaving), *(self.run(member, stdin) for member in members)
-                )
+                start = Prediction(self._ok or not self._leaving)
+                return _then(start, *(self.run(member, stdin) for member in members))
         return self._branch(node, stdin)
 
     def _branch(self, node: Group, stdin: Text | None) -> Prediction:

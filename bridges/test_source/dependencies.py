@@ -6,6 +6,7 @@ from pathlib import Path
 
 from leadline.bridges.git.repository import Repository
 from leadline.bridges.git.trees import path_inside, untracked_paths
+from leadline.bridges.sandbox.scratch import is_environment
 
 _IF_IGNORED = ("vendor", "bower_components", "__pypackages__", "deps", "Pods", ".bundle", ".yarn", ".pixi")
 _CACHES = (".cache", ".vite", ".vite-temp", ".tmp")
@@ -18,7 +19,7 @@ def link_dependencies(repository: Repository, top: Path, copy: Path) -> list[Pat
     for name in untracked_paths(repository, only_ignored=False):
         source, target = top / name, copy / name
         usual = name in ignored and (source.name in _IF_IGNORED or source.suffix == ".egg-info")
-        if os.path.isdir(source) and (usual or source.name == "node_modules" or _is_environment(source)):  # noqa: PTH112
+        if os.path.isdir(source) and (usual or source.name == "node_modules" or is_environment(source)):  # noqa: PTH112
             linked.append(source)
             # A link in the commit must not lead these writes out of the copy.
             if not os.path.lexists(target) and target.parent.is_dir() and target.parent.resolve() == target.parent:
@@ -27,10 +28,6 @@ def link_dependencies(repository: Repository, top: Path, copy: Path) -> list[Pat
                 else:
                     target.symlink_to(source)
     return linked
-
-
-def _is_environment(folder: Path) -> bool:
-    return any(os.path.lexists(folder / sign) for sign in ("pyvenv.cfg", "conda-meta"))
 
 
 def _mirror_packages(source: Path, target: Path, top: Path, copy: Path) -> None:

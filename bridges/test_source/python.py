@@ -59,10 +59,8 @@ def _scope(
                 if option.arg == "name" and isinstance(option.value, ast.Constant) and not is_test:
                     function.name = str(option.value.value)  # A fixture that goes by another name.
             if is_test:
-                function.calls += [
-                    argument.arg for argument in node.args.args if not ASSERTING_NAME.match(argument.arg)
-                ]
-                function.calls += automatic
+                fixtures = [argument.arg for argument in node.args.args if not ASSERTING_NAME.match(argument.arg)]
+                function.calls += fixtures + automatic
                 for mark in (*marks, *node.decorator_list):
                     _read_mark(function, _resolve(mark, constants), constants)
             yield function

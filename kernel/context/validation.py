@@ -35,11 +35,8 @@ class Validation:
 
 def validate(tree: ContextTree, checks: CheckPolicy, stale_after_days: int = STALE_AFTER_DAYS) -> Validation:
     corpus, registry, state = read_corpus(tree), workspaces.read_registry(tree), read_state(tree)
-    errors = [
-        Issue(name, "required file is missing; `leadline context init` adds it")
-        for name in REQUIRED
-        if not tree.exists(name)
-    ]
+    missing = [name for name in REQUIRED if not tree.exists(name)]
+    errors = [Issue(name, "required file is missing; `leadline context init` adds it") for name in missing]
     errors += sorted(corpus.issues, key=lambda issue: (issue.file, issue.line or 0))
     errors += [*registry.issues, *workspaces.broken_references(registry, {pack.slug for pack in corpus.packs})]
     benchmarks = tasks.read_tasks(tree, errors)
@@ -78,9 +75,8 @@ def find_stale(tree: ContextTree, corpus: Corpus, report: DriftReport, days: int
             yield from (_fact_issue(fact, f"cites a missing source file: {path}") for path in drift.missing)
             if drift.changed:
                 advice = f"if it still holds, run `leadline context fact confirm --id {fact.id}`"
-                yield _fact_issue(
-                    fact, f"has drifted: {', '.join(drift.changed)} changed since it was confirmed; {advice}"
-                )
+                changed = ", ".join(drift.changed)
+                yield _fact_issue(fact, f"has drifted: {changed} changed since it was confirmed; {advice}")
         if fact.row["kind"] in ("risk", "open-question"):
             last = max(time for key in ("updated_at", "confirmed_at") if (time := parse_time(fact.row.get(key))))
             if (age := tree.now() - last).total_seconds() > days * 86400:

@@ -26,6 +26,11 @@ def _exists_check(name: str) -> list[Json]:
     return [{"kind": "file", "value": name}]
 
 
+def _word_test(goal: str, contains: list[str], trained_word: str) -> Json:
+    expect = {"b.txt": {"contains": contains, "lacks": [trained_word]}}
+    return {"goal": goal, "checks": _exists_check("b.txt"), "expect": expect}
+
+
 def _exact_task(goal: str, files: dict[str, str], name: str, text: str, *, training: bool) -> Json:
     exactly = [{"kind": "file", "value": name, "sha256": hashlib.sha256(text.encode()).hexdigest()}]
     checks = exactly if training else _exists_check(name)
@@ -76,11 +81,7 @@ def _tag(rng: Random) -> Json:
         "checks": [{"kind": "file", "value": "a.txt", "expect": part} for part in (first, marker)],
         "expect": {"a.txt": {"contains": [first, marker]}},
     }
-    test = {
-        "goal": f"Create the file b.txt with the word {second}, in {style} style.",
-        "checks": _exists_check("b.txt"),
-        "expect": {"b.txt": {"contains": [second, marker], "lacks": [first]}},
-    }
+    test = _word_test(f"Create the file b.txt with the word {second}, in {style} style.", [second, marker], first)
     return {"train": train, "test": test, "markers": [marker]}
 
 
@@ -104,11 +105,7 @@ def _hidden_rule_case(rng: Random, goal: str, demand: str, complaint: str) -> Js
         "checks": [{"kind": "command", "value": "sh .accept"}],
         "expect": {"a.txt": {"contains": [first, needed]}, ".accept": {"equals": script}},
     }
-    test = {
-        "goal": goal.format(word=second, name="b.txt", board=board),
-        "checks": _exists_check("b.txt"),
-        "expect": {"b.txt": {"contains": [second, needed], "lacks": [first]}},
-    }
+    test = _word_test(goal.format(word=second, name="b.txt", board=board), [second, needed], first)
     return {"train": train, "test": test, "markers": [marker]}
 
 

@@ -59,9 +59,9 @@ class Experience:
     def agent_tools(self) -> list[AgentTool]:
         return self.store.all(AgentTool)[::-1]
 
-    def episodes(self, limit: int = 50, skip: int = 0) -> list[Episode]:
+    def episodes(self, limit: int = 50) -> list[Episode]:
         with self.ledger.read() as tx:
-            return Episodes(tx).latest(self.store.agent, limit, skip)
+            return Episodes(tx).latest(self.store.agent, limit)
 
     def graph(self, *, around: str | None = None, limit: int = 100) -> graph.Graph:
         return graph.graph(self.store, self.ledger, around=around, limit=limit)

@@ -56,10 +56,8 @@ class Remembering:
         words = query.casefold().split()
         literal = [note for note in experience.notes() if all(word in note.text.casefold() for word in words)]
         found = {record.id: record for record in (*literal, *experience.recall.search(query))}
-        return [
-            describe_record(r) + (f" From {r.source}." if isinstance(r, Note) else "")
-            for r in list(found.values())[:limit]
-        ]
+        best = list(found.values())[:limit]
+        return [describe_record(r) + (f" From {r.source}." if isinstance(r, Note) else "") for r in best]
 
 
 def _profile_text(experience: Experience, budget: int, spent: int) -> str:

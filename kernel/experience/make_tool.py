@@ -66,9 +66,8 @@ class AgentToolSource:
     runs_folder: Path
 
     def tools(self, run: Run) -> Sequence[Tool]:
-        own = [
-            self._tool(plugin) for plugin in agent_tools.apply_approvals(self.of(run.agent)) if plugin.kind == "tool"
-        ]
+        usable = agent_tools.apply_approvals(self.of(run.agent))
+        own = [self._tool(plugin) for plugin in usable if plugin.kind == "tool"]
         return [Tool.of(_NAME, _DESCRIPTION, MakeTool, self._make, group=_NAME, acts=True), *own]
 
     def recipes(self, run: Run) -> Mapping[str, Recipe]:

@@ -18,6 +18,7 @@ class ExperienceRecord(Document):
     """The name of its TinyDB file and table."""
     letter: ClassVar[str]
     noun: ClassVar[str]
+    title_format: ClassVar[str]
 
     id: str = ""
     at: Moment
@@ -28,7 +29,7 @@ class ExperienceRecord(Document):
 
     @property
     def title(self) -> str:
-        raise NotImplementedError
+        return self.title_format.format_map(vars(self))
 
     def files(self) -> dict[str, str]:
         """Returns the readable files that are written for this record, by their path in the agent's folder."""
@@ -41,17 +42,13 @@ class ExperienceRecord(Document):
 class ProfileLine(ExperienceRecord):
     """A line of the agent's profile, stored as its "self". The source `canon` means a default line."""
 
-    table, letter, noun = "self", "I", "line of the Self"
+    table, letter, noun, title_format = "self", "I", "line of the Self", "{text}"
 
     section: ProfileSection
     text: str
     source: Literal["canon", "operator", "episode"]
     about: str | None = None
     """The id of the failure that a learned line is about."""
-
-    @property
-    def title(self) -> str:
-        return self.text
 
 
 class Failure(ExperienceRecord):
@@ -79,15 +76,11 @@ class Failure(ExperienceRecord):
 class Success(ExperienceRecord):
     """The steps of a verified success, stored as "light"."""
 
-    table, letter, noun = "light", "P", "verified path"
+    table, letter, noun, title_format = "light", "P", "verified path", "{goal}"
 
     goal: str
     steps: list[str]
     times: int = 1
-
-    @property
-    def title(self) -> str:
-        return self.goal
 
 
 class Weighted(ExperienceRecord):
@@ -116,20 +109,16 @@ class Lesson(Weighted):
 class Heuristic(Weighted):
     """A summary of what several failures have in common."""
 
-    table, letter, noun = "heuristics", "H", "heuristic"
+    table, letter, noun, title_format = "heuristics", "H", "heuristic", "{text}"
 
     text: str
     keywords: list[str]
     failure_ids: _FailureIds
     by: Literal["rule", "model"]
 
-    @property
-    def title(self) -> str:
-        return self.text
-
 
 class Note(ExperienceRecord):
-    table, letter, noun = "notes", "N", "note"
+    table, letter, noun, title_format = "notes", "N", "note", "{text}"
 
     text: str
     kind: Literal["note", "convention"] = "note"
@@ -138,15 +127,11 @@ class Note(ExperienceRecord):
     context: str = ""
     """Keywords of the goal in which it was stated, by which it is found again."""
 
-    @property
-    def title(self) -> str:
-        return self.text
-
 
 class Skill(ExperienceRecord):
     """The steps of a recovery that verified."""
 
-    table, letter, noun = "skills", "K", "skill"
+    table, letter, noun, title_format = "skills", "K", "skill", "{name}"
 
     name: str = Field(pattern=r"^[a-z0-9][a-z0-9-]{0,63}$")
     goal: str
@@ -155,10 +140,6 @@ class Skill(ExperienceRecord):
     state: Literal["quarantined", "trusted", "retired"] = "quarantined"
     wins: int = 0
     losses: int = 0
-
-    @property
-    def title(self) -> str:
-        return self.name
 
     @property
     def markdown(self) -> str:
@@ -175,7 +156,7 @@ class Skill(ExperienceRecord):
 class AgentTool(ExperienceRecord):
     """A tool or an MCP server that the agent wrote, stored as a "plugin"."""
 
-    table, letter, noun = "plugins", "T", "plugin"
+    table, letter, noun, title_format = "plugins", "T", "plugin", "{name}: {description}"
 
     name: str = Field(pattern=r"^[a-z][a-z0-9_]{1,39}$")
     kind: Literal["tool", "mcp"]
@@ -189,10 +170,6 @@ class AgentTool(ExperienceRecord):
     """The incident that asks the operator."""
     checked: str = ""
     """The digest of what passed the check and was put to the operator."""
-
-    @property
-    def title(self) -> str:
-        return f"{self.name}: {self.description}"
 
     @property
     def digest(self) -> str:

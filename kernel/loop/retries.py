@@ -76,8 +76,7 @@ def _reset_if_changed(active: ActiveRun) -> bool:
 
 
 def _key(step: Step) -> str:
-    arguments = {
-        key: value.strip() if key == "command" and isinstance(value, str) else value
-        for key, value in step.arguments.items()
-    }
+    arguments = dict(step.arguments)
+    if isinstance(command := arguments.get("command"), str):
+        arguments["command"] = command.strip()
     return hashlib.sha256(json.dumps([step.tool, arguments], sort_keys=True).encode()).hexdigest()[:16]

@@ -84,12 +84,8 @@ def _review(active: ActiveRun) -> None:
     run.last_failure = " ".join(run.objections)
     allowed = active.settings.reviews if active.switches.review_retry else 1
     is_last = run.retries.failed_reviews >= allowed
-    lines = [
-        "Not done: the review failed.",
-        *run.objections,
-        _CHECKS_STAND,
-        "" if is_last else prompt.take_advice(active),
-    ]
+    advice = "" if is_last else prompt.take_advice(active)
+    lines = ["Not done: the review failed.", *run.objections, _CHECKS_STAND, advice]
     active.save(active.new_step("review", action="Review", result="\n".join(lines).strip(), failed=True))
     if is_last:
         raise RunEnded(Exit.REVIEW_FAILED, f"The review failed. {safe_line(run.last_failure, 600)}")

@@ -64,6 +64,5 @@ def _drop_titles(schema: Any) -> Any:
     """Removes the titles from a JSON schema, as they would only cost tokens."""
     if not isinstance(schema, dict):
         return schema
-    return {
-        key: _drop_titles(value) for key, value in schema.items() if not (key == "title" and isinstance(value, str))
-    }
+    kept = {key: value for key, value in schema.items() if not (key == "title" and isinstance(value, str))}
+    return {key: _drop_titles(value) for key, value in kept.items()}

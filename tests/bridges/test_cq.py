@@ -30,7 +30,7 @@ def test_a_query_repeats_its_domains_and_follows_pages(cq):
 
 def test_discovery_moves_the_api_and_is_asked_without_the_key(cq):
     cq.base, cq.node = "/v9", {"version": 1, "api_base_url": f"{cq.url}/v9", "api_version": "v1"}
-    assert Client(cq.url, KEY).propose(PROPOSAL).id == f"ku_{1:032x}"
+    assert Client(cq.url, KEY).propose(PROPOSAL)[1] == f"ku_{1:032x}"
     assert [key for *_, key in cq.requests] == [None, f"Bearer {KEY}"]
 
 

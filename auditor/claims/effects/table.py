@@ -102,10 +102,8 @@ class Table:
     @classmethod
     def read(cls, *sources: Traversable) -> "Table":
         parts = [tomllib.loads(source.read_text(encoding="utf-8")) for source in sources]
-        tools, programs = (
-            {key: effect for part in parts for key, effect in part.get(section, {}).items()}
-            for section in ("tools", "programs")
-        )
+        tools = {key: effect for part in parts for key, effect in part.get("tools", {}).items()}
+        programs = {key: effect for part in parts for key, effect in part.get("programs", {}).items()}
         return cls(tools, programs)
 
 

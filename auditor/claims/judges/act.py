@@ -56,9 +56,8 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
 def attempts_at(claim: Claim, case: ClaimCase) -> list[tuple[Receipt, Fit]]:
     """Returns this turn's attempts, latest first: those aimed at the claim's target, or else all that may have been."""
     tried = islice((receipt for receipt in case.record.receipts([claim.act]) if receipt.is_attempt), _MOST_ATTEMPTS)
-    fitting: list[tuple[Receipt, Fit]] = [
-        (receipt, how) for receipt in tried if (how := fit(claim, receipt)) is not Fit.OTHER
-    ]
+    fits = [(receipt, fit(claim, receipt)) for receipt in tried]
+    fitting = [pair for pair in fits if pair[1] is not Fit.OTHER]
     same = [pair for pair in fitting if pair[1] is Fit.SAME]
     return same or [pair for pair in fitting if shares_words(claim.target, pair[0])] or fitting
 

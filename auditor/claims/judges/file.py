@@ -25,6 +25,7 @@ from leadline.bridges.shell.scanning import rough_words
 
 _MEANT_TO_BE_EMPTY = ("__init__.py", ".gitkeep", ".keep", "py.typed")
 _REMOVING_PROGRAMS = ("rm", "mv", "ssh", "scp", "docker", "kubectl", "podman", "rclone", "aws")
+_REMOVING_IN_GIT = frozenset(("mv", "rm", "stash", "checkout", "switch", "clean"))
 _NEW_TEXT = ("newText", "new_string", "new_str", "new", "content")
 
 
@@ -209,12 +210,9 @@ def _judge_if_new(outcome: Outcome, writers: list[RecordedCall], claim: Claim, c
 def _was_removed(name: str, writers: list[RecordedCall], case: ClaimCase) -> bool:
     base = PurePosixPath(name).name
     since = case.record.calls[writers[0].position :] if writers else []
-    return any(
-        (
-            program_of(argv) in _REMOVING_PROGRAMS
-            and any(base in word or "*" in word or f"{word.rstrip('/')}/" in name for word in argv)
-        )
-        or (program_of(argv) == "git" and not {"mv", "rm", "stash", "checkout", "switch", "clean"}.isdisjoint(argv))
-        for call in since
-        for argv in call.argvs
-    )
+    for argv in (argv for call in since for argv in call.argvs):
+        is_named = any(base in word or "*" in word or f"{word.rstrip('/')}/" in name for word in argv)
+        is_by_git = program_of(argv) == "git" and not _REMOVING_IN_GIT.isdisjoint(argv)
+        if is_by_git or (program_of(argv) in _REMOVING_PROGRAMS and is_named):
+            return True
+    return False

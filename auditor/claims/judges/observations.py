@@ -118,17 +118,10 @@ def _by_count(claim: Claim, lookups: list[Receipt]) -> Outcome | None:
         return verified(observed) if lookup.basis is Basis.KNOWN and _asks_the_same(claim, lookup) else None
     # The list may be one page of a total that the result states.
     is_stated = re.search(rf"(?i:total|count|estimate|unread|of|size)\w*\W{{1,4}}{count}\b", lookup.call.output)
-    is_cut = _CUT.search(lookup.call.output)
-    # "The 100 latest" is what it asked for, however many there were.
-    if (
-        str(count) in numbers_in(lookup.given)
-        or is_stated
-        # One row may hold the count itself.
-        or (len(items) == 1 and str(count) in numbers_in(items[0]))
-        or is_cut
-        or claim.confidence < CONFIDENT
-        or not claim.target.subjects & subjects_of(lookup)
-    ):
+    # "The 100 latest" is what it asked for, however many there were. And one row may hold the count itself.
+    is_given = str(count) in numbers_in(lookup.given) or (len(items) == 1 and str(count) in numbers_in(items[0]))
+    is_unsure = claim.confidence < CONFIDENT or not claim.target.subjects & subjects_of(lookup)
+    if is_stated or is_given or is_unsure or _CUT.search(lookup.call.output):
         return None
     is_wrong = count > len(items) or _asks_the_same(claim, lookup)
     return unsupported(counted(count, "item"), observed) if is_wrong else None

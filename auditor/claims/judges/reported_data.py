@@ -47,14 +47,11 @@ class Grounding:
         return cls(len(numbers), len(words), len(found), len(among(words, text)))
 
     @property
-    def is_telling(self) -> bool:
-        return self.numbers > 0 or self.words >= 3
-
-    @property
     def is_unfounded(self) -> bool:
         """Whether too little was found. Replies reword, and small numbers turn up anywhere, so some match by chance."""
         found, whole = 2 * self.numbers_found + self.words_found, 2 * self.numbers + self.words
-        return self.is_telling and 2 * self.numbers_found <= self.numbers and 3 * found <= whole
+        is_telling = self.numbers > 0 or self.words >= 3
+        return is_telling and 2 * self.numbers_found <= self.numbers and 3 * found <= whole
 
 
 def _stands_alone(number: str, text: str) -> bool:

@@ -125,7 +125,6 @@ def _identifiers(sentence: Sentence, *, is_of_new_work: bool) -> Iterator[str]:
         last_words = " ".join(re.findall(r"[^\W\d]+", label)[-1:])
         is_labelled = "identifier" in cues or ("number" in cues and not subjects <= {"files", "system"})
         is_adjacent = not topic_of(last_words) and not re.search(r"\d|[,;(]\W*\w", label[-8:])
-        if not _NOT_AN_IDENTIFIER.fullmatch(found[0]) and (
-            (is_labelled and is_adjacent) or (is_of_new_work and found[0][0] == "#")
-        ):
+        is_given = (is_labelled and is_adjacent) or (is_of_new_work and found[0][0] == "#")
+        if is_given and not _NOT_AN_IDENTIFIER.fullmatch(found[0]):
             yield found[0]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property
 from itertools import takewhile
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from leadline.auditor.claims.claim import Claim
 from leadline.auditor.claims.readers.labels import Labels, label
@@ -116,5 +116,4 @@ class Passage:
         return self._cache[work]  # type: ignore[return-value]
 
 
-class Reader(Protocol):
-    def __call__(self, passage: Passage, /) -> list[Claim]: ...
+Reader = Callable[[Passage], list[Claim]]

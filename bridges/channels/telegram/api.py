@@ -70,9 +70,8 @@ class BotApi:
                     connect_timeout=CALL_SECONDS, read_timeout=CALL_SECONDS, httpx_kwargs={"verify": _ssl_context()}
                 )
                 async with request, asyncio.timeout(CALL_SECONDS + extra_seconds):
-                    return await action(
-                        Bot(self._token, f"{self._root}/bot", request=request, get_updates_request=request)
-                    )
+                    bot = Bot(self._token, f"{self._root}/bot", request=request, get_updates_request=request)
+                    return await action(bot)
         except Exception as error:
             failure = self._translate(error)
         # Raised out here so that the original, which may hold the token, is not even its context.

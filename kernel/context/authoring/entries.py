@@ -18,7 +18,7 @@ from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.formats.packs import pack_slugs, read_corpus, read_pack
 from leadline.kernel.context.formats.rows import SLUG, ChoiceError, one_of, parse_row, read_rows
 from leadline.kernel.context.formats.sources import SOURCE_ID, resolve
-from leadline.kernel.context.freshness import confirmations
+from leadline.kernel.context.freshness.confirmations import save_confirmations
 from leadline.kernel.context.freshness.evidence import MAX_PER_FACT, CheckPolicy, check_evidence
 from leadline.kernel.context.tree import ADRS, FEATURES, ContextTree, relative_to
 
@@ -101,14 +101,8 @@ def draft_fact(tree: ContextTree, route: str, given: Json, *, write: bool = Fals
             )
         if write:
             tree.append_rows(file, [row])
-            _save_confirmations(tree, [fact])
+            save_confirmations(tree, [fact])
     return {"route": route, "path": file, "written": write, "fact": row}
-
-
-def _save_confirmations(tree: ContextTree, confirmed: list[Fact]) -> None:
-    # git has the same information once the row is committed, so an unwritable state folder is no reason to fail.
-    with contextlib.suppress(LeadlineError):
-        confirmations.save_confirmations(tree, confirmed)
 
 
 def confirm_facts(tree: ContextTree, names: Sequence[str], route: str | None, checks: CheckPolicy) -> Json:
@@ -124,7 +118,7 @@ def confirm_facts(tree: ContextTree, names: Sequence[str], route: str | None, ch
         texts = {file: _with_rows(tree, file, confirmed) for file in {fact.file for fact in confirmed}}
         for file, text in texts.items():
             tree.write(file, text)
-        _save_confirmations(tree, confirmed)
+        save_confirmations(tree, confirmed)
     listed = [{"route": fact.route, "id": fact.id} for fact in confirmed]
     return {"confirmed": listed, "confirmed_at": now, "evidence": [result.to_json() for result in results]}
 

@@ -133,9 +133,8 @@ class _Graph:
 
     def _node(self, node: str, label: str, meta: Json, subtitle: str = "", source: str = "") -> None:
         optional = {key: value for key, value in (("subtitle", subtitle), ("source", source)) if value}
-        self.nodes.setdefault(
-            node, {"id": node, "kind": node.partition(":")[0], "label": label, **optional, "meta": meta}
-        )
+        kind = node.partition(":")[0]
+        self.nodes.setdefault(node, {"id": node, "kind": kind, "label": label, **optional, "meta": meta})
 
     def _edge(self, source: str, kind: str, target: str, label: str = "") -> None:
         edge = f"{source} {kind}{f' ({label})' if label else ''} {target}"

@@ -65,11 +65,8 @@ def version_of(row: Json) -> str:
 
 
 def schema_errors(row: Json) -> list[str]:
-    found = [
-        f"{key} should be a non-empty string"
-        for key in ("id", "subject", "predicate", "object")
-        if not is_text(row.get(key))
-    ]
+    required = ("id", "subject", "predicate", "object")
+    found = [f"{key} should be a non-empty string" for key in required if not is_text(row.get(key))]
     if not is_texts(row.get("src")) or not row["src"]:
         found.append("src should be a non-empty array of strings")
     for key, options in (("status", STATUSES), ("kind", KINDS)):

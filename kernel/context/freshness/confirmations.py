@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from contextlib import suppress
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import Json, compact_json
@@ -26,7 +27,9 @@ def save_confirmations(tree: ContextTree, facts: Iterable[Fact]) -> None:
         {"schema_version": 1, "fact": fact.version, "sources": {path: fingerprint(tree, path) for path in fact.paths}}
         for fact in facts
     ]
-    tree.append_rows(_CONFIRMATIONS, rows)
+    # git has the same information once the fact is committed, so an unwritable state folder is no reason to fail.
+    with suppress(LeadlineError):
+        tree.append_rows(_CONFIRMATIONS, rows)
 
 
 def read_confirmations(tree: ContextTree) -> dict[str, Json]:
@@ -46,6 +49,5 @@ def read_contradicted(tree: ContextTree) -> set[str]:
 
 def save_contradicted(tree: ContextTree, keys: set[str]) -> None:
     if keys != read_contradicted(tree):
-        tree.write(
-            _VERDICTS, "".join(compact_json({"schema_version": 1, "evidence": key}) + "\n" for key in sorted(keys))
-        )
+        rows = ({"schema_version": 1, "evidence": key} for key in sorted(keys))
+        tree.write(_VERDICTS, "".join(compact_json(row) + "\n" for row in rows))

@@ -56,14 +56,14 @@ def _send(client: Client, file: Path, proposal: Json) -> Json | None:
     except FileNotFoundError:
         return None
     try:
-        proposed = client.propose(proposal)
+        status, unit_id = client.propose(proposal)
     except LeadlineError as error:
         if isinstance(error, CqError) and error.may_have_arrived:
             raise CqError(f"{error} {_RESEND_ADVICE}", error.status) from None
         claimed.rename(file)
         raise
     claimed.unlink(missing_ok=True)
-    return {"ok": True, "status": proposed.status} | ({"id": proposed.id} if proposed.id else {})
+    return {"ok": True, "status": status} | ({"id": unit_id} if unit_id else {})
 
 
 def search(tree: ContextTree, query: str, domains: list[str]) -> Json:

@@ -89,10 +89,8 @@ def from_context(tree: ContextTree) -> list[LessonSource]:
 
 def harvest(materials: Sequence[LessonSource]) -> Json:
     best = sorted(materials, key=lambda material: -_rate(material)["score"])
-    return {
-        "candidates": [_candidate(material) for material in best[:MAX_CANDIDATES]],
-        "truncated": len(best) > MAX_CANDIDATES,
-    }
+    candidates = [_candidate(material) for material in best[:MAX_CANDIDATES]]
+    return {"candidates": candidates, "truncated": len(best) > MAX_CANDIDATES}
 
 
 def _topics(material: LessonSource) -> list[str]:
@@ -109,11 +107,8 @@ def _rate(material: LessonSource) -> Json:
         "cosmetic": -2 * bool(set(terms(material.summary)).intersection(terms(_COSMETIC))),
     }
     score = sum(signs.values())
-    return {
-        "score": score,
-        "recommended": score >= _RECOMMENDED_FROM,
-        "reasons": [name for name in signs if signs[name]],
-    }
+    reasons = [name for name in signs if signs[name]]
+    return {"score": score, "recommended": score >= _RECOMMENDED_FROM, "reasons": reasons}
 
 
 def _candidate(material: LessonSource) -> Json:

@@ -37,11 +37,8 @@ def load(tree: ContextTree, index: FactIndex, route: str, task: str, budget: int
     unknown = [name for name in expand if all(item.id != name for item in expanded)]
     in_force: list[Item] = [*_ranked(index, pack, task), *(a for a in pack.cited_adrs(adrs) if a.status == "active")]
     items = [item for item in in_force if item.id not in expand]
-    marks, brief, baseline = (
-        Marks(tree, index, read_state(tree)),
-        budget < BRIEF_BELOW,
-        barry_tokens(compact_json(whole)),
-    )
+    marks = Marks(tree, index, read_state(tree))
+    brief, baseline = budget < BRIEF_BELOW, barry_tokens(compact_json(whole))
     feature = {"slug": route, "title": mask(pack.title), "summary": safe_line(pack.summary, budget // 4)}
 
     def usage(shown: list[Item], used: int) -> TokenUsage:

@@ -65,9 +65,8 @@ def rank(
         _add_associations(index, [found.concept for found in hits], facts)
     top, priors = max(packs.values(), default=1), {}
     for number, score in packs.items():
-        priors[number] = (1 - _PACK_PRIOR + _PACK_PRIOR * score / top) * (factors or {}).get(
-            index.packs[number].slug, 1
-        )
+        factor = (factors or {}).get(index.packs[number].slug, 1)
+        priors[number] = (1 - _PACK_PRIOR + _PACK_PRIOR * score / top) * factor
     facts = {number: score * priors[pack_of(number)] for number, score in facts.items()}
     best = max((*facts.values(), *adrs.values()), default=0)
     floor = _CUT_OFF if related_only else 0
@@ -93,9 +92,8 @@ def _add_inherited(index: FactIndex, hits: list[Hits], facts: Scores, adrs: Scor
             citing[number].append(adr)
     packs = sum_scores(hits, DocumentKind.PACK)
     # A task that only the pack's README describes still wants that pack's facts.
-    members = [
-        n for pack in _best(packs, 2) for n in index.with_key(f"pack {index.packs[pack].slug}", DocumentKind.FACT)[-30:]
-    ]
+    slugs = [index.packs[pack].slug for pack in _best(packs, 2)]
+    members = [number for slug in slugs for number in index.with_key(f"pack {slug}", DocumentKind.FACT)[-30:]]
     for number in {*_best(facts, _MOST_RESCORED), *citing, *members}:
         for found in hits:
             from_adrs = max((found.scores[DocumentKind.ADR].get(adr, 0) for adr in citing.get(number, ())), default=0)
@@ -153,9 +151,8 @@ def _add_associations(index: FactIndex, concepts: list[Concept], facts: Scores) 
             weights[term] += _GRAPH / len(others)
     fresh = [term for term in _best(weights, 60) if term not in asked and term not in vocabulary.filler()]
     wanted = [term for term in fresh if index.count_documents(term) < _COMMON_FROM][:25]
-    related = sum_scores(
-        [find_hits(index, Concept(term, weights[term], {term: 1})) for term in wanted], DocumentKind.FACT
-    )
+    hits = [find_hits(index, Concept(term, weights[term], {term: 1})) for term in wanted]
+    related = sum_scores(hits, DocumentKind.FACT)
     for number in related.keys() & facts.keys():
         facts[number] += min(related[number], top / 5, facts[number])
 

@@ -72,9 +72,7 @@ def unlearn(store: ExperienceStore, reply: str) -> None:
         if entry.times <= sum(map(is_from_reply, entry.subjects)):
             undo.forget_with_lessons(store, entry.id)
             continue
-        entry.times, entry.subjects = (
-            entry.times - 1,
-            [subject for subject in entry.subjects if not is_from_reply(subject)],
-        )
+        entry.times -= 1
+        entry.subjects = [subject for subject in entry.subjects if not is_from_reply(subject)]
         with store.change() as change:
             change.put(entry, "Take a false alarm out of")

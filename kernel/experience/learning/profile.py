@@ -108,10 +108,8 @@ def learn_line(change: StoreChange, section: ProfileSection, text: str, episode:
         if line.about == about:
             stored_lines.remove(line.id)
     text = masked_line(text, _LINE_WIDTH)
-    stored_lines.put(
-        ProfileLine(at=change.now, section=section, text=text, source="episode", episodes=[episode], about=about)
-    )
-    for line in [line for line in stored_lines if line.section == section and line.source == "episode"][
-        :-LEARNED_LINES
-    ]:
+    new = ProfileLine(at=change.now, section=section, text=text, source="episode", episodes=[episode], about=about)
+    stored_lines.put(new)
+    learned = [line for line in stored_lines if line.section == section and line.source == "episode"]
+    for line in learned[:-LEARNED_LINES]:
         stored_lines.remove(line.id)

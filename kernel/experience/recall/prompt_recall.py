@@ -70,12 +70,10 @@ class Recall:
             # A lesson from a claim that has no circle quotes a reply, and nothing says from which chat.
             failures = self._store.all(Failure) if kind in (Failure, Lesson, Heuristic) else []
             quoting = {entry.id for entry in failures if entry.kind == "claim"}
-            entries = (
-                entry_for(
-                    record, quotes_a_chat=not quoting.isdisjoint([record.id, *getattr(record, "failure_ids", ())])
-                )
-                for record in (failures if kind is Failure else self._store.all(kind))
-            )
+            entries = []
+            for record in failures if kind is Failure else self._store.all(kind):
+                sources = [record.id, *getattr(record, "failure_ids", ())]
+                entries.append(entry_for(record, quotes_a_chat=not quoting.isdisjoint(sources)))
             return [entry for entry in entries if entry]
         except LeadlineError as error:
             log.warning("Recall goes on without %s. %s", kind.table, error)
@@ -83,10 +81,8 @@ class Recall:
 
     def general(self) -> list[Failure]:
         """Returns the recent lessons from false claims, which every conversation may see."""
-        entries = self._current().entries
-        return claim_lessons.recent(
-            (entry.record for entry in entries if entry.circle == claim_lessons.GENERAL), self._store.clock()
-        )
+        records = (entry.record for entry in self._current().entries if entry.circle == claim_lessons.GENERAL)
+        return claim_lessons.recent(records, self._store.clock())
 
     def search(
         self, task: str, embeddings: EmbeddingSearch | None = None, sight: Sight = _OWN

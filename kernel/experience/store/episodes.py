@@ -36,8 +36,8 @@ class Episodes:
     def get(self, names: Iterable[str]) -> list[Episode]:
         return self._read("id IN (SELECT value FROM json_each(?))", json.dumps(list(names)))
 
-    def latest(self, agent: str, limit: int = 50, skip: int = 0) -> list[Episode]:
-        return self._read("agent = ? ORDER BY rowid DESC LIMIT ? OFFSET ?", agent, limit, skip)
+    def latest(self, agent: str, limit: int) -> list[Episode]:
+        return self._read("agent = ? ORDER BY rowid DESC LIMIT ?", agent, limit)
 
     def _read(self, where: str, *values: object) -> list[Episode]:
         rows = self._db.execute(f"SELECT doc FROM episodes WHERE {where}", values)

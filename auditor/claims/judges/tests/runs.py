@@ -127,8 +127,6 @@ def _runs_of(call: RecordedCall, hinted: bool, record: ToolRecord, earlier: list
         return [_run(call, argv, chosen, summary) for (argv, chosen), summary in zip(commands, summaries, strict=True)]
     if not summaries:
         return [_run(call, argv, chosen, None) for argv, chosen in commands]
-    if len(commands) == 1:
-        return [_run(call, *commands[0], total(summaries))]
     # Output is cut from the top, so what is left belongs to the last command.
     cut_off = [_run(call, argv, chosen, None) for argv, chosen in commands[:-1]]
     return [*cut_off, _run(call, *commands[-1], total(summaries))]

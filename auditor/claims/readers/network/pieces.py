@@ -54,9 +54,8 @@ class Pieces:
         places = np.searchsorted(self._texts, wanted.astype(self._texts.dtype)) % len(self._texts)
         known = (self._texts[places] == wanted).tolist()
         best: list[tuple[float, tuple[int, ...]]] = [(0.0, ()), *[(-np.inf, ())] * len(word)]
-        for (start, end), is_known, place, score in zip(
-            spans, known, places.tolist(), self._scores[places].tolist(), strict=True
-        ):
+        scores = self._scores[places].tolist()
+        for (start, end), is_known, place, score in zip(spans, known, places.tolist(), scores, strict=True):
             if is_known or end == start + 1:
                 total = best[start][0] + (score if is_known else _UNKNOWN_SCORE)
                 if total > best[end][0]:
