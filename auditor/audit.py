@@ -1,4 +1,4 @@
-"""One cycle: check what is due, apply the rules, open and end incidents, queue one message, write the report."""
+"""Runs one audit: checks what is due, applies the rules, updates incidents, queues a message and writes the report."""
 
 import hashlib
 import logging
@@ -38,7 +38,7 @@ _LONGEST_WAIT_SECONDS = 3600
 
 
 def audit(auditor: Auditor, *, everything: bool = False, progress: Progress | None = None) -> Report:
-    """`everything` also repeats the commands that are not yet due."""
+    """Runs the audit. `everything` also repeats the commands that are not yet due."""
     with _only_audit(auditor):
         with auditor.ledger.read() as tx:
             tampering = _tampering(tx, auditor)
@@ -188,7 +188,7 @@ def _evidence(hypothesis: Hypothesis, seen: Seen) -> list[Json]:
 
 
 def recheck(auditor: Auditor, name: str, *, announce: bool) -> list[RecheckResult]:
-    """Check one hypothesis's evidence now, commands too, and end the incidents that this settles."""
+    """Checks one hypothesis's evidence now, commands too, and ends the incidents that this settles."""
     settings = auditor.settings
     with auditor.ledger.read() as tx:
         hypothesis = find_hypothesis(tx, name)

@@ -1,4 +1,4 @@
-"""What every operation of the auditor works with."""
+"""The `Auditor`: the ledger, settings and environment that every operation of the auditor takes."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -35,7 +35,7 @@ class Auditor:
     """What the chat that gets the alerts may be shown."""
 
     def seen_with(self, sight: Sight) -> "Auditor":
-        """One whose reads find only the records of these circles."""
+        """Returns a copy whose reads find only the records of these circles."""
         return self if sight is None else replace(self, ledger=self.ledger.seen_with(sight))
 
     @cached_property

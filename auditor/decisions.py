@@ -1,4 +1,4 @@
-"""What only an operator may do. The caller has made sure that it is one."""
+"""The decisions that only an operator may make. The caller has made sure that it is one."""
 
 from dataclasses import dataclass
 from datetime import timedelta

@@ -1,1 +1,1 @@
-"""Taking over from Barnacle, the plugin that Leadline replaces."""
+"""Imports the records of Barnacle, the plugin that Leadline replaces."""

@@ -1,4 +1,4 @@
-"""What Barnacle's users keep: their report files, and one message about the import."""
+"""Keeps Barnacle's report files up to date, and tells the operator once about an import."""
 
 import logging
 from pathlib import Path
@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def stores(tx: Transaction) -> dict[str, list[str]]:
-    """The folders that were imported, each with its skipped files."""
+    """Returns the folders that were imported, each with its skipped files."""
     found: dict[str, list[str]] = tx.meta.get("barnacleStores", {})
     return found
 
@@ -31,7 +31,7 @@ def note_store(tx: Transaction, folder: Path, skipped: list[str]) -> None:
 
 
 def take_summary(tx: Transaction, report: Report) -> str | None:
-    """Once, in the first audit after an import."""
+    """Returns the summary of an import, in the first audit after it."""
     ids, skipped = set(tx.meta.pop("barnacleImported", [])), tx.meta.pop("barnacleSkipped", [])
     if not ids and not skipped:
         return None
@@ -46,7 +46,7 @@ def take_summary(tx: Transaction, report: Report) -> str | None:
 
 
 def report_folders(tx: Transaction, gateway_state: Path) -> list[Path]:
-    """Barnacle wrote to `~/.openclaw/planner/state`, which lies beside its store unless that was moved."""
+    """Returns where Barnacle wrote reports: `~/.openclaw/planner/state`, beside its store unless that moved."""
     imported = list(map(Path, stores(tx)))
     usual = [gateway_state / "planner/state", Path.home() / ".openclaw/planner/state"]
     beside = [

@@ -1,4 +1,4 @@
-"""Bringing a Barnacle store into the ledger. The store is only read, and importing it again changes nothing."""
+"""Imports a Barnacle store into the ledger. The store is only read, and importing it again changes nothing."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

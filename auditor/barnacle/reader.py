@@ -1,4 +1,4 @@
-"""Reading one Barnacle file. Barnacle validated nothing, so whatever can be kept is kept."""
+"""Reads one Barnacle file. Barnacle validated nothing, so whatever can be kept is kept."""
 
 import hashlib
 import json
@@ -60,7 +60,7 @@ class Project:
 
     @property
     def digest(self) -> str:
-        """Of what the agent wrote. Barnacle's own audits rewrite the rest of the file in every cycle."""
+        """Hashes only what the agent wrote, since Barnacle's audits rewrite the rest of the file in every cycle."""
         written = _without_verdicts({key: value for key, value in self.raw.items() if key != "verifications"})
         return hashlib.sha256(json.dumps(written, sort_keys=True).encode()).hexdigest()[:32]
 
@@ -99,7 +99,7 @@ class Project:
 
     @property
     def work_logged(self) -> int:
-        """Barnacle began every log with an entry of its own."""
+        """Counts the log's entries, without the one with which Barnacle began every log."""
         opening = str(self.log[0].get("action")).lower() if self.log else ""
         return len(self.log) - ("created" in opening and len(opening.split()) <= 3)
 
@@ -121,7 +121,7 @@ class Project:
 
 
 def _pinned(item: Any, origin: Origin, session: CheckBatch) -> Pinned:
-    """Evidence that cannot be read is kept as it is, and is never verified."""
+    """Pins evidence. What cannot be read is kept as it is, and is never verified."""
     fields = item if isinstance(item, dict) else {"value": item}
     basic = {key: fields[key] for key in ("kind", "value", "repo", "expect") if key in fields}
     for attempt in (item, basic):

@@ -1,1 +1,1 @@
-"""Beads, both ways: a task is not closed until its proof verifies."""
+"""Checks the tasks that are closed in Beads, and reopens one whose evidence is contradicted."""

@@ -1,4 +1,4 @@
-"""One reading of the trackers, with the hypotheses that their tasks are linked to."""
+"""Reads the trackers, with the hypotheses that their tasks are linked to."""
 
 import shutil
 from collections import defaultdict
@@ -27,7 +27,7 @@ _READY_KEPT = 50
 
 @dataclass
 class Item:
-    """A task where it was found."""
+    """A task, with its tracker and what Leadline knows of it."""
 
     task: Task
     tracker: Tracker
@@ -35,7 +35,7 @@ class Item:
     watch: TaskWatch
     hypotheses: list[Hypothesis] = field(default_factory=list)
     rests_on: list[Hypothesis] = field(default_factory=list)
-    """Those that were given up, which it or a task that it waits for is linked to."""
+    """The given-up hypotheses to which it, or a task that it waits for, is linked."""
 
     @property
     def origin(self) -> Origin:
@@ -44,11 +44,11 @@ class Item:
 
     @property
     def is_current(self) -> bool:
-        """Where bd is installed but failed, the file may lag behind Leadline's own writes."""
+        """Tells whether the reading is current. If bd is installed but failed, the file may lag behind."""
         return not self.snapshot.read_only or not shutil.which("bd")
 
     def is_accepted(self, auditor: Auditor) -> bool:
-        """By an operator, perhaps since the last sync."""
+        """Tells whether an operator accepted the close, perhaps since the last sync."""
         with auditor.ledger.read() as tx:
             incident = tx.incidents.get(self.watch.incident) if self.watch.incident else None
         return bool(self.watch.accepted_by or (incident and incident.closed_by_operator))
@@ -64,13 +64,13 @@ class TaskBoard:
         return [item for item in self.items if any(linked.id == hypothesis.id for linked in item.hypotheses)]
 
     def knows_all_of(self, hypothesis: Hypothesis) -> bool:
-        """A task that was not found may be open in a tracker that could not be read."""
+        """Tells whether all its tasks are known. One that was not found may be in an unreadable tracker."""
         all_read = not any(isinstance(reading, str) for reading in self.readings.values())
         return all_read or {item.task.id for item in self.tasks_of(hypothesis)} >= set(hypothesis.tasks)
 
 
 def folders(auditor: Auditor, tx: Transaction) -> list[Path]:
-    """One for each tracker. A folder that was configured stays even if it has none, so that this is reported."""
+    """Returns a folder for each tracker. A configured one stays even if it has none, so that this is reported."""
     configured = [project_folder(auditor.home / Path(name).expanduser()) for name in auditor.settings.beads.dirs]
     below = (project for workspace in auditor.workspaces for project in projects_below(workspace))
     candidates = configured or [*auditor.workspaces, *below, *map(Path, tx.hypotheses.distinct("workspace"))]
@@ -84,7 +84,7 @@ def folders(auditor: Auditor, tx: Transaction) -> list[Path]:
 
 
 def task_statuses(auditor: Auditor, workspace: str | None) -> dict[str, str]:
-    """By lower-case id, as they are now. A file that may be stale says nothing."""
+    """Returns each task's current status by its lower-case id. A file that may be stale is left out."""
     with auditor.ledger.read() as tx:
         near = [beads.parent] if workspace and (beads := find_beads(workspace)) else []
         places = dict.fromkeys([*near, *(folders(auditor, tx) if auditor.settings.beads.dirs else [])])
@@ -125,7 +125,7 @@ def read(auditor: Auditor, places: Iterable[Path], timeout: float = 20) -> TaskB
 def _linked(
     tx: Transaction, task: Task, watch: TaskWatch, listing: list[Hypothesis], known: dict[str, Hypothesis]
 ) -> list[Hypothesis]:
-    """Either side makes a link. Only the hypothesis, which has a history, undoes one, and not to dodge a check."""
+    """Returns the task's hypotheses. Either side makes a link; only a hypothesis undoes one, after any check."""
     linked = {hypothesis.id: hypothesis for hypothesis in listing}
     answerable = (watch.result == "failed" and not watch.accepted_by) or (task.closed and not watch.close)
     labelled = [label.removeprefix(LINK) for label in task.labels if label.startswith(LINK)]
@@ -155,7 +155,7 @@ def _spread_doubt(items: dict[str, Item]) -> None:
 
 
 def summary(board: TaskBoard) -> Json:
-    """What `/planner` shows until the next reading."""
+    """Returns what `/planner` shows until the next reading."""
     by_key = {(item.tracker.folder, item.task.id): item for item in board.items}
     trackers = []
     for folder, reading in board.readings.items():

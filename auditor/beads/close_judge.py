@@ -1,4 +1,4 @@
-"""Judging a close, and what follows from it."""
+"""Judges the close of a task, and comments, reopens or alerts accordingly."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -69,12 +69,12 @@ def needs_judging(item: Item, auditor: Auditor, now: datetime, watched_since: da
 
 
 def is_excused(item: Item) -> bool:
-    """Closing the tasks of work that was given up is tidying."""
+    """Tells whether all its hypotheses were given up, in which case closing it claims nothing."""
     return bool(item.hypotheses) and all(hypothesis.status in GIVEN_UP for hypothesis in item.hypotheses)
 
 
 def settle(tx: Transaction, auditor: Auditor, close: Close) -> None:
-    """Changes the item's watch; the caller saves it."""
+    """Acts on the results of a close. It changes the task's watch, which the caller saves."""
     item, watch = close.item, close.item.watch
     is_new = watch.close != mark_of(item)
     watch.costly = any(result.costly for result in close.results)
@@ -195,7 +195,7 @@ def _live_incident(tx: Transaction, item: Item) -> Incident | None:
 
 
 def follow_up(tx: Transaction, item: Item) -> None:
-    """Notice an operator's acceptance, and let a warning go once it has had its time."""
+    """Records an operator's acceptance, and ends a warning that no longer matters."""
     watch = item.watch
     if not item.task.closed and item.is_current:
         watch.close = None

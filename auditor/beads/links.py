@@ -1,4 +1,4 @@
-"""Making both sides show a link, and marking the tasks that rest on a hypothesis that was given up."""
+"""Makes both sides show a link, and labels the tasks that rest on a hypothesis that was given up."""
 
 from leadline.auditor.beads.board import LINK, Item
 from leadline.auditor.ledger.database import Transaction
@@ -8,7 +8,7 @@ from leadline.bridges.base.text import safe_line
 
 
 def settle(tx: Transaction, item: Item) -> None:
-    """Changes the item's watch; the caller saves it."""
+    """Plans the writes for a task's links. It changes the task's watch, which the caller saves."""
     task, watch = item.task, item.watch
     for linked in item.hypotheses:
         if task.id not in linked.tasks and (hypothesis := tx.hypotheses.get(linked.id)):
@@ -26,7 +26,7 @@ def settle(tx: Transaction, item: Item) -> None:
 
 
 def _marks(item: Item) -> list[PendingWrite]:
-    """Each is made once, so that someone who has dealt with it can take the label off."""
+    """Returns the writes for given-up hypotheses. Each label is set once, so that a person can take it off."""
     current = {f"hyp-{hypothesis.status}:{hypothesis.id}": hypothesis for hypothesis in item.rests_on}
     writes = [PendingWrite(what="unlabel", text=label) for label in item.watch.marks if label not in current]
     item.watch.marks = [label for label in item.watch.marks if label in current]

@@ -1,4 +1,4 @@
-"""One pass over Beads. When nothing has changed it costs two calls to bd for each tracker, and writes nothing."""
+"""Syncs with Beads. When nothing has changed, it calls bd twice for each tracker and writes nothing."""
 
 import logging
 from collections.abc import Iterator
@@ -73,9 +73,9 @@ def _saving(tx: Transaction, item: Item) -> Iterator[None]:
 
 
 def judge(auditor: Auditor, board: TaskBoard, closes: list[Close]) -> list[Close]:
-    """Run each task's own checks, and then the acceptance checks of each hypothesis that has no open task left.
+    """Runs each task's own checks, and then the acceptance checks of each hypothesis with no open task left.
 
-    A close is left out if that cannot be told yet.
+    A close is left out if some of its hypothesis's tasks could not be read.
     """
     for close in closes:
         if close.claims_done and not close_judge.is_excused(close.item):
@@ -104,7 +104,7 @@ def _acceptance(auditor: Auditor, hypothesis: Hypothesis) -> list[CheckedTask]:
 
 
 def _pay(auditor: Auditor, board: TaskBoard) -> tuple[dict[str, str], bool]:
-    """Make the writes that are owed. Returns what went wrong in each folder, and whether anything was written."""
+    """Makes the pending writes. Returns what went wrong in each folder, and whether anything was written."""
     problems: dict[str, str] = {}
     wrote = False
     for item in board.items:

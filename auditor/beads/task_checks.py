@@ -34,7 +34,7 @@ class CheckedTask:
 
 
 def declared(task: Task) -> tuple[list[Evidence], list[str]]:
-    """The checks in its metadata, and what is wrong with those that cannot be read."""
+    """Returns the checks in its metadata, and what is wrong with those that cannot be read."""
     checks: list[Evidence] = []
     problems = []
     for key, value in task.metadata.items():
@@ -75,7 +75,7 @@ def run_own(item: Item, reason: str, environment: Environment) -> list[CheckedTa
 
 
 def _is_ours(name: str, folder: Path) -> bool:
-    """A hash from another repository is no lie, and nor is one that was rebased or squashed since."""
+    """Tells whether a hash should be checked. One from another repository, or since rebased, is no false claim."""
     with suppress(GitError), Repository(folder) as repository:
         matches = repository.commits_starting(name)
         if not matches:

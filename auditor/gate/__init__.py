@@ -1,1 +1,1 @@
-"""The claim gate: what is done about a reply once it is judged, and holding agents to their promises."""
+"""The claim gate: it acts on a reply once that is judged, and tracks agents' promises."""

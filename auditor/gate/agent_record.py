@@ -1,4 +1,4 @@
-"""What a judged answer leaves on its agent's record. A doubt leaves nothing until the agent has been asked."""
+"""Records judged answers in the agent's history. A doubt is not recorded until the agent has been asked."""
 
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.claims.judge_reply import Judgement
@@ -19,7 +19,7 @@ _EXCERPT = 2000
 def first_answer(
     tx: Transaction, auditor: Auditor, speaker: Speaker, text: str, prompt: str, result: Judgement
 ) -> Reply:
-    """It is stored if it makes a claim, and is at the stage `ASKED` if it is to be challenged."""
+    """Makes the record of a reply. It is stored if it has a claim, at the stage `ASKED` if it is to be challenged."""
     mode = auditor.settings.gate.mode
     assert mode != "off"
     reply = Reply(speaker=speaker, mode=mode, at=tx.now, claims=result.claims, unexplained=result.unexplained)
@@ -37,7 +37,7 @@ def first_answer(
 
 
 def second_answer(tx: Transaction, auditor: Auditor, reply: Reply, text: str, claims: list[JudgedClaim]) -> None:
-    """The caller moves the reply on, which saves it."""
+    """Records the answer to a challenge. The caller advances the reply, which saves it."""
     # Nobody has asked the agent about a doubt that only the second answer raises.
     asked = {claim.kind for claim in reply.false_claims}
     claims = [c if c.sure or c.kind in asked else c.withdrawn("it was not asked about this", None) for c in claims]
@@ -58,7 +58,7 @@ def second_answer(tx: Transaction, auditor: Auditor, reply: Reply, text: str, cl
 
 
 def late_verdicts(tx: Transaction, reply: Reply, prompt: str, late: Judgement) -> bool:
-    """A slow check has finished, after the answer went out. Whether the reply is now to be challenged."""
+    """Records checks that finished after the answer went out. Returns whether to challenge the reply now."""
     settled = [claim for claim in late.claims if claim not in reply.claims]
     reply.claims, reply.unexplained = late.claims, late.unexplained
     acts = bool(reply.false_claims) and reply.mode != "observe"
@@ -71,13 +71,13 @@ def late_verdicts(tx: Transaction, reply: Reply, prompt: str, late: Judgement) -
 
 
 def take_back(reply: Reply) -> None:
-    """The agent has said that the words were no claim about this turn, which leaves no mark."""
+    """Withdraws the contradictions, because the agent says that the words were no claim about this turn."""
     reason = "the agent says that it was not a claim about this turn"
     reply.claims = [claim.withdrawn(reason) if claim in reply.false_claims else claim for claim in reply.claims]
 
 
 def hold_against(tx: Transaction, reply: Reply) -> None:
-    """A doubt has become a mark on the agent's record."""
+    """Records the claims that were in doubt as contradicted."""
     _note_claims(tx, reply, reply.false_claims, first=True)
     tx.history.append(events.ReplyContradictedLate(mode=reply.mode), **reply.about())
 

@@ -26,7 +26,7 @@ def raise_for(tx: Transaction, auditor: Auditor, speaker: Speaker, finding: Find
 
 
 def false_claim(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
-    """The caller saves the reply."""
+    """Opens an incident for a false reply, unless it has one. The caller saves the reply."""
     if reply.incident or reply.false_alarm_by or not reply.held_against:
         return
     claim, speaker = reply.held_against[0], reply.speaker
@@ -42,7 +42,7 @@ def false_claim(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
 
 
 def _same_in_an_earlier_run(tx: Transaction, reply: Reply) -> Incident | None:
-    """A job that runs every few minutes would otherwise alert as often."""
+    """Finds the incident of an earlier run, since a frequent job would otherwise alert every few minutes."""
     for incident in tx.incidents.live(code="FALSE_CLAIM", agent=reply.speaker.agent):
         earlier = tx.replies.readable(incident.subject.removeprefix("reply "))
         kinds = {claim.kind for claim in earlier.held_against} if earlier else set()

@@ -24,7 +24,7 @@ def judge(
     prompt: str,
     on_late: Callable[[Judgement], object] | None = None,
 ) -> Judgement:
-    """`runs` are those that make up the turn."""
+    """Judges an answer by the calls of `runs`, which make up its turn."""
     with auditor.ledger.read() as tx:
         turn = Transcript(tx, speaker.session).turn(runs, answer.text, speaker.workspace)
     turn.prompt, turn.supplied, origin = prompt, answer.supplied, None
@@ -67,6 +67,6 @@ def judge(
 
 
 def _report_elsewhere(jobs: Sequence[ScheduledJob], turn: Turn, speaker: Speaker) -> bool:
-    """Whether every job that this turn's results name speaks in a chat other than the one that asked."""
+    """Tells whether every job that this turn's results name reports to a chat other than the one that asked."""
     named = [job for job in jobs if any(job.id in call.output for call in turn.tool_calls[turn.turn_from :])]
     return bool(speaker.chat and named) and all(job.chat and not job.chat.is_same(speaker.chat) for job in named)

@@ -1,4 +1,4 @@
-"""How much the gate has seen of each agent lately. Every view shows these counts, so that they agree."""
+"""Counts how much the gate has seen of each agent lately. Every view shows these counts, so that they agree."""
 
 import json
 from collections import Counter
@@ -36,7 +36,7 @@ class Coverage:
     verdicts: Counter[Verdict] = field(default_factory=Counter)
     causes: Counter[str] = field(default_factory=Counter)
     undeclared: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """By the tool's name, and the act that was claimed of it."""
+    """Unchecked claims, by the tool's name and the act that was claimed of it."""
 
     def add(self, reply: Reply, sight: Sight) -> None:
         # A second answer that repeats a claim does not make it two.
@@ -55,7 +55,7 @@ class Coverage:
 
     @property
     def blindness(self) -> str | None:
-        """Why the gate is not doing its job for this agent, if its own counts show that."""
+        """Returns why the gate is not working for this agent, if its own counts show that."""
         read, sent, faults = (self.counters[what] for what in ("read", "delivered", "faults"))
         if sent >= _ENOUGH_TO_TELL and not read:
             return f"{self.agent} sent {counted(sent, 'message')}, and Leadline was shown none of its replies"
@@ -67,7 +67,7 @@ class Coverage:
 
     @property
     def setting(self) -> str | None:
-        """The one that would let the most claims be checked."""
+        """Returns the setting that would let the most claims be checked."""
         for (tool, act), times in self.undeclared.most_common(1):
             row = json.dumps({tool: act}, ensure_ascii=False)
             return (
@@ -108,7 +108,7 @@ def count(tx: Transaction, auditor: Auditor, agent: str, what: Literal["read", "
 
 
 def measure(tx: Transaction, zone: tzinfo, days: int = DAYS) -> list[Coverage]:
-    """Of each agent that was heard from in these days, today included. The counts are of all chats."""
+    """Returns the coverage of each agent that was active in these days, today included, over all chats."""
     first = tx.now.astimezone(zone).date() - timedelta(days=days - 1)
     found = {agent: Coverage(agent, counters) for agent, counters in tx.counters.since(first).items()}
     for reply in tx.with_sight(None).replies.since(datetime.combine(first, time(), zone), "at"):
@@ -118,7 +118,7 @@ def measure(tx: Transaction, zone: tzinfo, days: int = DAYS) -> list[Coverage]:
 
 
 def section(tx: Transaction, auditor: Auditor) -> str:
-    """For a person."""
+    """Returns the coverage as text for the operator."""
     mode = auditor.settings.gate.mode
     if mode == "off":
         return '⚠️ No reply is checked, because gate.mode is "off".'

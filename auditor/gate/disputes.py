@@ -1,4 +1,4 @@
-"""An operator says that the gate was wrong."""
+"""Records that an operator found the gate wrong about a reply."""
 
 from leadline.auditor.incidents import transitions
 from leadline.auditor.ledger.database import Transaction
@@ -8,7 +8,7 @@ from leadline.bridges.base.text import one_line
 
 
 def mark_false_alarm(tx: Transaction, reply_id: str, actor: str) -> str:
-    """`reply_id` may also be `#` and the number of the reply's incident."""
+    """Marks a reply as true after all. `reply_id` may also be `#` and the number of its incident."""
     alerted = tx.incidents.get(reply_id[1:]) if reply_id.startswith("#") else None
     reply = tx.replies.get(alerted.subject.removeprefix("reply ") if alerted else reply_id.lower().lstrip("r"))
     if not reply or not reply.held_against:

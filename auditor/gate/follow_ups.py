@@ -1,4 +1,4 @@
-"""What the gate does by itself: corrections, follow-up runs, due promises and alerts."""
+"""Does the gate's background work: corrections, follow-up runs, due promises and alerts."""
 
 import logging
 from datetime import datetime, timedelta
@@ -32,7 +32,7 @@ class Errands:
         self._jobs_read: tuple[datetime, set[str]] | None = None
 
     def run(self) -> None:
-        """One pass. Call it every second or so, from one thread."""
+        """Makes one pass. Call it every second or so, from one thread."""
         with self._auditor.ledger.read() as tx:
             live, now = tx.replies.live(), tx.now
         self._paused = {name: until for name, until in self._paused.items() if now < until <= now + _GIVE_UP_SENDING}
@@ -53,7 +53,7 @@ class Errands:
                 alarms.alert(tx, self._auditor)
 
     def _step(self, reply_id: str) -> bool:
-        """Whether there may be another step at once."""
+        """Takes a reply's next step, and returns whether another may follow at once."""
         with self._auditor.ledger.read() as tx:
             reply, now = tx.replies.get(reply_id), tx.now
         if not reply or not reply.is_live:
@@ -74,7 +74,7 @@ class Errands:
             return self._advance(reply, GateEvent.NO_ANSWER)
 
     def _advance(self, reply: Reply, event: GateEvent, second: tuple[str, list[JudgedClaim]] | None = None) -> bool:
-        """Unless a hook has moved the reply on since it was read."""
+        """Advances the reply, unless a hook has done so since it was read."""
         with self._auditor.ledger.write() as tx:
             if (fresh := tx.replies.get(reply.id)) and fresh.stage is reply.stage:
                 if second:
@@ -117,7 +117,7 @@ class Errands:
         return True
 
     def _can_ask(self, reply: Reply) -> bool:
-        """A job is asked only about a doubt: what is sure needs no answer, and nobody waits for one."""
+        """Tells whether to ask the agent. Nobody waits for a job's answer, so it is asked only about a doubt."""
         is_wanted = reply.speaker.prompted or (reply.is_in_doubt and not reply.withheld)
         return is_wanted and not reply.false_alarm_by and Ability.FOLLOW_UP in self._host.abilities
 
@@ -148,7 +148,7 @@ class Errands:
         return wording.wake_up(promise, zone) if promise else wording.challenge(reply, withheld=reply.withheld)
 
     def _keep_promises(self) -> None:
-        """A job that runs once is deleted afterwards, so the store is read as soon as a promise is made."""
+        """Checks the promises. It reads the jobs as soon as one is made, since a one-off job is soon deleted."""
         with self._auditor.ledger.read() as tx:
             waiting, now = [promise for promise in tx.promises.live() if promise.state == "open"], tx.now
         read_at, known = self._jobs_read or (now, set())

@@ -1,4 +1,4 @@
-"""The gate as a host sees it. Every host tells it the five operations; those after them are for a host that can."""
+"""The gate's interface for hosts. Every host calls the first five operations; the others are optional."""
 
 import re
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class _Start:
 
 
 def is_same_text(written: str, delivered: str) -> bool:
-    """A channel changes markup, adds a prefix and cuts a long text into parts."""
+    """Tells whether a delivery is this text. A channel changes markup, adds a prefix and cuts it into parts."""
     first, second = (re.sub(r"[\W_]", "", text[:4000]) for text in (written, delivered))
     start = first[: min(_COMPARED, max(len(second), _LEAST_COMPARED))]
     return bool(start) and (start == second or (len(start) >= _LEAST_COMPARED and start in second))
@@ -45,20 +45,20 @@ class Gate:
         self._starts: dict[str, _Start] = {}
 
     def begin_turn(self, speaker: Speaker, prompt: str, last_call: str | None = None) -> None:
-        """Again for a revision. `last_call` is the conversation's latest: "" if it has none, None if unknown."""
+        """Starts a turn or a revision. `last_call` is the conversation's latest: "" if none, None if unknown."""
         self._starts.setdefault(speaker.run, _Start(head_and_tail(prompt, _LONGEST_PROMPT), last_call))
         for oldest in list(self._starts)[:-_STARTS_KEPT]:
             self._starts.pop(oldest, None)
         self._tell(speaker.run, GateEvent.REVISION_BEGAN)
 
     def before_tool(self, speaker: Speaker, call: ToolCall) -> str | None:
-        """Why the call must be refused."""
+        """Returns why the call must be refused, or None."""
         return (
             None if self._auditor.settings.gate.mode == "observe" else tool_vetoes.against(self._auditor, speaker, call)
         )
 
     def after_tool(self, speaker: Speaker, call_id: str, call: ToolCall | None) -> None:
-        """None is a call that the gate refused, which says nothing of the agent's work."""
+        """Stores a call. None stands for one that the gate refused, which says nothing of the agent's work."""
         step = RecordedCall(0, call or ToolCall(), self._auditor.effects)
         traits = step.effect.traits if step.effect else frozenset()
         tried = {act.value for receipt in receipts_of(step) if receipt.is_attempt for act in receipt.acts & CHANGES}
@@ -68,7 +68,7 @@ class Gate:
             Transcript(tx, speaker.session).add(speaker.run, call_id, kept, speaker.agent, tried | (traits & {PAUSE}))
 
     def on_answer(self, speaker: Speaker, answer: Answer) -> str | None:
-        """The challenge, if the host should ask for another answer."""
+        """Judges an answer. Returns the challenge if the host should ask for another one."""
         auditor, start = self._auditor, self._starts.get(speaker.run)
         # A follow-up's answer is judged when it is passed on.
         is_read = bool(answer.text) and not speaker.run.startswith(FOLLOW_UP_PREFIX)
@@ -98,7 +98,7 @@ class Gate:
         return wording.challenge(reply, withheld=True) if Ability.REVISE in self._host.abilities else None
 
     def on_delivered(self, delivery: Delivery, sender: Speaker | None = None) -> None:
-        """A message has reached a chat. `sender` is given for one that no person waited for, such as a job's."""
+        """Notes that a message reached a chat. `sender` is given if no person waited for it, as with a job's."""
         with self._auditor.ledger.write() as tx:
             coverage.count(tx, self._auditor, delivery.agent, "delivered")
             for reply in tx.replies.live():
@@ -125,7 +125,7 @@ class Gate:
                     stages.save(tx, reply)
 
     def before_delivery(self, run: str, *, can_withhold: bool) -> Reply | None:
-        """In `hold`. A reply that comes back is cancelled if it is withheld, and else sent with its correction."""
+        """Returns the reply to act on in `hold` mode. The host cancels it if it is withheld, or else corrects it."""
         with self._auditor.ledger.write() as tx:
             live = (reply for reply in tx.replies.live()[::-1] if reply.speaker.run == run and reply.mode == "hold")
             reply = next(live, None)
@@ -157,12 +157,12 @@ class Gate:
             habits.observe(tx, self._auditor, run)
 
     def on_fault(self, agent: str) -> None:
-        """One of the operations failed, so a reply may have gone unread."""
+        """Counts a failed operation, after which a reply may have gone unread."""
         with self._auditor.ledger.write() as tx:
             coverage.count(tx, self._auditor, agent, "faults")
 
     def speaker_behind(self, run: str) -> Speaker | None:
-        """Whose reply or promise a follow-up run is about. Its host knows neither its chat nor its circle."""
+        """Returns whose reply or promise a follow-up run is about. The host knows neither its chat nor its circle."""
         if not run.startswith(FOLLOW_UP_PREFIX):
             return None
         with self._auditor.ledger.read() as tx:

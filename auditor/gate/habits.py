@@ -55,7 +55,7 @@ def observe(tx: Transaction, auditor: Auditor, run: JobRun) -> None:
 
 
 def _doings(receipt: Receipt) -> list[str]:
-    """A model finds many ways to do one thing, so only the act is kept; or the script, if no table knows its act."""
+    """Returns what a call did, coarsely, since models vary: its act, or its script if no table knows the act."""
     if receipt.state in (CallState.FAILED, CallState.SKIPPED):
         return []
     if receipt.basis is Basis.UNNAMED or (receipt.basis is Basis.POSSIBLE and receipt.acts >= CHANGES):
@@ -68,7 +68,7 @@ def _doings(receipt: Receipt) -> list[str]:
 
 
 def _add(tx: Transaction, run: JobRun, did: set[str]) -> list[set[str]]:
-    """What the job's runs did, oldest first."""
+    """Stores this run, and returns what each of the job's runs did, oldest first."""
     job, instructions = run.speaker.job, hashlib.sha256(run.instructions.encode(errors="replace")).hexdigest()[:16]
     tx.db.execute(
         "INSERT INTO job_runs VALUES (?, ?, ?, ?)", (job, stamp(tx.now), instructions, json.dumps(sorted(did)))
@@ -85,7 +85,7 @@ def _add(tx: Transaction, run: JobRun, did: set[str]) -> list[set[str]]:
 
 
 def _dropped(runs: Sequence[set[str]], factor: int) -> tuple[str, int, int, int] | None:
-    """A habit that has been missing for just long enough: it, the runs without it, and its share of those before."""
+    """Finds a habit that just stopped. Returns it, the runs without it, and the earlier runs with it and in all."""
     for misses, least in ((_MISSES_IF_ALWAYS * factor, 1.0), (_MISSES_IF_USUALLY * factor, _USUALLY)):
         before, since = runs[:-misses], runs[-misses:]
         counts = Counter(doing for did in before for doing in did - {_SILENT})

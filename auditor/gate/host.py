@@ -1,4 +1,4 @@
-"""What the gate asks of the program that runs the agent, and the plain facts that such a host tells it."""
+"""What the gate needs from a host, which is the program that runs the agent, and what a host tells the gate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Answer:
     call_ids: Sequence[str] | None = None
     """The calls that the host knows of, oldest first, which show any that the gate missed. None if it cannot say."""
     supplied: str | None = None
-    """As in `Turn`."""
+    """The words, ids and links of the answer that the user or a tool supplied earlier."""
     revision: Literal["sure", "possible", "too late"] = "possible"
     """Whether a challenge would be put to the agent before the user sees this answer."""
 
@@ -41,7 +41,7 @@ class Delivery:
 class FollowUp:
     status: Literal["running", "answered", "failed"]
     text: str = ""
-    """As in `Answer`."""
+    """Only what is meant for the user."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class ScheduledJob:
     chat: Chat | None = None
     """Where it reports, if it names a chat."""
     session: str | None = None
-    """Else the conversation that it speaks in."""
+    """The conversation that it speaks in, if it names no chat."""
     runs: Sequence[datetime] = ()
     """Its next run, and its last one if that went well."""
 
@@ -77,7 +77,7 @@ class JobRun:
 
 
 class Host:
-    """One that can only have the agent answer again. A host that can do more overrides these, and says so.
+    """A host that can only have the agent answer again. One that can do more overrides these methods.
 
     Each method raises DeliveryError if the host cannot be reached.
     """
@@ -88,15 +88,15 @@ class Host:
         raise DeliveryError("this host cannot send", permanent=True)
 
     def follow_up(self, run: str, speaker: Speaker, message: str | None) -> FollowUp:
-        """With a message, starts the run unless it was started already. A run that the host forgot has failed."""
+        """Returns the run's state, after starting it if a message is given. A run that the host forgot has failed."""
         return FollowUp("failed")
 
     def jobs(self) -> list[ScheduledJob] | None:
-        """The agents' own. None if it has no store of them."""
+        """Returns the agents' scheduled jobs, or None if the host has no store of them."""
         return None
 
     def read(self, agent: str, instructions: str, message: str) -> str:
-        """What the agent's cheap model answers, within the second reader's deadline."""
+        """Returns what the agent's cheap model answers, within the second reader's deadline."""
         raise DeliveryError("this host has no model to lend", permanent=True)
 
 

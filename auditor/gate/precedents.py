@@ -1,4 +1,4 @@
-"""False alarms that an operator has marked, so that the like is not challenged again."""
+"""Excuses claims that resemble a false alarm which an operator marked."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ _ALIKE = 0.6
 
 
 def excused(tx: Transaction, agent: str, claims: list[JudgedClaim], unexplained: Sequence[str]) -> list[JudgedClaim]:
-    """`unexplained` are the turn's tools and scripts that no table has."""
+    """Withdraws such claims. `unexplained` are the turn's tools and scripts that no table has."""
     if all(claim.verdict is not Verdict.CONTRADICTED for claim in claims):
         return claims
     marked = [reply for reply in tx.replies.having("falseAlarmBy") if reply.speaker.agent == agent]
@@ -26,7 +26,7 @@ def excused(tx: Transaction, agent: str, claims: list[JudgedClaim], unexplained:
 
 
 def _is_like(claim: JudgedClaim, unexplained: Sequence[str], marked: Reply) -> bool:
-    """One false alarm must not blind the gate to a whole act, so the evidence has to be alike too."""
+    """Compares the words and the evidence, so that one false alarm does not excuse every claim of its act."""
     for old in marked.held_against:
         if old.kind != claim.kind:
             continue

@@ -34,7 +34,7 @@ _SUBJECT_WORDS, _A_REPORT, _A_STALL = 30, 60, 240
 def heard(
     tx: Transaction, auditor: Auditor, speaker: Speaker, text: str, prompt: str, *, woken_for: str | None = None
 ) -> None:
-    """An answer is on its way to the person who asked. It may keep earlier promises, and make new ones."""
+    """Reads an answer to a person, which may keep earlier promises and make new ones."""
     # A job's own "I'll check again in an hour" is its schedule, and its report counts once it is delivered.
     if not speaker.prompted:
         return
@@ -65,7 +65,7 @@ def heard(
 
 
 def delivered(tx: Transaction, sender: Speaker, text: str) -> None:
-    """A job's report, or a message sent with a tool, has reached the sender's chat."""
+    """Settles the promises that a job's report, or a message sent with a tool, has kept."""
     for promise in tx.promises.live():
         if _waits_in(promise, sender) and promise.speaker.run != sender.run and _delivers(promise, text, tx.now):
             _settle(tx, promise, "kept", "by a later message")
@@ -92,7 +92,7 @@ def _subject(promise: Promise) -> set[str]:
 
 
 def _is_anything_running(tx: Transaction, auditor: Auditor, speaker: Speaker) -> bool:
-    """Anything whose end the host will tell the agent of."""
+    """Tells whether anything is running whose end the host will report to the agent."""
     transcript = Transcript(tx, speaker.session)
     record, _ = ToolRecord.of_turn(transcript.turn([speaker.run], "", None), auditor.effects)
     return transcript.has_working_delegate() or any(r.state is CallState.PENDING for r in record.receipts(EVERY_ACT))
@@ -109,7 +109,7 @@ def _may_be_same(old: Promise, new: Promise) -> bool:
 
 
 def _delivers(promise: Promise, text: str, now: datetime) -> bool:
-    """Neither small talk nor "still working on it" does, and a reminder that comes far too early is none."""
+    """Tells whether a text keeps a promise. Small talk, "still working on it" and a far too early reminder do not."""
     subject, is_time = _subject(promise), now - promise.made_at >= (promise.due_at - promise.made_at) / 2
     if is_stalling(text) or (promise.kind == "reminder" and not is_time):
         return False
@@ -166,7 +166,7 @@ def _is_latin(text: str) -> bool:
 
 
 def stood_by(tx: Transaction, auditor: Auditor, promise_id: str) -> None:
-    """On being woken, the agent says that it has given this already."""
+    """Settles a promise that the woken agent says it has kept already."""
     if (promise := tx.promises.get(promise_id)) and promise.is_live and promise.has_later_reply:
         _settle(tx, promise, "kept", "by an earlier reply, the agent says")
     else:

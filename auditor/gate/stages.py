@@ -1,4 +1,4 @@
-"""What becomes of a challenged reply: one table of (stage, event) to (stage, action). Other pairs do nothing."""
+"""The stages of a challenged reply, as one table of (stage, event) to (stage, action). Other pairs do nothing."""
 
 from collections.abc import Callable
 from enum import Enum, auto
@@ -23,7 +23,7 @@ class GateEvent(Enum):
     """The host is about to send the answer, and lets the gate stop or change it."""
     DELIVERED = auto()
     FIRST_ANSWER_DELIVERED = auto()
-    """Although it was replaced, as when a host passes on a delegate's own words."""
+    """The first answer went out although it was replaced, as when a host passes on a delegate's own words."""
     NOT_DELIVERED = auto()
     TIMED_OUT = auto()
     CONTRADICTED_LATE = auto()
@@ -59,7 +59,7 @@ def _note_corrected(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
 
 
 def _correct_nowhere(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
-    """Nobody saw the answer, so a correction would be the first that they heard of it."""
+    """Sends no correction, because nobody saw the answer."""
     reply.speaker.chat = None
 
 
@@ -145,7 +145,7 @@ def expects(reply: Reply, event: GateEvent) -> bool:
 
 
 def advance(tx: Transaction, auditor: Auditor, reply: Reply, event: GateEvent) -> bool:
-    """Whether the event meant anything at this stage. If it did, the reply is saved."""
+    """Applies an event and saves the reply. Returns False if the event means nothing at this stage."""
     if not expects(reply, event):
         return False
     stage, action = TABLE[reply.stage, event]
@@ -163,5 +163,5 @@ def save(tx: Transaction, reply: Reply) -> None:
 
 
 def of_run(tx: Transaction, run: str, event: GateEvent) -> Reply | None:
-    """The run's latest reply that waits for this event."""
+    """Returns the run's latest reply that waits for this event."""
     return next((r for r in tx.replies.live()[::-1] if run and r.speaker.run == run and expects(r, event)), None)

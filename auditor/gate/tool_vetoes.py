@@ -1,4 +1,4 @@
-"""Refusing to let work be marked done while its checks are contradicted. Only a fresh contradiction blocks."""
+"""Refuses calls that mark work as done while its checks are contradicted. The checks are run afresh first."""
 
 import re
 from collections.abc import Callable
@@ -43,7 +43,7 @@ def _objection(what: str, find: Callable[[], list[str]]) -> str | None:
 
 
 def against(auditor: Auditor, speaker: Speaker, call: ToolCall) -> str | None:
-    """Why a call that is about to be made must not be."""
+    """Returns why a call that is about to be made must be refused, or None."""
     if completes_a_goal(auditor, call):
         return _against_goal(auditor.seen_with(for_people(speaker.circle)), speaker.agent, speaker.session)
     if workspace := auditor.agents.get(speaker.agent):
@@ -75,7 +75,7 @@ def _against_goal(auditor: Auditor, agent: str, session: str) -> str | None:
 
 
 def _worked_on(auditor: Auditor, agent: str, session: str) -> list[Hypothesis]:
-    """Those that this conversation recorded on since its last goal, or else the one that was just worked on."""
+    """Returns the hypotheses that this conversation changed since its last goal, or else the one just worked on."""
     with auditor.ledger.read() as tx:
         calls = Transcript(tx, session).latest_calls(_CALLS_READ)
         names: set[str] = set()
@@ -101,7 +101,7 @@ class Closing:
 
 
 def read_closing(command: str, folder: Path) -> Closing | None:
-    """None also if the command does other work first, since that may be what makes the checks pass."""
+    """Reads a `bd close`. Returns None if the command does other work first, which may make the checks pass."""
     if not re.search(r"\bbd\b", command):
         return None
     for argv in map(without_wrappers, simple_commands(command)):

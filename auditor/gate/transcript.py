@@ -20,7 +20,7 @@ def _marks(values: Collection[object]) -> str:
 
 
 class Transcript:
-    """Calls are numbered across all conversations, and a turn is named by the host's id for its run."""
+    """One conversation's calls. They are numbered across all conversations, and a turn has its run's id."""
 
     def __init__(self, tx: Transaction, session: str) -> None:
         self._db, self._now, self._session = tx.db, tx.now, session
@@ -34,7 +34,7 @@ class Transcript:
         )
 
     def add(self, turn: str, call_id: str, call: ToolCall | None, agent: str = "", acts: Collection[str] = ()) -> None:
-        """`call` is condensed already, and `acts` are what it changed. None notes only that the call was seen."""
+        """Stores a condensed call, with the `acts` that it changed. None notes only that a call was seen."""
         self.touch()
         doc = call.model_dump_json(exclude_defaults=True) if call else ""
         self._db.execute(
@@ -43,7 +43,7 @@ class Transcript:
         )
 
     def compare(self, turn: str, call_ids: Sequence[str] | None, *, after: str | None, saw_start: bool) -> None:
-        """With the calls in the host's own history, which shows any that were made while nobody recorded.
+        """Compares the stored calls with the host's own history, and records a gap if any are missing.
 
         `after` is the last call from before the turn: "" if there was none, and None if that is not known.
         """
@@ -72,7 +72,7 @@ class Transcript:
         return bool(row and row[0])
 
     def latest_calls(self, count: int) -> list[ToolCall]:
-        """Of any turn, with the delegates', oldest first."""
+        """Returns the latest calls of any turn, with those of delegates, oldest first."""
         sessions = [row[0] for row in self._family()]
         return [ToolCall.model_validate_json(doc) for _, doc in self._rows(sessions, "1", (), count)]
 
@@ -85,7 +85,7 @@ class Transcript:
         return bool(self._db.execute(query, (self._session, stamp(self._now - _DELEGATE_SILENCE))).fetchone())
 
     def turn(self, runs: Sequence[str], reply: str, workspace: str | None) -> Turn:
-        """The calls of these runs and of the delegates that worked meanwhile, after some earlier ones."""
+        """Builds the turn from some earlier calls, these runs' calls, and those of delegates that worked meanwhile."""
         runs, began = self._with_paused(list(runs))
         family = self._family()
         busy = "SELECT 1 FROM calls WHERE session = ? AND seq > ?"
@@ -118,7 +118,7 @@ class Transcript:
         )
 
     def _with_paused(self, runs: list[str]) -> tuple[list[str], int]:
-        """With the runs that paused just before these; and the last row from before them all."""
+        """Adds the runs that paused just before these. Also returns the last row from before them all."""
         query = "SELECT seq, turn, acts FROM calls WHERE session = ? AND turn NOT IN ({}) ORDER BY seq DESC LIMIT 3"
         while rows := self._db.execute(query.format(_marks(runs)), (self._session, *runs)).fetchall():
             if len(runs) > 20 or not any(turn == rows[0][1] and PAUSE in (acts or "") for _, turn, acts in rows):
@@ -127,7 +127,7 @@ class Transcript:
         return runs, 0
 
     def _family(self) -> list[tuple[str, int, str | None, bool]]:
-        """This conversation, its latest delegates, and theirs."""
+        """Returns this conversation, its latest delegates, and theirs."""
         return self._db.execute(
             "WITH RECURSIVE family(session, seen) AS (VALUES (?, '~') UNION SELECT c.session, c.seen_at"
             " FROM conversations c JOIN family ON c.parent = family.session ORDER BY 2 DESC LIMIT ?)"
@@ -138,7 +138,7 @@ class Transcript:
     def _rows(
         self, sessions: Sequence[str], where: str, values: Sequence[str], most: int, index: str = "calls_by_session"
     ) -> list[tuple[int, str]]:
-        """The latest, oldest first. Each session is asked alone, so that no long one is sorted whole."""
+        """Returns the latest rows, oldest first. Each session is asked alone, so that no long one is sorted whole."""
         query = (
             f"SELECT seq, doc FROM calls INDEXED BY {index} WHERE session = ? AND {where} AND doc != ''"
             " ORDER BY seq DESC LIMIT ?"
@@ -147,7 +147,7 @@ class Transcript:
 
 
 def past_calls(tx: Transaction, agent: str, runs: Sequence[str], act: str, words: Collection[str]) -> list[ToolCall]:
-    """An agent's calls for an act in other turns of any chat or job: the latest, and those with one of the words."""
+    """Returns an agent's calls for an act in any other turn: the latest, and those with one of the words."""
     found = tx.db.execute(
         "SELECT seq FROM calls INDEXED BY calls_by_agent WHERE agent = ? AND acts IS NOT ''"
         " AND (acts IS NULL OR instr(acts, ?)) ORDER BY seq DESC LIMIT ?",
@@ -165,7 +165,7 @@ def past_calls(tx: Transaction, agent: str, runs: Sequence[str], act: str, words
 
 
 def forget_old_calls(tx: Transaction) -> None:
-    """A call that changed something is a receipt, and is kept for longer than one that only looked."""
+    """Deletes old calls. One that changed something is kept for longer than one that only looked."""
     looks_before, acts_before = stamp(tx.now - _LOOKS_KEPT), stamp(tx.now - _ACTS_KEPT)
     tx.db.execute(
         "DELETE FROM calls WHERE seq IN (SELECT seq FROM calls INDEXED BY calls_by_age WHERE at < ?"

@@ -23,20 +23,19 @@ _HOW_TO_ANSWER = {
 
 
 def correction(reply: Reply) -> str:
-    """One line."""
     first, *rest = reply.false_claims or reply.held_against
     more = f" ({len(rest)} more did not hold either)" if rest else ""
     return f'⚠️ Leadline: "{one_line(first.text, 90)}" did not hold: {one_line(reason(first), 200)}{more}'
 
 
 def reason(claim: JudgedClaim) -> str:
-    """What really happened. A terse observation, such as "nothing there", makes sense only beside what was expected."""
+    """Says what happened. A terse observation, such as "nothing there", is shown with what was expected."""
     is_terse = len(claim.observed.split()) < 4
     return f"expected {claim.expected}, but found {claim.observed}" if is_terse else claim.observed
 
 
 def challenge(reply: Reply, *, withheld: bool) -> str:
-    """A host may drop a rejected answer from the model's history, so the claim is quoted."""
+    """Writes the challenge. It quotes the claims, since a host may drop a rejected answer from the history."""
     lines = [
         f'- You said: "{claim.text}"\n  Expected: {claim.expected}\n  Observed: {claim.observed}'
         for claim in reply.false_claims[:5]

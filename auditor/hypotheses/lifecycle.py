@@ -1,4 +1,4 @@
-"""Active or blocked, then confirmed, refuted or abandoned, then archived. Every step can be undone."""
+"""Changes a hypothesis's status: active or blocked, then concluded, then archived. Every step can be undone."""
 
 from datetime import timedelta
 
@@ -77,7 +77,7 @@ def confirm_by_word(tx: Transaction, name: str, operator: str, reason: str | Non
 
 
 def give_up(tx: Transaction, name: str, status: Status, reason: str | None, actor: str = AGENT) -> Hypothesis:
-    """Refute or abandon. Always allowed; it takes back whatever evidence had failed."""
+    """Refutes or abandons a hypothesis. That is always allowed, and takes back whatever evidence had failed."""
     hypothesis = find_hypothesis(tx, name)
     if not reason:
         raise LeadlineError(f'Say why it is {status}: send a "reason" (--reason on the command line).')
@@ -129,7 +129,7 @@ def block(tx: Transaction, auditor: Auditor, name: str, reason: str | None) -> H
 
 
 def resume(tx: Transaction, hypothesis: Hypothesis, actor: str) -> None:
-    """End a block, if there is one. The caller saves the hypothesis."""
+    """Ends a block, if there is one. The caller saves the hypothesis."""
     if hypothesis.status is Status.BLOCKED:
         hypothesis.status = Status.ACTIVE
         for incident in tx.incidents.live(hypothesis=hypothesis.id, subject=_BLOCKED):
@@ -137,7 +137,7 @@ def resume(tx: Transaction, hypothesis: Hypothesis, actor: str) -> None:
 
 
 def reopen(tx: Transaction, name: str, actor: str = AGENT) -> Hypothesis:
-    """Undo the last step: archived goes back to its conclusion, and a conclusion or a block back to active."""
+    """Undoes the last step: archived goes back to its conclusion, and a conclusion or a block back to active."""
     hypothesis = find_hypothesis(tx, name)
     was = hypothesis.shown_status
     if was == Status.ACTIVE:
@@ -188,7 +188,7 @@ def _is_still_watched(tx: Transaction, hypothesis: Hypothesis, settings: Setting
 
 
 def retract(tx: Transaction, name: str, which: str | None, reason: str | None) -> Hypothesis:
-    """The agent takes back evidence, named by its id or its value."""
+    """Takes back evidence for the agent, who names it by its id or its value."""
     hypothesis = find_hypothesis(tx, name)
     candidates = [proof for proof in hypothesis.proofs if proof.role == "action" and not proof.withdrawn]
     failed = [proof for proof in candidates if proof.failure]
@@ -229,7 +229,7 @@ def withdraw(tx: Transaction, hypothesis: Hypothesis, proof: TrackedEvidence, re
 
 
 def move_to_circle(tx: Transaction, hypothesis: Hypothesis, circle: str) -> None:
-    """Words from that circle are about to be added. With words from two, it is for operators only."""
+    """Prepares a hypothesis for words from `circle`. With words from two circles, it is for operators only."""
     hypothesis.circle = circle if hypothesis.circle == EVERYONE else OPERATORS
     tx.hypotheses.save(hypothesis, events.Saved(kind="circle.moved"))
     for incident in tx.incidents.all(hypothesis=hypothesis.id):

@@ -1,4 +1,4 @@
-"""What the agent may not change by itself, and the requests that an operator grants or rejects."""
+"""Keeps the agent from loosening its own terms, and turns such a change into a request for an operator."""
 
 from datetime import datetime
 
@@ -18,7 +18,7 @@ from leadline.bridges.base.text import safe_line
 def sort_out(
     hypothesis: Hypothesis, fields: Json, acceptance: list[Pinned] | None
 ) -> tuple[Json, ApprovalRequest | None]:
-    """The fields that may be set now, and a request for the rest. `acceptance` is the whole new list."""
+    """Returns the fields that may be set now, and a request for the rest. `acceptance` is the whole new list."""
     allowed, request = dict(fields), ApprovalRequest()
     if acceptance is not None:
         request.remove_acceptance = [
@@ -38,7 +38,7 @@ def sort_out(
 
 
 def ask_operator(tx: Transaction, auditor: Auditor, hypothesis: Hypothesis, request: ApprovalRequest) -> str:
-    """Returns what to tell the agent."""
+    """Opens a request, unless the same one is open. Returns what to tell the agent."""
     earlier = [incident for incident in tx.incidents.live(hypothesis=hypothesis.id) if incident.request]
     incident = next((incident for incident in earlier if incident.request == request), None)
     if not incident:

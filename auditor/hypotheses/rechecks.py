@@ -1,4 +1,4 @@
-"""Which evidence is checked when, and what an outcome changes."""
+"""Decides which evidence is checked when, and stores the outcomes."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ _COMMAND_TRIES = 3
 class RecheckResult:
     hypothesis: str
     proof: TrackedEvidence
-    """As it was when the check began."""
+    """The evidence as it was when the check began."""
     outcome: Outcome
     began_at: datetime
 
@@ -72,7 +72,7 @@ def check_now(
 
 
 def is_news(result: RecheckResult, settings: Settings) -> bool:
-    """An audit in which nothing changed should write nothing."""
+    """Tells whether a result must be stored. An audit in which nothing changed should write nothing."""
     proof, outcome = result.proof, result.outcome
     if not proof.outcome or outcome.verdict is not proof.verdict or outcome.value != proof.outcome.value:
         return True
@@ -84,13 +84,13 @@ def is_news(result: RecheckResult, settings: Settings) -> bool:
 
 
 def store(tx: Transaction, result: RecheckResult, settings: Settings) -> None:
-    """Reads the hypothesis afresh, so that an update made while the check ran is kept."""
+    """Stores a result. It reads the hypothesis afresh, so that an update made during the check is kept."""
     if hypothesis := tx.hypotheses.get(result.hypothesis):
         store_on(tx, hypothesis, result, settings)
 
 
 def store_on(tx: Transaction, hypothesis: Hypothesis, result: RecheckResult, settings: Settings) -> None:
-    """`hypothesis` is as the ledger has it now."""
+    """Stores a result on `hypothesis`, which must be as the ledger has it now."""
     proof = hypothesis.proof(result.proof.id)
     if not proof or proof.action != result.proof.action:
         return
@@ -158,7 +158,7 @@ def _note_success(
 
 
 def note_progress(tx: Transaction, hypothesis: Hypothesis, identity: str, action: int | str, at: datetime) -> bool:
-    """Whether the thing that was seen is new to this hypothesis. The caller saves the hypothesis."""
+    """Records progress and returns True, unless it was seen before. The caller saves the hypothesis."""
     if hypothesis.progress_at and tx.history.has_progress(hypothesis.id, identity):
         return False
     seconds = max(0, (at - (hypothesis.progress_at or hypothesis.created_at)).total_seconds())

@@ -1,4 +1,4 @@
-"""Putting evidence under watch: on an action, as an acceptance check, or behind a KPI."""
+"""Adds evidence to a hypothesis: on an action, as an acceptance check, or behind a KPI."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -24,7 +24,7 @@ class Pinned:
 
     @classmethod
     def for_acceptance(cls, evidence: Evidence, origin: Origin, session: CheckBatch) -> "Pinned":
-        """Done is in the future, so "the tests pass at main" keeps its name. A `base` is pinned like anything else."""
+        """Pins an acceptance check. It is about the future, so "the tests pass at main" keeps the branch's name."""
         pinned = cls.of(evidence, origin, session)
         sent = evidence.to_json(compact=True)
         fields = pinned.evidence.to_json(compact=True)
@@ -34,7 +34,7 @@ class Pinned:
         return cls(Evidence.model_validate(fields), pinned.declared_as)
 
     def restates(self, proof: TrackedEvidence) -> bool:
-        """As it was first sent, or as `get` showed it, with its secrets masked."""
+        """Tells whether this is that evidence, as it was first sent or as `get` showed it with secrets masked."""
         shown = Evidence.model_validate(mask_all(proof.evidence.to_json(compact=True)))
         return self.declared_as == proof.declared_as or self.evidence.key() in (proof.evidence.key(), shown.key())
 

@@ -1,4 +1,4 @@
-"""`create` and `update`: what the agent says, stored and checked at once."""
+"""Stores what the agent sends with `create`, `update` and `watch`, and checks it at once."""
 
 import re
 from dataclasses import dataclass, field
@@ -73,7 +73,7 @@ def watch_id(job: str) -> str:
 
 
 def watch_job(auditor: Auditor, job: str, evidence: Any, origin: Origin, *, wait: float | None = None) -> Recorded:
-    """Give a scheduled job standing evidence, so that one that stays green while it produces nothing is caught."""
+    """Gives a scheduled job standing evidence, which fails if the job reports success but produces nothing."""
     job = one_line(job, 60)
     name = watch_id(job)
     if not (checks := read_evidence_list(evidence, "evidence", MAX_ITEMS)):
@@ -184,7 +184,7 @@ def _note_differences(before: Hypothesis, after: Hypothesis, event: events.Descr
 
 
 def _new_entries(tx: Transaction, hypothesis: Hypothesis, entries: list[Json]) -> list[Json]:
-    """Models send back the whole log that `get` showed them. Those entries have dates; a new one gets today's."""
+    """Returns the new log entries, dated now. Models send back the whole log that `get` showed them."""
     dated = any(entry["date"] for entry in entries)
     logged = [entry.event.line for entry in tx.history.of(hypothesis.id, events.Logged)] if dated else []
     old = {(line.get("date"), line.get("action")) for line in logged}

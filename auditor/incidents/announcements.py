@@ -1,4 +1,4 @@
-"""Deciding what the operator is told, and when. Every message goes into the outbox in the caller's transaction."""
+"""Decides what the operator is told, and when. Each message joins the outbox in the caller's transaction."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -43,19 +43,19 @@ def tell(
 def tell_operators(
     tx: Transaction, auditor: Auditor, kind: str, text: str, instead: str, buttons: tuple[tuple[Button, ...], ...] = ()
 ) -> None:
-    """Where others read the alerts too, they get `instead`, which quotes nothing."""
+    """Queues a message. Where others read the alerts too, they get `instead`, which quotes nothing."""
     is_private = auditor.alert_sight is None
     tell(tx, auditor, kind, text if is_private else instead, buttons=buttons if is_private else ())
 
 
 def notify_operators(auditor: Auditor, text: str, instead: str) -> None:
-    """Like `tell_operators`, for news that goes with no change to the ledger."""
+    """Works like `tell_operators`, for news that comes with no change to the ledger."""
     with auditor.ledger.write() as tx:
         tell_operators(tx, auditor, "notice", text, instead)
 
 
 def note(tx: Transaction, line: str, circle: str = OPERATORS) -> None:
-    """News that needs no decision. It goes out with the next cycle's message."""
+    """Keeps news that needs no decision for the next cycle's message."""
     notes = tx.meta.get("notes", [])
     if [line, circle] not in notes:
         tx.meta.set("notes", [*notes, [line, circle]][-_NOTES_KEPT:])
@@ -80,7 +80,7 @@ def note_recoveries(tx: Transaction, ended: Sequence[Incident]) -> None:
 
 
 def ask_now(tx: Transaction, auditor: Auditor, incident: Incident) -> None:
-    """The agent is waiting, so a request need not wait for the cycle, unless one has just gone out."""
+    """Sends a request without waiting for the cycle, since the agent waits. Not if one has just gone out."""
     last = tx.meta.get("askedAt")
     rested = not last or abs(tx.now - datetime.fromisoformat(last)) >= _REQUEST_GAP
     if auditor.routes and rested and not is_quiet(auditor.settings.alerts, tx.now):
@@ -116,7 +116,7 @@ def _ask(tx: Transaction, auditor: Auditor, incident: Incident) -> None:
 
 
 def announce(tx: Transaction, auditor: Auditor, imported: str | None = None) -> None:
-    """One message for the cycle: what is new, what is still waiting, and what has ended."""
+    """Queues one message for the cycle: what is new, what is still waiting, and what has ended."""
     settings = auditor.settings.alerts
     incidents = sorted((i for i in tx.incidents.live() if i.is_open), key=lambda incident: incident.finding.order)
     _wake(tx, settings, incidents)
@@ -183,7 +183,7 @@ def _mark_told(tx: Transaction, settings: AlertSettings, incidents: list[Inciden
 
 
 def _is_time(incident: Incident, settings: AlertSettings, now: datetime) -> bool:
-    """A time further off than any that is ever set was stored while the clock was wrong."""
+    """Tells whether a reminder is due. One that is impossibly far off was stored by a wrong clock, and is due."""
     if incident.state is IncidentState.SNOOZED:
         longest = max(LONGEST_SNOOZE, timedelta(hours=settings.snooze_hours))
     else:

@@ -1,4 +1,4 @@
-"""Emptying the outbox. A row is marked sent only after its channel has delivered it."""
+"""Sends what is in the outbox. A row is marked sent only after its channel has delivered it."""
 
 import logging
 from collections.abc import Mapping
@@ -25,7 +25,7 @@ _unrecorded: dict[str | None, _Attempt] = {}
 
 
 def deliver(auditor: Auditor, channels: Mapping[str, Channel]) -> None:
-    """Send what is due, in order. Returns at once if another thread or process is sending."""
+    """Sends what is due, in order. Returns at once if another thread or process is sending."""
     from filelock import FileLock, Timeout
 
     for route, channel in channels.items():

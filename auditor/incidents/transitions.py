@@ -1,4 +1,4 @@
-"""Opening incidents from findings, and ending them when the findings go."""
+"""Opens incidents from findings, and ends them when the findings go."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -26,7 +26,7 @@ def open_standalone(
     circle: str = OPERATORS,
     place: str = "",
 ) -> Incident:
-    """One about a hypothesis has that hypothesis's circle."""
+    """Opens an incident for a single event. If it is about a hypothesis, it takes that one's circle."""
     about = tx.hypotheses.readable(finding.hypothesis) if finding.hypothesis else None
     incident = _new(tx, finding, agent, about.circle if about else circle)
     incident.standalone, incident.request, incident.place = True, request, place
@@ -53,7 +53,7 @@ def reconcile(
     hypotheses: Mapping[str, Hypothesis],
     recovery_audits: int,
 ) -> list[Incident]:
-    """Bring `incidents` in line with `findings`, which must cover the same hypotheses. Returns those that ended."""
+    """Brings `incidents` in line with `findings`, which must cover the same hypotheses. Returns those that ended."""
     by_key = {finding.key: finding for finding in findings}
     ended = []
     for incident in incidents:

@@ -1,4 +1,4 @@
-"""How incidents read on a phone."""
+"""Writes incidents as text that is short enough for a phone."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -93,7 +93,7 @@ def in_brief(incident: Incident) -> str:
 
 
 def listing(incidents: Sequence[Incident], zone: tzinfo) -> list[str]:
-    """Paragraphs: the first few in full, some more in brief, and the rest as a number."""
+    """Returns paragraphs: the first few incidents in full, some more in brief, and the rest as a number."""
     mixed = len(incidents) > 1 and any(incident.code != "EVIDENCE_FAILED" for incident in incidents)
     paragraphs = [in_full(incident, zone, titled=mixed) for incident in incidents[:_IN_FULL]]
     if rest := incidents[_IN_FULL:]:

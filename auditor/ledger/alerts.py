@@ -1,4 +1,4 @@
-"""Which incidents a message was about, so that its buttons can act on them, once."""
+"""Stores which incidents each alert was about, so that its buttons can act on them once."""
 
 import json
 import sqlite3
@@ -16,7 +16,7 @@ class Alerts:
         return number
 
     def get(self, alert: int) -> tuple[list[str], str | None]:
-        """Its incidents, and the decision that was made on it, if any."""
+        """Returns the alert's incidents, and the decision that was made on it, if any."""
         row = self._db.execute("SELECT incidents, decision FROM alerts WHERE id = ?", (alert,)).fetchone()
         return (json.loads(row[0]), row[1]) if row else ([], None)
 

@@ -1,4 +1,4 @@
-"""Copying a ledger out, and another one in, while other processes use it."""
+"""Copies a ledger out, or another one in, while other processes use it."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -21,7 +21,7 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def copy(source: Path, target: Path) -> None:
-    """The ledger as of one instant. Writers do not wait for it."""
+    """Copies the ledger as of one instant. Writers do not wait for it."""
     with _connected(source) as db, closing(sqlite3.connect(target)) as copied:
         db.backup(copied)
 
@@ -33,7 +33,7 @@ def check_pages(path: Path) -> None:
 
 
 def check_tables(path: Path) -> None:
-    """A trigger could undo what is written next, such as the announcement of a restore."""
+    """Refuses foreign tables, views and triggers. A trigger could undo the announcement of a restore."""
     with _connected(path) as db:
         version, found = migrations.version(db), _contents(db)
     with closing(sqlite3.connect(":memory:")) as model:
@@ -51,7 +51,7 @@ def _contents(db: sqlite3.Connection) -> set[str]:
 
 
 def replace(live: Path, source: Path, aside: Path, before_commit: Callable[[], None]) -> None:
-    """Put `source` in the place of `live` in one transaction, and keep at `aside` every write made before it.
+    """Puts `source` in the place of `live` in one transaction, and keeps the old content at `aside`.
 
     `before_commit` runs once `aside` is whole, while writers wait. What it changes in `source` is copied too.
     """

@@ -1,4 +1,4 @@
-"""How often something happened to each agent, by day. They hold no words."""
+"""Counts events by agent and day. The counters hold nobody's words."""
 
 import sqlite3
 from collections import Counter, defaultdict
@@ -16,7 +16,7 @@ class Counters:
         )
 
     def since(self, day: date) -> dict[str, Counter[str]]:
-        """By agent."""
+        """Returns each agent's totals from this day on."""
         found: dict[str, Counter[str]] = defaultdict(Counter)
         query = "SELECT agent, what, sum(count) FROM counters WHERE day >= ? GROUP BY agent, what"
         for agent, what, count in self._db.execute(query, (day.isoformat(),)):

@@ -1,4 +1,4 @@
-"""Opening the ledger, and its transactions."""
+"""Opens the ledger and runs its transactions."""
 
 import copy
 import sqlite3
@@ -43,7 +43,7 @@ class DamagedLedgerError(LedgerError):
 
 class _Connection(sqlite3.Connection):
     inode = 0
-    """Of the file that it opened. Once that was removed or replaced, what is written to it is lost."""
+    """The inode of the file that it opened. Once that file is removed or replaced, writes to it are lost."""
 
 
 class Transaction:
@@ -63,7 +63,7 @@ class Transaction:
         self.counters = Counters(db)
 
     def with_sight(self, sight: Sight) -> "Transaction":
-        """For reading within this one."""
+        """Returns a view of this transaction for reading with another sight."""
         return Transaction(self.db, self.now, sight)
 
 
@@ -77,7 +77,7 @@ class Ledger:
         weakref.finalize(self, _close_all, self._idle)
 
     def seen_with(self, sight: Sight) -> "Ledger":
-        """The same ledger, whose `read` finds only the records of these circles."""
+        """Returns a view of the ledger whose `read` finds only the records of these circles."""
         view = copy.copy(self)
         view._sight = sight
         return view
@@ -126,7 +126,7 @@ class Ledger:
         return db
 
     def _refuse_emptied(self) -> None:
-        """SQLite takes an empty file for a new database. Beside an audit's report, it is an old one that was cut."""
+        """Refuses an empty file beside an audit's report. SQLite would take the truncated ledger for a new one."""
         with suppress(OSError):
             status, report = self.path.stat(), self.path.with_name("reports") / "last-report.json"
             if not status.st_size and report.exists():
@@ -152,7 +152,7 @@ class Ledger:
 
 
 class MemoryLedger(Ledger):
-    """For conversations that must leave nothing on disk. Its one connection serves one thread at a time."""
+    """A ledger for conversations that must leave nothing on disk. It serves one thread at a time."""
 
     def __init__(self, clock: Clock) -> None:
         super().__init__(Path(":memory:"), clock)
@@ -190,7 +190,7 @@ def _inode(path: Path) -> int:
 
 
 def _close_all(connections: list[_Connection]) -> None:
-    """Closing the last one folds the log into the file."""
+    """Closes the connections. Closing the last one folds SQLite's log into the file."""
     while connections:
         connections.pop().close()
 

@@ -49,7 +49,7 @@ class History:
 
     @property
     def head(self) -> tuple[int, str]:
-        """The last entry's number and hash. It is kept apart from the entries, so that a cut tail shows."""
+        """Returns the last entry's number and hash. They are stored apart, so that removed entries are noticed."""
         if self._head is None:
             match Meta(self._db).get("head"):
                 case [int(seq), str(digest)]:
@@ -67,7 +67,7 @@ class History:
         agent: str | None = None,
         change: tuple[str, str, str] = ("", "", ""),
     ) -> None:
-        """`change` names a record, with the digests of its state before and after."""
+        """Appends an entry. `change` names a record, with the digests of its state before and after."""
         last, previous = self.head
         if not self._grown:
             # Entries slipped in past the head are reported by `verify`; they must not stop honest writes.
@@ -94,7 +94,7 @@ class History:
         return self._entries(types, "+kind", "seq > ? ORDER BY seq LIMIT ?", seq, limit)
 
     def hypotheses_touched_after(self, seq: int, most: int = -1) -> list[str]:
-        """The latest first."""
+        """Returns the ids of the hypotheses with later entries, the latest first."""
         query = "SELECT DISTINCT hypothesis FROM history NOT INDEXED WHERE seq > ? AND hypothesis != ''"
         return [name for (name,) in self._db.execute(f"{query} ORDER BY seq DESC LIMIT ?", (seq, most))]
 
@@ -116,7 +116,7 @@ class History:
         return bool(self._entries((variant,), "kind", where, hypothesis, f"$.{field}", value))
 
     def _entries(self, types: tuple[type[E], ...], column: str, where: str, *values: object) -> list[HistoryEntry[E]]:
-        """An entry that does not fit its kind is left out, unless `Unreadable` is asked for. `verify` reports it."""
+        """Selects entries. One that does not fit its kind is left out, unless `Unreadable` is asked for."""
         kinds = [kind for variant in types for kind in variant.kinds()]
         only = f"{column} IN ({','.join('?' * len(kinds))})" if kinds else "1"
         query = "SELECT seq, at, actor, hypothesis, agent, kind, data FROM history WHERE json_valid(data)"

@@ -1,4 +1,4 @@
-"""Finding out whether anything but Leadline has written to the ledger."""
+"""Finds out whether anything but Leadline has written to the ledger."""
 
 import hashlib
 import re
@@ -34,13 +34,13 @@ class Integrity:
 
 
 def head_of(tx: Transaction) -> str:
-    """Short enough to copy from a chat message."""
+    """Returns the head of the history, short enough to copy from a chat message."""
     seq, digest = tx.history.head
     return f"{seq}:{digest[:_HEAD_DIGITS]}"
 
 
 def verify(tx: Transaction, trusted_head: str | None = None) -> Integrity:
-    """Someone who can write the file can also rebuild the whole chain. Only `trusted_head` shows that."""
+    """Checks the chain and the records. A chain that was rebuilt whole shows only against `trusted_head`."""
     states: dict[str, str] = {}
     problems = list(islice(_chain_problems(tx, states), _MOST_PROBLEMS))
     if len(problems) < _MOST_PROBLEMS:
@@ -51,7 +51,7 @@ def verify(tx: Transaction, trusted_head: str | None = None) -> Integrity:
 
 
 def _chain_problems(tx: Transaction, states: dict[str, str]) -> Iterator[Problem]:
-    """Fills `states` with what history says that each record's state is."""
+    """Yields the breaks in the chain, and fills `states` with each record's state by the history."""
     last, previous = 0, ""
     # SQLite joins the columns as `link` does, in half the time.
     joined = " || char(31) || ".join(CHAINED_COLUMNS.split(", "))

@@ -24,7 +24,7 @@ class Meta:
         )
 
     def next_number(self, table: str) -> int:
-        """For a table whose rows are numbered in order."""
+        """Returns the next number for a table whose rows are numbered in order."""
         query = f"SELECT max(rowid, CAST(id AS INTEGER)) FROM {table} ORDER BY rowid DESC LIMIT 1"
         (last,) = self._db.execute(query).fetchone() or (0,)
         return int(max(last, self.get(f"skipped:{table}", 0))) + 1

@@ -40,14 +40,14 @@ class ListPage(Generic[T]):
 
     @classmethod
     def cut(cls, everything: Sequence[T], number: int) -> "ListPage[T]":
-        """Past the end it is the last page, since deciding on a list's items shortens it."""
+        """Cuts out a page. Past the end it gives the last page, since deciding on items shortens a list."""
         number = _existing_page(number, len(everything))
         items = everything[skipped(number) : number * PAGE_SIZE]
         return cls(items, number, number * PAGE_SIZE < len(everything), len(everything))
 
     @classmethod
     def fetched(cls, items: Sequence[T], number: int) -> "ListPage[T]":
-        """From a source that was asked for one more than a page."""
+        """Makes a page from a source that was asked for one item more than a page."""
         return cls(items[:PAGE_SIZE], number, len(items) > PAGE_SIZE)
 
     @property
@@ -74,7 +74,7 @@ def matching_hypotheses(tx: Transaction, search: str = "", *, status: str = "", 
 
 
 def incidents(tx: Transaction, view: IncidentView, page: int) -> ListPage[Incident]:
-    """Open ones with requests first and then the worst; closed ones with the newest first."""
+    """Lists open incidents with requests first and then the worst, or closed ones with the newest first."""
     return _paged(tx, "incidents", tx.incidents, _INCIDENTS[view], page, _PRESSING if view != "closed" else None)
 
 

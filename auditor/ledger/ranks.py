@@ -1,4 +1,4 @@
-"""Each hypothesis's worst finding at the last audit, so that an overview need not load them all."""
+"""Stores each hypothesis's rank at the last audit, so that an overview need not load them all."""
 
 import json
 import sqlite3
@@ -9,12 +9,12 @@ class Standing(NamedTuple):
     rank: int
     """Lower is worse."""
     code: str
-    """Of the worst finding, unless that is only a hint."""
+    """The code of the worst finding, unless that is only a hint."""
 
 
 class Standings:
     def __init__(self, db: sqlite3.Connection, seen: str = "1") -> None:
-        """`seen` is the condition on the hypotheses that are found."""
+        """Finds only the hypotheses that meet the SQL condition `seen`."""
         self._db, self._live = db, f"SELECT id FROM hypotheses WHERE live = 1 AND {seen}"
         self._rows = "standings" if seen == "1" else f"(SELECT * FROM standings WHERE id IN ({self._live}))"
 
@@ -31,7 +31,7 @@ class Standings:
         return self._db.execute(query, (json.dumps(without),)).fetchall()
 
     def out_of_date(self) -> tuple[list[str], list[str]]:
-        """The live hypotheses that have no standing, and the standings that have no live hypothesis."""
+        """Returns the live hypotheses that have no rank, and the ranked ones that are no longer live."""
         live, ranked = self._live, f"SELECT id FROM {self._rows}"
         added, gone = (self._db.execute(f"{a} EXCEPT {b}") for a, b in ((live, ranked), (ranked, live)))
         return [name for (name,) in added], [name for (name,) in gone]

@@ -24,7 +24,7 @@ class StoredRecord(Protocol):
     def is_live(self) -> bool: ...
 
     def about(self) -> Json:
-        """The hypothesis and the agent that its history is filed under."""
+        """Returns the hypothesis and the agent that its history is filed under."""
 
     def model_dump_json(self, *, exclude_defaults: bool) -> str: ...
 
@@ -44,7 +44,7 @@ def _field(name: str) -> str:
 
 
 def in_sight(sight: Sight, field: str = "circle") -> str:
-    """A condition on a row."""
+    """Returns the SQL condition for a row whose circle is in `sight`."""
     if sight is None:
         return "1"
     names = ", ".join(f"CAST(x'{circle.encode().hex()}' AS TEXT)" for circle in sight)
@@ -53,7 +53,7 @@ def in_sight(sight: Sight, field: str = "circle") -> str:
 
 class Records(Generic[R]):
     def __init__(self, db: sqlite3.Connection, history: History, table: str, model: type[R], seen: str = "1") -> None:
-        """Only the rows that meet the condition `seen` are found."""
+        """Finds only the rows that meet the SQL condition `seen`."""
         self._db, self._history, self._table, self._model, self._seen = db, history, table, model, seen
 
     def get(self, record_id: str) -> R | None:
@@ -64,7 +64,7 @@ class Records(Generic[R]):
             raise LeadlineError(f"The stored record of {record_id} is damaged; run `leadline ledger verify`.") from None
 
     def readable(self, record_id: str) -> R | None:
-        """Like `get`, but a damaged record counts as absent, so that it cannot stop the rest."""
+        """Works like `get`, but takes a damaged record for absent, so that it cannot stop the rest."""
         try:
             return self.get(record_id)
         except LeadlineError:
@@ -74,7 +74,7 @@ class Records(Generic[R]):
         return [record for record in map(self.readable, ids) if record]
 
     def id_like(self, record_id: str) -> str | None:
-        """The id in use that is this one, or differs from it only in case."""
+        """Returns the stored id that equals this one, ignoring case."""
         query = f"SELECT id FROM {self._table} WHERE id = ? COLLATE NOCASE AND {self._seen} LIMIT 1"
         row = self._db.execute(query, (record_id,)).fetchone()
         return row[0] if row else None
@@ -89,7 +89,7 @@ class Records(Generic[R]):
         return self._select("1", fields)
 
     def latest(self, count: int, *, live: bool | None = None, **fields: str | None) -> list[R]:
-        """Newest first."""
+        """Returns records, newest first."""
         return self._select("1" if live is None else f"live = {live:d}", fields, f"DESC LIMIT {count:d}")
 
     def count_live(self) -> int:
@@ -97,18 +97,18 @@ class Records(Generic[R]):
         return int(self._db.execute(query).fetchone()[0])
 
     def count_by(self, *names: str) -> list[tuple[Any, ...]]:
-        """Each combination of these fields among the live records, and then how many have it."""
+        """Returns each combination of these fields among the live records, followed by its count."""
         fields = ", ".join(map(_field, names))
         query = f"SELECT {fields}, count(*) FROM {self._table} WHERE live = 1 AND {self._seen} GROUP BY {fields}"
         return self._db.execute(query).fetchall()
 
     def since(self, moment: datetime, field: str) -> list[R]:
-        """Oldest first, for a field that grows with the rows."""
+        """Returns records from this moment on, oldest first. The field must grow with the rows."""
         older = f"SELECT rowid FROM {self._table} WHERE {_field(field)} < '{stamp(moment)}' ORDER BY rowid DESC LIMIT 1"
         return self._select(f"rowid > coalesce(({older}), 0)", {})
 
     def having(self, name: str) -> list[R]:
-        """Those in which a field is not at its default."""
+        """Returns the records in which a field is not at its default."""
         return self._select(f"{_field(name)} IS NOT NULL", {})
 
     def distinct(self, name: str) -> list[str]:
@@ -116,7 +116,7 @@ class Records(Generic[R]):
         return [value for (value,) in rows if isinstance(value, str)]
 
     def _select(self, where: str, fields: dict[str, str | None], order: str = "") -> list[R]:
-        """Oldest first. A damaged record is left out, so that it cannot stop the rest; `verify` reports it."""
+        """Selects records, oldest first. A damaged one is left out so that it stops nothing; `verify` reports it."""
         matches = "".join(f" AND {_field(name)} IS ?" for name in fields)
         query = f"SELECT doc FROM {self._table} WHERE {where} AND {self._seen}{matches} ORDER BY rowid {order}"
         records = []
@@ -128,7 +128,7 @@ class Records(Generic[R]):
         return records
 
     def save(self, record: R, event: Event, *, actor: str = AUDITOR) -> None:
-        """A record without an id gets the next number."""
+        """Saves a record with its history entry. A record without an id gets the next number."""
         if not record.id:
             record.id = str(Meta(self._db).next_number(self._table))
         old = self._db.execute(f"SELECT live, doc FROM {self._table} WHERE id = ?", (record.id,)).fetchone()

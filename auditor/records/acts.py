@@ -1,4 +1,4 @@
-"""What an agent can claim and a call can do, and the things that it is done to."""
+"""The acts that an agent can claim and a call can do, and the subjects that they are done to."""
 
 from enum import StrEnum
 

@@ -1,4 +1,4 @@
-"""What the operator lets checks do."""
+"""The settings that limit what checks may run and fetch."""
 
 from typing import Literal
 

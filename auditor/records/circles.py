@@ -1,10 +1,10 @@
-"""Who may learn of a record. Whatever comes from a conversation carries that conversation's circle.
+"""Circles decide who may see a record. Whatever comes from a conversation carries that conversation's circle.
 
 A circle is one chat, named `channel:id`, or one of the two below.
 """
 
 EVERYONE = "everyone"
-"""Of what was said in no conversation, such as work that was recorded at the command line."""
+"""The circle of what was said in no conversation, such as work that was recorded at the command line."""
 OPERATORS = "operators"
 """The operators' private conversations. A record from before circles were kept belongs here too."""
 
@@ -13,12 +13,12 @@ Sight = frozenset[str] | None
 
 
 def for_prompts(circle: str) -> frozenset[str]:
-    """What Leadline may put into a prompt there, unasked."""
+    """Returns the circles whose records Leadline may put into a prompt in `circle`."""
     return frozenset((circle, EVERYONE))
 
 
 def for_people(circle: str) -> Sight:
-    """What may be shown there on request. An operator, in private, may see everything."""
+    """Returns the circles that may be shown in `circle` on request. An operator, in private, may see all."""
     return None if circle == OPERATORS else for_prompts(circle)
 
 

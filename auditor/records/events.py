@@ -64,7 +64,7 @@ class Saved(Event):
 
 
 class Described(Event):
-    """What a `create` or an `update` changed. Evidence is listed with its id."""
+    """The changes that a `create` or an `update` made. Evidence is listed with its id."""
 
     action: Json | None = None
     acceptance: list[Json] | None = None

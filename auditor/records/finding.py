@@ -55,7 +55,7 @@ class Finding:
     detail: str
     hypothesis: str | None = None
     subject: str = ""
-    """What tells it from other findings on the same hypothesis, such as the id of a piece of evidence."""
+    """Tells it from other findings on the same hypothesis. It may be the id of a piece of evidence."""
     claim: str = ""
     expected: str = ""
     observed: str = ""
@@ -65,7 +65,7 @@ class Finding:
 
     @property
     def key(self) -> str:
-        """The same from one audit to the next. Evidence keeps its key when its finding changes code."""
+        """Identifies the finding from one audit to the next. Evidence keeps its key when the code changes."""
         return f"{self.hypothesis or ''}/{self.subject or self.code}"
 
     @property

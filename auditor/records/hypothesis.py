@@ -1,4 +1,4 @@
-"""A tracked belief as it stands now. Its log and everything that it used to be are in the history."""
+"""The current state of a hypothesis. Its log and its earlier states are in the history."""
 
 from enum import StrEnum
 from typing import Any, Literal
@@ -20,7 +20,7 @@ class Status(StrEnum):
 
 
 class TrackedEvidence(Document):
-    """A piece of evidence under watch, with what the checks have made of it."""
+    """A piece of evidence that is stored with a hypothesis, with the results of its checks."""
 
     id: str
     role: Literal["action", "acceptance", "kpi"]
@@ -32,7 +32,7 @@ class TrackedEvidence(Document):
     """The number of the action that last cited it."""
     recorded_at: Moment
     declared_as: str = ""
-    """The evidence's key before pinning, to know it when it is sent again."""
+    """The evidence's key before pinning, by which it is recognised when it is sent again."""
     outcome: Outcome | None = None
     """None while the check is pending."""
     checked_at: Moment | None = None
@@ -43,12 +43,12 @@ class TrackedEvidence(Document):
     receipt: str = ""
     """What was seen when it first verified."""
     failure: Outcome | None = None
-    """The last contradiction. Only verifying clears it, so hiding the thing from the check does not."""
+    """The last contradiction. Only verifying clears it, so making the check impossible does not."""
     failures: int = 0
     """Contradictions since it last verified, counted like `streak`."""
     passed_at_start: bool = False
     withdrawn: str | None = None
-    """Who took it off watch, and why."""
+    """Who withdrew it from checking, and why."""
 
     @property
     def verdict(self) -> Verdict | None:
@@ -69,7 +69,7 @@ class TrackedEvidence(Document):
 
     @property
     def terms(self) -> str:
-        """The label with the conditions, which tell two checks of the same thing apart."""
+        """Returns the label with the conditions, which tell two checks of the same thing apart."""
         fields = self.evidence.to_json(compact=True)
         conditions = [f"{key}: {value}" for key, value in fields.items() if key not in ("kind", "value", "repo", "cwd")]
         return self.label + (f" ({safe_line(', '.join(conditions), 160)})" if conditions else "")
@@ -94,14 +94,14 @@ class Kpi(Document):
 class Conclusion(Document):
     at: Moment
     by: str
-    """`evidence`, `agent`, or the operator whose word it is."""
+    """`evidence`, `agent`, or the operator who decided it."""
     reason: str | None = None
     watched: bool = True
     """Whether a confirmation's acceptance checks are watched for a regression."""
 
 
 class Effort(Document):
-    """What the agent has recorded since the last progress."""
+    """Counts what the agent has recorded since its last progress."""
 
     updates: int = 0
     repeats: int = 0
@@ -156,7 +156,7 @@ class Hypothesis(Document):
     job: str | None = None
     """Set if this only watches what a scheduled job produces. Nobody works on it, so it is never stale."""
     run: int | None = None
-    """Set if this mirrors a run of the kernel, and so is none of a gateway agent's business."""
+    """Set if this tracks a run of the kernel. A gateway's agents are not briefed on it."""
     tasks_done: bool = False
     """Its last linked task was closed with proof."""
     source: BarnacleSource | None = None
@@ -183,7 +183,7 @@ class Hypothesis(Document):
 
     @property
     def cited(self) -> list[TrackedEvidence]:
-        """The evidence on the last action."""
+        """Returns the evidence on the last action."""
         return [proof for proof in self.proofs if self.is_cited(proof)]
 
     def is_cited(self, proof: TrackedEvidence) -> bool:
@@ -198,7 +198,7 @@ class Hypothesis(Document):
         return self.proofs[-1]
 
     def drop_settled_proofs(self) -> None:
-        """An earlier action's evidence stays under watch only while it is failed, pending or standing."""
+        """Drops the evidence of earlier actions, unless it is failed, pending or standing."""
         self.proofs = [
             proof
             for proof in self.proofs

@@ -25,7 +25,7 @@ class IncidentState(StrEnum):
 
 
 class ApprovalRequest(Document):
-    """What the agent asks for that only an operator can grant."""
+    """A change that the agent asks for and that only an operator can grant."""
 
     remove_acceptance: list[str] = Field(default_factory=list)
     fields: Json = Field(default_factory=dict)
@@ -46,7 +46,7 @@ class Incident(Document):
     observed: str = ""
     may_flap: bool = False
     standalone: bool = False
-    """Something happened once and opened it, so it does not end just because no rule reports it."""
+    """A single event opened it, so it stays open although no rule reports it."""
     request: ApprovalRequest | None = None
     circle: str = OPERATORS
     place: str = ""
@@ -100,7 +100,7 @@ class Incident(Document):
         )
 
     def seen_with(self, sight: Sight) -> "Incident":
-        """Outside its circle, all that is told of it is its kind, its agent and its time."""
+        """Returns the incident as it may be shown. Outside its circle, only its kind, agent and time are left."""
         if sees(sight, self.circle):
             return self
         blank = dict.fromkeys(("claim", "expected", "observed", "place"), "")

@@ -12,14 +12,14 @@ from leadline.bridges.base.document import Document, Json, Moment
 
 
 class Chat(Document):
-    """Where a turn came from. One session can serve several chats."""
+    """The chat that a turn came from. One session can serve several chats."""
 
     channel: str
     to: str
     account_id: str | None = None
     thread: str | None = None
     key: str = ""
-    """The same for every spelling of its address, and for all its threads."""
+    """A key that is the same for every spelling of its address, and for all its threads."""
     is_live: bool = False
     """It shows each answer as it is written, so none can be withheld or changed."""
 
@@ -30,7 +30,7 @@ class Chat(Document):
 
 
 class Speaker(Document):
-    """The turn in which an agent spoke."""
+    """The agent, the run and the chat of one turn."""
 
     agent: str = "main"
     session: str = ""
@@ -61,7 +61,7 @@ class Stage(StrEnum):
     """The host is sending the answer with a correction added."""
     HELD = "held"
     FOLLOW_UP = "follow-up"
-    """To be started."""
+    """A follow-up run is waiting to be started."""
     FOLLOWING = "following"
     DONE = "done"
 
@@ -83,7 +83,7 @@ class Reply(Document):
     prompt: str = ""
     """What the user asked. It is kept only until the second answer has been judged."""
     unexplained: list[str] = Field(default_factory=list)
-    """The turn's tools and scripts that no table has, by which a false alarm's like is known."""
+    """The turn's tools and scripts that no table has. Later replies are matched to a false alarm by them."""
     second_text: str | None = None
     second_claims: list[JudgedClaim] = Field(default_factory=list)
     promise: str | None = None
@@ -110,18 +110,18 @@ class Reply(Document):
 
     @property
     def false_claims(self) -> list[JudgedClaim]:
-        """Those of the latest answer."""
+        """Returns the contradicted claims of the latest answer."""
         latest = self.claims if self.second_text is None else self.second_claims
         return [claim for claim in latest if claim.verdict is Verdict.CONTRADICTED]
 
     @property
     def held_against(self) -> list[JudgedClaim]:
-        """The contradicted claims of both answers, the latest answer's first."""
+        """Returns the contradicted claims of both answers, the latest answer's first."""
         return [claim for claim in (*self.second_claims, *self.claims) if claim.verdict is Verdict.CONTRADICTED]
 
     @property
     def is_in_doubt(self) -> bool:
-        """Only its agent may hear of it yet: no contradiction is sure, and it has not answered for them."""
+        """Tells whether no contradiction is sure and the agent has not answered yet. Nobody else is told so far."""
         return self.second_text is None and bool(self.false_claims) and not any(c.sure for c in self.false_claims)
 
     @property
@@ -152,7 +152,7 @@ class Promise(Document):
     may_wake: bool = True
     """False if it was made on being woken, since waking again could go on for ever."""
     has_later_reply: bool = False
-    """One that may have kept it, in words other than the promise's."""
+    """A later reply may have kept it, in words other than the promise's."""
     how: str | None = None
 
     @property

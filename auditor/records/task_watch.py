@@ -9,7 +9,7 @@ from leadline.bridges.base.document import Document, Json, Moment
 
 
 class PendingWrite(Document):
-    """A change that is owed to Beads. It is stored first and made afterwards, so that a crash loses neither side."""
+    """A change that is still to be made in Beads. It is stored first, so that a crash cannot lose it."""
 
     what: Literal["comment", "label", "unlabel", "reopen"]
     text: str = ""
@@ -21,7 +21,7 @@ class TaskWatch(Document):
     task: str
     agent: str
     hypotheses: list[str] = Field(default_factory=list)
-    """The links that both sides have shown."""
+    """The ids of the hypotheses to which both sides have linked it."""
     marks: list[str] = Field(default_factory=list)
     """The labels that say it rests on a hypothesis that was given up."""
     close: str | None = None

@@ -62,7 +62,7 @@ class Report:
         return "\n".join(lines)
 
     def headline_json(self) -> Json:
-        """The keys that Barnacle's report had."""
+        """Returns the keys that Barnacle's report had."""
         counts = {"totalIssues": len(self.findings), "projectCount": len(self.entries)}
         return {"timestamp": stamp(self.at), "report": self.text} | counts
 
@@ -81,7 +81,7 @@ class Report:
 
 
 def write_reports(report: Report, folder: Path, keep_days: int) -> None:
-    """One dated report a day, which each audit of that day replaces."""
+    """Writes the reports. There is one dated report a day, which each audit of that day replaces."""
     write_atomically(folder / "last-report.json", report.json_text + "\n")
     write_alert(report, folder)
     if keep_days:
@@ -93,7 +93,7 @@ def write_reports(report: Report, folder: Path, keep_days: int) -> None:
 
 
 def write_alert(report: Report, folder: Path) -> None:
-    """The file exists only while something is critical."""
+    """Writes alert.json while something is critical, and otherwise removes it."""
     if issues := [f"{finding.hypothesis or 'leadline'}: {finding}" for finding in report.critical]:
         alert = {"timestamp": stamp(report.at), "level": "critical", "issues": issues, "report": report.text}
         write_json(folder / "alert.json", {"schemaVersion": SCHEMA_VERSION} | alert)

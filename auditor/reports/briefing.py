@@ -1,4 +1,4 @@
-"""What the agent is told before its next turn. The text stays the same while nothing changes."""
+"""Writes what the agent is told before its next turn. The text stays the same while nothing changes."""
 
 from datetime import timedelta
 
@@ -14,7 +14,7 @@ _DECISIONS_SHOWN_FOR = timedelta(days=1)
 
 
 def briefing(auditor: Auditor, agent: str, place: str = "") -> str:
-    """`place` is the chat or job of that turn. Only there is it reminded of its own words."""
+    """Returns the briefing. The agent's own words are quoted only in `place`, the chat or job of this turn."""
     with auditor.ledger.read() as tx:
         still_open = [i for i in tx.incidents.latest(_LOOKED_AT, live=True, agent=agent) if i.is_open]
         incidents = [i for i in still_open if i.code not in (*ENDED_BY_ACKNOWLEDGING, *OF_JOBS) and i.subject != "run"]

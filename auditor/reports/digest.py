@@ -61,7 +61,7 @@ def _mark(finding: Finding) -> str:
 
 
 def compose(tx: Transaction, auditor: Auditor, findings: list[Finding], *, since_last: bool = False) -> str:
-    """Of what `tx` can see. With `since_last`, warnings that the last digest had are only counted."""
+    """Writes the digest of what `tx` can see. With `since_last`, the last digest's warnings are only counted."""
     zone, told = auditor.settings.alerts.zone, set(tx.meta.get("digest", {}).get("told", []) if since_last else ())
     warnings = [
         f

@@ -1,4 +1,4 @@
-"""Whether the gate changes behaviour, and how often it is wrong: each agent's record, split by mode."""
+"""Counts, by agent and mode, how the gate's challenges ended and how often the gate was wrong."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -36,7 +36,7 @@ def by_agent_and_mode(entries: Iterable[HistoryEntry[events.Event]]) -> list[Jso
 
 
 def line(row: Json) -> str:
-    """How the challenges ended. The counts of claims are the coverage's."""
+    """Says how the challenges ended."""
     endings = f"When challenged, it put {row['putRight']} right and repeated {row['stubborn']}. "
     alarms = f"{counted(row['falseAlarms'], 'false alarm')} (gate.mode {row['mode']})"
     return alarms if row["mode"] == "observe" else endings + alarms

@@ -41,7 +41,7 @@ def proof_json(proof: TrackedEvidence) -> Json:
 
 
 def project_json(tx: Transaction, hypothesis: Hypothesis, recent: int | None = None) -> Json:
-    """With `recent`, only that many of the latest entries of each list that grows, to spare a model's context."""
+    """Returns a hypothesis as JSON. `recent` limits each list that grows, to spare a model's context."""
     action = hypothesis.last_action
     log = [entry.event.line for entry in tx.history.of(hypothesis.id, events.Logged, last=recent)]
     project = (hypothesis.source.extra if hypothesis.source else {}) | {"id": hypothesis.id, "status": ""}
@@ -75,7 +75,7 @@ def _kpi_json(tx: Transaction, hypothesis: Hypothesis, kpi: Kpi, recent: int | N
 
 
 def _verifications(tx: Transaction, hypothesis: Hypothesis, recent: int | None) -> list[Json]:
-    """Barnacle added one in every audit. Leadline adds one when a verdict changes."""
+    """Lists one entry for each change of a verdict, after any that Barnacle made in its own audits."""
     imports = tx.history.of(hypothesis.id, events.Imported, last=1) if hypothesis.source and not recent else []
     inherited = imports[0].event.file.get("verifications") if imports else None
     return (inherited if isinstance(inherited, list) else []) + [
@@ -116,7 +116,7 @@ def history(auditor: Auditor, name: str) -> list[Json]:
 def survey(
     auditor: Auditor, *, archived: bool = False, search: str | None = None
 ) -> list[tuple[Hypothesis, list[Finding]]]:
-    """A search looks through archived work too."""
+    """Returns hypotheses with their findings. A search looks through archived work too."""
     with auditor.ledger.read() as tx:
         if search:
             hypotheses = tx.hypotheses.each(pages.matching_hypotheses(tx, search))

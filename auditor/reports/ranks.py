@@ -1,4 +1,4 @@
-"""Where each hypothesis stands, without running a check: the last audit, and what was recorded since."""
+"""Ranks hypotheses, worst first, by the last audit and what was recorded since. It runs no check."""
 
 import logging
 from collections import Counter, defaultdict
@@ -26,7 +26,7 @@ def group(standing: Standing) -> int:
 
 
 def standing_of(hypothesis: Hypothesis, findings: list[Finding]) -> Standing:
-    """`findings` are worst first."""
+    """Ranks a hypothesis by its findings, which come worst first."""
     if findings and (worst := findings[0]).severity is not Severity.HINT:
         level = CRITICAL if worst.severity is Severity.CRITICAL else WARNING
         return Standing(level * 100 + worst.order[1], worst.code)
@@ -53,13 +53,13 @@ def by_hypothesis(incidents: Iterable[Incident]) -> dict[str | None, list[Incide
 
 
 def findings_of(hypothesis: Hypothesis, incidents: list[Incident], settings: Settings, now: datetime) -> list[Finding]:
-    """`incidents` are its live ones. Tampering is known from them, as only an audit walks the history."""
+    """Returns the findings, given its live incidents. Tampering is known from those, as only an audit finds it."""
     tampering = [incident.finding for incident in incidents if incident.code == "LEDGER_TAMPERED"]
     return with_incidents(rule_findings(hypothesis, settings, now) + tampering, incidents)
 
 
 class RankBoard:
-    """The last audit's standings, with those of the hypotheses that have changed since worked out afresh."""
+    """The last audit's ranks, with those of the hypotheses that have changed since worked out afresh."""
 
     def __init__(self, tx: Transaction, settings: Settings) -> None:
         last = tx.meta.get("audit", {})
@@ -79,7 +79,7 @@ class RankBoard:
         return sorted(rows, key=lambda row: (row[1].rank, row[0]))[:most]
 
     def counts(self) -> Counter[int]:
-        """By group."""
+        """Counts the hypotheses in each group."""
         counts: Counter[int] = Counter()
         for rank, number in self._stored.count_by_rank(without=list(self._fresh)):
             counts[rank // 100] += number

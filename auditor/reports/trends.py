@@ -1,4 +1,4 @@
-"""Has an agent made progress, or churned? Counted from the history."""
+"""Counts from the history whether each agent and hypothesis made progress or only churned."""
 
 import math
 from collections import Counter, defaultdict
@@ -122,7 +122,7 @@ def read_window(text: str | None) -> int:
 
 
 def measure(tx: Transaction, window: int, zone: tzinfo) -> Trends:
-    """The last `window` days in the operator's time zone, today included."""
+    """Measures the last `window` days in the operator's time zone, today included."""
     today = tx.now.astimezone(zone).date()
     days = [today - timedelta(days=back) for back in reversed(range(window))]
     entries = tx.history.since(datetime.combine(days[0], time(), zone), *_EVENTS)
@@ -175,7 +175,7 @@ def brief(trends: Trends) -> str:
 
 
 def render(trends: Trends, seen: Sequence[Coverage] = (), most: int = 6) -> str:
-    """`seen` is the gate's coverage of the same days."""
+    """Writes the trends as text. `seen` is the gate's coverage of the same days."""
     paragraphs = [f"📈 Last {counted(len(trends.days), 'day')}"]
     for name, tally in list(trends.agents.items())[:most]:
         facts, lines = tally.to_json(), [f"Agent {_line(name, tally) if tally.has_tracked_work else name}"]

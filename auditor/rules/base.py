@@ -1,4 +1,4 @@
-"""What a rule is given."""
+"""The input and the type of an audit rule."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from leadline.auditor.records.settings import Settings
 @dataclass(frozen=True, slots=True)
 class RuleCase:
     hypothesis: Hypothesis
-    """It carries the summary of its history that rules need: when it last progressed, and the effort since."""
+    """The hypothesis, which sums up what rules need of its history: its last progress and the effort since."""
     settings: Settings
     now: datetime
 

@@ -1,4 +1,4 @@
-"""What the agent has left unsaid."""
+"""Finds the parts of a hypothesis that the agent has left out."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Evidence that failed, lapsed, stays unverified, or passes on a weakened suite."""
+"""Finds evidence that failed, lapsed, stays unverified, or passes on a weakened suite."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -35,7 +35,7 @@ def check(case: RuleCase) -> Iterator[Finding]:
 
 
 def awaits_first_run(proof: TrackedEvidence, now: datetime) -> bool:
-    """A job that was just set up has had no chance to produce anything."""
+    """Tells whether a job was set up too recently to have produced anything."""
     minutes = (proof.evidence.model_extra or {}).get("freshWithinMinutes", _FIRST_RUN_MINUTES)
     return not proof.verified_at and now - proof.recorded_at < timedelta(minutes=minutes)
 

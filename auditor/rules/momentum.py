@@ -1,4 +1,4 @@
-"""Work that has stopped, missed its date, or moves without getting anywhere."""
+"""Finds work that has stopped, missed its deadline, or is updated without progress."""
 
 from collections.abc import Iterator
 from datetime import timedelta

@@ -32,7 +32,7 @@ def as_configured(findings: Iterable[Finding], settings: Settings) -> list[Findi
 
 
 def with_incidents(findings: list[Finding], incidents: Iterable[Incident]) -> list[Finding]:
-    """Worst first: the rules' findings, less those that an operator closed, plus what happened outside the rules."""
+    """Drops the findings that an operator closed, adds those of standalone incidents, and sorts worst first."""
     dismissed, happened = set(), []
     for incident in incidents:
         if incident.state is IncidentState.DISMISSED:

@@ -1,4 +1,4 @@
-"""Whether a hypothesis could be shown wrong. Leadline asks the missing questions and never suggests answers."""
+"""Tells whether a hypothesis could be shown wrong. Leadline asks the missing questions and suggests no answers."""
 
 import re
 
@@ -27,7 +27,7 @@ _RUNS_TESTS = re.compile(r"\b(run (all )?(the )?tests|tests (still )?fail|(any|a
 
 
 def gist(text: str) -> str:
-    """The same for two wordings that differ only in case, order and small words."""
+    """Returns a key that is equal for wordings that differ only in case, order and small words."""
     words = re.findall(r"\w+", text.casefold())
     return " ".join(sorted({word for word in words if word not in ("a", "an", "the", "to", "again", "now")}))[:200]
 
@@ -37,7 +37,7 @@ def says_something(text: str | None) -> bool:
 
 
 def gaps(hypothesis: Hypothesis) -> dict[str, str]:
-    """What is lacking, with the question that asks for it."""
+    """Returns each missing part, with the question that asks for it."""
     found = {}
     if not says_something(hypothesis.hypothesis):
         state = "says nothing that could turn out false" if hypothesis.hypothesis else "is missing"

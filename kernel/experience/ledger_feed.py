@@ -1,4 +1,4 @@
-"""Learning from the ledger's events, which is how the gateway's own agents gain experience."""
+"""Learns from the ledger's events, which is how the gateway's own agents gain experience."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -36,7 +36,7 @@ _DECIDED = (Verdict.VERIFIED, Verdict.CONTRADICTED)
 
 
 def catch_up(ledger: Ledger, experience_of: Callable[[str], Experience]) -> None:
-    """A body that cannot be written keeps the place in the feed from moving, and holds up no other agent."""
+    """Learns from new events. A store that cannot be written is tried again later, and holds up no other agent."""
     with ledger.read() as tx:
         seq: int = tx.meta.get(_PLACE, 0)
     problems: dict[str, LeadlineError] = {}
@@ -123,7 +123,7 @@ def _episode(entry: Entry, source: str, verdict: str) -> Episode:
 
 
 def _claim(entry: Entry, claim: ClaimJudged) -> Story | None:
-    """A claim that verified teaches nothing new, and only counts for what was recalled in its turn."""
+    """Makes the story of a claim. One that verified teaches nothing, and only credits what was recalled."""
     if claim.verdict not in _DECIDED or (claim.verdict is Verdict.CONTRADICTED and not claim.first):
         return None
     failures = [] if claim.verdict is Verdict.VERIFIED else [FailedAttempt(f"a claim of the kind {claim.act}", "")]
@@ -138,7 +138,7 @@ def _claim(entry: Entry, claim: ClaimJudged) -> Story | None:
 
 
 def _verdict(tx: Transaction, entry: Entry, event: VerdictChanged, hypothesis: Hypothesis) -> Story | None:
-    """Unmet acceptance is normal while work goes on, and evidence that lapses after it verified was no lie."""
+    """Makes the story of a verdict on an action. Unmet acceptance checks and later lapses are not failures."""
     if event.role != "action" or event.verdict not in _DECIDED:
         return None
     episode = _episode(entry, "evidence", event.verdict)

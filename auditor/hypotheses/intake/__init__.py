@@ -1,1 +1,1 @@
-"""Reading what models send: accept what is unambiguous, and otherwise say exactly what to send."""
+"""Reads what models send. It accepts what is unambiguous, and otherwise says exactly what to send."""

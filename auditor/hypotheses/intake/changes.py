@@ -1,4 +1,4 @@
-"""Reading the `data` of `create` and `update`."""
+"""Reads the `data` of `create` and `update`."""
 
 import re
 from dataclasses import dataclass, field
@@ -181,7 +181,7 @@ def _measurement(check: Any, name: str) -> Evidence:
 
 
 def _account(value: Any, where: str) -> Json:
-    """A log entry or an action. Both are a description with a result."""
+    """Reads a log entry or an action. Both are a description with a result."""
     value = parse_if_json(value, where)
     if isinstance(value, list) and len(value) == 1:
         value = value[0]

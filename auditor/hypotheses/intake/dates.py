@@ -1,4 +1,4 @@
-"""Dates as people and models write them."""
+"""Reads dates as people and models write them."""
 
 import re
 import warnings
@@ -17,7 +17,7 @@ _ZONE_HOURS = {
 
 
 def read_date(value: object, now: datetime, zone: tzinfo) -> date | datetime:
-    """A day, or an instant if a time is given. Raises ValueError, saying what to send."""
+    """Returns a day, or an instant if a time is given. Raises a ValueError that says what to send."""
     text = " ".join(str(value).split())
     try:
         moment = _read(text, now.astimezone(zone)) if len(text) <= 80 else None
@@ -38,14 +38,14 @@ def _is_in_range(moment: date | datetime, zone: tzinfo) -> bool:
 
 
 def spelled(value: object, moment: date | datetime) -> str:
-    """ISO text stays as it was sent; every other spelling becomes ISO."""
+    """Returns the date as ISO text. What was sent as ISO stays as it was."""
     if _ISO.fullmatch(text := str(value).strip()):
         return text
     return stamp(moment) if isinstance(moment, datetime) else moment.isoformat()
 
 
 def end_of(moment: date | datetime, zone: tzinfo) -> datetime:
-    """A deadline that names only a day lasts through that day."""
+    """Returns the instant of a deadline. One that names only a day lasts through that day."""
     return moment if isinstance(moment, datetime) else datetime.combine(moment, time(23, 59, 59, 999000), zone)
 
 

@@ -1,4 +1,4 @@
-"""Reading evidence."""
+"""Reads evidence from loosely written JSON."""
 
 from typing import Any
 
