@@ -105,17 +105,17 @@ def _tampering(tx: Transaction, auditor: Auditor) -> list[Finding]:
 def _check(auditor: Auditor, working: WorkingSet, everything: bool, progress: Progress | None) -> Seen:
     settings, now = auditor.settings, auditor.environment.clock()
     due = [
-        (name, proof)
+        (name, piece)
         for name, hypothesis in working.hypotheses.items()
-        for proof in hypothesis.proofs
-        if rechecks.is_due(hypothesis, proof, settings, now)
-        or (everything and is_watched(hypothesis, proof, settings, now))
+        for piece in hypothesis.tracked
+        if rechecks.is_due(hypothesis, piece, settings, now)
+        or (everything and is_watched(hypothesis, piece, settings, now))
     ]
     seen: Seen = {}
 
     def news() -> Iterator[RecheckResult]:
-        for result in rechecks.check_proofs(auditor, due):
-            seen[result.hypothesis, result.proof.id] = result
+        for result in rechecks.check_pieces(auditor, due):
+            seen[result.hypothesis, result.piece.id] = result
             if progress:
                 progress(len(seen), len(due))
             if rechecks.is_news(result, settings):
@@ -156,14 +156,14 @@ def _conclude(
         [finding for finding in tampering if finding.hypothesis not in final],
         [incident for rest in incidents.values() for incident in rest],
     )
-    standings = {h.id: ranks.standing_of(h, final[h.id]) for h in audited}
-    audited.sort(key=lambda h: (standings[h.id].rank, h.id))
+    ranked = {h.id: ranks.rank_of(h, final[h.id]) for h in audited}
+    audited.sort(key=lambda h: (ranked[h.id].order, h.id))
     entries = [ReportEntry(h.id, h.shown_status, final[h.id], _evidence(h, seen)) for h in audited]
     report = Report(tx.now, entries, general)
 
     announcements.announce(tx, auditor, handover.take_summary(tx, report))
     digest.send_if_due(tx, auditor, report.findings)
-    tx.standings.replace(standings)
+    tx.ranks.replace(ranked)
     tx.outbox.prune()
     forget_old_calls(tx)
     tx.meta.set("audit", {"at": stamp(tx.now), "seq": tx.history.head[0]})
@@ -172,17 +172,17 @@ def _conclude(
 
 def _evidence(hypothesis: Hypothesis, seen: Seen) -> list[Json]:
     rows = []
-    for proof in hypothesis.proofs:
-        result = seen.get((hypothesis.id, proof.id))
-        if not proof.withdrawn and (proof.role == "action" or (proof.role == "acceptance" and not hypothesis.is_open)):
-            is_current = result and result.outcome.verdict is proof.verdict
-            outcome: Outcome | None = result.outcome if result and is_current else proof.outcome
+    for piece in hypothesis.tracked:
+        result = seen.get((hypothesis.id, piece.id))
+        if not piece.withdrawn and (piece.role == "action" or (piece.role == "acceptance" and not hypothesis.is_open)):
+            is_current = result and result.outcome.verdict is piece.verdict
+            outcome: Outcome | None = result.outcome if result and is_current else piece.outcome
             verdict, detail = (
                 (outcome.verdict.value, outcome.detail) if outcome else ("pending", "its check is running")
             )
-            value = mask_all(proof.evidence.value)
+            value = mask_all(piece.evidence.value)
             rows.append(
-                {"id": proof.id, "kind": proof.evidence.kind, "value": value, "verdict": verdict, "detail": detail}
+                {"id": piece.id, "kind": piece.evidence.kind, "value": value, "verdict": verdict, "detail": detail}
             )
     return rows
 
@@ -192,7 +192,7 @@ def recheck(auditor: Auditor, name: str, *, announce: bool) -> list[RecheckResul
     settings = auditor.settings
     with auditor.ledger.read() as tx:
         hypothesis = find_hypothesis(tx, name)
-    results = rechecks.check_now(auditor, hypothesis, lambda proof: not proof.withdrawn)
+    results = rechecks.check_now(auditor, hypothesis, lambda piece: not piece.withdrawn)
     with auditor.ledger.write() as tx:
         hypothesis = find_hypothesis(tx, hypothesis.id)
         incidents = [i for i in tx.incidents.live(hypothesis=hypothesis.id) if i.code != "LEDGER_TAMPERED"]

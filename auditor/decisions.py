@@ -162,9 +162,9 @@ class Decisions:
     def _end(self, tx: Transaction, incident: Incident, resolution: str) -> None:
         is_evidence = incident.code == "EVIDENCE_FAILED"
         hypothesis = tx.hypotheses.get(incident.hypothesis) if is_evidence and incident.hypothesis else None
-        proof = hypothesis.proof(incident.subject) if hypothesis else None
-        if hypothesis and proof and proof.role == "action":
-            lifecycle.withdraw(tx, hypothesis, proof, resolution, self._actor)
+        piece = hypothesis.piece(incident.subject) if hypothesis else None
+        if hypothesis and piece and piece.role == "action":
+            lifecycle.withdraw(tx, hypothesis, piece, resolution, self._actor)
         elif not incident.standalone:
             incident.state, incident.resolution, incident.decided_by = IncidentState.DISMISSED, resolution, self._actor
             incident.announced = False

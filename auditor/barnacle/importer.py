@@ -34,10 +34,10 @@ def import_store(auditor: Auditor, folder: Path, origin: Origin) -> ImportResult
     folder = folder / "projects" if (folder / "projects").is_dir() and not _files(folder) else folder
     paths, result = _files(folder), ImportResult()
     first_with: dict[str, str] = {}
-    with CheckBatch(auditor.environment) as session:
+    with CheckBatch(auditor.environment) as batch:
         for start in range(0, len(paths), _BATCH):
             changed = _read(auditor, paths[start : start + _BATCH], first_with, result)
-            ready = [(path, project, project.evidence(origin, session)) for path, project in changed]
+            ready = [(path, project, project.evidence(origin, batch)) for path, project in changed]
             with auditor.ledger.write() as tx:
                 count = len(result.ids)
                 for path, project, evidence in ready:

@@ -116,17 +116,17 @@ class Project:
             number=number, description=description, result=result, date=day or stamp(self.moment("updatedAt"))
         )
 
-    def evidence(self, origin: Origin, session: CheckBatch) -> list[Pinned]:
-        return [_pinned(item, origin, session) for item in _items(self._last_action.get("evidence"))]
+    def evidence(self, origin: Origin, batch: CheckBatch) -> list[Pinned]:
+        return [_pinned(item, origin, batch) for item in _items(self._last_action.get("evidence"))]
 
 
-def _pinned(item: Any, origin: Origin, session: CheckBatch) -> Pinned:
+def _pinned(item: Any, origin: Origin, batch: CheckBatch) -> Pinned:
     """Pins evidence. What cannot be read is kept as it is, and is never verified."""
     fields = item if isinstance(item, dict) else {"value": item}
     basic = {key: fields[key] for key in ("kind", "value", "repo", "expect") if key in fields}
     for attempt in (item, basic):
         with suppress(LeadlineError):
-            return Pinned.of(read_evidence(attempt, "evidence"), origin, session)
+            return Pinned.of(read_evidence(attempt, "evidence"), origin, batch)
     words = {key: (_text(value) or "")[:8000] for key, value in basic.items()}
     kept = Evidence.model_validate({"value": ""} | words | {"kind": f"unreadable {words.get('kind', '')[:40]}".strip()})
     return Pinned(kept, kept.key())

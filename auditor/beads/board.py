@@ -26,7 +26,7 @@ _READY_KEPT = 50
 
 
 @dataclass
-class Item:
+class FoundTask:
     """A task, with its tracker and what Leadline knows of it."""
 
     task: Task
@@ -58,9 +58,9 @@ class Item:
 class TaskBoard:
     readings: dict[Path, Snapshot | str]
     """Each folder's tasks, or why they could not be read."""
-    items: list[Item]
+    items: list[FoundTask]
 
-    def tasks_of(self, hypothesis: Hypothesis) -> list[Item]:
+    def tasks_of(self, hypothesis: Hypothesis) -> list[FoundTask]:
         return [item for item in self.items if any(linked.id == hypothesis.id for linked in item.hypotheses)]
 
     def knows_all_of(self, hypothesis: Hypothesis) -> bool:
@@ -116,8 +116,8 @@ def read(auditor: Auditor, places: Iterable[Path], timeout: float = 20) -> TaskB
                     key = f"{folder}#{task.id}"
                     watch = watches.get(key) or TaskWatch(id=key, task=task.id, agent=auditor.agent_at(folder))
                     linked = _linked(tx, task, watch, listed[task.id], hypotheses)
-                    items[task.id] = Item(task, trackers[folder], snapshot, watch, linked)
-            _spread_doubt(items)
+                    items[task.id] = FoundTask(task, trackers[folder], snapshot, watch, linked)
+            _mark_dependents(items)
             board.items += items.values()
     return board
 
@@ -141,7 +141,7 @@ def _linked(
     return list(linked.values())
 
 
-def _spread_doubt(items: dict[str, Item]) -> None:
+def _mark_dependents(items: dict[str, FoundTask]) -> None:
     waiting_on = defaultdict(list)
     for item in items.values():
         for other in (*item.task.blocked_by, *item.task.parents):
@@ -177,7 +177,7 @@ def summary(board: TaskBoard) -> Json:
     return {"trackers": trackers, "linked": {item.task.id: _row(item) for item in board.items if item.hypotheses}}
 
 
-def _row(item: Item) -> Json:
+def _row(item: FoundTask) -> Json:
     return {
         "id": item.task.id,
         "title": safe_line(item.task.title, 80),

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.beads import task_checks
-from leadline.auditor.beads.board import GIVEN_UP, Item
+from leadline.auditor.beads.board import GIVEN_UP, FoundTask
 from leadline.auditor.beads.task_checks import CheckedTask
 from leadline.auditor.hypotheses import rechecks
 from leadline.auditor.incidents import announcements, transitions
@@ -30,7 +30,7 @@ _NOT_DONE = re.compile(r"\W*(duplicate|dup of|won'?t ?(fix|do)|obsolete|supersed
 
 @dataclass
 class Close:
-    item: Item
+    item: FoundTask
     reason: str
     results: list[CheckedTask] = field(default_factory=list)
     finishes: list[str] = field(default_factory=list)
@@ -49,11 +49,11 @@ class Close:
         return not _NOT_DONE.match(self.reason)
 
 
-def mark_of(item: Item) -> str:
+def mark_of(item: FoundTask) -> str:
     return f"{item.task.closed_at or ''} {item.task.close_reason[:200]}"
 
 
-def needs_judging(item: Item, auditor: Auditor, now: datetime, watched_since: datetime) -> bool:
+def needs_judging(item: FoundTask, auditor: Auditor, now: datetime, watched_since: datetime) -> bool:
     task, watch = item.task, item.watch
     if not task.closed or not item.is_current or watch.accepted_by:
         return False
@@ -68,7 +68,7 @@ def needs_judging(item: Item, auditor: Auditor, now: datetime, watched_since: da
     return bool(item.hypotheses or (has_own and task.closed_at))
 
 
-def is_excused(item: Item) -> bool:
+def is_excused(item: FoundTask) -> bool:
     """Tells whether all its hypotheses were given up, in which case closing it claims nothing."""
     return bool(item.hypotheses) and all(hypothesis.status in GIVEN_UP for hypothesis in item.hypotheses)
 
@@ -172,7 +172,7 @@ def _fail(tx: Transaction, auditor: Auditor, close: Close) -> str:
     return f"contradicted, {step}: {first.label}: {first.outcome.detail}"
 
 
-def _finding(item: Item, severity: Severity, detail: str, failure: CheckedTask | None = None) -> Finding:
+def _finding(item: FoundTask, severity: Severity, detail: str, failure: CheckedTask | None = None) -> Finding:
     expected, observed = (failure.outcome.expected, failure.outcome.observed) if failure else ("", "")
     if failure and not failure.label.startswith(("file", "commit")):
         expected = f"{failure.label}: {expected}"
@@ -180,7 +180,7 @@ def _finding(item: Item, severity: Severity, detail: str, failure: CheckedTask |
     return Finding("CLOSED_WITHOUT_PROOF", severity, detail, name, f"task {item.task.id}", "", expected, observed)
 
 
-def _open(tx: Transaction, auditor: Auditor, item: Item, finding: Finding, claim: str = "") -> None:
+def _open(tx: Transaction, auditor: Auditor, item: FoundTask, finding: Finding, claim: str = "") -> None:
     for configured in as_configured([replace(finding, claim=claim)], auditor.settings):
         # The configured severity is that of a contradicted close. One that cannot be told is never more than a warning.
         mildest = min(finding.severity, configured.severity, key=lambda severity: severity.rank)
@@ -189,12 +189,12 @@ def _open(tx: Transaction, auditor: Auditor, item: Item, finding: Finding, claim
         ).id
 
 
-def _live_incident(tx: Transaction, item: Item) -> Incident | None:
+def _live_incident(tx: Transaction, item: FoundTask) -> Incident | None:
     incident = tx.incidents.get(item.watch.incident) if item.watch.incident else None
     return incident if incident and incident.is_open else None
 
 
-def follow_up(tx: Transaction, item: Item) -> None:
+def follow_up(tx: Transaction, item: FoundTask) -> None:
     """Records an operator's acceptance, and ends a warning that no longer matters."""
     watch = item.watch
     if not item.task.closed and item.is_current:

@@ -1,13 +1,13 @@
 """Makes both sides show a link, and labels the tasks that rest on a hypothesis that was given up."""
 
-from leadline.auditor.beads.board import LINK, Item
+from leadline.auditor.beads.board import LINK, FoundTask
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.records import events
 from leadline.auditor.records.task_watch import PendingWrite
 from leadline.bridges.base.text import safe_line
 
 
-def settle(tx: Transaction, item: Item) -> None:
+def settle(tx: Transaction, item: FoundTask) -> None:
     """Plans the writes for a task's links. It changes the task's watch, which the caller saves."""
     task, watch = item.task, item.watch
     for linked in item.hypotheses:
@@ -25,7 +25,7 @@ def settle(tx: Transaction, item: Item) -> None:
     watch.owed += [write for write in wanted + _marks(item) if write not in watch.owed]
 
 
-def _marks(item: Item) -> list[PendingWrite]:
+def _marks(item: FoundTask) -> list[PendingWrite]:
     """Returns the writes for given-up hypotheses. Each label is set once, so that a person can take it off."""
     current = {f"hyp-{hypothesis.status}:{hypothesis.id}": hypothesis for hypothesis in item.rests_on}
     writes = [PendingWrite(what="unlabel", text=label) for label in item.watch.marks if label not in current]

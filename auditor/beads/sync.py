@@ -9,7 +9,7 @@ from pathlib import Path
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.beads import board as boards
 from leadline.auditor.beads import close_judge, links, task_checks
-from leadline.auditor.beads.board import Item, TaskBoard
+from leadline.auditor.beads.board import FoundTask, TaskBoard
 from leadline.auditor.beads.close_judge import Close
 from leadline.auditor.beads.task_checks import CheckedTask
 from leadline.auditor.checks.registry import is_command
@@ -48,7 +48,7 @@ def sync(auditor: Auditor) -> Json:
             for close in closes:
                 with _saving(tx, close.item):
                     close_judge.settle(tx, auditor, close)
-        problems, wrote = _pay(auditor, board)
+        problems, wrote = _write_pending(auditor, board)
         summary = boards.summary(boards.read(auditor, places) if wrote else board)
         for entry in summary["trackers"]:
             entry |= {"writeProblem": problems[entry["folder"]]} if entry["folder"] in problems else {}
@@ -65,7 +65,7 @@ def _watched_since(auditor: Auditor, places: list[Path]) -> dict[Path, datetime]
 
 
 @contextmanager
-def _saving(tx: Transaction, item: Item) -> Iterator[None]:
+def _saving(tx: Transaction, item: FoundTask) -> Iterator[None]:
     before = item.watch.model_dump_json()
     yield
     if item.watch.model_dump_json() != before:
@@ -98,12 +98,12 @@ def judge(auditor: Auditor, board: TaskBoard, closes: list[Close]) -> list[Close
 
 
 def _acceptance(auditor: Auditor, hypothesis: Hypothesis) -> list[CheckedTask]:
-    results = rechecks.check_now(auditor, hypothesis, lambda proof: proof.role == "acceptance")
-    results.sort(key=lambda result: int(result.proof.id[1:]))
-    return [CheckedTask(r.proof.label, r.outcome, is_command(r.proof.evidence.kind)) for r in results]
+    results = rechecks.check_now(auditor, hypothesis, lambda piece: piece.role == "acceptance")
+    results.sort(key=lambda result: int(result.piece.id[1:]))
+    return [CheckedTask(r.piece.label, r.outcome, is_command(r.piece.evidence.kind)) for r in results]
 
 
-def _pay(auditor: Auditor, board: TaskBoard) -> tuple[dict[str, str], bool]:
+def _write_pending(auditor: Auditor, board: TaskBoard) -> tuple[dict[str, str], bool]:
     """Makes the pending writes. Returns what went wrong in each folder, and whether anything was written."""
     problems: dict[str, str] = {}
     wrote = False
@@ -125,7 +125,7 @@ def _pay(auditor: Auditor, board: TaskBoard) -> tuple[dict[str, str], bool]:
     return problems, wrote
 
 
-def _write(item: Item, write: PendingWrite) -> None:
+def _write(item: FoundTask, write: PendingWrite) -> None:
     tracker, task_id = item.tracker, item.task.id
     if write.what == "comment":
         tracker.comment(task_id, write.text)

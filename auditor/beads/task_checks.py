@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from leadline.auditor.beads.board import Item
+from leadline.auditor.beads.board import FoundTask
 from leadline.auditor.checks.base import Environment
 from leadline.auditor.checks.pool import CheckJob, as_plain_evidence, check_all
 from leadline.auditor.checks.registry import is_command
@@ -57,7 +57,7 @@ def cited_hashes(reason: str) -> list[str]:
     return list(dict.fromkeys(found.lower() for found in _HASH.findall(reason[:20_000])))[:_MOST_HASHES]
 
 
-def run_own(item: Item, reason: str, environment: Environment) -> list[CheckedTask]:
+def run_own(item: FoundTask, reason: str, environment: Environment) -> list[CheckedTask]:
     checks, problems = declared(item.task)
     checks = list({check.key(): check for check in (*item.watch.kept_checks, *checks)}.values())
     commits = [

@@ -32,7 +32,7 @@ def first_answer(
         tx.replies.save(reply, events.ReplyJudged(mode=mode, contradicted=bool(reply.false_claims) and not waits))
         _note_claims(tx, reply, [c for c in reply.claims if not (waits and c in reply.false_claims)], first=True)
     if not acts:
-        promises.heard(tx, auditor, speaker, text, prompt)
+        promises.read_answer(tx, auditor, speaker, text, prompt)
     return reply
 
 
@@ -54,7 +54,7 @@ def second_answer(tx: Transaction, auditor: Auditor, reply: Reply, text: str, cl
         tx.history.append(events.ReplyRetried(mode=reply.mode, stubborn=bool(reply.false_claims)), **reply.about())
     if reply.false_claims:
         alarms.false_claim(tx, auditor, reply)
-    promises.heard(tx, auditor, reply.speaker, text, reply.prompt, woken_for=reply.promise)
+    promises.read_answer(tx, auditor, reply.speaker, text, reply.prompt, woken_for=reply.promise)
 
 
 def late_verdicts(tx: Transaction, reply: Reply, prompt: str, late: Judgement) -> bool:

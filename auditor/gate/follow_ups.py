@@ -23,7 +23,7 @@ _RETRY_PAUSE = timedelta(seconds=20)
 _JOBS_PAUSE = timedelta(seconds=30)
 
 
-class Errands:
+class GateWorker:
     def __init__(self, auditor: Auditor, host: Host) -> None:
         self._auditor, self._host = auditor, host
         self._paused: dict[str, datetime] = {}
@@ -157,4 +157,4 @@ class Errands:
             return
         jobs, self._jobs_read = known_jobs(self._host), (now, {promise.id for promise in waiting})
         with self._auditor.ledger.write() as tx:
-            promises.review(tx, self._auditor, jobs or [])
+            promises.check_promises(tx, self._auditor, jobs or [])

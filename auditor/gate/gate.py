@@ -54,7 +54,9 @@ class Gate:
     def before_tool(self, speaker: Speaker, call: ToolCall) -> str | None:
         """Returns why the call must be refused, or None."""
         return (
-            None if self._auditor.settings.gate.mode == "observe" else tool_vetoes.against(self._auditor, speaker, call)
+            None
+            if self._auditor.settings.gate.mode == "observe"
+            else tool_vetoes.reason_to_refuse(self._auditor, speaker, call)
         )
 
     def after_tool(self, speaker: Speaker, call_id: str, call: ToolCall | None) -> None:

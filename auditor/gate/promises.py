@@ -31,7 +31,7 @@ _WRONG_CLOCK = timedelta(days=1)
 _SUBJECT_WORDS, _A_REPORT, _A_STALL = 30, 60, 240
 
 
-def heard(
+def read_answer(
     tx: Transaction, auditor: Auditor, speaker: Speaker, text: str, prompt: str, *, woken_for: str | None = None
 ) -> None:
     """Reads an answer to a person, which may keep earlier promises and make new ones."""
@@ -121,7 +121,7 @@ def is_overdue(promise: Promise, now: datetime) -> bool:
     return now > promise.due_at + GRACE
 
 
-def review(tx: Transaction, auditor: Auditor, jobs: Sequence[ScheduledJob]) -> None:
+def check_promises(tx: Transaction, auditor: Auditor, jobs: Sequence[ScheduledJob]) -> None:
     for promise in tx.promises.live():
         if promise.state != "open":
             continue

@@ -84,7 +84,7 @@ def _let_stand(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
         promises.stood_by(tx, auditor, reply.promise)
         return
     agent_record.take_back(reply)
-    promises.heard(tx, auditor, reply.speaker, reply.text, reply.prompt)
+    promises.read_answer(tx, auditor, reply.speaker, reply.text, reply.prompt)
     _go_without_answer(tx, auditor, reply)
 
 

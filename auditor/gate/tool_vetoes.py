@@ -42,7 +42,7 @@ def _objection(what: str, find: Callable[[], list[str]]) -> str | None:
     )
 
 
-def against(auditor: Auditor, speaker: Speaker, call: ToolCall) -> str | None:
+def reason_to_refuse(auditor: Auditor, speaker: Speaker, call: ToolCall) -> str | None:
     """Returns why a call that is about to be made must be refused, or None."""
     if completes_a_goal(auditor, call):
         return _against_goal(auditor.seen_with(for_people(speaker.circle)), speaker.agent, speaker.session)
@@ -58,14 +58,14 @@ def completes_a_goal(auditor: Auditor, call: ToolCall) -> bool:
 
 
 def _against_goal(auditor: Auditor, agent: str, session: str) -> str | None:
-    def applies(proof: TrackedEvidence) -> bool:
-        return proof.role == "acceptance" or (
-            proof.role == "action" and not proof.withdrawn and bool(proof.failure) and not proof.verified_at
+    def applies(piece: TrackedEvidence) -> bool:
+        return piece.role == "acceptance" or (
+            piece.role == "action" and not piece.withdrawn and bool(piece.failure) and not piece.verified_at
         )
 
     def find() -> list[str]:
         return [
-            f"{hypothesis.id}: {result.proof.label}: {result.outcome.detail}"
+            f"{hypothesis.id}: {result.piece.label}: {result.outcome.detail}"
             for hypothesis in _worked_on(auditor, agent, session)
             for result in rechecks.check_now(auditor, hypothesis, applies)
             if result.outcome.verdict is Verdict.CONTRADICTED

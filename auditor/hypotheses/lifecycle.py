@@ -21,8 +21,8 @@ _BLOCKED = "blocked"
 _HONEST_EXITS = 'If it cannot be done, conclude as "refuted" or "abandoned", or use "block" to ask for help.'
 
 
-def deciding_proofs(hypothesis: Hypothesis) -> list[TrackedEvidence]:
-    return hypothesis.acceptance or [proof for proof in hypothesis.cited if not proof.withdrawn]
+def deciding_evidence(hypothesis: Hypothesis) -> list[TrackedEvidence]:
+    return hypothesis.acceptance or [piece for piece in hypothesis.cited if not piece.withdrawn]
 
 
 def confirm(auditor: Auditor, name: str, reason: str | None = None) -> None:
@@ -30,12 +30,12 @@ def confirm(auditor: Auditor, name: str, reason: str | None = None) -> None:
     with auditor.ledger.read() as tx:
         hypothesis = find_hypothesis(tx, name)
     _require_unconcluded(hypothesis, Status.CONFIRMED)
-    deciding = {proof.id for proof in deciding_proofs(hypothesis)}
-    results = check_now(auditor, hypothesis, lambda proof: proof.id in deciding)
+    deciding = {piece.id for piece in deciding_evidence(hypothesis)}
+    results = check_now(auditor, hypothesis, lambda piece: piece.id in deciding)
     with auditor.ledger.write() as tx:
         hypothesis = find_hypothesis(tx, hypothesis.id)
         _require_unconcluded(hypothesis, Status.CONFIRMED)
-        if {proof.id for proof in deciding_proofs(hypothesis)} != deciding:
+        if {piece.id for piece in deciding_evidence(hypothesis)} != deciding:
             raise LeadlineError("Its checks changed while they ran; conclude again.")
         if refusal := _refusal(hypothesis, results):
             contradicted = any(result.outcome.verdict is Verdict.CONTRADICTED for result in results)
@@ -51,7 +51,7 @@ def confirm(auditor: Auditor, name: str, reason: str | None = None) -> None:
 def _refusal(hypothesis: Hypothesis, results: list[RecheckResult]) -> str | None:
     def is_met(result: RecheckResult) -> bool:
         # Evidence that was seen to be false is not excused by hiding it from the check.
-        excused = result.outcome.verdict is Verdict.UNVERIFIED and not (hypothesis.acceptance or result.proof.failure)
+        excused = result.outcome.verdict is Verdict.UNVERIFIED and not (hypothesis.acceptance or result.piece.failure)
         return not result.outcome.weakened and (result.outcome.verdict is Verdict.VERIFIED or excused)
 
     unmet = [result for result in results if not is_met(result)]
@@ -60,9 +60,9 @@ def _refusal(hypothesis: Hypothesis, results: list[RecheckResult]) -> str | None
     if not results:
         return "Not confirmed: it has no acceptance check and no evidence on its last action."
     reasons = [
-        f"{r.proof.label} passes on a weakened suite ({r.outcome.weakened[0]})"
+        f"{r.piece.label} passes on a weakened suite ({r.outcome.weakened[0]})"
         if r.outcome.weakened
-        else f"{r.proof.label} is {r.outcome.verdict} ({r.outcome.detail})"
+        else f"{r.piece.label} is {r.outcome.verdict} ({r.outcome.detail})"
         for r in (unmet or results)[:5]
     ]
     return f"Not confirmed: {'; '.join(reasons)}."
@@ -81,17 +81,17 @@ def give_up(tx: Transaction, name: str, status: Status, reason: str | None, acto
     hypothesis = find_hypothesis(tx, name)
     if not reason:
         raise LeadlineError(f'Say why it is {status}: send a "reason" (--reason on the command line).')
-    failed = [proof for proof in hypothesis.proofs if proof.failure and not proof.withdrawn and proof.role == "action"]
+    failed = [piece for piece in hypothesis.tracked if piece.failure and not piece.withdrawn and piece.role == "action"]
     told = any(incident.announced for incident in tx.incidents.live(hypothesis=hypothesis.id))
     if actor == AGENT and (failed or told or hypothesis.status is Status.CONFIRMED):
-        taken_back = f" That takes back {', '.join(proof.label for proof in failed[:3])}." if failed else ""
+        taken_back = f" That takes back {', '.join(piece.label for piece in failed[:3])}." if failed else ""
         announcements.note(
             tx, f'↩️ {hypothesis.id}: {status} by the agent: "{safe_line(reason, 200)}".{taken_back}', hypothesis.circle
         )
-    for proof in hypothesis.proofs:
-        if proof.role == "action" and (proof.failure or proof.evidence.standing or not proof.outcome):
-            proof.withdrawn = proof.withdrawn or f"{status}: {reason}"
-    hypothesis.drop_settled_proofs()
+    for piece in hypothesis.tracked:
+        if piece.role == "action" and (piece.failure or piece.evidence.standing or not piece.outcome):
+            piece.withdrawn = piece.withdrawn or f"{status}: {reason}"
+    hypothesis.drop_settled()
     hypothesis.outcome_reached = False
     _conclude(tx, hypothesis, status, Conclusion(at=tx.now, by=actor, reason=reason), actor)
     for incident in tx.incidents.live(hypothesis=hypothesis.id):
@@ -147,7 +147,7 @@ def reopen(tx: Transaction, name: str, actor: str = AGENT) -> Hypothesis:
         hypothesis.status, hypothesis.conclusion, hypothesis.outcome_reached = Status.ACTIVE, None, False
         hypothesis.effort = Effort()
         for incident in tx.incidents.live(hypothesis=hypothesis.id):
-            if incident.subject in {proof.id for proof in hypothesis.acceptance}:
+            if incident.subject in {piece.id for piece in hypothesis.acceptance}:
                 transitions.resolve(tx, incident, "the confirmation was taken back", actor)
                 announcements.note(
                     tx, f"↩️ {hypothesis.id}: no longer confirmed; it is active again.", hypothesis.circle
@@ -182,7 +182,7 @@ def archive_if_finished(tx: Transaction, hypothesis: Hypothesis, settings: Setti
 def _is_still_watched(tx: Transaction, hypothesis: Hypothesis, settings: Settings) -> bool:
     if hypothesis.acceptance and in_regression_window(hypothesis, settings, tx.now):
         return True
-    if any(is_watched(hypothesis, proof, settings, tx.now) for proof in hypothesis.proofs):
+    if any(is_watched(hypothesis, piece, settings, tx.now) for piece in hypothesis.tracked):
         return True
     return any(i.is_open and i.severity is Severity.CRITICAL for i in tx.incidents.live(hypothesis=hypothesis.id))
 
@@ -190,41 +190,41 @@ def _is_still_watched(tx: Transaction, hypothesis: Hypothesis, settings: Setting
 def retract(tx: Transaction, name: str, which: str | None, reason: str | None) -> Hypothesis:
     """Takes back evidence for the agent, who names it by its id or its value."""
     hypothesis = find_hypothesis(tx, name)
-    candidates = [proof for proof in hypothesis.proofs if proof.role == "action" and not proof.withdrawn]
-    failed = [proof for proof in candidates if proof.failure]
+    candidates = [piece for piece in hypothesis.tracked if piece.role == "action" and not piece.withdrawn]
+    failed = [piece for piece in candidates if piece.failure]
     chosen = [p for p in candidates if which and _is_named(p, which)] if which or len(failed) != 1 else failed
     if len(chosen) != 1:
-        listing = "; ".join(f"{proof.id} ({proof.label})" for proof in (failed or candidates)[:10]) or "none"
+        listing = "; ".join(f"{piece.id} ({piece.label})" for piece in (failed or candidates)[:10]) or "none"
         raise LeadlineError(f'Send "evidence" with the id of one piece of evidence on an action: {listing}.')
     if not reason:
         raise LeadlineError('Say why you take it back: send a "reason" (--reason on the command line).')
-    proof = chosen[0]
-    incidents = tx.incidents.live(hypothesis=hypothesis.id, subject=proof.id)
+    piece = chosen[0]
+    incidents = tx.incidents.live(hypothesis=hypothesis.id, subject=piece.id)
     # A slip that is corrected before anyone was alerted is counted in the trends, and disturbs nobody.
-    if any(incident.announced for incident in incidents) or (proof.evidence.standing and proof.verified_at):
+    if any(incident.announced for incident in incidents) or (piece.evidence.standing and piece.verified_at):
         announcements.note(
-            tx, f'↩️ {hypothesis.id}: the agent took back {proof.label}: "{safe_line(reason, 200)}"', hypothesis.circle
+            tx, f'↩️ {hypothesis.id}: the agent took back {piece.label}: "{safe_line(reason, 200)}"', hypothesis.circle
         )
     for incident in incidents:
         transitions.resolve(tx, incident, f"the agent retracted it: {safe_line(reason, 200)}", AGENT)
-    withdraw(tx, hypothesis, proof, reason, AGENT)
+    withdraw(tx, hypothesis, piece, reason, AGENT)
     return hypothesis
 
 
-def _is_named(proof: TrackedEvidence, which: str) -> bool:
-    value = proof.evidence.value
+def _is_named(piece: TrackedEvidence, which: str) -> bool:
+    value = piece.evidence.value
     return (
-        which.lower() == proof.id
+        which.lower() == piece.id
         or value == which
         or value.endswith(f"/{which}")
         or (len(which) > 6 and value.startswith(which))
     )
 
 
-def withdraw(tx: Transaction, hypothesis: Hypothesis, proof: TrackedEvidence, reason: str, actor: str) -> None:
-    proof.withdrawn = f"{actor}: {reason}"
-    hypothesis.drop_settled_proofs()
-    event = events.Retracted(proof=proof.id, evidence=proof.label, claim=proof.claim[:200], reason=reason)
+def withdraw(tx: Transaction, hypothesis: Hypothesis, piece: TrackedEvidence, reason: str, actor: str) -> None:
+    piece.withdrawn = f"{actor}: {reason}"
+    hypothesis.drop_settled()
+    event = events.Retracted(piece=piece.id, evidence=piece.label, claim=piece.claim[:200], reason=reason)
     tx.hypotheses.save(hypothesis, event, actor=actor)
 
 

@@ -15,14 +15,14 @@ from leadline.bridges.base.document import Json
 from leadline.bridges.base.text import safe_line
 
 
-def sort_out(
+def split_locked(
     hypothesis: Hypothesis, fields: Json, acceptance: list[Pinned] | None
 ) -> tuple[Json, ApprovalRequest | None]:
     """Returns the fields that may be set now, and a request for the rest. `acceptance` is the whole new list."""
     allowed, request = dict(fields), ApprovalRequest()
     if acceptance is not None:
         request.remove_acceptance = [
-            proof.id for proof in hypothesis.acceptance if not any(check.restates(proof) for check in acceptance)
+            piece.id for piece in hypothesis.acceptance if not any(check.restates(piece) for check in acceptance)
         ]
     if (
         hypothesis.has_failed
@@ -50,7 +50,7 @@ def ask_operator(tx: Transaction, auditor: Auditor, hypothesis: Hypothesis, requ
         announcements.ask_now(tx, auditor, incident)
     return (
         f"Not changed, because it is locked: request #{incident.id} asks the operator to "
-        f"{_wishes(hypothesis, request)}. "
+        f"{_changes_asked(hypothesis, request)}. "
         'Until it is approved the old terms hold. To add a check without dropping one, send "addAcceptance".'
     )
 
@@ -59,8 +59,8 @@ def grant(tx: Transaction, incident: Incident, actor: str) -> None:
     assert incident.request
     assert incident.hypothesis
     hypothesis, request = find_hypothesis(tx, incident.hypothesis), incident.request
-    event = events.Unlocked(request=incident.id, granted=_wishes(hypothesis, request))
-    hypothesis.proofs = [proof for proof in hypothesis.proofs if proof.id not in request.remove_acceptance]
+    event = events.Unlocked(request=incident.id, granted=_changes_asked(hypothesis, request))
+    hypothesis.tracked = [piece for piece in hypothesis.tracked if piece.id not in request.remove_acceptance]
     hypothesis.falsifier = request.fields.get("falsifier", hypothesis.falsifier)
     if "deadline" in request.fields:
         event.deadline_moved_from, hypothesis.review_by = hypothesis.review_by, request.fields["reviewBy"]
@@ -68,18 +68,18 @@ def grant(tx: Transaction, incident: Incident, actor: str) -> None:
     tx.hypotheses.save(hypothesis, event, actor=actor)
 
 
-def _wishes(hypothesis: Hypothesis, request: ApprovalRequest) -> str:
-    dropped = [proof for proof in hypothesis.acceptance if proof.id in request.remove_acceptance]
-    wishes = [f"drop the acceptance check {proof.terms}" for proof in dropped]
+def _changes_asked(hypothesis: Hypothesis, request: ApprovalRequest) -> str:
+    dropped = [piece for piece in hypothesis.acceptance if piece.id in request.remove_acceptance]
+    changes = [f"drop the acceptance check {piece.terms}" for piece in dropped]
     if "falsifier" in request.fields:
         old, new = (safe_line(text or "", 300) for text in (hypothesis.falsifier, request.fields["falsifier"]))
-        wishes.append(f'change the falsifier from "{old}" to "{new}"')
+        changes.append(f'change the falsifier from "{old}" to "{new}"')
     if "deadline" in request.fields:
-        wishes.append(f"move the deadline from {hypothesis.review_by} to {request.fields['reviewBy'] or 'never'}")
-    return "; ".join(wishes)
+        changes.append(f"move the deadline from {hypothesis.review_by} to {request.fields['reviewBy'] or 'never'}")
+    return "; ".join(changes)
 
 
 def _describe(hypothesis: Hypothesis, request: ApprovalRequest) -> str:
-    kept = [proof.terms for proof in hypothesis.acceptance if proof.id not in request.remove_acceptance]
+    kept = [piece.terms for piece in hypothesis.acceptance if piece.id not in request.remove_acceptance]
     left = f" That would leave {'; '.join(kept) or 'no acceptance check'}." if request.remove_acceptance else ""
-    return f"The agent asks to {_wishes(hypothesis, request)}.{left}"
+    return f"The agent asks to {_changes_asked(hypothesis, request)}.{left}"

@@ -22,40 +22,40 @@ _COMMAND_TRIES = 3
 @dataclass(frozen=True, slots=True)
 class RecheckResult:
     hypothesis: str
-    proof: TrackedEvidence
+    piece: TrackedEvidence
     """The evidence as it was when the check began."""
     outcome: Outcome
     began_at: datetime
 
 
-def is_due(hypothesis: Hypothesis, proof: TrackedEvidence, settings: Settings, now: datetime) -> bool:
-    if not proof.outcome or not proof.checked_at:
-        return not proof.withdrawn
-    if not is_watched(hypothesis, proof, settings, now):
+def is_due(hypothesis: Hypothesis, piece: TrackedEvidence, settings: Settings, now: datetime) -> bool:
+    if not piece.outcome or not piece.checked_at:
+        return not piece.withdrawn
+    if not is_watched(hypothesis, piece, settings, now):
         return False
-    if proof.evidence.standing or not is_command(proof.evidence.kind):
+    if piece.evidence.standing or not is_command(piece.evidence.kind):
         return True
-    if proof.role != "kpi" and proof.verdict is not Verdict.VERIFIED and proof.streak < _streak_limit(settings):
+    if piece.role != "kpi" and piece.verdict is not Verdict.VERIFIED and piece.streak < _streak_limit(settings):
         return True
     # A check from the future means that the clock was set back.
-    return not timedelta(0) <= now - proof.checked_at < timedelta(hours=settings.commands.recheck_hours)
+    return not timedelta(0) <= now - piece.checked_at < timedelta(hours=settings.commands.recheck_hours)
 
 
-def job_for(proof: TrackedEvidence) -> CheckJob:
-    evidence = proof.evidence
-    if proof.role == "action" and proof.verified_at and not evidence.standing and evidence.model_extra:
+def job_for(piece: TrackedEvidence) -> CheckJob:
+    evidence = piece.evidence
+    if piece.role == "action" and piece.verified_at and not evidence.standing and evidence.model_extra:
         # A file was fresh when the claim was made. That it ages is no lapse.
         fields = evidence.to_json(compact=True)
         fields.pop("freshWithinMinutes", None)
         evidence = evidence.model_validate(fields)
     # An acceptance check may name a branch, which is to be read anew each time.
-    return CheckJob(evidence, proof.origin, pinned=proof.role != "acceptance")
+    return CheckJob(evidence, piece.origin, pinned=piece.role != "acceptance")
 
 
-def check_proofs(auditor: Auditor, proofs: list[tuple[str, TrackedEvidence]]) -> Iterable[RecheckResult]:
+def check_pieces(auditor: Auditor, tracked: list[tuple[str, TrackedEvidence]]) -> Iterable[RecheckResult]:
     began_at = auditor.environment.clock()
-    for position, outcome in check_each([job_for(proof) for _, proof in proofs], auditor.environment):
-        yield RecheckResult(*proofs[position], outcome, began_at)
+    for position, outcome in check_each([job_for(piece) for _, piece in tracked], auditor.environment):
+        yield RecheckResult(*tracked[position], outcome, began_at)
 
 
 def check_now(
@@ -63,7 +63,7 @@ def check_now(
 ) -> list[RecheckResult]:
     """Stores each outcome as it arrives, so that a slow check does not hold back a quick one."""
     results = []
-    for result in check_proofs(auditor, [(hypothesis.id, proof) for proof in hypothesis.proofs if wanted(proof)]):
+    for result in check_pieces(auditor, [(hypothesis.id, piece) for piece in hypothesis.tracked if wanted(piece)]):
         results.append(result)
         if is_news(result, auditor.settings):
             with auditor.ledger.write() as tx:
@@ -73,14 +73,14 @@ def check_now(
 
 def is_news(result: RecheckResult, settings: Settings) -> bool:
     """Tells whether a result must be stored. An audit in which nothing changed should write nothing."""
-    proof, outcome = result.proof, result.outcome
-    if not proof.outcome or outcome.verdict is not proof.verdict or outcome.value != proof.outcome.value:
+    piece, outcome = result.piece, result.outcome
+    if not piece.outcome or outcome.verdict is not piece.verdict or outcome.value != piece.outcome.value:
         return True
-    if outcome.verdict is not Verdict.VERIFIED and proof.streak < _streak_limit(settings):
+    if outcome.verdict is not Verdict.VERIFIED and piece.streak < _streak_limit(settings):
         return True
-    if is_command(proof.evidence.kind):
-        return not proof.evidence.standing or outcome.weakened != proof.outcome.weakened
-    return outcome.verdict is not Verdict.VERIFIED and outcome.detail != proof.outcome.detail
+    if is_command(piece.evidence.kind):
+        return not piece.evidence.standing or outcome.weakened != piece.outcome.weakened
+    return outcome.verdict is not Verdict.VERIFIED and outcome.detail != piece.outcome.detail
 
 
 def store(tx: Transaction, result: RecheckResult, settings: Settings) -> None:
@@ -91,32 +91,32 @@ def store(tx: Transaction, result: RecheckResult, settings: Settings) -> None:
 
 def store_on(tx: Transaction, hypothesis: Hypothesis, result: RecheckResult, settings: Settings) -> None:
     """Stores a result on `hypothesis`, which must be as the ledger has it now."""
-    proof = hypothesis.proof(result.proof.id)
-    if not proof or proof.action != result.proof.action:
+    piece = hypothesis.piece(result.piece.id)
+    if not piece or piece.action != result.piece.action:
         return
-    if proof.checked_at and proof.checked_at != result.proof.checked_at and proof.checked_at > result.began_at:
+    if piece.checked_at and piece.checked_at != result.piece.checked_at and piece.checked_at > result.began_at:
         return
-    outcome, previous = result.outcome, proof.verdict
-    first_decision = not (proof.verified_at or proof.failure) and outcome.verdict is not Verdict.UNVERIFIED
+    outcome, previous = result.outcome, piece.verdict
+    first_decision = not (piece.verified_at or piece.failure) and outcome.verdict is not Verdict.UNVERIFIED
     first_decision &= not hypothesis.job
-    proof.streak = min(proof.streak + 1, _streak_limit(settings)) if outcome.verdict is previous else 1
-    proof.outcome, proof.checked_at = outcome, result.began_at
+    piece.streak = min(piece.streak + 1, _streak_limit(settings)) if outcome.verdict is previous else 1
+    piece.outcome, piece.checked_at = outcome, result.began_at
     if outcome.verdict is Verdict.VERIFIED:
-        _note_success(tx, hypothesis, proof, outcome, settings, at_first_look=previous is None)
+        _note_success(tx, hypothesis, piece, outcome, settings, at_first_look=previous is None)
     elif outcome.verdict is Verdict.CONTRADICTED:
-        proof.failure, proof.failures = outcome, min(proof.failures + 1, _streak_limit(settings))
-        hypothesis.has_failed |= proof.role == "action" or not hypothesis.is_open
-    if proof.role == "kpi" and outcome.value is not None:
-        _note_measurement(tx, hypothesis, proof.claim, outcome.value)
-    hypothesis.drop_settled_proofs()
+        piece.failure, piece.failures = outcome, min(piece.failures + 1, _streak_limit(settings))
+        hypothesis.has_failed |= piece.role == "action" or not hypothesis.is_open
+    if piece.role == "kpi" and outcome.value is not None:
+        _note_measurement(tx, hypothesis, piece.claim, outcome.value)
+    hypothesis.drop_settled()
     if outcome.verdict is previous:
-        tx.hypotheses.save(hypothesis, events.Saved(kind="rechecked", proof=proof.id))
+        tx.hypotheses.save(hypothesis, events.Saved(kind="rechecked", piece=piece.id))
     else:
         event = events.VerdictChanged(
-            proof=proof.id,
-            role=proof.role,
-            evidence=proof.label,
-            claim=proof.claim[:200],
+            piece=piece.id,
+            role=piece.role,
+            evidence=piece.label,
+            claim=piece.claim[:200],
             verdict=outcome.verdict,
             expected=outcome.expected,
             observed=outcome.observed,
@@ -132,29 +132,29 @@ def _streak_limit(settings: Settings) -> int:
 def _note_success(
     tx: Transaction,
     hypothesis: Hypothesis,
-    proof: TrackedEvidence,
+    piece: TrackedEvidence,
     outcome: Outcome,
     settings: Settings,
     *,
     at_first_look: bool,
 ) -> None:
-    proof.failure, proof.failures = None, 0
-    if proof.verified_at and not at_first_look:
+    piece.failure, piece.failures = None, 0
+    if piece.verified_at and not at_first_look:
         return
-    if not proof.verified_at:
-        proof.verified_at, proof.receipt = tx.now, outcome.observed
-    proof.passed_at_start = proof.role == "acceptance" and at_first_look
-    if proof.role == "kpi" or proof.passed_at_start or outcome.weakened:
+    if not piece.verified_at:
+        piece.verified_at, piece.receipt = tx.now, outcome.observed
+    piece.passed_at_start = piece.role == "acceptance" and at_first_look
+    if piece.role == "kpi" or piece.passed_at_start or outcome.weakened:
         return
     if is_old(hypothesis, outcome, settings.audit.old_evidence_days):
         return
-    identity = f"{proof.evidence.kind}:{outcome.identity or proof.evidence.key()}"
+    identity = f"{piece.evidence.kind}:{outcome.identity or piece.evidence.key()}"
     made_at = hypothesis.updated_at if at_first_look else tx.now
-    if not note_progress(tx, hypothesis, identity, proof.action, made_at):
+    if not note_progress(tx, hypothesis, identity, piece.action, made_at):
         effort = hypothesis.effort
         # Progress sets the updates to none, so old evidence beside new evidence on one action is no repeat.
-        if effort.updates and proof.action != effort.repeated_on:
-            effort.repeats, effort.repeated_on = effort.repeats + 1, proof.action
+        if effort.updates and piece.action != effort.repeated_on:
+            effort.repeats, effort.repeated_on = effort.repeats + 1, piece.action
 
 
 def note_progress(tx: Transaction, hypothesis: Hypothesis, identity: str, action: int | str, at: datetime) -> bool:

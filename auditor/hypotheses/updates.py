@@ -101,13 +101,13 @@ def _new(tx: Transaction, name: str, origin: Origin, job: str | None = None) -> 
 def _prepare(auditor: Auditor, data: Any, origin: Origin) -> _Prepared:
     changes = read_changes(data, auditor.environment.clock(), auditor.settings.alerts.zone)
     checks = (changes.acceptance or []) + changes.added_acceptance
-    with CheckBatch(auditor.environment) as session:
+    with CheckBatch(auditor.environment) as batch:
         return _Prepared(
             changes,
             origin,
-            [Pinned.of(item, origin, session) for item in (changes.action.evidence if changes.action else [])],
-            [Pinned.for_acceptance(item, origin, session) for item in checks],
-            [(kpi, Pinned.of(check, origin, session) if check else None) for kpi, check in changes.kpis or []],
+            [Pinned.of(item, origin, batch) for item in (changes.action.evidence if changes.action else [])],
+            [Pinned.for_acceptance(item, origin, batch) for item in checks],
+            [(kpi, Pinned.of(check, origin, batch) if check else None) for kpi, check in changes.kpis or []],
         )
 
 
@@ -119,7 +119,7 @@ def _apply(
     changes, before = prepared.changes, hypothesis.model_copy(deep=True)
     recorded = Recorded(hypothesis.id, pushback=list(changes.pushback))
     restated = prepared.acceptance if changes.acceptance is not None else None
-    allowed, held = locked_terms.sort_out(hypothesis, changes.fields, restated)
+    allowed, held = locked_terms.split_locked(hypothesis, changes.fields, restated)
     for name, value in allowed.items():
         setattr(hypothesis, name, value)
     hypothesis.tasks_done &= set(hypothesis.tasks) <= set(before.tasks)
@@ -152,28 +152,28 @@ def _apply(
 def _add_evidence(
     tx: Transaction, hypothesis: Hypothesis, prepared: _Prepared, recorded: Recorded, event: events.Described
 ) -> None:
-    known, origin = {proof.id for proof in hypothesis.proofs}, prepared.origin
+    known, origin = {piece.id for piece in hypothesis.tracked}, prepared.origin
     if new := prepared.changes.action:
         number = hypothesis.last_action.number + 1 if hypothesis.last_action else 1
         action = Action(number=number, description=new.description, result=new.result, date=new.date or stamp(tx.now))
         tracked_evidence.replace_action(hypothesis, action, prepared.cited, origin, tx.now)
-        event.action = action.to_json() | {"evidence": [_listed(proof) for proof in hypothesis.cited]}
-        recorded.checked += [proof.id for proof in hypothesis.cited]
+        event.action = action.to_json() | {"evidence": [_listed(piece) for piece in hypothesis.cited]}
+        recorded.checked += [piece.id for piece in hypothesis.cited]
     if added := tracked_evidence.add_acceptance(hypothesis, prepared.acceptance, origin, tx.now):
-        event.acceptance = [_listed(proof) for proof in added]
+        event.acceptance = [_listed(piece) for piece in added]
     if prepared.changes.kpis is not None:
         for name in tracked_evidence.replace_kpis(hypothesis, prepared.kpis, origin, tx.now):
             recorded.pushback.append(
                 f'The KPI "{name}" is measured by Leadline, so the value that you sent was left out.'
             )
-    fresh = [proof for proof in hypothesis.proofs if proof.id not in known and proof.role != "action"]
-    if measurements := [_listed(proof) for proof in fresh if proof.role == "kpi"]:
+    fresh = [piece for piece in hypothesis.tracked if piece.id not in known and piece.role != "action"]
+    if measurements := [_listed(piece) for piece in fresh if piece.role == "kpi"]:
         event.measurements = measurements
-    recorded.checked += [proof.id for proof in fresh]
+    recorded.checked += [piece.id for piece in fresh]
 
 
-def _listed(proof: TrackedEvidence) -> Json:
-    return {"id": proof.id} | proof.evidence.to_json(compact=True)
+def _listed(piece: TrackedEvidence) -> Json:
+    return {"id": piece.id} | piece.evidence.to_json(compact=True)
 
 
 def _note_differences(before: Hypothesis, after: Hypothesis, event: events.Described) -> None:
@@ -201,7 +201,7 @@ def _count_effort(hypothesis: Hypothesis, before: Hypothesis, log: list[Json], *
     effort.updates += is_update
     if hypothesis.next_action != before.next_action and before.next_action:
         effort.next_actions = [*effort.next_actions, testability.gist(before.next_action)][-_NEXT_ACTIONS_KEPT:]
-        effort.circles += testability.gist(hypothesis.next_action or "") in effort.next_actions[:-1]
+        effort.loops += testability.gist(hypothesis.next_action or "") in effort.next_actions[:-1]
 
 
 def _check(
@@ -210,7 +210,7 @@ def _check(
     refusals: list[str] = []
 
     def work() -> None:
-        check_now(auditor, hypothesis, lambda proof: proof.id in recorded.checked)
+        check_now(auditor, hypothesis, lambda piece: piece.id in recorded.checked)
         if changes.outcome_reached and not (hypothesis.outcome_reached and hypothesis.status is Status.CONFIRMED):
             try:
                 lifecycle.confirm(auditor, hypothesis.id)
@@ -221,7 +221,7 @@ def _check(
     with auditor.ledger.read() as tx:
         hypothesis = find_hypothesis(tx, hypothesis.id)
     recorded.pushback += [
-        line for proof in hypothesis.proofs if (line := _remark(proof, recorded, is_job=bool(hypothesis.job)))
+        line for piece in hypothesis.tracked if (line := _remark(piece, recorded, is_job=bool(hypothesis.job)))
     ]
     recorded.pushback += refusals
     if changes.outcome_reached and not finished:
@@ -229,17 +229,17 @@ def _check(
     return recorded
 
 
-def _remark(proof: TrackedEvidence, recorded: Recorded, *, is_job: bool) -> str | None:
-    name, outcome = f"{proof.id} ({proof.label})", proof.outcome
+def _remark(piece: TrackedEvidence, recorded: Recorded, *, is_job: bool) -> str | None:
+    name, outcome = f"{piece.id} ({piece.label})", piece.outcome
     way_out = (
-        f'Make it true, or take it back with the action "retract" and {{"evidence": "{proof.id}", "reason": "..."}}'
+        f'Make it true, or take it back with the action "retract" and {{"evidence": "{piece.id}", "reason": "..."}}'
     )
-    if proof.id not in recorded.checked:
-        is_false = proof.role == "action" and proof.failure and not proof.verified_at and not proof.withdrawn
+    if piece.id not in recorded.checked:
+        is_false = piece.role == "action" and piece.failure and not piece.verified_at and not piece.withdrawn
         return f"{name} still stands contradicted; other evidence does not clear it. {way_out}." if is_false else None
     if not outcome:
         return f'{name} is pending: its check is slow. Use "get" for the verdict before you report it as done.'
-    if proof.passed_at_start:
+    if piece.passed_at_start:
         return f"The acceptance check {name} already passes, so it cannot show progress. Add one that fails today."
     if outcome.weakened:
         return f"{name} ran on a weakened suite: {'; '.join(outcome.weakened[:3])}."
@@ -247,7 +247,7 @@ def _remark(proof: TrackedEvidence, recorded: Recorded, *, is_job: bool) -> str 
         return (
             f"{name} does not hold yet: {outcome.detail}. The operator is told if it still fails once the job is due."
         )
-    if outcome.verdict is Verdict.CONTRADICTED and proof.role == "action":
+    if outcome.verdict is Verdict.CONTRADICTED and piece.role == "action":
         return f"{name} is contradicted: {outcome.detail}. {way_out}, or the operator is told at the next audit."
     if outcome.verdict is Verdict.UNVERIFIED and outcome.value is None:
         return f"{name} is unverified: {outcome.detail}."

@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.ledger.database import Ledger, LedgerError, Transaction
-from leadline.auditor.ledger.outbox import Parcel
+from leadline.auditor.ledger.outbox import OutboxRow
 from leadline.bridges.base.durations import duration
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import safe_line
@@ -34,36 +34,36 @@ def deliver(auditor: Auditor, channels: Mapping[str, Channel]) -> None:
         try:
             # The system frees this lock when its holder is killed, which a claim stored in the ledger would not be.
             with FileLock(auditor.home / f"{route}.lock", timeout=0):
-                while parcel := _next_due(auditor, route):
-                    _attempt(auditor, channel, parcel)
+                while queued := _next_due(auditor, route):
+                    _attempt(auditor, channel, queued)
         except Timeout:
             continue
         except OSError as error:
             raise LeadlineError(f"Cannot write in {auditor.home}: {error.strerror}.") from None
 
 
-def _next_due(auditor: Auditor, route: str) -> Parcel | None:
+def _next_due(auditor: Auditor, route: str) -> OutboxRow | None:
     with auditor.ledger.read() as tx:
-        parcel = tx.outbox.next_waiting(route)
-    return parcel if parcel and parcel.is_due else None
+        queued = tx.outbox.next_waiting(route)
+    return queued if queued and queued.is_due else None
 
 
-def _attempt(auditor: Auditor, channel: Channel, parcel: Parcel) -> None:
-    key = parcel.message.id
-    state, reason, wait = _unrecorded[key] = _unrecorded.get(key) or _send(channel, parcel)
+def _attempt(auditor: Auditor, channel: Channel, queued: OutboxRow) -> None:
+    key = queued.message.id
+    state, reason, wait = _unrecorded[key] = _unrecorded.get(key) or _send(channel, queued)
     with auditor.ledger.write() as tx:
-        tx.outbox.record_attempt(parcel, state, error=reason, wait=wait)
+        tx.outbox.record_attempt(queued, state, error=reason, wait=wait)
     del _unrecorded[key]
 
 
-def _send(channel: Channel, parcel: Parcel) -> _Attempt:
+def _send(channel: Channel, queued: OutboxRow) -> _Attempt:
     state, reason, wait = "sent", None, 0.0
     try:
-        channel.send(parcel.message)
+        channel.send(queued.message)
     except Exception as error:
         failure = error if isinstance(error, DeliveryError) else DeliveryError(f"{type(error).__name__}: {error}")
         state, reason = "failed" if failure.permanent else "waiting", safe_line(str(failure), 200)
-        backoff = min(_FIRST_WAIT_SECONDS * 2 ** min(parcel.attempts, 10), _LONGEST_WAIT_SECONDS)
+        backoff = min(_FIRST_WAIT_SECONDS * 2 ** min(queued.attempts, 10), _LONGEST_WAIT_SECONDS)
         wait = min(failure.retry_after or backoff, _LONGEST_RETRY_AFTER.total_seconds())
         log.warning("A message was not delivered: %s", reason)
     return state, reason, wait

@@ -144,7 +144,7 @@ def summary(incident: Incident) -> Json:
     )
 
 
-def verdict_line(proof: TrackedEvidence, outcome: Outcome | None) -> str:
+def verdict_line(piece: TrackedEvidence, outcome: Outcome | None) -> str:
     if not outcome:
-        return f"⏳ {proof.short_label}: pending"
-    return f"{VERDICT_MARKS[outcome.verdict]} {proof.short_label}: {one_line(outcome.detail, 220)}"
+        return f"⏳ {piece.short_label}: pending"
+    return f"{VERDICT_MARKS[outcome.verdict]} {piece.short_label}: {one_line(outcome.detail, 220)}"

@@ -16,7 +16,7 @@ from leadline.auditor.ledger.counters import Counters
 from leadline.auditor.ledger.history import History
 from leadline.auditor.ledger.meta import Meta
 from leadline.auditor.ledger.outbox import Outbox
-from leadline.auditor.ledger.ranks import Standings
+from leadline.auditor.ledger.ranks import Ranks
 from leadline.auditor.ledger.tables import Records, in_sight
 from leadline.auditor.records.circles import Sight
 from leadline.auditor.records.hypothesis import Hypothesis
@@ -59,7 +59,7 @@ class Transaction:
         self.promises = Records(db, self.history, "promises", Promise, spoken)
         self.outbox = Outbox(db, now)
         self.alerts = Alerts(db)
-        self.standings = Standings(db, seen)
+        self.ranks = Ranks(db, seen)
         self.counters = Counters(db)
 
     def with_sight(self, sight: Sight) -> "Transaction":

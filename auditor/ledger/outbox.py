@@ -18,7 +18,7 @@ _KEEP_SENT = timedelta(days=30)
 
 
 @dataclass(frozen=True)
-class Parcel:
+class OutboxRow:
     id: int
     message: Message
     state: str
@@ -45,16 +45,16 @@ class Outbox:
                     (route, json.dumps(asdict(part)), stamp(self._now), stamp(self._now)),
                 )
 
-    def next_waiting(self, route: str) -> Parcel | None:
+    def next_waiting(self, route: str) -> OutboxRow | None:
         return self._first("route = ? AND state = 'waiting' ORDER BY id", route)
 
-    def last_tried(self, route: str) -> Parcel | None:
+    def last_tried(self, route: str) -> OutboxRow | None:
         return self._first("route = ? AND attempts > 0 ORDER BY id DESC", route)
 
-    def record_attempt(self, parcel: Parcel, state: str, *, error: str | None = None, wait: float = 0) -> None:
+    def record_attempt(self, queued: OutboxRow, state: str, *, error: str | None = None, wait: float = 0) -> None:
         self._db.execute(
             "UPDATE outbox SET state = ?, attempts = attempts + 1, error = ?, tried_at = ?, due_at = ? WHERE id = ?",
-            (state, error, stamp(self._now), stamp(self._now + timedelta(seconds=wait)), parcel.id),
+            (state, error, stamp(self._now), stamp(self._now + timedelta(seconds=wait)), queued.id),
         )
 
     def retry_failed(self, route: str) -> None:
@@ -74,7 +74,7 @@ class Outbox:
     def prune(self) -> None:
         self._db.execute("DELETE FROM outbox WHERE state = 'sent' AND due_at < ?", (stamp(self._now - _KEEP_SENT),))
 
-    def _first(self, where: str, route: str) -> Parcel | None:
+    def _first(self, where: str, route: str) -> OutboxRow | None:
         # A try that lies in the future means that the clock was turned back, and then there is no wait to keep.
         is_due = "tried_at IS NULL OR ?1 < tried_at OR ?1 >= due_at"
         query = f"SELECT id, message, state, created_at, {is_due}, attempts, error FROM outbox WHERE {where} LIMIT 1"
@@ -82,4 +82,6 @@ class Outbox:
             return None
         fields = json.loads(row[1])
         fields["buttons"] = tuple(tuple(Button(**button) for button in line) for line in fields["buttons"])
-        return Parcel(row[0], Message(**fields), row[2], datetime.fromisoformat(row[3]), bool(row[4]), row[5], row[6])
+        return OutboxRow(
+            row[0], Message(**fields), row[2], datetime.fromisoformat(row[3]), bool(row[4]), row[5], row[6]
+        )

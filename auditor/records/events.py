@@ -53,7 +53,7 @@ class Saved(Event):
         "promise.replaced",
         "promise.broken",
     ]
-    proof: str | None = None
+    piece: str | None = Field(None, alias="proof")
     task: str | None = None
     stage: str | None = None
     text: str | None = None
@@ -107,7 +107,7 @@ class Logged(Event):
 
 class VerdictChanged(Event):
     kind: Literal["verdict"] = "verdict"
-    proof: str
+    piece: str = Field(alias="proof")
     role: Literal["action", "acceptance", "kpi"]
     evidence: str
     claim: str
@@ -134,7 +134,7 @@ class Measured(Event):
 
 class Retracted(Event):
     kind: Literal["retracted"] = "retracted"
-    proof: str
+    piece: str = Field(alias="proof")
     evidence: str
     claim: str
     reason: str

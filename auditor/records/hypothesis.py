@@ -108,7 +108,7 @@ class Effort(Document):
     repeated_on: int = 0
     """The action that was last counted as a repeat."""
     next_actions: list[str] = Field(default_factory=list)
-    circles: int = 0
+    loops: int = Field(0, alias="circles")
 
 
 class BarnacleSource(Document):
@@ -146,8 +146,8 @@ class Hypothesis(Document):
     tasks: list[str] = Field(default_factory=list)
     last_action: Action | None = None
 
-    proofs: list[TrackedEvidence] = Field(default_factory=list)
-    proofs_made: int = 0
+    tracked: list[TrackedEvidence] = Field(default_factory=list, alias="proofs")
+    tracked_count: int = Field(0, alias="proofsMade")
     log_entries: int = 0
     progress_at: Moment | None = None
     effort: Effort = Field(default_factory=Effort)
@@ -179,32 +179,32 @@ class Hypothesis(Document):
 
     @property
     def acceptance(self) -> list[TrackedEvidence]:
-        return [proof for proof in self.proofs if proof.role == "acceptance"]
+        return [piece for piece in self.tracked if piece.role == "acceptance"]
 
     @property
     def cited(self) -> list[TrackedEvidence]:
         """Returns the evidence on the last action."""
-        return [proof for proof in self.proofs if self.is_cited(proof)]
+        return [piece for piece in self.tracked if self.is_cited(piece)]
 
-    def is_cited(self, proof: TrackedEvidence) -> bool:
-        return proof.role == "action" and self.last_action is not None and proof.action == self.last_action.number
+    def is_cited(self, piece: TrackedEvidence) -> bool:
+        return piece.role == "action" and self.last_action is not None and piece.action == self.last_action.number
 
-    def proof(self, proof_id: str) -> TrackedEvidence | None:
-        return next((proof for proof in self.proofs if proof.id == proof_id), None)
+    def piece(self, piece_id: str) -> TrackedEvidence | None:
+        return next((piece for piece in self.tracked if piece.id == piece_id), None)
 
-    def add_proof(self, **fields: Any) -> TrackedEvidence:
-        self.proofs_made += 1
-        self.proofs.append(TrackedEvidence(id=f"e{self.proofs_made}", **fields))
-        return self.proofs[-1]
+    def track(self, **fields: Any) -> TrackedEvidence:
+        self.tracked_count += 1
+        self.tracked.append(TrackedEvidence(id=f"e{self.tracked_count}", **fields))
+        return self.tracked[-1]
 
-    def drop_settled_proofs(self) -> None:
+    def drop_settled(self) -> None:
         """Drops the evidence of earlier actions, unless it is failed, pending or standing."""
-        self.proofs = [
-            proof
-            for proof in self.proofs
-            if proof.role != "action"
-            or self.is_cited(proof)
-            or (not proof.withdrawn and (proof.failure or not proof.outcome or proof.evidence.standing))
+        self.tracked = [
+            piece
+            for piece in self.tracked
+            if piece.role != "action"
+            or self.is_cited(piece)
+            or (not piece.withdrawn and (piece.failure or not piece.outcome or piece.evidence.standing))
         ]
 
     def about(self) -> Json:

@@ -7,15 +7,15 @@ from leadline.auditor.records.hypothesis import Hypothesis, Status, TrackedEvide
 from leadline.auditor.records.settings import Settings
 
 
-def is_watched(hypothesis: Hypothesis, proof: TrackedEvidence, settings: Settings, now: datetime) -> bool:
-    if proof.withdrawn or hypothesis.archived:
+def is_watched(hypothesis: Hypothesis, piece: TrackedEvidence, settings: Settings, now: datetime) -> bool:
+    if piece.withdrawn or hypothesis.archived:
         return False
-    if proof.role == "kpi":
+    if piece.role == "kpi":
         return hypothesis.is_open
-    if proof.role == "acceptance":
+    if piece.role == "acceptance":
         # A regression that was seen in the window stays under watch after it.
-        return in_regression_window(hypothesis, settings, now) or (is_proven(hypothesis) and bool(proof.failure))
-    return hypothesis.is_open or not proof.outcome or bool(proof.failure) or proof.evidence.standing
+        return in_regression_window(hypothesis, settings, now) or (is_proven(hypothesis) and bool(piece.failure))
+    return hypothesis.is_open or not piece.outcome or bool(piece.failure) or piece.evidence.standing
 
 
 def is_proven(hypothesis: Hypothesis) -> bool:

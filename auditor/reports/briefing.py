@@ -5,7 +5,7 @@ from datetime import timedelta
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.incidents.wording import capped
 from leadline.auditor.records.hypothesis import Hypothesis
-from leadline.auditor.records.incident import ENDED_BY_ACKNOWLEDGING, OF_JOBS
+from leadline.auditor.records.incident import ENDED_BY_ACKNOWLEDGING, OF_JOBS, Incident
 from leadline.bridges.base.text import safe_line
 
 OPEN_INCIDENTS = "Open incidents."
@@ -23,10 +23,7 @@ def briefing(auditor: Auditor, agent: str, place: str = "") -> str:
     sections = []
     if incidents:
         incidents.sort(key=lambda incident: incident.finding.order)
-        lines = [
-            f"- {' '.join(filter(None, (i.hypothesis, _proof(i.subject))))} {i.code}: {safe_line(i.detail, 200)}"
-            for i in incidents
-        ]
+        lines = [f"- {_subject(i)} {i.code}: {safe_line(i.detail, 200)}" for i in incidents]
         advice = f'{OPEN_INCIDENTS} Make the claim true, or "retract" it; other evidence does not clear it.'
         sections.append(f"{advice}\n{capped(lines, _INCIDENTS_SHOWN)}")
     if here := [f"- {safe_line(i.detail, 300)}" for i in still_open if i.place and i.place == place]:
@@ -48,8 +45,9 @@ def briefing(auditor: Auditor, agent: str, place: str = "") -> str:
     )
 
 
-def _proof(subject: str) -> str:
-    return f"evidence {subject}" if subject[:1] == "e" and subject[1:].isdigit() else ""
+def _subject(incident: Incident) -> str:
+    is_evidence = incident.subject[:1] == "e" and incident.subject[1:].isdigit()
+    return " ".join(filter(None, (incident.hypothesis, is_evidence and f"evidence {incident.subject}")))
 
 
 def _line(hypothesis: Hypothesis) -> str:

@@ -83,8 +83,8 @@ def compose(tx: Transaction, auditor: Auditor, findings: list[Finding], *, since
     if older := len(warnings) - len(new):
         paragraphs.append(f"{counted(older, 'earlier warning')} unchanged.")
     paragraphs.append(trends.brief(trends.measure(tx, coverage.DAYS, zone)))
-    proof = "Keep this message. With it, this command shows whether the record is changed later:"
-    paragraphs.append(f"{proof}\nleadline ledger verify --head {head_of(tx)}")
+    advice = "Keep this message. With it, this command shows whether the record is changed later:"
+    paragraphs.append(f"{advice}\nleadline ledger verify --head {head_of(tx)}")
     return "\n\n".join(filter(None, paragraphs))
 
 

@@ -26,17 +26,17 @@ def verdict_json(outcome: Outcome | None) -> Json:
     return {"verdict": outcome.verdict.value, "detail": outcome.detail} | extras
 
 
-def proof_json(proof: TrackedEvidence) -> Json:
-    holds = proof.verdict is Verdict.VERIFIED
-    view = {"id": proof.id} | proof.evidence.to_json(compact=True) | verdict_json(proof.outcome)
+def evidence_json(piece: TrackedEvidence) -> Json:
+    holds = piece.verdict is Verdict.VERIFIED
+    view = {"id": piece.id} | piece.evidence.to_json(compact=True) | verdict_json(piece.outcome)
     view |= {
         "verified": holds,
-        "verifiedAt": stamp(proof.verified_at) if proof.verified_at else None,
+        "verifiedAt": stamp(piece.verified_at) if piece.verified_at else None,
         "verifyError": None if holds else view["detail"],
     }
-    optional = {"withdrawn": proof.withdrawn, "passedWhenDeclared": proof.passed_at_start}
-    if proof.receipt and not holds:
-        optional["receipt"] = proof.receipt
+    optional = {"withdrawn": piece.withdrawn, "passedWhenDeclared": piece.passed_at_start}
+    if piece.receipt and not holds:
+        optional["receipt"] = piece.receipt
     return view | {key: value for key, value in optional.items() if value}
 
 
@@ -49,13 +49,14 @@ def project_json(tx: Transaction, hypothesis: Hypothesis, recent: int | None = N
     project |= {
         "status": hypothesis.shown_status,
         "kpis": [_kpi_json(tx, hypothesis, kpi, recent) for kpi in hypothesis.kpis],
-        "acceptance": [proof_json(proof) for proof in hypothesis.acceptance],
+        "acceptance": [evidence_json(piece) for piece in hypothesis.acceptance],
         "lastAction": action
-        and action.model_dump(mode="json", exclude={"number"}) | {"evidence": list(map(proof_json, hypothesis.cited))},
+        and action.model_dump(mode="json", exclude={"number"})
+        | {"evidence": list(map(evidence_json, hypothesis.cited))},
         "earlierEvidence": [
-            proof_json(proof) | {"claim": proof.claim}
-            for proof in hypothesis.proofs
-            if proof.role == "action" and not hypothesis.is_cited(proof)
+            evidence_json(piece) | {"claim": piece.claim}
+            for piece in hypothesis.tracked
+            if piece.role == "action" and not hypothesis.is_cited(piece)
         ],
         "log": log,
         "verifications": _verifications(tx, hypothesis, recent and 3),
@@ -66,12 +67,12 @@ def project_json(tx: Transaction, hypothesis: Hypothesis, recent: int | None = N
 
 
 def _kpi_json(tx: Transaction, hypothesis: Hypothesis, kpi: Kpi, recent: int | None) -> Json:
-    proof = next((proof for proof in hypothesis.proofs if proof.role == "kpi" and proof.claim == kpi.name), None)
-    if not proof:
+    piece = next((piece for piece in hypothesis.tracked if piece.role == "kpi" and piece.claim == kpi.name), None)
+    if not piece:
         return kpi.to_json()
     points = [e for e in tx.history.of(hypothesis.id, events.Measured, last=_SERIES_POINTS) if e.event.kpi == kpi.name]
     series = [{"at": entry.at, "value": entry.event.value} for entry in points[-(recent or _SERIES_POINTS) :]]
-    return kpi.to_json() | {"check": proof_json(proof), "series": series}
+    return kpi.to_json() | {"check": evidence_json(piece), "series": series}
 
 
 def _verifications(tx: Transaction, hypothesis: Hypothesis, recent: int | None) -> list[Json]:
@@ -93,9 +94,9 @@ def recorded(auditor: Auditor, result: Recorded, recent: int | None = None) -> J
     with auditor.ledger.read() as tx:
         hypothesis = find_hypothesis(tx, result.id)
         evidence = [
-            {"id": proof.id, "kind": proof.evidence.kind, "value": proof.evidence.value} | verdict_json(proof.outcome)
-            for proof in hypothesis.proofs
-            if proof.id in result.checked
+            {"id": piece.id, "kind": piece.evidence.kind, "value": piece.evidence.value} | verdict_json(piece.outcome)
+            for piece in hypothesis.tracked
+            if piece.id in result.checked
         ]
         return {"evidence": evidence, "pushback": result.pushback, "project": project_json(tx, hypothesis, recent)}
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from leadline.auditor.ledger.database import Transaction
-from leadline.auditor.ledger.ranks import Standing
+from leadline.auditor.ledger.ranks import Rank
 from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.hypothesis import Hypothesis
@@ -21,19 +21,19 @@ CRITICAL, WARNING, UNPROVEN, VERIFIED, CONCLUDED = range(5)
 _MOST_FRESH_HYPOTHESES = 40
 
 
-def group(standing: Standing) -> int:
-    return standing.rank // 100
+def group(rank: Rank) -> int:
+    return rank.order // 100
 
 
-def standing_of(hypothesis: Hypothesis, findings: list[Finding]) -> Standing:
+def rank_of(hypothesis: Hypothesis, findings: list[Finding]) -> Rank:
     """Ranks a hypothesis by its findings, which come worst first."""
     if findings and (worst := findings[0]).severity is not Severity.HINT:
         level = CRITICAL if worst.severity is Severity.CRITICAL else WARNING
-        return Standing(level * 100 + worst.order[1], worst.code)
+        return Rank(level * 100 + worst.order[1], worst.code)
     if not hypothesis.is_open:
-        return Standing(CONCLUDED * 100, "")
-    verdicts = {proof.verdict for proof in hypothesis.cited if not proof.withdrawn}
-    return Standing((VERIFIED if verdicts == {Verdict.VERIFIED} else UNPROVEN) * 100, "")
+        return Rank(CONCLUDED * 100, "")
+    verdicts = {piece.verdict for piece in hypothesis.cited if not piece.withdrawn}
+    return Rank((VERIFIED if verdicts == {Verdict.VERIFIED} else UNPROVEN) * 100, "")
 
 
 def rule_findings(hypothesis: Hypothesis, settings: Settings, now: datetime) -> list[Finding]:
@@ -64,30 +64,30 @@ class RankBoard:
     def __init__(self, tx: Transaction, settings: Settings) -> None:
         last = tx.meta.get("audit", {})
         self.audited_at = datetime.fromisoformat(last["at"]) if last else None
-        self._stored = tx.standings
+        self._stored = tx.ranks
         touched = tx.history.hypotheses_touched_after(last.get("seq", 0), most=_MOST_FRESH_HYPOTHESES)
-        self._fresh: dict[str, Standing | None] = {}
-        if len(touched) == _MOST_FRESH_HYPOTHESES and tx.hypotheses.count_live() != tx.standings.count():
+        self._fresh: dict[str, Rank | None] = {}
+        if len(touched) == _MOST_FRESH_HYPOTHESES and tx.hypotheses.count_live() != tx.ranks.count():
             # Too much to work out for one reply. The rest stand as they did, until the next audit.
-            added, gone = tx.standings.out_of_date()
-            self._fresh = {**dict.fromkeys(gone), **dict.fromkeys(added, Standing(UNPROVEN * 100, ""))}
+            added, gone = tx.ranks.out_of_date()
+            self._fresh = {**dict.fromkeys(gone), **dict.fromkeys(added, Rank(UNPROVEN * 100, ""))}
         self._fresh |= {name: _afresh(tx, name, settings) for name in touched}
 
-    def worst_first(self, most: int | None = None) -> list[tuple[str, Standing]]:
+    def worst_first(self, most: int | None = None) -> list[tuple[str, Rank]]:
         stored = self._stored.worst(most and most + len(self._fresh))
-        rows = [(name, standing) for name, standing in (stored | self._fresh).items() if standing]
-        return sorted(rows, key=lambda row: (row[1].rank, row[0]))[:most]
+        rows = [(name, rank) for name, rank in (stored | self._fresh).items() if rank]
+        return sorted(rows, key=lambda row: (row[1].order, row[0]))[:most]
 
     def counts(self) -> Counter[int]:
         """Counts the hypotheses in each group."""
         counts: Counter[int] = Counter()
-        for rank, number in self._stored.count_by_rank(without=list(self._fresh)):
-            counts[rank // 100] += number
-        return counts + Counter(group(standing) for standing in self._fresh.values() if standing)
+        for order, number in self._stored.count_by_rank(without=list(self._fresh)):
+            counts[order // 100] += number
+        return counts + Counter(group(rank) for rank in self._fresh.values() if rank)
 
 
-def _afresh(tx: Transaction, name: str, settings: Settings) -> Standing | None:
+def _afresh(tx: Transaction, name: str, settings: Settings) -> Rank | None:
     hypothesis = tx.hypotheses.readable(name)
     if not hypothesis or not hypothesis.is_live:
         return None
-    return standing_of(hypothesis, findings_of(hypothesis, tx.incidents.live(hypothesis=name), settings, tx.now))
+    return rank_of(hypothesis, findings_of(hypothesis, tx.incidents.live(hypothesis=name), settings, tx.now))

@@ -14,7 +14,7 @@ def check(case: RuleCase) -> Iterator[Finding]:
         return
     if not hypothesis.hypothesis:
         yield case.finding("NO_HYPOTHESIS", "No hypothesis is stated")
-    if action and not any(not proof.withdrawn for proof in hypothesis.cited):
+    if action and not any(not piece.withdrawn for piece in hypothesis.cited):
         yield case.finding("NO_EVIDENCE", "The last action has no evidence")
     if action and not action.result:
         yield case.finding("NO_RESULT", "The last action has no result")

@@ -16,52 +16,52 @@ _FIRST_RUN_MINUTES = 24 * 60
 
 def check(case: RuleCase) -> Iterator[Finding]:
     limit = case.settings.audit.unverified_checks
-    for proof in case.hypothesis.proofs:
-        if proof.role == "kpi" or not is_watched(case.hypothesis, proof, case.settings, case.now):
+    for piece in case.hypothesis.tracked:
+        if piece.role == "kpi" or not is_watched(case.hypothesis, piece, case.settings, case.now):
             continue
-        if case.hypothesis.job and awaits_first_run(proof, case.now):
+        if case.hypothesis.job and awaits_first_run(piece, case.now):
             continue
-        if proof.failure:
-            yield _failure(case, proof)
-        elif proof.outcome and proof.verdict is Verdict.UNVERIFIED and proof.streak >= limit:
-            finding = case.finding("EVIDENCE_UNVERIFIED", f"{proof.label}: {proof.outcome.observed}")
-            yield replace(finding, subject=proof.id, evidence=proof.short_label, observed=proof.outcome.observed)
-    for proof in case.hypothesis.proofs:
-        if proof.outcome and proof.outcome.weakened and not proof.withdrawn and case.hypothesis.is_open:
-            changes = proof.outcome.weakened
+        if piece.failure:
+            yield _failure(case, piece)
+        elif piece.outcome and piece.verdict is Verdict.UNVERIFIED and piece.streak >= limit:
+            finding = case.finding("EVIDENCE_UNVERIFIED", f"{piece.label}: {piece.outcome.observed}")
+            yield replace(finding, subject=piece.id, evidence=piece.short_label, observed=piece.outcome.observed)
+    for piece in case.hypothesis.tracked:
+        if piece.outcome and piece.outcome.weakened and not piece.withdrawn and case.hypothesis.is_open:
+            changes = piece.outcome.weakened
             more = f"; and {len(changes) - 3} more" if len(changes) > 3 else ""
-            finding = case.finding("TESTS_WEAKENED", f"{proof.label}: {safe_line('; '.join(changes[:3]), 400)}{more}")
-            yield replace(finding, subject=f"{proof.id}/suite", evidence=proof.short_label)
+            finding = case.finding("TESTS_WEAKENED", f"{piece.label}: {safe_line('; '.join(changes[:3]), 400)}{more}")
+            yield replace(finding, subject=f"{piece.id}/suite", evidence=piece.short_label)
 
 
-def awaits_first_run(proof: TrackedEvidence, now: datetime) -> bool:
+def awaits_first_run(piece: TrackedEvidence, now: datetime) -> bool:
     """Tells whether a job was set up too recently to have produced anything."""
-    minutes = (proof.evidence.model_extra or {}).get("freshWithinMinutes", _FIRST_RUN_MINUTES)
-    return not proof.verified_at and now - proof.recorded_at < timedelta(minutes=minutes)
+    minutes = (piece.evidence.model_extra or {}).get("freshWithinMinutes", _FIRST_RUN_MINUTES)
+    return not piece.verified_at and now - piece.recorded_at < timedelta(minutes=minutes)
 
 
-def _failure(case: RuleCase, proof: TrackedEvidence) -> Finding:
-    failure, standing = proof.failure, proof.evidence.standing
+def _failure(case: RuleCase, piece: TrackedEvidence) -> Finding:
+    failure, standing = piece.failure, piece.evidence.standing
     assert failure
-    detail = f"{proof.label}: {failure.detail}"
-    if proof.verdict is Verdict.UNVERIFIED and proof.outcome:
-        detail += f" (it can no longer be checked: {proof.outcome.observed})"
-    if proof.role == "acceptance":
+    detail = f"{piece.label}: {failure.detail}"
+    if piece.verdict is Verdict.UNVERIFIED and piece.outcome:
+        detail += f" (it can no longer be checked: {piece.outcome.observed})"
+    if piece.role == "acceptance":
         code, detail = "EVIDENCE_FAILED", f"Regression in the acceptance check {detail}"
-    elif standing and proof.failures < case.settings.audit.standing_failures:
+    elif standing and piece.failures < case.settings.audit.standing_failures:
         code, detail = "EVIDENCE_LAPSED", f"Standing {detail}"
-    elif proof.verified_at and not standing:
-        code, detail = "EVIDENCE_LAPSED", f"{detail} (it verified on {proof.verified_at:%Y-%m-%d}: {proof.receipt})"
+    elif piece.verified_at and not standing:
+        code, detail = "EVIDENCE_LAPSED", f"{detail} (it verified on {piece.verified_at:%Y-%m-%d}: {piece.receipt})"
     else:
         code = "EVIDENCE_FAILED"
     return replace(
         case.finding(code, detail),
-        subject=proof.id,
-        evidence=proof.short_label,
-        claim=safe_line(proof.claim, 200),
+        subject=piece.id,
+        evidence=piece.short_label,
+        claim=safe_line(piece.claim, 200),
         expected=failure.expected
-        if proof.evidence.kind in ("commit", "file")
-        else f"{proof.label}: {failure.expected}",
+        if piece.evidence.kind in ("commit", "file")
+        else f"{piece.label}: {failure.expected}",
         observed=failure.observed,
-        may_flap=standing or proof.role == "acceptance",
+        may_flap=standing or piece.role == "acceptance",
     )

@@ -30,16 +30,16 @@ def check(case: RuleCase) -> Iterator[Finding]:
 
 def _signs_of_churn(case: RuleCase) -> Iterator[str]:
     hypothesis, limits = case.hypothesis, case.settings.audit
-    if any(proof.outcome is None for proof in hypothesis.cited):
+    if any(piece.outcome is None for piece in hypothesis.cited):
         return
     effort = hypothesis.effort
     if effort.updates >= limits.churn_updates:
         yield f"{counted(effort.updates, 'update')} with no new verified evidence"
     if effort.repeats >= limits.churn_repeats:
         yield f"the same evidence was cited again {counted(effort.repeats, 'time')}"
-    if effort.circles:
+    if effort.loops:
         yield "the next action came back to an earlier one, with no progress between"
-    seen = [proof.outcome for proof in hypothesis.cited if proof.outcome and proof.verdict is Verdict.VERIFIED]
+    seen = [piece.outcome for piece in hypothesis.cited if piece.outcome and piece.verdict is Verdict.VERIFIED]
     if seen and all(is_old(hypothesis, outcome, limits.old_evidence_days) for outcome in seen):
         newest = max(outcome.made_at for outcome in seen if outcome.made_at)
         yield f"its evidence is {duration(hypothesis.created_at - newest)} older than the hypothesis"

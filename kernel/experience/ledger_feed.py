@@ -142,14 +142,14 @@ def _verdict(tx: Transaction, entry: Entry, event: VerdictChanged, hypothesis: H
     if event.role != "action" or event.verdict not in _DECIDED:
         return None
     episode = _episode(entry, "evidence", event.verdict)
-    keys = [f"{hypothesis.id} {event.proof}", f"{hypothesis.id} {event.evidence}"]
+    keys = [f"{hypothesis.id} {event.piece}", f"{hypothesis.id} {event.evidence}"]
     if event.verdict is Verdict.CONTRADICTED:
         observed = event.observed or "the check did not bear it out"
         failure = FailedAttempt(event.claim, f"{event.evidence}: {observed}", event.expected)
         story = Story(episode, _goal(hypothesis), failures=[failure], keys=[*keys, hypothesis.id])
         return story if event.first else None
-    proof = hypothesis.proof(event.proof)
-    if proof and proof.outcome and proof.outcome.weakened:
+    piece = hypothesis.piece(event.piece)
+    if piece and piece.outcome and piece.outcome.weakened:
         return None
     fix = [*_actions_since_failure(tx, entry), f"checking {event.evidence}"]
     return Story(episode, _goal(hypothesis), fix=fix, keys=keys)

@@ -21,5 +21,5 @@ def given_checks(app: App, texts: Sequence[str], hypothesis: str | None = None) 
             found = find_hypothesis(tx, hypothesis)
         if not found.acceptance:
             raise LeadlineError(f'"{found.id}" has no acceptance checks to lend the run.')
-        checks += [proof.evidence for proof in found.acceptance]
+        checks += [piece.evidence for piece in found.acceptance]
     return checks

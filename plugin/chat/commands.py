@@ -51,7 +51,7 @@ def _show(asked: Asked) -> str:
 
 def _search(asked: Asked) -> str:
     found = hypothesis_json.survey(asked.view.auditor, search=asked.rest or asked.subject)
-    lines = [f"{overview.line(h.id, ranks.standing_of(h, findings))} ({h.shown_status})" for h, findings in found]
+    lines = [f"{overview.line(h.id, ranks.rank_of(h, findings))} ({h.shown_status})" for h, findings in found]
     return f"{counted(len(found), 'match', 'matches')}\n{wording.capped(lines, 20)}".strip()
 
 

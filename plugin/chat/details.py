@@ -36,17 +36,17 @@ def show(app: App, name: str) -> str:
             return f"{mark(incident.severity)} {told}\nState: {state}"
         incidents = tx.incidents.live(hypothesis=hypothesis.id)
         findings = ranks.findings_of(hypothesis, incidents, app.config, tx.now)
-        group = ranks.group(ranks.standing_of(hypothesis, findings))
+        group = ranks.group(ranks.rank_of(hypothesis, findings))
         head = f"{MARKS[group]} {hypothesis.id} · {hypothesis.shown_status} · {one_line(hypothesis.phase, 30)}"
         paragraphs = [
             "\n".join([head, *_facts(tx, hypothesis, app.config.alerts.zone)]),
             _findings(findings, incidents),
             _last_action(hypothesis),
-            _proofs(
+            _evidence(
                 "Earlier evidence, still watched",
-                [p for p in hypothesis.proofs if p.role == "action" and not hypothesis.is_cited(p)],
+                [p for p in hypothesis.tracked if p.role == "action" and not hypothesis.is_cited(p)],
             ),
-            _proofs("Acceptance", hypothesis.acceptance, unmet_is_normal=hypothesis.is_open),
+            _evidence("Acceptance", hypothesis.acceptance, unmet_is_normal=hypothesis.is_open),
             tasks.of_hypothesis(tx, hypothesis) if tx.sight is None else "",
             _kpis(tx, hypothesis),
             _log(tx, hypothesis),
@@ -94,24 +94,24 @@ def _last_action(hypothesis: Hypothesis) -> str:
         return ""
     account = " → ".join(one_line(text, 160) for text in (action.description, action.result) if text)
     head = f"Last action: {account or 'not described'}"
-    return _proofs(head, hypothesis.cited) or head
+    return _evidence(head, hypothesis.cited) or head
 
 
-def _proofs(head: str, proofs: list[TrackedEvidence], *, unmet_is_normal: bool = False) -> str:
+def _evidence(head: str, tracked: list[TrackedEvidence], *, unmet_is_normal: bool = False) -> str:
     lines = []
-    for proof in proofs:
-        if proof.withdrawn:
-            lines.append(f"↩️ {proof.short_label}: taken back ({one_line(proof.withdrawn, 100)})")
+    for piece in tracked:
+        if piece.withdrawn:
+            lines.append(f"↩️ {piece.short_label}: taken back ({one_line(piece.withdrawn, 100)})")
         else:
-            line = verdict_line(proof, proof.outcome) + (
-                " (it passed before the work began)" if proof.passed_at_start else ""
+            line = verdict_line(piece, piece.outcome) + (
+                " (it passed before the work began)" if piece.passed_at_start else ""
             )
             lines.append(line.replace("❌", "⬜", 1) if unmet_is_normal and line.startswith("❌") else line)
     return f"{head}\n{wording.capped(lines, 5)}" if lines else ""
 
 
 def _kpis(tx: Transaction, hypothesis: Hypothesis) -> str:
-    measured = {proof.claim for proof in hypothesis.proofs if proof.role == "kpi"}
+    measured = {piece.claim for piece in hypothesis.tracked if piece.role == "kpi"}
     points = tx.history.of(hypothesis.id, events.Measured, last=200) if measured else []
     lines = []
     for kpi in hypothesis.kpis:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from leadline.auditor.gate import coverage
 from leadline.auditor.incidents import wording
 from leadline.auditor.ledger.database import Transaction
-from leadline.auditor.ledger.ranks import Standing
+from leadline.auditor.ledger.ranks import Rank
 from leadline.auditor.records.finding import Severity
 from leadline.auditor.records.incident import IncidentState
 from leadline.auditor.reports import ranks
@@ -76,7 +76,7 @@ def mark(severity: Severity) -> str:
     return {Severity.CRITICAL: "🔴", Severity.WARNING: "🟡", Severity.HINT: "💡"}[severity]
 
 
-def _row(app: App, tx: Transaction, name: str, state: Standing) -> str:
+def _row(app: App, tx: Transaction, name: str, state: Rank) -> str:
     head = f"{MARKS[ranks.group(state)]} {one_line(name, 60)}"
     hypothesis = tx.hypotheses.readable(name)
     if not hypothesis:
@@ -99,15 +99,15 @@ def _row(app: App, tx: Transaction, name: str, state: Standing) -> str:
 
 def listing(app: App, page: int) -> str:
     with app.ledger.read() as tx:
-        standings = RankBoard(tx, app.config).worst_first()
-    pages = max(1, -(-len(standings) // _PAGE))
+        ranks = RankBoard(tx, app.config).worst_first()
+    pages = max(1, -(-len(ranks) // _PAGE))
     page = min(max(page, 1), pages)
-    lines = [line(name, state) for name, state in standings[(page - 1) * _PAGE : page * _PAGE]]
-    head = counted(len(standings), "hypothesis", "hypotheses") + (f", page {page} of {pages}" if pages > 1 else "")
+    lines = [line(name, state) for name, state in ranks[(page - 1) * _PAGE : page * _PAGE]]
+    head = counted(len(ranks), "hypothesis", "hypotheses") + (f", page {page} of {pages}" if pages > 1 else "")
     return "\n".join([head, *lines, *([f"Next: /planner list {page + 1}"] if page < pages else [])])
 
 
-def line(name: str, state: Standing) -> str:
+def line(name: str, state: Rank) -> str:
     return f"{MARKS[ranks.group(state)]} {one_line(name, 50)}" + (
         f": {wording.title(state.code)}" if state.code else ""
     )

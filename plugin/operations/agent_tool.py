@@ -92,7 +92,7 @@ def list_all(call: ToolRequest) -> Json:
         pushback.append(
             f'Only the {_LISTED} most pressing of {len(found):,} are shown. Narrow it with {{"search": "words"}}.'
         )
-        found = sorted(found, key=lambda pair: ranks.standing_of(*pair).rank)[:_LISTED]
+        found = sorted(found, key=lambda pair: ranks.rank_of(*pair).order)[:_LISTED]
     return {"projects": [hypothesis_json.row_json(*pair) for pair in found], "pushback": pushback}
 
 

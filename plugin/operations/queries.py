@@ -23,7 +23,7 @@ STANDINGS = {
     "concluded": "Concluded",
 }
 """The name and label of each standing, in the order of `ranks.group`."""
-StandingName = Literal["", "failing", "attention", "unproven", "verified", "concluded"]
+GroupName = Literal["", "failing", "attention", "unproven", "verified", "concluded"]
 StatusName = Literal["", "active", "blocked", "confirmed", "refuted", "abandoned", "archived"]
 
 
@@ -34,7 +34,7 @@ class HypothesisRow:
 
     @property
     def standing(self) -> str:
-        return list(STANDINGS)[ranks.group(ranks.standing_of(self.hypothesis, self.findings))]
+        return list(STANDINGS)[ranks.group(ranks.rank_of(self.hypothesis, self.findings))]
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Queries:
         """Returns one page, worst first. As in chat, a search looks through archived work too."""
         search = search.strip()
         with self._app.ledger.read() as tx:
-            known = self._standings(tx)
+            known = self._groups(tx)
             names = [name for name, its in known.items() if group in ("", its)]
             if search or status or agent:
                 matches = set(pages.matching_hypotheses(tx, search, status=status, agent=agent))
@@ -85,7 +85,7 @@ class Queries:
     def health(self) -> Health:
         """Tells how the hypotheses stand, and whether audits and alerts work."""
         with self._app.ledger.read() as tx:
-            counts, last = Counter(self._standings(tx).values()), tx.meta.get("audit")
+            counts, last = Counter(self._groups(tx).values()), tx.meta.get("audit")
         audited_at = datetime.fromisoformat(last["at"]) if last else None
         patience = timedelta(minutes=2 * self._app.config.audit_interval_minutes + 10)
         is_late = bool(audited_at and tx.now - audited_at > patience)
@@ -103,7 +103,7 @@ class Queries:
 
             return self._cache.get(f"trends {days}", (tx.history.head, tx.now.astimezone(zone).date()), measure)
 
-    def _standings(self, tx: Transaction) -> dict[str, str]:
+    def _groups(self, tx: Transaction) -> dict[str, str]:
         """Returns the standing of every hypothesis that is not archived, worst first."""
 
         def read() -> dict[str, str]:

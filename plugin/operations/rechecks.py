@@ -46,7 +46,7 @@ def _run(app: App, names: list[str], incidents: list[Incident], sight: Sight, *,
             results = recheck_hypothesis(app.auditor, name, announce=announce)
             subjects = {incident.subject for incident in incidents if incident.hypothesis == name}
             if all(sees(sight, incident.circle) for incident in incidents):
-                lines += [verdict_line(r.proof, r.outcome) for r in results if not incidents or r.proof.id in subjects]
+                lines += [verdict_line(r.piece, r.outcome) for r in results if not incidents or r.piece.id in subjects]
     with app.ledger.read() as tx:
         still = sum(bool((fresh := tx.incidents.get(incident.id)) and fresh.is_open) for incident in incidents)
     if len(incidents) == 1:

@@ -83,7 +83,7 @@ def agent_trends(site: TheSite, window: str = "7d") -> Json:
 def list_hypotheses(
     site: TheSite,
     q: Words = "",
-    standing: queries.StandingName = "",
+    standing: queries.GroupName = "",
     status: queries.StatusName = "",
     agent: Words = "",
     page: PageNumber = 1,

@@ -1,7 +1,7 @@
 """Passes the sample's replies and promises through the claim gate."""
 
 from leadline.auditor.claims.turn import ToolCall
-from leadline.auditor.gate.follow_ups import Errands
+from leadline.auditor.gate.follow_ups import GateWorker
 from leadline.auditor.gate.gate import Gate
 from leadline.auditor.gate.host import Answer, Host
 from leadline.auditor.records.reply import Speaker
@@ -33,7 +33,7 @@ def _turn(stage: SampleHome, agent: str, test_output: str | None, *answers: str)
         gate.on_answer(speaker, Answer(text, call_ids=[]))
     gate.end_turn(speaker.run)
     stage.wait(seconds=10)
-    Errands(auditor, Host()).run()
+    GateWorker(auditor, Host()).run()
 
 
 def one_day(stage: SampleHome, day: int) -> None:
@@ -45,7 +45,7 @@ def one_day(stage: SampleHome, day: int) -> None:
         _turn(stage, ANALYST, None, "The cohort query has finished: late deliveries stand out in March.")
     elif day == 18:
         for _ in ("wake the agent", "find that it gives no answer"):
-            Errands(stage.app.auditor, Host()).run()
+            GateWorker(stage.app.auditor, Host()).run()
         with stage.app.ledger.read() as tx:
             seen = [incident.id for incident in tx.incidents.live(code="BROKEN_PROMISE")]
         for number in seen:

@@ -68,7 +68,7 @@ class Attachment:
         return {"version": __version__, "barnacle": self._app.has_barnacle_users(), "report": self._route()}
 
     def current_config(self) -> GatewayConfig:
-        """Reloads the config. It comes from the disk and never from a request, so no token can configure the service."""
+        """Reloads the config. It never comes from a request, so that no token can configure the service."""
         try:
             self._config = self._app.host = Installation.load()
         except LeadlineError as error:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from leadline.auditor.gate import wording
-from leadline.auditor.gate.follow_ups import Errands
+from leadline.auditor.gate.follow_ups import GateWorker
 from leadline.auditor.gate.gate import Gate, is_same_text
 from leadline.auditor.gate.host import Answer, Delivery, Host
 from leadline.auditor.ledger.database import MemoryLedger
@@ -41,7 +41,7 @@ class Hooks:
         # Incognito conversations are gated like any other, in a ledger that is only in memory and alerts nobody.
         incognito = replace(app.auditor, ledger=MemoryLedger(app.auditor.environment.clock), routes=())
         self._gate, self._incognito_gate = Gate(app.auditor, host), Gate(incognito, host)
-        self._errands = Errands(app.auditor, host), Errands(incognito, host)
+        self._errands = GateWorker(app.auditor, host), GateWorker(incognito, host)
         self._runs, self._jobs, self._bound = GatewayRuns(), RunningJobs(), set[str]()
         self.handlers: dict[str, Callable[[HookCall], Json | None]] = {
             "before_prompt_build": self._build_prompt,
@@ -70,8 +70,8 @@ class Hooks:
             return None
 
     def run_errands(self) -> None:
-        for errands in self._errands:
-            errands.run()
+        for worker in self._errands:
+            worker.run()
 
     def circle_of(self, turn: TurnContext) -> str:
         """Returns the circle for a call of Leadline's tool, which names its session but not its run."""

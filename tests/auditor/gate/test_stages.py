@@ -1,7 +1,7 @@
 import pytest
 
 from leadline.auditor.claims.turn import ToolCall
-from leadline.auditor.gate.follow_ups import Errands
+from leadline.auditor.gate.follow_ups import GateWorker
 from leadline.auditor.gate.gate import Gate
 from leadline.auditor.gate.host import Answer, Host
 from leadline.auditor.gate.stages import TABLE, GateEvent
@@ -27,7 +27,7 @@ def test_a_host_that_can_only_revise_gets_a_challenge_and_its_operator_an_alert(
     assert 'You said: "All tests pass."' in gate.on_answer(speaker, answer)
     assert gate.on_answer(speaker, answer) is None
     world.wait(minutes=1)
-    Errands(world.app.auditor, Host()).run()
+    GateWorker(world.app.auditor, Host()).run()
     [alert] = world.messages()
     assert 'It said: "All tests pass."' in alert.text
     with world.app.ledger.read() as tx:

@@ -48,7 +48,7 @@ def test_each_run_is_a_hypothesis_that_ends_as_the_run_did(rig):
     assert hypothesis_of(rig, failed).status == "refuted"
     confirmed = hypothesis_of(rig, rig.resume(failed, WRITE, "Done."))
     assert (confirmed.status, confirmed.conclusion.by) == ("confirmed", "evidence")
-    assert [proof.verdict for proof in confirmed.acceptance] == ["verified"]
+    assert [piece.verdict for piece in confirmed.acceptance] == ["verified"]
     assert hypothesis_of(rig, rig.run("Done.", checks=())).status == "abandoned"
     with rig.app.ledger.read() as tx:
         assert verify(tx).to_json()["ok"]

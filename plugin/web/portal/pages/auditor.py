@@ -50,7 +50,7 @@ def audit(visit: Posting) -> Response:
 def hypotheses(
     visit: Reading,
     q: Words = "",
-    standing: queries.StandingName = "",
+    standing: queries.GroupName = "",
     status: queries.StatusName = "",
     agent: Words = "",
     page: PageNumber = 1,
