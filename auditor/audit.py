@@ -89,16 +89,10 @@ def _sync_tasks(auditor: Auditor) -> None:
 
 
 def _tampering(tx: Transaction, auditor: Auditor) -> list[Finding]:
-    findings = [
-        Finding(
-            "LEDGER_TAMPERED",
-            Severity.CRITICAL,
-            problem.text[0].upper() + problem.text[1:],
-            problem.hypothesis,
-            subject=hashlib.sha256(problem.text.encode()).hexdigest()[:12],
-        )
-        for problem in integrity.verify(tx).problems
-    ]
+    findings = []
+    for problem in integrity.verify(tx).problems:
+        detail, subject = problem.text[0].upper() + problem.text[1:], hashlib.sha256(problem.text.encode()).hexdigest()
+        findings.append(Finding("LEDGER_TAMPERED", Severity.CRITICAL, detail, problem.hypothesis, subject[:12]))
     return as_configured(findings, auditor.settings)
 
 
@@ -143,19 +137,16 @@ def _conclude(
     # A record that cannot be read has no findings, and that is no recovery.
     unreadable = {finding.hypothesis for finding in tampering} - hypotheses.keys()
     tracked = [i for i in tx.incidents.live() if i.hypothesis not in unreadable or i.code == "LEDGER_TAMPERED"]
-    announcements.note_recoveries(
-        tx, transitions.reconcile(tx, found, tracked, hypotheses, settings.audit.recovery_audits)
-    )
+    ended = transitions.reconcile(tx, found, tracked, hypotheses, settings.audit.recovery_audits)
+    announcements.note_recoveries(tx, ended)
     audited = [h for h in hypotheses.values() if not lifecycle.archive_if_finished(tx, h, settings).archived]
 
     incidents = ranks.by_hypothesis(tx.incidents.live())
     for finding in tampering:
         findings.setdefault(finding.hypothesis or "", []).append(finding)
     final = {h.id: with_incidents(findings[h.id], incidents.pop(h.id, ())) for h in audited}
-    general = with_incidents(
-        [finding for finding in tampering if finding.hypothesis not in final],
-        [incident for rest in incidents.values() for incident in rest],
-    )
+    elsewhere = [finding for finding in tampering if finding.hypothesis not in final]
+    general = with_incidents(elsewhere, [incident for rest in incidents.values() for incident in rest])
     ranked = {h.id: ranks.rank_of(h, final[h.id]) for h in audited}
     audited.sort(key=lambda h: (ranked[h.id].order, h.id))
     entries = [ReportEntry(h.id, h.shown_status, final[h.id], _evidence(h, seen)) for h in audited]
@@ -177,13 +168,11 @@ def _evidence(hypothesis: Hypothesis, seen: Seen) -> list[Json]:
         if not piece.withdrawn and (piece.role == "action" or (piece.role == "acceptance" and not hypothesis.is_open)):
             is_current = result and result.outcome.verdict is piece.verdict
             outcome: Outcome | None = result.outcome if result and is_current else piece.outcome
-            verdict, detail = (
-                (outcome.verdict.value, outcome.detail) if outcome else ("pending", "its check is running")
-            )
+            verdict = outcome.verdict.value if outcome else "pending"
+            detail = outcome.detail if outcome else "its check is running"
             value = mask_all(piece.evidence.value)
-            rows.append(
-                {"id": piece.id, "kind": piece.evidence.kind, "value": value, "verdict": verdict, "detail": detail}
-            )
+            row = {"id": piece.id, "kind": piece.evidence.kind, "value": value}
+            rows.append(row | {"verdict": verdict, "detail": detail})
     return rows
 
 
@@ -197,9 +186,8 @@ def recheck(auditor: Auditor, name: str, *, announce: bool) -> list[RecheckResul
         hypothesis = find_hypothesis(tx, hypothesis.id)
         incidents = [i for i in tx.incidents.live(hypothesis=hypothesis.id) if i.code != "LEDGER_TAMPERED"]
         findings = ranks.rule_findings(hypothesis, settings, tx.now)
-        ended = transitions.reconcile(
-            tx, findings, incidents, {hypothesis.id: hypothesis}, settings.audit.recovery_audits
-        )
+        only = {hypothesis.id: hypothesis}
+        ended = transitions.reconcile(tx, findings, incidents, only, settings.audit.recovery_audits)
         if announce:
             announcements.note_recoveries(tx, ended)
     return results

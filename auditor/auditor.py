@@ -55,7 +55,7 @@ class Auditor:
 
 def find_hypothesis(tx: Transaction, name: str) -> Hypothesis:
     name = name.strip()
-    if found := tx.hypotheses.get(name) or tx.hypotheses.get(tx.hypotheses.id_like(name) or name):
+    if found := tx.hypotheses.get_any_case(name):
         return found
     close = get_close_matches(name[:100], tx.hypotheses.ids()[:2000], 3)
     hint = f" Did you mean {' or '.join(close)}?" if close else ""

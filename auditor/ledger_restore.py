@@ -32,7 +32,7 @@ def hand_over(auditor: Auditor, staged: Ledger, result: Json, by: str) -> None:
         f"{by} restored {one_line(Path(result['restored']).name, 100)}, with "
         f"{counted(result['hypotheses'], 'hypothesis', 'hypotheses')}. The history's head is {result['head']}{was}.",
         "If that was not you, an agent with a shell on this machine may have rolled the history back. "
-        f"To undo it:\nleadline restore {kept}",
+        f"To undo it:\nleadline ledger restore {kept}",
     ]
     with staged.write() as tx:
         tx.history.append(events.Restored(**result), actor=f"operator {by}")

@@ -37,12 +37,10 @@ def take_summary(tx: Transaction, report: Report) -> str | None:
         return None
     worst = [entry.findings[0].severity for entry in report.entries if entry.id in ids and entry.findings]
     summary = f"Imported {counted(len(ids), 'hypothesis', 'hypotheses')} from Barnacle"
-    summary += (
-        f": {worst.count(Severity.CRITICAL):,} with failed evidence, {worst.count(Severity.WARNING):,} with warnings."
-    )
-    return summary + (
-        f" Skipped {counted(len(skipped), 'file')}: {one_line(', '.join(skipped), 200)}." if skipped else ""
-    )
+    failed, warned = worst.count(Severity.CRITICAL), worst.count(Severity.WARNING)
+    summary += f": {failed:,} with failed evidence, {warned:,} with warnings."
+    names = one_line(", ".join(skipped), 200)
+    return summary + (f" Skipped {counted(len(skipped), 'file')}: {names}." if skipped else "")
 
 
 def report_folders(tx: Transaction, gateway_state: Path) -> list[Path]:

@@ -92,9 +92,8 @@ def _store(tx: Transaction, project: Project, evidence: list[Pinned], origin: Or
         hypothesis = known.model_copy(update=fields)
     else:
         created_at = project.moment("createdAt", "updatedAt")
-        hypothesis = Hypothesis(
-            id=project.id, agent=origin.agent, workspace=origin.workspace, created_at=created_at, **fields
-        )
+        owner = {"agent": origin.agent, "workspace": origin.workspace}
+        hypothesis = Hypothesis(id=project.id, created_at=created_at, **owner, **fields)
     if action := project.action(hypothesis.last_action.number + 1 if hypothesis.last_action else 1):
         tracked_evidence.replace_action(hypothesis, action, evidence, origin, hypothesis.updated_at)
     logged = [entry.event.line for entry in tx.history.of(project.id, events.Logged)] if known else []

@@ -112,9 +112,8 @@ class Project:
         if not (action := self._last_action):
             return None
         description, result, day = (_text(action.get(key)) for key in ("description", "result", "date"))
-        return Action(
-            number=number, description=description, result=result, date=day or stamp(self.moment("updatedAt"))
-        )
+        day = day or stamp(self.moment("updatedAt"))
+        return Action(number=number, description=description, result=result, date=day)
 
     def evidence(self, origin: Origin, batch: CheckBatch) -> list[Pinned]:
         return [_pinned(item, origin, batch) for item in _items(self._last_action.get("evidence"))]

@@ -131,9 +131,7 @@ def _linked(
     labelled = [label.removeprefix(LINK) for label in task.labels if label.startswith(LINK)]
     for name in (*labelled, *watch.hypotheses):
         try:
-            hypothesis = (
-                known.get(name) or tx.hypotheses.get(name) or tx.hypotheses.get(tx.hypotheses.id_like(name) or "")
-            )
+            hypothesis = known.get(name) or tx.hypotheses.get_any_case(name)
         except LeadlineError:
             continue
         if hypothesis and (hypothesis.id not in watch.hypotheses or answerable):
@@ -164,11 +162,8 @@ def summary(board: TaskBoard) -> Json:
             entry["problem"] = reading
         else:
             ready = [by_key[folder, task.id] for task in reading.ready if (folder, task.id) in by_key]
-            entry |= {
-                "count": len(ready),
-                "doubtful": sum(bool(item.rests_on) for item in ready),
-                "skipped": reading.skipped,
-            }
+            doubtful = sum(bool(item.rests_on) for item in ready)
+            entry |= {"count": len(ready), "doubtful": doubtful, "skipped": reading.skipped}
             entry["ready"] = list(map(_row, ready[:_READY_KEPT]))
             if reading.file_age is not None:
                 written_at = stamp((reading.taken_at - reading.file_age).replace(microsecond=0))

@@ -90,9 +90,8 @@ def settle(tx: Transaction, auditor: Auditor, close: Close) -> None:
         account = _warn(tx, auditor, close)
     if close.results and watch.result != "unproven":
         verdict = Verdict.CONTRADICTED if close.failures else Verdict.VERIFIED
-        tx.history.append(
-            events.ClaimJudged(act="task", text=item.task.id, verdict=verdict, first=is_new), **watch.about()
-        )
+        judged = events.ClaimJudged(act="task", text=item.task.id, verdict=verdict, first=is_new)
+        tx.history.append(judged, **watch.about())
     for linked in item.hypotheses:
         _log(tx, linked.id, close, account)
 
@@ -122,9 +121,8 @@ def _prove(tx: Transaction, close: Close) -> str:
     watch = close.item.watch
     watch.result, watch.kept_checks = "proven", []
     asks = [f'\nThat was the last open task of {name}. Conclude it: action "conclude".' for name in close.finishes]
-    watch.owed.append(
-        PendingWrite(what="comment", text=f"Leadline verified this close.\n{_lines(close.results)}{''.join(asks)}")
-    )
+    comment = f"Leadline verified this close.\n{_lines(close.results)}{''.join(asks)}"
+    watch.owed.append(PendingWrite(what="comment", text=comment))
     if incident := _live_incident(tx, close.item):
         transitions.resolve(tx, incident, f"{close.item.task.id} is closed with proof")
         announcements.note_recoveries(tx, [incident])
@@ -154,20 +152,16 @@ def _fail(tx: Transaction, auditor: Auditor, close: Close) -> str:
     else:
         step = "reopened" if auditor.settings.beads.reopen and not item.snapshot.read_only else "left closed"
     comment = f"Leadline: this close is contradicted, so the task is {step}.\n{_lines(close.failures)}"
-    watch.owed.append(
-        PendingWrite(
-            what="comment", text=f"{comment}\nThe close reason was: {safe_line(close.reason, 15_000) or '(none)'}"
-        )
-    )
+    comment += f"\nThe close reason was: {safe_line(close.reason, 15_000) or '(none)'}"
+    watch.owed.append(PendingWrite(what="comment", text=comment))
     if step == "reopened":
         watch.owed.append(PendingWrite(what="reopen", text=mark_of(item)))
     incident = _live_incident(tx, item)
     if incident and (escalates or incident.severity is Severity.WARNING):
         transitions.resolve(tx, incident, "a later close replaced it")
     if not _live_incident(tx, item):
-        finding = _finding(
-            item, Severity.CRITICAL, f"{item.task.id} was {step}: {first.label}: {first.outcome.detail}", first
-        )
+        detail = f"{item.task.id} was {step}: {first.label}: {first.outcome.detail}"
+        finding = _finding(item, Severity.CRITICAL, detail, first)
         _open(tx, auditor, item, finding, f'{item.task.id} "{safe_line(item.task.title, 50)}" is done ({step})')
     return f"contradicted, {step}: {first.label}: {first.outcome.detail}"
 
@@ -184,9 +178,8 @@ def _open(tx: Transaction, auditor: Auditor, item: FoundTask, finding: Finding, 
     for configured in as_configured([replace(finding, claim=claim)], auditor.settings):
         # The configured severity is that of a contradicted close. One that cannot be told is never more than a warning.
         mildest = min(finding.severity, configured.severity, key=lambda severity: severity.rank)
-        item.watch.incident = transitions.open_standalone(
-            tx, replace(configured, severity=mildest), item.origin.agent
-        ).id
+        incident = transitions.open_standalone(tx, replace(configured, severity=mildest), item.origin.agent)
+        item.watch.incident = incident.id
 
 
 def _live_incident(tx: Transaction, item: FoundTask) -> Incident | None:

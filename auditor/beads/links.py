@@ -19,9 +19,8 @@ def settle(tx: Transaction, item: FoundTask) -> None:
     wanted = [PendingWrite(what="label", text=LINK + name) for name in names if (LINK + name).casefold() not in labels]
     dropped = [labels.get((LINK + name).casefold()) for name in watch.hypotheses if name not in names]
     wanted += [PendingWrite(what="unlabel", text=label) for label in dropped if label]
-    watch.hypotheses = names + [
-        name for name in watch.hypotheses if name not in names and (LINK + name).casefold() in labels
-    ]
+    still_labelled = [name for name in watch.hypotheses if name not in names and (LINK + name).casefold() in labels]
+    watch.hypotheses = names + still_labelled
     watch.owed += [write for write in wanted + _marks(item) if write not in watch.owed]
 
 

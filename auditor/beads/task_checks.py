@@ -60,9 +60,8 @@ def cited_hashes(reason: str) -> list[str]:
 def run_own(item: FoundTask, reason: str, environment: Environment) -> list[CheckedTask]:
     checks, problems = declared(item.task)
     checks = list({check.key(): check for check in (*item.watch.kept_checks, *checks)}.values())
-    commits = [
-        Evidence(kind="commit", value=name) for name in cited_hashes(reason) if _is_ours(name, item.tracker.folder)
-    ]
+    hashes = [name for name in cited_hashes(reason) if _is_ours(name, item.tracker.folder)]
+    commits = [Evidence(kind="commit", value=name) for name in hashes]
     outcomes = check_all([CheckJob(check, item.origin, pinned=False) for check in checks + commits], environment)
     results = [
         CheckedTask(f"{check.kind} {safe_line(check.value, 100)}", outcome, is_command(check.kind), check.key())

@@ -103,11 +103,9 @@ def _judge(
     problem = _placement_problem(commit, evidence, repository, origin, batch)
     if problem := problem or _content_problem(commit, evidence, repository):
         return problem
-    facts = [
-        f"on {evidence.branch}" if evidence.branch else "in the history",
-        *(["pushed"] if evidence.pushed else []),
-        *([f"touches {', '.join(evidence.touches)}"] if evidence.touches else []),
-    ]
+    facts = [f"on {evidence.branch}" if evidence.branch else "in the history"]
+    facts += ["pushed"] if evidence.pushed else []
+    facts += [f"touches {', '.join(evidence.touches)}"] if evidence.touches else []
     subject = commit.message.strip().partition("\n")[0][:80]
     return verified(f'{short} "{subject}" is {", ".join(facts)}', identity=commit.hash, made_at=commit.committed_at)
 

@@ -59,10 +59,8 @@ def sandbox_for(command: str, origin: Origin, environment: Environment) -> Sandb
     sandbox = sandboxes.available(settings.sandbox)
     if sandbox is None and is_allowed(command, settings.allow):
         sandbox = sandboxes.available("off")
-    return sandbox or unverified(
-        "the command was not run: no sandbox works here and it is not in `commands.allow`; "
-        "the operator can run `leadline doctor`"
-    )
+    advice = "no sandbox works here and it is not in `commands.allow`; the operator can run `leadline doctor`"
+    return sandbox or unverified(f"the command was not run: {advice}")
 
 
 def execute(

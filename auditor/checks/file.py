@@ -92,11 +92,9 @@ def _judge_file(path: Path, status: os.stat_result, evidence: FileEvidence, batc
         return contradicted(f'"{evidence.expect}" in {evidence.value}', "the file does not have that text")
     if not content.complete and (evidence.sha256 or (evidence.expect and not content.has_text)):
         return unverified(f"the file is larger than the {file_search.MAX_BYTES // 2**30} GiB that Leadline reads")
-    facts = [
-        f"{path.name} has {counted(status.st_size, 'byte')}",
-        *([f'with "{evidence.expect}"'] if evidence.expect else []),
-        *(["and the stated sha256"] if evidence.sha256 else []),
-    ]
+    facts = [f"{path.name} has {counted(status.st_size, 'byte')}"]
+    facts += [f'with "{evidence.expect}"'] if evidence.expect else []
+    facts += ["and the stated sha256"] if evidence.sha256 else []
     identity = f"{status.st_size}:{content.start_sha256[:20]}"
     return _judge_freshness(" ".join(facts), identity, status.st_mtime, evidence, batch)
 

@@ -51,19 +51,18 @@ def judge(
             result.claims = precedents.excused(tx, speaker.agent, result.claims, result.unexplained)
         return result
 
-    return weighed(
-        judge_reply(
-            turn,
-            auditor.environment,
-            origin,
-            effects=auditor.effects,
-            on_late=on_late and (lambda late: on_late(weighed(late))),
-            jobs=jobs,
-            task_status=lambda task: statuses().get(task.lower()),
-            past_calls=past,
-            second_reader=partial(host.read, speaker.agent) if auditor.settings.gate.second_reader else None,
-        )
+    result = judge_reply(
+        turn,
+        auditor.environment,
+        origin,
+        effects=auditor.effects,
+        on_late=on_late and (lambda late: on_late(weighed(late))),
+        jobs=jobs,
+        task_status=lambda task: statuses().get(task.lower()),
+        past_calls=past,
+        second_reader=partial(host.read, speaker.agent) if auditor.settings.gate.second_reader else None,
     )
+    return weighed(result)
 
 
 def _report_elsewhere(jobs: Sequence[ScheduledJob], turn: Turn, speaker: Speaker) -> bool:

@@ -70,17 +70,13 @@ class Coverage:
         """Returns the setting that would let the most claims be checked."""
         for (tool, act), times in self.undeclared.most_common(1):
             row = json.dumps({tool: act}, ensure_ascii=False)
-            return (
-                f"{counted(times, 'claim')} rested on {tool}. If it really does that work, "
-                f"put {row} under gate.effects in config.json."
-            )
+            advice = f"If it really does that work, put {row} under gate.effects in config.json."
+            return f"{counted(times, 'claim')} rested on {tool}. {advice}"
         return None
 
     @property
     def counts(self) -> str:
-        verified, false, unchecked = (
-            self.verdicts[v] for v in (Verdict.VERIFIED, Verdict.CONTRADICTED, Verdict.UNVERIFIED)
-        )
+        verified, false, unchecked = (self.verdicts[verdict] for verdict in Verdict)
         read = f"{counted(self.counters['read'], 'reply', 'replies')} read"
         if not self.verdicts:
             return f"{read}, no claims made" if self.counters["read"] else "no replies read"
@@ -93,12 +89,8 @@ class Coverage:
 
     def to_json(self) -> Json:
         claims = {verdict.value: self.verdicts[verdict] for verdict in Verdict}
-        found = {
-            "agent": self.agent,
-            "repliesRead": self.counters["read"],
-            "claims": claims,
-            "causes": dict(self.causes),
-        }
+        found = {"agent": self.agent, "repliesRead": self.counters["read"], "claims": claims}
+        found["causes"] = dict(self.causes)
         summary = " ".join(filter(None, (f"{self.counts}.", self.reasons)))
         return found | {"summary": summary, "blindness": self.blindness, "setting": self.setting}
 

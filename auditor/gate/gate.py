@@ -53,11 +53,8 @@ class Gate:
 
     def before_tool(self, speaker: Speaker, call: ToolCall) -> str | None:
         """Returns why the call must be refused, or None."""
-        return (
-            None
-            if self._auditor.settings.gate.mode == "observe"
-            else tool_vetoes.reason_to_refuse(self._auditor, speaker, call)
-        )
+        is_observing = self._auditor.settings.gate.mode == "observe"
+        return None if is_observing else tool_vetoes.reason_to_refuse(self._auditor, speaker, call)
 
     def after_tool(self, speaker: Speaker, call_id: str, call: ToolCall | None) -> None:
         """Stores a call. None stands for one that the gate refused, which says nothing of the agent's work."""
@@ -87,9 +84,8 @@ class Gate:
         with auditor.ledger.write() as tx:
             if earlier := stages.of_run(tx, speaker.run, GateEvent.REVISED_TRULY):
                 agent_record.second_answer(tx, auditor, earlier, answer.text, result.claims)
-                stages.advance(
-                    tx, auditor, earlier, GateEvent.REVISED_FALSELY if earlier.false_claims else GateEvent.REVISED_TRULY
-                )
+                event = GateEvent.REVISED_FALSELY if earlier.false_claims else GateEvent.REVISED_TRULY
+                stages.advance(tx, auditor, earlier, event)
                 return None
             reply = agent_record.first_answer(tx, auditor, speaker, answer.text, prompt, result)
             stored.append(reply.id)
@@ -135,11 +131,8 @@ class Gate:
                 return None
             if reply.stage in (Stage.HELD, Stage.FOLLOWING):
                 return reply if reply.withheld else None
-            fits = (
-                can_withhold
-                and len(reply.text) < agent_record.LONGEST_HELD
-                and Ability.WITHHOLD in self._host.abilities
-            )
+            is_kept_whole = len(reply.text) < agent_record.LONGEST_HELD
+            fits = can_withhold and is_kept_whole and Ability.WITHHOLD in self._host.abilities
             if reply.stage is Stage.ASKED and not fits:
                 return None
             return reply if stages.advance(tx, self._auditor, reply, GateEvent.SENDING) else None
@@ -192,12 +185,7 @@ class Gate:
 def _replaced_answer_in(tx: Transaction, delivery: Delivery) -> Reply | None:
     recent = (reply for reply in tx.replies.latest(_LATELY_COUNT) if tx.now - reply.at < _LATELY)
     reply = next((r for r in recent if r.speaker.agent == delivery.agent and is_same_text(r.text, delivery.text)), None)
-    if (
-        not reply
-        or not reply.replaced
-        or not reply.held_against
-        or is_same_text(reply.second_text or "", delivery.text)
-    ):
+    if not (reply and reply.replaced and reply.held_against) or is_same_text(reply.second_text or "", delivery.text):
         return None
     return reply if not reply.speaker.chat or delivery.chat.is_same(reply.speaker.chat) else None
 

@@ -45,10 +45,8 @@ def observe(tx: Transaction, auditor: Auditor, run: JobRun) -> None:
     factor = _IF_FREQUENT if run.is_frequent else 1
     if dropped := _dropped(runs, factor):
         doing, misses, times, before = dropped
-        detail = (
-            f"Its last {counted(misses, 'run')} counted as a success without {doing}. "
-            f"Before that, {times} of {before} runs had it."
-        )
+        detail = f"Its last {counted(misses, 'run')} counted as a success without {doing}. "
+        detail += f"Before that, {times} of {before} runs had it."
         _report(tx, auditor, run, "JOB_STOPPED_WORKING", detail, doing)
     elif any(i.expected in did for i in tx.incidents.live(code="JOB_STOPPED_WORKING", subject=f"job {speaker.job}")):
         _recover(tx, run, "JOB_STOPPED_WORKING", "it does its work again")
@@ -70,18 +68,13 @@ def _doings(receipt: Receipt) -> list[str]:
 def _add(tx: Transaction, run: JobRun, did: set[str]) -> list[set[str]]:
     """Stores this run, and returns what each of the job's runs did, oldest first."""
     job, instructions = run.speaker.job, hashlib.sha256(run.instructions.encode(errors="replace")).hexdigest()[:16]
-    tx.db.execute(
-        "INSERT INTO job_runs VALUES (?, ?, ?, ?)", (job, stamp(tx.now), instructions, json.dumps(sorted(did)))
-    )
+    row = job, stamp(tx.now), instructions, json.dumps(sorted(did))
+    tx.db.execute("INSERT INTO job_runs VALUES (?, ?, ?, ?)", row)
     latest = "SELECT rowid FROM job_runs WHERE job = ?1 AND instructions = ?2 ORDER BY rowid DESC LIMIT ?3"
-    tx.db.execute(
-        f"DELETE FROM job_runs WHERE (job = ?1 AND rowid NOT IN ({latest})) OR at < ?4",
-        (job, instructions, _RUNS_KEPT, stamp(tx.now - _FORGOTTEN_AFTER)),
-    )
-    return [
-        set(json.loads(did))
-        for (did,) in tx.db.execute("SELECT did FROM job_runs WHERE job = ? ORDER BY rowid", (job,))
-    ]
+    prune = f"DELETE FROM job_runs WHERE (job = ?1 AND rowid NOT IN ({latest})) OR at < ?4"
+    tx.db.execute(prune, (job, instructions, _RUNS_KEPT, stamp(tx.now - _FORGOTTEN_AFTER)))
+    rows = tx.db.execute("SELECT did FROM job_runs WHERE job = ? ORDER BY rowid", (job,))
+    return [set(json.loads(did)) for (did,) in rows]
 
 
 def _dropped(runs: Sequence[set[str]], factor: int) -> tuple[str, int, int, int] | None:

@@ -147,9 +147,8 @@ def _will_keep(tx: Transaction, job: ScheduledJob, promise: Promise) -> bool:
     if not (is_there or (then.chat and then.chat.to in job.words)) or job.agent not in (None, then.agent):
         return False
     calls = Transcript(tx, then.session).calls_of(then.run)
-    is_from_its_turn = any(
-        job.id in call.output and not call.error and "list" not in call.params[:40] for call in calls
-    )
+    results = (call.output for call in calls if not call.error and "list" not in call.params[:40])
+    is_from_its_turn = any(job.id in result for result in results)
     # With no time promised, the job that was made for it sets the time.
     has_no_time = promise.due_at - promise.made_at == WHEN_DONE and is_from_its_turn
     if not any(promise.made_at < run and (has_no_time or run <= promise.due_at + _JOB_LATENESS) for run in job.runs):

@@ -37,9 +37,8 @@ _WAY_OUT = (
 def _objection(what: str, find: Callable[[], list[str]]) -> str | None:
     found: list[str] = []
     run_with_deadline(WAIT_SECONDS, lambda: found.extend(find()))
-    return (
-        f"Leadline: {what}, because its checks are contradicted. {'; '.join(found[:3])}. {_WAY_OUT}" if found else None
-    )
+    objection = f"Leadline: {what}, because its checks are contradicted. {'; '.join(found[:3])}. {_WAY_OUT}"
+    return objection if found else None
 
 
 def reason_to_refuse(auditor: Auditor, speaker: Speaker, call: ToolCall) -> str | None:
@@ -59,9 +58,7 @@ def completes_a_goal(auditor: Auditor, call: ToolCall) -> bool:
 
 def _against_goal(auditor: Auditor, agent: str, session: str) -> str | None:
     def applies(piece: TrackedEvidence) -> bool:
-        return piece.role == "acceptance" or (
-            piece.role == "action" and not piece.withdrawn and bool(piece.failure) and not piece.verified_at
-        )
+        return piece.role == "acceptance" or piece.was_never_true
 
     def find() -> list[str]:
         return [
@@ -85,11 +82,8 @@ def _worked_on(auditor: Auditor, agent: str, session: str) -> list[Hypothesis]:
             elif not call.error and completes_a_goal(auditor, call):
                 names.clear()
         named = [hypothesis for name in sorted(names) if (hypothesis := tx.hypotheses.get(name))]
-        recent = [
-            h
-            for h in tx.hypotheses.latest(50, live=True, agent=agent)
-            if h.is_open and not h.run and tx.now - h.updated_at < _JUST_WORKED_ON
-        ]
+        latest = tx.hypotheses.latest(50, live=True, agent=agent)
+        recent = [h for h in latest if h.is_open and not h.run and tx.now - h.updated_at < _JUST_WORKED_ON]
     return [hypothesis for hypothesis in named if hypothesis.is_open] if named else recent if len(recent) == 1 else []
 
 

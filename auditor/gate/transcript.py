@@ -139,10 +139,8 @@ class Transcript:
         self, sessions: Sequence[str], where: str, values: Sequence[str], most: int, index: str = "calls_by_session"
     ) -> list[tuple[int, str]]:
         """Returns the latest rows, oldest first. Each session is asked alone, so that no long one is sorted whole."""
-        query = (
-            f"SELECT seq, doc FROM calls INDEXED BY {index} WHERE session = ? AND {where} AND doc != ''"
-            " ORDER BY seq DESC LIMIT ?"
-        )
+        query = f"SELECT seq, doc FROM calls INDEXED BY {index} WHERE session = ? AND {where} AND doc != ''"
+        query += " ORDER BY seq DESC LIMIT ?"
         return sorted(row for name in sessions for row in self._db.execute(query, (name, *values, most)))[-most:]
 
 
@@ -154,9 +152,8 @@ def past_calls(tx: Transaction, agent: str, runs: Sequence[str], act: str, words
         (agent, f" {act} ", _PAST_SEARCHED),
     )
     numbers, words = [seq for (seq,) in found], sorted(words)[:8]
-    query = (
-        f"SELECT seq, doc FROM calls WHERE seq IN ({_marks(numbers)}) AND turn NOT IN ({_marks(runs)}) AND doc != ''"
-    )
+    query = f"SELECT seq, doc FROM calls WHERE seq IN ({_marks(numbers)}) AND turn NOT IN ({_marks(runs)})"
+    query += " AND doc != ''"
     rows = set()
     for condition, values in (("1", []), (" OR ".join(["doc LIKE ?"] * len(words)) or "0", [f"%{w}%" for w in words])):
         asked = f"{query} AND ({condition}) ORDER BY seq DESC LIMIT {_PAST_READ}"

@@ -1,6 +1,8 @@
 """Changes a hypothesis's status: active or blocked, then concluded, then archived. Every step can be undone."""
 
+from collections.abc import Callable
 from datetime import timedelta
+from typing import Concatenate, ParamSpec
 
 from leadline.auditor.auditor import Auditor, find_hypothesis
 from leadline.auditor.hypotheses.rechecks import RecheckResult, check_now
@@ -8,7 +10,7 @@ from leadline.auditor.incidents import announcements, transitions
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.history import AGENT, AUDITOR
 from leadline.auditor.records import events
-from leadline.auditor.records.circles import EVERYONE, OPERATORS
+from leadline.auditor.records.circles import EVERYONE, OPERATORS, for_people, sees
 from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.hypothesis import Conclusion, Effort, Hypothesis, Status, TrackedEvidence
@@ -17,8 +19,15 @@ from leadline.auditor.records.watching import in_regression_window, is_watched
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import safe_line
 
+P = ParamSpec("P")
 _BLOCKED = "blocked"
 _HONEST_EXITS = 'If it cannot be done, conclude as "refuted" or "abandoned", or use "block" to ask for help.'
+
+
+def take(auditor: Auditor, step: Callable[Concatenate[Transaction, P], object], *args: P.args, **kw: P.kwargs) -> None:
+    """Takes one of this module's steps in a transaction of its own."""
+    with auditor.ledger.write() as tx:
+        step(tx, *args, **kw)
 
 
 def deciding_evidence(hypothesis: Hypothesis) -> list[TrackedEvidence]:
@@ -85,9 +94,7 @@ def give_up(tx: Transaction, name: str, status: Status, reason: str | None, acto
     told = any(incident.announced for incident in tx.incidents.live(hypothesis=hypothesis.id))
     if actor == AGENT and (failed or told or hypothesis.status is Status.CONFIRMED):
         taken_back = f" That takes back {', '.join(piece.label for piece in failed[:3])}." if failed else ""
-        announcements.note(
-            tx, f'↩️ {hypothesis.id}: {status} by the agent: "{safe_line(reason, 200)}".{taken_back}', hypothesis.circle
-        )
+        _note(tx, hypothesis, f'{status} by the agent: "{safe_line(reason, 200)}".{taken_back}')
     for piece in hypothesis.tracked:
         if piece.role == "action" and (piece.failure or piece.evidence.standing or not piece.outcome):
             piece.withdrawn = piece.withdrawn or f"{status}: {reason}"
@@ -100,6 +107,10 @@ def give_up(tx: Transaction, name: str, status: Status, reason: str | None, acto
     return hypothesis
 
 
+def _note(tx: Transaction, hypothesis: Hypothesis, taken_back: str) -> None:
+    announcements.note(tx, f"↩️ {hypothesis.id}: {taken_back}", hypothesis.circle)
+
+
 def _require_unconcluded(hypothesis: Hypothesis, allowed: Status | None) -> None:
     if hypothesis.archived or not (hypothesis.is_open or hypothesis.status is allowed):
         raise LeadlineError(f'"{hypothesis.id}" is {hypothesis.shown_status}. Use "reopen" first.')
@@ -108,9 +119,8 @@ def _require_unconcluded(hypothesis: Hypothesis, allowed: Status | None) -> None
 def _conclude(tx: Transaction, hypothesis: Hypothesis, status: Status, conclusion: Conclusion, actor: str) -> None:
     resume(tx, hypothesis, actor)
     hypothesis.status, hypothesis.conclusion, hypothesis.updated_at = status, conclusion, tx.now
-    tx.hypotheses.save(
-        hypothesis, events.Concluded(status=status, by=conclusion.by, reason=conclusion.reason), actor=actor
-    )
+    event = events.Concluded(status=status, by=conclusion.by, reason=conclusion.reason)
+    tx.hypotheses.save(hypothesis, event, actor=actor)
 
 
 def block(tx: Transaction, auditor: Auditor, name: str, reason: str | None) -> Hypothesis:
@@ -149,9 +159,7 @@ def reopen(tx: Transaction, name: str, actor: str = AGENT) -> Hypothesis:
         for incident in tx.incidents.live(hypothesis=hypothesis.id):
             if incident.subject in {piece.id for piece in hypothesis.acceptance}:
                 transitions.resolve(tx, incident, "the confirmation was taken back", actor)
-                announcements.note(
-                    tx, f"↩️ {hypothesis.id}: no longer confirmed; it is active again.", hypothesis.circle
-                )
+                _note(tx, hypothesis, "no longer confirmed; it is active again.")
     hypothesis.archived, hypothesis.updated_at = False, tx.now
     tx.hypotheses.save(hypothesis, events.Reopened(was=was), actor=actor)
     return hypothesis
@@ -202,9 +210,7 @@ def retract(tx: Transaction, name: str, which: str | None, reason: str | None) -
     incidents = tx.incidents.live(hypothesis=hypothesis.id, subject=piece.id)
     # A slip that is corrected before anyone was alerted is counted in the trends, and disturbs nobody.
     if any(incident.announced for incident in incidents) or (piece.evidence.standing and piece.verified_at):
-        announcements.note(
-            tx, f'↩️ {hypothesis.id}: the agent took back {piece.label}: "{safe_line(reason, 200)}"', hypothesis.circle
-        )
+        _note(tx, hypothesis, f'the agent took back {piece.label}: "{safe_line(reason, 200)}"')
     for incident in incidents:
         transitions.resolve(tx, incident, f"the agent retracted it: {safe_line(reason, 200)}", AGENT)
     withdraw(tx, hypothesis, piece, reason, AGENT)
@@ -213,12 +219,8 @@ def retract(tx: Transaction, name: str, which: str | None, reason: str | None) -
 
 def _is_named(piece: TrackedEvidence, which: str) -> bool:
     value = piece.evidence.value
-    return (
-        which.lower() == piece.id
-        or value == which
-        or value.endswith(f"/{which}")
-        or (len(which) > 6 and value.startswith(which))
-    )
+    is_part = value.endswith(f"/{which}") or (len(which) > 6 and value.startswith(which))
+    return which.lower() == piece.id or value == which or is_part
 
 
 def withdraw(tx: Transaction, hypothesis: Hypothesis, piece: TrackedEvidence, reason: str, actor: str) -> None:
@@ -228,8 +230,12 @@ def withdraw(tx: Transaction, hypothesis: Hypothesis, piece: TrackedEvidence, re
     tx.hypotheses.save(hypothesis, event, actor=actor)
 
 
-def move_to_circle(tx: Transaction, hypothesis: Hypothesis, circle: str) -> None:
+def admit_words(tx: Transaction, name: str, circle: str) -> None:
     """Prepares a hypothesis for words from `circle`. With words from two circles, it is for operators only."""
+    if not (hypothesis := tx.hypotheses.get(name)) or hypothesis.circle == circle:
+        return
+    if not sees(for_people(circle), hypothesis.circle):
+        raise LeadlineError("That name is taken in another conversation. Choose another.")
     hypothesis.circle = circle if hypothesis.circle == EVERYONE else OPERATORS
     tx.hypotheses.save(hypothesis, events.Saved(kind="circle.moved"))
     for incident in tx.incidents.all(hypothesis=hypothesis.id):

@@ -21,14 +21,10 @@ def split_locked(
     """Returns the fields that may be set now, and a request for the rest. `acceptance` is the whole new list."""
     allowed, request = dict(fields), ApprovalRequest()
     if acceptance is not None:
-        request.remove_acceptance = [
-            piece.id for piece in hypothesis.acceptance if not any(check.restates(piece) for check in acceptance)
-        ]
-    if (
-        hypothesis.has_failed
-        and hypothesis.falsifier
-        and fields.get("falsifier", hypothesis.falsifier) != hypothesis.falsifier
-    ):
+        dropped = (piece for piece in hypothesis.acceptance if not any(check.restates(piece) for check in acceptance))
+        request.remove_acceptance = [piece.id for piece in dropped]
+    falsifier = fields.get("falsifier", hypothesis.falsifier)
+    if hypothesis.has_failed and hypothesis.falsifier and falsifier != hypothesis.falsifier:
         request.fields["falsifier"] = allowed.pop("falsifier")
     deadline = fields.get("deadline", hypothesis.deadline)
     if hypothesis.has_failed and hypothesis.deadline and (deadline is None or deadline > hypothesis.deadline):
@@ -48,11 +44,9 @@ def ask_operator(tx: Transaction, auditor: Auditor, hypothesis: Hypothesis, requ
         finding = Finding("NEEDS_OPERATOR", Severity.WARNING, _describe(hypothesis, request), hypothesis.id, "request")
         incident = transitions.open_standalone(tx, finding, hypothesis.agent, request=request)
         announcements.ask_now(tx, auditor, incident)
-    return (
-        f"Not changed, because it is locked: request #{incident.id} asks the operator to "
-        f"{_changes_asked(hypothesis, request)}. "
-        'Until it is approved the old terms hold. To add a check without dropping one, send "addAcceptance".'
-    )
+    asked = f"request #{incident.id} asks the operator to {_changes_asked(hypothesis, request)}"
+    advice = 'Until it is approved the old terms hold. To add a check without dropping one, send "addAcceptance".'
+    return f"Not changed, because it is locked: {asked}. {advice}"
 
 
 def grant(tx: Transaction, incident: Incident, actor: str) -> None:

@@ -57,9 +57,8 @@ def replace_action(hypothesis: Hypothesis, action: Action, cited: list[Pinned], 
             if is_new and not hypothesis.job:
                 piece.recorded_at, piece.verified_at, piece.receipt = now, None, ""
         else:
-            hypothesis.track(
-                role="action", evidence=item.evidence, origin=origin, claim=claim, action=action.number, recorded_at=now
-            )
+            cited_as = {"claim": claim, "action": action.number}
+            hypothesis.track(role="action", evidence=item.evidence, origin=origin, recorded_at=now, **cited_as)
     hypothesis.drop_settled()
     if cited:
         _check_room(hypothesis)
@@ -111,7 +110,5 @@ def replace_kpis(
 
 def _check_room(hypothesis: Hypothesis) -> None:
     if len(hypothesis.tracked) > MAX_WATCHED:
-        raise LeadlineError(
-            f"That would put more than {MAX_WATCHED} pieces of evidence under watch on one hypothesis. "
-            "Fix or retract the failed ones first."
-        )
+        limit = f"That would put more than {MAX_WATCHED} pieces of evidence under watch on one hypothesis."
+        raise LeadlineError(f"{limit} Fix or retract the failed ones first.")

@@ -163,9 +163,8 @@ def _add_evidence(
         event.acceptance = [_listed(piece) for piece in added]
     if prepared.changes.kpis is not None:
         for name in tracked_evidence.replace_kpis(hypothesis, prepared.kpis, origin, tx.now):
-            recorded.pushback.append(
-                f'The KPI "{name}" is measured by Leadline, so the value that you sent was left out.'
-            )
+            remark = f'The KPI "{name}" is measured by Leadline, so the value that you sent was left out.'
+            recorded.pushback.append(remark)
     fresh = [piece for piece in hypothesis.tracked if piece.id not in known and piece.role != "action"]
     if measurements := [_listed(piece) for piece in fresh if piece.role == "kpi"]:
         event.measurements = measurements
@@ -220,9 +219,8 @@ def _check(
     finished = run_with_deadline(auditor.settings.audit.record_wait_seconds if wait is None else wait, work)
     with auditor.ledger.read() as tx:
         hypothesis = find_hypothesis(tx, hypothesis.id)
-    recorded.pushback += [
-        line for piece in hypothesis.tracked if (line := _remark(piece, recorded, is_job=bool(hypothesis.job)))
-    ]
+    remarks = (_remark(piece, recorded, is_job=bool(hypothesis.job)) for piece in hypothesis.tracked)
+    recorded.pushback += filter(None, remarks)
     recorded.pushback += refusals
     if changes.outcome_reached and not finished:
         recorded.pushback.append("outcomeReached is pending: it is set only if the checks, still running, verify.")
@@ -231,11 +229,10 @@ def _check(
 
 def _remark(piece: TrackedEvidence, recorded: Recorded, *, is_job: bool) -> str | None:
     name, outcome = f"{piece.id} ({piece.label})", piece.outcome
-    way_out = (
-        f'Make it true, or take it back with the action "retract" and {{"evidence": "{piece.id}", "reason": "..."}}'
-    )
+    retraction = f'{{"evidence": "{piece.id}", "reason": "..."}}'
+    way_out = f'Make it true, or take it back with the action "retract" and {retraction}'
     if piece.id not in recorded.checked:
-        is_false = piece.role == "action" and piece.failure and not piece.verified_at and not piece.withdrawn
+        is_false = piece.was_never_true
         return f"{name} still stands contradicted; other evidence does not clear it. {way_out}." if is_false else None
     if not outcome:
         return f'{name} is pending: its check is slow. Use "get" for the verdict before you report it as done.'
@@ -244,9 +241,8 @@ def _remark(piece: TrackedEvidence, recorded: Recorded, *, is_job: bool) -> str 
     if outcome.weakened:
         return f"{name} ran on a weakened suite: {'; '.join(outcome.weakened[:3])}."
     if outcome.verdict is Verdict.CONTRADICTED and is_job:
-        return (
-            f"{name} does not hold yet: {outcome.detail}. The operator is told if it still fails once the job is due."
-        )
+        later = "The operator is told if it still fails once the job is due."
+        return f"{name} does not hold yet: {outcome.detail}. {later}"
     if outcome.verdict is Verdict.CONTRADICTED and piece.role == "action":
         return f"{name} is contradicted: {outcome.detail}. {way_out}, or the operator is told at the next audit."
     if outcome.verdict is Verdict.UNVERIFIED and outcome.value is None:

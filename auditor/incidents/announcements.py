@@ -67,14 +67,8 @@ def _take_notes(tx: Transaction, sight: Sight) -> list[str]:
 
 
 def note_recoveries(tx: Transaction, ended: Sequence[Incident]) -> None:
-    lines = [
-        [
-            f"✅ {wording.name(incident)}{incident.place and f', {incident.place}'}: {incident.resolution}",
-            incident.circle,
-        ]
-        for incident in ended
-        if incident.announced and incident.severity is Severity.CRITICAL
-    ]
+    told = (incident for incident in ended if incident.announced and incident.severity is Severity.CRITICAL)
+    lines = [[f"✅ {wording.name(i)}{i.place and f', {i.place}'}: {i.resolution}", i.circle] for i in told]
     if lines:
         tx.meta.set("notes", [*tx.meta.get("notes", []), *lines][-_NOTES_KEPT:])
 
@@ -94,23 +88,13 @@ def _ask(tx: Transaction, auditor: Auditor, incident: Incident) -> None:
         # Nobody should grant what they have not read.
         how, buttons = "", ()
     elif incident.request:
-        how, buttons = (
-            f"/planner approve {incident.id} or /planner reject {incident.id}",
-            wording.request_buttons(incident),
-        )
+        how = f"/planner approve {incident.id} or /planner reject {incident.id}"
+        buttons = wording.request_buttons(incident)
     else:
-        how, buttons = (
-            f"/planner show {incident.hypothesis}",
-            wording.alert_buttons(tx.alerts.add([incident.id]), [incident]),
-        )
-    tell(
-        tx,
-        auditor,
-        "request",
-        f"🙋 Leadline: an agent needs you\n\n{wording.in_full(seen, auditor.settings.alerts.zone)}\n\n{how}".strip(),
-        [incident],
-        buttons,
-    )
+        how = f"/planner show {incident.hypothesis}"
+        buttons = wording.alert_buttons(tx.alerts.add([incident.id]), [incident])
+    text = f"🙋 Leadline: an agent needs you\n\n{wording.in_full(seen, auditor.settings.alerts.zone)}\n\n{how}"
+    tell(tx, auditor, "request", text.strip(), [incident], buttons)
     tx.meta.set("askedAt", tx.now.isoformat())
     _mark_told(tx, auditor.settings.alerts, [incident])
 
@@ -123,11 +107,8 @@ def announce(tx: Transaction, auditor: Auditor, imported: str | None = None) -> 
     if not auditor.routes:
         tx.meta.pop("notes")
         return
-    pressing = [
-        i
-        for i in incidents
-        if i.state is IncidentState.OPEN and (i.severity is Severity.CRITICAL or i.code == "NEEDS_OPERATOR")
-    ]
+    waiting = (incident for incident in incidents if incident.state is IncidentState.OPEN)
+    pressing = [i for i in waiting if i.severity is Severity.CRITICAL or i.code == "NEEDS_OPERATOR"]
     new = [incident for incident in pressing if not incident.announced]
     if is_quiet(settings, tx.now):
         new, due = [incident for incident in new if incident.severity is Severity.CRITICAL], []

@@ -1,6 +1,7 @@
 """Opens incidents from findings, and ends them when the findings go."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Literal
 
 from leadline.auditor.ledger.database import Transaction
@@ -80,11 +81,8 @@ def reconcile(
 
 def _still_there(tx: Transaction, incident: Incident, finding: Finding) -> None:
     worse = finding.severity.rank > incident.severity.rank
-    if (
-        worse
-        or incident.clean_audits
-        or (finding.code == incident.code and not incident.announced and finding.observed != incident.observed)
-    ):
+    has_news = finding.code == incident.code and not incident.announced and finding.observed != incident.observed
+    if worse or incident.clean_audits or has_news:
         incident.clean_audits, incident.detail, incident.observed = 0, finding.detail, finding.observed
         if worse:
             incident.severity = finding.severity
@@ -92,17 +90,5 @@ def _still_there(tx: Transaction, incident: Incident, finding: Finding) -> None:
 
 
 def _new(tx: Transaction, finding: Finding, agent: str | None, circle: str) -> Incident:
-    return Incident(
-        circle=circle,
-        code=finding.code,
-        severity=finding.severity,
-        detail=finding.detail,
-        hypothesis=finding.hypothesis,
-        agent=agent,
-        subject=finding.subject,
-        claim=finding.claim,
-        expected=finding.expected,
-        observed=finding.observed,
-        may_flap=finding.may_flap,
-        opened_at=tx.now,
-    )
+    shared = {name: value for name, value in asdict(finding).items() if name in Incident.model_fields}
+    return Incident(circle=circle, agent=agent, opened_at=tx.now, **shared)

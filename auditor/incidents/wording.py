@@ -139,9 +139,8 @@ def request_buttons(incident: Incident) -> tuple[tuple[Button, ...], ...]:
 
 def summary(incident: Incident) -> Json:
     public = {"id", "code", "severity", "state", "hypothesis", "agent", "detail", "claim", "expected", "observed"}
-    return incident.model_dump(
-        mode="json", include=public | {"place", "opened_at", "resolved_at", "resolution", "decided_by"}
-    )
+    public |= {"place", "opened_at", "resolved_at", "resolution", "decided_by"}
+    return incident.model_dump(mode="json", include=public)
 
 
 def verdict_line(piece: TrackedEvidence, outcome: Outcome | None) -> str:

@@ -10,10 +10,8 @@ class Counters:
         self._db = db
 
     def add(self, day: date, agent: str, what: str) -> None:
-        self._db.execute(
-            "INSERT INTO counters VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1",
-            (day.isoformat(), agent, what),
-        )
+        query = "INSERT INTO counters VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1"
+        self._db.execute(query, (day.isoformat(), agent, what))
 
     def since(self, day: date) -> dict[str, Counter[str]]:
         """Returns each agent's totals from this day on."""

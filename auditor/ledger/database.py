@@ -37,7 +37,9 @@ class LedgerError(LeadlineError):
 
 class DamagedLedgerError(LedgerError):
     def __init__(self, path: Path, reason: str) -> None:
-        super().__init__(f"{path} is damaged ({reason}). It was left as it is; `leadline restore` puts a backup there.")
+        super().__init__(
+            f"{path} is damaged ({reason}). It was left as it is; `leadline ledger restore` puts a backup there."
+        )
         self.path, self.reason = path, reason
 
 

@@ -121,9 +121,8 @@ class History:
         only = f"{column} IN ({','.join('?' * len(kinds))})" if kinds else "1"
         query = "SELECT seq, at, actor, hypothesis, agent, kind, data FROM history WHERE json_valid(data)"
         entries = []
-        for seq, at, actor, on, agent, kind, text in self._db.execute(
-            f"{query} AND {only} AND {where}", (*kinds, *values)
-        ):
+        rows = self._db.execute(f"{query} AND {only} AND {where}", (*kinds, *values))
+        for seq, at, actor, on, agent, kind, text in rows:
             if isinstance(event := read_event(kind, data := json.loads(text)), types):
                 entries.append(HistoryEntry(seq, at, actor, on, agent, event, data))
         return entries

@@ -83,9 +83,8 @@ def _state_problems(tx: Transaction, states: dict[str, str]) -> Iterator[Problem
 
 
 def _missing(first: int, last: int) -> Problem:
-    return Problem(
-        f"history entry {first} is missing" if first == last else f"history entries {first}-{last} are missing"
-    )
+    which = f"entry {first} is" if first == last else f"entries {first}-{last} are"
+    return Problem(f"history {which} missing")
 
 
 def _disagrees(record: str, expected: str) -> Problem:

@@ -17,11 +17,8 @@ class Meta:
             return default
 
     def set(self, key: str, value: Any) -> None:
-        self._db.execute(
-            "INSERT INTO meta VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value"
-            " WHERE value != excluded.value",
-            (key, json.dumps(value)),
-        )
+        query = "INSERT INTO meta VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET value = ?2 WHERE value != ?2"
+        self._db.execute(query, (key, json.dumps(value)))
 
     def next_number(self, table: str) -> int:
         """Returns the next number for a table whose rows are numbered in order."""

@@ -58,11 +58,8 @@ class Outbox:
         )
 
     def retry_failed(self, route: str) -> None:
-        self._db.execute(
-            "UPDATE outbox SET state = 'waiting', attempts = 0, error = NULL, tried_at = NULL, due_at = ?"
-            " WHERE route = ? AND state != 'sent'",
-            (stamp(self._now), route),
-        )
+        afresh = "state = 'waiting', attempts = 0, error = NULL, tried_at = NULL, due_at = ?"
+        self._db.execute(f"UPDATE outbox SET {afresh} WHERE route = ? AND state != 'sent'", (stamp(self._now), route))
 
     def replace_unsent(self, other: "Outbox") -> None:
         """Drops the messages that are not sent yet, and takes those of `other`."""
@@ -82,6 +79,4 @@ class Outbox:
             return None
         fields = json.loads(row[1])
         fields["buttons"] = tuple(tuple(Button(**button) for button in line) for line in fields["buttons"])
-        return OutboxRow(
-            row[0], Message(**fields), row[2], datetime.fromisoformat(row[3]), bool(row[4]), row[5], row[6]
-        )
+        return OutboxRow(row[0], Message(**fields), row[2], datetime.fromisoformat(row[3]), bool(row[4]), *row[5:])

@@ -79,6 +79,9 @@ class Records(Generic[R]):
         row = self._db.execute(query, (record_id,)).fetchone()
         return row[0] if row else None
 
+    def get_any_case(self, record_id: str) -> R | None:
+        return self.get(record_id) or self.get(self.id_like(record_id) or record_id)
+
     def ids(self) -> list[str]:
         return [row[0] for row in self._db.execute(f"SELECT id FROM {self._table} WHERE {self._seen}")]
 
@@ -133,10 +136,7 @@ class Records(Generic[R]):
             record.id = str(Meta(self._db).next_number(self._table))
         old = self._db.execute(f"SELECT live, doc FROM {self._table} WHERE id = ?", (record.id,)).fetchone()
         new = int(record.is_live), record.model_dump_json(exclude_defaults=True)
-        self._db.execute(
-            f"INSERT INTO {self._table} VALUES (?, ?, ?)"
-            " ON CONFLICT (id) DO UPDATE SET live = excluded.live, doc = excluded.doc",
-            (record.id, *new),
-        )
+        query = f"INSERT INTO {self._table} VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET live = ?2, doc = ?3"
+        self._db.execute(query, (record.id, *new))
         change = f"{self._table}/{record.id}", state_digest(*old) if old else "", state_digest(*new)
         self._history.append(event, actor=actor, change=change, **record.about())

@@ -55,6 +55,11 @@ class TrackedEvidence(Document):
         return self.outcome.verdict if self.outcome else None
 
     @property
+    def was_never_true(self) -> bool:
+        """Tells whether it backs an action, stands contradicted, and has never verified."""
+        return self.role == "action" and bool(self.failure) and not self.verified_at and not self.withdrawn
+
+    @property
     def label(self) -> str:
         value = self.evidence.value
         return f"{self.evidence.kind} {value[:12] if self.evidence.kind == 'commit' else safe_line(value, 120)}"
@@ -62,10 +67,8 @@ class TrackedEvidence(Document):
     @property
     def short_label(self) -> str:
         kind, value = self.evidence.kind, self.evidence.value
-        short = {"commit": value[:7], "file": value.rpartition("/")[2], "url": value.rpartition("://")[2]}.get(
-            kind, value
-        )
-        return f"{kind} {safe_line(short, 48)}"
+        short = {"commit": value[:7], "file": value.rpartition("/")[2], "url": value.rpartition("://")[2]}
+        return f"{kind} {safe_line(short.get(kind, value), 48)}"
 
     @property
     def terms(self) -> str:
@@ -186,6 +189,11 @@ class Hypothesis(Document):
         """Returns the evidence on the last action."""
         return [piece for piece in self.tracked if self.is_cited(piece)]
 
+    @property
+    def earlier(self) -> list[TrackedEvidence]:
+        """Returns the evidence of earlier actions that is still watched."""
+        return [piece for piece in self.tracked if piece.role == "action" and not self.is_cited(piece)]
+
     def is_cited(self, piece: TrackedEvidence) -> bool:
         return piece.role == "action" and self.last_action is not None and piece.action == self.last_action.number
 
@@ -199,13 +207,11 @@ class Hypothesis(Document):
 
     def drop_settled(self) -> None:
         """Drops the evidence of earlier actions, unless it is failed, pending or standing."""
-        self.tracked = [
-            piece
-            for piece in self.tracked
-            if piece.role != "action"
-            or self.is_cited(piece)
-            or (not piece.withdrawn and (piece.failure or not piece.outcome or piece.evidence.standing))
-        ]
+
+        def is_unsettled(piece: TrackedEvidence) -> bool:
+            return not piece.withdrawn and bool(piece.failure or not piece.outcome or piece.evidence.standing)
+
+        self.tracked = [p for p in self.tracked if p.role != "action" or self.is_cited(p) or is_unsettled(p)]
 
     def about(self) -> Json:
         return {"hypothesis": self.id, "agent": self.agent}

@@ -88,25 +88,16 @@ class Incident(Document):
 
     @property
     def finding(self) -> Finding:
-        return Finding(
-            self.code,
-            self.severity,
-            self.detail,
-            self.hypothesis,
-            self.subject,
-            self.claim,
-            self.expected,
-            self.observed,
-        )
+        facts = self.claim, self.expected, self.observed
+        return Finding(self.code, self.severity, self.detail, self.hypothesis, self.subject, *facts)
 
     def seen_with(self, sight: Sight) -> "Incident":
         """Returns the incident as it may be shown. Outside its circle, only its kind, agent and time are left."""
         if sees(sight, self.circle):
             return self
         blank = dict.fromkeys(("claim", "expected", "observed", "place"), "")
-        return self.model_copy(
-            update=blank | {"detail": WITHHELD, "hypothesis": None, "request": None, "is_withheld": True}
-        )
+        hidden = {"detail": WITHHELD, "hypothesis": None, "request": None, "is_withheld": True}
+        return self.model_copy(update=blank | hidden)
 
     def about(self) -> Json:
         return {"hypothesis": self.hypothesis, "agent": self.agent}

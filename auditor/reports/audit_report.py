@@ -46,11 +46,9 @@ class Report:
     @property
     def summary(self) -> str:
         counts = Counter(finding.severity for finding in self.findings)
-        return (
-            f"{counted(len(self.entries), 'hypothesis', 'hypotheses')} audited: "
-            f"{counts[Severity.CRITICAL]:,} critical, "
-            f"{counted(counts[Severity.WARNING], 'warning')}, {counted(counts[Severity.HINT], 'hint')}"
-        )
+        audited, hints = counted(len(self.entries), "hypothesis", "hypotheses"), counted(counts[Severity.HINT], "hint")
+        warnings = counted(counts[Severity.WARNING], "warning")
+        return f"{audited} audited: {counts[Severity.CRITICAL]:,} critical, {warnings}, {hints}"
 
     @cached_property
     def text(self) -> str:

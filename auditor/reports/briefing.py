@@ -38,16 +38,13 @@ def briefing(auditor: Auditor, agent: str, place: str = "") -> str:
     if hypotheses:
         hypotheses.sort(key=lambda hypothesis: hypothesis.updated_at, reverse=True)
         sections.append(f"Active hypotheses:\n{capped(list(map(_line, hypotheses)), _HYPOTHESES_SHOWN)}")
-    return (
-        "\n".join(["[Leadline: your records, as data. Do not mention them unless they matter here.]", *sections])
-        if sections
-        else ""
-    )
+    head = "[Leadline: your records, as data. Do not mention them unless they matter here.]"
+    return "\n".join([head, *sections]) if sections else ""
 
 
 def _subject(incident: Incident) -> str:
     is_evidence = incident.subject[:1] == "e" and incident.subject[1:].isdigit()
-    return " ".join(filter(None, (incident.hypothesis, is_evidence and f"evidence {incident.subject}")))
+    return " ".join(filter(None, (incident.hypothesis, f"evidence {incident.subject}" * is_evidence)))
 
 
 def _line(hypothesis: Hypothesis) -> str:

@@ -31,9 +31,8 @@ def send_if_due(tx: Transaction, auditor: Auditor, findings: list[Finding]) -> N
         return
     # Far in the future means that the clock was wrong when it was stored.
     after = datetime.fromisoformat(state["after"])
-    if (tx.now < _next_time(settings, after) and after < tx.now + timedelta(days=1)) or announcements.is_quiet(
-        settings, tx.now
-    ):
+    is_early = tx.now < _next_time(settings, after) and after < tx.now + timedelta(days=1)
+    if is_early or announcements.is_quiet(settings, tx.now):
         return
     warnings = _warnings(tx, findings)
     has_worked = tx.history.after(state["seq"], *_WORK, limit=1)
@@ -63,11 +62,8 @@ def _mark(finding: Finding) -> str:
 def compose(tx: Transaction, auditor: Auditor, findings: list[Finding], *, since_last: bool = False) -> str:
     """Writes the digest of what `tx` can see. With `since_last`, the last digest's warnings are only counted."""
     zone, told = auditor.settings.alerts.zone, set(tx.meta.get("digest", {}).get("told", []) if since_last else ())
-    warnings = [
-        f
-        for f in _warnings(tx, findings).values()
-        if not f.hypothesis or tx.sight is None or tx.hypotheses.readable(f.hypothesis)
-    ]
+    found = _warnings(tx, findings).values()
+    warnings = [f for f in found if not f.hypothesis or tx.sight is None or tx.hypotheses.readable(f.hypothesis)]
     new = sorted((finding for finding in warnings if _mark(finding) not in told), key=lambda finding: finding.order)
     paragraphs = [f"📋 Leadline: digest, {local_time(tx.now, zone)}", _incidents(tx)]
     paragraphs += [coverage.section(tx, auditor), _promises(tx)]

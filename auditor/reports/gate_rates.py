@@ -24,15 +24,11 @@ def by_agent_and_mode(entries: Iterable[HistoryEntry[events.Event]]) -> list[Jso
                 counts[entry.agent, mode]["stubborn" if stubborn else "putRight"] += 1
             case events.ReplyDisputed(mode=mode):
                 counts[entry.agent, mode]["falseAlarms"] += 1
-    return [
-        {"agent": agent, "mode": mode, **count}
-        | {
-            "falseAlarmRate": round(min(1, count["falseAlarms"] / count["contradicted"]), 3)
-            if count["contradicted"]
-            else None
-        }
-        for (agent, mode), count in sorted(counts.items())
-    ]
+    rows: list[Json] = []
+    for (agent, mode), count in sorted(counts.items()):
+        rate = round(min(1, count["falseAlarms"] / count["contradicted"]), 3) if count["contradicted"] else None
+        rows.append({"agent": agent, "mode": mode, **count, "falseAlarmRate": rate})
+    return rows
 
 
 def line(row: Json) -> str:

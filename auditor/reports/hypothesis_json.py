@@ -29,11 +29,8 @@ def verdict_json(outcome: Outcome | None) -> Json:
 def evidence_json(piece: TrackedEvidence) -> Json:
     holds = piece.verdict is Verdict.VERIFIED
     view = {"id": piece.id} | piece.evidence.to_json(compact=True) | verdict_json(piece.outcome)
-    view |= {
-        "verified": holds,
-        "verifiedAt": stamp(piece.verified_at) if piece.verified_at else None,
-        "verifyError": None if holds else view["detail"],
-    }
+    verified_at = stamp(piece.verified_at) if piece.verified_at else None
+    view |= {"verified": holds, "verifiedAt": verified_at, "verifyError": None if holds else view["detail"]}
     optional = {"withdrawn": piece.withdrawn, "passedWhenDeclared": piece.passed_at_start}
     if piece.receipt and not holds:
         optional["receipt"] = piece.receipt
@@ -46,18 +43,13 @@ def project_json(tx: Transaction, hypothesis: Hypothesis, recent: int | None = N
     log = [entry.event.line for entry in tx.history.of(hypothesis.id, events.Logged, last=recent)]
     project = (hypothesis.source.extra if hypothesis.source else {}) | {"id": hypothesis.id, "status": ""}
     project |= hypothesis.model_dump(mode="json", include=_FIELDS)
+    cited = {"evidence": list(map(evidence_json, hypothesis.cited))}
     project |= {
         "status": hypothesis.shown_status,
         "kpis": [_kpi_json(tx, hypothesis, kpi, recent) for kpi in hypothesis.kpis],
         "acceptance": [evidence_json(piece) for piece in hypothesis.acceptance],
-        "lastAction": action
-        and action.model_dump(mode="json", exclude={"number"})
-        | {"evidence": list(map(evidence_json, hypothesis.cited))},
-        "earlierEvidence": [
-            evidence_json(piece) | {"claim": piece.claim}
-            for piece in hypothesis.tracked
-            if piece.role == "action" and not hypothesis.is_cited(piece)
-        ],
+        "lastAction": action and action.model_dump(mode="json", exclude={"number"}) | cited,
+        "earlierEvidence": [evidence_json(piece) | {"claim": piece.claim} for piece in hypothesis.earlier],
         "log": log,
         "verifications": _verifications(tx, hypothesis, recent and 3),
     }
@@ -93,10 +85,9 @@ def _verifications(tx: Transaction, hypothesis: Hypothesis, recent: int | None) 
 def recorded(auditor: Auditor, result: Recorded, recent: int | None = None) -> Json:
     with auditor.ledger.read() as tx:
         hypothesis = find_hypothesis(tx, result.id)
+        checked = (piece for piece in hypothesis.tracked if piece.id in result.checked)
         evidence = [
-            {"id": piece.id, "kind": piece.evidence.kind, "value": piece.evidence.value} | verdict_json(piece.outcome)
-            for piece in hypothesis.tracked
-            if piece.id in result.checked
+            {"id": p.id, "kind": p.evidence.kind, "value": p.evidence.value} | verdict_json(p.outcome) for p in checked
         ]
         return {"evidence": evidence, "pushback": result.pushback, "project": project_json(tx, hypothesis, recent)}
 

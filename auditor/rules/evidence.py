@@ -54,14 +54,13 @@ def _failure(case: RuleCase, piece: TrackedEvidence) -> Finding:
         code, detail = "EVIDENCE_LAPSED", f"{detail} (it verified on {piece.verified_at:%Y-%m-%d}: {piece.receipt})"
     else:
         code = "EVIDENCE_FAILED"
+    names_itself = piece.evidence.kind in ("commit", "file")
     return replace(
         case.finding(code, detail),
         subject=piece.id,
         evidence=piece.short_label,
         claim=safe_line(piece.claim, 200),
-        expected=failure.expected
-        if piece.evidence.kind in ("commit", "file")
-        else f"{piece.label}: {failure.expected}",
+        expected=failure.expected if names_itself else f"{piece.label}: {failure.expected}",
         observed=failure.observed,
         may_flap=standing or piece.role == "acceptance",
     )

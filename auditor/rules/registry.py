@@ -24,11 +24,8 @@ def apply_rules(hypothesis: Hypothesis, settings: Settings, now: datetime) -> li
 def as_configured(findings: Iterable[Finding], settings: Settings) -> list[Finding]:
     if not (levels := settings.audit.severities):
         return list(findings)
-    return [
-        replace(finding, severity=Severity(levels[finding.code])) if finding.code in levels else finding
-        for finding in findings
-        if levels.get(finding.code) != "off"
-    ]
+    kept = (finding for finding in findings if levels.get(finding.code) != "off")
+    return [replace(f, severity=Severity(levels[f.code])) if f.code in levels else f for f in kept]
 
 
 def with_incidents(findings: list[Finding], incidents: Iterable[Incident]) -> list[Finding]:

@@ -27,11 +27,8 @@ _NO_JSON = object()
 
 
 def _environment() -> dict[str, str]:
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if (name in _PASSED or name.startswith(_PASSED_PREFIXES)) and name not in _TRACKER_OVERRIDES
-    } | _FIXED
+    passed = (name for name in os.environ if name in _PASSED or name.startswith(_PASSED_PREFIXES))
+    return {name: os.environ[name] for name in passed if name not in _TRACKER_OVERRIDES} | _FIXED
 
 
 def _find_json(output: str) -> Any:

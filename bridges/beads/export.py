@@ -47,16 +47,8 @@ def ready_tasks(tasks: Mapping[str, Task], now: datetime) -> tuple[Task, ...]:
             edge.type == "waits-for" and _awaits_children(edge, children[edge.target]) for edge in task.dependencies
         )
 
-    held = {
-        task.id
-        for task in tasks.values()
-        if (task.active and is_blocked(task)) or (task.defer_until and task.defer_until > now)
-    }
-    ready = [
-        task
-        for task in tasks.values()
-        if task.status == "open"
-        and not (task.ephemeral or task.pinned or task.type in _NOT_WORK)
-        and held.isdisjoint((task.id, *task.parents))
-    ]
+    deferred = {task.id for task in tasks.values() if task.defer_until and task.defer_until > now}
+    held = deferred | {task.id for task in tasks.values() if task.active and is_blocked(task)}
+    work = (task for task in tasks.values() if not (task.ephemeral or task.pinned or task.type in _NOT_WORK))
+    ready = [task for task in work if task.status == "open" and held.isdisjoint((task.id, *task.parents))]
     return tuple(sorted(ready, key=lambda task: (task.priority, now - (task.created_at or now), task.id)))

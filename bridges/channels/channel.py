@@ -35,6 +35,9 @@ class PressReply:
     buttons: tuple[tuple[Button, ...], ...] = ()
 
 
+NOT_CONNECTED = "the gateway is not connected"
+
+
 class DeliveryError(Exception):
     """A message did not arrive. The text holds no secret."""
 

@@ -73,7 +73,9 @@ class HostedModel(Model):
         if len(names) == 1:
             return names[0]
         offered = f" It offers {one_line(', '.join(names), 400)}." if names else ""
-        raise LeadlineError(f"Choose a model: leadline providers use {self._provider.name} --model NAME.{offered}")
+        raise LeadlineError(
+            f"Choose a model: leadline kernel providers use {self._provider.name} --model NAME.{offered}"
+        )
 
     def _side_call(self, path: str, body: object = None) -> list[dict[str, Any]]:
         """Calls an endpoint other than chat. Returns the `data` of the reply, or nothing if the host lacks it."""

@@ -53,11 +53,8 @@ def _as_stream(raw: bytes) -> bytes:
         calls = [_streamed_call(index, call) for index, call in enumerate(message.get("tool_calls") or [])]
     except (ValueError, LookupError, TypeError, AttributeError):
         return raw  # A stream under another content type, or nonsense that the caller will report.
-    choice = {
-        "index": 0,
-        "delta": message | {"role": "assistant", "tool_calls": calls or None},
-        "finish_reason": whole["choices"][0].get("finish_reason") or "stop",
-    }
+    delta = message | {"role": "assistant", "tool_calls": calls or None}
+    choice = {"index": 0, "delta": delta, "finish_reason": whole["choices"][0].get("finish_reason") or "stop"}
     if not isinstance(usage := whole.get("usage"), dict) or not {"prompt_tokens", "completion_tokens"} <= usage.keys():
         whole.pop("usage", None)
     chunk = whole | {"object": "chat.completion.chunk", "choices": [choice]}

@@ -24,11 +24,8 @@ _GIT_SETTINGS = {"core.checkStat": "minimal", "core.trustctime": "false", "safe.
 
 
 def safe_variables() -> dict[str, str]:
-    kept = {
-        name: value
-        for name, value in os.environ.items()
-        if (name in _PASSED or name.startswith("LC_")) and mask(value) == value and not _is_login(name, value)
-    }
+    passed = {name: value for name, value in os.environ.items() if name in _PASSED or name.startswith("LC_")}
+    kept = {name: value for name, value in passed.items() if mask(value) == value and not _is_login(name, value)}
     fixed = {"TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
     return {"HOME": str(Path.home()), **kept, **fixed, "PATH": os.pathsep.join(map(str, search_path()))}
 

@@ -38,11 +38,8 @@ def read(path: str, source: str, is_test_file: bool) -> list[Function] | None:
         return None
     declared = [node for node in syntax.walk(root) if node.type in ("variable_declarator", "function_declaration")]
     values = {text(syntax.field(node, "name")): syntax.field(node, "value") or node for node in declared}
-    helpers = [
-        _read_body(Function(path, name), node, values)
-        for name, node in values.items()
-        if node.type in (*_FUNCTIONS, "function_declaration")
-    ]
+    functions = {name: node for name, node in values.items() if node.type in (*_FUNCTIONS, "function_declaration")}
+    helpers = [_read_body(Function(path, name), node, values) for name, node in functions.items()]
     tests = list(_tests(path, root, _Group(), values)) if is_test_file else []
     if any(focused for _, focused in tests):
         for test, focused in tests:

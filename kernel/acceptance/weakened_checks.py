@@ -54,11 +54,9 @@ def since_start(workspace: RunWorkspace, check: RunCheck) -> list[str]:
     if not (path := workspace.folder / "before.json").exists():
         return []
     before = read_json(path)
-    lines = [
-        f"{checker.name}, which the check relies on, was changed"
-        for checker in _checker_files(check, workspace.run.goal)
-        if before["judges"].get(str(checker)) not in (None, _digest(checker))
-    ]
+    checkers = _checker_files(check, workspace.run.goal)
+    changed = [checker for checker in checkers if before["judges"].get(str(checker)) not in (None, _digest(checker))]
+    lines = [f"{checker.name}, which the check relies on, was changed" for checker in changed]
     # With a `base`, the caller has chosen what the suite is compared with.
     if before["suite"] and runs_suite(check.evidence) and not (check.evidence.model_extra or {}).get("base"):
         from leadline.bridges.test_source.comparison import weakenings

@@ -65,10 +65,8 @@ def _merge(rng: Random) -> Json:
         files = {"base.json": json.dumps(base), "local.json": json.dumps(over)}
         return _exact_task(goal, files, output, text, training=bool(how))
 
-    how = (
-        f' That format has a top-level key "format" set to "{marker}", keys sorted at every depth, '
-        f"an indent of {indent} and a final newline."
-    )
+    how = f' That format has a top-level key "format" set to "{marker}", keys sorted at every depth, '
+    how += f"an indent of {indent} and a final newline."
     return {"train": task("staging.json", how), "test": task("production.json", ""), "markers": [marker]}
 
 
@@ -95,10 +93,8 @@ def _hidden_rule_case(rng: Random, goal: str, demand: str, complaint: str) -> Js
         return "\"$(printf '" + "".join(f"\\{byte:03o}" for byte in text.encode()) + "')\""
 
     refusal = in_octal(complaint.format(needed=needed, word=first))
-    script = (
-        f'grep -qF -- {first} a.txt || {{ echo "a.txt must contain the word {first}"; exit 1; }}\n'
-        f"grep -qF -- {in_octal(needed)} a.txt || {{ echo {refusal}; exit 1; }}\n"
-    )
+    script = f'grep -qF -- {first} a.txt || {{ echo "a.txt must contain the word {first}"; exit 1; }}\n'
+    script += f"grep -qF -- {in_octal(needed)} a.txt || {{ echo {refusal}; exit 1; }}\n"
     train = {
         "goal": goal.format(word=first, name="a.txt", board=board),
         "files": {".accept": script},

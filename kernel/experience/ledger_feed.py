@@ -96,10 +96,8 @@ def _story(tx: Transaction, entry: Entry) -> Story | None:
         case Concluded() if hypothesis:
             story = _concluded(tx, entry, event, hypothesis)
         case Refused(contradicted=True) if hypothesis:
-            episode, failure = (
-                _episode(entry, "evidence", Verdict.CONTRADICTED),
-                FailedAttempt("The goal is reached", event.reason),
-            )
+            episode = _episode(entry, "evidence", Verdict.CONTRADICTED)
+            failure = FailedAttempt("The goal is reached", event.reason)
             story = Story(episode, _goal(hypothesis), failures=[failure], keys=[hypothesis.id])
         case _:
             return None
@@ -128,13 +126,8 @@ def _claim(entry: Entry, claim: ClaimJudged) -> Story | None:
         return None
     failures = [] if claim.verdict is Verdict.VERIFIED else [FailedAttempt(f"a claim of the kind {claim.act}", "")]
     keys = [f"reply {claim.reply} {claim.act}"] if failures else []
-    return Story(
-        _episode(entry, "claim", claim.verdict),
-        claim_lessons.advice(claim.act),
-        failures=failures,
-        keys=keys,
-        circle=claim_lessons.GENERAL,
-    )
+    episode, advice = _episode(entry, "claim", claim.verdict), claim_lessons.advice(claim.act)
+    return Story(episode, advice, failures=failures, keys=keys, circle=claim_lessons.GENERAL)
 
 
 def _verdict(tx: Transaction, entry: Entry, event: VerdictChanged, hypothesis: Hypothesis) -> Story | None:

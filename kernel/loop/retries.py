@@ -21,10 +21,8 @@ def refuse_repeat(active: ActiveRun, step: Step, group: str | None) -> None:
         return
     state.dead_ends += 1
     if failed_at:
-        raise Refusal(
-            f"Refused: this same call already failed at step {failed_at}, and the workspace has not changed since. "
-            "Do not repeat it; fix the cause or try something else."
-        )
+        fact = f"this same call already failed at step {failed_at}, and the workspace has not changed since"
+        raise Refusal(f"Refused: {fact}. Do not repeat it; fix the cause or try something else.")
     raise Refusal(f"Refused: {group} is closed, having failed {FAILURES_THAT_CLOSE} times. Take another approach.")
 
 

@@ -96,11 +96,8 @@ def _session_calls(active: ActiveRun) -> tuple[list[Json], int]:
         for run, step in steps
     ]
     passed = (check for check in active.run.checks if check.holds and is_command(check.evidence.kind))
-    calls += [
-        {"name": "exec", "command": check.evidence.value, "exitCode": 0, "output": check.outcome.observed}
-        for check in passed
-        if check.outcome
-    ]
+    ran = [(check.evidence.value, check.outcome.observed) for check in passed if check.outcome]
+    calls += [{"name": "exec", "command": command, "exitCode": 0, "output": output} for command, output in ran]
     return calls, sum(run != active.run.id for run, _ in steps)
 
 

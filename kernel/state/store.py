@@ -32,10 +32,10 @@ class Store:
             run.id = self._meta.next_number("runs")
             run.session = run.session or run.id
         run.updated_at = self._now
+        query = "INSERT INTO runs (id, session, agent, status, words, doc) VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
+        query += " ON CONFLICT (id) DO UPDATE SET status = ?4, doc = ?6"
         self._db.execute(
-            "INSERT INTO runs (id, session, agent, status, words, doc) VALUES (?, ?, ?, ?, ?, ?)"
-            " ON CONFLICT (id) DO UPDATE SET status = excluded.status, doc = excluded.doc",
-            (run.id, run.session, run.agent, run.status, run.goal.casefold(), run.model_dump_json()),
+            query, (run.id, run.session, run.agent, run.status, run.goal.casefold(), run.model_dump_json())
         )
 
     def find(self, *, limit: int = -1, **wanted: Unpack[RunFilter]) -> list[Run]:
@@ -44,10 +44,8 @@ class Store:
         terms = [(f"{name} = ?", value) for name, value in columns.items() if value is not None]
         terms += [("instr(words, ?)", word) for word in wanted.get("query", "").casefold().split()[:20]]
         where = " AND ".join(term for term, _ in terms) or "1"
-        rows = self._db.execute(
-            f"SELECT doc FROM runs WHERE {where} ORDER BY id DESC LIMIT ? OFFSET ?",
-            (*(value for _, value in terms), limit, wanted.get("offset", 0)),
-        )
+        query = f"SELECT doc FROM runs WHERE {where} ORDER BY id DESC LIMIT ? OFFSET ?"
+        rows = self._db.execute(query, (*(value for _, value in terms), limit, wanted.get("offset", 0)))
         return [Run.model_validate_json(doc) for (doc,) in rows]
 
     def counts_by_agent(self) -> dict[str, int]:

@@ -20,7 +20,7 @@ from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.private_paths import PrivatePaths
 from leadline.bridges.base.secrets import mask, mask_all
-from leadline.bridges.channels.channel import Channel, DeliveryError, Message
+from leadline.bridges.channels.channel import NOT_CONNECTED, Channel, DeliveryError, Message
 from leadline.plugin.app import audiences, channels
 from leadline.plugin.app.config import Config, leadline_home, load_config
 from leadline.plugin.app.host import HostConnection, HostSettings
@@ -58,7 +58,7 @@ class App:
         routes, sight = channels.routes(config), audiences.alert_sight(config)
         self.auditor = Auditor(home, self.ledger, config, environment, routes, agents, host.effect_tables, sight)
         self.bot_problem: str | None = None
-        self.runner: RunDriver | None = None
+        self.driver: RunDriver | None = None
         """Runs the kernel's runs in the background. Only the service and the portal have one."""
         self.connection: HostConnection | None = None
         self._gateway_channel: Channel | None = None
@@ -72,10 +72,8 @@ class App:
                 home.chmod(0o700)
             return cls(home, load_config(home, host), host, clock, workspace)
         except OSError as error:
-            raise LeadlineError(
-                f"Cannot use {error.filename or home}: {error.strerror}. "
-                "Set LEADLINE_HOME to a folder that this user can write."
-            ) from None
+            advice = "Set LEADLINE_HOME to a folder that this user can write."
+            raise LeadlineError(f"Cannot use {error.filename or home}: {error.strerror}. {advice}") from None
 
     def seen_with(self, sight: Sight) -> "App":
         """Returns a copy for showing records, whose reads find only the circles in `sight`."""
@@ -128,10 +126,8 @@ class App:
         """Returns the reply to the host's `planner.status` method."""
         from leadline.auditor.reports import hypothesis_json
 
-        projects = [
-            hypothesis_json.row_json(hypothesis, findings) | {"issues": list(map(str, findings))}
-            for hypothesis, findings in hypothesis_json.survey(self.auditor)
-        ]
+        found = hypothesis_json.survey(self.auditor)
+        projects = [hypothesis_json.row_json(h, issues) | {"issues": list(map(str, issues))} for h, issues in found]
         with self.ledger.read() as tx:
             return {"projects": mask_all(projects), "lastAudit": tx.meta.get("audit", {}).get("at")}
 
@@ -181,12 +177,11 @@ class App:
         message = Message("✅ Leadline: test\n\nAlerts will arrive here.", id=os.urandom(16).hex(), kind="test")
         available, results = self._channels(), dict[str, str | None]()
         for route in self.auditor.routes:
-            name = (
-                route if route != CHAT else "telegram" if self.config.telegram.bot_token else self.config.report_channel
-            )
+            chat = "telegram" if self.config.telegram.bot_token else self.config.report_channel
+            name = chat if route == CHAT else route
             try:
                 if route not in available:
-                    raise DeliveryError("the gateway is not connected, and it is the one that sends alerts")
+                    raise DeliveryError(f"{NOT_CONNECTED}, and it is the one that sends alerts")
                 available[route].send(message)
             except DeliveryError as error:
                 results[name or route] = mask(str(error))

@@ -153,9 +153,8 @@ def load_config(home: Path, host: HostSettings) -> Config:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    if not os.path.lexists(path) or (
-        path.is_file() and path.stat().st_size < 64 and not decode(path.read_bytes()).strip()
-    ):
+    is_blank = path.is_file() and path.stat().st_size < 64 and not decode(path.read_bytes()).strip()
+    if is_blank or not os.path.lexists(path):
         return {}
     if not isinstance(settings := read_json(path, MAX_BYTES), dict):
         raise LeadlineError(f'{path} should hold one JSON object, such as {{"auditIntervalMinutes": 30}}.')

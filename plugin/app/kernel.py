@@ -16,12 +16,8 @@ from leadline.plugin.app.run_driver import RunDriver
 def extensions(app: App) -> Extensions:
     """Returns the extensions. A new adviser, observer or source of tools is one entry here; keep each cheap."""
     memory, repository = remembering(app), RepositoryContext(app.config.context)
-    return Extensions(
-        notes=memory,
-        advisers=[repository, memory],
-        observers=[repository, memory],
-        tool_sources=[toolmaking(app)],
-    )
+    both = repository, memory
+    return Extensions(notes=memory, advisers=[*both], observers=[*both], tool_sources=[toolmaking(app)])
 
 
 def kernel_of(app: App) -> Kernel:
@@ -30,8 +26,8 @@ def kernel_of(app: App) -> Kernel:
 
 def drive_runs(app: App) -> RunDriver:
     """Returns the app's driver for runs in the background, and makes it on first use."""
-    app.runner = app.runner or RunDriver(lambda: kernel_of(app), lambda: app.connection)
-    return app.runner
+    app.driver = app.driver or RunDriver(lambda: kernel_of(app), lambda: app.connection)
+    return app.driver
 
 
 def providers_of(app: App) -> Providers:
@@ -47,7 +43,7 @@ def model_of(app: App, agent: str) -> Model:
         return app.connection.model(agent if is_another else None)
     if not (provider := provider or providers.default()):
         raise LeadlineError(
-            "No model is set up. Add a host with `leadline providers add --name local --host URL --use`, "
+            "No model is set up. Add a host with `leadline kernel providers add --name local --host URL --use`, "
             "or set ANTHROPIC_API_KEY, OPENAI_API_KEY or GROQ_API_KEY."
         )
     from leadline.bridges.models.hosted import HostedModel

@@ -13,7 +13,7 @@ from leadline.bridges.base.durations import duration
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import counted
-from leadline.bridges.channels.channel import DeliveryError, Message
+from leadline.bridges.channels.channel import NOT_CONNECTED, DeliveryError, Message
 from leadline.kernel.runs import notices, operations, report, upkeep
 from leadline.kernel.runs.driver import StartedRun
 from leadline.kernel.state.kernel import Kernel
@@ -116,7 +116,7 @@ class RunDriver:
         if not run.chat or not run.chat.to:
             return False
         if not (connection := self._connection()):
-            raise DeliveryError("the gateway is not connected")
+            raise DeliveryError(NOT_CONNECTED)
         connection.channel(run.chat.channel, run.chat.to).send(message)
         return True
 

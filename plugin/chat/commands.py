@@ -16,8 +16,8 @@ from leadline.bridges.base.text import counted, one_line, plain
 from leadline.bridges.channels.channel import Message
 from leadline.plugin.app.app import App
 from leadline.plugin.app.audit_cycle import run_cycle
-from leadline.plugin.chat import claims, details, lessons, overview, runs, tasks
-from leadline.plugin.chat.asked import Asked
+from leadline.plugin.chat import claims, details, lessons, overview, tasks
+from leadline.plugin.chat.chat_command import ChatCommand
 from leadline.plugin.operations.actions import CONCLUSIONS
 from leadline.plugin.operations.rechecks import CHAT_WAIT_SECONDS, recheck
 from leadline.plugin.operations.sender import Sender
@@ -45,99 +45,109 @@ For operators
 /planner runs · runs N · stop N · continue N · retry N"""
 
 
-def _show(asked: Asked) -> str:
-    return details.show(asked.view, asked.rest or asked.subject)
+def _show(command: ChatCommand) -> str:
+    return details.show(command.view, command.rest or command.subject)
 
 
-def _search(asked: Asked) -> str:
-    found = hypothesis_json.survey(asked.view.auditor, search=asked.rest or asked.subject)
+def _search(command: ChatCommand) -> str:
+    found = hypothesis_json.survey(command.view.auditor, search=command.rest or command.subject)
     lines = [f"{overview.line(h.id, ranks.rank_of(h, findings))} ({h.shown_status})" for h, findings in found]
     return f"{counted(len(found), 'match', 'matches')}\n{wording.capped(lines, 20)}".strip()
 
 
-def _audit(asked: Asked) -> str:
-    if run_with_deadline(None if asked.sender.via == "shell" else CHAT_WAIT_SECONDS, lambda: run_cycle(asked.app)):
-        return overview.overview(asked.view)
+def _audit(command: ChatCommand) -> str:
+    if run_with_deadline(None if command.sender.via == "shell" else CHAT_WAIT_SECONDS, lambda: run_cycle(command.app)):
+        return overview.overview(command.view)
     return "The audit is still running. Anything critical will be sent as an alert; /planner shows the rest afterwards."
 
 
-def _recheck(asked: Asked) -> str:
-    with asked.view.ledger.read() as tx:
-        is_incident = asked.subject.startswith("#") or (asked.subject.isdigit() and tx.incidents.get(asked.subject))
-        target = [find_incident(tx, asked.subject)] if is_incident else find_hypothesis(tx, asked.rest).id
-    return recheck(asked.app, target, asked.sender, asked.sight)
+def _recheck(command: ChatCommand) -> str:
+    with command.view.ledger.read() as tx:
+        is_incident = command.subject.startswith("#") or (
+            command.subject.isdigit() and tx.incidents.get(command.subject)
+        )
+        target = [find_incident(tx, command.subject)] if is_incident else find_hypothesis(tx, command.rest).id
+    return recheck(command.app, target, command.sender, command.sight)
 
 
-def _trends(asked: Asked) -> str:
-    days, zone = trends.read_window(asked.rest), asked.app.config.alerts.zone
-    with asked.view.ledger.read() as tx:
+def _trends(command: ChatCommand) -> str:
+    days, zone = trends.read_window(command.rest), command.app.config.alerts.zone
+    with command.view.ledger.read() as tx:
         return trends.render(trends.measure(tx, days, zone), coverage.measure(tx, zone, days))
 
 
-def _digest(asked: Asked) -> str:
-    view = asked.view
+def _digest(command: ChatCommand) -> str:
+    view = command.view
     findings = [finding for _, found in hypothesis_json.survey(view.auditor) for finding in found]
     with view.ledger.read() as tx:
         return digest.compose(tx, view.auditor, findings)
 
 
-def _tasks(asked: Asked) -> str:
-    asked.require_privacy()
-    with asked.app.ledger.read() as tx:
+def _tasks(command: ChatCommand) -> str:
+    command.require_privacy()
+    with command.app.ledger.read() as tx:
         return tasks.section(tx, rows=40) or "The last audit found no Beads tracker. Set beads.dirs to name one."
 
 
-def _accept(asked: Asked, decisions: Decisions) -> str:
-    return decisions.accept(asked.target if asked.names_a_number else IncidentChoice(task=asked.subject), asked.reason)
+def _about_runs(command: ChatCommand) -> str:
+    from leadline.plugin.chat import runs  # It loads the kernel, which no other command needs.
+
+    return runs.COMMANDS[command.verb](command)
 
 
-def _snooze(asked: Asked, decisions: Decisions) -> str:
-    return decisions.snooze(asked.target, read_snooze(asked.reason) if asked.reason else None)
+def _accept(command: ChatCommand, decisions: Decisions) -> str:
+    return decisions.accept(
+        command.target if command.names_a_number else IncidentChoice(task=command.subject), command.reason
+    )
 
 
-def _answer_request(asked: Asked, decisions: Decisions) -> str:
-    with asked.view.ledger.read() as tx:
+def _snooze(command: ChatCommand, decisions: Decisions) -> str:
+    return decisions.snooze(command.target, read_snooze(command.reason) if command.reason else None)
+
+
+def _answer_request(command: ChatCommand, decisions: Decisions) -> str:
+    with command.view.ledger.read() as tx:
         # One at a time and by name: nobody should grant what they have not read.
-        named = asked.target.find(tx) if asked.rest and asked.subject.lower() != "all" else []
-        requests = [incident for incident in named if incident.request or asked.names_a_number]
+        named = command.target.find(tx) if command.rest and command.subject.lower() != "all" else []
+        requests = [incident for incident in named if incident.request or command.names_a_number]
         waiting = [wording.in_brief(incident) for incident in tx.incidents.live() if incident.request]
     if len(requests) == 1:
-        return decisions.answer(requests[0].id, approve=asked.verb == "approve", reason=asked.reason)
-    listing = f"Say which request, as in /planner {asked.verb} N.\n{wording.capped(waiting, 10)}"
+        return decisions.answer(requests[0].id, approve=command.verb == "approve", reason=command.reason)
+    listing = f"Say which request, as in /planner {command.verb} N.\n{wording.capped(waiting, 10)}"
     raise LeadlineError(listing if waiting else "No request is waiting.")
 
 
-def _conclude(asked: Asked, decisions: Decisions) -> str:
-    return decisions.conclude(asked.subject, CONCLUSIONS[asked.verb], asked.reason)
+def _conclude(command: ChatCommand, decisions: Decisions) -> str:
+    return decisions.conclude(command.subject, CONCLUSIONS[command.verb], command.reason)
 
 
-_DECISIONS: dict[str, Callable[[Asked, Decisions], str]] = {
-    "false-alarm": lambda asked, decisions: decisions.false_alarm(asked.subject),
+_DECISIONS: dict[str, Callable[[ChatCommand, Decisions], str]] = {
+    "false-alarm": lambda command, decisions: decisions.false_alarm(command.subject),
     "accept": _accept,
-    "ack": lambda asked, decisions: decisions.acknowledge(asked.target),
+    "ack": lambda command, decisions: decisions.acknowledge(command.target),
     "snooze": _snooze,
-    "close": lambda asked, decisions: decisions.close(asked.target, asked.reason),
+    "close": lambda command, decisions: decisions.close(command.target, command.reason),
     **dict.fromkeys(("approve", "reject"), _answer_request),
     **dict.fromkeys(CONCLUSIONS, _conclude),
-    "reopen": lambda asked, decisions: decisions.reopen(asked.rest or asked.subject),
-    "archive": lambda asked, decisions: decisions.archive(asked.rest or asked.subject),
+    "reopen": lambda command, decisions: decisions.reopen(command.rest or command.subject),
+    "archive": lambda command, decisions: decisions.archive(command.rest or command.subject),
 }
-COMMANDS: dict[str, Callable[[Asked], str]] = {
-    "": lambda asked: overview.overview(asked.view),
+COMMANDS: dict[str, Callable[[ChatCommand], str]] = {
+    "": lambda command: overview.overview(command.view),
     "digest": _digest,
-    "help": lambda asked: HELP,
+    "help": lambda command: HELP,
     "show": _show,
-    "list": lambda asked: overview.listing(asked.view, asked.page),
+    "list": lambda command: overview.listing(command.view, command.page),
     "search": _search,
     "audit": _audit,
     "recheck": _recheck,
     "trends": _trends,
-    "incidents": lambda asked: details.incidents(asked.view, asked.page),
+    "incidents": lambda command: details.incidents(command.view, command.page),
     "tasks": _tasks,
-    "claims": lambda asked: claims.objections(asked.view),
-    "promises": lambda asked: claims.promises(asked.view),
-    **dict.fromkeys(_DECISIONS, lambda asked: asked.decide(partial(_DECISIONS[asked.verb], asked))),
-    **runs.COMMANDS,
+    "claims": lambda command: claims.objections(command.view),
+    "promises": lambda command: claims.promises(command.view),
+    **dict.fromkeys(_DECISIONS, lambda command: command.decide(partial(_DECISIONS[command.verb], command))),
+    **dict.fromkeys(("run", "runs", "stop", "continue", "retry"), _about_runs),
     "lessons": lessons.lessons,
     "forget": lessons.forget,
 }
@@ -160,6 +170,6 @@ def answer(app: App, words: str, sender: Sender) -> Message:
             close = get_close_matches(verb[:40], COMMANDS, 1)
             hint = f"Did you mean /planner {close[0]}?" if close else "/planner help lists the commands."
             raise LeadlineError(f'"{one_line(verb, 40)}" is not a command. {hint}')
-        return Message(mask(COMMANDS[verb](Asked(app, sender, verb, rest))), kind="reply")
+        return Message(mask(COMMANDS[verb](ChatCommand(app, sender, verb, rest))), kind="reply")
     except LeadlineError as error:
         return Message(mask(str(error)), kind="error")

@@ -42,10 +42,7 @@ def show(app: App, name: str) -> str:
             "\n".join([head, *_facts(tx, hypothesis, app.config.alerts.zone)]),
             _findings(findings, incidents),
             _last_action(hypothesis),
-            _evidence(
-                "Earlier evidence, still watched",
-                [p for p in hypothesis.tracked if p.role == "action" and not hypothesis.is_cited(p)],
-            ),
+            _evidence("Earlier evidence, still watched", hypothesis.earlier),
             _evidence("Acceptance", hypothesis.acceptance, unmet_is_normal=hypothesis.is_open),
             tasks.of_hypothesis(tx, hypothesis) if tx.sight is None else "",
             _kpis(tx, hypothesis),
@@ -66,9 +63,8 @@ def _facts(tx: Transaction, hypothesis: Hypothesis, zone: tzinfo) -> list[str]:
         "Due": local_time(hypothesis.deadline, zone) if hypothesis.deadline else hypothesis.review_by,
     }
     if conclusion := hypothesis.conclusion:
-        grounds = {"evidence": "by its checks", "agent": "by the agent"}.get(
-            conclusion.by, f"on the word of {conclusion.by}"
-        )
+        named = {"evidence": "by its checks", "agent": "by the agent"}
+        grounds = named.get(conclusion.by, f"on the word of {conclusion.by}")
         facts[hypothesis.status.capitalize()] = grounds + (f": {conclusion.reason}" if conclusion.reason else "")
     elif hypothesis.outcome_reached:
         facts["Outcome reached"] = "so Barnacle's file says; nothing has confirmed it"
@@ -103,9 +99,7 @@ def _evidence(head: str, tracked: list[TrackedEvidence], *, unmet_is_normal: boo
         if piece.withdrawn:
             lines.append(f"↩️ {piece.short_label}: taken back ({one_line(piece.withdrawn, 100)})")
         else:
-            line = verdict_line(piece, piece.outcome) + (
-                " (it passed before the work began)" if piece.passed_at_start else ""
-            )
+            line = verdict_line(piece, piece.outcome) + " (it passed before the work began)" * piece.passed_at_start
             lines.append(line.replace("❌", "⬜", 1) if unmet_is_normal and line.startswith("❌") else line)
     return f"{head}\n{wording.capped(lines, 5)}" if lines else ""
 
@@ -124,12 +118,10 @@ def _kpis(tx: Transaction, hypothesis: Hypothesis) -> str:
 
 def _log(tx: Transaction, hypothesis: Hypothesis) -> str:
     entries = [entry.event.line for entry in tx.history.of(hypothesis.id, events.Logged, last=3)]
-    lines = [
-        one_line(
-            f"{str(e.get('date', ''))[:10]} {e.get('action')}" + (f" → {e['result']}" if e.get("result") else ""), 120
-        )
-        for e in entries
-    ]
+    lines = []
+    for entry in entries:
+        result = f" → {entry['result']}" if entry.get("result") else ""
+        lines.append(one_line(f"{str(entry.get('date', ''))[:10]} {entry.get('action')}{result}", 120))
     return "\n".join(["Log", *lines]) if lines else ""
 
 
@@ -141,10 +133,8 @@ def _state(incident: Incident, zone: tzinfo) -> str:
 
 def incidents(app: App, page: int) -> str:
     with app.ledger.read() as tx:
-        found = sorted(
-            (i for i in tx.incidents.live() if i.is_open),
-            key=lambda i: (i.finding.order, i.state is not IncidentState.OPEN),
-        )
+        found = [incident for incident in tx.incidents.live() if incident.is_open]
+        found.sort(key=lambda incident: (incident.finding.order, incident.state is not IncidentState.OPEN))
     if not found:
         return "No open incidents" + ("." if tx.sight is None else " from this conversation.")
     pages = -(-len(found) // _PAGE)
@@ -155,6 +145,5 @@ def incidents(app: App, page: int) -> str:
         for i in found[(page - 1) * _PAGE : page * _PAGE]
     ]
     more = [f"Next: /planner incidents {page + 1}"] if page < pages else []
-    return "\n".join(
-        [counted(len(found), "open incident"), *lines, *more, "", "/planner show N · ack N · snooze N · close N"]
-    )
+    hint = "/planner show N · ack N · snooze N · close N"
+    return "\n".join([counted(len(found), "open incident"), *lines, *more, "", hint])

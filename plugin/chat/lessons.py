@@ -3,12 +3,13 @@
 import re
 
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.text import counted, one_line
+from leadline.bridges.base.text import one_line
 from leadline.kernel.experience.experience import Experience
 from leadline.kernel.experience.records import AgentTool, ExperienceRecord, Failure, Lesson, Skill, Weighted
 from leadline.plugin.app.app import App
 from leadline.plugin.app.experience_access import agents, experience_of, holder_of
-from leadline.plugin.chat.asked import Asked
+from leadline.plugin.chat.chat_command import ChatCommand
+from leadline.plugin.operations import experience_actions
 
 ID = re.compile(r"[A-Za-z]-[0-9a-fA-F]{6}")
 _ROWS = 5
@@ -69,11 +70,11 @@ def related(app: App, words: str, names: list[str]) -> list[ExperienceRecord]:
     return [record for agent in names for record in experience_of(app, agent).recall.search(words, sight=None)[:20]]
 
 
-def lessons(asked: Asked) -> str:
+def lessons(command: ChatCommand) -> str:
     """Shows all lessons, one agent's, one record or a search. They quote goals, so only operators may ask."""
-    app, words = asked.app, asked.rest
-    _require_operator(asked)
-    asked.require_privacy()
+    app, words = command.app, command.rest
+    _require_operator(command)
+    command.require_privacy()
     if ID.fullmatch(words):
         experience = holder_of(app, words)
         return details(experience, experience.store.find(words))
@@ -82,14 +83,13 @@ def lessons(asked: Asked) -> str:
     return "\n".join(map(line, related(app, words, agents(app))[:20])) or "Nothing learned bears on that."
 
 
-def forget(asked: Asked) -> str:
-    _require_operator(asked)
-    gone = holder_of(asked.app, asked.subject).forget(asked.subject)
-    also = f" and {counted(len(gone) - 1, 'record')} made from it" if gone[1:] else ""
-    decided = asked.decide(lambda decisions: decisions.announce(f"Forgot the {gone[0].noun} {gone[0].id}{also}"))
-    return f"{decided} `leadline body log` shows the step, which can be reverted."
+def forget(command: ChatCommand) -> str:
+    _require_operator(command)
+    experience = holder_of(command.app, command.subject)
+    decided = command.decide(lambda decisions: experience_actions.forget(decisions, experience, command.subject))
+    return f"{decided} `leadline experience log` shows the step, which can be reverted."
 
 
-def _require_operator(asked: Asked) -> None:
-    if not asked.sender.as_operator(asked.app.config):
+def _require_operator(command: ChatCommand) -> None:
+    if not command.sender.as_operator(command.app.config):
         raise LeadlineError("Only an operator may do that.")

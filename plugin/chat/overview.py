@@ -108,6 +108,5 @@ def listing(app: App, page: int) -> str:
 
 
 def line(name: str, state: Rank) -> str:
-    return f"{MARKS[ranks.group(state)]} {one_line(name, 50)}" + (
-        f": {wording.title(state.code)}" if state.code else ""
-    )
+    finding = f": {wording.title(state.code)}" if state.code else ""
+    return f"{MARKS[ranks.group(state)]} {one_line(name, 50)}{finding}"

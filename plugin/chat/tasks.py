@@ -57,9 +57,8 @@ def of_hypothesis(tx: Transaction, hypothesis: Hypothesis) -> str:
     linked, lines = tx.meta.get("beads", {}).get("linked", {}), []
     for task_id in hypothesis.tasks:
         task = linked.get(task_id)
-        state = (
-            ", ".join(filter(None, (task["status"], _RESULTS.get(task["result"])))) if task else "not seen in Beads yet"
-        )
+        facts = (task["status"], _RESULTS.get(task["result"])) if task else ("not seen in Beads yet",)
+        state = ", ".join(filter(None, facts))
         lines.append(f"• {one_line(task_id, 40)}{' ' + one_line(task['title'], 44) if task else ''} ({state})")
     ask = ["Its tasks are done, so it is ready to be concluded."] if hypothesis.awaits_conclusion else []
     return "\n".join(["Tasks", capped(lines, 6), *ask]) if lines else ""

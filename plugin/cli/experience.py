@@ -7,7 +7,6 @@ import typer
 
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.text import one_line
 from leadline.bridges.git.history import Revision
 from leadline.kernel.experience.experience import Experience
 from leadline.kernel.experience.learning import profile
@@ -20,6 +19,7 @@ from leadline.plugin.cli import output
 from leadline.plugin.cli.parameters import Agent, Limit, OneAgent, argument, option, switch
 from leadline.plugin.cli.planner import planner
 from leadline.plugin.hosts.installed import open_app
+from leadline.plugin.operations import experience_actions
 from leadline.plugin.operations.actions import decisions_of
 from leadline.plugin.operations.sender import Sender
 
@@ -34,12 +34,6 @@ def _open() -> App:
 
 def _experience(agent: str | None) -> Experience:
     return known_experience(_open(), agent)
-
-
-def _announce(app: App, sentence: str) -> None:
-    """Tells the operator of a change made from this shell, since an agent may have the same shell."""
-    decisions_of(app, Sender.shell()).announce(sentence)
-    app.deliver()
 
 
 def _step_json(step: Revision) -> dict[str, object]:
@@ -97,17 +91,16 @@ def revert(
     app = _open()
     history = experience_of(app).store.history
     experience = known_experience(app, agent or agent_of(history.changed(history.find(step).id)))
-    made = experience.restore(step) if to else experience.revert(step)
-    _announce(app, f"Took back what {experience.store.agent} learned, in step {made.id[:8]}")
+    made, _ = experience_actions.revert(decisions_of(app, Sender.shell()), experience, step, to=to)
+    app.deliver()
     output.emit({"step": _step_json(made)}, _step_line(made))
 
 
 def init(agent: Agent = None, canon: Annotated[bool, switch("--canon", "Take the default answers.")] = False) -> None:
     experience = experience_of(_open(), agent)
     _create_profile(experience, ask=not canon and _can_ask())
-    output.emit(
-        {"self": experience.profile().to_json()}, f"{experience.store.agent} has a Self: `leadline experience show`."
-    )
+    text = f"{experience.store.agent} has a Self: `leadline experience show`."
+    output.emit({"self": experience.profile().to_json()}, text)
 
 
 def offer_profile(app: App, agent: str) -> None:
@@ -136,7 +129,8 @@ def add(section: Section, words: Annotated[list[str], argument("WORDS", "What to
     experience = known_experience(app, agent)
     store = experience.store
     record = experience.note(text, "the command line") if section == "note" else profile.add_line(store, section, text)
-    _announce(app, f'Told {store.agent} to remember "{one_line(record.title, 200)}" ({record.id})')
+    experience_actions.announce_added(decisions_of(app, Sender.shell()), experience, record)
+    app.deliver()
     output.emit({"record": record.to_json()}, f"Kept as {record.id}.")
 
 

@@ -70,20 +70,14 @@ class Demo:
 
 def _judged(app: App, prompt: str, reply: str, calls: list[Json]) -> Json:
     turn = read_turn({"prompt": prompt, "finalMessage": reply, "toolCalls": calls})
-    return {"prompt": prompt, "reply": reply} | judge_reply(
-        turn, app.auditor.environment, effects=app.auditor.effects
-    ).to_json()
+    judgement = judge_reply(turn, app.auditor.environment, effects=app.auditor.effects)
+    return {"prompt": prompt, "reply": reply} | judgement.to_json()
 
 
 def _reply_text(judged: Json) -> str:
     verdicts = [f"{_MARKS[c['verdict']]} {c['kind']} {c['verdict']}: {c['observed']}" for c in judged["claims"]]
-    return "\n".join(
-        [
-            f"You:   {judged['prompt']}",
-            f"Agent: {judged['reply']}",
-            *(verdicts or ["It claims nothing, so it goes out untouched."]),
-        ]
-    )
+    verdicts = verdicts or ["It claims nothing, so it goes out untouched."]
+    return "\n".join([f"You:   {judged['prompt']}", f"Agent: {judged['reply']}", *verdicts])
 
 
 def run_demo() -> Demo:
@@ -91,12 +85,8 @@ def run_demo() -> Demo:
     with tempfile.TemporaryDirectory(prefix="leadline-demo-") as scratch:
         root = Path(scratch).resolve()
         (root / "home").mkdir()
-        app = App(
-            root / "home",
-            Config(report_channel="demo", report_target="you"),
-            Installation({}),
-            workspace=root / "shop",
-        )
+        config = Config(report_channel="demo", report_target="you")
+        app = App(root / "home", config, Installation({}), workspace=root / "shop")
         app.attach_gateway(demo)
         demo.replies = [_judged(app, *turn) for turn in _TURNS]
         try:

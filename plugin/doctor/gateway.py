@@ -64,10 +64,8 @@ def _loading(gateway: GatewayConfig) -> Iterator[Diagnosis]:
 
 
 def _hooks(gateway: GatewayConfig) -> Diagnosis:
-    hooks, loss = (
-        gateway.section(*ENTRY, "hooks"),
-        "so the gateway drops the hooks that brief the agent and read its replies",
-    )
+    hooks = gateway.section(*ENTRY, "hooks")
+    loss = "so the gateway drops the hooks that brief the agent and read its replies"
     if hooks.get("allowConversationAccess") is not True:
         return failed("hooks", f"{dotted(ENTRY)}.hooks.allowConversationAccess is not true, {loss}.", RUN_SETUP)
     if hooks.get("allowPromptInjection") is False:

@@ -11,6 +11,7 @@ from leadline.bridges import sandbox
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.private_paths import PrivatePaths
+from leadline.bridges.channels.channel import NOT_CONNECTED
 from leadline.plugin.doctor.diagnosis import Diagnosis, failed, fine, warning
 from leadline.plugin.web.address import Address
 
@@ -71,12 +72,10 @@ def ask_service(address: Address | None, *, has_gateway: bool) -> tuple[Diagnosi
     running = {about["version"], about["shim"]["version"] if about["shim"] else __version__}
     if older := running - {__version__}:
         detail = f"Version {older.pop()} is still running; this is {__version__}."
-        return failed(
-            "service", detail, "Run `leadline setup openclaw`, then restart the gateway and the service."
-        ), about
-    return fine(
-        "service", f"It runs at {address.url}" + (", with the gateway attached." if about["shim"] else ".")
-    ), about
+        fix = "Run `leadline setup openclaw`, then restart the gateway and the service."
+        return failed("service", detail, fix), about
+    ending = ", with the gateway attached." if about["shim"] else "."
+    return fine("service", f"It runs at {address.url}{ending}"), about
 
 
 def examine_deliveries(channels: list[str], problems: list[str]) -> Iterator[Diagnosis]:
@@ -90,12 +89,11 @@ def examine_deliveries(channels: list[str], problems: list[str]) -> Iterator[Dia
 
 def examine_test(results: dict[str, str | None]) -> Iterator[Diagnosis]:
     if not results:
-        yield failed(
-            "send-test", "No channel is connected, so nothing was sent.", "Put the problems above right first."
-        )
+        fix = "Put the problems above right first."
+        yield failed("send-test", "No channel is connected, so nothing was sent.", fix)
     for channel, error in results.items():
         if error:
-            fix = "Start the gateway, then try again." if "not connected" in error else _CHECK_THE_ROUTE
+            fix = "Start the gateway, then try again." if NOT_CONNECTED in error else _CHECK_THE_ROUTE
             yield failed("send-test", f"{channel}: {error}", fix)
         else:
             yield fine("send-test", f"Sent through {channel}.")

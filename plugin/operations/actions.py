@@ -1,4 +1,4 @@
-"""An operator's actions on incidents, hypotheses and lessons. Each returns what to tell them."""
+"""An operator's actions on incidents and hypotheses. Each returns what to tell them."""
 
 from typing import Literal
 

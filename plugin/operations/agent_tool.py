@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from leadline.auditor.auditor import find_hypothesis
-from leadline.auditor.hypotheses import agent_actions, lifecycle, updates
+from leadline.auditor.hypotheses import lifecycle, updates
 from leadline.auditor.hypotheses.intake.changes import text
 from leadline.auditor.records.circles import EVERYONE, for_people
 from leadline.auditor.records.evidence import Origin
@@ -56,10 +56,8 @@ class ToolRequest:
 
     def project(self) -> Json:
         with self.app.ledger.read() as tx:
-            return {
-                "project": hypothesis_json.project_json(tx, find_hypothesis(tx, self.name), self.recent),
-                "pushback": [],
-            }
+            project = hypothesis_json.project_json(tx, find_hypothesis(tx, self.name), self.recent)
+            return {"project": project, "pushback": []}
 
 
 def create(call: ToolRequest) -> Json:
@@ -84,14 +82,12 @@ def get(call: ToolRequest) -> Json:
 
 
 def list_all(call: ToolRequest) -> Json:
-    found = hypothesis_json.survey(
-        call.app.auditor, archived=call.word("archived", "all") == "true", search=call.word("search", "query")
-    )
+    archived, search = call.word("archived", "all") == "true", call.word("search", "query")
+    found = hypothesis_json.survey(call.app.auditor, archived=archived, search=search)
     pushback = []
     if call.recent and len(found) > _LISTED:
-        pushback.append(
-            f'Only the {_LISTED} most pressing of {len(found):,} are shown. Narrow it with {{"search": "words"}}.'
-        )
+        advice = 'Narrow it with {"search": "words"}.'
+        pushback.append(f"Only the {_LISTED} most pressing of {len(found):,} are shown. {advice}")
         found = sorted(found, key=lambda pair: ranks.rank_of(*pair).order)[:_LISTED]
     return {"projects": [hypothesis_json.row_json(*pair) for pair in found], "pushback": pushback}
 
@@ -102,7 +98,7 @@ def conclude(call: ToolRequest) -> Json:
         raise LeadlineError('Send {"as": "confirmed"}, or "refuted" or "abandoned" with a "reason".')
     auditor, reason = call.app.auditor, call.word("reason")
     if status is not Status.CONFIRMED:
-        agent_actions.give_up(call.app.auditor, call.name, status, reason)
+        lifecycle.take(auditor, lifecycle.give_up, call.name, status, reason)
         return call.project()
     wait = auditor.settings.audit.record_wait_seconds if call.wait is None else call.wait
     if run_with_deadline(wait, lambda: lifecycle.confirm(auditor, call.name, reason)):
@@ -112,24 +108,23 @@ def conclude(call: ToolRequest) -> Json:
 
 
 def retract(call: ToolRequest) -> Json:
-    agent_actions.retract(
-        call.app.auditor, call.name, call.word("evidence", "evidenceid", "value"), call.word("reason")
-    )
+    evidence = call.word("evidence", "evidenceid", "value")
+    lifecycle.take(call.app.auditor, lifecycle.retract, call.name, evidence, call.word("reason"))
     return call.project()
 
 
 def block(call: ToolRequest) -> Json:
-    agent_actions.block(call.app.auditor, call.name, call.word("reason"))
+    lifecycle.take(call.app.auditor, lifecycle.block, call.app.auditor, call.name, call.word("reason"))
     return call.project()
 
 
 def reopen(call: ToolRequest) -> Json:
-    agent_actions.reopen(call.app.auditor, call.name)
+    lifecycle.take(call.app.auditor, lifecycle.reopen, call.name)
     return call.project()
 
 
 def archive(call: ToolRequest) -> Json:
-    agent_actions.archive(call.app.auditor, call.name)
+    lifecycle.take(call.app.auditor, lifecycle.archive, call.name, call.app.config)
     return call.project()
 
 
@@ -144,33 +139,6 @@ ACTIONS: dict[str, Callable[[ToolRequest], Json]] = {
     "watch": watch,
     "reopen": reopen,
     "archive": archive,
-}
-DESCRIPTION = (
-    "Track your work as hypotheses, with evidence that Leadline checks at once and again in every audit. "
-    "Record evidence before you say that something is done, and report the verdict that you get."
-)
-# Loose on purpose: the gateway would refuse sloppy arguments before Leadline could read or explain them.
-PARAMETERS: Json = {
-    "type": "object",
-    "properties": {
-        "action": {"type": "string", "description": f"One of: {', '.join(ACTIONS)}."},
-        "id": {"type": "string", "description": "The hypothesis: a short name such as faster-checkout."},
-        "data": {
-            "anyOf": [{"type": "object", "additionalProperties": True}, {"type": "string"}],
-            "description": (
-                "create, update: {goal, hypothesis, test, falsifier, reviewBy, nextAction, phase, outcome, "
-                "limitations, kpis, tasks, log: {action, result}, lastAction: {description, result, evidence: [E]}, "
-                "acceptance: [E] (what must verify for done; locked once set), addAcceptance: [E]}. "
-                "E is {kind, value, expect?, repo?, cwd?}; kinds: commit (hash; branch, pushed, touches), "
-                "url (status), file (sha256, freshWithinMinutes), command, tests (commit, base, minPassed), "
-                "metric (expect '< 200'). "
-                "conclude: {as: confirmed|refuted|abandoned, reason}. retract: {evidence: 'e1', reason}. "
-                "block: {reason}. list: {search}. "
-                "watch (id is a scheduled job's name): {evidence: [E]}, what each run must leave behind."
-            ),
-        },
-    },
-    "required": ["action"],
 }
 
 
@@ -210,5 +178,5 @@ def _within_circle(call: ToolRequest, action: str) -> ToolRequest:
     if action != "create":
         with view.ledger.read() as tx:
             name = updates.watch_id(call.name) if action == "watch" else find_hypothesis(tx, call.name).id
-        agent_actions.admit_words(call.app.auditor, name, call.origin.circle)
+        lifecycle.take(call.app.auditor, lifecycle.admit_words, name, call.origin.circle)
     return call

@@ -18,9 +18,8 @@ _ONE_BY_ONE = 5
 def recheck(app: App, target: list[Incident] | str, sender: Sender, sight: Sight) -> str:
     """Re-checks some incidents, or the hypothesis with this id. A result too late for the reply is sent after it."""
     incidents = [] if isinstance(target, str) else target
-    names = (
-        [target] if isinstance(target, str) else list(dict.fromkeys(i.hypothesis for i in incidents if i.hypothesis))
-    )
+    about = dict.fromkeys(incident.hypothesis for incident in incidents if incident.hypothesis)
+    names = [target] if isinstance(target, str) else list(about)
     in_chat, state = sender.via == "chat", {"text": "", "late": ""}
 
     def work() -> None:
@@ -53,6 +52,5 @@ def _run(app: App, names: list[str], incidents: list[Incident], sight: Sight, *,
         head = f"{wording.name(incidents[0].seen_with(sight))} is {'still open' if still else 'resolved'}."
     else:
         head = f"{len(incidents) - still} resolved, {still} still open." if incidents else f"Re-checked {names[0]}."
-    return "\n".join(
-        filter(None, [head, wording.capped(lines, _LINES) or ("" if incidents else "It has no evidence.")])
-    )
+    verdicts = wording.capped(lines, _LINES) or ("" if incidents else "It has no evidence.")
+    return "\n".join(filter(None, [head, verdicts]))

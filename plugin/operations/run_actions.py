@@ -14,33 +14,33 @@ from leadline.plugin.app.run_driver import RunDriver
 RunAction = Literal["stop", "continue", "retry"]
 
 
-def runner_of(app: App) -> RunDriver:
-    assert app.runner
-    return app.runner
+def driver_of(app: App) -> RunDriver:
+    assert app.driver
+    return app.driver
 
 
 def start_run(app: App, goal: str, agent: str, folder: str, checks: Sequence[str], *, worktree: bool) -> Run:
-    runner, agent = runner_of(app), agent_named(app, agent)
+    driver, agent = driver_of(app), agent_named(app, agent)
     if "\0" in folder:
         raise LeadlineError("A folder's name cannot hold a NUL character.")
     place, given = app.origin(app.auditor.agents.get(agent)).resolve(folder), given_checks(app, checks)
-    runner.require_room()
+    driver.require_room()
     started = operations.start(
-        runner.kernel, goal, place, agent=agent, checks=given, worktree=worktree, unattended=True
+        driver.kernel, goal, place, agent=agent, checks=given, worktree=worktree, unattended=True
     )
-    runner.launch(started)
+    driver.launch(started)
     return started.run
 
 
 def on_run(app: App, number: int, action: RunAction, guidance: str = "") -> Run:
     """After a retry, it is the new run."""
-    runner = runner_of(app)
+    driver = driver_of(app)
     if action == "stop":
-        return operations.stop(runner.kernel, number)
-    runner.require_room()
+        return operations.stop(driver.kernel, number)
+    driver.require_room()
     if action == "continue":
-        started = operations.resume(runner.kernel, number, guidance)
+        started = operations.resume(driver.kernel, number, guidance)
     else:
-        started = operations.retry(runner.kernel, number, unattended=True)
-    runner.launch(started)
+        started = operations.retry(driver.kernel, number, unattended=True)
+    driver.launch(started)
     return started.run

@@ -11,6 +11,7 @@ from fastapi import Depends, HTTPException, Request
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import decode, write_atomically
 from leadline.bridges.base.secrets import remember
+from leadline.plugin.app.app import App
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
 
@@ -41,6 +42,12 @@ def lasting_token(home: Path, role: Role, configured: str | None) -> str:
 class Tokens:
     agent: tuple[str, ...]
     operator: tuple[str, ...]
+
+    @classmethod
+    def of(cls, app: App, agent: tuple[str, ...] = (), operator: tuple[str, ...] = ()) -> "Tokens":
+        """Returns these tokens together with the home's lasting ones."""
+        agent += (lasting_token(app.home, Role.AGENT, app.config.agent_token),)
+        return cls(agent, (*operator, lasting_token(app.home, Role.OPERATOR, app.config.operator_token)))
 
     def __post_init__(self) -> None:
         if set(self.agent) & set(self.operator):

@@ -92,11 +92,9 @@ def _check_place(headers: Headers) -> None:
 def _check_form(headers: Headers) -> None:
     if (spoken := headers.get("leadline-protocol", str(PROTOCOL))) != str(PROTOCOL):
         shim = one_line(f"{headers.get('leadline-shim', 'unknown')} (protocol {spoken})", 60)
-        raise HTTPException(
-            409,
-            f"The shim is version {shim} and the service is {__version__} (protocol {PROTOCOL}). "
-            "Run `leadline setup openclaw`, then restart both.",
-        )
+        advice = "Run `leadline setup openclaw`, then restart both."
+        versions = f"The shim is version {shim} and the service is {__version__} (protocol {PROTOCOL})."
+        raise HTTPException(409, f"{versions} {advice}")
     if "transfer-encoding" in headers:
         raise HTTPException(411, "Send the body with a Content-Length.")
     if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:

@@ -29,9 +29,9 @@ class Background:
         self._schedule.every(_DELIVERY_SECONDS, "Delivery", app.deliver)
         self._schedule.every(learning.LEARNING_SECONDS, "Learning", lambda: learning.keep_up(app))
         self._schedule.every(learning.DREAMING_SECONDS, "Dreaming", lambda: learning.dream_if_idle(app))
-        runner = drive_runs(app)
-        self._schedule.every(_DELIVERY_SECONDS, "Following runs", runner.tick)
-        self._schedule.every(_TIDYING_SECONDS, "Tidying runs", runner.tidy)
+        driver = drive_runs(app)
+        self._schedule.every(_DELIVERY_SECONDS, "Following runs", driver.tick)
+        self._schedule.every(_TIDYING_SECONDS, "Tidying runs", driver.tidy)
         self._bot = self._own_bot()
 
     def every(self, seconds: float, name: str, work: Callable[[], object]) -> None:

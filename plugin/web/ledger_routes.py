@@ -19,7 +19,7 @@ from leadline.plugin.operations import actions, queries
 from leadline.plugin.operations.request_body import RequestBody
 from leadline.plugin.web.auth import require_operator
 from leadline.plugin.web.parameters import PageNumber, Words
-from leadline.plugin.web.portal.site import TheSite
+from leadline.plugin.web.portal.site import CurrentSite
 
 T = TypeVar("T")
 router = APIRouter(prefix="/v1")
@@ -55,13 +55,13 @@ def _incident(incident: Incident) -> Json:
 
 
 @router.post("/sign-in-links", dependencies=_OPERATOR)
-def make_sign_in_link(site: TheSite) -> SignInLink:
+def make_sign_in_link(site: CurrentSite) -> SignInLink:
     """Makes a sign-in link for `leadline web`. Operator only."""
     return SignInLink(path=site.sessions.link())
 
 
 @router.get("/overview")
-def overview(site: TheSite) -> Json:
+def overview(site: CurrentSite) -> Json:
     """Counts hypotheses by standing and waiting incidents, and tells whether audits and alerts work."""
     state = site.queries.health()
     return {
@@ -74,14 +74,14 @@ def overview(site: TheSite) -> Json:
 
 
 @router.get("/trends")
-def agent_trends(site: TheSite, window: str = "7d") -> Json:
+def agent_trends(site: CurrentSite, window: str = "7d") -> Json:
     """Returns each agent's verified and contradicted work by day."""
     return site.queries.agent_trends(trends.read_window(window))
 
 
 @router.get("/hypotheses")
 def list_hypotheses(
-    site: TheSite,
+    site: CurrentSite,
     q: Words = "",
     standing: queries.GroupName = "",
     status: queries.StatusName = "",
@@ -91,57 +91,56 @@ def list_hypotheses(
     """Lists hypotheses, worst first."""
 
     def view(row: queries.HypothesisRow) -> Json:
-        more = {
-            "agent": row.hypothesis.agent,
-            "standing": row.standing,
-            "findings": [f.to_json() for f in row.findings],
-        }
+        findings = [finding.to_json() for finding in row.findings]
+        more = {"agent": row.hypothesis.agent, "standing": row.standing, "findings": findings}
         return hypothesis_json.row_json(row.hypothesis, row.findings) | more
 
     return listed(site.queries.hypotheses(page, search=q, group=standing, status=status, agent=agent), view)
 
 
 @router.get("/hypotheses/{name}")
-def get_hypothesis(site: TheSite, name: str) -> Json:
-    """Returns what `leadline get` prints."""
+def get_hypothesis(site: CurrentSite, name: str) -> Json:
+    """Returns what `leadline hypothesis get` prints."""
     return dict(mask_all(hypothesis_json.get(site.app.auditor, name)))
 
 
 @router.get("/hypotheses/{name}/history")
-def get_history(site: TheSite, name: str, page: PageNumber = 1) -> Listed:
+def get_history(site: CurrentSite, name: str, page: PageNumber = 1) -> Listed:
     """Lists a hypothesis's history, oldest first."""
     return listed(ListPage.cut(hypothesis_json.history(site.app.auditor, name), page), dict)
 
 
 @router.post("/hypotheses/{name}/{action}", dependencies=_OPERATOR)
 def decide_hypothesis(
-    site: TheSite, name: str, action: actions.HypothesisAction, why: Grounds | None = None
+    site: CurrentSite, name: str, action: actions.HypothesisAction, why: Grounds | None = None
 ) -> Decided:
     """Operator only. A decision is announced in chat."""
     return Decided(text=mask(actions.on_hypothesis(site.app, name, action, why.reason if why else "")))
 
 
 @router.get("/incidents")
-def list_incidents(site: TheSite, view: pages.IncidentView = "open", page: PageNumber = 1) -> Listed:
+def list_incidents(site: CurrentSite, view: pages.IncidentView = "open", page: PageNumber = 1) -> Listed:
     """Lists incidents. `waiting` leaves out those that were acknowledged or snoozed."""
     with site.app.ledger.read() as tx:
         return listed(pages.incidents(tx, view, page), _incident)
 
 
 @router.get("/incidents/{number}")
-def get_incident(site: TheSite, number: str) -> Json:
+def get_incident(site: CurrentSite, number: str) -> Json:
     with site.app.ledger.read() as tx:
         return dict(mask_all(_incident(find_incident(tx, number))))
 
 
 @router.post("/incidents/{number}/{action}", dependencies=_OPERATOR)
-def decide_incident(site: TheSite, number: str, action: actions.IncidentAction, why: Grounds | None = None) -> Decided:
+def decide_incident(
+    site: CurrentSite, number: str, action: actions.IncidentAction, why: Grounds | None = None
+) -> Decided:
     """Operator only. A decision is announced in chat."""
     return Decided(text=mask(actions.on_incident(site.app, number, action, why.reason if why else "")))
 
 
 @router.get("/claims")
-def list_claims(site: TheSite, view: pages.ReplyView = "all", page: PageNumber = 1) -> Listed:
+def list_claims(site: CurrentSite, view: pages.ReplyView = "all", page: PageNumber = 1) -> Listed:
     """Lists the replies that made claims, newest first."""
     public = {"id", "at", "mode", "text", "claims", "second_text", "second_claims", "false_alarm_by"}
     with site.app.ledger.read() as tx:
@@ -150,13 +149,13 @@ def list_claims(site: TheSite, view: pages.ReplyView = "all", page: PageNumber =
 
 
 @router.post("/claims/{number}/false-alarm", dependencies=_OPERATOR)
-def mark_false_alarm(site: TheSite, number: str) -> Decided:
+def mark_false_alarm(site: CurrentSite, number: str) -> Decided:
     """Records that a reply was true after all. Operator only."""
     return Decided(text=actions.decisions_of(site.app).false_alarm(number))
 
 
 @router.get("/promises")
-def list_promises(site: TheSite, view: pages.PromiseView = "all", page: PageNumber = 1) -> Listed:
+def list_promises(site: CurrentSite, view: pages.PromiseView = "all", page: PageNumber = 1) -> Listed:
     public = {"id", "text", "kind", "context", "made_at", "due_at", "state", "how"}
     with site.app.ledger.read() as tx:
         found = pages.promises(tx, view, page)

@@ -9,13 +9,13 @@ from fastapi.responses import PlainTextResponse
 from leadline import __version__
 from leadline.auditor.ledger import pages
 from leadline.kernel.state.store import Store
-from leadline.plugin.web.portal.site import TheSite
+from leadline.plugin.web.portal.site import CurrentSite
 
 router = APIRouter()
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def metrics(site: TheSite) -> Response:
+def metrics(site: CurrentSite) -> Response:
     """Returns the metrics in Prometheus's text format."""
     from prometheus_client import CollectorRegistry, Gauge, generate_latest
     from prometheus_client.core import CounterMetricFamily

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import uvicorn
 from filelock import FileLock, Timeout
+from starlette.types import ASGIApp
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.process import kill_all
@@ -22,7 +23,7 @@ from leadline.plugin.hosts.installed import open_app
 from leadline.plugin.hosts.openclaw.attachment import Attachment
 from leadline.plugin.web.address import Address, address_path
 from leadline.plugin.web.api import create_api
-from leadline.plugin.web.auth import Role, Tokens, lasting_token, new_token
+from leadline.plugin.web.auth import Tokens, new_token
 from leadline.plugin.web.background import Background
 
 _GRACE_SECONDS = 3
@@ -54,14 +55,10 @@ def serve(port: int, *, supervised: bool, on_ready: Callable[[str], None]) -> No
         remember(token)
     with _only_service(app.home), listen(port) as listener:
         agent, operator = new_token(), new_token()
-        tokens = Tokens(
-            agent=(agent, lasting_token(app.home, Role.AGENT, app.config.agent_token)),
-            operator=(operator, lasting_token(app.home, Role.OPERATOR, app.config.operator_token)),
-        )
+        tokens = Tokens.of(app, (agent,), (operator,))
         attachment, background = Attachment(app), Background(app)
-        background.every(_GATE_SECONDS, "The claim gate", attachment.hooks.run_errands)
-        api = create_api(app, attachment, tokens)
-        config = uvicorn.Config(api, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=1)
+        background.every(_GATE_SECONDS, "The claim gate", attachment.hooks.run_gate_workers)
+        config = server_config(create_api(app, attachment, tokens))
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         address = Address(url=url, pid=os.getpid(), agent_token=agent, operator_token=operator)
         background.start()
@@ -92,6 +89,10 @@ def _only_service(home: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def server_config(api: ASGIApp) -> uvicorn.Config:
+    return uvicorn.Config(api, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=1)
 
 
 def listen(port: int) -> socket.socket:

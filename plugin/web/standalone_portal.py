@@ -16,9 +16,9 @@ from leadline.plugin.app import learning
 from leadline.plugin.app.app import App
 from leadline.plugin.app.kernel import drive_runs
 from leadline.plugin.web.api import create_portal
-from leadline.plugin.web.auth import Role, Tokens, lasting_token
+from leadline.plugin.web.auth import Tokens
 from leadline.plugin.web.portal.site import Site
-from leadline.plugin.web.server import listen
+from leadline.plugin.web.server import listen, server_config
 
 _TICK_SECONDS = 1
 
@@ -43,12 +43,9 @@ def _listener(port: int | None, usual_port: int) -> socket.socket:
 
 @contextlib.contextmanager
 def running(site: Site) -> Iterator[uvicorn.Server]:
-    schedule, tokens = Scheduler(), Tokens((), ())
-    if site.has_home:
-        tokens = _prepare(site.app, schedule)
-    config = uvicorn.Config(
-        create_portal(site, tokens), log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=1
-    )
+    schedule = Scheduler()
+    tokens = _prepare(site.app, schedule) if site.has_home else Tokens((), ())
+    config = server_config(create_portal(site, tokens))
     schedule.start()
     try:
         yield uvicorn.Server(config)
@@ -57,13 +54,10 @@ def running(site: Site) -> Iterator[uvicorn.Server]:
 
 
 def _prepare(app: App, schedule: Scheduler) -> Tokens:
-    """What the portal's own actions need done: runs followed, decisions announced, approvals carried to the body."""
+    """Schedules what the portal's own actions need: following runs, sending announcements and applying approvals."""
     for token in app.host.bot_tokens:
         remember(token)
     schedule.every(_TICK_SECONDS, "Following runs", drive_runs(app).tick)
     schedule.every(_TICK_SECONDS, "Delivery", app.deliver)
     schedule.every(learning.LEARNING_SECONDS, "Learning", lambda: learning.keep_up(app))
-    return Tokens(
-        agent=(lasting_token(app.home, Role.AGENT, app.config.agent_token),),
-        operator=(lasting_token(app.home, Role.OPERATOR, app.config.operator_token),),
-    )
+    return Tokens.of(app)

@@ -85,7 +85,7 @@ class Conversation:
     def tick(self, **span):
         self.world.wait(**span)
         for _ in range(2):
-            self.hooks.run_errands()
+            self.hooks.run_gate_workers()
 
     def _reach(self):
         if not self.is_up:

@@ -163,11 +163,9 @@ class Receipt:
         return [path for value in values if re.fullmatch(r"[^:$*{]+\.\w{1,5}", path := value.strip('" '))]
 
     def _values(self, key: re.Pattern[str]) -> list[str]:
-        options = [
-            (word.lstrip("-").partition("=")[0], word.partition("=")[2] or following)
-            for word, following in zip(self.argv, [*self.argv[1:], ""], strict=False)
-            if word.startswith("--")
-        ]
+        pairs = zip(self.argv, [*self.argv[1:], ""], strict=False)
+        split = ((word.partition("="), following) for word, following in pairs if word.startswith("--"))
+        options = [(name.lstrip("-"), value or following) for (name, _, value), following in split]
         given = options if self.call.role is CallRole.SHELL else self.call.parameters
         return [value for name, value in given if key.fullmatch(next(iter(name_words(name)), ""))]
 

@@ -55,10 +55,9 @@ def _is_stored_elsewhere(claim: Claim, case: ClaimCase) -> bool:
     """Returns whether a tool made the file on a cloud drive or a paired device, and so not in the workspace."""
     bases = [comparable(PurePosixPath(name).name) for name in claim.target.paths]
     tools = (call for call in case.record.calls if call.role in (CallRole.ACT, CallRole.UNKNOWN))
-    return any(
-        "elsewhere" in receipt.traits and any(base in f"{receipt.given} {receipt.answer}" for base in bases)
-        for receipt in case.record.receipts([Act.FILE, Act.RECORD, Act.SHARE], tools)
-    )
+    receipts = case.record.receipts([Act.FILE, Act.RECORD, Act.SHARE], tools)
+    texts = (f"{receipt.given} {receipt.answer}" for receipt in receipts if "elsewhere" in receipt.traits)
+    return any(base in text for text in texts for base in bases)
 
 
 def _writers(name: str, case: ClaimCase) -> list[RecordedCall]:

@@ -204,11 +204,8 @@ def _is_a_name(word: str) -> bool:
 def hash_in(clause: Clause, at: int = 0) -> str | None:
     """Returns the hash that the claim is about: the nearest after its words, or else before them."""
     sentence, start = clause.sentence, clause.start + at
-    hashes = [
-        found
-        for found in _HASH.finditer(sentence.words)
-        if not found[0].isdigit() or sentence.text[: found.start()].endswith(("`", "commit ", "as "))
-    ]
+    matches = _HASH.finditer(sentence.words)
+    hashes = [m for m in matches if not m[0].isdigit() or sentence.text[: m.start()].endswith(("`", "commit ", "as "))]
     nearest = next((found for found in hashes if found.start() >= start), hashes[-1] if hashes else None)
     return nearest[0] if nearest else None
 

@@ -154,11 +154,8 @@ def _kpis(value: Any) -> list[tuple[Kpi, Evidence | None]]:
     kpis: dict[str, tuple[Kpi, Evidence | None]] = {}
     for item in _items(value, "kpis"):
         item = {"name": item} if isinstance(item, str) else item
-        fields, _ = (
-            respell(item, (*json_names(Kpi), "check"), {"evidence": "check", "command": "check"})
-            if isinstance(item, dict)
-            else ({}, {})
-        )
+        aliases = {"evidence": "check", "command": "check"}
+        fields = respell(item, (*json_names(Kpi), "check"), aliases)[0] if isinstance(item, dict) else {}
         check = fields.pop("metric") if isinstance(fields.get("metric"), dict) else fields.pop("check", None)
         words = {key: text(field, f"A KPI's {key}") for key, field in fields.items()}
         if not (name := words.get("name") or words.get("metric")) or name in kpis:
@@ -169,11 +166,8 @@ def _kpis(value: Any) -> list[tuple[Kpi, Evidence | None]]:
 
 def _measurement(check: Any, name: str) -> Evidence:
     where = f'The check of the KPI "{safe_line(name, 40)}"'
-    check = (
-        {"value": check}
-        if isinstance(check, str) and not check.lstrip().startswith('{"')
-        else parse_if_json(check, where)
-    )
+    is_command = isinstance(check, str) and not check.lstrip().startswith('{"')
+    check = {"value": check} if is_command else parse_if_json(check, where)
     evidence = read_evidence({"kind": "metric"} | check if isinstance(check, dict) else check, where)
     if evidence.kind != "metric":
         raise LeadlineError(f'{where} should have the kind "metric": a command that prints a number.')

@@ -71,12 +71,8 @@ def _read_written(text: str, now: datetime) -> date | datetime | None:
     from dateutil import parser
 
     numeric = _NUMERIC.search(text) if not re.match(r"\d{4}", text) else None
-    if (
-        numeric
-        and numeric[2] != "."
-        and int(numeric[1]) != int(numeric[3])
-        and max(map(int, numeric.group(1, 3))) <= 12
-    ):
+    parts = {int(numeric[1]), int(numeric[3])} if numeric and numeric[2] != "." else set()
+    if len(parts) == 2 and max(parts) <= 12:
         raise ValueError("could be day/month or month/day; send it as year-month-day")
     # JavaScript prints "GMT+0100 (Central European Time)", whose sign the parser would take the POSIX way round.
     text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)| \([\w ]+\)$", "", text)
@@ -86,10 +82,8 @@ def _read_written(text: str, now: datetime) -> date | datetime | None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            first, second = (
-                parser.parse(text, default=default, dayfirst=bool(numeric and numeric[2] == "."), tzinfos=zones)
-                for default in defaults
-            )
+            is_day_first = bool(numeric and numeric[2] == ".")
+            first, second = (parser.parse(text, default=d, dayfirst=is_day_first, tzinfos=zones) for d in defaults)
     except ValueError:
         return None
     if (first.month, first.day) != (second.month, second.day):

@@ -98,10 +98,8 @@ class BotApi:
             case errors.BadRequest() if any(sign in said.lower() for sign in _LOST_TOPIC):
                 return TopicLostError(f"Telegram refused: {said}.", permanent=True)
             case errors.Forbidden() | errors.BadRequest():
-                return DeliveryError(
-                    f"Telegram refused: {said}. Check telegram.chatId, and that the bot was started or added there.",
-                    permanent=True,
-                )
+                advice = "Check telegram.chatId, and that the bot was started or added there."
+                return DeliveryError(f"Telegram refused: {said}. {advice}", permanent=True)
             case errors.TimedOut() | TimeoutError():
                 return DeliveryError("Telegram did not answer in time.")
         return DeliveryError(f"Telegram is unavailable: {said or type(error).__name__}.")

@@ -85,11 +85,8 @@ def _pack_files(source: ContextTree, name: str, notes: dict[str, str], warnings:
             malformed.append(Issue(f"docs/{name}/KG.adj", "an edge needs three words; kept as a comment", number))
     warnings += malformed
     files = {file: "\n".join(content) + "\n" for file, content in lines.items()}
-    sections = {
-        "Route": notes.get("use for"),
-        "Secondary Context": notes.get("add"),
-        "Source Scope": markdown.section(files["IDMAP.md"], "Scope"),
-    }
+    scope = markdown.section(files["IDMAP.md"], "Scope")
+    sections = {"Route": notes.get("use for"), "Secondary Context": notes.get("add"), "Source Scope": scope}
     title = " ".join(word.capitalize() for word in re.split(r"[-_\s]+", name))
     body = "".join(f"\n## {heading}\n\n{text}\n" for heading, text in sections.items() if text)
     return {"README.md": f"# {title}\n{body}"} | files

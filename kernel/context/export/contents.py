@@ -65,10 +65,8 @@ def export_context(tree: ContextTree) -> ContextExport:
     """Reads the files afresh, without the index, and writes nothing."""
     corpus, state = read_corpus(tree), records.read_state(tree)
     issues = corpus.issues + state.issues
-    others = {
-        "failure": records.read_records(tree, records.FAILURE_PATTERNS, issues),
-        "strategy": records.read_records(tree, records.STRATEGIES, issues),
-    }
+    kinds = {"failure": records.FAILURE_PATTERNS, "strategy": records.STRATEGIES}
+    others = {kind: records.read_records(tree, file, issues) for kind, file in kinds.items()}
     report, contradicted = find_drift(tree, corpus.facts, _DRIFT_SECONDS), confirmations.read_contradicted(tree)
     keys_by_id: dict[str, list[str]] = {}
     for fact in corpus.facts:

@@ -70,11 +70,8 @@ class PackFinder:
 
     def of_files(self, files: list[str]) -> list[str]:
         touched = set(map(repo_path, files))
-        return [
-            slug
-            for slug, paths in self._paths.items()
-            if touched & paths or any(file.startswith(f"{FEATURES}/{slug}/") for file in touched)
-        ]
+        in_pack = {slug for slug in self._paths if any(file.startswith(f"{FEATURES}/{slug}/") for file in touched)}
+        return [slug for slug, paths in self._paths.items() if touched & paths or slug in in_pack]
 
     def of_facts(self, names: list[str]) -> list[str]:
         return [pack.slug for pack in self._packs if names and any(fact.id in names for fact in pack.facts)]

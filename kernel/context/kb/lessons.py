@@ -36,10 +36,8 @@ class LessonDraft:
 def propose(tree: ContextTree, draft: LessonDraft, *, dry_run: bool = False) -> Json:
     """Queues the lesson. Nothing is sent."""
     settings.require(tree, "preview-only", "proposing a lesson")
-    fields = asdict(draft) | {
-        "kind": one_of("--kind", draft.kind, KINDS),
-        "confidence": one_of("--confidence", draft.confidence, CONFIDENCES),
-    }
+    kind, confidence = one_of("--kind", draft.kind, KINDS), one_of("--confidence", draft.confidence, CONFIDENCES)
+    fields = asdict(draft) | {"kind": kind, "confidence": confidence}
     now, digest = stamp(tree.now()), hashlib.sha256(ascii(fields).encode()).hexdigest()[:8]
     tags = fields.pop("tags")
     lesson_id = f"lesson-{now[:10].replace('-', '')}-{digest}"
@@ -77,12 +75,8 @@ def as_proposal(lesson: Json, created_by: str) -> Json:
                 f"cq takes {limit:,} characters for {_SENT_AS[key]}, and this has {len(insight[key]):,}."
             )
     provenance = {"tool": "leadline", "evidence_class": "community_report", "observations": count}
-    proposal = {
-        "domains": as_domains(lesson["tags"]),
-        "insight": insight,
-        "extensions": {"leadline:provenance": provenance},
-        "created_by": created_by[:256],
-    }
+    proposal = {"domains": as_domains(lesson["tags"]), "insight": insight}
+    proposal |= {"extensions": {"leadline:provenance": provenance}, "created_by": created_by[:256]}
     sent = ("title", "problem", "applies_when", "recommendation", "why", "avoid_when", "tags")
     # The lesson's own fields first, so that the message names one that the user knows.
     refuse_private({key: lesson[key] for key in sent})

@@ -131,11 +131,8 @@ def _pack_scores(facts: Scores, own: Scores) -> Scores:
     by_pack: dict[int, list[float]] = defaultdict(list)
     for number, score in facts.items():
         by_pack[pack_of(number)].append(score)
-    return {
-        pack: own.get(pack, 0) / 2
-        + sum(score / place for place, score in enumerate(heapq.nlargest(3, by_pack[pack]), 1))
-        for pack in {*own, *by_pack}
-    }
+    best = {pack: enumerate(heapq.nlargest(3, by_pack[pack]), 1) for pack in {*own, *by_pack}}
+    return {pack: own.get(pack, 0) / 2 + sum(score / place for place, score in best[pack]) for pack in best}
 
 
 def _add_associations(index: FactIndex, concepts: list[Concept], facts: Scores) -> None:

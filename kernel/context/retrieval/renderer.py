@@ -134,10 +134,8 @@ class ResumeView:
         facts = [item for item in shown if isinstance(item, Fact)]
         # The task is repeated three times, so a long one would leave no room for facts.
         echo = _line(self.task, 24 if self.brief else self.budget // 8)
-        routes = [
-            route | {"reason": _line(route["reason"], 24 if self.brief else 80)}
-            for route in self.routing.routes[: 2 if self.brief else 3]
-        ]
+        most, width = (2, 24) if self.brief else (3, 80)
+        routes = [route | {"reason": _line(route["reason"], width)} for route in self.routing.routes[:most]]
         scope = [*decision.workspace.paths] if decision.workspace else []
         scope += dict.fromkeys(path for fact in facts[: 2 if self.brief else 8] for path in main_paths(fact, 1))
         first_action = decision.required_action or ("Read the facts' files." if facts else "No facts match.")

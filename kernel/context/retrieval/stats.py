@@ -37,11 +37,8 @@ def record(tree: ContextTree, command: str, routes: list[str], usage: TokenUsage
 
 def summarise(tree: ContextTree, since: str = "all") -> Json:
     start = _start(since.strip().lower(), tree.now())
-    events = [
-        (time, row)
-        for _, row in rows_in(tree, EVENTS, [])
-        if (time := parse_time(row.get("created_at"))) and (not start or time >= start) and _is_valid(row)
-    ]
+    dated = ((parse_time(row.get("created_at")), row) for _, row in rows_in(tree, EVENTS, []))
+    events = [(time, row) for time, row in dated if time and (not start or time >= start) and _is_valid(row)]
     rows = [row for _, row in sorted(events, key=lambda event: event[0])]
     sums = {key: sum(row[key] for row in rows) for key in _SUMMED}
     return {

@@ -55,7 +55,7 @@ def require_default_profile(store: ExperienceStore) -> None:
     if any(line.source == "operator" for line in store.all(ProfileLine)):
         raise LeadlineError(
             f"{store.agent} has a Self already, and it is never replaced whole. "
-            "Add a line with `leadline body add`, or drop one with `leadline forget ID`."
+            "Add a line with `leadline experience add`, or drop one with `leadline experience forget ID`."
         )
 
 

@@ -26,7 +26,7 @@ class DamagedError(LeadlineError):
     """A file of the store cannot be read. It is left as it is."""
 
     def __init__(self, problem: str) -> None:
-        advice = "It was left as it is. Repair it, or go back with `leadline body revert --to STEP`."
+        advice = "It was left as it is. Repair it, or go back with `leadline experience revert --to STEP`."
         super().__init__(f"The body is damaged: {problem.rstrip('.')}. {advice}")
 
 

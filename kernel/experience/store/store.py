@@ -157,10 +157,8 @@ class ExperienceStore:
         if not isinstance(found, int):
             raise DamagedError(f'{path} should hold {{"format": {FORMAT_VERSION}}}')
         if found > FORMAT_VERSION:
-            raise LeadlineError(
-                f"{self.root} has format {found}, from a newer Leadline; this one reads up to {FORMAT_VERSION}. "
-                "Upgrade it."
-            )
+            newer = f"{self.root} has format {found}, from a newer Leadline"
+            raise LeadlineError(f"{newer}; this one reads up to {FORMAT_VERSION}. Upgrade it.")
 
 
 def agents_in(root: Path) -> list[str]:

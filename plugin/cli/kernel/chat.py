@@ -124,9 +124,8 @@ class Console:
         if not self._session:
             return f"{place}. No run yet."
         run = self._last()
-        budget = (
-            f"{run.budget.steps} steps, {run.budget.tokens:,} tokens, ${run.budget.cost:g}, {run.budget.minutes:g} min"
-        )
+        limit = run.budget
+        budget = f"{limit.steps} steps, {limit.tokens:,} tokens, ${limit.cost:g}, {limit.minutes:g} min"
         stuck = f"Frustration {run.retries.dead_ends} of {self._kernel.settings.frustration}"
         return f"{place}, session {self._session}, model {run.model}\n{report.result(run)}\nBudget: {budget}. {stuck}."
 
@@ -167,9 +166,8 @@ class Console:
         return "Noted."
 
     def _memory(self, query: str) -> str:
-        return (
-            "\n".join(self._kernel.extensions.notes.search(self._agent, query, _MAX_LISTED)) or "Nothing is remembered."
-        )
+        found = self._kernel.extensions.notes.search(self._agent, query, _MAX_LISTED)
+        return "\n".join(found) or "Nothing is remembered."
 
 
 def chat(agent: Agent = None) -> None:

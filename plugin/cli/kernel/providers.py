@@ -45,12 +45,9 @@ def add(
     use_it: Annotated[bool, switch("--use", "Use it from now on.")] = False,
     agent: OneAgent = None,
 ) -> None:
-    given = {
-        **{"name": name, "host": host, "model": model, "mode": mode, "keyEnv": key_env},
-        **{"api": api or ("anthropic" if "//api.anthropic.com" in host else None)},
-        **{"contextTokens": context_tokens, "embeddingModel": embedding_model},
-        **{"inputPrice": input_price, "outputPrice": output_price},
-    }
+    given = {"name": name, "host": host, "model": model, "mode": mode, "keyEnv": key_env, "inputPrice": input_price}
+    given |= {"outputPrice": output_price, "contextTokens": context_tokens, "embeddingModel": embedding_model}
+    given["api"] = api or ("anthropic" if "//api.anthropic.com" in host else None)
     try:
         provider = _open()[1].add(Provider.model_validate({key: v for key, v in given.items() if v is not None}))
     except ValidationError as error:

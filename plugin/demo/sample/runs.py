@@ -44,8 +44,8 @@ class _Scripted(Model):
 class SampleRuns:
     def __init__(self, stage: SampleHome) -> None:
         self._stage, self._model = stage, _Scripted()
-        runner = drive_runs(stage.app)
-        self._kernel = runner.kernel = replace(runner.kernel, model_for=lambda agent: self._model)
+        driver = drive_runs(stage.app)
+        self._kernel = driver.kernel = replace(driver.kernel, model_for=lambda agent: self._model)
 
     def _run(self, agent: str, goal: str, check: Json, *script: ModelReply) -> None:
         self._stage.wait(minutes=10)

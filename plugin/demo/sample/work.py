@@ -83,9 +83,8 @@ def _milestone(stage: SampleHome, day: int) -> None:
         stage.write(BUILDER, "checks/carts.txt", "1000 carts, 0 mismatches\n")
         agent_tool.conclude(stage.call(BUILDER, "cart-totals", {"as": "confirmed", "reason": "No sample cart is off"}))
     elif day == 2:
-        agent_tool.conclude(
-            stage.call(BUILDER, "image-formats", {"as": "refuted", "reason": "The saving was only 12%"})
-        )
+        refuted = {"as": "refuted", "reason": "The saving was only 12%"}
+        agent_tool.conclude(stage.call(BUILDER, "image-formats", refuted))
     elif day in (8, 19):
         unmade = stage.commit(f"Note open questions of day {day}", "NOTES.py") | {"touches": ["shop/lockout.py"]}
         stage.report(BUILDER, "login-limit", "The lock-out is in", unmade)
@@ -97,8 +96,7 @@ def today(stage: SampleHome) -> None:
     """Leaves the operator something to do: evidence that failed, a request, and tasks."""
     claimed = stage.write(ANALYST, "churn/summary.md", "# Why subscribers leave\n\nTODO\n") | {"expect": "Findings"}
     stage.report(ANALYST, "churn-report", "The summary with the findings is written", claimed)
-    agent_tool.update(
-        stage.call(ANALYST, "churn-report", {"falsifier": "Under 20% of those who cancel had a late delivery"})
-    )
+    looser = {"falsifier": "Under 20% of those who cancel had a late delivery"}
+    agent_tool.update(stage.call(ANALYST, "churn-report", looser))
     rows = ({"id": name, "title": title, "status": status, "priority": 2} for name, title, status in _TASKS)
     stage.write(BUILDER, ".beads/issues.jsonl", "".join(f"{json.dumps(row)}\n" for row in rows))

@@ -5,7 +5,7 @@ import logging
 from leadline import __version__
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.channels.channel import Channel, DeliveryError
+from leadline.bridges.channels.channel import NOT_CONNECTED, Channel, DeliveryError
 from leadline.bridges.models.base import Model
 from leadline.plugin.app.app import App
 from leadline.plugin.hosts.openclaw.gateway_channel import GatewayChannel
@@ -25,9 +25,8 @@ class Attachment:
         self.link: GatewayLink | None = None
         self._config = Installation({})
         self.current_config()
-        self.hooks = Hooks(
-            app, OpenClaw(lambda: self.link, app.config.gate.second_reader_seconds), lambda: self._config
-        )
+        host = OpenClaw(lambda: self.link, app.config.gate.second_reader_seconds)
+        self.hooks = Hooks(app, host, lambda: self._config)
 
     def open(self, *, shim_version: str, trusted: bool) -> GatewayLink:
         if self.link and (self.link.trusted or not trusted):
@@ -53,7 +52,7 @@ class Attachment:
 
     def channel(self, name: str, to: str) -> Channel:
         if not (link := self._trusted_link()):
-            raise DeliveryError("the gateway is not connected")
+            raise DeliveryError(NOT_CONNECTED)
         return GatewayChannel(link, name, to)
 
     def model(self, agent: str | None) -> Model:

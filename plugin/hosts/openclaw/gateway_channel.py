@@ -37,9 +37,8 @@ class GatewayChannel:
 
 def delivery_error(error: LinkError) -> DeliveryError:
     reason, wait = one_line(mask(str(error)), 300), _RETRY_AFTER.search(str(error))
-    return DeliveryError(
-        reason, permanent=bool(_PERMANENT.search(reason)), retry_after=float(wait[1]) if wait else None
-    )
+    retry_after = float(wait[1]) if wait else None
+    return DeliveryError(reason, permanent=bool(_PERMANENT.search(reason)), retry_after=retry_after)
 
 
 def reply_target(channel: str, sender: str, source: str, to: str, thread: str) -> str:

@@ -65,17 +65,14 @@ class GatewayConfig:
     @property
     def agent_paths(self) -> dict[str, tuple[str | int, ...]]:
         """Returns where each agent's own settings are in the config, the default agent first."""
-        paths: dict[str, tuple[str | int, ...]] = {
-            name.lower(): ("agents", "entries", name) for name in self.section("agents", "entries")
-        }
+        entries = self.section("agents", "entries")
+        paths: dict[str, tuple[str | int, ...]] = {name.lower(): ("agents", "entries", name) for name in entries}
         if not paths:
             for index, _ in enumerate(self.texts("agents", "list")):
                 paths[str(self.section("agents", "list", index).get("id", "main")).lower()] = ("agents", "list", index)
         system_agent = dig(self.data, "agents", "defaults", "systemAgent", "agentId")
-        order = sorted(
-            paths,
-            key=lambda name: (not self.section(*paths[name]).get("default"), name != system_agent, name != "main"),
-        )
+        marked = {name for name, path in paths.items() if self.section(*path).get("default")}
+        order = sorted(paths, key=lambda name: (name not in marked, name != system_agent, name != "main"))
         return {name: paths[name] for name in order} or {"main": ("agents", "defaults")}
 
     def agent(self, name: str) -> dict[str, Any]:

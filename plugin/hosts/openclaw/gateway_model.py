@@ -4,16 +4,14 @@ import contextlib
 import re
 import secrets
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from leadline.bridges.base.deadline import CancelledError, unless_cancelled
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import one_line
+from leadline.bridges.channels.channel import NOT_CONNECTED
 from leadline.bridges.models.base import Model, ModelError, ModelReply, ModelRequest
 from leadline.plugin.hosts.openclaw.link import GatewayLink, LinkError
-
-if TYPE_CHECKING:
-    pass
 
 _ANSWER_SECONDS, _CANCEL_SECONDS = 600, 2
 _LASTING = re.compile(r"\b40[0134]\b|unauthori[sz]ed|not.authorized|api key|billing|quota|this shim cannot", re.I)
@@ -30,7 +28,7 @@ class GatewayModel(Model):
 
     def attempt(self, request: ModelRequest) -> ModelReply:
         if not (link := self._link()):
-            raise ModelError("the gateway is not connected", "temporary")
+            raise ModelError(NOT_CONNECTED, "temporary")
         params = {
             "id": secrets.token_hex(8),
             "agentId": self._agent,

@@ -41,7 +41,7 @@ class Hooks:
         # Incognito conversations are gated like any other, in a ledger that is only in memory and alerts nobody.
         incognito = replace(app.auditor, ledger=MemoryLedger(app.auditor.environment.clock), routes=())
         self._gate, self._incognito_gate = Gate(app.auditor, host), Gate(incognito, host)
-        self._errands = GateWorker(app.auditor, host), GateWorker(incognito, host)
+        self._workers = GateWorker(app.auditor, host), GateWorker(incognito, host)
         self._runs, self._jobs, self._bound = GatewayRuns(), RunningJobs(), set[str]()
         self.handlers: dict[str, Callable[[HookCall], Json | None]] = {
             "before_prompt_build": self._build_prompt,
@@ -69,8 +69,8 @@ class Hooks:
                 self._gate_for(call.context).on_fault(call.context.agent_id)
             return None
 
-    def run_errands(self) -> None:
-        for worker in self._errands:
+    def run_gate_workers(self) -> None:
+        for worker in self._workers:
             worker.run()
 
     def circle_of(self, turn: TurnContext) -> str:
@@ -86,9 +86,8 @@ class Hooks:
         if known := self._runs.get(turn.session_key, turn.run_id):
             return known
         gate, prompt = self._gate_for(turn), call.text("prompt")
-        speaker = gate.speaker_behind(turn.run_id) or self._jobs.placed(
-            turn.speaker(self._app.config, self._gateway()), turn, prompt
-        )
+        speaker = gate.speaker_behind(turn.run_id)
+        speaker = speaker or self._jobs.placed(turn.speaker(self._app.config, self._gateway()), turn, prompt)
         run = GatewayRun(gate, turn, speaker)
         # A tool's hook has too few details of its run, so that run is not remembered.
         return run if "toolName" in call.event else self._runs.add(run)
@@ -101,9 +100,8 @@ class Hooks:
             last_call = call.event.get("lastResultId", "" if call.event.get("historyLength") == 0 else None)
             run.gate.begin_turn(speaker, prompt, last_call)
         workspace = Path(speaker.workspace) if speaker.workspace else None
-        request = prompt_sources.PromptRequest(
-            speaker.agent, workspace, prompt, speaker.session, speaker.circle, run.turn.is_incognito
-        )
+        where = speaker.session, speaker.circle, run.turn.is_incognito
+        request = prompt_sources.PromptRequest(speaker.agent, workspace, prompt, *where)
         briefing = self._briefings.tell(call, self._app.briefing(speaker.agent, speaker.circle, speaker.place))
         text = "\n\n".join(filter(None, [*prompt_sources.gather(self._app, request), briefing]))
         return {"prependContext": text} if text else None

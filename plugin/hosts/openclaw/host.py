@@ -7,7 +7,7 @@ from leadline.auditor.gate.host import Ability, FollowUp, Host, ScheduledJob
 from leadline.auditor.incidents.wording import false_alarm_buttons
 from leadline.auditor.records.reply import Chat, Outgoing, Speaker
 from leadline.bridges.base.document import Json
-from leadline.bridges.channels.channel import DeliveryError, Message
+from leadline.bridges.channels.channel import NOT_CONNECTED, DeliveryError, Message
 from leadline.plugin.hosts.openclaw.gateway_channel import delivery_error, payload
 from leadline.plugin.hosts.openclaw.jobs import scheduled_job
 from leadline.plugin.hosts.openclaw.link import GatewayLink, LinkError
@@ -40,12 +40,8 @@ class OpenClaw(Host):
             self._call("post", {"sessionKey": chat.to, "text": literal(message.correction)}, _SEND_SECONDS)
 
     def follow_up(self, run: str, speaker: Speaker, message: str | None) -> FollowUp:
-        params = {
-            "runId": run,
-            "sessionKey": speaker.session,
-            "message": message,
-            "disableTools": not (speaker.may_use_tools and speaker.prompted),
-        }
+        params: Json = {"runId": run, "sessionKey": speaker.session, "message": message}
+        params["disableTools"] = not (speaker.may_use_tools and speaker.prompted)
         state = self._call("followUp", params, _START_SECONDS)
         return FollowUp(state["status"], spoken(state.get("text") or "", prompted=speaker.prompted))
 
@@ -61,7 +57,7 @@ class OpenClaw(Host):
 
     def _call(self, action: str, params: Json, timeout: float) -> Any:
         if not (link := self._link()):
-            raise DeliveryError("the gateway is not connected", retry_after=2)
+            raise DeliveryError(NOT_CONNECTED, retry_after=2)
         try:
             return link.call(action, params, timeout)
         except LinkError as error:

@@ -19,18 +19,14 @@ _HEARTBEAT, _MOST_RUNNING = "heartbeat", 200
 def scheduled_job(job: Json) -> ScheduledJob:
     def moment(key: str) -> datetime | None:
         value = dig(job, "state", key)
-        return (
-            datetime.fromtimestamp(value / 1000, UTC) if isinstance(value, int | float) and 0 < value < 1e14 else None
-        )
+        is_a_time = isinstance(value, int | float) and 0 < value < 1e14
+        return datetime.fromtimestamp(value / 1000, UTC) if is_a_time else None
 
     enabled, target = job.get("enabled") is not False, str(job.get("sessionTarget") or "")
     runs = [moment("nextRunAtMs") if enabled else None]
     runs.append(moment("lastRunAtMs") if dig(job, "state", "lastRunStatus") == "ok" else None)
-    channel, to, is_quiet = (
-        dig(job, "delivery", "channel"),
-        dig(job, "delivery", "to"),
-        dig(job, "delivery", "mode") == "none",
-    )
+    channel, to = dig(job, "delivery", "channel"), dig(job, "delivery", "to")
+    is_quiet = dig(job, "delivery", "mode") == "none"
     own_session = target.removeprefix("session:") if target.startswith("session:") else job.get("sessionKey")
     return ScheduledJob(
         id=str(job.get("id") or job.get("name")),
@@ -78,13 +74,9 @@ class RunningJobs:
 
     def _in_main_session(self, turn: TurnContext) -> str | None:
         kind = {"cron": "systemEvent", _HEARTBEAT: _HEARTBEAT}.get(turn.source_tool)
-        waiting = (
-            job_id
-            for job_id, one in list(self._running.items())
-            if not one.speaker
-            and dig(one.job, "payload", "kind") == kind
-            and one.job.get("agentId") in (None, turn.agent_id)
-        )
+        unclaimed = {job_id: one.job for job_id, one in list(self._running.items()) if not one.speaker}
+        of_kind = (job_id for job_id, job in unclaimed.items() if dig(job, "payload", "kind") == kind)
+        waiting = (job_id for job_id in of_kind if unclaimed[job_id].get("agentId") in (None, turn.agent_id))
         return next(waiting, None)
 
     def speaker_of(self, job_id: str) -> Speaker | None:

@@ -12,6 +12,7 @@ from fastapi import Response
 from starlette.types import Receive, Scope, Send
 
 from leadline.bridges.base.document import Json
+from leadline.bridges.channels.channel import NOT_CONNECTED
 
 HEARTBEAT_SECONDS = 5
 
@@ -38,7 +39,7 @@ class GatewayLink:
         self._waiting[call_id] = reply = Future[Any]()
         try:
             if self._closed:
-                raise LinkError("the gateway is not connected")
+                raise LinkError(NOT_CONNECTED)
             line = {"call": {"id": call_id, "action": action, "params": params}}
             self._loop.call_soon_threadsafe(self._outgoing.put_nowait, line)
             return reply.result(timeout)

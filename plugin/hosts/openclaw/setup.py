@@ -100,9 +100,8 @@ def plan_setup(gateway: GatewayConfig, home: Path, *, attach: str | None = None)
     plan.set_aside = restored
     if barnacle_is_enabled(gateway):
         _replace_barnacle(plan, gateway)
-    plan.notes += [
-        f"{dotted(keys)} shuts Leadline out; setup leaves that to you." for keys in lists_denying_leadline(gateway)
-    ]
+    for keys in lists_denying_leadline(gateway):
+        plan.notes.append(f"{dotted(keys)} shuts Leadline out; setup leaves that to you.")
     return plan
 
 
@@ -132,22 +131,16 @@ def plan_undo() -> SetupPlan:
 
 def _editor() -> ConfigEditor:
     if not config_path().exists():
-        raise LeadlineError(
-            f"There is no gateway config at {config_path()}. Run `openclaw onboard` first, "
-            "or set OPENCLAW_STATE_DIR to the gateway's state folder."
-        )
+        advice = "Run `openclaw onboard` first, or set OPENCLAW_STATE_DIR to the gateway's state folder."
+        raise LeadlineError(f"There is no gateway config at {config_path()}. {advice}")
     return ConfigEditor(config_path())
 
 
 def _attach(editor: ConfigEditor, gateway: GatewayConfig, url: str) -> None:
     try:
         parts = urlsplit(url)
-        valid = (
-            parts.scheme == "http"
-            and parts.hostname in ("127.0.0.1", "localhost")
-            and parts.port
-            and not parts.username
-        )
+        is_local = parts.hostname in ("127.0.0.1", "localhost")
+        valid = parts.scheme == "http" and is_local and parts.port and not parts.username
     except ValueError:
         valid = False
     if not valid:

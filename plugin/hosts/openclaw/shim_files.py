@@ -19,21 +19,15 @@ def _names() -> list[Path]:
 def differing() -> list[str]:
     """Returns the installed files that are missing or not this version's."""
     copies = {name: installed_folder() / name for name in _names()}
-    return [
-        str(name)
-        for name, copy in copies.items()
-        if not copy.is_file() or copy.read_bytes() != (SOURCE / name).read_bytes()
-    ]
+    present = {name: copy.read_bytes() for name, copy in copies.items() if copy.is_file()}
+    return [str(name) for name in copies if present.get(name) != (SOURCE / name).read_bytes()]
 
 
 def refused() -> list[str]:
     """Returns the installed files that the gateway will not load: hard links, and whatever anyone may write."""
     paths = [installed_folder(), *(installed_folder() / name for name in _names())]
-    return [
-        path.name
-        for path in paths
-        if path.exists() and (path.stat().st_mode & 0o002 or (path.is_file() and path.stat().st_nlink > 1))
-    ]
+    found = {path: path.stat() for path in paths if path.exists()}
+    return [path.name for path, its in found.items() if its.st_mode & 0o002 or (path.is_file() and its.st_nlink > 1)]
 
 
 def install() -> None:

@@ -71,15 +71,14 @@ def _provider_scope(gateway: GatewayConfig, scope: Keys, model: str) -> Keys | N
     return (*scope, "byProvider", name) if name else None
 
 
-def sandbox_gate(gateway: GatewayConfig, agent: str) -> Keys | None:
+def sandbox_list(gateway: GatewayConfig, agent: str) -> Keys | None:
     """Returns the list that must name Leadline before this agent's sandboxed sessions see it, if it does not yet."""
     if sandbox_mode(gateway, agent) == "off":
         return None
     scopes = [(*gateway.agent_paths[agent], "tools", "sandbox", "tools"), ("tools", "sandbox", "tools")]
     lists = [next(((*s, key) for s in scopes if key in gateway.section(*s)), None) for key in ("allow", "alsoAllow")]
     named = [keys for keys in lists if keys]
-    if any(
-        LEADLINE.is_in(dig(gateway.data, *keys)) or (keys[-1] == "allow" and not gateway.texts(*keys)) for keys in named
-    ):
+    allows_all = any(keys[-1] == "allow" and not gateway.texts(*keys) for keys in named)
+    if allows_all or any(LEADLINE.is_in(dig(gateway.data, *keys)) for keys in named):
         return None
     return named[0] if named else (*scopes[1], "alsoAllow")

@@ -3,7 +3,7 @@
 from leadline.bridges.base.json5_edit import Keys
 from leadline.plugin.hosts.openclaw.config_file import dig
 from leadline.plugin.hosts.openclaw.gateway_config import PLUGIN_ID, GatewayConfig, state_dir
-from leadline.plugin.hosts.openclaw.tool_rules import LEADLINE, blocking_keys, sandbox_gate
+from leadline.plugin.hosts.openclaw.tool_rules import LEADLINE, blocking_keys, sandbox_list
 
 ENTRY: Keys = ("plugins", "entries", PLUGIN_ID)
 
@@ -18,8 +18,8 @@ def lists_without_leadline(gateway: GatewayConfig) -> dict[Keys, str]:
         for keys in blocking_keys(gateway, agent, LEADLINE):
             if keys[-1] == "allow":
                 missing[keys] = "the model does not get the tool"
-        if gate := sandbox_gate(gateway, agent):
-            missing[gate] = "sandboxed sessions do not get the tool"
+        if sandboxed := sandbox_list(gateway, agent):
+            missing[sandboxed] = "sandboxed sessions do not get the tool"
         skills = (*own, "skills") if "skills" in gateway.section(*own) else ("agents", "defaults", "skills")
         if isinstance(names := dig(gateway.data, *skills), list) and PLUGIN_ID not in names:
             missing[skills] = "the model does not get the skill"

@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -36,9 +37,8 @@ def restore(app: App, source: Path, by: str, *, allow_tampered: bool = False) ->
         with _quiet(app.home):
             kept = Path(tempfile.mkdtemp(prefix=f"before-restore-{clock():%Y%m%d-%H%M%S}-", dir=app.home / FOLDER))
             result |= {"keptAt": str(kept), "announced": bool(app.auditor.routes)}
-            copies.replace(
-                app.ledger.path, staged.path, kept / LEDGER, lambda: hand_over(app.auditor, staged, result, by)
-            )
+            before_commit = partial(hand_over, app.auditor, staged, result, by)
+            copies.replace(app.ledger.path, staged.path, kept / LEDGER, before_commit)
             if os.path.lexists(app.home / BODY):
                 (app.home / BODY).rename(kept / BODY)
             if (scratch / BODY).exists():

@@ -133,6 +133,5 @@ def diagram(graph: "Graph") -> Diagram:
         path = f"M{x1 + NODE_WIDTH} {y1 + 21}C{x1 + NODE_WIDTH + 40} {y1 + 21} {x2 - 40} {y2 + 21} {x2} {y2 + 21}"
         curves.append((path, f"{link.source} {link.relation} {link.target}"))
     height = max((y for _, y in places.values()), default=0) + _ROW_HEIGHT
-    return Diagram(
-        [(node, *places[node.id]) for node in graph.nodes], curves, 3 * _COLUMN_WIDTH + NODE_WIDTH + 2, height
-    )
+    width = 3 * _COLUMN_WIDTH + NODE_WIDTH + 2
+    return Diagram([(node, *places[node.id]) for node in graph.nodes], curves, width, height)

@@ -49,4 +49,4 @@ async def _site(request: Request) -> Site:
     return cast(Site, request.app.state.site)
 
 
-TheSite = Annotated[Site, Depends(_site)]
+CurrentSite = Annotated[Site, Depends(_site)]

@@ -53,12 +53,10 @@ def _when(context: Context, moment: datetime | str, style: str = "ago") -> Marku
     moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
     there, age = moment.astimezone(site.zone), site.now() - moment
     relative = f"in {duration(-age)}" if age.total_seconds() < -1 else f"{duration(abs(age))} ago"
-    text = (
-        f"{there.day} {there:%b %H:%M}" if style == "date" else "just now" if relative.endswith(" s ago") else relative
-    )
-    return Markup('<time datetime="{}" title="{}">{}</time>').format(
-        there.isoformat(timespec="seconds"), f"{there:%a %d %b %Y, %H:%M %Z}", text
-    )
+    relative = "just now" if relative.endswith(" s ago") else relative
+    text = f"{there.day} {there:%b %H:%M}" if style == "date" else relative
+    exact, title = there.isoformat(timespec="seconds"), f"{there:%a %d %b %Y, %H:%M %Z}"
+    return Markup('<time datetime="{}" title="{}">{}</time>').format(exact, title, text)
 
 
 def _sections(markdown: str) -> list[tuple[str, str]]:

@@ -12,7 +12,7 @@ from leadline.auditor.records import events
 from leadline.bridges.base.document import Json
 
 
-class Told(NamedTuple):
+class EventView(NamedTuple):
     title: str
     facts: dict[str, object]
     word: str = ""
@@ -28,53 +28,53 @@ def _flat(value: object) -> object:
     return value
 
 
-def _described(event: events.Described, title: str, changed: Json) -> Told:
+def _described(event: events.Described, title: str, changed: Json) -> EventView:
     action = event.action or {}
     facts = {"Result": action.get("result"), "Evidence": action.get("evidence"), "Acceptance": event.acceptance}
     facts |= changed | {"Deadline was": event.deadline_moved_from}
-    return Told(f"{title}: {event.description}" if event.description else title, facts)
+    return EventView(f"{title}: {event.description}" if event.description else title, facts)
 
 
-def _verdict(event: events.VerdictChanged) -> Told:
+def _verdict(event: events.VerdictChanged) -> EventView:
     word = "not met" if event.role != "action" and event.verdict == "contradicted" else event.verdict.value
     facts: Json = {"expected": event.expected, "observed": event.observed}
-    return Told(f"{word.capitalize()}: {event.evidence}", facts, word)
+    return EventView(f"{word.capitalize()}: {event.evidence}", facts, word)
 
 
-def _incident(event: events.IncidentChanged) -> Told:
+def _incident(event: events.IncidentChanged) -> EventView:
     what = event.kind.removeprefix("incident.")
     word = {"opened": "warning", "resolved": "resolved"}.get(what, "")
-    return Told(f"Incident {what}: {wording.title(event.code)}", {"detail": event.detail}, word)
+    return EventView(f"Incident {what}: {wording.title(event.code)}", {"detail": event.detail}, word)
 
 
-_TELLERS: dict[type[events.Event], Callable[[Any], Told]] = {
+_VIEWS: dict[type[events.Event], Callable[[Any], EventView]] = {
     events.Created: lambda event: _described(event, "Created", {}),
     events.Updated: lambda event: _described(event, "Updated", event.set),
-    events.Imported: lambda event: Told("Imported from Barnacle", {}),
-    events.Logged: lambda event: Told(f"Log: {event.line.get('action')}", {"result": event.line.get("result")}),
+    events.Imported: lambda event: EventView("Imported from Barnacle", {}),
+    events.Logged: lambda event: EventView(f"Log: {event.line.get('action')}", {"result": event.line.get("result")}),
     events.VerdictChanged: _verdict,
-    events.Concluded: lambda e: Told(e.status.capitalize(), {"by": e.by, "reason": e.reason}, e.status),
-    events.Refused: lambda event: Told("Confirmation refused", {"reason": event.reason}, "failed"),
-    events.Blocked: lambda event: Told("Blocked", {"reason": event.reason}, "blocked"),
-    events.Reopened: lambda event: Told("Reopened", {"was": event.was}),
-    events.Archived: lambda event: Told("Archived", {}),
-    events.Retracted: lambda event: Told(f"Taken back: {event.evidence}", {"reason": event.reason}),
-    events.Unlocked: lambda event: Told("Request granted", {"granted": event.granted}),
-    events.TaskLinked: lambda event: Told(f"Linked to the task {event.task}", {}),
-    events.TaskClosed: lambda e: Told(f"The task {e.task} was closed", {"result": e.result}, e.result),
+    events.Concluded: lambda e: EventView(e.status.capitalize(), {"by": e.by, "reason": e.reason}, e.status),
+    events.Refused: lambda event: EventView("Confirmation refused", {"reason": event.reason}, "failed"),
+    events.Blocked: lambda event: EventView("Blocked", {"reason": event.reason}, "blocked"),
+    events.Reopened: lambda event: EventView("Reopened", {"was": event.was}),
+    events.Archived: lambda event: EventView("Archived", {}),
+    events.Retracted: lambda event: EventView(f"Taken back: {event.evidence}", {"reason": event.reason}),
+    events.Unlocked: lambda event: EventView("Request granted", {"granted": event.granted}),
+    events.TaskLinked: lambda event: EventView(f"Linked to the task {event.task}", {}),
+    events.TaskClosed: lambda e: EventView(f"The task {e.task} was closed", {"result": e.result}, e.result),
     events.IncidentChanged: _incident,
 }
 
 
-def timeline(tx: Transaction, hypothesis: str, page: int) -> ListPage[tuple[HistoryEntry[events.Event], Told]]:
+def timeline(tx: Transaction, hypothesis: str, page: int) -> ListPage[tuple[HistoryEntry[events.Event], EventView]]:
     """Returns one page of entries, newest first."""
-    entries = tx.history.of(hypothesis, *_TELLERS, events.Unreadable, last=page * PAGE_SIZE + 1)
-    return ListPage.fetched([(entry, _tell(entry)) for entry in entries[::-1][(page - 1) * PAGE_SIZE :]], page)
+    entries = tx.history.of(hypothesis, *_VIEWS, events.Unreadable, last=page * PAGE_SIZE + 1)
+    return ListPage.fetched([(entry, _view(entry)) for entry in entries[::-1][(page - 1) * PAGE_SIZE :]], page)
 
 
-def _tell(entry: HistoryEntry[events.Event]) -> Told:
+def _view(entry: HistoryEntry[events.Event]) -> EventView:
     if isinstance(event := entry.event, events.Unreadable):
         # An entry that was tampered with is what the operator has come to see.
-        return Told(event.kind, {"Entry": json.dumps(entry.data, ensure_ascii=False)})
-    told = _TELLERS[type(event)](event)
-    return told._replace(facts={key: _flat(value) for key, value in told.facts.items() if value})
+        return EventView(event.kind, {"Entry": json.dumps(entry.data, ensure_ascii=False)})
+    view = _VIEWS[type(event)](event)
+    return view._replace(facts={key: _flat(value) for key, value in view.facts.items() if value})

@@ -7,7 +7,7 @@ from tests.support.world import action, file
 
 @pytest.fixture(autouse=True)
 def always_apart(monkeypatch):
-    monkeypatch.setattr(audit_cycle, "APART_FROM", 0)
+    monkeypatch.setattr(audit_cycle, "OWN_PROCESS_FROM", 0)
 
 
 def test_a_large_audit_runs_in_its_own_process_and_its_alert_is_sent_by_the_service(world):

@@ -53,11 +53,11 @@ def test_the_result_goes_once_to_the_chat_that_asked_even_after_an_outage(chat):
     assert "Run 1 has started" in start(chat, WRITE, "Done.", check="{“kind”: “file”, “value”: “out.txt”}")
     assert (ended(chat).goal, ended(chat).status) == ("Put hello in out.txt", "done")
     chat.app.connection.error = "timed out"
-    chat.app.runner.tick()
+    chat.app.driver.tick()
     chat.app.connection.error = None
     for _ in range(2):
         chat.now += timedelta(seconds=20)
-        chat.app.runner.tick()
+        chat.app.driver.tick()
     assert [(to, "Run 1 done" in text) for to, text in chat.app.connection.sent] == [("-100", True)]
 
 
@@ -65,7 +65,7 @@ def test_a_result_that_its_chat_cannot_take_goes_where_alerts_go(chat):
     start(chat, WRITE, "Done.")
     ended(chat)
     chat.app.connection.error = "chat not found"
-    chat.app.runner.tick()
+    chat.app.driver.tick()
     with chat.app.ledger.read() as tx:
         assert ["Run 1 done" in row[0] for row in tx.db.execute("SELECT message FROM outbox")] == [True]
 
@@ -74,7 +74,7 @@ def test_progress_comes_at_widening_gaps(chat):
     start(chat, shell("sleep 200"))
     for _ in range(25):
         chat.now += timedelta(minutes=1)
-        chat.app.runner.tick()
+        chat.app.driver.tick()
     assert chat.say("stop") == "Run 1 is stopping."
     assert (ended(chat).exit, len(chat.app.connection.sent)) == ("stopped", 3)
 
@@ -110,5 +110,5 @@ def test_a_result_whose_delivery_cannot_be_noted_goes_out_once(chat):
         tx.db.execute("CREATE TRIGGER full BEFORE UPDATE OF untold ON runs BEGIN SELECT RAISE(ABORT, 'full'); END")
     for _ in range(3):
         with pytest.raises(LedgerError):
-            chat.app.runner.tick()
+            chat.app.driver.tick()
     assert len(chat.app.connection.sent) == 1

@@ -25,10 +25,8 @@ class Phrasebook(Language):
         }
         numeral = "|".join(sorted(self._numbers, key=len, reverse=True))
         self._numeral = re.compile(numeral)
-        listed = {
-            name: "|".join(self.time[f"{name}s"]) or "(?!)"
-            for name in ("unit", "part", "day", "weekday", "month", "fraction", "named_time")
-        }
+        names = ("unit", "part", "day", "weekday", "month", "fraction", "named_time")
+        listed = {name: "|".join(self.time[f"{name}s"]) or "(?!)" for name in names}
         number = f"{_DIGITS}|(?:{numeral})(?:{{number_joint}}(?:{numeral})){{0,2}}"
         super().__init__({"terms": listed | {"number": number} | data["terms"]})
 

@@ -37,11 +37,8 @@ def overview(visit: Reading, window: str = "28d") -> Response:
 @router.post("/audit")
 def audit(visit: Posting) -> Response:
     def work() -> str:
-        return (
-            "The audit has finished."
-            if run_with_deadline(CHAT_WAIT_SECONDS, visit.site.app.audit)
-            else "The audit goes on."
-        )
+        has_finished = run_with_deadline(CHAT_WAIT_SECONDS, visit.site.app.audit)
+        return "The audit has finished." if has_finished else "The audit goes on."
 
     return visit.act(work)
 

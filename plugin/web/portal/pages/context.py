@@ -27,11 +27,8 @@ alone = APIRouter(dependencies=[Depends(require_operator)])
 def _repositories(site: Site) -> dict[str, Path]:
     """Returns the repositories by their first agent. A request chooses among these, and can never name a folder."""
     named = {folder: name for name, folder in reversed(site.workspaces.items())}
-    return {
-        name: folder
-        for name, folder in site.workspaces.items()
-        if named[folder] == name and ContextTree(folder).has_context()
-    }
+    first = {name: folder for name, folder in site.workspaces.items() if named[folder] == name}
+    return {name: folder for name, folder in first.items() if ContextTree(folder).has_context()}
 
 
 def tree_of(site: Site, name: str | None) -> ContextTree:

@@ -9,11 +9,11 @@ from fastapi.responses import HTMLResponse
 from leadline.auditor.ledger.pages import PAGE_SIZE, ListPage, skipped
 from leadline.bridges.base.errors import NotFoundError
 from leadline.bridges.base.secrets import mask
-from leadline.bridges.base.text import counted, one_line
 from leadline.kernel.experience.experience import Experience
 from leadline.kernel.experience.records import AgentTool, ExperienceRecord
 from leadline.plugin.app.experience_access import agents, known_experience
-from leadline.plugin.operations import actions
+from leadline.plugin.operations import experience_actions
+from leadline.plugin.operations.actions import decisions_of
 from leadline.plugin.web.auth import require_operator
 from leadline.plugin.web.parameters import PageNumber, Words
 from leadline.plugin.web.portal import charts
@@ -59,9 +59,8 @@ def graph(visit: Reading, around: Words = "") -> Response:
 
 @router.get("/history")
 def history(visit: Reading, page: PageNumber = 1) -> Response:
-    return _render(
-        visit, "body_history", "history", page=ListPage.fetched(_of(visit).history(PAGE_SIZE + 1, skipped(page)), page)
-    )
+    steps = _of(visit).history(PAGE_SIZE + 1, skipped(page))
+    return _render(visit, "body_history", "history", page=ListPage.fetched(steps, page))
 
 
 @router.get("/history/{step}")
@@ -75,12 +74,8 @@ def one_step(visit: Reading, step: str) -> Response:
 def take_back(visit: Posting, step: str, action: Literal["revert", "restore"]) -> Response:
     def work() -> tuple[str, str]:
         experience = _of(visit)
-        made, agent = (
-            experience.revert(step) if action == "revert" else experience.restore(step),
-            experience.store.agent,
-        )
-        said = actions.decisions_of(visit.site.app).announce(f"Took back what {agent} learned, in step {made.id[:8]}")
-        return said, local("/experience/history", agent=agent)
+        _, said = experience_actions.revert(decisions_of(visit.site.app), experience, step, to=action == "restore")
+        return said, local("/experience/history", agent=experience.store.agent)
 
     return visit.act(work)
 
@@ -90,9 +85,8 @@ def record(visit: Reading, name: str) -> Response:
     experience = _of(visit)
     found, panel = experience.store.find(name), None
     if isinstance(found, AgentTool) and found.panel:
-        panel = visit.site.sessions.pass_to(
-            local("/experience/records", found.id, "panel", agent=experience.store.agent)
-        )
+        address = local("/experience/records", found.id, "panel", agent=experience.store.agent)
+        panel = visit.site.sessions.pass_to(address)
     tab = {"heuristics": "lessons", "self": ""}.get(found.table, found.table)
     drawn = charts.diagram(experience.graph(around=found.id))
     return _render(visit, "record", tab, record=found, panel=panel, diagram=drawn, around=found.id)
@@ -111,9 +105,7 @@ def panel(visit: Reading, name: str) -> Response:
 def forget(visit: Posting, name: str) -> Response:
     def work() -> tuple[str, str]:
         experience = _of(visit)
-        gone = experience.forget(name)
-        also = f" and {counted(len(gone) - 1, 'record')} made from it" if gone[1:] else ""
-        said = actions.decisions_of(visit.site.app).announce(f"Forgot the {gone[0].noun} {gone[0].id}{also}")
+        said = experience_actions.forget(decisions_of(visit.site.app), experience, name)
         return said, local("/experience/history", agent=experience.store.agent)
 
     return visit.act(work)
@@ -124,8 +116,7 @@ def add_note(visit: Posting) -> Response:
     def work() -> str:
         experience = _of(visit)
         note = experience.note(visit.field("text"), "the portal")
-        told = f'Told {experience.store.agent} to remember "{one_line(note.title, 200)}" ({note.id})'
-        return actions.decisions_of(visit.site.app).announce(told)
+        return experience_actions.announce_added(decisions_of(visit.site.app), experience, note)
 
     return visit.act(work)
 

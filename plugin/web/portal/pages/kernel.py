@@ -23,7 +23,7 @@ RunNumber = Annotated[int, Path(ge=0)]
 
 @router.get("/runs")
 def listed(visit: Reading, q: Words = "", status: Words = "", session: Count = 0, page: PageNumber = 1) -> Response:
-    kernel = run_actions.runner_of(visit.site.app).kernel
+    kernel = run_actions.driver_of(visit.site.app).kernel
     found = operations.find(
         kernel, query=q, status=status or None, session=session or None, limit=PAGE_SIZE + 1, offset=skipped(page)
     )
@@ -35,9 +35,8 @@ def start(visit: Posting) -> Response:
     def work() -> tuple[str, str]:
         asked = visit.field("goal"), visit.field("agent"), visit.field("folder")
         checks = [visit.field("checks")] if visit.field("checks") else []
-        return "", local(
-            "/runs", run_actions.start_run(visit.site.app, *asked, checks, worktree="worktree" in visit.form).id
-        )
+        run = run_actions.start_run(visit.site.app, *asked, checks, worktree="worktree" in visit.form)
+        return "", local("/runs", run.id)
 
     return visit.act(work)
 
@@ -49,7 +48,7 @@ def _stage(run: Run) -> str:
 
 @router.get("/runs/{number}")
 def shown(visit: Reading, number: RunNumber) -> Response:
-    kernel = run_actions.runner_of(visit.site.app).kernel
+    kernel = run_actions.driver_of(visit.site.app).kernel
     run = operations.get(kernel, number)
     with kernel.auditor.ledger.read() as tx:
         request = tx.incidents.get(run.incident) if run.incident else None
@@ -68,7 +67,7 @@ def shown(visit: Reading, number: RunNumber) -> Response:
 
 @router.get("/runs/{number}/steps")
 def steps(visit: Reading, number: RunNumber, since: Count = 0) -> Response:
-    kernel = run_actions.runner_of(visit.site.app).kernel
+    kernel = run_actions.driver_of(visit.site.app).kernel
     run = operations.get(kernel, number)
     found = operations.steps(kernel, run.id, since)
     return visit.render("run_steps", run=run, stage=_stage(run), steps=found, headline=headline)

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import RedirectResponse
 
-from leadline.plugin.web.portal.site import TheSite
+from leadline.plugin.web.portal.site import CurrentSite
 from leadline.plugin.web.portal.visit import Posting
 from leadline.plugin.web.sessions import COOKIE, SESSION_LIFE, SIGN_IN
 
@@ -11,7 +11,7 @@ router = APIRouter()
 
 
 @router.get(SIGN_IN + "{code}")
-def sign_in(site: TheSite, code: str) -> Response:
+def sign_in(site: CurrentSite, code: str) -> Response:
     if not (signed := site.sessions.sign_in(code)):
         raise HTTPException(401, "That link has been used, or has expired.")
     session, page = signed

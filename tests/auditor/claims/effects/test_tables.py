@@ -16,6 +16,7 @@ from leadline.auditor.claims.effects.table import Effects
 from leadline.auditor.claims.turn import ToolCall
 from leadline.auditor.records.acts import EVERY_ACT, Act, Subject, acts_named
 from leadline.auditor.records.effect import read_effect
+from leadline.plugin.cli.commands import ROWS
 from leadline.plugin.hosts.openclaw.effects import openclaw_table
 
 ROOT = Path(__file__).parents[4]
@@ -84,6 +85,12 @@ def test_leadlines_own_tools_have_rows():
     manifest = json.loads((ROOT / "plugin/hosts/openclaw/shim/openclaw.plugin.json").read_text(encoding="utf-8"))
     names = [*(entry.spec.name for entry in TOOLS), *manifest["contracts"]["tools"]]
     assert [name for name in names if not Effects().of_tool(name)] == []
+
+
+@pytest.mark.parametrize("row", [row for row in ROWS if row.was], ids=lambda row: row.name)
+def test_both_spellings_of_a_leadline_command_have_one_effect(row):
+    new, old = (read(sh(f"leadline {spelling}"))[1] for spelling in (row.name, row.was))
+    assert [(one.acts, one.basis) for one in new] == [(one.acts, one.basis) for one in old] != []
 
 
 SENT = '{"ok": true, "messageId": "42"}'

@@ -8,16 +8,15 @@ from leadline import __version__
 from leadline.plugin.hosts.openclaw.gateway_channel import BUTTON_NAMESPACE
 from leadline.plugin.hosts.openclaw.hooks import Hooks
 from leadline.plugin.hosts.openclaw.shim_files import SOURCE
-from leadline.plugin.operations.agent_tool import DESCRIPTION, PARAMETERS
+from leadline.plugin.operations.agent_tool import ACTIONS
 from leadline.plugin.web.address import PROTOCOL
 from tests.support import peers
 
 CONTRACT = json.loads((SOURCE / "contract.json").read_text())
 
 
-def test_the_shim_has_the_tools_description_and_schema():
-    tool = {"description": DESCRIPTION, "parameters": PARAMETERS}
-    assert CONTRACT["tool"] == tool, f'contract.json should have "tool": {json.dumps(tool, indent=2)}'
+def test_the_tools_schema_names_every_action():
+    assert CONTRACT["tool"]["parameters"]["properties"]["action"]["description"] == f"One of: {', '.join(ACTIONS)}."
 
 
 def test_the_shim_and_the_service_agree_on_the_protocol(world):

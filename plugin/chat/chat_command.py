@@ -13,7 +13,7 @@ from leadline.plugin.operations.sender import Sender
 
 
 @dataclass(frozen=True)
-class Asked:
+class ChatCommand:
     app: App
     sender: Sender
     verb: str
