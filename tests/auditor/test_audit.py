@@ -7,6 +7,7 @@ import jsonschema
 import pytest
 
 from leadline.auditor.checks import pool
+from leadline.bridges.base import file_search
 from tests.support.world import action, file
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "docs/report.schema.json").read_text())
@@ -175,12 +176,10 @@ def test_cycles_never_overlap_and_equal_evidence_is_checked_once(world, site):
 
 @pytest.mark.parametrize("fault", ["hangs", "raises"])
 def test_a_check_that_hangs_or_raises_does_not_stop_the_rest(world, monkeypatch, fault):
-    from leadline.bridges.base import file_search
-
     world.create("stuck", **action(world.write("stuck")))
     world.create("false", **action(file("absent")))
     release = threading.Event()
-    monkeypatch.setattr(file_search, "file", lambda *a, **k: release.wait(30) if fault == "hangs" else 1 / 0)
+    monkeypatch.setattr(file_search, "scan_file", lambda *a, **k: release.wait(30) if fault == "hangs" else 1 / 0)
     monkeypatch.setattr(pool, "_HUNG_GRACE_SECONDS", 1)
     assert world.audit() == {"EVIDENCE_FAILED": "critical"}
     release.set()

@@ -90,7 +90,7 @@ def test_a_socket_outside_is_closed_but_the_commands_own_works(sandbox, job, tmp
         reach = f"cd {tmp_path} && " + connect % 's.connect("agent.sock")'
         assert run(available("off"), reach, job).exit_code == 0
         assert run(sandbox, reach, job).exit_code == 1
-    own = 'cd "$TMPDIR" && ' + connect % 's.bind("s"); s.listen(); socket.socket(socket.AF_UNIX).connect("s")'
+    own = 'cd "$(mktemp -d)" && ' + connect % 's.bind("s"); s.listen(); socket.socket(socket.AF_UNIX).connect("s")'
     assert run(sandbox, own, job).exit_code == 0
 
 
