@@ -1,0 +1,51 @@
+"""The command line as a newcomer meets it."""
+
+import re
+import shlex
+
+import pytest
+import typer
+
+from leadline.plugin.cli import run
+from leadline.plugin.cli.commands import EXAMPLES, PANELS, ROWS
+from leadline.plugin.cli.parsing import build
+
+TOP = [row.name for row in ROWS if " " not in row.name]
+
+
+def help_of(name, capfd):
+    assert run([*name.split(), "--help"]) == 0
+    return capfd.readouterr().out
+
+
+def test_at_most_twenty_commands_are_shown_and_no_old_spelling(capfd):
+    shown = re.findall(r"^  ([a-z-]+)  ", help_of("", capfd), re.M)
+    assert sorted(shown) == sorted(TOP) == sorted(name for names in PANELS.values() for name in names)
+    assert len(shown) <= 20
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
+def test_help_names_no_python_type_and_is_the_same_under_the_old_spelling(row, capfd):
+    text = help_of(row.name, capfd)
+    assert f"leadline {row.name}" in text
+    assert not re.search(r"<\w[\w ]*>|\bINTEGER\b|\bNone\b", text)
+    assert help_of(row.was or row.name, capfd) == text
+
+
+@pytest.mark.parametrize("name", ["demo", "setup", "doctor", "verify", "audit", "claims", "planner", "run"])
+def test_the_main_commands_show_an_example(name, capfd):
+    assert f"leadline {name} " in help_of(name, capfd).partition("Example:")[2]
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_every_example_parses(example):
+    command, words = typer.main.get_command(build()), shlex.split(example.rpartition("| ")[2])[1:]
+    while hasattr(command, "get_command"):
+        command = command.get_command(None, words.pop(0))
+    assert command.make_context("leadline", words).args == []
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("incidnet", "incident"), ("snoze", "incident snooze")])
+def test_a_slip_is_answered_with_the_new_spelling(typed, meant, capfd):
+    assert run([typed]) == 2
+    assert f"Did you mean `leadline {meant}`?" in capfd.readouterr().err
