@@ -44,7 +44,10 @@ def decode_with_encoding(raw: bytes) -> Decoded:
     from bs4 import UnicodeDammit
 
     logging.getLogger("bs4").setLevel(logging.ERROR)  # It warns of an empty file.
-    found = UnicodeDammit(raw, user_encodings=[json.detect_encoding(raw), "windows-1252", "latin-1"])
+    # These codecs would write a second mark. One is needed for a file that is nothing but its mark.
+    unwanted = ["utf-8-sig", "utf-32", *["utf-16"] * (len(raw) > 2)]
+    tried = [json.detect_encoding(raw), "windows-1252", "latin-1"]
+    found = UnicodeDammit(raw, user_encodings=tried, exclude_encodings=unwanted)
     mark = raw.removesuffix(found.detector.markup)
     return Decoded(found.unicode_markup or "", found.original_encoding or "utf-8", mark)
 

@@ -30,7 +30,10 @@ class _Group(TyperGroup):
         return typer.main.get_command(single)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        return super().parse_args(ctx, args or ([] if output.wants_json() else ["--help"]))
+        if not args and not output.wants_json():
+            output.write(ctx.get_help())
+            raise typer.Exit(output.REFUSED if self.name else 0)
+        return super().parse_args(ctx, args)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if f"{self.name} {args[0]}".strip() not in SPELLINGS:

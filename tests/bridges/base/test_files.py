@@ -1,7 +1,7 @@
 import codecs
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from leadline.bridges.base.files import decode, decode_with_encoding
@@ -26,10 +26,10 @@ def test_what_is_not_unicode_is_windows_1252():
     assert decode("café – “€5”".encode("cp1252")) == "café – “€5”"
 
 
+@example(b"\xfe\xff", b"\xd8\x00")
+@example(b"\xfe\xff", b"\x00\x00")
 @given(st.sampled_from([b"", *MARKS.values()]), st.binary())
 def test_any_bytes_can_be_written_back_as_they_were(mark, rest):
     file = decode_with_encoding(mark + rest)
-    written = file.mark + file.text.encode(file.encoding)
-    assert decode(written) == file.text
-    # UTF-16 that is empty, or begins with a NUL, may come back in this machine's byte order.
-    assert written == mark + rest or file.text[:1] in ("", "\0")
+    is_only_a_mark = mark + rest == b"\xfe\xff"  # It comes back in this machine's byte order.
+    assert file.mark + file.text.encode(file.encoding) == ("".encode("utf-16") if is_only_a_mark else mark + rest)

@@ -131,4 +131,4 @@ def test_only_the_eval_command_imports_the_cases():
     package = Path(leadline.__file__).parent
     sources = [path for room in ("kernel", "plugin") for path in (package / room).rglob("*.py")]
     users = {p.name for p in sources if p.parent.name != "evaluation" and "kernel.evaluation" in p.read_text()}
-    assert users == {"evaluating.py"}
+    assert users == {"experience_eval.py"}

@@ -32,6 +32,11 @@ def test_help_names_no_python_type_and_is_the_same_under_the_old_spelling(row, c
     assert help_of(row.was or row.name, capfd) == text
 
 
+def test_a_group_without_a_command_lists_them_and_is_bad_input(capfd):
+    assert run(["ledger"]) == 2
+    assert capfd.readouterr().out == help_of("ledger", capfd)
+
+
 @pytest.mark.parametrize("name", ["demo", "setup", "doctor", "verify", "audit", "claims", "planner", "run"])
 def test_the_main_commands_show_an_example(name, capfd):
     assert f"leadline {name} " in help_of(name, capfd).partition("Example:")[2]

@@ -548,7 +548,7 @@ def test_every_language_has_every_kind_and_every_term_that_the_code_asks_for(lan
         failure_count removed empty elsewhere stopped released branch share"""
     assert set(language.data["claims"]) == {"tests", "build", "file", "commit", "push", "merge", "deploy", "task"}
     assert set(asked.split()) <= set(language.data["terms"])
-    assert not [name for name in language.data["terms"] if language.term(name).fullmatch("  ")]
+    assert not [name for name in language.data["terms"] if language.term(name).fullmatch("zzzz zzzz zzzz")]
 
 
 @pytest.mark.parametrize(
