@@ -67,7 +67,7 @@ ROWS = [
     Row("kernel runs continue", "kernel.runs:resume", "Go on with a run from its last step, with a fresh budget."),
     Row("kernel runs retry", "kernel.runs:retry", "Start a run's goal again, with the checks that it was given."),
     Row("kernel providers", "", "Choose the models that runs use.", "providers"),
-    Row("kernel providers add", "kernel.providers:add", "Add or replace a host. Its key stays in the environment."),
+    Row("kernel providers add", "kernel.providers:add", "Add a server of models. Its key stays in the environment."),
     Row("kernel providers use", "kernel.providers:use", "Choose the provider and the model for runs."),
     Row("kernel providers list", "kernel.providers:list_all", "List them; * is in use.", "kernel providers ls"),
     Row("kernel agents", "", "See the agents that runs can act as.", "agents"),

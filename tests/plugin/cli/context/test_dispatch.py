@@ -30,7 +30,7 @@ def test_unknown_flags_are_ignored_with_a_warning(shop):
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.name)
 def test_every_command_has_help_and_is_in_the_manual(project, command):
     assert command.usage in project.run(command.name, "--help").out
-    manual = (Path(__file__).parents[4] / "docs/context.md").read_text()
+    manual = (Path(__file__).parents[4] / "docs/guides/context.md").read_text()
     assert f"`{command.name}" in manual
     assert set(command.placeholders) <= set(re.findall(r"--([a-z-]+)", manual))
 
