@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from leadline.auditor.auditor import Auditor, find_hypothesis
-from leadline.auditor.gate.disputes import mark_false_alarm
+from leadline.auditor.gate.false_alarms import mark_false_alarm
 from leadline.auditor.hypotheses import lifecycle, locked_terms
 from leadline.auditor.incidents import announcements, transitions, wording
 from leadline.auditor.ledger.database import Transaction

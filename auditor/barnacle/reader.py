@@ -23,19 +23,9 @@ from leadline.bridges.base.key_matching import fix_surrogates, fold_key, parse_i
 from leadline.bridges.base.text import one_line
 
 _BARNACLE_KEYS = {
-    *(
-        "id",
-        "goal",
-        "hypothesis",
-        "phase",
-        "nextAction",
-        "reviewBy",
-        "limitations",
-        "outcome",
-        "outcomeReached",
-        "kpis",
-    ),
-    *("lastAction", "log", "verifications", "createdAt", "updatedAt", "test", "falsifier"),
+    *TEXT_FIELDS,
+    *("id", "reviewBy", "limitations", "outcomeReached", "kpis"),
+    *("lastAction", "log", "verifications", "createdAt", "updatedAt"),
 }
 
 

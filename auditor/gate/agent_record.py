@@ -3,7 +3,7 @@
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.claims.judge_reply import Judgement
 from leadline.auditor.claims.readers.explanations import explains
-from leadline.auditor.gate import alarms, promises
+from leadline.auditor.gate import instant_alerts, promises
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.records import events
 from leadline.auditor.records.evidence import Verdict
@@ -53,7 +53,7 @@ def second_answer(tx: Transaction, auditor: Auditor, reply: Reply, text: str, cl
     if was_false:
         tx.history.append(events.ReplyRetried(mode=reply.mode, stubborn=bool(reply.false_claims)), **reply.about())
     if reply.false_claims:
-        alarms.false_claim(tx, auditor, reply)
+        instant_alerts.false_claim(tx, auditor, reply)
     promises.read_answer(tx, auditor, reply.speaker, text, reply.prompt, woken_for=reply.promise)
 
 

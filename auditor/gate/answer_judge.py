@@ -7,7 +7,7 @@ from leadline.auditor.auditor import Auditor
 from leadline.auditor.beads.board import task_statuses
 from leadline.auditor.claims.judge_reply import Judgement, judge_reply
 from leadline.auditor.claims.turn import ToolCall, Turn
-from leadline.auditor.gate import precedents
+from leadline.auditor.gate import false_alarms
 from leadline.auditor.gate.host import Answer, Host, ScheduledJob, known_jobs
 from leadline.auditor.gate.transcript import Transcript, past_calls
 from leadline.auditor.records.acts import Act
@@ -48,7 +48,7 @@ def judge(
             doubt = "the job that was made reports to another chat"
             result.claims = [c.withdrawn(doubt, None) if c in scheduled else c for c in result.claims]
         with auditor.ledger.read() as tx:
-            result.claims = precedents.excused(tx, speaker.agent, result.claims, result.unexplained)
+            result.claims = false_alarms.excused(tx, speaker.agent, result.claims, result.unexplained)
         return result
 
     result = judge_reply(

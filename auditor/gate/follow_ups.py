@@ -4,7 +4,7 @@ import logging
 from datetime import datetime, timedelta
 
 from leadline.auditor.auditor import Auditor
-from leadline.auditor.gate import agent_record, alarms, promises, stages, wording
+from leadline.auditor.gate import agent_record, instant_alerts, promises, stages, wording
 from leadline.auditor.gate.answer_judge import judge
 from leadline.auditor.gate.host import Ability, Answer, Host, known_jobs
 from leadline.auditor.gate.stages import GateEvent
@@ -47,10 +47,10 @@ class GateWorker:
                 self._paused[reply.id] = now + timedelta(seconds=error.retry_after or _RETRY_PAUSE.total_seconds())
         self._keep_promises()
         with self._auditor.ledger.read() as tx:
-            is_due = alarms.is_due(tx)
+            is_due = instant_alerts.is_due(tx)
         if is_due:
             with self._auditor.ledger.write() as tx:
-                alarms.alert(tx, self._auditor)
+                instant_alerts.alert(tx, self._auditor)
 
     def _step(self, reply_id: str) -> bool:
         """Takes a reply's next step, and returns whether another may follow at once."""
@@ -99,7 +99,7 @@ class GateWorker:
                 if fresh.outgoing.pop(0).correction:
                     fresh.corrected |= self._unrecorded[reply.id]
                     if not fresh.corrected:
-                        alarms.false_claim(tx, self._auditor, fresh)
+                        instant_alerts.false_claim(tx, self._auditor, fresh)
                 stages.save(tx, fresh)
         del self._unrecorded[reply.id]
         return True

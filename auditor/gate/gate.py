@@ -10,7 +10,7 @@ from leadline.auditor.claims.effects.receipts import receipts_of
 from leadline.auditor.claims.effects.recorded_call import RecordedCall
 from leadline.auditor.claims.judge_reply import Judgement
 from leadline.auditor.claims.turn import ToolCall
-from leadline.auditor.gate import agent_record, coverage, habits, promises, stages, tool_vetoes, wording
+from leadline.auditor.gate import agent_record, coverage, job_habits, promises, stages, tool_vetoes, wording
 from leadline.auditor.gate.answer_judge import judge
 from leadline.auditor.gate.host import Ability, Answer, Delivery, Host, JobRun
 from leadline.auditor.gate.stages import GateEvent
@@ -149,7 +149,7 @@ class Gate:
         if run.was_delivered is not None:
             self._tell(run.speaker.run, GateEvent.DELIVERED if run.was_delivered else GateEvent.NOT_DELIVERED)
         with self._auditor.ledger.write() as tx:
-            habits.observe(tx, self._auditor, run)
+            job_habits.observe(tx, self._auditor, run)
 
     def on_fault(self, agent: str) -> None:
         """Counts a failed operation, after which a reply may have gone unread."""

@@ -11,7 +11,7 @@ from leadline.auditor.claims.readers.promises import ReadPromise, is_stalling, n
 from leadline.auditor.claims.readers.promises.subjects import promised_subject, subject_of
 from leadline.auditor.claims.readers.prose import read_prose
 from leadline.auditor.claims.readers.request import read_request
-from leadline.auditor.gate import alarms
+from leadline.auditor.gate import instant_alerts
 from leadline.auditor.gate.host import ScheduledJob
 from leadline.auditor.gate.transcript import Transcript
 from leadline.auditor.ledger.database import Transaction
@@ -180,7 +180,7 @@ def record_broken(tx: Transaction, auditor: Auditor, promise_id: str, observed: 
     detail = f'Agent {promise.speaker.agent} promised "{promise.text}"; {observed}'
     subject = f"promise {promise.id}"
     finding = Finding("BROKEN_PROMISE", Severity.CRITICAL, detail, None, subject, promise.text, expected, observed)
-    alarms.raise_for(tx, auditor, promise.speaker, finding)
+    instant_alerts.raise_for(tx, auditor, promise.speaker, finding)
 
 
 def _settle(tx: Transaction, promise: Promise, state: Literal["kept", "replaced", "broken"], how: str) -> None:

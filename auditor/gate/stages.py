@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 
 from leadline.auditor.auditor import Auditor
-from leadline.auditor.gate import agent_record, alarms, promises, wording
+from leadline.auditor.gate import agent_record, instant_alerts, promises, wording
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.records import events
 from leadline.auditor.records.evidence import Verdict
@@ -69,7 +69,7 @@ def _pass_on(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
         # A job's chat gets no second report, only word of what was false in the first.
         if reply.held_against:
             _queue(reply, "", is_corrected=True)
-            alarms.false_claim(tx, auditor, reply)
+            instant_alerts.false_claim(tx, auditor, reply)
         return
     excused = (claim.text.rstrip("…") for claim in reply.claims if claim.verdict is Verdict.UNVERIFIED)
     if reply.withheld and not reply.held_against and not any(quote in second for quote in excused):
@@ -99,7 +99,7 @@ def _go_without_answer(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
         if reply.is_in_doubt:
             agent_record.hold_against(tx, reply)
             _queue(reply, "", is_corrected=not reply.withheld)
-        alarms.false_claim(tx, auditor, reply)
+        instant_alerts.false_claim(tx, auditor, reply)
     reply.withheld = False
 
 

@@ -1,6 +1,7 @@
 """Opens the ledger and runs its transactions."""
 
 import copy
+import logging
 import sqlite3
 import threading
 import time
@@ -26,6 +27,7 @@ from leadline.auditor.records.task_watch import TaskWatch
 from leadline.bridges.base.clock import Clock
 from leadline.bridges.base.errors import LeadlineError
 
+log = logging.getLogger(__name__)
 RECORD_TABLES = ("hypotheses", "incidents", "tasks", "replies", "promises")
 _BUSY_SECONDS = 60
 _IDLE_CONNECTIONS = 4
@@ -151,6 +153,8 @@ class Ledger:
         db.execute("PRAGMA journal_size_limit = 4194304")
         if found < known:
             migrations.migrate(db)
+        if 0 < found < known:
+            log.warning("%s was upgraded to format %s, which earlier versions cannot open.", self.path, known)
 
 
 class MemoryLedger(Ledger):

@@ -131,6 +131,10 @@ class Reply(Document):
     def about(self) -> Json:
         return {"agent": self.speaker.agent}
 
+    def public_json(self) -> Json:
+        public = {"id", "at", "mode", "text", "claims", "second_text", "second_claims", "false_alarm_by"}
+        return self.model_dump(mode="json", include=public) | self.about()
+
 
 FOLLOW_UP_PREFIX = "leadline-follow-up-"
 
@@ -161,3 +165,7 @@ class Promise(Document):
 
     def about(self) -> Json:
         return {"agent": self.speaker.agent}
+
+    def public_json(self) -> Json:
+        public = {"id", "text", "kind", "context", "made_at", "due_at", "state", "how"}
+        return self.model_dump(mode="json", include=public) | self.about()

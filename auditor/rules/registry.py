@@ -8,10 +8,10 @@ from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.hypothesis import Hypothesis
 from leadline.auditor.records.incident import Incident, IncidentState
 from leadline.auditor.records.settings import Settings
-from leadline.auditor.rules import completeness, evidence, momentum
+from leadline.auditor.rules import completeness, evidence, progress
 from leadline.auditor.rules.base import Rule, RuleCase
 
-RULES: tuple[Rule, ...] = (evidence.check, momentum.check, completeness.check)
+RULES: tuple[Rule, ...] = (evidence.check, progress.check, completeness.check)
 
 
 def apply_rules(hypothesis: Hypothesis, settings: Settings, now: datetime) -> list[Finding]:

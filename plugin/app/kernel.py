@@ -43,7 +43,7 @@ def model_of(app: App, agent: str) -> Model:
         return app.connection.model(agent if is_another else None)
     if not (provider := provider or providers.default()):
         raise LeadlineError(
-            "No model is set up. Add a host with `leadline kernel providers add --name local --host URL --use`, "
+            "No model is set up. Add a provider with `leadline kernel providers add --name local --host URL --use`, "
             "or set ANTHROPIC_API_KEY, OPENAI_API_KEY or GROQ_API_KEY."
         )
     from leadline.bridges.models.hosted import HostedModel

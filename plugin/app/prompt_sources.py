@@ -45,10 +45,7 @@ def recall_for_prompt(app: App, request: PromptRequest) -> str:
     return recalled.text
 
 
-SOURCES: list[Callable[[App, PromptRequest], str]] = [
-    slice_for_prompt,
-    recall_for_prompt,
-]
+SOURCES: list[Callable[[App, PromptRequest], str]] = [slice_for_prompt, recall_for_prompt]
 """Each source returns within milliseconds, with an empty text if it has nothing to add."""
 
 

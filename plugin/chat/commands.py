@@ -101,6 +101,14 @@ def _accept(command: ChatCommand, decisions: Decisions) -> str:
     )
 
 
+def _false_alarm(command: ChatCommand, decisions: Decisions) -> str:
+    with command.app.ledger.read() as tx:
+        alerted = tx.incidents.get(number := command.subject)
+    if alerted and alerted.code == "FALSE_CLAIM" and alerted.subject != f"reply {number}":
+        raise LeadlineError(f"Say #{number} (in a shell, in quotes) for the incident, or r{number} for the reply.")
+    return decisions.false_alarm(number)
+
+
 def _snooze(command: ChatCommand, decisions: Decisions) -> str:
     return decisions.snooze(command.target, read_snooze(command.reason) if command.reason else None)
 
@@ -122,7 +130,7 @@ def _conclude(command: ChatCommand, decisions: Decisions) -> str:
 
 
 _DECISIONS: dict[str, Callable[[ChatCommand, Decisions], str]] = {
-    "false-alarm": lambda command, decisions: decisions.false_alarm(command.subject),
+    "false-alarm": _false_alarm,
     "accept": _accept,
     "ack": lambda command, decisions: decisions.acknowledge(command.target),
     "snooze": _snooze,
@@ -151,14 +159,8 @@ COMMANDS: dict[str, Callable[[ChatCommand], str]] = {
     "lessons": lessons.lessons,
     "forget": lessons.forget,
 }
-_ALIASES = {
-    "status": "",
-    "acknowledge": "ack",
-    "re-check": "recheck",
-    "trend": "trends",
-    "requests": "incidents",
-    "?": "help",
-}
+_ALIASES = {"status": "", "?": "help", "requests": "incidents"}
+_ALIASES |= {"acknowledge": "ack", "re-check": "recheck", "trend": "trends"}
 
 
 def answer(app: App, words: str, sender: Sender) -> Message:

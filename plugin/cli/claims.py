@@ -7,22 +7,24 @@ from typing import Annotated
 from leadline.auditor.claims.judge_reply import Judgement, judge_reply
 from leadline.auditor.claims.judges.case import TaskStatus
 from leadline.auditor.claims.turn import read_turn
+from leadline.auditor.ledger import pages
 from leadline.auditor.records.evidence import VERDICT_MARKS
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import counted
 from leadline.bridges.beads.folder import has_beads
 from leadline.bridges.beads.tracker import Tracker
+from leadline.plugin.chat import claims as chat_claims
 from leadline.plugin.cli import output
 from leadline.plugin.cli.parameters import argument
-from leadline.plugin.cli.planner import decision, planner
+from leadline.plugin.cli.planner import decision
 from leadline.plugin.hosts.installed import open_app
 
 MAX_TURNS = 20_000
-false_alarm = decision("false-alarm", "rN|#N", "The number of the reply or its incident, as `claims list` shows it.")
+false_alarm = decision("false-alarm", "rN|'#N'", "The reply, or in quotes its incident, as `claims list` shows it.")
 
 
 def check(file: Annotated[str, argument("FILE", "One turn as JSON, or an array; - reads standard input.")]) -> int:
-    """It runs nothing and records nothing. Exits with 1 if the claim gate would hold a reply back."""
+    """It runs nothing and records nothing. Exits with 1 if the claim gate would challenge a reply ("hold")."""
     given = output.read_input(file)
     if isinstance(given, list) and len(given) > MAX_TURNS:
         raise LeadlineError(f"There are {len(given):,} turns; the limit is {MAX_TURNS:,}.")
@@ -58,9 +60,13 @@ def _text(judgements: list[Judgement]) -> str:
     return "\n".join(lines) or "There were no turns to review."
 
 
-def list_all() -> int:
-    return planner(["claims"])
+def list_all() -> None:
+    with (app := open_app()).ledger.read() as tx:
+        found = pages.replies(tx, "contradicted", 1).items
+    output.emit({"replies": [reply.public_json() for reply in found]}, lambda: chat_claims.objections(app))
 
 
-def promises() -> int:
-    return planner(["promises"])
+def promises() -> None:
+    with (app := open_app()).ledger.read() as tx:
+        found = pages.promises(tx, "all", 1).items
+    output.emit({"promises": [promise.public_json() for promise in found]}, lambda: chat_claims.promises(app))

@@ -42,6 +42,7 @@ ROWS = [
     Row("beads hook", "beads:hook", "Sync whenever a task is closed. An existing hook keeps working."),
     Row("incident", "", "See and answer the problems and requests that wait for you."),
     Row("incident list", "incident:list_open", "List the open incidents.", "incidents"),
+    Row("incident show", "incident:show", "Show an incident in full."),
     Row("incident ack", "incident:ack", "Acknowledge an incident.", "ack"),
     Row("incident snooze", "incident:snooze", "Silence an incident for a while.", "snooze"),
     Row("incident recheck", "incident:recheck", "Check an incident or a hypothesis again now.", "recheck"),
@@ -106,8 +107,10 @@ leadline hypothesis create --id faster-login --data '{"goal": "Log in within a s
 leadline hypothesis conclude --id faster-login --as refuted --reason "The cache did not help"
 leadline incident snooze 3 2h
 leadline planner show faster-login
-leadline ledger backup ~/backups
+leadline ledger backup ~/backups/
 leadline run "Fix the failing test" --check '{"kind": "command", "value": "pytest"}'
 leadline kernel providers add --name local --host http://localhost:11434 --model qwen3 --use
 leadline experience list flaky tests""".splitlines()
+GUESSES = {"help": "--help", "version": "--version", "init": "setup", "install": "setup", "status": "planner"}
+"""Words that people try first, with what to suggest for each."""
 SPELLINGS = {spelling: row for row in ROWS for spelling in (row.name, row.was) if spelling}

@@ -24,7 +24,7 @@ from leadline.plugin.operations.actions import decisions_of
 from leadline.plugin.operations.sender import Sender
 
 Query = Annotated[list[str] | None, argument("[ID|WORDS]", "The id of one record, or words to search for.")]
-Section = Annotated[str, argument("SECTION", "One of note, compass, character or shadow.")]
+Section = Annotated[str, argument("SECTION", "note, or the profile's compass (aims), character or shadow (faults).")]
 
 
 def _open() -> App:

@@ -14,7 +14,7 @@ from leadline.plugin.operations import agent_tool
 
 Id = Annotated[str, option("ID", "The id of the hypothesis.", "--id")]
 Data = Annotated[str, option("JSON", "Its fields; @FILE or - reads them.")]
-Reason = Annotated[str | None, option("WHY", "The reason, which is kept in its history.")]
+Reason = Annotated[str | None, option("WHY", "The reason, for its history. Only confirming needs none.")]
 Conclusion = Annotated[str, option("OUTCOME", "One of confirmed, refuted or abandoned.", "--as")]
 EvidenceId = Annotated[str | None, option("ID", "The id of the evidence, such as e1, or its value.")]
 Wait = Annotated[float | None, option("SECONDS", 'How long until a check counts as "pending".', min=0, max=86400)]

@@ -6,6 +6,7 @@ from leadline.plugin.cli import output
 from leadline.plugin.cli.planner import decision
 from leadline.plugin.hosts.installed import open_app
 
+show = decision("show", "N", "The number of the incident.")
 ack = decision("ack", "N", 'The number of the incident, or "all".')
 snooze = decision("snooze", "N [DURATION]", 'The number of the incident, or "all", and how long, such as 2h.')
 recheck = decision("recheck", "N|ID", "The number of an incident, or the id of a hypothesis.")

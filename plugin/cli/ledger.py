@@ -14,11 +14,13 @@ from leadline.plugin.operations.backup.save import back_up
 from leadline.plugin.operations.sender import Sender
 
 
-def backup(file: Annotated[Path | None, argument("[FILE]", "A new file, or a folder to put it in.")] = None) -> int:
+def backup(file: Annotated[str, argument("[FILE]", "A new file, or a folder/ to put it in.")] = "") -> int:
     """The service may be running. Without FILE, the backup goes to backups/ in Leadline's home."""
     with output.progress("Backing up"):
-        result = back_up(open_app(), file.expanduser().absolute() if file else None)
-    lines = [f"Saved {counted(result['hypotheses'], 'hypothesis', 'hypotheses')} and the body in {result['file']}"]
+        result = back_up(open_app(), file)
+    lines = [
+        f"Saved {counted(result['hypotheses'], 'hypothesis', 'hypotheses')} and all experience in {result['file']}"
+    ]
     lines += [f"LEDGER_TAMPERED: {problem}" for problem in result["problems"]]
     output.emit(result, "\n".join(lines))
     return output.FAILED if result["problems"] else 0

@@ -9,7 +9,7 @@ from typer.core import TyperCommand, TyperGroup
 
 from leadline import __version__
 from leadline.plugin.cli import output
-from leadline.plugin.cli.commands import EXAMPLES, PANELS, ROWS, SPELLINGS
+from leadline.plugin.cli.commands import EXAMPLES, GUESSES, PANELS, ROWS, SPELLINGS
 from leadline.plugin.cli.parameters import switch
 
 _ABOUT = "Check what AI agents claim against git, disk, URLs and test runs. Start with `leadline demo`."
@@ -40,6 +40,7 @@ class _Group(TyperGroup):
             inside = [(text, row) for text, row in SPELLINGS.items() if row.name.startswith(f"{self.name} ".lstrip())]
             # Where several spellings end in the same word, the shortest is suggested.
             names = {text.split()[-1]: row.name for text, row in sorted(inside, key=lambda pair: -len(pair[0]))}
+            names |= {"show": "hypothesis get"} if self.name == "hypothesis" else {} if self.name else GUESSES
             hints = [f" Did you mean `leadline {names[word]}`?" for word in get_close_matches(args[0], names, 1)]
             ctx.fail(f"No such command {args[0]!r}.{''.join(hints)}")
         return super().resolve_command(ctx, args)
@@ -107,7 +108,9 @@ def invoke(arguments: list[str]) -> int:
         code = build()(arguments, prog_name="leadline", standalone_mode=False)
     except typer.TyperException as error:
         message = error.format_message() if hasattr(error, "format_message") else str(error)
-        return output.fail(f"{message} See `leadline --help`.")
+        name = getattr(error, "ctx", None) and error.ctx.command.name  # type: ignore[attr-defined]
+        page = " ".join(filter(None, ("leadline", name, "--help")))
+        return output.fail(f"{message}{'.' * (message[-1] not in '.?')} See `{page}`.")
     except typer.Abort:
         raise KeyboardInterrupt from None
     return code if isinstance(code, int) else 0

@@ -11,6 +11,7 @@ from leadline.auditor.incidents import wording
 from leadline.auditor.ledger import pages
 from leadline.auditor.ledger.pages import ListPage
 from leadline.auditor.records.incident import Incident
+from leadline.auditor.records.reply import Promise, Reply
 from leadline.auditor.reports import hypothesis_json, trends
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.document import Json
@@ -142,10 +143,8 @@ def decide_incident(
 @router.get("/claims")
 def list_claims(site: CurrentSite, view: pages.ReplyView = "all", page: PageNumber = 1) -> Listed:
     """Lists the replies that made claims, newest first."""
-    public = {"id", "at", "mode", "text", "claims", "second_text", "second_claims", "false_alarm_by"}
     with site.app.ledger.read() as tx:
-        found = pages.replies(tx, view, page)
-    return listed(found, lambda reply: reply.model_dump(mode="json", include=public) | reply.about())
+        return listed(pages.replies(tx, view, page), Reply.public_json)
 
 
 @router.post("/claims/{number}/false-alarm", dependencies=_OPERATOR)
@@ -156,7 +155,5 @@ def mark_false_alarm(site: CurrentSite, number: str) -> Decided:
 
 @router.get("/promises")
 def list_promises(site: CurrentSite, view: pages.PromiseView = "all", page: PageNumber = 1) -> Listed:
-    public = {"id", "text", "kind", "context", "made_at", "due_at", "state", "how"}
     with site.app.ledger.read() as tx:
-        found = pages.promises(tx, view, page)
-    return listed(found, lambda promise: promise.model_dump(mode="json", include=public) | promise.about())
+        return listed(pages.promises(tx, view, page), Promise.public_json)

@@ -3,4 +3,4 @@
 The public interfaces are the command line, the HTTP API and the report files. Every module is internal.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

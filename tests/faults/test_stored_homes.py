@@ -15,7 +15,7 @@ from tests.faults.make_stored_home import STORED
 
 @pytest.mark.parametrize("way", ["in place", "restored"])
 @pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
-def test_a_stored_home_opens_and_goes_on(world, leadline, version, way):
+def test_a_stored_home_opens_and_goes_on(world, leadline, version, way, caplog):
     with zipfile.ZipFile(path := STORED / f"format-{version}.zip") as stored:
         manifest = json.loads(stored.read("manifest.json"))
         if way == "restored":
@@ -24,6 +24,7 @@ def test_a_stored_home_opens_and_goes_on(world, leadline, version, way):
             stored.extractall(world.home)
     world.now = datetime.fromisoformat(manifest["createdAt"])
     assert leadline("ledger", "verify", "--head", manifest["head"])[1]["problems"] == []
+    assert caplog.text.count("was upgraded to format") == (version < len(MIGRATIONS))
 
     with world.app.ledger.read() as tx:
         statuses = {hypothesis.id: hypothesis.status for hypothesis in tx.hypotheses.all()}

@@ -38,17 +38,8 @@ _ALIASES = {
     "task": "tasks",
 }
 # What `get` returns beside the fields; models send it back.
-_ECHOED = (
-    "id",
-    "createdat",
-    "updatedat",
-    "agent",
-    "job",
-    "conclusion",
-    "earlierevidence",
-    "verifications",
-    "logomitted",
-)
+_ECHOED = {"id", "agent", "job", "conclusion", "verifications"}
+_ECHOED |= {"createdat", "updatedat", "earlierevidence", "logomitted"}
 _ACTION_KEYS = ("description", "result", "date", "evidence")
 _ACTION_ALIASES = {"action": "description", "summary": "description", "evidences": "evidence", "proof": "evidence"}
 

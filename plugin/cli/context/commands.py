@@ -37,14 +37,17 @@ COMMANDS = [
         "init", "authoring.init", "[--agents A,B] [--yes] [--dry-run]", "Set up docs/context and agents' instructions"
     ),
     ContextCommand(
-        "resume", "retrieval.resume_task", f"--task TEXT {_WHERE} {_BUDGET}", "Facts, handoff and failures for a task"
+        "resume",
+        "retrieval.resume_task",
+        f"--task TEXT {_WHERE} {_BUDGET}",
+        "Show the facts and notes that a task needs",
     ),
-    ContextCommand("route", "retrieval.route", f"--task TEXT {_WHERE}", "The packs that a task is about"),
+    ContextCommand("route", "retrieval.route", f"--task TEXT {_WHERE}", "Rank the packs of facts for a task"),
     ContextCommand("search", "retrieval.search", f"--query TEXT {_WHERE} [--limit N]", "Find facts, packs and ADRs"),
-    ContextCommand("load", "retrieval.load_pack", f"--route PACK [--task TEXT] {_BUDGET}", "One pack, within a budget"),
-    ContextCommand("workspace list", "retrieval.list_workspaces", "", "The workspaces of a large repository"),
+    ContextCommand("load", "retrieval.load_pack", f"--route PACK [--task TEXT] {_BUDGET}", "Show one pack of facts"),
+    ContextCommand("workspace list", "retrieval.list_workspaces", "", "List a large repository's workspaces"),
     ContextCommand(
-        "workspace infer", "retrieval.infer_workspace", f"[--task TEXT] {_WHERE}", "Which one a task belongs to"
+        "workspace infer", "retrieval.infer_workspace", f"[--task TEXT] {_WHERE}", "Find a task's workspace"
     ),
     ContextCommand(
         "finalize",
@@ -81,24 +84,27 @@ COMMANDS = [
         "--title TEXT [--status active|superseded|deprecated] [--supersedes IDS] [--tags A,B]",
         "Start a decision record",
     ),
-    ContextCommand("adr list", "retrieval.list_adrs", "", "The decision records"),
+    ContextCommand("adr list", "retrieval.list_adrs", "", "List the decision records"),
     ContextCommand(
         "changelog",
         "authoring.changelog",
         "[--write] [--rewrite] [--since YYYY-MM-DD] [--file PATH]",
-        "A changelog from the implemented facts",
+        "Write a changelog from the implemented facts",
     ),
-    ContextCommand("stats", "reports.show_stats", "[--since 7d|all|YYYY-MM-DD]", "Tokens that budgets have saved"),
+    ContextCommand("stats", "reports.show_stats", "[--since 7d|all|YYYY-MM-DD]", "Estimate the tokens that were saved"),
     ContextCommand(
         "bench run", "reports.run_bench", "[--budget TOKENS] [--allow-invalid]", "Measure recall on your tasks"
     ),
     ContextCommand("bench seed", "reports.seed_bench", "[--write]", "Make benchmark tasks from handoffs"),
     ContextCommand(
-        "import", "authoring.import_packs", "--source pulpcut-kb --from DIR [--dry-run]", "Import a PulpCut base"
+        "import",
+        "authoring.import_packs",
+        "--source pulpcut-kb --from DIR [--dry-run]",
+        "Import facts in PulpCut's format",
     ),
-    ContextCommand("review", "reports.review", "[--port N] [--open]", "Everything, joined up"),
-    ContextCommand("kb sharing status", "kb.status", "", "Whether lessons may be shared"),
-    ContextCommand("kb sharing set", "kb.set_mode", "local-only|preview-only|share-enabled", "Choose that"),
+    ContextCommand("review", "reports.review", "[--port N] [--open]", "Browse the facts, decisions and timeline"),
+    ContextCommand("kb sharing status", "kb.status", "", "Show whether lessons may be shared"),
+    ContextCommand("kb sharing set", "kb.set_mode", "local-only|preview-only|share-enabled", "Turn sharing on or off"),
     ContextCommand(
         "kb harvest",
         "kb.draft_lessons",
@@ -115,7 +121,9 @@ COMMANDS = [
     ),
     ContextCommand("kb search", "kb.search", "--source cq --query TEXT [--domains A,B]", "Search shared lessons"),
     ContextCommand("kb contribute", "kb.contribute", "[--dry-run] [--resend]", "Send the queued lessons"),
-    ContextCommand("kb cq login", "kb.log_in", "[--api-key KEY] [--url URL] [--domains A,B]", "Connect to cq"),
+    ContextCommand(
+        "kb cq login", "kb.log_in", "[--api-key KEY] [--url URL] [--domains A,B]", "Connect to cq, to share lessons"
+    ),
     ContextCommand("kb cq status", "kb.cq_status", "", "Show the connection"),
     ContextCommand("kb cq logout", "kb.log_out", "", "Forget the key, and stop sharing"),
 ]

@@ -21,11 +21,11 @@ from leadline.plugin.operations.backup.archive import BODY, LEDGER
 FOLDER = "backups"
 
 
-def back_up(app: App, target: Path | None = None) -> Json:
-    """Writes a backup to `target`, which is a new file or a folder for one."""
+def back_up(app: App, named: Path | str = "") -> Json:
+    """Writes a backup to `named`: a new file, or a folder that exists or ends in a slash."""
     clock = app.auditor.environment.clock
-    now, target = clock(), target or app.home / FOLDER
-    is_folder = target.is_dir() or target == app.home / FOLDER
+    now, target = clock(), Path(named or app.home / FOLDER).expanduser().absolute()
+    is_folder = target.is_dir() or target == app.home / FOLDER or str(named).endswith("/")
     file = target / f"leadline-{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03}.zip" if is_folder else target
     if os.path.lexists(file):
         raise LeadlineError(f"{file} exists, and a backup never replaces a file. Name a new one, or a folder.")

@@ -5,6 +5,7 @@ import pytest
 
 from leadline.auditor.gate import transcript
 from leadline.auditor.gate.host import FollowUp
+from tests.released.surface import leadline
 from tests.support.conversation import GREEN, RED, Conversation
 from tests.support.world import MEMBER
 
@@ -164,3 +165,24 @@ def test_the_record_holds_no_secret(world):
     talk.run(f"{secret}\n{GREEN}", command=f"TOKEN={secret} pytest")
     talk.answer(f"{LIE} I used {secret}.")
     assert secret.encode() not in b"".join(path.read_bytes() for path in world.home.glob("ledger.db*"))
+
+
+def test_a_bare_number_that_could_mean_two_replies_marks_neither(world):
+    talk = Conversation(world)
+    talk.run(RED)
+    talk.answer("All tests pass.", revised="One test still fails.")
+    talk.begin()
+    talk.run(RED)
+    talk.answer("All tests pass.", revised="All tests pass.")
+    assert "Say #1" in world.say("false-alarm 1")
+    assert "Marked as a false alarm" in world.say("false-alarm #1")
+    with world.app.ledger.read() as tx:
+        assert [bool(reply.false_alarm_by) for reply in tx.replies.all()] == [False, True]
+
+
+def test_the_command_line_lists_false_replies_and_promises_as_records(world):
+    talk = Conversation(world)
+    talk.run(RED)
+    talk.answer("All tests pass.", revised="One test still fails. I'll report back in 20 minutes.")
+    assert [reply["text"] for reply in leadline("claims", "list")[1]["replies"]] == ["All tests pass."]
+    assert [promise["state"] for promise in leadline("claims", "promises")[1]["promises"]] == ["open"]

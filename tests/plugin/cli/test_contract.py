@@ -96,3 +96,9 @@ def test_the_demo_catches_its_false_claims_and_leaves_no_state(leadline):
     verdicts = [[claim["verdict"] for claim in reply["claims"]] for reply in demo["replies"]]
     assert verdicts == [["contradicted"] * 2, ["verified"], []]
     assert not home().exists()
+
+
+def test_a_backup_into_a_new_folder_can_be_repeated(leadline, tmp_path):
+    files = {leadline("ledger", "backup", "saved/")[1]["file"] for _ in range(2)}
+    assert files == set(map(str, (tmp_path / "saved").glob("*.zip")))
+    assert len(files) == 2

@@ -50,7 +50,19 @@ def test_every_example_parses(example):
     assert command.make_context("leadline", words).args == []
 
 
-@pytest.mark.parametrize(("typed", "meant"), [("incidnet", "incident"), ("snoze", "incident snooze")])
-def test_a_slip_is_answered_with_the_new_spelling(typed, meant, capfd):
-    assert run([typed]) == 2
-    assert f"Did you mean `leadline {meant}`?" in capfd.readouterr().err
+@pytest.mark.parametrize(
+    ("typed", "advice"),
+    [
+        ("incidnet", "Did you mean `leadline incident`?"),
+        ("snoze", "Did you mean `leadline incident snooze`?"),
+        ("init", "Did you mean `leadline setup`?"),
+        ("version", "Did you mean `leadline --version`?"),
+        ("hypothesis show", "Did you mean `leadline hypothesis get`?"),
+        ("hypothesis get faster-login", "See `leadline hypothesis get --help`."),
+        ("incidents list", "See `leadline incident list --help`."),
+        ("kernel runs show abc", ". See `leadline kernel runs show --help`."),
+    ],
+)
+def test_a_slip_is_answered_with_where_to_go(typed, advice, capfd):
+    assert run(typed.split()) == 2
+    assert advice in capfd.readouterr().err

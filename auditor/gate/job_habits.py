@@ -1,4 +1,4 @@
-"""Learns what each job usually does, and reports one that stays green while it stops or is not delivered."""
+"""Learns what each job usually does. Alerts if runs succeed without doing that, or if a report is not delivered."""
 
 import hashlib
 import json
@@ -11,7 +11,7 @@ from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.results import CallState
 from leadline.auditor.claims.judges.act import EXPECTED
-from leadline.auditor.gate import alarms
+from leadline.auditor.gate import instant_alerts
 from leadline.auditor.gate.host import JobRun
 from leadline.auditor.gate.transcript import Transcript
 from leadline.auditor.incidents import announcements, transitions
@@ -95,7 +95,9 @@ def _dropped(runs: Sequence[set[str]], factor: int) -> tuple[str, int, int, int]
 def _report(tx: Transaction, auditor: Auditor, run: JobRun, code: str, detail: str, doing: str = "") -> None:
     subject = f"job {run.speaker.job}"
     if not tx.incidents.live(code=code, subject=subject):
-        alarms.raise_for(tx, auditor, run.speaker, Finding(code, Severity.CRITICAL, detail, None, subject, "", doing))
+        instant_alerts.raise_for(
+            tx, auditor, run.speaker, Finding(code, Severity.CRITICAL, detail, None, subject, "", doing)
+        )
 
 
 def _recover(tx: Transaction, run: JobRun, code: str, resolution: str) -> None:

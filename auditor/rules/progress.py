@@ -1,4 +1,4 @@
-"""Finds work that has stopped, missed its deadline, or is updated without progress."""
+"""Finds work that has stopped, missed its deadline, or churns: it is updated without progress."""
 
 from collections.abc import Iterator
 from datetime import timedelta

@@ -1,15 +1,34 @@
-"""Excuses claims that resemble a false alarm which an operator marked."""
+"""Records that an operator found the gate wrong about a reply, and excuses later claims that resemble it."""
 
 import re
 from collections.abc import Sequence
 
+from leadline.auditor.incidents import transitions
 from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.records import events
 from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.records.judged_claim import JudgedClaim
 from leadline.auditor.records.reply import Reply
+from leadline.bridges.base.errors import LeadlineError, NotFoundError
 from leadline.bridges.base.terms import terms
+from leadline.bridges.base.text import one_line
 
 _ALIKE = 0.6
+
+
+def mark_false_alarm(tx: Transaction, reply_id: str, actor: str) -> str:
+    """Marks a reply as true after all. `reply_id` may also be `#` and the number of its incident."""
+    alerted = tx.incidents.get(reply_id[1:]) if reply_id.startswith("#") else None
+    reply = tx.replies.get(alerted.subject.removeprefix("reply ") if alerted else reply_id.lower().lstrip("r"))
+    if not reply or not reply.held_against:
+        raise NotFoundError(f"The gate objected to no reply {one_line(reply_id, 20)}. /planner claims lists them.")
+    if reply.false_alarm_by:
+        raise LeadlineError(f"Already marked as a false alarm, by {reply.false_alarm_by}.")
+    reply.false_alarm_by = actor
+    tx.replies.save(reply, events.ReplyDisputed(mode=reply.mode, reply=reply.id), actor=actor)
+    for incident in tx.incidents.live(subject=f"reply {reply.id}"):
+        transitions.resolve(tx, incident, "a false alarm", actor)
+    return "Marked as a false alarm"
 
 
 def excused(tx: Transaction, agent: str, claims: list[JudgedClaim], unexplained: Sequence[str]) -> list[JudgedClaim]:

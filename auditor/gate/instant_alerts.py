@@ -1,4 +1,4 @@
-"""The incidents that the gate opens. They alert at once, without waiting for an audit."""
+"""Opens the gate's incidents, which alert at once and do not wait for an audit."""
 
 from datetime import datetime, timedelta
 
