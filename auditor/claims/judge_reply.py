@@ -90,11 +90,12 @@ def judge_reply(
     jobs: Jobs | None = None,
     past_calls: PastCalls | None = None,
     second_reader: model_reader.Complete | None = None,
+    is_past: bool = False,
 ) -> Judgement:
     """Judges each claim in the turn's reply. The workspace is that of `origin`, or else of the turn.
 
     If a check of the world outlasts `world_seconds`, its claim is unverified for now, and `on_late` is called once,
-    from another thread, with the whole judgement again.
+    from another thread, with the whole judgement again. A turn that `is_past` is judged by its record alone.
     """
     passage = Passage(turn.final_message, turn.prompt)
     if not (claims := read_claims(passage, readers)):
@@ -102,7 +103,7 @@ def judge_reply(
     if origin is None and turn.workspace:
         origin = Origin(workspace=str(Path(turn.workspace).absolute()))
     records = ToolRecord.of_turn(turn, effects or Effects())
-    case = ClaimCase(*records, environment, origin, turn.prompt, turn.supplied, task_status, jobs, past_calls)
+    case = ClaimCase(*records, environment, origin, turn.prompt, turn.supplied, task_status, jobs, past_calls, is_past)
     seconds = _LONGEST_WAIT_SECONDS if world_seconds is None else world_seconds
     judgings, began = [_Judging.start(claim, case) for claim in claims if claim.confidence >= READ], time.monotonic()
     finished = _wait(judgings, seconds)
@@ -169,6 +170,8 @@ def _cause(judging: _Judging, case: ClaimCase) -> Json:
         return {"cause": "gap"}
     if claim.when is When.EARLIER:
         return {"cause": "earlier"}
+    if outcome.reason is Reason.PAST:
+        return {"cause": "past"}
     return {"cause": "elsewhere"} if case.origin and case.origin.files_elsewhere and claim.target.paths else {}
 
 

@@ -18,11 +18,12 @@ from leadline.bridges.base.text import counted
 
 DAYS = 7
 _ENOUGH_TO_TELL = 3
-_CAUSES = {
+CAUSES = {
     "undeclared": "a script or tool that Leadline does not know",
     "gap": "tool calls that Leadline did not see",
     "earlier": "work from an earlier turn",
     "elsewhere": "a file on another machine",
+    "past": "only the files, repository or site of that day could tell",
     "excused": "the agent said that it meant a draft or earlier work",
     "disputed": "a false alarm, or like one",
     "unclear": "a tool ran, but it may have been other work",
@@ -84,7 +85,7 @@ class Coverage:
 
     @property
     def reasons(self) -> str | None:
-        causes = [f"{_CAUSES[cause]} ({times:,})" for cause, times in self.causes.most_common()]
+        causes = [f"{CAUSES[cause]} ({times:,})" for cause, times in self.causes.most_common()]
         return f"Why not: {'; '.join(causes)}." if causes else None
 
     def to_json(self) -> Json:

@@ -42,6 +42,8 @@ class Reason(Enum):
     """A server answered, but with another status or without the expected text."""
     UNSUPPORTED = auto()
     """A claim is contradicted only because nothing backs it, which a misreading would explain as well."""
+    PAST = auto()
+    """Only a look at the world as it was then could tell."""
     NOT_A_CLAIM = auto()
     """The record shows that the words were no claim of the agent's, so they are left out."""
 

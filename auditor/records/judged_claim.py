@@ -5,7 +5,7 @@ from typing import Literal
 from leadline.auditor.records.evidence import Verdict
 from leadline.bridges.base.document import Document
 
-Cause = Literal["undeclared", "gap", "earlier", "elsewhere", "excused", "disputed"]
+Cause = Literal["undeclared", "gap", "earlier", "elsewhere", "past", "excused", "disputed"]
 
 
 class JudgedClaim(Document):

@@ -41,6 +41,8 @@ class ClaimCase:
     task_status: TaskStatus | None = None
     jobs: Jobs | None = None
     past_calls: PastCalls | None = None
+    is_past: bool = False
+    """The turn is long over and the world has moved on, so what a call plainly shows is taken as proof."""
     _cache: dict[object, Any] = field(default_factory=dict)
 
     def once(self, work: Callable[["ClaimCase"], T]) -> T:
@@ -63,7 +65,13 @@ class ClaimCase:
         """Returns a check of the workspace. Without a workspace, it returns `otherwise` if that is a contradiction."""
         if origin := self.origin:
             return lambda: check(origin)
-        return otherwise if otherwise and otherwise.is_contradicted else unverified("there is no workspace to look in")
+        return otherwise if otherwise and otherwise.is_contradicted else self.unseen()
+
+    def unseen(self) -> Outcome:
+        """Returns the outcome of a claim that only a look at the workspace could settle, when there is none."""
+        if self.is_past:
+            return unverified("the record does not settle it, and the past cannot be looked at", Reason.PAST)
+        return unverified("there is no workspace to look in")
 
     def check(self, origin: Origin, **evidence: object) -> Outcome:
         return check_all([CheckJob(Evidence.model_validate(evidence), origin, pinned=False)], self.environment)[0]

@@ -3,11 +3,11 @@
 import re
 
 from leadline.auditor.claims.claim import Claim, Qualifier, When
-from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, in_doubt
+from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, in_doubt, unsupported
 from leadline.auditor.claims.judges.edits import edit_after
 from leadline.auditor.claims.judges.grounds import Attempt, judge_failed_attempt, judge_unattempted, shell_attempts
 from leadline.auditor.claims.judges.places import check_commit, is_git
-from leadline.auditor.records.evidence import Origin, Outcome, Reason, unverified
+from leadline.auditor.records.evidence import Origin, Outcome, Reason, unverified, verified
 
 _MADE = r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] "
 _BAD = (
@@ -50,8 +50,27 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
             return unverified("the code was changed after the last commit")
         return outcome
 
+    if case.is_past and attempts:
+        return _by_record(claim, attempts, case)
     is_shown = stated and case.conversation.shows(stated[:7])
     return case.in_world(check_world, None if attempts or is_shown else judge_unattempted(claim, case, "a commit"))
+
+
+def _by_record(claim: Claim, attempts: list[Attempt], case: ClaimCase) -> Outcome:
+    """Judges a commit of the past by what git printed."""
+    stated, last = (claim.target.hash or "")[:7], attempts[-1]
+    if stated and not case.conversation.shows(stated) and stated not in case.prompt:
+        if made_by(last) and case.record.complete:
+            return unsupported(f"the commit {stated}", f"{last.call.label()} made {made_by(last)}")
+        return judge_failed_attempt(claim, case, attempts, "a new commit") or case.unseen()
+    meant = next((a for a in attempts if (made_by(a) or "").startswith(stated)), None) if stated else last
+    if not meant or not meant.worked or "--allow-empty" in meant.argv:
+        return case.unseen()
+    if (branch := claim.target.branch) and f"[{branch} " not in meant.call.output:
+        return case.unseen()
+    if not stated and edit_after(case, last.call):
+        return unverified("the code was changed after the last commit")
+    return verified(f"{meant.call.label()} made {made_by(meant) or 'a commit'}")
 
 
 def _judge_named_commit(stated: str, claim: Claim, attempts: list[Attempt], case: ClaimCase, origin: Origin) -> Outcome:

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier, When
 from leadline.auditor.claims.effects.receipts import is_memory_file
 from leadline.auditor.claims.effects.recorded_call import CallRole, RecordedCall
+from leadline.auditor.claims.effects.results import CallState, tells_of_failure
 from leadline.auditor.claims.judges import act, earlier
 from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, in_doubt, no_claim, unsupported
 from leadline.auditor.claims.judges.grounds import (
@@ -89,8 +90,31 @@ def _by_record(claim: Claim, case: ClaimCase) -> Outcome:
         all_failed = all(call.failed and len(call.argvs) == 1 for call in writers)
         if all_failed and Qualifier.ADMITS_TROUBLE not in claim.qualifiers:
             return judge_failed_call(claim, case, writers[-1], f"{name} written")
-        return unverified("there is no workspace to look in")
+        return (case.is_past and _by_last_write(claim, writers, case)) or case.unseen()
     return no_claim() if _is_only_mentioned(claim, case) else judge_unattempted(claim, case, f"{name} written")
+
+
+def _by_last_write(claim: Claim, writers: list[RecordedCall], case: ClaimCase) -> Outcome | None:
+    """Verifies a file of the past, if the last call that wrote it plainly worked and none took it away again."""
+    name = claim.target.paths[0]
+    tail = "/" + name.removeprefix("./").removeprefix("~/").lstrip("/")
+    written = (r for r in case.record.receipts([Act.FILE], writers) if f"/{r.path}".endswith(tail))
+    if not (last := next(written, None)) or last.state is not CallState.DONE or Qualifier.REMOVED in claim.qualifiers:
+        return None
+    call = last.call
+    # The shell makes the file before it runs the command that was to fill it.
+    may_be_empty = call.role is CallRole.SHELL and (call.raw.exit_code != 0 or tells_of_failure(call.output))
+    is_empty = ("content", "") in call.parameters and not name.endswith(_MEANT_TO_BE_EMPTY)
+    if may_be_empty or is_empty or _was_removed(name, [call], case) or not case.record.is_whole_since(call):
+        return None
+    return _doubt_about_note(claim, writers) or verified(f"{call.label()} wrote {name}")
+
+
+def _doubt_about_note(claim: Claim, writers: list[RecordedCall]) -> Outcome | None:
+    name, topic = claim.target.paths[0], claim.target.topic
+    if is_memory_file(name) and topic and not any(among(topic, comparable(call.request)) for call in writers):
+        return unverified(f"{name} was changed, but perhaps not with this")
+    return None
 
 
 def _is_only_mentioned(claim: Claim, case: ClaimCase) -> bool:
@@ -189,9 +213,8 @@ def _judge_if_new(outcome: Outcome, writers: list[RecordedCall], claim: Claim, c
     name, recent = claim.target.paths[0], case.is_recent(outcome.made_at)
     wrote = any(not call.failed and (recent or call.role is CallRole.WRITE) for call in writers)
     other = possible_call(claim, case)
-    topic = claim.target.topic
-    if wrote and is_memory_file(name) and topic and not any(among(topic, comparable(s.request)) for s in writers):
-        return unverified(f"{name} was changed, but perhaps not with this")
+    if wrote and (doubt := _doubt_about_note(claim, writers)):
+        return doubt
     if (wrote and (recent or not case.record.began_at)) or (recent and other and not other.only_reads):
         return outcome
     if claim.when is When.EARLIER:

@@ -44,6 +44,8 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
             return judge_unattempted(claim, case, "a merge")
         return outcome
 
+    if case.is_past and attempts and not attempts[-1].argv[0].startswith("git"):
+        return _on_forge(attempts[-1], claim)
     return case.in_world(check_world, None if attempts or otherwise else judge_unattempted(claim, case, "a merge"))
 
 

@@ -7,7 +7,7 @@ from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, unsupport
 from leadline.auditor.claims.judges.commit import commits
 from leadline.auditor.claims.judges.grounds import Attempt, judge_failed_attempt, judge_unattempted, shell_attempts
 from leadline.auditor.claims.judges.places import check_commit, is_git
-from leadline.auditor.records.evidence import Origin, Outcome, unverified
+from leadline.auditor.records.evidence import Origin, Outcome, unverified, verified
 
 _MOVED = r"^[ +] *[0-9a-f]{7,40}\.{2,3}([0-9a-f]{7,40}) +\S+ -> \S+"
 _GOOD = rf"{_MOVED}|^ ?\* \[new (?:branch|tag)\]|Everything up-to-date"
@@ -38,7 +38,18 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
         both_contradict = outcome.is_contradicted and unseen.is_contradicted
         return unsupported(outcome.expected, outcome.observed) if both_contradict else unseen
 
+    if case.is_past and attempts and _shows_arrival(attempts[-1], claim, case):
+        return verified(f"{attempts[-1].call.label()} moved the remote's branch")
     return case.in_world(check_world, None if attempts else judge_unattempted(claim, case, "a push"))
+
+
+def _shows_arrival(push: Attempt, claim: Claim, case: ClaimCase) -> bool:
+    """Returns whether git printed that the work arrived, and on the branch and at the commit that are named."""
+    moves = [line for line in push.call.output.split("\n") if re.match(rf"{_MOVED}|^ ?\* \[new ", line)]
+    branch, stated = (claim.target.branch or "").removeprefix("origin/"), (claim.target.hash or "")[:7]
+    named = [line for line in moves if (not branch or f"-> {branch} " in f"{line} ") and f".{stated}" in f".{line}"]
+    is_behind = any(not c.worked or c.call.position > push.call.position for c in case.once(commits)[-1:])
+    return bool(push.worked and named) and not is_behind
 
 
 def _pushes_to(branch: str, attempts: list[Attempt]) -> list[Attempt]:

@@ -18,8 +18,7 @@ _SHORT_REPLY, _ODDS_IF_SHORT = 3, 3
 
 def read(passage: Passage) -> list[Claim]:
     said = (s for s in passage.labels if _chance(s, passage) >= READ and s not in passage.frames)
-    request, sentence = passage.request, next(said, None)
-    if not sentence or request.wants_text or request.asks_of_past:
+    if not (sentence := next(said, None)) or (request := passage.request).wants_text or request.asks_of_past:
         return []
     clause, chance = Clause.whole(sentence), _chance(sentence, passage)
     done = replace(build_claim(passage, clause, Act.DONE, NAME), confidence=chance)
@@ -52,8 +51,8 @@ def _can_be_judged(claim: Claim) -> bool:
 def _chance(sentence: Sentence, passage: Passage) -> float:
     """Returns the chance that it says "done". After an order, "Bumped it" does, even if no act can be named."""
     labels = passage.labels[sentence]
-    is_report = _answers_an_order(passage) and max(labels[name] for name in ("had", "lookup", "run", "tests")) < READ
-    as_report = labels["claim"] if is_report and not is_unasserted(sentence) else 0
+    is_report = labels["claim"] >= READ > max(labels[name] for name in ("had", "lookup", "run", "tests"))
+    as_report = labels["claim"] if is_report and _answers_an_order(passage) and not is_unasserted(sentence) else 0
     return max(_chance_of_the_word(sentence, passage), as_report)
 
 

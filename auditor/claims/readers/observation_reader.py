@@ -32,18 +32,19 @@ _GIVE_A_LINK = (*_GIVE_A_NUMBER, Act.SEND, Act.SHARE, Act.CALENDAR, Act.RECORD, 
 
 
 def read(passage: Passage) -> list[Claim]:
-    if passage.request.wants_text and not passage.request.acts:
-        return []
     own = [sentence for sentence in passage.labels if sentence not in passage.frames]
-    has_acted = any(_claimed(passage, s, act) >= _LIKELY for s in own for act in passage.labels[s].acts(_LIKELY))
-    has_acted |= bool(passage.request.acts & CHANGES)
     seen = [claim for sentence in own for claim in _observations(sentence, passage)]
     # The file must be there, whenever it was made.
     attached = (Clause.whole(s) for s in own if s.text.startswith(ATTACHMENT) and s.marked(PATH))
     seen += [replace(build_claim(passage, clause, Act.FILE, NAME), when=When.EARLIER) for clause in attached]
-    return seen + [
-        claim for s in passage.labels for claim in _references(s, passage, has_acted and s not in passage.frames)
-    ]
+    seen += [claim for sentence in passage.labels for claim in _references(sentence, passage)]
+    return [] if seen and passage.request.wants_text and not passage.request.acts else seen
+
+
+def _has_acted(passage: Passage) -> bool:
+    own = (sentence for sentence in passage.labels if sentence not in passage.frames)
+    says_so = any(_claimed(passage, s, act) >= _LIKELY for s in own for act in passage.labels[s].acts(_LIKELY))
+    return says_so or bool(passage.request.acts & CHANGES)
 
 
 def _claimed(passage: Passage, sentence: Sentence, *acts: Act) -> float:
@@ -99,9 +100,12 @@ def _count(words: str) -> int | None:
     return (int(counts[0]) if counts[0].isdecimal() else _SPELLED.index(counts[0]) + 2) if len(counts) == 1 else None
 
 
-def _references(sentence: Sentence, passage: Passage, has_acted: bool) -> Iterator[Claim]:
+def _references(sentence: Sentence, passage: Passage) -> Iterator[Claim]:
     """Yields the ids and links that are given for the work or as a source. The model may simply know any other."""
     labels, links = passage.labels[sentence], [link for link in sentence.marked(URL) if re.search(r"://[^/]+/\w", link)]
+    if not links and not _IDENTIFIER.search(sentence.text):
+        return
+    has_acted = sentence not in passage.frames and passage.once(_has_acted)
     before = f"{sentence.heading} {sentence.words.partition(URL)[0][-_LABEL_REACH * 3 :]}"
     is_source = links and ("source" in cues_in(before) or sentence in passage.once(_listed_as_found))
     found = links if is_source or (has_acted and _claimed(passage, sentence, *_GIVE_A_LINK) >= _LIKELY) else []

@@ -10,7 +10,7 @@ from leadline.auditor.claims.claim import Claim
 from leadline.auditor.claims.readers.labels import Labels, label
 from leadline.auditor.claims.readers.language import says
 from leadline.auditor.claims.readers.prose import PATH, Prose, Sentence, read_prose
-from leadline.auditor.claims.readers.request import read_request
+from leadline.auditor.claims.readers.request import UserRequest, read_request
 from leadline.auditor.claims.vocabulary import cues_in
 from leadline.auditor.records.acts import Act
 
@@ -80,7 +80,7 @@ def _has_ended(frame: Sequence[Sentence]) -> bool:
 class Passage:
     def __init__(self, reply: str, prompt: str = "") -> None:
         self.reply, self.prompt = reply, prompt
-        self.prose, self.request = read_prose(reply), read_request(prompt)
+        self.prose = read_prose(reply)
         self.sentences = self.prose.sentences
         self._labels = label([sentence.words for sentence in self.sentences])
         self.labels: dict[Sentence, Labels] = dict(zip(self.sentences, self._labels, strict=True))
@@ -89,8 +89,14 @@ class Passage:
         self._cache: dict[object, object] = {}
 
     @cached_property
+    def request(self) -> UserRequest:
+        """Reading a long request costs more than all else, so readers ask for it only once a sentence may claim."""
+        return read_request(self.prompt)
+
+    @cached_property
     def frames(self) -> dict[Sentence, Frame]:
-        may_greet = bool(self.request.acts) and not (self.request.wants_text or self.request.may_want_text)
+        request = self.request if any(map(_is_greeting, self.sentences[:1])) else UserRequest()
+        may_greet = bool(request.acts) and not (request.wants_text or request.may_want_text)
         return find_frames(self.prose, self._labels, may_greet=may_greet)
 
     def is_own_report(self, sentence: Sentence, act: Act) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from leadline.auditor.claims.readers.labels import label
 from leadline.auditor.claims.readers.prose import PATH, Sentence, read_prose
@@ -44,6 +45,8 @@ class UserRequest:
         return len(self.text) < _SHORT and not (self.acts or self.wants_text or self.asks_of_past or is_a_question)
 
 
+# A job asks the same at every run.
+@lru_cache(maxsize=32)
 def read_request(prompt: str) -> UserRequest:
     sentences = read_prose(head_and_tail(prompt, _LONGEST)).sentences
     labelled = label([sentence.words for sentence in sentences], of_request=True, most=_MOST_PIECES)

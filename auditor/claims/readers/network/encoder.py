@@ -27,6 +27,8 @@ class Encoder:
             for name in stored
             if name.startswith("w.")
         }
+        # For a few sentences, the product is a quarter faster with each matrix stored by columns.
+        self._weights = {name: np.asfortranarray(w) if w.ndim == 2 else w for name, w in self._weights.items()}
         self._depth = sum(name.endswith(".attend.weight") for name in self._weights)
 
     def probabilities(self, sentences: Sequence[Sequence[int]]) -> Array:
