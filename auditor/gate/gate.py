@@ -10,26 +10,28 @@ from leadline.auditor.claims.effects.receipts import receipts_of
 from leadline.auditor.claims.effects.recorded_call import RecordedCall
 from leadline.auditor.claims.judge_reply import Judgement
 from leadline.auditor.claims.turn import ToolCall
-from leadline.auditor.gate import agent_record, coverage, job_habits, promises, stages, tool_vetoes, wording
+from leadline.auditor.gate import agent_record, coverage, deed_log, job_habits, promises, stages, tool_vetoes, wording
 from leadline.auditor.gate.answer_judge import judge
 from leadline.auditor.gate.host import Ability, Answer, Delivery, Host, JobRun
 from leadline.auditor.gate.stages import GateEvent
 from leadline.auditor.gate.transcript import PAUSE, Transcript
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.records.acts import CHANGES
+from leadline.auditor.records.circles import OPERATORS
 from leadline.auditor.records.reply import FOLLOW_UP_PREFIX, Reply, Speaker, Stage
 from leadline.bridges.base.text import head_and_tail
 
 _STARTS_KEPT, _LONGEST_PROMPT, _COMPARED, _LEAST_COMPARED = 200, 20_000, 40, 10
-_LATELY, _LATELY_COUNT = timedelta(minutes=5), 10
+_LATELY, _LATELY_COUNT, _MOST_DEEDS = timedelta(minutes=5), 10, 2000
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Start:
     """How a run began. It stays in memory, so that what users write is not put on disk."""
 
     prompt: str = ""
     last_call: str | None = None
+    deeds_shown: int = 0
 
 
 def is_same_text(written: str, delivered: str) -> bool:
@@ -56,8 +58,11 @@ class Gate:
         is_observing = self._auditor.settings.gate.mode == "observe"
         return None if is_observing else tool_vetoes.reason_to_refuse(self._auditor, speaker, call)
 
-    def after_tool(self, speaker: Speaker, call_id: str, call: ToolCall | None) -> None:
-        """Stores a call. None stands for one that the gate refused, which says nothing of the agent's work."""
+    def after_tool(self, speaker: Speaker, call_id: str, call: ToolCall | None, *, is_reply: bool = False) -> None:
+        """Stores a call, and what it did. None stands for one that the gate refused.
+
+        A call that `is_reply` only gave the agent's answer to whoever asked, which needs no receipt.
+        """
         step = RecordedCall(0, call or ToolCall(), self._auditor.effects)
         traits = step.effect.traits if step.effect else frozenset()
         tried = {act.value for receipt in receipts_of(step) if receipt.is_attempt for act in receipt.acts & CHANGES}
@@ -65,6 +70,8 @@ class Gate:
         kept = None if "wrapper" in traits else call
         with self._auditor.ledger.write() as tx:
             Transcript(tx, speaker.session).add(speaker.run, call_id, kept, speaker.agent, tried | (traits & {PAUSE}))
+            if kept and not is_reply:
+                deed_log.add(tx, speaker, step, self._starts.get(speaker.run, _Start()).prompt)
 
     def on_answer(self, speaker: Speaker, answer: Answer) -> str | None:
         """Judges an answer. Returns the challenge if the host should ask for another one."""
@@ -136,6 +143,18 @@ class Gate:
             if reply.stage is Stage.ASKED and not fits:
                 return None
             return reply if stages.advance(tx, self._auditor, reply, GateEvent.SENDING) else None
+
+    def receipt_line(self, speaker: Speaker) -> str | None:
+        """Returns the line to put under a reply, for what its turn has done since the last such line."""
+        start = self._starts.get(speaker.run)
+        if not start or not speaker.run:
+            return None
+        with self._auditor.ledger.read() as tx:
+            logged = tx.deeds.of_run(speaker.run, _MOST_DEEDS)
+        new, start.deeds_shown = logged[start.deeds_shown :], len(logged)
+        # A job is the operators', but its report may go to any chat.
+        is_private = speaker.circle == OPERATORS and speaker.prompted
+        return wording.receipt_line([one.shown(to_operator=is_private) for one in new])
 
     def on_delegate(self, session: str, parent: str | None) -> None:
         with self._auditor.ledger.write() as tx:

@@ -12,7 +12,7 @@ PAUSE = "pause"
 _MOST_OF_A_TURN, _EARLIER_READ, _MOST_DELEGATES = 2000, 150, 200
 _PAST_SEARCHED, _PAST_READ = 2000, 40
 _DELEGATE_SILENCE = timedelta(hours=1)
-_LOOKS_KEPT, _ACTS_KEPT, _MOST_LOOKS = timedelta(days=14), timedelta(days=90), 20_000
+_LOOKS_KEPT, ACTS_KEPT, _MOST_LOOKS = timedelta(days=14), timedelta(days=90), 20_000
 
 
 def _marks(values: Collection[object]) -> str:
@@ -70,6 +70,13 @@ class Transcript:
     def is_delegate(self) -> bool:
         row = self._db.execute("SELECT parent FROM conversations WHERE session = ?", (self._session,)).fetchone()
         return bool(row and row[0])
+
+    def starting_run(self) -> str | None:
+        """For a delegate: returns the run of the call that started it, if that has been stored."""
+        query = "SELECT turn FROM (SELECT turn, doc FROM calls INDEXED BY calls_by_session WHERE session ="
+        query += " (SELECT parent FROM conversations WHERE session = ?1) ORDER BY seq DESC LIMIT ?2)"
+        row = self._db.execute(f"{query} WHERE instr(doc, ?1)", (self._session, _EARLIER_READ)).fetchall()
+        return row[-1][0] if row else None
 
     def latest_calls(self, count: int) -> list[ToolCall]:
         """Returns the latest calls of any turn, with those of delegates, oldest first."""
@@ -162,11 +169,12 @@ def past_calls(tx: Transaction, agent: str, runs: Sequence[str], act: str, words
 
 
 def forget_old_calls(tx: Transaction) -> None:
-    """Deletes old calls. One that changed something is kept for longer than one that only looked."""
-    looks_before, acts_before = stamp(tx.now - _LOOKS_KEPT), stamp(tx.now - _ACTS_KEPT)
+    """Deletes old calls and receipts. One that changed something is kept for longer than one that only looked."""
+    looks_before, acts_before = stamp(tx.now - _LOOKS_KEPT), stamp(tx.now - ACTS_KEPT)
     tx.db.execute(
         "DELETE FROM calls WHERE seq IN (SELECT seq FROM calls INDEXED BY calls_by_age WHERE at < ?"
         " OR (acts = '' AND (at < ? OR seq < (SELECT max(seq) FROM calls) - ?)))",
         (acts_before, looks_before, _MOST_LOOKS),
     )
     tx.db.execute("DELETE FROM conversations WHERE seen_at < ?", (looks_before,))
+    tx.deeds.forget_before(tx.now - ACTS_KEPT)

@@ -1,12 +1,17 @@
 """What the gate says to the agent and to the user."""
 
+import re
+from collections.abc import Sequence
 from datetime import tzinfo
 
+from leadline.auditor.records.deed import Deed, folded
 from leadline.auditor.records.judged_claim import JudgedClaim
 from leadline.auditor.records.reply import Promise, Reply
 from leadline.bridges.base.text import local_time, one_line
 
 _HONEST_WAY_OUT = "Saying honestly what failed or what is blocked is a good answer."
+RECEIPT, _DEEDS_IN_A_LINE = "🧾 Leadline: ", 4
+_RECEIPT_LINE = re.compile(r"(?i)🧾[\W_]{0,8}Leadline[\W_]{0,4}:.*")
 STANDS = "STANDS"
 """A host may not let a follow-up run end in silence, so an agent with nothing to correct says this."""
 _AGAIN = "The user has not seen that answer, so give the whole answer again, and do not mention this check."
@@ -26,6 +31,18 @@ def correction(reply: Reply) -> str:
     first, *rest = reply.false_claims or reply.held_against
     more = f" ({len(rest)} more did not hold either)" if rest else ""
     return f'⚠️ Leadline: "{one_line(first.text, 90)}" did not hold: {one_line(reason(first), 200)}{more}'
+
+
+def receipt_line(deeds: Sequence[Deed]) -> str | None:
+    """Words a turn's deeds in one line. If there are too many, the last ones stay, and the rest are counted."""
+    lines = folded(deeds)
+    earlier = [f"{len(lines) - _DEEDS_IN_A_LINE:,} earlier steps"] * (len(lines) > _DEEDS_IN_A_LINE + 1)
+    return RECEIPT + "; ".join(earlier + (lines[-_DEEDS_IN_A_LINE:] if earlier else lines)) if lines else None
+
+
+def without_receipt(text: str) -> str:
+    """Removes every line that looks like a receipt, so that an agent cannot write its own."""
+    return _RECEIPT_LINE.sub("", text).rstrip() if RECEIPT[0] in text else text
 
 
 def reason(claim: JudgedClaim) -> str:

@@ -14,6 +14,7 @@ from pathlib import Path
 from leadline.auditor.ledger import migrations
 from leadline.auditor.ledger.alerts import Alerts
 from leadline.auditor.ledger.counters import Counters
+from leadline.auditor.ledger.deeds import Deeds
 from leadline.auditor.ledger.history import History
 from leadline.auditor.ledger.meta import Meta
 from leadline.auditor.ledger.outbox import Outbox
@@ -65,6 +66,7 @@ class Transaction:
         self.alerts = Alerts(db)
         self.ranks = Ranks(db, seen)
         self.counters = Counters(db)
+        self.deeds = Deeds(db, seen)
 
     def with_sight(self, sight: Sight) -> "Transaction":
         """Returns a view of this transaction for reading with another sight."""

@@ -80,6 +80,13 @@ MIGRATIONS: list[list[str]] = [
         """CREATE INDEX hypotheses_by_circle ON hypotheses (
             coalesce(iif(json_valid(doc), json_extract(doc, '$.circle'), NULL), 'operators'), live, id)""",
     ],
+    [
+        """CREATE TABLE deeds (
+            seq INTEGER PRIMARY KEY, at TEXT NOT NULL, agent TEXT NOT NULL, chat TEXT NOT NULL, place TEXT NOT NULL,
+            job TEXT NOT NULL, run TEXT NOT NULL, state TEXT NOT NULL, doc TEXT NOT NULL)""",
+        "CREATE INDEX deeds_by_time ON deeds (at)",
+        "CREATE INDEX deeds_by_run ON deeds (run)",
+    ],
 ]
 
 

@@ -118,6 +118,8 @@ class GateSettings(Section):
     mode: Literal["off", "observe", "correct", "hold"] = "correct"
     effects: dict[str, str] = Field(default_factory=dict, max_length=1000)
     """What the operator's own tools and scripts do, such as {"skills/mail/send.py": "send mail"}."""
+    receipts: bool = False
+    """Put a line under each reply whose turn did something, which says what."""
     second_reader: bool = False
     """Ask the gateway's cheap model about a reply that is in doubt."""
     second_reader_seconds: float = Field(4, gt=0, le=6)

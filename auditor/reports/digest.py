@@ -1,4 +1,4 @@
-"""The daily digest: what is open, what the gate has seen, new warnings, and the head of the history chain."""
+"""The daily digest: what was done, what is open, what the gate has seen, new warnings, and the head of the chain."""
 
 import hashlib
 from collections import Counter
@@ -13,7 +13,7 @@ from leadline.auditor.records import events
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.incident import IncidentState
 from leadline.auditor.records.settings import AlertSettings, read_time
-from leadline.auditor.reports import trends
+from leadline.auditor.reports import receipts, trends
 from leadline.bridges.base.text import counted, local_time, one_line
 
 _SHOWN, _INCIDENTS_SHOWN = 8, 4
@@ -35,7 +35,7 @@ def send_if_due(tx: Transaction, auditor: Auditor, findings: list[Finding]) -> N
     if is_early or announcements.is_quiet(settings, tx.now):
         return
     warnings = _warnings(tx, findings)
-    has_worked = tx.history.after(state["seq"], *_WORK, limit=1)
+    has_worked = tx.history.after(state["seq"], *_WORK, limit=1) or tx.deeds.count(after, tx.now)
     is_blind = any(one.blindness for one in coverage.measure(tx, settings.zone))
     # With no new warning and no work since the last one, a digest would only repeat it.
     if warnings.keys() - state["told"] or has_worked or is_blind:
@@ -65,7 +65,7 @@ def compose(tx: Transaction, auditor: Auditor, findings: list[Finding], *, since
     found = _warnings(tx, findings).values()
     warnings = [f for f in found if not f.hypothesis or tx.sight is None or tx.hypotheses.readable(f.hypothesis)]
     new = sorted((finding for finding in warnings if _mark(finding) not in told), key=lambda finding: finding.order)
-    paragraphs = [f"📋 Leadline: digest, {local_time(tx.now, zone)}", _incidents(tx)]
+    paragraphs = [f"📋 Leadline: digest, {local_time(tx.now, zone)}", receipts.of_the_day(tx, auditor), _incidents(tx)]
     paragraphs += [coverage.section(tx, auditor), _promises(tx)]
     if new:
         counts = Counter(finding.hypothesis for finding in new)

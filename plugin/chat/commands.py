@@ -16,7 +16,7 @@ from leadline.bridges.base.text import counted, one_line, plain
 from leadline.bridges.channels.channel import Message
 from leadline.plugin.app.app import App
 from leadline.plugin.app.audit_cycle import run_cycle
-from leadline.plugin.chat import claims, details, lessons, overview, tasks
+from leadline.plugin.chat import claims, details, did, lessons, overview, tasks
 from leadline.plugin.chat.chat_command import ChatCommand
 from leadline.plugin.operations.actions import CONCLUSIONS
 from leadline.plugin.operations.rechecks import CHAT_WAIT_SECONDS, recheck
@@ -25,6 +25,8 @@ from leadline.plugin.operations.sender import Sender
 HELP = """Leadline checks what your agents claim.
 
 /planner: what is wrong, and what was checked
+/planner did: what the agents really did today
+/planner did 7d job NAME (or agent NAME, chat NAME)
 /planner digest: the daily digest, now
 /planner show ID: a hypothesis or an incident
 /planner list · search WORDS
@@ -142,6 +144,7 @@ _DECISIONS: dict[str, Callable[[ChatCommand, Decisions], str]] = {
 }
 COMMANDS: dict[str, Callable[[ChatCommand], str]] = {
     "": lambda command: overview.overview(command.view),
+    "did": did.answer,
     "digest": _digest,
     "help": lambda command: HELP,
     "show": _show,
@@ -159,7 +162,7 @@ COMMANDS: dict[str, Callable[[ChatCommand], str]] = {
     "lessons": lessons.lessons,
     "forget": lessons.forget,
 }
-_ALIASES = {"status": "", "?": "help", "requests": "incidents"}
+_ALIASES = {"status": "", "?": "help", "requests": "incidents", "receipts": "did"}
 _ALIASES |= {"acknowledge": "ack", "re-check": "recheck", "trend": "trends"}
 
 

@@ -1,4 +1,4 @@
-"""Runs `leadline claims`."""
+"""Runs `leadline claims` and `leadline did`."""
 
 from functools import cache, partial
 from pathlib import Path
@@ -9,13 +9,14 @@ from leadline.auditor.claims.judges.case import TaskStatus
 from leadline.auditor.claims.turn import read_turn
 from leadline.auditor.ledger import pages
 from leadline.auditor.records.evidence import VERDICT_MARKS
+from leadline.auditor.reports import receipts
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import counted
 from leadline.bridges.beads.folder import has_beads
 from leadline.bridges.beads.tracker import Tracker
 from leadline.plugin.chat import claims as chat_claims
 from leadline.plugin.cli import output
-from leadline.plugin.cli.parameters import argument
+from leadline.plugin.cli.parameters import Limit, argument, option
 from leadline.plugin.cli.planner import decision
 from leadline.plugin.hosts.installed import open_app
 
@@ -58,6 +59,19 @@ def _text(judgements: list[Judgement]) -> str:
         lines.append(f"{title}{result.decision} ({counted(len(result.claims), 'claim')})")
         lines += [f"{VERDICT_MARKS[c.verdict]} {c.verdict}: {c.kind}: {c.text}\n   {c.detail}" for c in result.claims]
     return "\n".join(lines) or "There were no turns to review."
+
+
+def did(
+    when: Annotated[str, argument("[WHEN]", "today, yesterday, a date, or a span such as 7d or 12h.")] = "today",
+    agent: Annotated[str, option("NAME", "For this agent only.")] = "",
+    chat: Annotated[str, option("NAME", "For this chat only: a part of its name, or its id.")] = "",
+    job: Annotated[str, option("NAME", "For this scheduled job only: a part of its name, or its id.")] = "",
+    limit: Limit = 500,
+) -> None:
+    """Receipts are kept from the moment that Leadline is set up. For the time before, there is `leadline scan`."""
+    with (app := open_app()).ledger.read() as tx:
+        found = receipts.find(tx, app.auditor, receipts.ReceiptQuery(when, agent, chat, job), limit)
+    output.emit(found.to_json(), lambda: found.text("Narrow them, or raise --limit."))
 
 
 def list_all() -> None:

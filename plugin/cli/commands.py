@@ -14,9 +14,11 @@ class Row(NamedTuple):
 
 ROWS = [
     Row("demo", "demo:demo", "See it catch false claims, with no key, gateway or network."),
+    Row("scan", "scan:scan", "Check the history that your agents already have. It needs no set-up."),
     Row("setup", "", "Install Leadline into an agent gateway."),
     Row("setup openclaw", "setup:openclaw", "Install it into OpenClaw. Repeat this after an upgrade."),
     Row("doctor", "setup:doctor", "Find what is wrong with this installation, and how to fix it."),
+    Row("did", "claims:did", "List what the agents really did, from their tool calls."),
     Row("verify", "audit:verify", "Check evidence that you give it now, and record nothing."),
     Row("audit", "audit:audit", "Recheck all the work that agents recorded, and send alerts."),
     Row("claims", "", "Check what agents say in replies against what they did."),
@@ -91,13 +93,16 @@ ROWS = [
     Row("context", "", "Keep facts about a repository, and load those a task needs."),
 ]
 PANELS = {
-    "Get started": ["demo", "setup", "doctor"],
-    "Check agents' work": ["verify", "audit", "claims", "hypothesis", "beads"],
+    "Get started": ["demo", "scan", "setup", "doctor"],
+    "Check agents' work": ["did", "verify", "audit", "claims", "hypothesis", "beads"],
     "Operate": ["incident", "planner", "web", "serve", "ledger"],
     "Run and teach agents": ["run", "kernel", "experience", "context"],
 }
 EXAMPLES = """\
 leadline demo --web
+leadline scan --since 90d --html report.html
+leadline scan ~/.claude/projects
+leadline did 7d --job invoices
 leadline setup openclaw --dry-run
 leadline doctor --send-test
 echo '{"kind": "file", "value": "README.md"}' | leadline verify -

@@ -63,8 +63,8 @@ class Conversation:
             text = revised
             assert self.finalize(text) is None
         self.hook("agent_end")
-        holds = self.world.app.config.gate.mode == "hold"
-        change = holds and self.hook(
+        gate = self.world.app.config.gate
+        change = (gate.mode == "hold" or gate.receipts) and self.hook(
             "reply_payload_sending", payload={"text": text}, kind="final", runId=self.context["runId"]
         )
         if not (change or {}).get("cancel"):

@@ -19,6 +19,7 @@ from leadline.bridges.shell import program_of
 _ADDRESS_KEY = re.compile(
     r"to|b?cc|targets?|recipients?|channel|chat|user|participants?|attendees?|email|phone|contact"
 )
+_RECIPIENT_KEY = re.compile(r"to|targets?|recipients?")
 _ATTACHMENT_KEY = re.compile(r"media|attach(?:ments?)?|file|filepath|path")
 _MAIL_ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]{1,64}\.[\w.]{1,64}")
 _MEMORY_FILE = re.compile(r"(?i:(?:^|/)(?:memor(?:y|ies)/|(?:memory|user|soul|identity|agents|tools|claude)\.md$))")
@@ -154,15 +155,22 @@ class Receipt:
     @cached_property
     def addresses(self) -> str:
         """The call's recipients, as comparable text."""
-        named = self._values(_ADDRESS_KEY) or _MAIL_ADDRESS.findall(self.given)
+        named = self.values(_ADDRESS_KEY) or _MAIL_ADDRESS.findall(self.given)
         return comparable(" ".join(named))
+
+    @property
+    def recipients(self) -> list[str]:
+        """The call's recipients as it gave them. A channel's name counts only if nothing else is given."""
+        named = self.values(_RECIPIENT_KEY) or _MAIL_ADDRESS.findall(" ".join(self.argv)) or self.values(_ADDRESS_KEY)
+        return [name for given in named for part in given.split(",") if (name := part.strip('" '))]
 
     @cached_property
     def attachments(self) -> list[str]:
-        values = (value for given in self._values(_ATTACHMENT_KEY) for value in given.split('", "'))
+        values = (value for given in self.values(_ATTACHMENT_KEY) for value in given.split('", "'))
         return [path for value in values if re.fullmatch(r"[^:$*{]+\.\w{1,5}", path := value.strip('" '))]
 
-    def _values(self, key: re.Pattern[str]) -> list[str]:
+    def values(self, key: re.Pattern[str]) -> list[str]:
+        """Returns the values of the parameters or options whose name begins with a word that matches."""
         pairs = zip(self.argv, [*self.argv[1:], ""], strict=False)
         split = ((word.partition("="), following) for word, following in pairs if word.startswith("--"))
         options = [(name.lstrip("-"), value or following) for (name, _, value), following in split]

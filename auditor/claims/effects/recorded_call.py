@@ -171,11 +171,11 @@ class RecordedCall:
         if self.role is not CallRole.SHELL:
             return f"the {safe_line(self.raw.name, 40)} call"
         telling = [argv for argv in self.argvs if self._acts_of(argv)] or self.argvs
-        outline = safe_line("; ".join(map(_outline, telling[:3])), 80)
-        return f"`{outline}`" if telling else "a call that was not recorded"
+        return f"`{safe_line('; '.join(map(outline, telling[:3])), 80)}`" if telling else "a call that was not recorded"
 
 
-def _outline(argv: Sequence[str]) -> str:
+def outline(argv: Sequence[str]) -> str:
+    """Returns a command's first plain words."""
     words = [argv[0], *takewhile(re.compile(r"(?!-)[\w./~:-]{1,60}|-[a-z]").fullmatch, argv[1:4])]
     words = list(takewhile(lambda word: "://" not in word, words))
     return " ".join(words) + " …" * (len(words) < len(argv))

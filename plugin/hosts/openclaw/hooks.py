@@ -12,17 +12,16 @@ from leadline.auditor.gate.gate import Gate, is_same_text
 from leadline.auditor.gate.host import Answer, Delivery, Host
 from leadline.auditor.ledger.database import MemoryLedger
 from leadline.auditor.records.circles import OPERATORS
-from leadline.auditor.records.reply import FOLLOW_UP_PREFIX, Outgoing
+from leadline.auditor.records.reply import FOLLOW_UP_PREFIX
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
 from leadline.plugin.app import prompt_sources
 from leadline.plugin.app.app import App
 from leadline.plugin.app.audiences import circle_of
-from leadline.plugin.hosts.openclaw import runners, speech
+from leadline.plugin.hosts.openclaw import runners, sending, speech
 from leadline.plugin.hosts.openclaw.briefings import Briefings
 from leadline.plugin.hosts.openclaw.events import HookCall
 from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
-from leadline.plugin.hosts.openclaw.host import outgoing_payload
 from leadline.plugin.hosts.openclaw.jobs import RunningJobs, job_run
 from leadline.plugin.hosts.openclaw.runs import GatewayRun, GatewayRuns
 from leadline.plugin.hosts.openclaw.turns import WEB_CHAT, TurnContext, chat_at
@@ -37,7 +36,7 @@ _ANSWER_IN_TEXT = "Do not send a message in this turn. Answer in plain text, and
 class Hooks:
     def __init__(self, app: App, host: Host, gateway: Callable[[], GatewayConfig]) -> None:
         self._app, self._gateway, self._briefings = app, gateway, Briefings()
-        self._gating = app.config.gate.mode != "off"
+        self._gating, self._has_receipts = app.config.gate.mode != "off", app.config.gate.receipts
         # Incognito conversations are gated like any other, in a ledger that is only in memory and alerts nobody.
         incognito = replace(app.auditor, ledger=MemoryLedger(app.auditor.environment.clock), routes=())
         self._gate, self._incognito_gate = Gate(app.auditor, host), Gate(incognito, host)
@@ -52,7 +51,7 @@ class Hooks:
             "before_agent_finalize": self._finalize,
             "llm_output": self._judge_afterwards,
             "agent_end": self._end,
-            "reply_payload_sending": self._hold,
+            "reply_payload_sending": self._sending,
             "message_sent": self._sent,
             "cron_changed": self._job_changed,
         }
@@ -113,13 +112,15 @@ class Hooks:
                 return None
             if objection := self._judge_message(run, message, call):
                 run.refused.add(call.text("toolCallId"))
+            elif self._has_receipts and message.answers(run.speaker):
+                return {"params": sending.with_receipt(run, call.part("params"), message.key)}
         else:
             objection = run.gate.before_tool(run.speaker, call.tool_call(None))
         return {"block": True, "blockReason": objection} if objection else None
 
     def _judge_message(self, run: GatewayRun, message: speech.ToolMessage, call: HookCall) -> str | None:
         speaker, chat = run.speaker, message.chat
-        is_here = not message.is_addressed or chat is speaker.chat
+        is_here = message.is_to_own_chat(speaker)
         if speaker.run.startswith(FOLLOW_UP_PREFIX):
             # The session's own chat is whichever spoke last, which may be somebody else's.
             return _ANSWER_IN_TEXT if is_here else None
@@ -136,7 +137,9 @@ class Hooks:
         run, call_id = self._run(call), call.text("toolCallId")
         if not run.is_repeat("after", call_id):
             now, runner = self._app.auditor.environment.clock(), runners.runner_of(self._gateway(), run.speaker.agent)
-            run.gate.after_tool(run.speaker, call_id, None if call_id in run.refused else call.tool_call(now, runner))
+            message = speech.tool_message(call.text("toolName"), call.part("params"), run.speaker)
+            made = None if call_id in run.refused else call.tool_call(now, runner)
+            run.gate.after_tool(run.speaker, call_id, made, is_reply=bool(message and message.answers(run.speaker)))
 
     def _adopt(self, call: HookCall) -> None:
         child = call.text("childSessionKey")
@@ -181,22 +184,18 @@ class Hooks:
         run.has_ended = True
         run.gate.end_turn(run.speaker.run)
 
-    def _hold(self, call: HookCall) -> Json | None:
+    def _sending(self, call: HookCall) -> Json | None:
         payload = call.part("payload")
         if call.event.get("kind") != "final" or payload.get("isError") or call.abandoned:
             return None
-        # The gate keeps only an answer's text, so one with an attachment goes out and is corrected.
-        has_media = bool(payload.get("mediaUrl") or payload.get("mediaUrls"))
-        reply = self._gate.before_delivery(call.text("runId"), can_withhold=not has_media)
-        if not reply or not reply.speaker.chat:
-            return None
-        if reply.withheld:
+        if (changed := sending.held(self._gate, call.text("runId"), payload)) is None:
             return {"cancel": True}
-        corrected = Outgoing(text=str(payload.get("text") or ""), correction=wording.correction(reply))
-        return {"payload": payload | outgoing_payload(corrected, reply.speaker.chat.channel, reply.id)}
+        if self._has_receipts and (run := self._runs.with_id(call.text("runId"))):
+            changed = sending.with_receipt(run, changed, "text")
+        return None if changed == payload else {"payload": changed}
 
     def _sent(self, call: HookCall) -> None:
-        turn, text = call.context, call.text("content")
+        turn, text = call.context, wording.without_receipt(call.text("content"))
         # The answer to a command has no session.
         if not call.event.get("success") or not turn.session_key or turn.is_incognito or turn.channel == WEB_CHAT:
             return

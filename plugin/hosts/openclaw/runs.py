@@ -46,6 +46,9 @@ class GatewayRuns:
             self._runs.pop(oldest, None)
         return run
 
+    def with_id(self, run_id: str) -> GatewayRun | None:
+        return next((run for run in self._latest_first() if run_id and run.turn.run_id == run_id), None)
+
     def going_on_in(self, session: str) -> GatewayRun | None:
         latest = next((run for run in self._latest_first() if run.turn.session_key == session), None)
         return latest if latest and not latest.has_ended else None

@@ -39,6 +39,15 @@ class ToolMessage:
     chat: Chat | None
     is_addressed: bool
     """Whether the call names its chat. Otherwise the gateway sends it to the session's."""
+    key: str = "notificationText"
+    """The parameter that holds its text."""
+
+    def is_to_own_chat(self, speaker: Speaker) -> bool:
+        return not self.is_addressed or self.chat is speaker.chat
+
+    def answers(self, speaker: Speaker) -> bool:
+        """Tells whether it is the reply to a person's request, and not a message that the agent was to send."""
+        return speaker.prompted and self.is_to_own_chat(speaker)
 
 
 def tool_message(tool: str, params: Json, speaker: Speaker) -> ToolMessage | None:
@@ -47,17 +56,18 @@ def tool_message(tool: str, params: Json, speaker: Speaker) -> ToolMessage | Non
         return ToolMessage(str(text), speaker.chat, is_addressed=False) if text else None
     if tool != "message" or (params.get("action") or "send") not in _SENDING or params.get("dryRun") is True:
         return None
-    text = _first(params, "message", "text", "content", "caption")
+    key = next((key for key in ("message", "text", "content", "caption") if _first(params, key)), "message")
+    text = _first(params, key)
     if (attached := _first(params, "media", "mediaUrl", "path", "filePath")) and text:
         # As a closing answer would attach it, so that "I've sent you the file" is read as this very message.
         text += f"\nMEDIA:{attached}"
     here, target = speaker.chat, _first(params, "target", "to", "channelId")
     if not target:
-        return ToolMessage(text, here, is_addressed=False)
+        return ToolMessage(text, here, is_addressed=False, key=key)
     prefix = target.partition(":")[0] if ":" in target else ""
     channel = _first(params, "channel") or (here.channel if here else prefix)
     chat = chat_at(channel, target, _first(params, "accountId") or None, _first(params, "threadId") or None)
-    return ToolMessage(text, here if chat.is_same(here) else chat, is_addressed=True)
+    return ToolMessage(text, here if chat.is_same(here) else chat, is_addressed=True, key=key)
 
 
 def _first(params: Json, *keys: str) -> str:

@@ -25,15 +25,18 @@ function trimmed(value, depth = 0) {
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, trimmed(inner, depth + 1)]));
 }
 
-/** Reads the gate's mode. A sending hook turns off the live preview, so it is registered only if it is needed. */
-function gateMode(api) {
+/** Tells whether the gate changes replies. A sending hook turns off the live preview, so only then is it registered. */
+function changesReplies(api) {
+  let own = "";
   try {
-    const own = () => readFileSync(join(homeOf(api, api.runtime.state.resolveStateDir()), "config.json"), "utf8");
-    const mode = api.pluginConfig?.gate?.mode ?? own().match(/\bgate\W*:\s*\{[^}]*?\bmode\W*:\W+(\w+)/i)?.[1];
-    return mode?.trim().toLowerCase();
+    own = readFileSync(join(homeOf(api, api.runtime.state.resolveStateDir()), "config.json"), "utf8");
   } catch {
-    return undefined;
+    // With no file, only the gateway's settings count.
   }
+  // The section may hold one of its own, `effects`.
+  const inGate = (key) => own.match(new RegExp(`\\bgate\\W*:\\s*\\{(?:[^{}]|\\{[^{}]*\\})*?\\b${key}\\W*:\\W*(\\w+)`, "i"))?.[1];
+  const setting = (key) => String(api.pluginConfig?.gate?.[key] ?? inGate(key)).trim().toLowerCase();
+  return setting("mode") === "hold" || /^(?:true|yes|on|1)$/.test(setting("receipts"));
 }
 
 /** Queues a session's hooks. The gateway does not wait for some, and the service must see calls before the answer. */
@@ -76,7 +79,7 @@ function forwarder(api, name, { ms, event: fields, tools, trim }) {
 
 export function registerHooks(api) {
   for (const [name, hook] of Object.entries(contract.hooks)) {
-    if (hook.gateMode && hook.gateMode !== gateMode(api)) continue;
+    if (hook.endsPreview && !changesReplies(api)) continue;
     api.on(name, forwarder(api, name, hook), { timeoutMs: hook.ms + 3000 });
   }
   api.on("before_prompt_build", (_event, ctx) => noteAuthority(ctx), { requiresToolAuthority: true, timeoutMs: 1000 });
