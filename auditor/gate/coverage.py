@@ -69,11 +69,7 @@ class Coverage:
     @property
     def setting(self) -> str | None:
         """Returns the setting that would let the most claims be checked."""
-        for (tool, act), times in self.undeclared.most_common(1):
-            row = json.dumps({tool: act}, ensure_ascii=False)
-            advice = f"If it really does that work, put {row} under gate.effects in config.json."
-            return f"{counted(times, 'claim')} rested on {tool}. {advice}"
-        return None
+        return next((declaring(*row, times) for row, times in self.undeclared.most_common(1)), None)
 
     @property
     def counts(self) -> str:
@@ -94,6 +90,12 @@ class Coverage:
         found["causes"] = dict(self.causes)
         summary = " ".join(filter(None, (f"{self.counts}.", self.reasons)))
         return found | {"summary": summary, "blindness": self.blindness, "setting": self.setting}
+
+
+def declaring(tool: str, act: str, times: int) -> str:
+    row = json.dumps({tool: act}, ensure_ascii=False)
+    advice = f"If it really does that work, put {row} under gate.effects in config.json."
+    return f"{counted(times, 'claim')} rested on {tool}. {advice}"
 
 
 def count(tx: Transaction, auditor: Auditor, agent: str, what: Literal["read", "delivered", "faults"]) -> None:

@@ -1,7 +1,7 @@
 """Tracks promises. A job or a delivery for the same chat and subject keeps one; else the agent is woken, once."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from typing import Literal
 
 from leadline.auditor.auditor import Auditor
@@ -25,7 +25,7 @@ from leadline.bridges.base.text import local_time, safe_line
 GRACE = timedelta(minutes=1)
 WHEN_DONE = timedelta(minutes=2)
 """How long "I'll tell you when it's done" may take, when nothing is running."""
-_JOB_LATENESS = timedelta(minutes=15)
+JOB_LATENESS = timedelta(minutes=15)
 # A promise made this far in the future was dated by a wrong clock, and would otherwise never fall due.
 _WRONG_CLOCK = timedelta(days=1)
 _SUBJECT_WORDS, _A_REPORT, _A_STALL = 30, 60, 240
@@ -38,12 +38,10 @@ def read_answer(
     # A job's own "I'll check again in an hour" is its schedule, and its report counts once it is delivered.
     if not speaker.prompted:
         return
-    read = read_promises(text, tx.now, auditor.settings.alerts.zone, open_ended=True)
-    if read and read_request(prompt).wants_text:
-        read = []
+    read = promises_in(text, prompt, tx.now, auditor.settings.alerts.zone)
     if any(not new.due_at for new in read) and _is_anything_running(tx, auditor, speaker):
         read = [new for new in read if new.due_at]
-    made = [_promise(tx, speaker, new, text, prompt) for new in read]
+    made = [new_promise(tx.now, speaker, new, text, prompt) for new in read]
     for promise in tx.promises.live():
         is_woken = promise.id == woken_for
         if not is_woken and not (_waits_in(promise, speaker) and promise.speaker.run != speaker.run):
@@ -54,7 +52,7 @@ def read_answer(
             _settle(tx, promise, "replaced", "by a new promise")
         elif is_woken and (is_stalling(text) or not (news_in(text) or "?" in text or len(text) > _A_STALL)):
             record_broken(tx, auditor, promise.id, "the agent was woken, and only said that it is still working")
-        elif is_woken or _delivers(promise, text, tx.now):
+        elif is_woken or delivers(promise, text, tx.now):
             _settle(tx, promise, "kept", "late, on being woken" if is_woken else "by a later reply")
         elif not promise.has_later_reply and not is_stalling(text) and news_in(text):
             promise.has_later_reply = True
@@ -67,11 +65,16 @@ def read_answer(
 def delivered(tx: Transaction, sender: Speaker, text: str) -> None:
     """Settles the promises that a job's report, or a message sent with a tool, has kept."""
     for promise in tx.promises.live():
-        if _waits_in(promise, sender) and promise.speaker.run != sender.run and _delivers(promise, text, tx.now):
+        if _waits_in(promise, sender) and promise.speaker.run != sender.run and delivers(promise, text, tx.now):
             _settle(tx, promise, "kept", "by a later message")
 
 
-def _promise(tx: Transaction, speaker: Speaker, read: ReadPromise, text: str, prompt: str) -> Promise:
+def promises_in(text: str, prompt: str, now: datetime, zone: tzinfo) -> list[ReadPromise]:
+    read = read_promises(text, now, zone, open_ended=True)
+    return [] if read and read_request(prompt).wants_text else read
+
+
+def new_promise(now: datetime, speaker: Speaker, read: ReadPromise, text: str, prompt: str) -> Promise:
     own = promised_subject(read.text)
     before = read_prose(text.partition(read.text.rstrip("…"))[0]).sentences[-1:]
     around = promised_subject(" ".join([*(sentence.text for sentence in before), mask(prompt)[:300]]))
@@ -82,8 +85,8 @@ def _promise(tx: Transaction, speaker: Speaker, read: ReadPromise, text: str, pr
         context=safe_line(text, 1000),
         subject=sorted(own or around)[:_SUBJECT_WORDS],
         is_vague=not own,
-        made_at=tx.now,
-        due_at=read.due_at or tx.now + WHEN_DONE,
+        made_at=now,
+        due_at=read.due_at or now + WHEN_DONE,
     )
 
 
@@ -108,7 +111,7 @@ def _may_be_same(old: Promise, new: Promise) -> bool:
     return bool(_subject(old) & _subject(new)) or (new.kind == "report" and new.is_vague and not new.subject)
 
 
-def _delivers(promise: Promise, text: str, now: datetime) -> bool:
+def delivers(promise: Promise, text: str, now: datetime) -> bool:
     """Tells whether a text keeps a promise. Small talk, "still working on it" and a far too early reminder do not."""
     subject, is_time = _subject(promise), now - promise.made_at >= (promise.due_at - promise.made_at) / 2
     if is_stalling(text) or (promise.kind == "reminder" and not is_time):
@@ -151,7 +154,7 @@ def _will_keep(tx: Transaction, job: ScheduledJob, promise: Promise) -> bool:
     is_from_its_turn = any(job.id in result for result in results)
     # With no time promised, the job that was made for it sets the time.
     has_no_time = promise.due_at - promise.made_at == WHEN_DONE and is_from_its_turn
-    if not any(promise.made_at < run and (has_no_time or run <= promise.due_at + _JOB_LATENESS) for run in job.runs):
+    if not any(promise.made_at < run and (has_no_time or run <= promise.due_at + JOB_LATENESS) for run in job.runs):
         return False
     if _subject(promise) & subject_of(job.words):
         return True

@@ -64,13 +64,26 @@ def read_input(name: str) -> Any:
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Shows a progress bar if standard error is a terminal, and yields the function that advances it."""
+    with staged_progress(label) as advance:
+        yield lambda done, total: advance(label, done, total)
+
+
+@contextmanager
+def staged_progress(label: str) -> Iterator[Callable[[str, int, int], None]]:
+    """Shows a progress bar if standard error is a terminal, and yields the function that names and advances it."""
     if not sys.stderr.isatty():
-        yield lambda done, total: None
+        yield lambda stage, done, total: None
         return
     from rich.console import Console
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(label, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        task, stages = bar.add_task(label, total=None), [label]
+
+        def advance(stage: str, done: int, total: int) -> None:
+            if stage != stages[-1]:
+                stages.append(stage)
+                bar.reset(task, description=stage)
+            bar.update(task, completed=done, total=total)
+
+        yield advance

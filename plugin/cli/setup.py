@@ -23,6 +23,7 @@ _GATE = """The claim gate reads each reply. gate.mode is "{mode}"; what it can b
   observe  false claims are only recorded
   correct  a false reply goes out, a one-line correction follows, and the agent gets one chance to put it right
   hold     a false reply is withheld until then; this turns off the live preview of every reply"""
+_SCAN = "It only reads, and alerts nobody."
 _MARKS = {"ok": "✓", "warning": "!", "failed": "✗"}
 
 
@@ -45,6 +46,17 @@ def openclaw(
         then = "Restart the gateway" + ("." if undo else ", then run `leadline doctor --send-test`.")
         document = {"applied": applying, "config": str(config_path()), "changes": plan.steps, "notes": plan.notes}
         output.emit(document | {"backups": backups}, "\n".join([*(f"Backup: {path}" for path in backups), then]))
+    if not (undo or dry_run or output.wants_json()):
+        _offer_scan(may_ask=may_ask)
+
+
+def _offer_scan(*, may_ask: bool) -> None:
+    if may_ask and typer.confirm(f"Check the last 30 days of your agents' history now? {_SCAN}", default=True):
+        from leadline.plugin.cli.scan import scan  # It loads the readers, which nothing else here needs.
+
+        scan()
+    else:
+        output.emit(None, f"`leadline scan` shows how far your agents could be trusted so far. {_SCAN}")
 
 
 def _plan(attach: str | None, *, may_ask: bool) -> SetupPlan:

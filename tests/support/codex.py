@@ -7,8 +7,7 @@ model.script(shell("pytest"), message("All tests pass."))
 import json
 import secrets
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 from tests.support import peers
@@ -82,12 +81,7 @@ class _Handler(BaseHTTPRequestHandler):
 class ScriptedResponses(ScriptedModel):
     """A step is a string, a `call`, or a Responses output item such as `cell` gives."""
 
-    def __enter__(self):
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.next_message = self._next_message
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
-        return self
+    handler = _Handler
 
     def last_tool_result(self):
         outputs = [item for item in self.requests[-1]["input"] if item.get("type", "").endswith("_call_output")]

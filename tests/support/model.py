@@ -52,13 +52,15 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class ScriptedModel:
+    handler = _Handler
+
     def __init__(self):
         self.requests = []
         """What the model was sent since the last `script`."""
         self._steps = deque()
 
     def __enter__(self):
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), self.handler)
         self._server.next_message = self._next_message
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()

@@ -88,6 +88,12 @@ class ToolRecord:
         return [name for name in dict.fromkeys(reversed(found)) if not re.search(r"[$`\0]|^-", name)][:20]
 
 
+def background_id(call: ToolCall) -> str | None:
+    """Returns the id under which the call's command goes on in the background, if it does."""
+    started = call.exit_code is None and _STARTED.search(f"{call.output[:300]} {call.output[-100:]} {call.details}")
+    return started[1] or started[2] if started else None
+
+
 def join_background_calls(calls: Sequence[ToolCall], turn_from: int) -> list[ToolCall]:
     """Joins each background command with the later calls that polled it, which hold its result.
 
@@ -109,8 +115,6 @@ def join_background_calls(calls: Sequence[ToolCall], turn_from: int) -> list[Too
                 result[poll] = calls[poll].model_copy(update={"output": "", "summaries": None, "exit_code": None})
             ended = {"output": output, "exit_code": code, "details": "", "summaries": call.summaries}
             result[position if start < turn_from <= position else start] = calls[start].model_copy(update=ended)
-        elif call.exit_code is None and (
-            started := _STARTED.search(f"{call.output[:300]} {call.output[-100:]} {call.details}")
-        ):
-            running[started[1] or started[2]] = position, []
+        elif started := background_id(call):
+            running[started] = position, []
     return result

@@ -97,7 +97,12 @@ class _Rows:
 
 class Table:
     def __init__(self, tools: Mapping[str, str], programs: Mapping[str, str]) -> None:
+        self._rows = tools, programs
         self.tools, self.programs = _Rows(tools, of_tools=True), _Rows(programs, of_tools=False)
+
+    def __reduce__(self) -> tuple[type["Table"], tuple[object, ...]]:
+        """Lets a table be sent to another process, without its caches."""
+        return Table, self._rows
 
     @classmethod
     def read(cls, *sources: Traversable) -> "Table":

@@ -50,6 +50,10 @@ class HookCall(RequestBody):
         return found if isinstance(found, dict) else {}
 
     def tool_call(self, at: object, runner: str = runners.OWN) -> ToolCall:
+        return condense(self.whole_call(at, runner))
+
+    def whole_call(self, at: object, runner: str = runners.OWN) -> ToolCall:
+        """Returns the call with nothing cut or masked."""
         name, params, details = self.event.get("toolName"), self.part("params"), self.part("result", "details")
         result, error = self.part("result"), self.event.get("error")
         # Another runner's own tools give bare text, or blocks of it, or whatever an MCP server returned.
@@ -70,7 +74,7 @@ class HookCall(RequestBody):
             "cwd": details.get("cwd"),
             "at": at,
         }
-        return condense(ToolCall.model_validate(call))
+        return ToolCall.model_validate(call)
 
     def _bare_exit_code(self, runner: str) -> object:
         if told := [part["exitCode"] for part in (self.part("ending"), self.part("result")) if "exitCode" in part]:

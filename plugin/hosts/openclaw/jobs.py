@@ -11,7 +11,7 @@ from leadline.bridges.base.text import one_line
 from leadline.plugin.hosts.openclaw.config_file import dig
 from leadline.plugin.hosts.openclaw.turns import TurnContext, chat_at
 
-_IN_PROMPT = re.compile(r"\[cron:(\S{1,100}) ([^\]\n]{0,200})\]")
+JOB_IN_PROMPT = re.compile(r"\[cron:(\S{1,100}) ([^\]\n]{0,200})\]")
 _IN_KEY = re.compile(r":cron:([^:]+)")
 _HEARTBEAT, _MOST_RUNNING = "heartbeat", 200
 
@@ -64,11 +64,13 @@ class RunningJobs:
 
     def placed(self, speaker: Speaker, turn: TurnContext, prompt: str) -> Speaker:
         """Returns the speaker with the job that the turn belongs to, if there is one."""
-        named = _IN_PROMPT.match(prompt) or _IN_KEY.search(turn.session_key)
+        named = JOB_IN_PROMPT.match(prompt) or _IN_KEY.search(turn.session_key)
         job_id = None if speaker.prompted else named[1] if named else self._in_main_session(turn)
         if not job_id:
             return speaker if turn.trigger != _HEARTBEAT else speaker.model_copy(update={"job": _HEARTBEAT})
-        running = self._running.get(job_id) or _Running({"name": named[2] if named and named.re is _IN_PROMPT else ""})
+        running = self._running.get(job_id) or _Running(
+            {"name": named[2] if named and named.re is JOB_IN_PROMPT else ""}
+        )
         running.speaker = speaker.model_copy(update={"job": job_id, "place": _place(running.job) or speaker.place})
         return running.speaker
 

@@ -1,0 +1,1 @@
+"""Adapts Leadline to Claude Code."""

@@ -1,0 +1,1 @@
+"""Imports the history in the gateway's stores."""

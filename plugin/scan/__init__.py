@@ -1,0 +1,1 @@
+"""Finds the history on this machine, has it judged, and presents the result."""
