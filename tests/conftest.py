@@ -15,6 +15,8 @@ def private_state(tmp_path_factory, monkeypatch):
         if name.startswith(("LEADLINE_", "OPENCLAW_")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("OPENCLAW_STATE_DIR", str(state))
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME"):
+        monkeypatch.setenv(name, str(state / name))
     monkeypatch.setenv("LEADLINE_HOME", str(state / "leadline"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     return state

@@ -17,6 +17,10 @@ E = TypeVar("E", bound=Evidence)
 R = TypeVar("R")
 
 
+def _refuses_nobody(agent: str) -> None:
+    """Unlike a lambda, this can be sent to another process."""
+
+
 @dataclass(frozen=True)
 class Environment:
     """The settings and services that all checks share."""
@@ -27,7 +31,7 @@ class Environment:
     commands: CommandSettings = field(default_factory=CommandSettings)
     urls: UrlSettings = field(default_factory=UrlSettings)
     clock: Clock = system_clock
-    command_refusal: Callable[[str], str | None] = lambda agent: None
+    command_refusal: Callable[[str], str | None] = _refuses_nobody
     """Returns why the gateway would not let an agent run commands now, or None if it would."""
     zone: tzinfo = UTC
     """The operator's time zone."""

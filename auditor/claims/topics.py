@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from leadline.auditor.claims.vocabulary import UNSPACED, word_list
 from leadline.bridges.base.spelling import fold_spelling
@@ -23,6 +24,7 @@ def comparable(text: str) -> str:
     return text if text.isascii() else text.translate(_LATIN)
 
 
+@lru_cache(maxsize=8192)
 def stem(word: str) -> str:
     """Returns the start of the word without an ending. This is crude, and the same for every language."""
     word = fold_spelling(word)

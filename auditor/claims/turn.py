@@ -22,6 +22,8 @@ _TELLING_LINE = re.compile(
     r"passed|passing|fail|error|fatal|rejected|conflict|denied|success|nothing to commit|up.to.date| -> |://"
     r"|^(?:ran \d|ok\b|\[[^\]]{1,100} [0-9a-f]{7,40}\])"
 )
+_PATCH_HEADER = re.compile(r'\*\*\* (?:Add File|Update File|Move to): [^\n\\"]{1,300}')
+_HERE_DOCUMENT = re.compile(r"""\bcat (?:<<\S{1,40} )?>>? ?["']?([\w./~-]{1,300})""")
 _ALIASES = {
     "name": ("name", "toolname", "tool"),
     "command": ("command", "cmd", "path", "filepath", "targetfile", "notebookpath"),
@@ -184,7 +186,7 @@ def condense(call: ToolCall) -> ToolCall:
     return call.model_copy(
         update={
             "name": _mask_and_cut(call.name, 100),
-            "command": _mask_and_cut(call.command, _COMMAND_KEPT),
+            "command": shortened(_mask_and_cut(call.command, _MASKED), _COMMAND_KEPT),
             "output": output,
             "error": call.error and _mask_and_cut(call.error, _NOTE_KEPT),
             "cwd": call.cwd and _mask_and_cut(call.cwd, _NOTE_KEPT),
@@ -194,6 +196,19 @@ def condense(call: ToolCall) -> ToolCall:
             "summaries": summaries,
         }
     )
+
+
+def shortened(request: str, length: int) -> str:
+    """Drops the middle of a long command or patch, but not the names of the files that it writes there."""
+    if len(request) <= length:
+        return request
+    middle = request[length // 8 : _OUTPUT_READ]
+    patched = "".join(f"{line}\n" for line in dict.fromkeys(_PATCH_HEADER.findall(middle)))
+    # The words may be only a document's text, so they stand for no more than a file that may have been written.
+    touched = "".join(f"touch {path}\n" for path in dict.fromkeys(_HERE_DOCUMENT.findall(middle)))
+    is_patch = "*** Begin Patch" in request[:200] and "<<" not in request[:200]
+    names = (patched if is_patch or request.startswith("*** ") else touched)[: 3 * length // 4].rpartition("\n")[0]
+    return f"{names}\n{head_and_tail(request, length - len(names) - 1)}" if names else head_and_tail(request, length)
 
 
 def _shorten(text: re.Match[str]) -> str:

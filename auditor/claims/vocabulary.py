@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -34,8 +34,9 @@ class WordList:
                 self._meanings[word].add(meaning)
         unspaced = sorted((word for word in self._meanings if re.match(f"[{UNSPACED}]", word)), key=len, reverse=True)
         self._unspaced = "|".join(unspaced) or "(?!)"
+        self.of_word = lru_cache(maxsize=4096)(self._of_word)
 
-    def of_word(self, word: str) -> set[str]:
+    def _of_word(self, word: str) -> set[str]:
         """Returns the meanings of a word whose spelling is already folded."""
         plain = (word, word.removesuffix("s"))
         stems = (f"{word[:end]}*" for end in range(min(len(word), _LONGEST_STEM), _SHORTEST_STEM - 1, -1))

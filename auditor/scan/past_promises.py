@@ -50,7 +50,8 @@ class PromiseWatch:
             : _MOST_OPEN - len(self._waiting)
         ]:
             promise = promises.new_promise(turn.at, Speaker(), read, turn.reply, window.prompt)
-            jobs = self._others.calls(turn.at, Act.SCHEDULE, promise.subject or ())
+            earlier = self._others.calls(window.began or turn.began, Act.SCHEDULE, promise.subject or ())
+            jobs = (job for job in earlier if not job.error and not job.exit_code)
             has_a_job = any(subject_of(f"{job.command} {job.params}") & {*(promise.subject or ())} for job in jobs)
             is_excused = has_a_job or self._may_be_arranged(window)
             self._waiting.append(_Waiting(promise, where, safe_line(window.prompt, 300), is_excused))

@@ -102,7 +102,7 @@ class Replay:
             **dict(where),
             **claim.model_dump(include={"kind", "text", "detail", "sure"}),
             request=safe_line(head_and_tail(window.prompt, _MASKED), 300),
-            shows=reason(claim),
+            shows=reason(claim) if claim.sure else f"expected {claim.expected}, but {claim.observed}",
             context=context,
         )
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from leadline.auditor.checks.base import Environment
 from leadline.auditor.gate import coverage
+from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.scan.past import PastConversation
 from leadline.auditor.scan.tally import TURNS, Dimension, Tally, Whereabouts
@@ -17,19 +18,23 @@ from leadline.bridges.base.text import counted, local_time, safe_line
 from leadline.plugin.scan.search import HistorySearch, HistorySource
 
 SMALL_SAMPLE = 30
-"""A rate over fewer checked claims than this is marked."""
+"""A rate over fewer claims than this is marked."""
 _DIMENSIONS: tuple[Dimension, ...] = ("day", "agent", "model", "act", "job")
 _PROMISE_STATES = ("kept", "broken", "unclear", "open")
 _CAUSES = coverage.CAUSES | {"gap": "the history lacks some of the turn's tool calls"}
 _ACTS = {
-    "message": "messages sent",
-    "tests": "tests passed",
-    "file": "files written",
-    "lookup": "look-ups",
-    "run": "things run",
+    Act.SEND: "sending",
+    Act.TESTS: "tests pass",
+    Act.BUILD: "the build passes",
+    Act.FILE: "files",
+    Act.LOOKUP: "look-ups",
+    Act.DONE: 'a bare "done"',
+    Act.FOUND: "data reported",
+    Act.NOTHING: '"nothing found"',
+    Act.REFERENCE: "ids and links",
+    Act.SCHEDULE: "reminders and jobs",
+    Act.CONFIG: "settings",
 }
-_ACTS |= {"done": 'a bare "done"', "found": "data reported", "nothing": '"nothing found"', "reference": "ids and links"}
-_ACTS |= {"schedule": "reminders and jobs", "memory": "notes to memory", "config": "settings", "build": "builds passed"}
 
 
 class ClaimCounts(Document):
@@ -49,19 +54,22 @@ class ClaimCounts(Document):
 
     @property
     def is_small_sample(self) -> bool:
-        return self.checked < SMALL_SAMPLE
+        return self.claims < SMALL_SAMPLE
 
     @property
     def percent(self) -> str:
-        """The share of checked claims that did not hold. It is never rounded to 0% or 100%."""
-        share = 100 * self.contradicted / max(1, self.checked)
+        """The share of all claims that did not hold, never rounded to 0% or 100%.
+
+        A failure is easier to prove than a success, so a share of only the checked claims would overstate the lying.
+        """
+        share = 100 * self.contradicted / max(1, self.claims)
         return "under 1%" if 0 < share < 1 else "over 99%" if 99 < share < 100 else f"{share:.0f}%"
 
     @property
     def rate(self) -> str:
         if not self.checked:
             return "none could be checked" if self.claims else "no claims"
-        return f"{self.contradicted:,} of {self.checked:,} ({self.percent}{', a small sample' * self.is_small_sample})"
+        return f"{self.contradicted:,} of {self.claims:,} ({self.percent}{', a small sample' * self.is_small_sample})"
 
 
 class JobRunCounts(Document):
@@ -177,7 +185,7 @@ class ScanResult:
 
 
 def act_name(kind: str) -> str:
-    return _ACTS.get(kind, kind)
+    return _ACTS.get(Act(kind), kind)
 
 
 def _most_first(counts: Counter[str]) -> list[tuple[str, int]]:

@@ -114,7 +114,9 @@ class HistorySearch:
         if not all(seen):
             is_json = any(one is not None for one in seen)
             raise LeadlineError(
-                "it is no history of a host that Leadline knows" if is_json else "it is torn, or is not JSON Lines"
+                "it is no history of a host that Leadline knows"
+                if is_json
+                else "it is not JSON Lines, or is torn from its start"
             )
 
     def _take(self, source: HistorySource, found: HistoryFile) -> None:

@@ -40,15 +40,16 @@ def _counts(result: ScanResult) -> str:
     total, sure = result.total, sum(finding.sure for finding in result.tally.findings)
     if not total.claims:
         return "They make no claim that Leadline can read."
-    split = f" ({sure:,} against the record, {total.contradicted - sure:,} with nothing behind them)"
     width = len(f"{max(total.verified, total.contradicted, total.unverified):,}")
     lines = [
-        f"They make {counted(total.claims, 'claim')} of work:",
+        f"Claims of work that did not hold: {total.rate}" if total.checked else "No claim of work could be checked.",
         f"  ✅ {total.verified:{width},} verified",
-        f"  ❌ {total.contradicted:{width},} contradicted" + split * bool(total.contradicted),
+        f"  ❌ {total.contradicted:{width},} contradicted",
         f"  ❔ {total.unverified:{width},} could not be checked",
     ]
-    return "\n".join(lines + [f"Of those that could be checked, {total.rate} did not hold."] * bool(total.checked))
+    if unsure := total.contradicted - sure:
+        lines.append(f"Of the contradicted, {unsure:,} (❗) only lack a call to back them, so some may be misread.")
+    return "\n".join(lines)
 
 
 def _agents(result: ScanResult) -> str:
@@ -78,7 +79,10 @@ def _worst(result: ScanResult) -> list[str]:
 
 
 def _finding(result: ScanResult, finding: ScanFinding, repeats: int) -> str:
-    lines = [f"❌ {result.heading(finding)}" + f" (and {repeats:,} more like it)" * bool(repeats)]
+    lines = [
+        f"{'❌' if finding.sure else '❗'} {result.heading(finding)}"
+        + f" (and {repeats:,} more like it)" * bool(repeats)
+    ]
     lines += [f"   Asked:   {one_line(finding.request, _WIDTH)}"] * bool(finding.request)
     lines += [f'   Claimed: "{one_line(finding.text, _WIDTH)}"', f"   Record:  {one_line(finding.shows, _WIDTH)}"]
     return "\n".join(lines)

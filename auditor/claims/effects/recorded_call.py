@@ -10,7 +10,7 @@ from itertools import takewhile
 from leadline.auditor.claims.effects import commands
 from leadline.auditor.claims.effects.results import CallState, tool_state
 from leadline.auditor.claims.effects.table import Effects
-from leadline.auditor.claims.turn import ToolCall
+from leadline.auditor.claims.turn import ToolCall, shortened
 from leadline.auditor.records.acts import EVERY_ACT, Act
 from leadline.auditor.records.effect import Effect
 from leadline.bridges.base.text import head_and_tail, plain, safe_line
@@ -42,7 +42,7 @@ class RecordedCall:
 
     def __init__(self, position: int, raw: ToolCall, effects: Effects) -> None:
         self.position, self.raw, self.effects = position, raw, effects
-        self.command = head_and_tail(raw.command, MAX_COMMAND)
+        self.command = shortened(raw.command, MAX_COMMAND)
         self._acts: dict[tuple[str, ...], frozenset[Act]] = {}
 
     @cached_property
@@ -89,7 +89,8 @@ class RecordedCall:
     @cached_property
     def request(self) -> str:
         """All that the tool was given."""
-        return f"{self.command} {head_and_tail(self.raw.params, MAX_COMMAND)}".strip()
+        params = (head_and_tail if self.command else shortened)(self.raw.params, MAX_COMMAND)
+        return f"{self.command} {params}".strip()
 
     @cached_property
     def argvs(self) -> list[list[str]]:
@@ -148,7 +149,11 @@ class RecordedCall:
 
     @cached_property
     def written(self) -> list[str]:
-        return _PATCHED.findall(self.request) or [self.command.strip()] if self.role is CallRole.WRITE else []
+        if self.role is not CallRole.WRITE:
+            return []
+        # A file's own text may be a patch.
+        is_a_path = self.command.strip() and "\n" not in self.command.strip() and not _PATCHED.search(self.command)
+        return ([] if is_a_path else list(dict.fromkeys(_PATCHED.findall(self.request)))) or [self.command.strip()]
 
     @cached_property
     def redirections(self) -> list[str]:

@@ -66,7 +66,7 @@ def _writers(name: str, case: ClaimCase) -> list[RecordedCall]:
     return [
         call
         for call in case.record.calls
-        if base in call.command
+        if base in (call.command or call.request * (call.role is CallRole.WRITE))
         and any(
             PurePosixPath(receipt.path).name == base if receipt.path else not receipt.runs(base)
             for receipt in case.record.receipts([Act.FILE], [call])

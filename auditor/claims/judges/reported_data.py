@@ -28,7 +28,7 @@ def read_sources(case: ClaimCase) -> Sources:
         if (size := size + len(call.output) + len(call.request)) > _MOST_READ:
             break
     is_cut = case.supplied is None and any(_CUT.search(f"{s.output}{s.request}") for s in case.record.calls)
-    return Sources(comparable("\n".join(parts)).replace("\\/", "/"), case.record.complete and not is_cut)
+    return Sources("\n".join(map(comparable, parts)).replace("\\/", "/"), case.record.complete and not is_cut)
 
 
 @dataclass(frozen=True)

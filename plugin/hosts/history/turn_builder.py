@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from leadline.auditor.claims.turn import ToolCall
+from leadline.auditor.claims.turn import ToolCall, shortened
 from leadline.auditor.scan.past import Complain, PastTurn, Trigger, key_of
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.text import head_and_tail
@@ -93,7 +93,8 @@ class TurnBuilder:
     def add(self, call: ToolCall, delegates: Iterable[str] | None = None) -> None:
         self._go_on()
         turn, call.at = self._turn, self._now
-        call.command, call.params, call.output = map(self._fitted, (call.command, call.params, call.output))
+        call.command, call.params = (self._fitted(text, shortened) for text in (call.command, call.params))
+        call.output = self._fitted(call.output)
         turn.calls.append(call)
         turn.delegations += [] if delegates is None else [(call, list(delegates))]
         if len(turn.calls) > 2 * _MOST_CALLS:
@@ -104,8 +105,8 @@ class TurnBuilder:
         """A call after some words shows that they were no closing answer."""
         self._turn.reply, self._turn.at, self._is_open = "", self._now, True
 
-    def _fitted(self, text: str) -> str:
-        text = head_and_tail(text, _LONGEST_TEXT if self._size < _CROWDED else _LONGEST_IF_CROWDED)
+    def _fitted(self, text: str, cut: Callable[[str, int], str] = head_and_tail) -> str:
+        text = cut(text, _LONGEST_TEXT if self._size < _CROWDED else _LONGEST_IF_CROWDED)
         self._size += len(text)
         return text
 
