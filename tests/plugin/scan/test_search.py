@@ -131,5 +131,5 @@ def test_rows_that_are_only_in_the_log_are_read_and_a_writer_is_never_refused(tm
             assert writer.poll() is None
         finally:
             writer.kill()
-    assert [(len(result["findings"]), result["skipped"]) for result in results] == [(2, [])] * 20
+    assert [(result["turns"], result["skipped"]) for result in results] == [(2, [])] * 20
     assert "credential" not in json.dumps(results)
