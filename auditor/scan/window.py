@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from leadline.auditor.claims.effects.record import background_id
-from leadline.auditor.claims.turn import ToolCall, Turn
+from leadline.auditor.claims.turn import ToolCall, Turn, shortened
 from leadline.auditor.scan.past import PastConversation, PastTurn, Trigger
 from leadline.bridges.base.text import head_and_tail
 
 Delegates = Mapping[tuple[str, str], PastConversation]
 """The delegates whose record is whole, by host and name."""
 _EARLIER_KEPT, _MOST_CALLS, _MOST_DEPTH = 150, 2000, 5
-_SEARCHED, _OUTPUT_OF_A_DELEGATE, _WORDS_LOOKED_FOR = 2_000_000, 8000, 400
+_SEARCHED, _OF_A_DELEGATE, _WORDS_LOOKED_FOR = 2_000_000, 8000, 400
 _WORD = re.compile(r"""(?<=://)[^\s<>"'`)\]?#]*[^\s<>"'`)\]?#.,;:!/]|[a-z0-9]+(?:[-_][a-z0-9]+)+|[^\W_]{2,}""")
 
 
@@ -74,8 +74,11 @@ class Window:
                 for own in (own for own in known[name].turns(lambda problem: None) if own.at >= turn.began):
                     calls += self._follow(own, depth + 1)
                     for made in own.calls:
-                        made.output = head_and_tail(made.output, _OUTPUT_OF_A_DELEGATE)
+                        made.output = head_and_tail(made.output, _OF_A_DELEGATE)
+                        made.command, made.params = (shortened(t, _OF_A_DELEGATE) for t in (made.command, made.params))
                         calls.append(made)
+                    # The judges read no more than the last of them, and take the turn for one with a gap.
+                    del calls[: -2 * _MOST_CALLS]
         return calls
 
     @property
