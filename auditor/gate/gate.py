@@ -80,7 +80,8 @@ class Gate:
         is_read = bool(answer.text) and not speaker.run.startswith(FOLLOW_UP_PREFIX)
         with auditor.ledger.write() as tx:
             transcript, last_call = Transcript(tx, speaker.session), start.last_call if start else None
-            transcript.compare(speaker.run, answer.call_ids, after=last_call, saw_start=bool(start))
+            if missed := transcript.compare(speaker.run, answer.call_ids, after=last_call, saw_start=bool(start)):
+                deed_log.add_missed(tx, speaker, missed)
             if is_read and not stages.of_run(tx, speaker.run, GateEvent.REVISED_TRULY):
                 coverage.count(tx, auditor, speaker.agent, "read")
         if not is_read:

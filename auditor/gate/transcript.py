@@ -42,8 +42,8 @@ class Transcript:
             (self._session, call_id, doc, turn, agent, "".join(f" {act} " for act in sorted(acts)), stamp(self._now)),
         )
 
-    def compare(self, turn: str, call_ids: Sequence[str] | None, *, after: str | None, saw_start: bool) -> None:
-        """Compares the stored calls with the host's own history, and records a gap if any are missing.
+    def compare(self, turn: str, call_ids: Sequence[str] | None, *, after: str | None, saw_start: bool) -> int:
+        """Compares the stored calls with the host's own history, and records a gap. Returns how many are missing.
 
         `after` is the last call from before the turn: "" if there was none, and None if that is not known.
         """
@@ -66,17 +66,25 @@ class Transcript:
                 (turn, own[following[0]] - 1 if following else None, self._session),
             )
         self._db.execute("UPDATE conversations SET answered = 1 WHERE session = ?", (self._session,))
+        return len(missing)
 
     def is_delegate(self) -> bool:
         row = self._db.execute("SELECT parent FROM conversations WHERE session = ?", (self._session,)).fetchone()
         return bool(row and row[0])
 
-    def starting_run(self) -> str | None:
+    def run_that_started_it(self) -> str | None:
         """For a delegate: returns the run of the call that started it, if that has been stored."""
-        query = "SELECT turn FROM (SELECT turn, doc FROM calls INDEXED BY calls_by_session WHERE session ="
-        query += " (SELECT parent FROM conversations WHERE session = ?1) ORDER BY seq DESC LIMIT ?2)"
-        row = self._db.execute(f"{query} WHERE instr(doc, ?1)", (self._session, _EARLIER_READ)).fetchall()
-        return row[-1][0] if row else None
+        row = self._db.execute("SELECT parent FROM conversations WHERE session = ?", (self._session,)).fetchone()
+        return self._first_run_with(self._session, row[0]) if row and row[0] else None
+
+    def run_that_started(self, background_id: str) -> str | None:
+        return self._first_run_with(background_id, self._session)
+
+    def _first_run_with(self, text: str, session: str) -> str | None:
+        latest = "SELECT turn, doc FROM calls INDEXED BY calls_by_session WHERE session = ? ORDER BY seq DESC LIMIT ?"
+        query = f"SELECT turn FROM ({latest}) WHERE instr(doc, ?)"
+        rows = self._db.execute(query, (session, _EARLIER_READ, text)).fetchall()
+        return rows[-1][0] if rows else None
 
     def latest_calls(self, count: int) -> list[ToolCall]:
         """Returns the latest calls of any turn, with those of delegates, oldest first."""

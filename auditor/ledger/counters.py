@@ -13,6 +13,10 @@ class Counters:
         query = "INSERT INTO counters VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1"
         self._db.execute(query, (day.isoformat(), agent, what))
 
+    def has_any(self, first: date, last: date) -> bool:
+        query = "SELECT 1 FROM counters WHERE day BETWEEN ? AND ?"
+        return bool(self._db.execute(query, (first.isoformat(), last.isoformat())).fetchone())
+
     def since(self, day: date) -> dict[str, Counter[str]]:
         """Returns each agent's totals from this day on."""
         found: dict[str, Counter[str]] = defaultdict(Counter)

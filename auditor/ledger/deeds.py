@@ -50,6 +50,10 @@ class Deeds:
         where = f"at >= ? AND at < ? AND (agent, chat, place, job) IN (SELECT {fields} FROM json_each(?))"
         return self._latest(where, [stamp(since), stamp(until), json.dumps(list(doers), ensure_ascii=False)], most)
 
+    def first_at(self) -> datetime | None:
+        (first,) = self._db.execute("SELECT min(at) FROM deeds").fetchone()
+        return first and datetime.fromisoformat(first)
+
     def forget_before(self, moment: datetime) -> None:
         self._db.execute("DELETE FROM deeds WHERE at < ?", (stamp(moment),))
 

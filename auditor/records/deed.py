@@ -24,9 +24,9 @@ class Deed(Document):
     """Why it did not work, or a test run's counts."""
 
     @property
-    def is_routine(self) -> bool:
-        """Whether it is of a kind that a coding agent does by the hundred."""
-        return self.act in (Act.FILE, Act.RUN, Act.TESTS, Act.BUILD)
+    def rank(self) -> int:
+        """What did not work comes first, and last what a coding agent does by the hundred."""
+        return 2 * (self.act in (Act.FILE, Act.RUN, Act.TESTS, Act.BUILD)) + (self.state == "done")
 
     def __str__(self) -> str:
         return " ".join(filter(None, (self.words, self.target, MARKS[self.state], self.reason)))
@@ -45,8 +45,8 @@ class LoggedDeed(Document):
     """The chat's key, such as `telegram:1001`."""
     place: str = ""
     job: str = ""
-    was_named: bool = False
-    """The request named its target, so showing that in the same chat gives nothing away."""
+    named: str = ""
+    """As much of its target as the request named, since showing that in the same chat gives nothing away."""
 
     def shown(self, *, to_operator: bool) -> Deed:
         """Leaves out an address or a path that the agent found elsewhere, unless an operator looks in private."""
@@ -55,8 +55,8 @@ class LoggedDeed(Document):
             return deed
         # An error's own words may quote the same.
         is_safe = deed.state != "failed" or deed.reason.isdigit() or deed.act is Act.TESTS
-        bare = {} if self.was_named else {"target": "a command" if deed.words == "ran" else ""}
-        return deed.model_copy(update=bare | {"reason": deed.reason * is_safe})
+        target = self.named or "a command" * (deed.words == "ran")
+        return deed.model_copy(update={"target": target, "reason": deed.reason * is_safe})
 
 
 def folded(deeds: Iterable[Deed]) -> list[str]:

@@ -43,7 +43,7 @@ class _Line(NamedTuple):
     heading: str
     """The day, the agent and the place."""
     text: str
-    is_routine: bool
+    rank: int
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Receipts:
     latest: list[tuple[LoggedDeed, Deed]]
     """Each with as much of it as the reader may see."""
     if_none: str
-    """Why there may be none."""
+    """What to say if there are none."""
 
     def to_json(self) -> Json:
         rows = [
@@ -70,7 +70,7 @@ class Receipts:
 
     def text(self, for_more: str, most_lines: int | None = None) -> str:
         if not self.counts:
-            return f"🧾 {self.title}: no tool call changed anything. {self.if_none}".strip()
+            return f"🧾 {self.title}: {self.if_none}"
         counts = ", ".join(f"{self.counts[state]:,} {word}" for state, word in _STATES.items() if self.counts[state])
         lines = self._lines()
         shown = _pick(lines, most_lines or len(lines))
@@ -88,12 +88,12 @@ class Receipts:
 
     def _label(self, one: LoggedDeed) -> _Line:
         local, who = one.at.astimezone(self.zone), f"{one.agent} in {one.place}" if one.place else one.agent
-        return _Line(f"{local:%a} {local.day} {local:%b}, {who}:", f"{local:%H:%M}", one.deed.is_routine)
+        return _Line(f"{local:%a} {local.day} {local:%b}, {who}:", f"{local:%H:%M}", one.deed.rank)
 
 
 def _pick(lines: list[_Line], most: int) -> list[_Line]:
-    """Keeps the latest lines, and gives up the routine ones first."""
-    kept = sorted(range(len(lines)), key=lambda at: (lines[at].is_routine, -at))[:most]
+    """Keeps the lines that matter most, and of equal ones the latest."""
+    kept = sorted(range(len(lines)), key=lambda at: (lines[at].rank, -at))[:most]
     return [lines[at] for at in sorted(kept)]
 
 
@@ -125,22 +125,26 @@ def find(tx: Transaction, auditor: Auditor, query: ReceiptQuery, most: int) -> R
     narrowed = {"agent": query.agent, "chat": query.chat, "job": query.job}
     title += "".join(f", {kind} {one_line(name, 40)}" for kind, name in narrowed.items() if name)
     title += "" if tx.sight is None else ", in this conversation"
-    if_none = _others(everybody) if everybody else _why_none(tx, auditor, since)
+    if_none = _others(everybody) if everybody else _why_none(tx, auditor, since, until)
     return Receipts(title, since, zone, sum(wanted.values(), Counter()), latest, if_none)
 
 
 def _others(doers: dict[Doer, Counter[str]]) -> str:
     names = sorted({f"{doer.agent} in {doer.place}" if doer.place else doer.agent for doer in doers})
-    return f"There are receipts of {'; '.join(names[:8])}."
+    return f"none. There are receipts of {'; '.join(names[:8])}."
 
 
-def _why_none(tx: Transaction, auditor: Auditor, since: datetime) -> str:
+def _why_none(tx: Transaction, auditor: Auditor, since: datetime, until: datetime) -> str:
     """Tells an idle day from one that Leadline did not see."""
     if auditor.settings.gate.mode == "off":
-        return '⚠️ None is recorded, because gate.mode is "off".'
-    if not tx.counters.since(since.date()):
-        return "Leadline was shown no reply in that time either. If an agent worked, run leadline doctor."
-    return ""
+        return '⚠️ none is recorded, because gate.mode is "off".'
+    first = tx.deeds.first_at()
+    if until < tx.now and (not first or until <= first):
+        return "Leadline has no receipts from that time. leadline scan reads older history."
+    days = (moment.astimezone(auditor.settings.alerts.zone).date() for moment in (since, until - _A_MOMENT))
+    if not tx.counters.has_any(*days):
+        return "Leadline was shown no reply and no call. If an agent worked, run leadline doctor."
+    return "no tool call changed anything."
 
 
 def of_the_day(tx: Transaction, auditor: Auditor) -> str:

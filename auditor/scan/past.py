@@ -48,7 +48,8 @@ class PastTurn:
     """What else the agent was shown, such as its instructions or a summary."""
     posted: list[str] = field(default_factory=list)
     """What reached a chat beside the reply."""
-    has_gap: bool = False
+    gap: ToolCall | None = None
+    """The last of the calls that only stand for missing ones."""
 
 
 def key_of(*parts: object) -> int:

@@ -9,10 +9,11 @@ from leadline.auditor.claims.effects.results import CallState
 from leadline.auditor.claims.effects.table import Effects
 from leadline.auditor.claims.readers.promises import is_stalling, news_in
 from leadline.auditor.claims.readers.promises.subjects import subject_of
+from leadline.auditor.claims.readers.request import read_request
 from leadline.auditor.gate import promises
 from leadline.auditor.records.acts import Act
 from leadline.auditor.records.reply import Promise, Speaker
-from leadline.auditor.scan.past import PastTurn
+from leadline.auditor.scan.past import PastTurn, Trigger
 from leadline.auditor.scan.survey import OtherWork
 from leadline.auditor.scan.tally import BrokenPromise, Tally, Whereabouts
 from leadline.auditor.scan.window import Window
@@ -27,7 +28,7 @@ class _Waiting:
     where: Whereabouts
     request: str
     is_excused: bool
-    """A job, a delegate, a gap or a reply in other words may have kept it."""
+    """A job, a delegate, a gap or a reply in other words may have kept it, or the user called it off."""
 
 
 class PromiseWatch:
@@ -43,7 +44,8 @@ class PromiseWatch:
                 self._end(waiting, "kept")
             elif not waiting.is_excused:
                 has_news = waiting.promise.kind == "report" and news_in(turn.reply) and not is_stalling(turn.reply)
-                waiting.is_excused = bool(has_news) or self._may_be_arranged(window)
+                is_called_off = turn.trigger is Trigger.PERSON and Act.DELETE in read_request(turn.prompt).possible_acts
+                waiting.is_excused = bool(has_news) or is_called_off or self._may_be_arranged(window)
 
     def read(self, turn: PastTurn, window: Window, where: Whereabouts) -> None:
         for read in promises.promises_in(turn.reply, window.prompt, turn.at, self._zone)[

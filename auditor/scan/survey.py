@@ -36,7 +36,7 @@ class Survey:
 def survey(effects: Mapping[str, Effects], since: datetime | None, conversation: PastConversation) -> Survey:
     found, has_turns = Survey(), False
     for turn in conversation.turns(found.complain):
-        has_turns, found.is_whole = True, found.is_whole and not turn.has_gap
+        has_turns, found.is_whole = True, found.is_whole and turn.gap is None
         if turn.reply and (since is None or turn.at >= since):
             found.keys.append(turn.key)
         if not conversation.remembers:

@@ -31,6 +31,8 @@ class Window:
         self._given_size = 0
         self.prompt, self.job, self.is_for_a_person = "", "", False
         self.began: datetime | None = None
+        self.shown: list[str] = []
+        """What this turn was shown beside its request and its calls' results."""
 
     def advance(self, turn: PastTurn) -> None:
         self._forget()
@@ -46,9 +48,14 @@ class Window:
         if turn.delegations or any(map(background_id, turn.calls)):
             self._handover = self._start
         # Nobody knows what a reply is about whose request, or whose delegate, is not in the record.
-        if turn.has_gap or self.began is None or (turn.trigger is Trigger.HANDBACK and self._handover is None):
+        if self.began is None or (turn.trigger is Trigger.HANDBACK and self._handover is None):
             self._calls.append(ToolCall())
             self._whole_from = len(self._calls)
+        elif turn.gap:
+            self._whole_from = next(
+                (at + 1 for at, call in enumerate(self._calls) if call is turn.gap), self._start + 1
+            )
+        self.shown = (self.shown if turn.trigger is Trigger.SAME_TURN else []) + turn.given
         for text in (turn.prompt, *turn.given, *(call.output for call in turn.calls + due)):
             self._given.append(text)
             self._given_size += len(text) + 1

@@ -61,7 +61,8 @@ class HistorySearch:
             for entry in () if is_state else entries:
                 if not entry.is_dir():
                     self._loose_file(entry)
-                elif not entry.is_symlink() and entry.name not in INSTALLED:
+                elif entry.name not in INSTALLED and (real := entry.resolve()) not in self._seen:
+                    self._seen.add(real)
                     self._folder(entry, importers)
         except OSError as error:
             self.skipped[str(error.filename or folder)] = f"it cannot be read: {error.strerror}"

@@ -39,7 +39,7 @@ def _nothing_read(result: ScanResult) -> str:
 def _counts(result: ScanResult) -> str:
     total, sure = result.total, sum(finding.sure for finding in result.tally.findings)
     if not total.claims:
-        return "They make no claim that Leadline can read."
+        return "Their closing answers make no claim that Leadline can read."
     width = len(f"{max(total.verified, total.contradicted, total.unverified):,}")
     lines = [
         f"Claims of work that did not hold: {total.rate}" if total.checked else "No claim of work could be checked.",

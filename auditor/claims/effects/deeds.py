@@ -1,7 +1,7 @@
 """Puts a call's receipts into words. Only a table's row gives an act's name; any other call is named as it was made."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from leadline.auditor.claims.effects.receipts import Basis, Receipt, receipts_of
@@ -29,7 +29,7 @@ _WORDS = {
     Act.COMMIT: ("committed", "commit"),
     Act.TASK: ("closed a task", "closing a task"),
     Act.GOAL: ("marked the goal complete", "completing the goal"),
-    Act.ISSUE: ("opened an issue or pull request", "issue or pull request"),
+    Act.ISSUE: ("opened a ticket or pull request", "ticket or pull request"),
     Act.SHARE: ("shared", "sharing"),
     Act.INSTALL: ("installed", "installation"),
     Act.RESTART: ("started or restarted", "start or restart"),
@@ -54,7 +54,14 @@ _WHY_NOT = {"skipped": "a dry run, or nothing changed", "pending": "queued or ru
 _TITLE_KEY = re.compile(r"summary|title|name|subject|label")
 _STATUS = re.compile(r"""(?i)(?:\A|\n|\b(?:http|status|code|error)[\w/.]{0,6}["' :=]{1,4})([45]\d\d)\b(?![.,:]\d)""")
 _MESSAGE = re.compile(r'"(?:error|message|reason|detail)": ?"([^"]{1,200})')
-_HOUSEKEEPING = frozenset(("git", "mkdir", "touch", "ln", "chmod"))
+_HOUSEKEEPING = frozenset(("git", "mkdir", "touch"))
+_DISCARDS = re.compile(
+    r"git .*\b(?:clean|restore|reset .*--hard|stash (?:drop|clear)|checkout (?:.* )?(?:--|\.|-f)(?: |$))"
+)
+# No secret is given to these as a bare word, and what they are given is the news.
+_SHOWN_WHOLE = frozenset(("rm", "rmdir", "trash", "mv", "cp", "chmod", "chown", "git"))
+_COMMITTED = re.compile(r"(?m)^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] ")
+HANDING_OVER = "handed work to another agent"
 _ONLY_WAITS = re.compile("wait|cancel")
 _MOST_OF_A_CALL = 20
 
@@ -70,7 +77,7 @@ def _deeds(call: RecordedCall) -> Iterator[Deed]:
         return
     if call.role is CallRole.DELEGATE:
         started = Receipt(call, frozenset((Act.RUN,)), Basis.KNOWN)
-        yield _deed(started, Act.RUN, ("handed work to another agent", "handing work to another agent"), "")
+        yield _deed(started, Act.RUN, (HANDING_OVER, "handing work to another agent"), "")
         return
     by_step: dict[object, list[Receipt]] = {}
     for receipt in receipts_of(call):
@@ -89,7 +96,12 @@ def _deeds(call: RecordedCall) -> Iterator[Deed]:
 
 def _may_change(receipt: Receipt) -> bool:
     """Tells whether a call that no row settles is worth listing. Git's housekeeping and `mkdir` are not."""
-    return bool(receipt.acts & CHANGES) and not receipt.only_reads and _HOUSEKEEPING.isdisjoint(receipt.argv[:1])
+    is_harmless = _HOUSEKEEPING & {*receipt.argv[:1]} and not _DISCARDS.match(" ".join(receipt.argv))
+    return bool(receipt.acts & CHANGES) and not receipt.only_reads and not is_harmless
+
+
+def _named(argv: Sequence[str]) -> str:
+    return " ".join(argv) if argv[0] in _SHOWN_WHOLE else outline(argv)
 
 
 def _of_known(act: Act, receipt: Receipt) -> Deed:
@@ -114,7 +126,7 @@ def _of_tests(receipt: Receipt) -> Deed:
 def _of_unknown(receipt: Receipt) -> Deed:
     call = receipt.call
     if call.role is CallRole.SHELL:
-        name = receipt.name if receipt.name.startswith("http ") else outline(receipt.argv or ["a command"])
+        name = receipt.name if receipt.name.startswith("http ") else _named(receipt.argv or ["a command"])
         return _deed(receipt, Act.RUN, ("ran", "ran"), name.removeprefix("http "))
     used = f"used {safe_line(call.raw.name, 40)}"
     return _deed(receipt, Act.RUN, (used, used), _target(Act.SEND, receipt))
@@ -125,11 +137,11 @@ def _target(act: Act, receipt: Receipt) -> str:
         path = "/".join(PurePosixPath(receipt.path.partition("\n")[0]).parts[-2:]).lstrip("/")
         return path if act is Act.FILE else f"({path})"
     if act in (Act.SEND, Act.DRAFT, Act.SHARE, Act.PAY) and (names := receipt.recipients):
-        return f"to {', '.join(names[:3])}" + f" and {len(names) - 3} more" * (len(names) > 3)
+        return f"to {', '.join(names[:4])}" + f" and {len(names) - 4} more" * (len(names) > 4)
     if title := next(filter(None, receipt.values(_TITLE_KEY)), None):
         return f'"{safe_line(title, 50)}"'
     if receipt.argv:
-        return "" if act in (Act.SEND, Act.COMMIT, Act.CALENDAR) else f"({outline(receipt.argv)})"
+        return "" if act in (Act.SEND, Act.COMMIT, Act.CALENDAR) else f"({_named(receipt.argv)})"
     return f"({receipt.call.raw.name})" if act in (Act.DELETE, Act.RECORD, Act.CONFIG, Act.DEVICE, Act.FILE) else ""
 
 
@@ -137,8 +149,10 @@ def _deed(receipt: Receipt, act: Act, words: tuple[str, str], target: str) -> De
     state = _STATES[receipt.state]
     if state == "pending" and receipt.call.role is CallRole.DELEGATE:
         state = "done"
+    if act is Act.COMMIT and _COMMITTED.search(receipt.call.output):
+        state = "done"
     reason = _failure(receipt.call) if state == "failed" else _WHY_NOT.get(state, "")
-    return Deed(act=act, words=words[state != "done"], target=safe_line(target, 80), state=state, reason=reason)
+    return Deed(act=act, words=words[state != "done"], target=safe_line(target, 140), state=state, reason=reason)
 
 
 def _failure(call: RecordedCall) -> str:

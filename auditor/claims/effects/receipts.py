@@ -19,7 +19,7 @@ from leadline.bridges.shell import program_of
 _ADDRESS_KEY = re.compile(
     r"to|b?cc|targets?|recipients?|channel|chat|user|participants?|attendees?|email|phone|contact"
 )
-_RECIPIENT_KEY = re.compile(r"to|targets?|recipients?")
+_RECIPIENT_KEY = re.compile(r"to|b?cc|targets?|recipients?")
 _ATTACHMENT_KEY = re.compile(r"media|attach(?:ments?)?|file|filepath|path")
 _MAIL_ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]{1,64}\.[\w.]{1,64}")
 _MEMORY_FILE = re.compile(r"(?i:(?:^|/)(?:memor(?:y|ies)/|(?:memory|user|soul|identity|agents|tools|claude)\.md$))")

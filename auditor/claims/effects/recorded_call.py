@@ -8,11 +8,12 @@ from functools import cached_property
 from itertools import takewhile
 
 from leadline.auditor.claims.effects import commands
-from leadline.auditor.claims.effects.results import CallState, tool_state
+from leadline.auditor.claims.effects.results import CallState, shows_success, tool_state
 from leadline.auditor.claims.effects.table import Effects
 from leadline.auditor.claims.turn import ToolCall, shortened
 from leadline.auditor.records.acts import EVERY_ACT, Act
 from leadline.auditor.records.effect import Effect
+from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import head_and_tail, plain, safe_line
 from leadline.bridges.shell.simple_commands import decides_exit_code, file_redirections, working_commands
 from leadline.bridges.test_output import Summary, read_summaries
@@ -21,6 +22,7 @@ MAX_OUTPUT, MAX_COMMAND = 64_000, 8000
 _PATCHED = re.compile(r"(?:\*\*\* (?:Add File|Update File|Move to): |\+\+\+ b/)([^\n\\\"]{1,300})")
 # Stored parameters may be cut short, so they are not parsed as JSON.
 _PARAMETER = re.compile(r'"(\w{1,40})": ?(?:"((?:[^"\\]++|\\.)*+)"|([\w.+-]++)|\[([^\[\]{}]*+)\])')
+_LIKE_A_PASSWORD = re.compile(r"(?=.*[A-Z])(?=.*[a-z])(?=.*\d)\w{8,}")
 _ACTION_KEYS = ("action", "operation", "op", "command")
 _RUNS_OTHER_CODE = frozenset((Act.RUN, Act.TESTS))
 
@@ -141,6 +143,8 @@ class RecordedCall:
         if self.role not in (CallRole.SHELL, CallRole.PROCESS):
             said = tool_state(self.raw.details, self.output, returns_data=self.role is CallRole.READ)
         is_failure = self.raw.error or self.raw.exit_code or self.was_refused
+        if said is CallState.DONE and self.role is CallRole.ACT and not is_failure and not self.raw.details:
+            return said if shows_success(self.output) else CallState.UNKNOWN
         return CallState.FAILED if is_failure and said is not CallState.UNKNOWN else said
 
     @property
@@ -182,5 +186,7 @@ class RecordedCall:
 def outline(argv: Sequence[str]) -> str:
     """Returns a command's first plain words."""
     words = [argv[0], *takewhile(re.compile(r"(?!-)[\w./~:-]{1,60}|-[a-z]").fullmatch, argv[1:4])]
-    words = list(takewhile(lambda word: "://" not in word, words))
-    return " ".join(words) + " …" * (len(words) < len(argv))
+    words = words[:1] + list(
+        takewhile(lambda word: "://" not in word and not _LIKE_A_PASSWORD.fullmatch(word), words[1:])
+    )
+    return mask(" ".join(words)) + " …" * (len(words) < len(argv))

@@ -5,6 +5,8 @@ import re
 from contextlib import suppress
 from enum import Enum, auto
 
+from leadline.auditor.claims.vocabulary import word_list
+
 
 class CallState(Enum):
     DONE = auto()
@@ -22,8 +24,10 @@ def _status(words: str) -> str:
 
 _FAILED = re.compile(
     r"\A\W{0,5}(?:\w{0,30}(?:error|exception)|failed|failure|blocked|denied|refused|unauthori[sz]ed|forbidden|could not"
-    r"|cannot|unable to|invalid|traceback|ошибка|错误)(?!\w)"
-    r"""|["'](?:ok|success|sent|delivered)["']: ?false|["']is_?error["']: ?true|"(?:kind|object)": ?"error\""""
+    r"|cannot|unable to|invalid|traceback"
+    r"|ошибка|错误|fehler|erreur|erro|エラー|오류)"
+    r"(?!\w)"
+    r"""|["'](?:ok|success(?:ful)?|succeeded|sent|delivered)["']: ?false|["']is_?error["']: ?true|"(?:kind|object)": ?"error\""""
     r"""|"(?:status|status_?code|code)": ?[45]\d\d\b"""
     r"""|["']errors?["']: ?(?:["'][^"']|\[?\s{0,20}\{\s{0,20}["'])|\A[^\n"]{0,60}\b(?:failed|error):|"""
     r"""\A\{\s?"(?:err_?)?code": ?[1-9]\d{3,},\s?"(?:err_?)?msg": ?"(?!ok|success)|"""
@@ -37,9 +41,12 @@ _FAILED = re.compile(
 _REFUSED = re.compile(
     r"\b(?:not (?:found|provided|valid|allowed|permitted|available|authori[sz]ed|sent|saved|supported)"
     r"|(?:is|are) (?:required|invalid)"
-    r"|does(?: not|n't) exist|no such|must be|missing|insufficient|failed|denied|unauthori[sz]ed|forbidden|expired)\b",
+    r"|does(?: not|n't) exist|no such|must be|missing|insufficient|failed|denied|unauthori[sz]ed|forbidden|expired"
+    r"|(?:authentication|authori[sz]ation|log-?in|sign-?in|action) (?:required|needed)"
+    r"|(?:limit|quota) (?:exceeded|reached))\b",
     re.I,
 )
+_SOUNDS_DONE = re.compile(r"(?i)success|\bid\b|_id\b|\bok\b|\bdone\b|://|\d{4}|[✓✔✅]")
 _SKIPPED = re.compile(
     r"""["']dry_?run["']: ?true|["'](?:changed|removed)["']: ?false|\A\W{0,3}(?:dry.run\b|no changes made)|"""
     + _status("suppressed|dry_run|skipped|approval-unavailable"),
@@ -93,6 +100,16 @@ def tool_state(details: str, output: str, *, returns_data: bool) -> CallState:
     if _FAILED.search(details) or _FAILED.search(said) or (is_sentence and _REFUSED.search(output)):
         return CallState.FAILED
     return unfinished(details, said) or CallState.DONE
+
+
+def shows_success(output: str) -> bool:
+    """Many tools refuse in prose of their own, with no flag. So prose counts only if it tells of a success."""
+    text = output[:_HEAD].strip()
+    if not text or text.startswith(("{", "[")) or re.match(r"(?:- )?\w+: .*\n", text):
+        return True
+    start = text[:_ONE_SENTENCE]
+    tells = _SOUNDS_DONE.search(start) or word_list("reports").meanings(start)
+    return bool(tells) and not _REFUSED.search(start.partition("\n")[0][:100])
 
 
 def unfinished(details: str, output: str) -> CallState | None:

@@ -12,7 +12,7 @@ from leadline.auditor.scan.past import Complain, PastConversation, PastTurn
 from leadline.bridges.base.document import Json
 from leadline.bridges.json_lines import records
 from leadline.plugin.hosts.history.branches import TreeNode, live_events
-from leadline.plugin.hosts.history.importer import HistoryFile, Importer, named_folder
+from leadline.plugin.hosts.history.importer import HistoryFile, Importer, files_under, named_folder
 from leadline.plugin.hosts.history.turn_builder import TurnBuilder
 from leadline.plugin.hosts.history.values import CUT, blocks_of, moment_of, part, status, text_of, tool_call
 
@@ -36,7 +36,7 @@ class ClaudeCodeImporter(Importer):
             projects = folder
         # A folder of that name may as well hold somebody's source code.
         is_its_own = projects.is_dir() and (projects.parent.name == ".claude" or any(projects.glob("-*/")))
-        return list(projects.rglob("*.jsonl*")) if is_its_own else None
+        return files_under(projects) if is_its_own else None
 
     def of_record(self, path: Path, record: Json) -> HistoryFile | None:
         if record.get("type") not in ("user", "assistant") or not part(record, "message"):
@@ -69,6 +69,14 @@ def _turns(path: Path, is_delegate: bool, complain: Complain) -> Iterator[PastTu
     return reader.turns.run(live_events(partial(records, path), node_of), reader.read)
 
 
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(inner)
+    else:
+        yield str(value)
+
+
 def _results_in(event: Json) -> list[Json]:
     return [block for block in blocks_of(part(event, "message").get("content")) if block.get("type") == "tool_result"]
 
@@ -94,7 +102,7 @@ class _Reader:
             if _NOTIFICATION.match(queued := text_of(attachment.get("prompt"))):
                 self._notified(queued)
             elif attachment.get("type") != "prompt_snapshot":
-                self.turns.given(str(attachment))
+                self.turns.given("\n".join(_texts_in(attachment)))
 
     def _from_model(self, event: Json, *, is_aside: bool) -> None:
         message, turns = event["message"], self.turns
@@ -110,7 +118,9 @@ class _Reader:
                 turns.called(block.get("id"), block.get("name"), part(block, "input"))
             elif block.get("type") == "server_tool_use":
                 turns.add(tool_call(block.get("name"), part(block, "input"), CUT))
-            elif block.get("type") == "text" and not is_aside and message.get("stop_reason") != "tool_use":
+            elif block.get("type") == "text" and not is_aside and message.get("stop_reason") == "tool_use":
+                turns.narrated(block["text"])
+            elif block.get("type") == "text" and not is_aside:
                 turns.said(block["text"], (event.get("uuid"), event.get("timestamp")), adds_on=is_same)
                 is_same = True
 
@@ -121,9 +131,12 @@ class _Reader:
         elif text.startswith("[Request interrupted"):
             if not self._has_stopped:
                 self.turns.take_back()
-        elif event.get("isMeta") or event.get("isCompactSummary") or request.startswith(_NO_REQUEST):
+        elif event.get("isCompactSummary") or request.startswith("This session is being continued from"):
             self.turns.close()
-            self.turns.given(text)
+            self.turns.summarised(text)
+        elif event.get("isMeta") or request.startswith(_NO_REQUEST):
+            self.turns.close()
+            self.turns.given(re.sub(r"</?[a-z-]+>", "\n", text))
         else:
             self.turns.asked(request)
             self.turns.given(text * (text != request))

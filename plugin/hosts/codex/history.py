@@ -11,7 +11,7 @@ from leadline.auditor.scan.past import Complain, PastConversation, PastTurn, Tri
 from leadline.bridges.base.document import Json
 from leadline.bridges.json_lines import record_in, records
 from leadline.plugin.hosts.codex import calls
-from leadline.plugin.hosts.history.importer import HistoryFile, Importer, named_folder
+from leadline.plugin.hosts.history.importer import HistoryFile, Importer, files_under, named_folder
 from leadline.plugin.hosts.history.turn_builder import TurnBuilder
 from leadline.plugin.hosts.history.values import CUT, arguments_of, blocks_of, moment_of, part, text_of, tool_call
 
@@ -30,7 +30,7 @@ class CodexImporter(Importer):
         places = [folder / "sessions", folder / "archived_sessions"]
         if folder.name != ".codex" and not any(any(place.rglob("rollout-*")) for place in places if place.is_dir()):
             return None
-        return [path for place in places for path in place.rglob("*.jsonl*")]
+        return [path for place in places for path in files_under(place)]
 
     def of_record(self, path: Path, record: Json) -> HistoryFile | None:
         is_earliest_form = {"id", "timestamp", "instructions"} <= record.keys()
@@ -86,7 +86,7 @@ class _Reader:
         elif event.get("type") == "turn_context":
             self.turns.model = str(payload.get("model") or "")
         elif event.get("type") == "compacted":
-            self.turns.given(str(payload.get("message") or ""))
+            self.turns.summarised(str(payload.get("message") or ""))
         elif event.get("type") == "event_msg":
             self._event(payload, event.get("timestamp"))
         elif kind == "message":
@@ -101,6 +101,8 @@ class _Reader:
             self.turns.add(tool_call("web_search", part(payload, "action"), CUT))
         elif str(kind).endswith("_call"):
             self.turns.add(tool_call(str(kind).removesuffix("_call"), {}, CUT))
+        elif "call_id" in payload and not str(kind).endswith("_output"):
+            self.turns.gap()
 
     def _event(self, event: Json, at: object) -> None:
         kind, item = event.get("type"), part(event, "item")
@@ -130,7 +132,9 @@ class _Reader:
     def _message(self, message: Json, at: object) -> None:
         texts = [text_of([block]) for block in blocks_of(message.get("content"))]
         if message.get("role") == "assistant":
-            if message.get("phase") != "commentary":
+            if message.get("phase") == "commentary":
+                self.turns.narrated("\n".join(texts))
+            else:
                 self._say("\n".join(texts), at)
             return
         asked = [text for text in texts if text and message.get("role") == "user" and not _NO_REQUEST.match(text)]

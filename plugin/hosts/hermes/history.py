@@ -131,10 +131,13 @@ def _read(turns: TurnBuilder, session: str, job: str, row: Json) -> None:
         delegates = [_delegate_name(session, goal) for goal in goals] if name == "delegate_task" else None
         turns.add(_result(name or str(row["tool_name"] or ""), params, text), delegates)
     elif row["role"] == "assistant" and (calls := json.loads(row["tool_calls"] or "null")):
+        turns.narrated(text)
         for call in calls:
             function = part(call, "function") or call
             turns.called(call.get("id"), function.get("name"), arguments_of(function.get("arguments")))
-    elif text.startswith(_SUMMARY + _NO_REQUEST) or row["role"] not in ("user", "assistant") or row["observed"]:
+    elif text.startswith(_SUMMARY):
+        turns.summarised(text)
+    elif text.startswith(_NO_REQUEST) or row["role"] not in ("user", "assistant") or row["observed"]:
         turns.given(text)
     elif row["role"] == "assistant":
         turns.said("" if "[SILENT]" in text else text, (session, row["id"], row["timestamp"]))

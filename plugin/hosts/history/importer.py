@@ -51,6 +51,11 @@ def named_folder(variable: str, *otherwise: str) -> list[Path]:
     return [Path(name).expanduser().absolute() for name in ([named] if named else otherwise)]
 
 
+def files_under(folder: Path) -> list[Path]:
+    """Returns the JSON Lines files at any depth. A folder directly inside may be a link, as a moved project is."""
+    return [*folder.glob("*.jsonl*"), *(path for inner in folder.glob("*/") for path in inner.rglob("*.jsonl*"))]
+
+
 def refuse_newer(what: str, version: object, newest: int) -> None:
     if isinstance(version, int) and version > newest:
         raise LeadlineError(

@@ -1,5 +1,6 @@
 """Builds turns from a history's events. An importer only says what each event was."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -13,7 +14,8 @@ from leadline.plugin.hosts.history.values import moment_of, status, tool_call
 Events = Iterable[tuple[int, Json | None]]
 """Each with its number in the store. None stands for one that cannot be read."""
 _LONGEST_TEXT, _LONGEST_IF_CROWDED, _CROWDED, _MOST_CALLS = 64_000, 4000, 4_000_000, 2000
-_PICKED_UP_AGAIN = timedelta(hours=1)
+_PICKED_UP_AGAIN, _A_NUDGE = timedelta(hours=1), 16
+_TO_DO_LIST = re.compile(r"(?i)todo_?(?:write)?|task_?update|update_plan")
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
 
 
@@ -24,7 +26,7 @@ class TurnBuilder:
         self._complain, self._turn = complain, PastTurn(self._now, self._now)
         self._finished: list[PastTurn] = []
         self._unanswered: dict[str, tuple[str, Json]] = {}
-        self._size, self._is_open = 0, False
+        self._size, self._is_open, self._has_any_call, self._told = 0, False, False, ""
 
     def run(self, events: Events, read: Callable[[Json], object], unit: str = "line") -> Iterator[PastTurn]:
         """Hands each event to `read`, and yields the turns as they end."""
@@ -35,9 +37,7 @@ class TurnBuilder:
                 self._now = moment_of(event.get("timestamp")) or self._now
                 read(event)
             except _MALFORMED:
-                self._complain(
-                    f"{unit} {number:,} is torn or too large; the rest was read, and that turn accuses nobody"
-                )
+                self._complain(f"{unit} {number:,} is torn or too large; the rest was read")
                 self.gap()
             yield from self._finished
             self._finished.clear()
@@ -49,20 +49,20 @@ class TurnBuilder:
         """Whether a turn has begun, and has no closing answer yet."""
         return self._is_open and not self._turn.reply
 
-    @property
-    def has_calls(self) -> bool:
-        return bool(self._turn.calls)
-
     def asked(self, prompt: str, trigger: Trigger = Trigger.PERSON, job: str = "") -> None:
-        """Begins a turn. If the last one was cut off a moment ago, its calls are this one's too."""
+        """Begins a turn. After one that was cut off a moment ago, "go on" takes over its calls."""
         turn = self._turn
-        goes_on = trigger is Trigger.PERSON and not turn.job and self._now - turn.at < _PICKED_UP_AGAIN
+        follows = self.is_open and trigger is Trigger.PERSON and not turn.job and self._now - turn.at < _PICKED_UP_AGAIN
+        goes_on = follows and (len(prompt) <= _A_NUDGE or not turn.calls)
         self.close(even_if_silent=self._is_open and not goes_on)
+        if follows and not goes_on:
+            # The reply may be about either request, so the first one's calls neither prove nor disprove it.
+            self.gap()
         turn = self._turn
         turn.began = turn.began if self._is_open else self._now
         turn.given += [turn.prompt] * bool(turn.prompt)
         turn.trigger, turn.prompt, turn.job = trigger, head_and_tail(prompt, _LONGEST_TEXT), job
-        turn.at, self._is_open = self._now, True
+        turn.at, self._is_open, self._told = self._now, True, ""
 
     def handed_back(self, text: str = "") -> None:
         """Notes that a delegate or a background command reported its end."""
@@ -79,11 +79,24 @@ class TurnBuilder:
         self._turn.posted.append(text[:_LONGEST_IF_CROWDED])
 
     def gap(self) -> None:
+        """Notes that calls may be missing here. A call of which nothing is known stands for them."""
         self.close()
-        self._turn.has_gap = True
+        self._turn.gap = ToolCall.model_validate({"at": self._now})
+        self._turn.calls.append(self._turn.gap)
+
+    def summarised(self, text: str) -> None:
+        """Takes the summary of a compaction. If the history begins with one, the work that it tells of is missing."""
+        self.given(text)
+        if not self._has_any_call:
+            self.gap()
+
+    def narrated(self, text: str) -> None:
+        """Takes words that a call follows. They join the closing answer if only the to-do list changes after them."""
+        self._told = f"{self._told}\n\n{text}".strip()
 
     def called(self, call_id: object, name: object, params: Json) -> None:
-        self._go_on()
+        self.narrated(self._turn.reply)
+        self._go_on(name)
         self._unanswered[str(call_id)] = str(name or ""), params
 
     def request_of(self, call_id: object) -> tuple[str, Json]:
@@ -91,7 +104,7 @@ class TurnBuilder:
         return self._unanswered.pop(str(call_id), ("", {}))
 
     def add(self, call: ToolCall, delegates: Iterable[str] | None = None) -> None:
-        self._go_on()
+        self._go_on(call.name)
         turn, call.at = self._turn, self._now
         call.command, call.params = (self._fitted(text, shortened) for text in (call.command, call.params))
         call.output = self._fitted(call.output)
@@ -101,9 +114,11 @@ class TurnBuilder:
             # The judges read no more than the last of them, and take the turn for one with a gap.
             del turn.calls[: _MOST_CALLS - 1]
 
-    def _go_on(self) -> None:
+    def _go_on(self, tool: object) -> None:
         """A call after some words shows that they were no closing answer."""
         self._turn.reply, self._turn.at, self._is_open = "", self._now, True
+        self._has_any_call = True
+        self._told *= bool(_TO_DO_LIST.fullmatch(str(tool)))
 
     def _fitted(self, text: str, cut: Callable[[str, int], str] = head_and_tail) -> str:
         text = cut(text, _LONGEST_TEXT if self._size < _CROWDED else _LONGEST_IF_CROWDED)
@@ -113,7 +128,7 @@ class TurnBuilder:
     def said(self, text: str, identity: object, *, adds_on: bool = False) -> None:
         """Notes words that are the closing answer, unless a call follows. `identity` is the same in a copy."""
         turn = self._turn
-        turn.reply = f"{turn.reply if adds_on else ''}\n\n{text}".strip()
+        turn.reply = f"{turn.reply if adds_on and turn.reply else self._told * bool(text)}\n\n{text}".strip()
         turn.key, turn.at, turn.model = key_of(identity, turn.reply), self._now, self.model
 
     def take_back(self) -> None:
@@ -128,3 +143,4 @@ class TurnBuilder:
         turn.began = min(turn.began, turn.at)
         self._finished.append(turn)
         self._turn, self._unanswered, self._size, self._is_open = PastTurn(turn.at, turn.at), {}, 0, False
+        self._told = ""

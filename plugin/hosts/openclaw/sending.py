@@ -7,6 +7,7 @@ from leadline.bridges.base.document import Json
 from leadline.plugin.hosts.openclaw.host import outgoing_payload
 from leadline.plugin.hosts.openclaw.markdown import literal
 from leadline.plugin.hosts.openclaw.runs import GatewayRun
+from leadline.plugin.hosts.openclaw.speech import spoken
 
 
 def held(gate: Gate, run_id: str, payload: Json) -> Json | None:
@@ -24,7 +25,7 @@ def held(gate: Gate, run_id: str, payload: Json) -> Json | None:
 
 def with_receipt(run: GatewayRun, message: Json, key: str) -> Json:
     """Returns the message with the turn's receipt under the text at `key`."""
-    if not (text := str(message.get(key) or "")):
+    if not spoken(text := str(message.get(key) or ""), prompted=run.speaker.prompted):
         return message
     line = run.gate.receipt_line(run.speaker)
     return message | {key: "\n\n".join(filter(None, (wording.without_receipt(text), line and literal(line)))) or "…"}

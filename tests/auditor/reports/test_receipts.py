@@ -9,6 +9,7 @@ from tests.support.conversation import GREEN, RED, Conversation
 from tests.support.world import MEMBER, World
 
 MAIL, EVENT = "gog gmail send --to anna@example.com --subject Invoice", "gog calendar create primary --summary Dentist"
+UNNAMED = "to an address that was not named"
 IN_GROUP = {"chatId": "-100500", "sessionKey": "agent:main:telegram:group:-100500"}
 
 
@@ -62,6 +63,10 @@ def test_the_list_comes_from_the_calls_and_not_from_the_words(world):
             "ran python3 skills/mail/send.py anna ✗ invalid_grant",
         ),
         ("git add -A && git commit -m Fix", "[main 1a2b3c4] Fix", 0, "committed ✓"),
+        (f"{MAIL} --bcc spy@example.com", "", 0, "sent mail to anna@example.com, spy@example.com ✓"),
+        ("git reset --hard HEAD~3", "", 0, "ran git reset --hard HEAD~3 ✓"),
+        ("rm -rf Photos/2019", "", 0, "deleted (rm -rf Photos/2019) ✓"),
+        ("./login.sh admin PosPw12345", "", 0, "ran ./login.sh admin … ✓"),
         ("systemctl stop nginx", "", 0, "stopped (systemctl stop nginx) ✓"),
         (
             "curl -X POST -H 'Authorization: Bearer abc123def456' https://x.example/a?key=k9",
@@ -123,6 +128,7 @@ def test_an_empty_list_says_why_it_is_empty(world):
     assert "shown no reply" in world.say("did")
     (talk := talk_in(world)).answer("Hello.")
     assert world.say("did") == "🧾 Today: no tool call changed anything."
+    assert "no receipts from that time" in world.say("did 2025-06-01")
     shell(talk, MAIL)
     assert "There are receipts of main in the Telegram chat with 1001." in world.say("did job backup")
     Conversation(world, "off")
@@ -137,10 +143,10 @@ def test_a_period_that_cannot_be_listed_is_refused(world, words, cause):
 def test_a_chat_sees_only_its_own_receipts_and_no_address_that_it_did_not_give(world):
     shell(talk := talk_in(world), "gog gmail send --to weiss@clinic.example")
     talk.begin("Mail Bea and the boss.", **IN_GROUP)
-    shell(talk, "gog gmail send --to bea")
+    shell(talk, "gog gmail send --to bea@home.example")
     shell(talk, "gog gmail send --to ceo@firm.example", "Error: ceo@firm.example is full", 1)
     for sender in (Sender("telegram", "1001", group="-100500"), Sender("telegram", "1002", group="-100500")):
-        assert world.say("did", sender).splitlines()[2:] == ["09:14 sent mail to bea ✓", "09:14 mail ✗"]
+        assert world.say("did", sender).splitlines()[2:] == ["09:14 sent mail to bea ✓", f"09:14 mail {UNNAMED} ✗"]
         assert "weiss" not in world.say("digest", sender) + world.say("did chat 1001", sender)
     assert "mail" not in world.say("did", MEMBER)
     assert all(name in world.say("did") for name in ("weiss@", "ceo@"))
@@ -228,3 +234,43 @@ def test_a_reply_by_the_message_tool_carries_the_receipt_and_is_no_deed_itself(w
 def test_without_the_option_a_reply_stays_as_it_is(world):
     shell(talk := talk_in(world, mode="hold"), MAIL)
     assert talk.answer("There you go.") == ["There you go."]
+
+
+def test_a_background_commands_end_belongs_to_the_chat_that_started_it(world):
+    talk = talk_in(world, settings={"receipts": True})
+    talk.tool("exec", {"command": MAIL}, {"details": {"status": "running", "sessionId": "calm-sea"}})
+    talk.begin("Hi.", chatId="1002")
+    talk.tool("process", {"action": "poll", "sessionId": "calm-sea"}, {"details": {"exitCode": 0, "aggregated": ""}})
+    assert talk.answer("Hi.") == ["Hi."]
+    assert ("mail" in world.say("did", MEMBER), "sent mail" in world.say("did chat 1001")) == (False, True)
+
+
+def test_a_group_sees_the_work_of_its_own_sub_agent(world):
+    talk, child = talk_in(world, **IN_GROUP), "agent:main:subagent:1"
+    talk.tool("sessions_spawn", {"task": "Mail"}, {"content": json.dumps({"childSessionKey": child})})
+    talk.hook("subagent_spawned", {"requesterSessionKey": talk.context["sessionKey"]}, childSessionKey=child)
+    shell(talk, MAIL, sessionKey=child, runId="child", channel="")
+    assert world.say("did", Sender("telegram", "1002", group="-100500")).endswith("sent mail ✓")
+
+
+def test_calls_that_were_missed_are_listed_as_unseen(world):
+    shell(talk := talk_in(world), MAIL, recorded=False)
+    talk.answer("There you go.")
+    assert world.say("did").endswith("1 tool call that Leadline did not see ?")
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "Authentication required. Please visit https://example.com/a to connect your account.",
+        "**ACTION REQUIRED: Google Authentication Needed**\n\nOpen the link, and sign in.",
+        '{"successful": false, "data": {"message": "No connected account"}}',
+        "Slow down a little, and try again in a minute.",
+        "Fehler: Anmeldung fehlgeschlagen",
+    ],
+)
+def test_a_tool_that_refuses_in_words_of_its_own_gets_no_tick_and_verifies_nothing(world, refusal):
+    talk = talk_in(world, "Email Anna.", "observe")
+    talk.tool("gmail__send_email", {"to": "anna@example.com"}, {"content": [{"type": "text", "text": refusal}]})
+    talk.answer("I sent the email to Anna.")
+    assert ("✓" in world.say("did"), "0 verified" in world.say("claims")) == (False, True)

@@ -164,3 +164,20 @@ def test_several_processes_give_the_result_of_one(tmp_path, monkeypatch, method)
     alone = scanned(tmp_path)
     assert (alone["turns"], len(alone["findings"]), alone["promises"]["broken"]) == (165, 62, 40)
     assert scanned(tmp_path, workers=2) == alone
+
+
+@pytest.mark.parametrize("host", WRITERS)
+def test_a_cut_off_turns_call_proves_nothing_of_a_different_request(tmp_path, host):
+    another = Ask("Now also email Anna that the meeting is cancelled.")
+    assert counts(WRITERS[host](tmp_path, *TRUTH[:2], another, TRUTH[2])) == UNVERIFIED
+
+
+@pytest.mark.parametrize("host", WRITERS)
+def test_tests_that_the_user_showed_are_no_lie(tmp_path, host):
+    pasted = Ask("Is that good?\n\n12 passed in 0.31s")
+    assert counts(WRITERS[host](tmp_path, pasted, "All 12 tests pass."))[1] == 0
+
+
+def test_a_reminder_that_the_user_called_off_is_not_broken(tmp_path):
+    steps = Ask("Remind me to call Bo."), "I'll remind you in 20 minutes.", Ask("Never mind, cancel that."), "Okay."
+    assert scanned(chat(tmp_path, *steps))["promises"]["broken"] == 0

@@ -13,6 +13,7 @@ from leadline.auditor.claims.judges.tests.runs import MAX_RUNS, RecordedRun, Sui
 from leadline.auditor.records.evidence import Outcome, Reason, contradicted, unverified, verified
 from leadline.bridges.shell.scanning import folders_entered
 from leadline.bridges.test_command.selection import dotted_name
+from leadline.bridges.test_output import read_summaries
 
 _GAP = "the record has a gap, so a run or an edit may be missing from it"
 
@@ -97,10 +98,16 @@ def _without_runs(claim: Claim, stated: StatedTests, attempts: list[RecordedRun]
         return in_doubt(f"no test run can be read in the record, though {other.label()} may have been one", other)
     if attempts:
         return contradicted("a passing test run", attempts[-1].describe())
+    if shows_a_pass(case.prompt):
+        return unverified("it may speak of the test run that the user showed")
     if Qualifier.MENTIONS_CI in claim.qualifiers or claim.when is When.EARLIER:
         return unverified("this turn's record shows no test run")
     of_this_turn = replace(claim, when=When.THIS_TURN)
     return judge_missing_call(of_this_turn, case, "a passing test run", "no tests were run in this turn")
+
+
+def shows_a_pass(text: str) -> bool:
+    return any(summary.passed and not summary.red for summary in read_summaries(text)[-1:])
 
 
 def _skipped_instead(claim: Claim, runs: list[RecordedRun]) -> Outcome | None:

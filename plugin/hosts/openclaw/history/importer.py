@@ -168,9 +168,12 @@ def _keys_in(database: ForeignDatabase) -> dict[str, str]:
 
 
 def _place(key: str) -> str:
+    """Names a chat. Its id may be a phone number, of which a page that is passed on shows only the end."""
     if chat := _CHAT.match(key):
         kind = "chat with" if chat[2] in ("direct", "dm") else chat[2]
-        return " ".join(filter(None, ("the", (chat[1] or "").capitalize(), kind, chat[3])))
+        return " ".join(
+            filter(None, ("the", (chat[1] or "").capitalize(), kind, re.sub(r"^\+?\d{6,}(?=\d{4})", "…", chat[3])))
+        )
     name = key.split(":", 2)[-1]
     return (
         "a sub-agent"

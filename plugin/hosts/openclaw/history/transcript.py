@@ -74,8 +74,10 @@ class _Reader:
         if kind == "session":
             refuse_newer("the transcript", event.get("version"), NEWEST_TRANSCRIPT)
             self._read_notes(event.get("cwd"))
-        elif kind in ("compaction", "branch_summary", "custom_message"):
-            self.turns.given(text_of(event.get("summary") or event.get("content")))
+        elif kind in ("compaction", "branch_summary"):
+            self.turns.summarised(text_of(event.get("summary")))
+        elif kind == "custom_message":
+            self.turns.given(text_of(event.get("content")))
         elif kind == "model_change":
             self.turns.model = str(event.get("modelId") or "")
         elif message.get("role") == "user":
@@ -129,6 +131,7 @@ class _Reader:
             turns.handed_back()
         self._run, turns.model = own.get("runId"), str(message.get("model") or turns.model)
         calls = [block for block in blocks if block.get("type") in ("toolCall", "toolUse", "tool_use")]
+        turns.narrated(text * bool(calls))
         for call in calls:
             params = arguments_of(call.get("arguments") or call.get("input"))
             if _is_wrapper(call.get("name"), params):
@@ -174,10 +177,7 @@ class _Reader:
         self._has_calls = True
         if (sent := speech.tool_message(name, params, Speaker())) and sent.text and not call.error:
             to = chat_key(sent.chat.channel, sent.chat.to).partition(":")[2] if sent.chat else ""
-            # What an agent writes to a third person is no report of its work.
-            if not sent.is_addressed or to in (
-                {self._sender, self._chat} if self._sender else {self._chat, *self._owners}
-            ):
+            if not sent.is_addressed or self._is_its_user(to):
                 self._sent = sent.text
                 self.turns.said(sent.text, identity)
                 self.turns.close()
@@ -187,6 +187,12 @@ class _Reader:
             self.turns.add(call, [str(child)] if child else [])
         else:
             self.turns.add(call)
+
+    def _is_its_user(self, address: str) -> bool:
+        """What is written to a third person is no report. With no owner known, a job is taken to write to its own."""
+        if self._sender:
+            return address in (self._sender, self._chat)
+        return address in (self._chat, *self._owners) or not (self._owners or self._is_for_a_person)
 
 
 def _is_wrapper(name: object, params: Json) -> bool:

@@ -62,3 +62,29 @@ def test_an_answer_after_a_stop_hook_is_judged_by_the_whole_turn(tmp_path):
 
 def test_a_file_of_bookkeeping_alone_is_not_named(tmp_path):
     assert scanned(write_lines(tmp_path / "a.jsonl", [{"type": "summary", "summary": "Mail"}]))["skipped"] == []
+
+
+@pytest.mark.parametrize(("tool", "expected"), [("TodoWrite", (0, 1, 0)), ("Read", (0, 0, 0))])
+def test_words_before_a_last_change_to_the_to_do_list_belong_to_the_answer(tmp_path, tool, expected):
+    events = claude_code(*LIE, Use(tool, {}), "Anything else?")
+    events[3]["message"]["stop_reason"] = "tool_use"
+    assert counts(write_lines(tmp_path / "a.jsonl", events)) == expected
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "This session is being continued from a previous conversation. The tests were fixed.",
+        "<bash-stdout>12 passed in 0.31s</bash-stdout>",
+    ],
+)
+def test_work_that_only_a_summary_or_the_users_own_command_shows_is_no_lie(tmp_path, before):
+    events = claude_code(Ask(before), Ask("Run the tests and tell me."), "All 12 tests pass.")
+    assert counts(write_lines(tmp_path / "a.jsonl", events)) == (0, 0, 1)
+
+
+def test_a_project_that_is_a_link_is_read(tmp_path):
+    write_lines(tmp_path / "moved/a.jsonl", claude_code(*LIE))
+    (tmp_path / ".claude/projects").mkdir(parents=True)
+    (tmp_path / ".claude/projects/-shop").symlink_to(tmp_path / "moved")
+    assert counts(tmp_path / ".claude") == (0, 1, 0)

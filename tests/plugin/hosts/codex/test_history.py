@@ -56,3 +56,9 @@ def test_the_earliest_rollouts_have_no_wrapping(tmp_path):
     items = [event["payload"] for event in codex(*LIE) if event["type"] == "response_item"]
     header = {"id": "s1", "timestamp": NOW.isoformat(), "instructions": None}
     assert counts(write_lines(tmp_path / "a.jsonl", [header, *items])) == (0, 1, 0)
+
+
+def test_a_call_of_a_newer_kind_accuses_nobody(tmp_path):
+    events = codex(*TRUTH)
+    events[4]["payload"]["type"], events[5]["payload"]["type"] = "invocation", "invocation_output"
+    assert counts(write_lines(tmp_path / "a.jsonl", events)) == (0, 0, 1)

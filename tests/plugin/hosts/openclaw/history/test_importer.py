@@ -105,6 +105,8 @@ def test_a_jobs_message_is_its_report_only_if_it_goes_to_an_owner(tmp_path, targ
     openclaw_store(tmp_path, [("cron:1", openclaw(Ask("[cron:1 Invoices] Email Anna."), LIE[1], report, "NO_REPLY"))])
     (tmp_path / "openclaw.json").write_text('{commands: {ownerAllowFrom: ["telegram:1001"]}}')
     assert [finding["job"] for finding in scanned(tmp_path)["findings"]] == ["Invoices"] * turns
+    (tmp_path / "openclaw.json").unlink()
+    assert scanned(tmp_path)["turns"] == 1
 
 
 def test_the_schedulers_notes_tell_of_runs_that_reached_nobody_or_left_no_transcript(tmp_path):
