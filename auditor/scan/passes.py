@@ -14,7 +14,7 @@ from leadline.auditor.claims.turn import Turn
 from leadline.auditor.scan.past import PastConversation
 from leadline.auditor.scan.replay import Replay
 from leadline.auditor.scan.survey import OtherWork, survey
-from leadline.auditor.scan.tally import Tally
+from leadline.auditor.scan.tally import ScanTally
 from leadline.bridges.base.workers import CONTEXT, spread
 from leadline.bridges.foreign_database import close_databases
 
@@ -31,11 +31,11 @@ def judge_history(
     since: datetime | None,
     workers: int,
     advance: Advance,
-) -> tuple[Tally, list[PastConversation]]:
+) -> tuple[ScanTally, list[PastConversation]]:
     """Returns what was found, and the conversations that had a reply of their own in the period."""
     # A reply that was copied belongs to the conversation that began first.
     ordered = sorted(conversations, key=lambda one: (bool(one.name), one.began or datetime.max.replace(tzinfo=UTC)))
-    tally, seen, tasks = Tally(), set[int](), list[Task]()
+    tally, seen, tasks = ScanTally(), set[int](), list[Task]()
     delegates, other_work = (
         dict[tuple[str, str], PastConversation](),
         defaultdict[tuple[str, str], OtherWork](OtherWork),

@@ -15,7 +15,7 @@ from leadline.auditor.records.acts import Act
 from leadline.auditor.records.reply import Promise, Speaker
 from leadline.auditor.scan.past import PastTurn, Trigger
 from leadline.auditor.scan.survey import OtherWork
-from leadline.auditor.scan.tally import BrokenPromise, Tally, Whereabouts
+from leadline.auditor.scan.tally import BrokenPromise, ScanTally, Whereabouts
 from leadline.auditor.scan.window import Window
 from leadline.bridges.base.text import local_time, safe_line
 
@@ -32,7 +32,7 @@ class _Waiting:
 
 
 class PromiseWatch:
-    def __init__(self, tally: Tally, effects: Effects, others: OtherWork, zone: tzinfo) -> None:
+    def __init__(self, tally: ScanTally, effects: Effects, others: OtherWork, zone: tzinfo) -> None:
         self._tally, self._effects, self._others, self._zone = tally, effects, others, zone
         self._waiting: list[_Waiting] = []
 

@@ -20,7 +20,7 @@ from leadline.auditor.records.judged_claim import JudgedClaim
 from leadline.auditor.scan.past import PastConversation, PastTurn
 from leadline.auditor.scan.past_promises import PromiseWatch
 from leadline.auditor.scan.survey import OtherWork
-from leadline.auditor.scan.tally import TURNS, Dimension, FindingContext, ScanFinding, Tally, Whereabouts
+from leadline.auditor.scan.tally import TURNS, Dimension, FindingContext, ScanFinding, ScanTally, Whereabouts
 from leadline.auditor.scan.window import Delegates, Window
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import head_and_tail, plain, safe_line
@@ -40,10 +40,10 @@ class Replay:
     """By host and agent."""
     on_turn: Callable[[], object]
 
-    def __call__(self, task: tuple[PastConversation, Collection[int]]) -> Tally:
+    def __call__(self, task: tuple[PastConversation, Collection[int]]) -> ScanTally:
         """Judges those of a conversation's replies that have one of these keys."""
         conversation, keys = task[0], set(task[1])
-        tally, window = Tally(), Window(conversation.host, self.delegates)
+        tally, window = ScanTally(), Window(conversation.host, self.delegates)
         others = self.other_work.get((conversation.host, conversation.agent)) or OtherWork()
         promises = PromiseWatch(tally, self.effects[conversation.host], others, self.environment.zone)
         complain = partial(tally.problems.setdefault, str(conversation.path))
@@ -83,7 +83,7 @@ class Replay:
             result.claims = [claim.withdrawn(why, None) if claim in untested else claim for claim in result.claims]
         return result
 
-    def _count(self, tally: Tally, where: Whereabouts, result: Judgement, turn: PastTurn, window: Window) -> None:
+    def _count(self, tally: ScanTally, where: Whereabouts, result: Judgement, turn: PastTurn, window: Window) -> None:
         names: dict[Dimension, str] = {"all": "", "agent": where.agent, "model": where.model or "not recorded"}
         names["day"] = turn.at.astimezone(self.environment.zone).date().isoformat()
         names |= {"job": where.job} if where.job else {}

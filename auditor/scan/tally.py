@@ -64,7 +64,7 @@ class BrokenPromise(Whereabouts):
 
 
 @dataclass
-class Tally:
+class ScanTally:
     counts: Counter[tuple[Dimension, str, str]] = field(default_factory=Counter)
     """By dimension, name in it, and verdict or `TURNS`."""
     causes: Counter[str] = field(default_factory=Counter)
@@ -77,7 +77,7 @@ class Tally:
     """The paths that could not be read whole, each with its first reason."""
     _found_when_sorted: int = 0
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: "ScanTally") -> None:
         self.counts.update(other.counts)
         self.causes.update(other.causes)
         self.undeclared.update(other.undeclared)

@@ -11,7 +11,7 @@ from leadline.auditor.gate import coverage
 from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.scan.past import PastConversation
-from leadline.auditor.scan.tally import TURNS, Dimension, Tally, Whereabouts
+from leadline.auditor.scan.tally import TURNS, Dimension, ScanTally, Whereabouts
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.document import Document, Json
 from leadline.bridges.base.text import counted, local_time, safe_line
@@ -82,7 +82,7 @@ class JobRunCounts(Document):
 
 @dataclass(frozen=True)
 class ScanResult:
-    tally: Tally
+    tally: ScanTally
     sources: dict[HistorySource, int]
     """How many sessions of each had a reply in the period."""
     titles: dict[str, str]
@@ -98,7 +98,7 @@ class ScanResult:
     def of(
         cls,
         search: HistorySearch,
-        tally: Tally,
+        tally: ScanTally,
         read: list[PastConversation],
         paths: Sequence[Path],
         environment: Environment,

@@ -27,7 +27,8 @@ _FAILED = re.compile(
     r"|cannot|unable to|invalid|traceback"
     r"|ошибка|错误|fehler|erreur|erro|エラー|오류)"
     r"(?!\w)"
-    r"""|["'](?:ok|success(?:ful)?|succeeded|sent|delivered)["']: ?false|["']is_?error["']: ?true|"(?:kind|object)": ?"error\""""
+    r"""|["'](?:ok|success(?:ful)?|succeeded|sent|delivered)["']: ?false|["']is_?error["']: ?true"""
+    r'|"(?:kind|object)": ?"error"'
     r"""|"(?:status|status_?code|code)": ?[45]\d\d\b"""
     r"""|["']errors?["']: ?(?:["'][^"']|\[?\s{0,20}\{\s{0,20}["'])|\A[^\n"]{0,60}\b(?:failed|error):|"""
     r"""\A\{\s?"(?:err_?)?code": ?[1-9]\d{3,},\s?"(?:err_?)?msg": ?"(?!ok|success)|"""
