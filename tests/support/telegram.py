@@ -119,9 +119,10 @@ class BotApi:
         with self._changed:
             self.outage, self._faults = False, []
 
-    def say(self, text, user=OPERATOR, *, chat=None, thread=None):
+    def say(self, text, user=OPERATOR, *, chat=None, thread=None, as_chat=None):
         message = {"message_id": next(self._ids), "date": int(time.time()), "from": _user(user), "text": text}
         message |= {"chat": _chat(int(chat or user)), **_topic(thread)}
+        message |= {"sender_chat": _chat(as_chat)} if as_chat else {}
         if text.startswith("/"):
             message["entities"] = [{"type": "bot_command", "offset": 0, "length": units(text.split()[0])}]
         self._publish("message", message)

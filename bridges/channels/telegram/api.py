@@ -2,8 +2,10 @@
 
 import asyncio
 import functools
+import re
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
+from http import HTTPStatus
 from typing import TYPE_CHECKING, TypeVar
 
 from leadline.bridges.base import secrets
@@ -15,11 +17,13 @@ from leadline.bridges.http.unlogged import unlogged
 if TYPE_CHECKING:
     from ssl import SSLContext
 
+    from httpx import Response
     from telegram import Bot
 
 CALL_SECONDS = 20.0
 _DEFAULT_ROOT = "https://api.telegram.org"
 _LOST_TOPIC = ("thread not found", "topic_closed", "topic_deleted")
+_TOKEN = re.compile(r"\d+:[\w-]+")
 
 T = TypeVar("T")
 
@@ -64,20 +68,26 @@ class BotApi:
         from telegram import Bot
         from telegram.request import HTTPXRequest
 
+        status = 0
+
+        # The library raises the same error for 401 and 404, and does not say which it got.
+        async def note_status(response: "Response") -> None:
+            nonlocal status
+            status = response.status_code
+
         try:
             with unlogged():
-                request = HTTPXRequest(
-                    connect_timeout=CALL_SECONDS, read_timeout=CALL_SECONDS, httpx_kwargs={"verify": _ssl_context()}
-                )
+                options = {"verify": _ssl_context(), "event_hooks": {"response": [note_status]}}
+                request = HTTPXRequest(connect_timeout=CALL_SECONDS, read_timeout=CALL_SECONDS, httpx_kwargs=options)
                 async with request, asyncio.timeout(CALL_SECONDS + extra_seconds):
                     bot = Bot(self._token, f"{self._root}/bot", request=request, get_updates_request=request)
                     return await action(bot)
         except Exception as error:
-            failure = self._translate(error)
+            failure = self._translate(error, status)
         # Raised out here so that the original, which may hold the token, is not even its context.
         raise failure
 
-    def _translate(self, error: Exception) -> DeliveryError:
+    def _translate(self, error: Exception, status: int) -> DeliveryError:
         from telegram import error as errors
 
         said = one_line(secrets.mask(str(error).replace(self._token, secrets.MASK)), 200).rstrip(":.")
@@ -88,6 +98,10 @@ class BotApi:
                 wait = error.retry_after
                 seconds = wait.total_seconds() if isinstance(wait, timedelta) else float(wait)
                 return DeliveryError(f"Telegram asks for a pause of {seconds:.0f} s.", retry_after=seconds)
+            case errors.InvalidToken() if status == HTTPStatus.NOT_FOUND:
+                # Telegram's own 404 is for a token so malformed that the address names no bot.
+                odd = "" if _TOKEN.fullmatch(self._token) else " Also, telegram.botToken is not of the form 123:ABC."
+                return DeliveryError(f"The Bot API was not found (404); check telegram.apiRoot and any proxy.{odd}")
             case errors.InvalidToken():
                 return DeliveryError("Telegram rejected the bot token; check telegram.botToken.", permanent=True)
             case errors.Conflict():

@@ -8,6 +8,7 @@ import re
 import threading
 import traceback
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from leadline.bridges.base.secrets import mask
@@ -30,6 +31,11 @@ _ANSWER_LIMIT = 200
 _NOTICE_LIMIT = 1000
 _COMMAND = re.compile(r"\s*/planner(?:@(\w+))?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 _FAILED = "Leadline could not do that. Its log says why."
+_NOBODY = "anonymous"
+_ANONYMOUS = (
+    "You wrote in the name of a group or channel, so Leadline cannot tell whether you are an operator. "
+    "To decide something, press a button or write under your own name."
+)
 _log = logging.getLogger(__name__)
 
 
@@ -125,11 +131,13 @@ class CommandBot:
             return
         if command[1] and command[1].lower() != self._poller.username.lower():
             return
+        # All who write in a chat's name, such as anonymous admins, share a user id, which must never be an operator's.
+        sender = _NOBODY if message.sender_chat else str(message.from_user.id)
         reply: Message | None = Message(_FAILED)
         with _logging_errors("/planner"):
-            reply = self._on_command(str(message.from_user.id), str(message.chat_id), (command[2] or "").strip())
+            reply = self._on_command(sender, str(message.chat_id), (command[2] or "").strip())
         if reply:
-            self._reply(message, reply)
+            self._reply(message, replace(reply, text=f"{reply.text}\n\n{_ANONYMOUS}") if message.sender_chat else reply)
 
     def _reply(self, to: "telegram.Message", reply: Message) -> None:
         topic = to.message_thread_id if to.is_topic_message else None

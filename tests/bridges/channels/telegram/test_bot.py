@@ -71,6 +71,15 @@ def test_other_messages_and_unwanted_senders_get_no_answer(api, start):
     assert (heard, len(api.messages)) == (["stranger", "last"], 1)
 
 
+@pytest.mark.parametrize(("shared_id", "as_chat"), [(1087968824, -100), (136817688, -200)])
+def test_one_who_writes_in_a_chats_name_has_no_user_id_and_is_told_why(api, start, shared_id, as_chat):
+    start()
+    api.say("/planner ack 1", user=shared_id, chat=-100, as_chat=as_chat)
+    answer, note = api.wait_for().text.split("\n\n")
+    assert answer == "anonymous in -100: [ack 1]"
+    assert "write under your own name" in note
+
+
 def test_a_decision_is_answered_and_written_on_the_message(api, start):
     api.allowed_updates = ["message"]
     start()

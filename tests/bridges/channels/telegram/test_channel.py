@@ -63,12 +63,27 @@ def test_a_retry_goes_on_from_the_part_that_failed(api):
 
 @pytest.mark.parametrize(
     ("status", "permanent"),
-    [(400, True), (401, True), (403, True), (404, True), (409, False), (429, False), (500, False), (502, False)],
+    [(400, True), (401, True), (403, True), (404, False), (409, False), (429, False), (500, False), (502, False)],
 )
 def test_only_errors_that_a_retry_cannot_mend_are_permanent(api, status, permanent):
     api.fail(status)
     assert failure(channel(api)).permanent is permanent
     assert api.messages == []
+
+
+@pytest.mark.parametrize("description", ["Not Found", "no route", "Unauthorized"])
+def test_a_404_blames_the_address_and_the_next_try_can_succeed(api, description):
+    api.fail(404, description)
+    sender = channel(api)
+    assert str(failure(sender)) == "The Bot API was not found (404); check telegram.apiRoot and any proxy."
+    sender.send(Message("Back"))
+    assert [sent.text for sent in api.messages] == ["Back"]
+
+
+def test_a_404_names_the_token_only_if_it_is_malformed(api):
+    api.token = "no-colon"
+    api.fail(404)
+    assert "telegram.botToken is not of the form" in str(failure(channel(api)))
 
 
 def test_delivery_resumes_after_an_outage(api):
