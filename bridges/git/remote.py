@@ -19,6 +19,8 @@ from leadline.bridges.http.guard import RefusedError, permitted_addresses
 
 _TIMEOUT_SECONDS = 25
 _SCP_STYLE = re.compile(r"(?:[^/@]+@)?(\[[^\]]+\]|[^/:]+):")
+_REDIRECTED = re.compile(r"returned error: 30[12378]")
+_REFS = "/info/refs"
 
 
 def local_path(address: str, repository: Repository) -> Path | None:
@@ -33,6 +35,19 @@ def local_path(address: str, repository: Repository) -> Path | None:
 def host_of(address: str) -> str:
     scp = None if "://" in address else _SCP_STYLE.match(address)
     return scp[1].strip("[]") if scp else urlsplit(address).hostname or ""
+
+
+def moved_address(address: str, refs_url: str) -> str:
+    """Returns where a remote is now, given the URL at which its list of refs was found."""
+    old, new = urlsplit(address), urlsplit(refs_url)
+    if not new.path.endswith(_REFS):
+        raise GitError("it redirects to a page that is no repository")
+    if (old.scheme, new.scheme) == ("https", "http"):
+        raise GitError("it redirects from https to http")
+    server = new.netloc.rpartition("@")[2]
+    # A password in the address is for that server alone.
+    is_same = (old.scheme, old.netloc.rpartition("@")[2].lower()) == (new.scheme, server.lower())
+    return f"{new.scheme}://{old.netloc if is_same else server}{new.path.removesuffix(_REFS)}"
 
 
 class Remote(AbstractContextManager["Remote"]):
@@ -72,13 +87,39 @@ class Remote(AbstractContextManager["Remote"]):
             try:
                 self._guard()
                 self._borrow_objects()
-                lines = self._ask("ls-remote", "--heads", "--tags", "--", self._address).splitlines()
+                lines = self._list().splitlines()
                 self._listing = {name: tip for tip, _, name in (line.partition("\t") for line in lines)}
             except GitError as error:
                 self._listing = error
         if isinstance(self._listing, GitError):
             raise self._listing
         return self._listing
+
+    def _list(self) -> str:
+        listing = ("ls-remote", "--heads", "--tags", "--")
+        try:
+            return self._ask(*listing, self._address)
+        except GitError as error:
+            if not _REDIRECTED.search(str(error)):
+                raise
+        try:
+            self._follow_redirects()
+            return self._ask(*listing, self._address)
+        except GitError as error:
+            raise GitError(f"{error}; give it its current address with `git remote set-url`") from None
+
+    def _follow_redirects(self) -> None:
+        """Finds the new address with Leadline's own client, since git would follow a redirect past the guard."""
+        from leadline.bridges.http.fetch import Fetcher, FetchError
+
+        refs_url = f"{self._address.rstrip('/')}{_REFS}?service=git-upload-pack"
+        try:
+            with Fetcher(allow_private=self._allow_private) as fetcher:
+                page = fetcher.get(refs_url, timeout=_TIMEOUT_SECONDS)
+        except FetchError as error:
+            raise GitError(f"its redirect could not be followed: {error}") from None
+        self._address = moved_address(self._address, str(page.url))
+        self._guard()
 
     def _guard(self) -> None:
         if self._folder:
