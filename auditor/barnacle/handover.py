@@ -7,7 +7,7 @@ from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.records.finding import Severity
 from leadline.auditor.reports.audit_report import Report, write_alert
 from leadline.bridges.base.files import write_json
-from leadline.bridges.base.text import counted, one_line
+from leadline.bridges.base.text import counted, one_line, safe_line
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +39,13 @@ def take_summary(tx: Transaction, report: Report) -> str | None:
     summary = f"Imported {counted(len(ids), 'hypothesis', 'hypotheses')} from Barnacle"
     failed, warned = worst.count(Severity.CRITICAL), worst.count(Severity.WARNING)
     summary += f": {failed:,} with failed evidence, {warned:,} with warnings."
-    names = one_line(", ".join(skipped), 200)
-    return summary + (f" Skipped {counted(len(skipped), 'file')}: {names}." if skipped else "")
+    if skipped:
+        summary += f" Skipped {counted(len(skipped), 'file')}: {one_line(', '.join(skipped), 200)}."
+    imported = filter(None, map(tx.hypotheses.get, sorted(ids)))
+    if undated := [f"{h.id} ({safe_line(h.review_by, 30)})" for h in imported if h.review_by and not h.deadline]:
+        summary += f" No deadline for {len(undated):,} whose reviewBy is no clear date: "
+        summary += f"{one_line(', '.join(undated), 200)}. Set it as year-month-day."
+    return summary
 
 
 def report_folders(tx: Transaction, gateway_state: Path) -> list[Path]:

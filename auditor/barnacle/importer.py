@@ -25,9 +25,16 @@ class ImportResult:
     ids: list[str] = field(default_factory=list)
     unchanged: int = 0
     skipped: list[Json] = field(default_factory=list)
+    warnings: list[Json] = field(default_factory=list)
+    """What could not be read in the projects that were imported."""
 
     def to_json(self) -> Json:
-        return {"imported": len(self.ids), "unchanged": self.unchanged, "skipped": self.skipped}
+        return {
+            "imported": len(self.ids),
+            "unchanged": self.unchanged,
+            "skipped": self.skipped,
+            "warnings": self.warnings,
+        }
 
 
 def import_store(auditor: Auditor, folder: Path, origin: Origin) -> ImportResult:
@@ -104,3 +111,4 @@ def _store(tx: Transaction, project: Project, evidence: list[Pinned], origin: Or
         if entry not in logged:
             tx.history.append(events.Logged(line=entry), actor=_ACTOR, **hypothesis.about())
     result.ids.append(project.id)
+    result.warnings += [{"id": project.id, "reason": reason} for reason in project.unread_dates]

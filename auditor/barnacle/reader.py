@@ -27,6 +27,11 @@ _BARNACLE_KEYS = {
     *("id", "reviewBy", "limitations", "outcomeReached", "kpis"),
     *("lastAction", "log", "verifications", "createdAt", "updatedAt"),
 }
+_WITHOUT_DATE = {
+    "reviewBy": "it has no deadline",
+    "createdAt": "its last update or this import counts as its start",
+    "updatedAt": "its start or this import counts as its last update",
+}
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,18 @@ class Project:
             deadline = dates.read_date(fields["review_by"], fields["updated_at"], self.zone)
             fields["deadline"] = dates.end_of(deadline, self.zone)
         return fields
+
+    @property
+    def unread_dates(self) -> list[str]:
+        """Says, for each date that cannot be read, what follows from that."""
+        problems = []
+        for key, consequence in _WITHOUT_DATE.items():
+            if text := one_line(_text(self.raw.get(key)) or "", 100):
+                try:
+                    dates.read_date(text, self.now, self.zone)
+                except ValueError as error:
+                    problems.append(f'Its {key}, "{text}", {str(error).partition(";")[0]}, so {consequence}.')
+        return problems
 
     def moment(self, *keys: str) -> datetime:
         for key in keys:

@@ -59,4 +59,5 @@ def import_barnacle(folder: Annotated[Path, argument("DIR", "Barnacle's projects
     imported = counted(len(result.ids), "hypothesis", "hypotheses")
     lines = [f"Imported {imported}; {result.unchanged:,} were here already."]
     lines += [f"Skipped {entry['file']}: {entry['reason']}" for entry in result.skipped]
+    lines += [f"{entry['id']}: {entry['reason']}" for entry in result.warnings]
     output.emit(result.to_json(), "\n".join(lines))

@@ -111,3 +111,20 @@ def test_projects_dir_is_imported_with_one_message_and_the_old_reports_stay_curr
     world.write("late")
     world.audit()
     assert not (state / "alert.json").exists()
+
+
+def test_a_date_that_cannot_be_read_is_reported_by_the_import_and_the_next_audit(world, store):
+    changes = {
+        "either": {"reviewBy": "04/03/2027"},
+        "clear": {"reviewBy": "25/03/2027"},
+        "none": {"reviewBy": "", "createdAt": "long ago"},
+    }
+    for name, fields in changes.items():
+        (store / f"{name}.json").write_text(json.dumps(project(world, name) | fields))
+    assert {entry["id"]: entry["reason"] for entry in bring(world, store)["warnings"]} == {
+        "either": 'Its reviewBy, "04/03/2027", could be day/month or month/day, so it has no deadline.',
+        "none": 'Its createdAt, "long ago", is not a date that Leadline can read, '
+        "so its last update or this import counts as its start.",
+    }
+    world.audit()
+    assert "No deadline for 1 whose reviewBy is no clear date: either (04/03/2027)." in world.messages()[0].text
