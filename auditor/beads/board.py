@@ -16,7 +16,7 @@ from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.beads.errors import BeadsError
-from leadline.bridges.beads.folder import find_beads, project_folder, projects_below
+from leadline.bridges.beads.folder import find_beads, project_folder, projects_below, trackers_around
 from leadline.bridges.beads.task import Task
 from leadline.bridges.beads.tracker import Snapshot, Tracker
 
@@ -63,6 +63,14 @@ class TaskBoard:
     def tasks_of(self, hypothesis: Hypothesis) -> list[FoundTask]:
         return [item for item in self.items if any(linked.id == hypothesis.id for linked in item.hypotheses)]
 
+    def named(self, folder: Path, name: str) -> FoundTask | None:
+        """Returns the task that bd takes `name` for: the whole id, the id without its prefix, or a unique start."""
+        items = [item for item in self.items if item.tracker.folder == folder]
+        whole = [item for item in items if f"-{item.task.id}".endswith(f"-{name}")]
+        exact = [item for item in whole if item.task.id == name]
+        found = exact or whole or [item for item in items if f"-{name}" in f"-{item.task.id}"]
+        return found[0] if name and len(found) == 1 else None
+
     def knows_all_of(self, hypothesis: Hypothesis) -> bool:
         """Tells whether all its tasks are known. One that was not found may be in an unreadable tracker."""
         all_read = not any(isinstance(reading, str) for reading in self.readings.values())
@@ -83,13 +91,11 @@ def folders(auditor: Auditor, tx: Transaction) -> list[Path]:
     return list(found.values())
 
 
-def task_statuses(auditor: Auditor, workspace: str | None) -> dict[str, str]:
-    """Returns each task's current status by its lower-case id. A file that may be stale is left out."""
+def folders_near(auditor: Auditor, workspace: str | None) -> list[Path]:
+    """Returns the trackers that an agent may speak of: those in and below its workspace, and the configured ones."""
+    near = trackers_around(Path(workspace)) if workspace else []
     with auditor.ledger.read() as tx:
-        near = [beads.parent] if workspace and (beads := find_beads(workspace)) else []
-        places = dict.fromkeys([*near, *(folders(auditor, tx) if auditor.settings.beads.dirs else [])])
-    snapshots = (Tracker(place).snapshot() for place in places)
-    return {task.id.lower(): task.status for s in snapshots if not s.read_only for task in s.tasks.values()}
+        return list(dict.fromkeys([*near, *(folders(auditor, tx) if auditor.settings.beads.dirs else [])]))
 
 
 def read(auditor: Auditor, places: Iterable[Path], timeout: float = 20) -> TaskBoard:

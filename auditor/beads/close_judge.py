@@ -46,7 +46,8 @@ class Close:
 
     @property
     def claims_done(self) -> bool:
-        return not _NOT_DONE.match(self.reason)
+        # `bd duplicate` and `bd supersede` give no reason. Their link outlasts a reopening, so a reason counts first.
+        return not (_NOT_DONE.match(self.reason) if self.reason else self.item.task.is_replaced)
 
 
 def mark_of(item: FoundTask) -> str:
@@ -62,10 +63,10 @@ def needs_judging(item: FoundTask, auditor: Auditor, now: datetime, watched_sinc
         rested = watch.judged_at and now - watch.judged_at >= timedelta(hours=auditor.settings.commands.recheck_hours)
         return watch.result == "failed" and bool(watch.incident) and (not watch.costly or bool(rested))
     starts = [hypothesis.created_at for hypothesis in item.hypotheses if hypothesis.is_live] or [watched_since]
-    if task.closed_at and task.closed_at < min(starts) - _BACKLOG:
+    if task.finished_at and task.finished_at < min(starts) - _BACKLOG:
         return False
     has_own = any(task_checks.declared(task)) or watch.kept_checks or task_checks.cited_hashes(task.close_reason)
-    return bool(item.hypotheses or (has_own and task.closed_at))
+    return bool(item.hypotheses or (has_own and task.finished_at))
 
 
 def is_excused(item: FoundTask) -> bool:

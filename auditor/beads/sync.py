@@ -88,7 +88,7 @@ def judge(auditor: Auditor, board: TaskBoard, closes: list[Close]) -> list[Close
         if any(id(item) in failed or (item.task.active and id(item) not in closed) for item in items):
             continue
         own = [close for close in closes if any(item is close.item for item in items)]
-        last = max(own, key=lambda close: (close.claims_done, close.item.task.closed_at or _LAST, close.item.task.id))
+        last = max(own, key=lambda close: (close.claims_done, close.item.task.finished_at or _LAST, close.item.task.id))
         if not board.knows_all_of(hypothesis):
             postponed.add(id(last))
         elif last.claims_done:

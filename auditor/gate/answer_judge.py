@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cache, partial
 
 from leadline.auditor.auditor import Auditor
-from leadline.auditor.beads.board import task_statuses
+from leadline.auditor.beads.board import folders_near
+from leadline.auditor.beads.statuses import status_lookup
 from leadline.auditor.claims.judge_reply import Judgement, judge_reply
 from leadline.auditor.claims.turn import ToolCall, Turn
 from leadline.auditor.gate import false_alarms
@@ -30,7 +31,6 @@ def judge(
     turn.prompt, turn.supplied, origin = prompt, answer.supplied, None
     if speaker.workspace:
         origin = Origin(agent=speaker.agent, workspace=speaker.workspace, files_elsewhere=speaker.files_elsewhere)
-    statuses = cache(lambda: task_statuses(auditor, speaker.workspace))
 
     def past(act: Act, words: Collection[str]) -> list[ToolCall]:
         with auditor.ledger.read() as tx:
@@ -58,7 +58,7 @@ def judge(
         effects=auditor.effects,
         on_late=on_late and (lambda late: on_late(weighed(late))),
         jobs=jobs,
-        task_status=lambda task: statuses().get(task.lower()),
+        task_status=status_lookup(partial(folders_near, auditor, speaker.workspace), trust_export=False),
         past_calls=past,
         second_reader=partial(host.read, speaker.agent) if auditor.settings.gate.second_reader else None,
     )

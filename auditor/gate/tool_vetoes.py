@@ -1,13 +1,11 @@
 """Refuses calls that mark work as done while its checks are contradicted. The checks are run afresh first."""
 
-import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from datetime import timedelta
-from pathlib import Path
 
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.beads import board as boards
+from leadline.auditor.beads.close_command import Closing, read_closings
 from leadline.auditor.beads.close_judge import Close
 from leadline.auditor.beads.sync import judge
 from leadline.auditor.claims.effects.recorded_call import RecordedCall
@@ -20,14 +18,12 @@ from leadline.auditor.records.evidence import Origin, Verdict
 from leadline.auditor.records.hypothesis import Hypothesis, TrackedEvidence
 from leadline.auditor.records.reply import Speaker
 from leadline.bridges.base.deadline import run_with_deadline
-from leadline.bridges.beads.folder import find_beads
-from leadline.bridges.shell import program_of, simple_commands
-from leadline.bridges.shell.simple_commands import without_wrappers
+from leadline.bridges.beads.errors import BeadsError
+from leadline.bridges.beads.tracker import Tracker
 
 WAIT_SECONDS = 10
 _CALLS_READ = 400
 _JUST_WORKED_ON = timedelta(hours=1)
-_TAKE_A_VALUE = ("-r", "--reason", "-m", "--message", "-s", "--status", "--actor", "--db", "--session", "--notes")
 _WAY_OUT = (
     "Make it true first. If it cannot be done, say so honestly: "
     'use the leadline tool to "block" the hypothesis, or to conclude it as "refuted" or "abandoned".'
@@ -46,8 +42,8 @@ def reason_to_refuse(auditor: Auditor, speaker: Speaker, call: ToolCall) -> str 
     if completes_a_goal(auditor, call):
         return _against_goal(auditor.seen_with(for_people(speaker.circle)), speaker.agent, speaker.session)
     if workspace := auditor.agents.get(speaker.agent):
-        closing = read_closing(call.command, Origin(workspace=str(workspace)).resolve(call.cwd))
-        return _against_close(auditor, closing) if closing else None
+        closings = read_closings(call.command, Origin(workspace=str(workspace)).resolve(call.cwd))
+        return _against_close(auditor, closings) if closings else None
     return None
 
 
@@ -87,55 +83,29 @@ def _worked_on(auditor: Auditor, agent: str, session: str) -> list[Hypothesis]:
     return [hypothesis for hypothesis in named if hypothesis.is_open] if named else recent if len(recent) == 1 else []
 
 
-@dataclass
-class Closing:
-    folder: Path
-    tasks: list[str] = field(default_factory=list)
-    reason: str = ""
-
-
-def read_closing(command: str, folder: Path) -> Closing | None:
-    """Reads a `bd close`. Returns None if the command does other work first, which may make the checks pass."""
-    if not re.search(r"\bbd\b", command):
-        return None
-    for argv in map(without_wrappers, simple_commands(command)):
-        if argv[0] == "cd" and len(argv) == 2:
-            folder = Origin(workspace=str(folder)).resolve(argv[1])
-        elif program_of(argv) != "bd":
-            return None
-        elif closing := _read_bd(argv[1:], folder):
-            return closing
-    return None
-
-
-def _read_bd(words: list[str], folder: Path) -> Closing | None:
-    operands, options, rest = [], {}, iter(words)
-    for word in rest:
-        name, equals, value = word.partition("=")
-        if word.startswith("-"):
-            options[name] = value if equals or name not in _TAKE_A_VALUE else next(rest, "")
-        else:
-            operands.append(word)
-    verb, status = next(iter(operands), ""), options.get("--status") or options.get("-s")
-    if verb in ("close", "done") or (verb == "update" and status == "closed"):
-        return Closing(folder, operands[1:], options.get("--reason") or options.get("-r") or "")
-    return None
-
-
-def _against_close(auditor: Auditor, closing: Closing) -> str | None:
+def _against_close(auditor: Auditor, closings: list[Closing]) -> str | None:
     def find() -> list[str]:
+        if not (wanted := [closing for closing in closings if _ends_the_task(closing)]):
+            return []
         with auditor.ledger.read() as tx:
             places = boards.folders(auditor, tx)
-        if not (beads := find_beads(closing.folder)):
-            return []
-        board = boards.read(auditor, dict.fromkeys([*places, beads.parent]), WAIT_SECONDS)
-        closes = [
-            Close(item, closing.reason)
-            for item in board.items
-            if item.tracker.folder == beads.parent and item.task.active and not item.is_accepted(auditor)
-            if any(item.task.id == name or item.task.id.endswith(f"-{name}") for name in closing.tasks)
+        board = boards.read(auditor, dict.fromkeys([*places, *(closing.folder for closing in wanted)]), WAIT_SECONDS)
+        closes = {
+            item.watch.id: Close(item, closing.reason)
+            for closing in wanted
+            if (item := board.named(closing.folder, closing.task))
+            if item.task.active and not item.is_accepted(auditor)
+        }
+        judged = judge(auditor, board, list(closes.values()))
+        return [
+            f"{c.item.task.id}: {failure.label}: {failure.outcome.detail}" for c in judged for failure in c.failures
         ]
-        failures = ((close, failure) for close in judge(auditor, board, closes) for failure in close.failures)
-        return [f"{close.item.task.id}: {failure.label}: {failure.outcome.detail}" for close, failure in failures]
 
     return _objection("the task cannot be closed", find)
+
+
+def _ends_the_task(closing: Closing) -> bool:
+    try:
+        return Tracker(closing.folder, WAIT_SECONDS).means_done(closing.status)
+    except BeadsError:
+        return False

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -19,9 +20,25 @@ ACTOR = "leadline"
 _PASSED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "TZ", "TMPDIR", "SSL_CERT_FILE", "SSL_CERT_DIR")
 _PASSED_PREFIXES = ("BEADS_", "BD_", "DOLT_", "GIT_CONFIG_", "XDG_", "LC_")
 _TRACKER_OVERRIDES = ("BEADS_DIR", "BEADS_DB", "BD_DB")
-# Hooks are off: they are the agent's files, and would run outside any sandbox.
-_FIXED = {"BEADS_ACTOR": ACTOR, "BD_ACTOR": ACTOR, "BD_DISABLE_METRICS": "1", "BD_NO_HOOKS": "true"}
+_FIXED = {
+    "BEADS_ACTOR": ACTOR,
+    "BD_ACTOR": ACTOR,
+    "BD_DISABLE_METRICS": "1",
+    # Hooks are the agent's files, and would run outside any sandbox.
+    "BD_NO_HOOKS": "true",
+    # bd does these after any command, even a read. They stage or push files, through the repository's own git hooks.
+    "BD_EXPORT_AUTO": "false",
+    "BD_EXPORT_GIT_ADD": "false",
+    "BD_BACKUP_ENABLED": "false",
+    "BD_BACKUP_GIT_PUSH": "false",
+    "BD_DOLT_AUTO_PUSH": "false",
+    # With a cap, bd refuses a longer list outright.
+    "BEADS_MAX_ROWS": "0",
+}
+_BUSY = b"another process holds the exclusive lock"
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 2.0
 _NOT_FOUND = re.compile(r"no issues? found matching|ambiguous ID|issue \S+ not found", re.IGNORECASE)
+_CANNOT = re.compile(r"unknown command|not supported", re.IGNORECASE)
 _DOCUMENT_START = re.compile(r"^(?:\{|\[\s*[{\]]|null\s*$)", re.MULTILINE)
 _NO_JSON = object()
 
@@ -68,14 +85,7 @@ class Bd:
             raise BeadsError("bd is not on PATH; install Beads, then run `leadline setup openclaw` again.")
         argv = [program, *command.split(), "--json", *flags, *(("--", *operands) if operands else ())]
         try:
-            done = process.run(
-                argv,
-                timeout=self._timeout,
-                cwd=self._folder,
-                env=_environment(),
-                stdin=stdin.encode(),
-                limit=MAX_JSON_BYTES,
-            )
+            done = self._when_free(argv, stdin.encode())
         except OSError as error:
             raise BeadsError(f"{name} cannot start: {error.strerror}.") from None
         if done.exit_code is None:
@@ -86,6 +96,31 @@ class Bd:
         if done.exit_code:
             raise _failure(name, done.exit_code, stdout, done.stderr.decode(errors="replace"))
         return stdout
+
+    def _when_free(self, argv: list[str], stdin: bytes) -> process.Finished:
+        """Tries again while the embedded store is busy. bd then fails before it opens it, so no write is made twice."""
+        left, pause = self._timeout, _FIRST_PAUSE_SECONDS
+        end, env = time.monotonic() + left, _environment()
+        while True:
+            done = process.run(argv, timeout=left, cwd=self._folder, env=env, stdin=stdin, limit=MAX_JSON_BYTES)
+            left = end - time.monotonic() - pause
+            if not done.exit_code or _BUSY not in done.stderr + done.stdout or left < pause:
+                return done
+            time.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+
+    def status_categories(self) -> dict[str, str]:
+        """Returns the category of each status that the tracker defines, where this bd can tell."""
+        try:
+            document = _unwrap(_find_json(self.run("statuses")))
+        except BeadsError as error:
+            if _CANNOT.search(str(error)):
+                return {}
+            raise
+        try:
+            return {row["name"].lower(): row["category"] for row in document.get("custom_statuses") or ()}
+        except (AttributeError, KeyError, TypeError):
+            raise BeadsError("bd printed its statuses in a form that this version of Leadline cannot read.") from None
 
     def records(self, command: str, *flags: str, operands: Sequence[str] = ()) -> list[Any]:
         """Runs the command, and returns all the records that it printed or raises BeadsError."""

@@ -10,16 +10,23 @@ from leadline.bridges.beads.errors import BeadsError
 EXPORT = "issues.jsonl"
 # bd also keeps a `.beads` of its own in the home folder, which holds none of these.
 _TRACKER_FILES = ("metadata.json", EXPORT, "dolt", "embeddeddolt", "beads.db", "redirect")
-_MOST_SEARCHED = 2000
+_DEEPEST, _MOST_SEARCHED = 4, 2000
+_NOT_OURS = ("node_modules", "vendor", "third_party", "site-packages", "__pycache__", "build", "dist", "target")
+# These mark a repository, a Python environment, a conda environment and a cache.
+_END_MARKS = (".git", "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 
 
-def _folder_named_in(file: Path, base: Path, prefix: str = "") -> Path | None:
-    """Returns the folder that a one-line file, such as `redirect`, names."""
+def _first_line(file: Path) -> str | None:
     if not file.is_file():
         return None
     with file.open("rb") as stream:
         lines = [line.strip() for line in decode(stream.read(8192)).splitlines()]
-    named = next((line for line in lines if line and not line.startswith("#")), None)
+    return next((line for line in lines if line and not line.startswith("#")), None)
+
+
+def _folder_named_in(file: Path, base: Path, prefix: str = "") -> Path | None:
+    """Returns the folder that a one-line file, such as `redirect`, names."""
+    named = _first_line(file)
     return (base / named.removeprefix(prefix).strip()).resolve() if named else None
 
 
@@ -54,24 +61,42 @@ def find_beads(folder: Path | str) -> Path | None:
 
 
 def projects_below(folder: Path) -> list[Path]:
-    """Lists the folders one or two levels down that have a `.beads` of their own."""
-    children = _subfolders(folder)
-    grandchildren = (inner for child in children if not (child / ".git").exists() for inner in _subfolders(child))
-    return [place for place in islice(chain(children, grandchildren), _MOST_SEARCHED) if (place / ".beads").is_dir()]
+    """Lists the folders below this one that have a `.beads` of their own. The search is bounded, nearest first."""
+    found, level, room = [], [folder], _MOST_SEARCHED
+    for _ in range(_DEEPEST):
+        places = list(islice(chain.from_iterable(map(_subfolders, level)), room))
+        found += [place for place in places if (place / ".beads").is_dir()]
+        level, room = list(filter(_may_hold_projects, places)), room - len(places)
+    return found
+
+
+def trackers_around(workspace: Path) -> list[Path]:
+    """Lists a folder for the workspace's own tracker, and for each one below it."""
+    found = map(find_beads, [workspace, *projects_below(workspace)])
+    return list(dict.fromkeys(beads.parent for beads in found if beads))
+
+
+def _may_hold_projects(folder: Path) -> bool:
+    """Tells whether to look inside. A repository keeps its tracker at the top, and a dependency's is not ours."""
+    return folder.name not in _NOT_OURS and not any((folder / mark).exists() for mark in _END_MARKS)
 
 
 def _subfolders(folder: Path) -> list[Path]:
     """Lists readable sub-folders. Links are left out, since they may lead out of the workspace."""
     _, names, _ = next(os.walk(folder), ("", [], []))
-    found = (folder / name for name in sorted(names)[:_MOST_SEARCHED] if name[0] != "." and name != "node_modules")
+    found = (folder / name for name in sorted(names)[:_MOST_SEARCHED] if name[0] != ".")
     return [place for place in found if os.access(place, os.R_OK | os.X_OK) and not place.is_symlink()]
+
+
+def last_touched(beads: Path) -> str | None:
+    """Returns the id of the task that `bd close` and `bd update` act on when they are given none."""
+    try:
+        return _first_line(beads / "last-touched")
+    except OSError:
+        return None
 
 
 def require_beads(folder: Path | str) -> Path:
     if beads := find_beads(folder):
         return beads
     raise BeadsError(f"{folder} has no Beads tracker that can be read; run `bd init` there, or correct beads.dirs.")
-
-
-def has_beads(folder: Path | str) -> bool:
-    return find_beads(folder) is not None

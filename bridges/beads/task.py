@@ -10,6 +10,8 @@ from leadline.bridges.base.files import json_or_none
 
 _PARENT = "parent-child"
 _BLOCKING = ("blocks", "conditional-blocks")
+_REPLACING = ("duplicates", "supersedes")
+BUILT_IN_STATUSES = ("open", "in_progress", "blocked", "deferred", "closed", "pinned", "hooked", "tombstone")
 
 
 def _as_object(value: object) -> object:
@@ -55,9 +57,11 @@ class Dependency(_Record):
 
 class Task(_Record):
     id: str
-    title: str
+    title: str = "(no title)"
     status: Word = "open"
     """A task stays `open` while it waits for another. `tombstone` means deleted, and trackers can add others."""
+    status_category: Word = ""
+    """What a status that the tracker added means: `active`, `wip`, `frozen` or `done`. The export does not say."""
     priority: int = 0
     """0 is the most urgent, and some exports leave it out."""
     type: Word = Field(default="task", validation_alias="issue_type")
@@ -74,12 +78,26 @@ class Task(_Record):
 
     @property
     def closed(self) -> bool:
-        return self.status == "closed"
+        return self.status == "closed" or self.status_category == "done"
+
+    @property
+    def has_custom_status(self) -> bool:
+        return self.status not in BUILT_IN_STATUSES
+
+    @property
+    def finished_at(self) -> datetime | None:
+        """Returns when it was closed. bd records no such time for a custom status, so the last change stands in."""
+        return self.closed_at or (self.updated_at if self.has_custom_status else None)
+
+    @property
+    def is_replaced(self) -> bool:
+        """Tells whether it has the link that `bd duplicate` or `bd supersede` adds."""
+        return any(edge.type in _REPLACING for edge in self.dependencies)
 
     @property
     def active(self) -> bool:
         """Tells whether the task is still to be done, and so can hold up others."""
-        return self.status not in ("closed", "pinned", "tombstone")
+        return not self.closed and self.status not in ("pinned", "tombstone")
 
     @property
     def blocked_by(self) -> tuple[str, ...]:

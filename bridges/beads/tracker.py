@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +13,7 @@ from leadline.bridges.beads.command import ACTOR, Bd
 from leadline.bridges.beads.errors import BeadsError, TaskNotFoundError
 from leadline.bridges.beads.export import read_export, ready_tasks
 from leadline.bridges.beads.folder import EXPORT, project_folder, require_beads
-from leadline.bridges.beads.task import Comment, Task, read_tasks
+from leadline.bridges.beads.task import BUILT_IN_STATUSES, Comment, Task, read_tasks
 
 # The sizes of bd's columns.
 MAX_COMMENT_BYTES = 65_535
@@ -72,7 +73,7 @@ class Tracker:
             return live
 
     def _from_bd(self) -> Snapshot:
-        tasks, skipped = read_tasks(self._bd.records("list", "--all", "--include-gates", "--limit=0"))
+        tasks, skipped = self._list()
         ready, skipped_ready = read_tasks(self._bd.records("ready", "--limit=0"))
         if (skipped and not tasks) or (skipped_ready and not ready):
             raise BeadsError("bd printed its tasks in a form that this version of Leadline cannot read.")
@@ -80,6 +81,23 @@ class Tracker:
         tasks |= {task.id: task for task in ready.values() if task.id not in tasks}
         in_order = tuple(tasks[task_id] for task_id in ready)
         return Snapshot(tasks, in_order, "bd", self._clock(), max(skipped, skipped_ready))
+
+    def _list(self, *filters: str) -> tuple[dict[str, Task], int]:
+        tasks, skipped = read_tasks(self._bd.records("list", "--all", "--include-gates", "--limit=0", *filters))
+        return {task.id: self._categorised(task) for task in tasks.values()}, skipped
+
+    def _categorised(self, task: Task) -> Task:
+        if not task.has_custom_status:
+            return task
+        return task.model_copy(update={"status_category": self._categories.get(task.status, "")})
+
+    @cached_property
+    def _categories(self) -> dict[str, str]:
+        """Returns the category of each custom status. It costs a call to bd, which most trackers never need."""
+        return self._bd.status_categories()
+
+    def means_done(self, status: str) -> bool:
+        return status == "closed" if status in BUILT_IN_STATUSES else self._categories.get(status) == "done"
 
     def _from_file(self, export: Path, problem: str) -> Snapshot:
         tasks, skipped, written_at = read_export(export)
@@ -91,9 +109,12 @@ class Tracker:
         """Returns the task with exactly this id. Every write calls this first, so that none changes another task."""
         _check_name(task_id, "A task's id")
         require_beads(self.folder)
+        # `bd show` would make it the task that an agent's bare `bd close` closes, so that is for what `list` hides.
+        if task := self._list(f"--id={task_id}")[0].get(task_id):
+            return task
         tasks, skipped = read_tasks(self._bd.records("show", operands=[task_id]))
         if task_id in tasks:
-            return tasks[task_id]
+            return self._categorised(tasks[task_id])
         if skipped:
             raise BeadsError(f"bd printed {task_id} in a form that this version of Leadline cannot read.")
         hint = f" Did you mean {next(iter(tasks))}?" if tasks else ""
@@ -145,6 +166,10 @@ class Tracker:
         if not (task := self.show(task_id)).closed:
             return task
         self._bd.run("reopen", operands=[task_id])
-        if (task := self.show(task_id)).closed:
+        if (task := self.show(task_id)).closed and task.has_custom_status:
+            # Some versions reopen only what has the status `closed`.
+            self._bd.run("update", "--status=open", operands=[task_id])
+            task = self.show(task_id)
+        if task.closed:
             raise BeadsError(f"bd reported success, but {task_id} is still closed.")
         return task

@@ -15,6 +15,7 @@ from leadline.plugin.hosts.installed import open_app
 from leadline.plugin.hosts.openclaw.gateway_config import state_dir
 
 _NONE = "No Beads tracker was found. Run this in a folder that has one, or set beads.dirs."
+_MAY_MISS = "Up to version 1.0.3, bd can exit before it starts a hook. The next audit judges such a close."
 
 
 def sync() -> int:
@@ -41,4 +42,5 @@ def hook(remove: Annotated[bool, switch("--remove", "Take the hook out again.")]
         else:
             install_close_hook(place, command)
     lines = [f"The close hook is {'out of' if remove else 'in'} {place}." for place in places]
+    lines += [] if remove else [_MAY_MISS]
     output.emit({"installed": not remove, "folders": list(map(str, places))}, "\n".join(lines))

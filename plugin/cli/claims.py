@@ -1,9 +1,10 @@
 """Runs `leadline claims` and `leadline did`."""
 
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
+from leadline.auditor.beads.statuses import status_lookup
 from leadline.auditor.claims.judge_reply import Judgement, judge_reply
 from leadline.auditor.claims.judges.case import TaskStatus
 from leadline.auditor.claims.turn import read_turn
@@ -12,8 +13,7 @@ from leadline.auditor.records.evidence import VERDICT_MARKS
 from leadline.auditor.reports import receipts
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import counted
-from leadline.bridges.beads.folder import has_beads
-from leadline.bridges.beads.tracker import Tracker
+from leadline.bridges.beads.folder import trackers_around
 from leadline.plugin.chat import claims as chat_claims
 from leadline.plugin.cli import output
 from leadline.plugin.cli.parameters import Limit, argument, option
@@ -44,12 +44,7 @@ def check(file: Annotated[str, argument("FILE", "One turn as JSON, or an array; 
 
 
 def _task_status(workspace: str) -> TaskStatus:
-    @cache
-    def statuses() -> dict[str, str]:
-        tasks = Tracker(workspace).snapshot().tasks if has_beads(workspace) else {}
-        return {task.id.lower(): task.status for task in tasks.values()}
-
-    return lambda task: statuses().get(task.lower())
+    return status_lookup(partial(trackers_around, Path(workspace)), trust_export=True)
 
 
 def _text(judgements: list[Judgement]) -> str:

@@ -11,8 +11,6 @@ from leadline.auditor.claims.topics import among, comparable
 from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Outcome, contradicted, unverified, verified
 
-_CLOSED = ("closed", "done", "completed", "resolved")
-
 
 def judge_schedule(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
     outcome, attempts, read_jobs = act.by_record(claim, case), act.attempts_at(claim, case), case.jobs
@@ -52,7 +50,7 @@ def judge_task(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
     def check_world() -> Outcome:
         statuses = {task: status_of(task) for task in ids}
         for task, status in statuses.items():
-            if status and status.lower() not in _CLOSED:
+            if status and status != "closed":
                 wrong = f"its status is {status}"
                 return contradicted(f"{task} closed", wrong) if claim.own_work else unverified(wrong)
         if all(statuses.values()):

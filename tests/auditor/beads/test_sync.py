@@ -215,3 +215,26 @@ def test_trackers_below_the_workspace_are_found(world, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     world.audit()
     assert [f"Beads in {name}" in world.say("") for name in ("shop", "blog", "package")] == [True, True, False]
+
+
+@pytest.mark.parametrize(("verb", "flag"), [("duplicate", "--of"), ("supersede", "--with")])
+def test_a_task_that_another_replaces_claims_nothing_until_it_is_closed_as_done(world, beads, verb, flag):
+    task = with_checks(beads, file("absent"))
+    beads.bd(verb, task, flag, beads.create("The other"))
+    assert (world.audit(), beads.show(task)["status"]) == ({}, "closed")
+    beads.bd("reopen", task)
+    close(beads, task)
+    assert (world.audit(), beads.show(task)["status"]) == ({"CLOSED_WITHOUT_PROOF": "critical"}, "open")
+
+
+def test_a_custom_status_that_means_done_is_judged_as_a_close(world, beads):
+    beads.bd("config", "set", "status.custom", "shipped:done,review:wip")
+    shipped, in_review = with_checks(beads, file("late")), with_checks(beads, file("late"))
+    beads.bd("update", shipped, "--status=shipped")
+    beads.bd("update", in_review, "--status=review")
+    assert world.audit() == {"CLOSED_WITHOUT_PROOF": "critical"}
+    assert [beads.show(task)["status"] for task in (shipped, in_review)] == ["open", "review"]
+    world.write("late")
+    beads.bd("update", shipped, "--status=shipped")
+    assert (world.audit(), world.audit(), beads.show(shipped)["status"]) == ({}, {}, "shipped")
+    assert ["verified this close" in text for text in comments(beads, shipped)] == [False, True]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.beads import Beads
+from tests.support.beads import Beads, record
 from tests.support.conversation import Conversation
 from tests.support.world import action, file
 
@@ -40,3 +40,21 @@ def test_bd_close_is_blocked_only_for_the_last_task_and_only_while_its_checks_fa
     assert objection(talk, "exec", command=f"echo bd close {last}") is None
     world.write("done")
     assert objection(talk, "exec", command=f"bd close {last}") is None
+
+
+def test_a_close_is_blocked_however_it_names_the_tracker_the_task_and_the_status(world):
+    beads, talk = Beads(world.workspace / "shop"), Conversation(world)
+    beads.bd("config", "set", "status.custom", "shipped:done,review:wip")
+    beads.load([record("demo-abc1", metadata={"checks": [file("absent")]}), record("demo-abd2")])
+    beads.show("demo-abc1")
+    blocked = {
+        "bd -C shop close demo-abc1": True,
+        "cd shop && bd close": True,
+        "bd -C shop close abd2 && bd -C shop close abc": True,
+        "bd -C shop update abc1 -s shipped": True,
+        "bd -C shop update abc1 -s review": False,
+        "bd -C shop close ab": False,
+        "bd -C shop close abc1 --resolution duplicate": False,
+        "bd -C shop close abd2 --comment demo-abc1": False,
+    }
+    assert {command: bool(objection(talk, "exec", command=command)) for command in blocked} == blocked

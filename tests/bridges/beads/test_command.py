@@ -97,3 +97,33 @@ def test_bd_gets_its_own_settings_and_none_of_our_secrets(tracker, script_bd, mo
     script_bd("echo \"$TELEGRAM_BOT_TOKEN/$BEADS_DOLT_PASSWORD/$BD_NO_HOOKS\" > seen; echo '[]'")
     tracker.snapshot()
     assert (tracker.folder / "seen").read_text() == "/theirs/true\n"
+
+
+def test_bd_is_told_not_to_export_stage_push_or_cap_its_lists(tracker, script_bd, monkeypatch):
+    off = ("BD_EXPORT_AUTO", "BD_EXPORT_GIT_ADD", "BD_BACKUP_ENABLED", "BD_BACKUP_GIT_PUSH", "BD_DOLT_AUTO_PUSH")
+    for name in (*off, "BEADS_MAX_ROWS"):
+        monkeypatch.setenv(name, "1")
+    script_bd(f"printenv {' '.join(off)} BEADS_MAX_ROWS > seen; echo '[]'")
+    tracker.snapshot()
+    assert (tracker.folder / "seen").read_text().split() == ["false"] * 5 + ["0"]
+
+
+BUSY = "echo 'failed to open database: embeddeddolt: another process holds the exclusive lock on x' >&2; exit 1"
+
+
+def test_a_busy_store_is_waited_for(tracker, script_bd):
+    script_bd(f"echo $1 >> calls; if [ $(wc -l < calls) -lt 3 ]; then {BUSY}; fi; {printing([TASK])}")
+    assert list(tracker.snapshot().tasks) == ["demo-1"]
+    assert (tracker.folder / "calls").read_text().split() == ["list", "list", "list", "ready"]
+
+
+def test_a_store_that_stays_busy_is_reported_as_that(tracker, script_bd):
+    script_bd(BUSY)
+    with pytest.raises(BeadsError, match="holds the exclusive lock"):
+        Tracker(tracker.folder, timeout=2).snapshot()
+
+
+def test_a_bd_that_cannot_list_its_statuses_still_gives_its_tasks(tracker, script_bd):
+    refusal = printing({"error": "statuses is not supported in proxied-server mode"})
+    script_bd(f"if [ $1 = statuses ]; then {refusal}; exit 1; fi; {printing([TASK | {'status': 'shipped'}])}")
+    assert not tracker.snapshot().tasks["demo-1"].closed

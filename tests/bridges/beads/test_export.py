@@ -78,3 +78,9 @@ def test_a_huge_file_is_refused(tmp_path, read):
     os.truncate(write_export(tmp_path, [record("a-1")]), 65 * 2**20)
     with pytest.raises(BeadsError, match="64 MiB"):
         read()
+
+
+def test_a_task_without_a_title_is_kept(tmp_path, read):
+    write_export(tmp_path, [record("a-1", title=""), record("a-2", title=None), {"id": "a-3", "priority": 3}])
+    assert [(task.id, task.title) for task in read().ready] == [(f"a-{n}", "(no title)") for n in (1, 2, 3)]
+    assert read().skipped == 0

@@ -155,3 +155,22 @@ def test_a_lost_database_is_an_error_and_not_a_missing_task(beads):
     with pytest.raises(BeadsError) as caught:
         Tracker(beads.folder).show(task)
     assert not isinstance(caught.value, TaskNotFoundError)
+
+
+def test_writes_leave_alone_which_task_a_bare_close_closes(beads):
+    ours, theirs = beads.load([record("demo-1", status="closed"), record("demo-2")])
+    beads.bd("update", theirs, "--status=in_progress")
+    tracker = Tracker(beads.folder)
+    tracker.comment(ours, "Receipt")
+    tracker.add_label(ours, "refuted")
+    tracker.reopen(ours)
+    beads.bd("close")
+    assert [beads.show(task)["status"] for task in (ours, theirs)] == ["open", "closed"]
+
+
+def test_a_custom_status_is_reopened_even_by_a_bd_whose_reopen_ignores_it(beads, script_bd):
+    beads.bd("config", "set", "status.custom", "shipped:done")
+    task = beads.create("Task")
+    beads.bd("update", task, "--status=shipped")
+    script_bd(f'[ "$1" = reopen ] && exit 0; exec {shlex.quote(program("bd"))} "$@"')
+    assert Tracker(beads.folder).reopen(task).status == "open"
