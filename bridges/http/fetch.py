@@ -10,19 +10,22 @@ import ssl
 import threading
 import urllib.request
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import httpcore
 import httpx
+import socksio
 
 from leadline import __version__
 from leadline.bridges.base.files import decode
+from leadline.bridges.http.certificates import trusting_context
 from leadline.bridges.http.guard import RefusedError, permitted_addresses
 from leadline.bridges.http.network import Deadline, GuardedNetwork
 
 MAX_BODY_BYTES = 5 * 1024 * 1024
 MAX_REDIRECTS = 10
+_SOCKS_PORT = 1080
 _REDIRECTS = (301, 302, 303, 307, 308)
 _CHARSET = re.compile(rb"charset\s{0,3}=\s{0,3}[\"']?([\w-]{1,30})", re.I)
 
@@ -81,7 +84,7 @@ class Fetcher(contextlib.AbstractContextManager["Fetcher"]):
             raise FetchError("the host name does not resolve from here") from None
         except httpcore.TimeoutException:
             raise FetchError(f"no answer within {timeout:g} s") from None
-        except (httpcore.NetworkError, httpcore.ProtocolError, httpcore.ProxyError, OSError, zlib.error) as error:
+        except (httpcore.NetworkError, httpcore.ProtocolError, OSError, zlib.error) as error:
             raise _as_fetch_error(error) from None
 
     def _follow(self, url: httpx.URL, stop_at: int | None) -> FetchedPage:
@@ -90,8 +93,7 @@ class Fetcher(contextlib.AbstractContextManager["Fetcher"]):
             if url.scheme not in ("http", "https") or not url.host:
                 raise RefusedError("only http and https addresses are followed")
             jar = cookies.setdefault(url.host, {})
-            target = httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
-            with self._pool(url).stream("GET", target, headers=_headers(url, jar)) as reply:
+            with self._request(url, _headers(url, jar)) as reply:
                 headers = httpx.Headers(reply.headers)
                 if reply.status not in _REDIRECTS or reply.status == stop_at or "location" not in headers:
                     body, complete = _read(reply.iter_stream(), headers.get("content-encoding", "").lower())
@@ -100,13 +102,28 @@ class Fetcher(contextlib.AbstractContextManager["Fetcher"]):
             url = url.join(headers["location"])
         raise FetchError(f"more than {MAX_REDIRECTS} redirects", is_servers_fault=True, may_retry=False)
 
-    def _pool(self, url: httpx.URL) -> httpcore.ConnectionPool:
+    @contextlib.contextmanager
+    def _request(self, url: httpx.URL, headers: list[tuple[bytes, bytes]]) -> Iterator[httpcore.Response]:
+        """Sends one request. A failure that may be a proxy's is never put down to the server."""
         proxy = self._proxy(url)
+        target = httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
+        try:
+            with self._pool(url, proxy).stream("GET", target, headers=headers) as reply:
+                # Only in a tunnel is the answer sure to be the server's.
+                if proxy and url.scheme == "http" and not proxy.lower().startswith("socks") and reply.status >= 500:
+                    raise FetchError(f"HTTP {reply.status}, which may be the proxy's own answer")
+                yield reply
+        except (httpcore.NetworkError, httpcore.ProxyError, socksio.SOCKSError, socket.gaierror) as error:
+            if not proxy:
+                raise
+            raise FetchError(f"not reached through the proxy: {_as_fetch_error(error)}") from None
+
+    def _pool(self, url: httpx.URL, proxy: str | None) -> httpcore.ConnectionPool:
         with self._lock:
             if (url.scheme, proxy) not in self._pools:
                 self._pools[url.scheme, proxy] = httpcore.ConnectionPool(
                     # Loading certificates takes tens of milliseconds, which plain http need not pay.
-                    ssl_context=httpx.create_ssl_context() if url.scheme == "https" else None,
+                    ssl_context=trusting_context() if url.scheme == "https" else None,
                     proxy=_proxy_settings(proxy) if proxy else None,
                     max_connections=None,
                     max_keepalive_connections=16,
@@ -115,7 +132,7 @@ class Fetcher(contextlib.AbstractContextManager["Fetcher"]):
             return self._pools[url.scheme, proxy]
 
     def _proxy(self, url: httpx.URL) -> str | None:
-        proxy = self._proxies.get(url.scheme)
+        proxy = self._proxies.get(url.scheme) or self._proxies.get("all")
         if not proxy or is_loopback(url.host) or urllib.request.proxy_bypass(url.host):
             return None
         # The proxy opens the socket, so the guard can only look ahead.
@@ -132,8 +149,15 @@ def is_loopback(host: str) -> bool:
 
 
 def _proxy_settings(address: str) -> httpcore.Proxy:
-    proxy = httpx.Proxy(address if "://" in address else f"http://{address}")
-    return httpcore.Proxy(str(proxy.url), auth=proxy.raw_auth)
+    try:
+        proxy = httpx.Proxy(address if "://" in address else f"http://{address}")
+    except (ValueError, httpx.InvalidURL):
+        # The error would quote the address, and so its password.
+        raise FetchError("the proxy is not an http, https, socks5 or socks5h address", may_retry=False) from None
+    is_socks = proxy.url.scheme.startswith("socks")
+    url = proxy.url.copy_with(port=proxy.url.port or _SOCKS_PORT) if is_socks else proxy.url
+    context = trusting_context() if url.scheme == "https" else None
+    return httpcore.Proxy(str(url), auth=proxy.raw_auth, ssl_context=context)
 
 
 def _headers(url: httpx.URL, cookies: dict[str, str]) -> list[tuple[bytes, bytes]]:

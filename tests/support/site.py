@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 class Site:
     """`pages[path]` is a body, `(status, body)`, `(status, body, headers)`, or a function of the request handler."""
 
-    def __init__(self, pages=None):
+    def __init__(self, pages=None, tls=None):
         self.pages, self.hits, self.posts = dict(pages or {}), Counter(), []
         site = self
 
@@ -41,7 +41,9 @@ class Site:
                 self.wfile.write(raw)
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
