@@ -101,7 +101,7 @@ def _judge(
     if not repository.is_reachable(commit.hash):
         return contradicted(f"{short} in the history", "it is on no branch, tag or worktree")
     problem = _placement_problem(commit, evidence, repository, origin, batch)
-    if problem := problem or _content_problem(commit, evidence, repository):
+    if problem := problem or _content_problem(commit, evidence, repository, origin):
         return problem
     facts = [f"on {evidence.branch}" if evidence.branch else "in the history"]
     facts += ["pushed"] if evidence.pushed else []
@@ -110,7 +110,9 @@ def _judge(
     return verified(f'{short} "{subject}" is {", ".join(facts)}', identity=commit.hash, made_at=commit.committed_at)
 
 
-def _content_problem(commit: Commit, evidence: CommitEvidence, repository: Repository) -> Outcome | None:
+def _content_problem(
+    commit: Commit, evidence: CommitEvidence, repository: Repository, origin: Origin
+) -> Outcome | None:
     short = commit.hash[:7]
     parent = repository.commit(commit.parents[0]) if commit.parents else None
     if commit.parents and not parent:
@@ -119,7 +121,7 @@ def _content_problem(commit: Commit, evidence: CommitEvidence, repository: Repos
         return contradicted(f"{short} to change something", "an empty commit", Reason.EMPTY_COMMIT)
     if evidence.touches:
         changed = repository.changed_paths(commit)
-        if untouched := [path for path in evidence.touches if not _touched(path, changed, repository)]:
+        if untouched := [path for path in evidence.touches if not _touched(path, changed, repository, origin)]:
             more = f" and {len(changed) - 3} more" if len(changed) > 3 else ""
             observed = f"it changes {', '.join(changed[:3])}{more}"
             return contradicted(f"{short} to touch {', '.join(untouched)}", observed)
@@ -128,9 +130,10 @@ def _content_problem(commit: Commit, evidence: CommitEvidence, repository: Repos
     return None
 
 
-def _touched(path: str, changed: list[str], repository: Repository) -> bool:
+def _touched(path: str, changed: list[str], repository: Repository, origin: Origin) -> bool:
     """Matches a file, folder or pattern: absolute, or relative to the repository's top or the evidence's folder."""
-    path = posixpath.expanduser(path.strip().replace("\\", "/"))
+    path = path.strip().replace("\\", "/")
+    path = str(origin.resolve(path)) if path.startswith("~/") else posixpath.expanduser(path)
     if posixpath.isabs(path):
         path = posixpath.relpath(posixpath.realpath(path), repository.folder.resolve())
     spellings = {posixpath.normpath(path), posixpath.normpath(repository.prefix + path)}

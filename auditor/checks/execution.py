@@ -11,6 +11,7 @@ from leadline.auditor.checks.obstacles import FinishedRun, named_paths, why_unfi
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, contradicted, unverified
 from leadline.bridges import sandbox as sandboxes
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.homes import expand_home
 from leadline.bridges.base.private_paths import real
 from leadline.bridges.base.text import plain
 from leadline.bridges.sandbox import Sandbox, SandboxJob
@@ -83,14 +84,15 @@ def execute(
     sandbox = sandbox_for(command, origin, environment)
     if isinstance(sandbox, Outcome):
         return sandbox
-    workspace, private = Path(origin.workspace), environment.private
+    workspace, home = Path(origin.workspace), origin.home
+    private = environment.private.with_home(home)
     in_checkout = checkout is not None and real(cwd).is_relative_to(real(checkout))
     if not in_checkout and private.hides(cwd, workspace):
         return unverified(f"the command was not run: {cwd} is private and hidden from checks")
     if not os.path.isdir(cwd):  # noqa: PTH112 (pathlib raises where it may not look)
-        return unverified(f"the command was not run: there is no folder {cwd}")
-    named = named_paths(command, workspace if in_checkout else cwd)
-    start = cwd if in_checkout else _opening_cd(command) or cwd
+        return unverified(f"the command was not run: there is no folder {cwd} that Leadline can reach")
+    named = named_paths(command, workspace if in_checkout else cwd, home)
+    start = cwd if in_checkout else _opening_cd(command, home) or cwd
     # Landlock cannot let such a folder be listed; its copy can be.
     holds_private = any(real(start) in path.parents for path in (*private.sealed, *private.gateway))
     job = SandboxJob(
@@ -103,6 +105,7 @@ def execute(
         writable=(checkout,) if checkout else (),
         named=tuple(path for path in named if not (checkout and path.is_relative_to(checkout))),
         env=env or {},
+        home=home,
     )
     if reason := why_unfit_for_sandbox(command, job, sandbox):
         return unverified(reason)
@@ -127,13 +130,13 @@ def _run(
     return execution
 
 
-def _opening_cd(command: str) -> Path | None:
+def _opening_cd(command: str, home: Path) -> Path | None:
     """Returns the folder of a leading `cd /elsewhere`, since that is the project to make writable."""
     first = next(iter(simple_commands(command)), [])
     if not command.lstrip().startswith("cd ") or len(first) != 2:
         return None
-    folder = os.path.expanduser(first[1])  # noqa: PTH111 (pathlib raises for an unknown user)
-    return Path(folder) if folder.startswith("/") and os.path.isdir(folder) else None  # noqa: PTH112
+    folder = expand_home(first[1], home)
+    return folder if folder.is_absolute() and os.path.isdir(folder) else None  # noqa: PTH112
 
 
 def _only_reads(command: str) -> bool:

@@ -30,6 +30,7 @@ from leadline.bridges.test_command.runners import SOURCE_SUFFIXES
 from leadline.bridges.test_source.comparison import weakenings
 
 MAX_CACHED_RUNS = 500
+_RULES = 2  # Raised when a fix makes earlier results unsafe to reuse.
 # Dependencies are not part of a commit, so no result holds for ever.
 _GREEN_FOR, _RED_FOR = timedelta(days=30), timedelta(hours=1)
 _MOST_LINES = 50
@@ -51,7 +52,7 @@ class RunCache:
     """Caches the result of a test run at a commit. A file that is lost or unreadable only costs a run."""
 
     def __init__(self, environment: Environment, *key: object) -> None:
-        name = hashlib.sha256(json.dumps(key, default=str).encode()).hexdigest()[:32]
+        name = hashlib.sha256(json.dumps([_RULES, *key], default=str).encode()).hexdigest()[:32]
         self._file: Path = environment.cache_dir / "tests-v1" / f"{name}.json"
 
     def read(self) -> CachedRun | None:

@@ -16,6 +16,7 @@ from pydantic import ConfigDict, Field
 
 from leadline.auditor.records.circles import EVERYONE
 from leadline.bridges.base.document import Document, Moment
+from leadline.bridges.base.homes import expand_home, home_for
 from leadline.bridges.base.text import safe_line
 
 MAX_TIMEOUT_SECONDS = 3600
@@ -81,10 +82,17 @@ class Origin(Document):
     circle: str = Field(EVERYONE, exclude=True)
     """The circle of the conversation that the evidence came from."""
 
+    @property
+    def home(self) -> Path:
+        """The folder that the agent means by `~`."""
+        return home_for(Path(self.workspace))
+
     def resolve(self, path: str | None, base: str | None = None) -> Path:
         """Returns an absolute path, from one that may hold `~` or be relative to `base` or else the workspace."""
         start = self.resolve(base) if base else self.workspace
-        return _joined(start, os.path.expanduser(path or "."))  # noqa: PTH111
+        if path and path.startswith("~"):
+            path = str(expand_home(path, self.home))
+        return _joined(start, path or ".")
 
 
 @lru_cache(maxsize=256)

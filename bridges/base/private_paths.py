@@ -39,6 +39,14 @@ class PrivatePaths:
         sealed = (home, *credentials, *map(Path, _SYSTEM_CREDENTIALS), *extra)
         return cls(tuple(dict.fromkeys(map(real, sealed))), tuple(states))
 
+    def with_home(self, home: Path) -> "PrivatePaths":
+        """Adds the credentials and the gateway's state in another user's home, where this user could reach them."""
+        if home == Path.home():
+            return self
+        credentials = (real(home / name) for name in (*_CREDENTIALS_IN_HOME, ".openclaw/credentials"))
+        sealed = (*self.sealed, *(path for path in credentials if os.access(path, os.R_OK)))
+        return PrivatePaths(sealed, (*self.gateway, *filter(os.path.isdir, [real(home / ".openclaw")])))
+
     def opening(self, workspace: Path) -> Path | None:
         """Returns the workspace if it lies strictly inside the gateway's state, and so is exempt from hiding."""
         folder = real(workspace)

@@ -1,6 +1,7 @@
 """Runs git so that neither the caller's environment nor a repository's settings change the answer."""
 
 import os
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -55,7 +56,7 @@ def git(folder: Path, *args: str, stdin: str = "", timeout: float = 60, env: Map
 def git_bytes(
     folder: Path, *args: str, stdin: str = "", timeout: float = 60, env: Mapping[str, str] | None = None
 ) -> bytes:
-    argv, variables = [*GIT, *args], {**environment(), **(env or {})}
+    argv, variables = [*GIT, *_trusting_local_remote(args)], {**environment(), **(env or {})}
     try:
         done = process.run(argv, cwd=folder, env=variables, stdin=stdin.encode(), timeout=timeout, limit=_OUTPUT_LIMIT)
     except (OSError, ValueError) as error:
@@ -69,3 +70,13 @@ def git_bytes(
         kind = NoRepositoryError if "not a git" in complaint else GitError
         raise kind(one_line(complaint or f"git {args[0]} failed", 200))
     return done.stdout
+
+
+def _trusting_local_remote(args: tuple[str, ...]) -> tuple[str, ...]:
+    """Passes the safe settings to the far end of a local remote. Git would drop them, and refuse another user's."""
+    if {"ls-remote", "fetch"}.isdisjoint(args) or "--" not in args[:-1]:
+        return args
+    end = args.index("--")
+    if not args[end + 1].startswith(("/", "file://")):
+        return args
+    return (*args[:end], f"--upload-pack={shlex.join((*GIT, 'upload-pack'))}", *args[end:])

@@ -32,6 +32,14 @@ def top_of(repository: Repository) -> Path:
     return spelled if spelled.resolve() == real else real
 
 
+def other_worktrees(repository: Repository) -> list[Path]:
+    """Returns the real paths of the repository's other working trees that still exist, the main one first."""
+    own = top_of(repository).resolve()
+    lines = repository.git("worktree", "list", "--porcelain").split("\n")
+    tops = (Path(os.path.realpath(line.removeprefix("worktree "))) for line in lines if line.startswith("worktree "))
+    return [top for top in tops if top != own and os.path.lexists(top / ".git")]
+
+
 class CommitTree:
     def __init__(self, repository: Repository, commit: str) -> None:
         self._folder = repository.folder

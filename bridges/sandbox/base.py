@@ -15,6 +15,7 @@ from leadline.bridges.base import process
 from leadline.bridges.base.private_paths import real
 from leadline.bridges.sandbox import environment, scratch
 from leadline.bridges.sandbox.job import FileView, SandboxJob
+from leadline.bridges.sandbox.run_folders import scratch_folder
 
 MAX_COLLECTED_BYTES = 64 * 1024 * 1024
 _START_KEEPER = "import sys; sys.path.append(sys.argv[1]); from keeper.main import main; main(sys.argv[2])"
@@ -66,7 +67,7 @@ class JobSetup:
     def roots(self) -> list[Path]:
         if self.job.writes != "discard" or self.view.access(self.cwd) == "write":
             return []
-        return scratch.roots(real(self.job.workspace), self.cwd, self.view, self.scratch)
+        return scratch.roots(real(self.job.workspace), self.cwd, self.view, self.scratch, self.job.home)
 
     def move_to_copy(self) -> None:
         """Moves the job to a copy, for backends without mounts. A project too large to copy stays put, read-only."""
@@ -87,8 +88,8 @@ class JobSetup:
     def to_sandbox_paths(self, text: str) -> str:
         places = {str(old): str(new) for old, new in self.moved.items()}
         for old, new in self.moved.items():
-            if Path.home() in old.parents:
-                below = old.relative_to(Path.home())
+            if self.job.home in old.parents:
+                below = old.relative_to(self.job.home)
                 places |= {f"{home}/{below}": str(new) for home in ("~", "$HOME", "${HOME}")}
         return _replace_paths(text, places, before=r"(?<![\w./~}-])")
 
@@ -142,12 +143,12 @@ class Sandbox:
 
     @contextlib.contextmanager
     def _set_up(self, job: SandboxJob) -> Iterator[JobSetup]:
-        with scratch.scratch_folder() as folder:
+        with scratch_folder() as folder:
             cwd = real(job.cwd or job.workspace)
-            setup = JobSetup(job, FileView.of(job), folder, cwd, environment.safe_variables())
+            setup = JobSetup(job, FileView.of(job), folder, cwd, environment.safe_variables(job.home))
             if self.confines:
                 setup.tmp.mkdir()
-                setup.env |= environment.redirect_caches(folder, setup.tmp)
+                setup.env |= environment.redirect_caches(folder, setup.tmp, job.home)
             self.arrange(setup)
             setup.env |= {name: setup.to_sandbox_paths(value) for name, value in job.env.items()}
             setup.env["PWD"] = str(setup.cwd)

@@ -11,6 +11,7 @@ from leadline.bridges.base.private_paths import real
 from leadline.bridges.sandbox import scratch
 from leadline.bridges.sandbox.base import JobSetup, Sandbox
 from leadline.bridges.sandbox.job import SERVICE_SOCKETS, search_path
+from leadline.bridges.sandbox.run_folders import PREFIX
 
 _TMP = Path("/tmp")
 _RECENT_IN_TMP = 40
@@ -55,13 +56,13 @@ class Bubblewrap(Sandbox):
 
     def _project_mounts(self, setup: JobSetup) -> list[_Mount]:
         """Returns the mounts that make the project writable for this run only."""
-        for root in setup.roots():
-            changes, original = setup.scratch / "changes", setup.scratch / "original"
-            if self.overlay and not _has_mounts_inside(root):
-                changes.mkdir()
-                (work := setup.scratch / "overlay").mkdir()
-                setup.write_targets[root] = changes
-                return [(root, ["--overlay-src", str(root), "--overlay", str(changes), str(work)])]
+        changes, original = setup.scratch / "changes", setup.scratch / "original"
+        roots = setup.roots()
+        layered = [root for root in roots if self.overlay and not _has_mounts_inside(root)]
+        for root in roots:
+            # An overlay keeps each file's owner, so another user's project would stay read-only in it.
+            if root in layered and _is_own(root) and _is_own(setup.cwd):
+                return _overlay(root, changes, setup)
             if scratch.copy(root, changes, setup.view, original=original):
                 setup.write_targets[root] = changes
                 # A mount that hides a private path would follow a link, so it needs a plain mount point.
@@ -69,7 +70,27 @@ class Bubblewrap(Sandbox):
                     if hidden.is_relative_to(root) and (link := changes / hidden.relative_to(root)).is_symlink():
                         link.unlink()
                 return [(root, ["--bind", str(changes)]), (original, ["--ro-bind", str(root)])]
-        return []
+        if not layered:
+            return []
+        # Too large to copy. Folders that are already in the upper layer are this user's, so they take new files.
+        scratch.copy_folders(layered[0], changes, setup.view)
+        return _overlay(layered[0], changes, setup)
+
+
+def _overlay(root: Path, changes: Path, setup: JobSetup) -> list[_Mount]:
+    changes.mkdir(exist_ok=True)
+    (work := setup.scratch / "overlay").mkdir()
+    setup.write_targets[root] = changes
+    return [(root, ["--overlay-src", str(root), "--overlay", str(changes), str(work)])]
+
+
+def _is_own(folder: Path) -> bool:
+    """Returns whether a folder and its entries have this user and group, the only ones that the sandbox can map."""
+    try:
+        owners = {(status.st_uid, status.st_gid) for status in map(os.lstat, (folder, *folder.iterdir()))}
+    except OSError:
+        return False
+    return owners == {(os.geteuid(), os.getegid())}
 
 
 def _shown_in_tmp(setup: JobSetup) -> set[Path]:
@@ -80,10 +101,10 @@ def _shown_in_tmp(setup: JobSetup) -> set[Path]:
         with contextlib.suppress(OSError):
             status = entry.lstat()
             ordinary = stat.S_ISDIR(status.st_mode) or stat.S_ISREG(status.st_mode)
-            if ordinary and not entry.name.startswith((scratch.PREFIX, ".", "ssh-", "tmux-", "pytest-of-", "hsperf")):
+            if ordinary and not entry.name.startswith((PREFIX, ".", "ssh-", "tmux-", "pytest-of-", "hsperf")):
                 ages[entry] = status.st_mtime
     recent = sorted(ages, key=ages.__getitem__)[-_RECENT_IN_TMP:]
-    wanted = (*setup.job.named, setup.cwd, setup.job.workspace, Path.home(), *search_path())
+    wanted = (*setup.job.named, setup.cwd, setup.job.workspace, setup.job.home, *search_path())
     needed = {path for given in wanted for path in (given, real(given)) if _TMP in path.parents}
     shown = set()
     for path in {*recent, *needed}:
@@ -95,7 +116,7 @@ def _shown_in_tmp(setup: JobSetup) -> set[Path]:
             # pytest must be able to make its own folders beside these.
             (setup.tmp / top.name).mkdir(mode=0o700, exist_ok=True)
             shown.add(real(Path(*path.parts[:4])))
-        elif top not in copied and not top.name.startswith(scratch.PREFIX):
+        elif top not in copied and not top.name.startswith(PREFIX):
             shown.add(top)
     return {path for path in shown if setup.view.access(path) != "none"}
 

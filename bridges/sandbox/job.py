@@ -33,6 +33,8 @@ class SandboxJob:
     """Paths that the command mentions. Those in /tmp are copied to its own /tmp; nothing private is opened."""
     env: Mapping[str, str] = field(default_factory=dict)
     """Added to the scrubbed environment."""
+    home: Path = field(default_factory=Path.home)
+    """The command's `HOME`."""
     max_processes: int = 1024
     max_memory_bytes: int | None = None
     """The limit for all its processes together. Three quarters of the machine's, unless given."""

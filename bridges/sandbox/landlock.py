@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from leadline.bridges.sandbox import scratch
 from leadline.bridges.sandbox.base import JobSetup, Sandbox
 from leadline.bridges.sandbox.job import SERVICE_SOCKETS, FileView
+from leadline.bridges.sandbox.run_folders import PREFIX
 
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts", "shm")
 
@@ -53,7 +53,7 @@ def _grants(path: Path, view: FileView, scratches: Path) -> Iterator[tuple[str, 
     onward = {layer.parts[len(path.parts)] for layer in (*inside, scratches) if path in layer.parents}
     with contextlib.suppress(OSError), os.scandir(path) as entries:
         for entry in entries:
-            if entry.name not in onward and not entry.name.startswith(scratch.PREFIX):
+            if entry.name not in onward and not entry.name.startswith(PREFIX):
                 yield entry.path, access
     for name in onward:
         yield from _grants(path / name, view, scratches)

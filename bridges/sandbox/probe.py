@@ -71,3 +71,17 @@ def self_test(sandbox: Sandbox, private: PrivatePaths) -> list[str]:
             "it lets a command write outside the workspace": (folder / "outside").exists(),
         }
     return [problem for problem, found in problems.items() if found]
+
+
+def write_test(sandbox: Sandbox, private: PrivatePaths, workspace: Path) -> str | None:
+    """Returns why a command cannot write in a real workspace, as builds do. What it writes is discarded."""
+    # It makes a folder, and opens for writing one file that its owner could change.
+    command = (
+        'mktemp -d ./leadline.XXXXXX >/dev/null && f=$(find . -name ".?*" -prune -o -name node_modules -prune -o '
+        '-type f -perm -200 -print 2>/dev/null | head -1) && { [ -z "$f" ] || : >> "$f"; }'
+    )
+    try:
+        ran = sandbox.run(command, SandboxJob(private, workspace), timeout=_TIMEOUT_SECONDS)
+    except OSError as error:
+        return str(error)
+    return None if ran.exit_code == 0 else one_line(ran.output, 200) or "no answer"

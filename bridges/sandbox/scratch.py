@@ -1,35 +1,28 @@
-"""Makes throw-away copies of a project, for backends that have no overlay."""
+"""Makes throw-away copies of a project, for when no overlay can be used."""
 
 import contextlib
+import itertools
 import os
 import shutil
 import stat
-import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
 from leadline.bridges.base.private_paths import real
 from leadline.bridges.sandbox.job import FileView
+from leadline.bridges.sandbox.run_folders import PREFIX
 
-PREFIX = "leadline-run-"
 MAX_FILES = 30_000
 MAX_BYTES = 1024**3
 _MAX_NEIGHBOURS = 300
 _CACHES = ("__pycache__", ".cache", ".vite", ".vite-temp", ".tmp")
 
 
-@contextlib.contextmanager
-def scratch_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix=PREFIX, ignore_cleanup_errors=True) as name:
-        yield real(Path(name))
-
-
-def roots(workspace: Path, cwd: Path, view: FileView, scratch: Path) -> list[Path]:
+def roots(workspace: Path, cwd: Path, view: FileView, scratch: Path, home: Path) -> list[Path]:
     """Returns the folders that could be copied as the project, widest first."""
     repository = next((up for up in (cwd, *cwd.parents) if os.path.lexists(up / ".git")), cwd)
     candidates = {repository, cwd, *([workspace] if cwd.is_relative_to(workspace) else [])}
     # Part of a repository would look to git as if the rest were deleted.
-    if view.access(repository) == "read" and repository != real(Path.home()):
+    if view.access(repository) == "read" and repository != real(home):
         candidates = {folder for folder in candidates if repository.is_relative_to(folder)}
     usable = (folder for folder in candidates if view.access(folder) == "read" and not scratch.is_relative_to(folder))
     return sorted(usable, key=lambda folder: len(folder.parts))
@@ -63,6 +56,19 @@ def copy(root: Path, target: Path, view: FileView, original: Path) -> bool:
         with contextlib.suppress(OSError):
             shutil.copystat(source, destination)
     return True
+
+
+def copy_folders(root: Path, target: Path, view: FileView) -> None:
+    """Makes the folders of `root` in `target`, empty, except for git's, installed packages and private ones."""
+    for parent, names, _ in itertools.islice(os.walk(root), MAX_FILES):
+        (target / Path(parent).relative_to(root)).mkdir()
+        names[:] = (
+            name
+            for name in names
+            if name not in (".git", "node_modules")
+            and not is_environment(Path(parent, name))
+            and view.access(Path(parent, name)) != "none"
+        )
 
 
 def _copy_file(source: str, destination: Path, original: Path) -> None:
@@ -101,7 +107,8 @@ def _survey(root: Path, hidden: set[str]) -> list[tuple[str, str]] | None:
 def _kind(path: str, mode: int, installed: bool) -> str:
     if stat.S_ISLNK(mode) or stat.S_ISREG(mode):
         return "file"
-    if installed or not stat.S_ISDIR(mode):
+    # A folder that cannot be read must not look empty.
+    if installed or not stat.S_ISDIR(mode) or not os.access(path, os.R_OK | os.X_OK):
         return "link"
     return "objects" if path.endswith("/.git/objects") else "folder"
 

@@ -19,10 +19,11 @@ def _redirect(folder: str) -> None:
 
     def moved(path: str) -> str:
         real = os.path.realpath(path) + os.sep
-        kept = (places["copy"], sys.prefix, sys.base_prefix, *places["linked"])
-        if not real.startswith(places["original"] + os.sep) or real.startswith(tuple(p + os.sep for p in kept)):
-            return path
-        return str(places["copy"] + real[len(places["original"]) : -1])
+        kept = (places["copy"], sys.prefix, sys.base_prefix, *places["installed"])
+        # The deepest decides, since a worktree may lie in another, and any of them below the interpreter's prefix.
+        above = [place for place in (*kept, *places["originals"]) if real.startswith(place + os.sep)]
+        nearest = max(above, key=len, default=None)
+        return path if nearest is None or nearest in kept else str(places["copy"] + real[len(nearest) : -1])
 
     sys.path[:] = map(moved, sys.path)
     # setuptools and hatchling may install a finder with its own table of paths.

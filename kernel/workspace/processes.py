@@ -34,7 +34,7 @@ def confine(workspace: RunWorkspace, command: str, env: Mapping[str, str] | None
         network=workspace.environment.commands.network,
         readable=tuple(readable),
         writable=tuple(path for path in granted if not private.hides(path, run.root)),
-        named=tuple(named_paths(command, workspace.cwd)),
+        named=tuple(named_paths(command, workspace.cwd, Path.home())),
         env=env or {},
     )
     return sandbox, job

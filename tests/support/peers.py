@@ -12,5 +12,10 @@ def absent(reason):
     pytest.skip(reason)
 
 
+def root(why):
+    if os.geteuid():
+        pytest.skip(f"only root can {why}")
+
+
 def program(name):
     return shutil.which(name) or absent(f"{name} is not on PATH")
