@@ -1,6 +1,7 @@
 """Runs all of the doctor's checks, in the order in which things would go wrong."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.private_paths import PrivatePaths
@@ -16,6 +17,7 @@ from leadline.plugin.hosts.openclaw.visibility import ENTRY
 from leadline.plugin.web.address import Address
 
 _SEND_SECONDS = 240
+_RECENT_HYPOTHESES = 20
 
 
 def examine(*, send_test: bool) -> Iterator[Diagnosis]:
@@ -42,11 +44,20 @@ def destinations(config: Config) -> list[str]:
     return chat + (["the webhook"] if config.webhook.url else [])
 
 
+def _workspaces(app: App) -> set[Path]:
+    """Returns the agents' workspaces. A service under its own user knows them only from the evidence it was sent."""
+    with app.ledger.read() as tx:
+        origins = [item.origin for one in tx.hypotheses.latest(_RECENT_HYPOTHESES) for item in one.tracked]
+    return {*app.host.workspaces.values(), *(Path(one.workspace) for one in origins if not one.files_elsewhere)}
+
+
 def _examine_own(app: App, gateway: GatewayConfig, *, send_test: bool) -> Iterator[Diagnosis]:
     yield runtime.examine_git(gateway.service_settings.get("path"))
     if gateway.data:
         yield from gate.examine(gateway, app.config.gate.mode, [one.to_json() for one in app.coverage()])
-    yield runtime.examine_sandbox(app.config.commands, PrivatePaths.of(app.home, state_dir()))
+    private = PrivatePaths.of(app.home, state_dir())
+    yield runtime.examine_sandbox(app.config.commands, private)
+    yield from runtime.examine_workspaces(app.config.commands, private, _workspaces(app))
     if app.config.telegram.bot_token in gateway.bot_tokens:
         detail = "telegram.botToken is the gateway's own. Only one program may poll a bot, so alerts have no buttons."
         yield warning("alerts", detail, "Remove it to send through the gateway, or make a second bot.")

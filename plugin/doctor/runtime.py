@@ -1,5 +1,6 @@
 """Checks that git, the sandbox, the service and the alerts work."""
 
+import os
 import shutil
 import time
 from collections.abc import Iterator
@@ -42,6 +43,32 @@ def examine_sandbox(commands: CommandSettings, private: PrivatePaths) -> Diagnos
         fix = "Install bubblewrap, or choose another in commands.sandbox."
         return failed("sandbox", f"{chosen.name}: {'; '.join(problems)}.", fix)
     return fine("sandbox", f"{chosen.name} runs a command, hides private files and keeps writes out.")
+
+
+def examine_workspaces(commands: CommandSettings, private: PrivatePaths, workspaces: set[Path]) -> Iterator[Diagnosis]:
+    """Tries the real workspaces, since the self-test's is small and this user's own."""
+    chosen = sandbox.available(commands.sandbox)
+    for workspace in sorted(workspaces):
+        try:
+            os.listdir(f"{workspace}/.")  # noqa: PTH208 (the dot also asks for the right to enter)
+        except PermissionError:
+            detail = f"This user cannot read {workspace}, so evidence there is unverified."
+            yield failed("workspace", detail, "Let it read that folder, with a group or `setfacl`.")
+            continue
+        except (OSError, ValueError):
+            continue  # A workspace is made on first use, and may be deleted later.
+        if private.hides(workspace, workspace):
+            continue
+        if chosen and chosen.confines:
+            problem = sandbox.write_test(chosen, private, workspace)
+        else:
+            problem = None if os.access(workspace, os.W_OK) else "there is no sandbox to give it a copy"
+        if problem:
+            detail = f"A test or build that writes in {workspace} may be unverified: {problem}"
+            fix = "Have `tests` evidence name a `commit`. Without one, a project must be small enough to copy."
+            yield warning("workspace", detail, fix)
+        else:
+            yield fine("workspace", f"Commands can read and build in {workspace}.")
 
 
 def ask_own_service(home: Path, *, has_gateway: bool) -> tuple[Address | None, Diagnosis, Json | None]:

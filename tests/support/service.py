@@ -22,11 +22,12 @@ class Service(contextlib.ExitStack):
         self.folder, self.home = folder, folder / "leadline"
         self.home.mkdir(parents=True, exist_ok=True)
         (self.home / "config.json").write_text(json.dumps(config))
+        self.prefix = []
         self.env = {"PATH": os.environ["PATH"], "HOME": str(folder), "OPENCLAW_STATE_DIR": str(folder)}
 
     def start(self, *options, port=0):
         log = self.enter_context((self.folder / "service.log").open("a"))
-        argv = [*SERVE, "--port", str(port), *options]
+        argv = [*self.prefix, *SERVE, "--port", str(port), *options]
         self.process = subprocess.Popen(argv, env=self.env, stdin=subprocess.PIPE, stdout=log, stderr=log)
         self.enter_context(self.process)
         self.callback(self.process.kill)
