@@ -16,6 +16,7 @@ from leadline.bridges.base.errors import NotFoundError
 from leadline.bridges.base.text import one_line
 
 if TYPE_CHECKING:
+    from leadline.auditor.checks.scripts import Project
     from leadline.auditor.claims.effects.table import Effects, Table
 
 
@@ -43,6 +44,11 @@ class Auditor:
         from leadline.auditor.claims.effects.table import Effects
 
         return Effects(self.settings.gate.effects, self.host_tables())
+
+    def why_it_acts(self, command: str, project: "Project") -> str | None:
+        from leadline.auditor.claims.effects.acting import why_it_acts
+
+        return why_it_acts(self.effects, command, project)
 
     @property
     def workspaces(self) -> list[Path]:

@@ -6,12 +6,15 @@ from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from leadline.auditor.records.check_settings import CommandSettings, UrlSettings
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome
 from leadline.bridges.base.clock import Clock, system_clock
 from leadline.bridges.base.private_paths import PrivatePaths
+
+if TYPE_CHECKING:
+    from leadline.auditor.checks.scripts import Project
 
 E = TypeVar("E", bound=Evidence)
 R = TypeVar("R")
@@ -19,6 +22,10 @@ R = TypeVar("R")
 
 def _refuses_nobody(agent: str) -> None:
     """Unlike a lambda, this can be sent to another process."""
+
+
+def _knows_no_effects(command: str, project: "Project") -> str:
+    return "commands are not checked here"
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,8 @@ class Environment:
     """Returns why the gateway would not let an agent run commands now, or None if it would."""
     zone: tzinfo = UTC
     """The operator's time zone."""
+    why_it_acts: Callable[[str, "Project"], str | None] = _knows_no_effects
+    """Returns why a command is refused because it would act on the world, or None if it only looks."""
 
     def local(self, moment: datetime) -> str:
         return f"{moment.astimezone(self.zone):%Y-%m-%d %H:%M}"

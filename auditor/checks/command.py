@@ -9,6 +9,8 @@ from leadline.auditor.checks.base import Check, CheckBatch
 from leadline.auditor.checks.execution import Execution, execute, pin_folders
 from leadline.auditor.checks.suite_run import failed_tests, why_doubtful
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, unverified, verified
+from leadline.bridges.base import expectation
+from leadline.bridges.base.expectation import Presence
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.command import GitError, git
@@ -22,7 +24,6 @@ _QUOTE_WIDTH = 160
 # Error messages and traces repeat a command's own words.
 _REPEATS_COMMAND = re.compile(r"^\++ |no such file|not found|cannot (?:access|open|stat)|^fatal: |^curl: \(", re.I)
 _COULD_NOT_LOOK = re.compile(r"No such file or directory|^fatal: ", re.M)
-_HASH = re.compile(r"[0-9a-f]{7,}")
 
 
 def _pin(evidence: Evidence, origin: Origin, batch: CheckBatch) -> Evidence:
@@ -67,7 +68,7 @@ def _judge(command: str, expect: str, run: Execution) -> Outcome:
         return run.failure("exit code 0", f"exit code {run.exit_code}, {_quote_end(run.output)}")
     if expect and (miss := _missing(command, expect, run)):
         return miss
-    if reason := vacuous.why_vacuous(command, expect, read_summaries(run.output) if summary else ()):
+    if reason := vacuous.why_vacuous(command, expect, run, read_summaries(run.output) if summary else ()):
         return unverified(reason)
     rests_on_absence = expect == "0" or {"!", "-z"} & set(rough_words(command))
     if rests_on_absence and not summary and (run.obstacle or _COULD_NOT_LOOK.search(run.output)):
@@ -80,17 +81,10 @@ def _missing(command: str, expect: str, run: Execution) -> Outcome | None:
     lines = run.output.splitlines()
     if expect in command and not _REPEATS_COMMAND.search(expect):
         lines = [line for line in lines if not _REPEATS_COMMAND.search(line)]
-    output, wanted = " ".join(" ".join(lines).split()), " ".join(expect.split())
-    # "5 passed" is not in "15 passed", nor "1.2.3" in "1.2.30"; but a short hash stands for a long one.
-    before = r"(?<!\d)(?<!\d\.)" if wanted[0].isdigit() else ""
-    after = r"(?!\d)" if wanted[-1].isdigit() and not _HASH.fullmatch(wanted.split()[-1]) else ""
-    pattern = before + re.escape(wanted) + after
-    if re.search((r"(?<![^\W\d_])(?<!\bnot )" if wanted[0].isalpha() else "") + pattern, output):
+    if (found := expectation.presence(expect, "\n".join(lines))) is Presence.WHOLE:
         return None
-    if re.search(pattern, output):
-        return unverified(
-            f'the output has "{wanted}" only inside a longer word or after "not"; expect more of the line'
-        )
+    if found is Presence.DOUBTFUL:
+        return unverified(expectation.why_doubtful(safe_line(expect, _QUOTE_WIDTH), "the output"))
     if run.truncated:
         return unverified("the output was too long to search whole; filter it, with `grep` for instance")
     return run.failure(f'"{safe_line(expect, _QUOTE_WIDTH)}" in the output', _quote_end(run.output))

@@ -12,6 +12,7 @@ from pydantic import Field
 from leadline.auditor.checks.base import Check, CheckBatch
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Reason, contradicted, unverified, verified
 from leadline.bridges.base.config_section import Texts
+from leadline.bridges.base.expectation import Presence, presence
 from leadline.bridges.git.command import GitError, NoRepositoryError
 from leadline.bridges.git.remote import Remote, local_path
 from leadline.bridges.git.repository import Commit, Repository, is_hash
@@ -125,7 +126,7 @@ def _content_problem(
             more = f" and {len(changed) - 3} more" if len(changed) > 3 else ""
             observed = f"it changes {', '.join(changed[:3])}{more}"
             return contradicted(f"{short} to touch {', '.join(untouched)}", observed)
-    if evidence.expect and evidence.expect.casefold() not in commit.message.casefold():
+    if evidence.expect and presence(evidence.expect.casefold(), commit.message.casefold()) is not Presence.WHOLE:
         return unverified(f'{short} exists, but its message lacks "{evidence.expect}"; use "touches" to name files')
     return None
 

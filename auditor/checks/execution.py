@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from leadline.auditor.checks.base import Environment
 from leadline.auditor.checks.obstacles import FinishedRun, named_paths, why_unfit_for_sandbox
+from leadline.auditor.checks.scripts import Project, Script
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, contradicted, unverified
 from leadline.bridges import sandbox as sandboxes
 from leadline.bridges.base.errors import LeadlineError
@@ -31,6 +32,8 @@ class Execution:
     obstacle: str | None = None
     """A sign that Leadline's surroundings, not the work, were at fault."""
     files: Mapping[Path, bytes] = field(default_factory=dict)
+    scripts: Sequence[tuple[list[str], Script]] = ()
+    """The project's scripts that the command ran, each with the words that ran it."""
 
     def failure(self, expected: str, observed: str) -> Outcome:
         """Returns `contradicted`, unless an obstacle may explain why the run did not show what was claimed."""
@@ -91,6 +94,9 @@ def execute(
         return unverified(f"the command was not run: {cwd} is private and hidden from checks")
     if not os.path.isdir(cwd):  # noqa: PTH112 (pathlib raises where it may not look)
         return unverified(f"the command was not run: there is no folder {cwd} that Leadline can reach")
+    project = Project(cwd, workspace, private)
+    if acts := environment.why_it_acts(command, project):
+        return unverified(f"the command was not run: {acts}")
     named = named_paths(command, workspace if in_checkout else cwd, home)
     start = cwd if in_checkout else _opening_cd(command, home) or cwd
     # Landlock cannot let such a folder be listed; its copy can be.
@@ -109,7 +115,8 @@ def execute(
     )
     if reason := why_unfit_for_sandbox(command, job, sandbox):
         return unverified(reason)
-    return _run(command, job, sandbox, timeout or DEFAULT_TIMEOUT_SECONDS, collect)
+    run = _run(command, job, sandbox, timeout or DEFAULT_TIMEOUT_SECONDS, collect)
+    return run if isinstance(run, Outcome) else replace(run, scripts=list(project.scripts_in(command)))
 
 
 def _run(

@@ -11,7 +11,8 @@ from pydantic import Field, field_validator
 
 from leadline.auditor.checks.base import Check, CheckBatch
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, contradicted, unverified, verified
-from leadline.bridges.base import file_search
+from leadline.bridges.base import expectation, file_search
+from leadline.bridges.base.expectation import Presence
 from leadline.bridges.base.text import counted
 
 _CLOCK_SKEW = timedelta(minutes=5)
@@ -88,9 +89,11 @@ def _judge_file(path: Path, status: os.stat_result, evidence: FileEvidence, batc
         return contradicted(f"content in {evidence.value}", "a blank file" if status.st_size else "an empty file")
     if evidence.sha256 and content.complete and content.sha256 != evidence.sha256:
         return contradicted(f"sha256 {evidence.sha256[:12]}… for {path.name}", f"sha256 {content.sha256[:12]}…")
-    if evidence.expect and content.complete and not content.has_text:
+    if content.text is Presence.DOUBTFUL:
+        return unverified(expectation.why_doubtful(evidence.expect or "", "the file"))
+    if content.complete and content.text is Presence.ABSENT:
         return contradicted(f'"{evidence.expect}" in {evidence.value}', "the file does not have that text")
-    if not content.complete and (evidence.sha256 or (evidence.expect and not content.has_text)):
+    if not content.complete and (evidence.sha256 or content.text is Presence.ABSENT):
         return unverified(f"the file is larger than the {file_search.MAX_BYTES // 2**30} GiB that Leadline reads")
     facts = [f"{path.name} has {counted(status.st_size, 'byte')}"]
     facts += [f'with "{evidence.expect}"'] if evidence.expect else []

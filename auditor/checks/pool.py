@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from leadline.auditor.checks.base import CheckBatch, Environment
 from leadline.auditor.checks.registry import KINDS
-from leadline.auditor.records.evidence import Evidence, Origin, Outcome, unverified
+from leadline.auditor.records.evidence import SEALED, Evidence, Origin, Outcome, unverified
 from leadline.bridges.base import process
 from leadline.bridges.base.deadline import in_background, run_with_deadline
 from leadline.bridges.base.errors import LeadlineError
@@ -113,6 +113,8 @@ def _prepare(jobs: Iterable[CheckJob], batch: CheckBatch) -> None:
 
 
 def _run(job: CheckJob, batch: CheckBatch) -> Outcome:
+    if SEALED in (job.evidence.model_extra or ()):
+        return unverified("it holds a secret that was sealed with another key, as after a restore; send it again")
     try:
         known = job.pinned and job.evidence.kind in KINDS
         evidence = job.evidence if known else pin(job.evidence, job.origin, batch)

@@ -7,6 +7,8 @@ from pathlib import Path
 from leadline.auditor.checks import vacuous
 from leadline.auditor.checks.execution import Execution
 from leadline.auditor.records.evidence import Outcome, unverified, verified
+from leadline.bridges.base import expectation
+from leadline.bridges.base.expectation import Presence
 from leadline.bridges.base.files import decode
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.shell import simple_commands
@@ -45,7 +47,7 @@ def judge(run: Execution | Outcome, command: str, expect: str | None, min_passed
         lacked = bool(_LACKS_DEPENDENCY.search(run.output))
         may_be_chance = summary.ran > 0 and not (lacked or run.obstacle)
         return SuiteRun(failed_tests(run, summary), may_be_chance, lacked_dependency=lacked)
-    doubt = why_doubtful(run, summary) or vacuous.why_vacuous(command, None, summaries)
+    doubt = why_doubtful(run, summary) or vacuous.why_vacuous(command, None, run, summaries)
     return SuiteRun(unverified(doubt) if doubt else _judge_passing(run, summary, expect, min_passed))
 
 
@@ -69,9 +71,9 @@ def _judge_passing(run: Execution, summary: Summary, expect: str | None, min_pas
             return unverified(f"{seen}, but the output does not count them all; add `-v`")
         return run.failure(f"at least {min_passed} passed", seen)
     wanted = " ".join((expect or "").split())
-    # "5 passed" is not in "15 passed".
-    pattern = r"(?<!\d)" * wanted[:1].isdigit() + re.escape(wanted) + r"(?!\d)" * wanted[-1:].isdigit()
-    if not re.search(pattern, " ".join(f"{run.output} {seen}".split())):
+    if (found := expectation.presence(wanted, f"{run.output}\n{seen}")) is Presence.DOUBTFUL:
+        return unverified(expectation.why_doubtful(wanted, "the output"))
+    if found is Presence.ABSENT:
         if run.truncated:
             return unverified(f"{seen}, but the output was too long to search whole")
         return run.failure(f'"{wanted}" in the output', seen)

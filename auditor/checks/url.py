@@ -9,6 +9,8 @@ from pydantic import Field
 
 from leadline.auditor.checks.base import Check, CheckBatch
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Reason, contradicted, unverified, verified
+from leadline.bridges.base import expectation
+from leadline.bridges.base.expectation import Presence
 from leadline.bridges.http.fetch import FetchedPage, Fetcher, FetchError, is_loopback
 
 _RETRY_PAUSE_SECONDS = 0.5
@@ -71,7 +73,8 @@ def _wanted(evidence: UrlEvidence) -> str:
 def _judge(evidence: UrlEvidence, page: FetchedPage) -> Outcome:
     seen = f"HTTP {page.status}" + (f" at {page.url.copy_with(query=None, userinfo=b'')}" if page.redirected else "")
     text = page.text
-    shows_expected = bool(evidence.expect) and _shows(text, evidence.expect or "")
+    found = _presence(evidence.expect, text) if evidence.expect else Presence.ABSENT
+    shows_expected = found is Presence.WHOLE
     if _is_sign_in(evidence, page, text, shows_expected):
         return unverified(f"{seen} is a sign-in page, so the page itself was not seen")
     if not (page.status == evidence.status if evidence.status else 200 <= page.status < 300):
@@ -85,7 +88,11 @@ def _judge(evidence: UrlEvidence, page: FetchedPage) -> Outcome:
     if not evidence.expect:
         if page.status == 200 and any(_MISSING_TITLE.search(title) for title in _titles(text)):
             return unverified(f'{seen}, but the page says that it was not found; send "expect" with text that it shows')
+        if _fell_back_to_home(evidence, page):
+            return unverified(f'{seen}: it led to the home page, as a missing page may; send "expect" with its text')
         return verified(seen)
+    if found is Presence.DOUBTFUL:
+        return unverified(expectation.why_doubtful(evidence.expect, "the page"))
     if not page.complete:
         return unverified(f'{seen}, but "{evidence.expect}" is not in the part of the body that could be read')
     if re.fullmatch(rf"(?:HTTP\s*)?{page.status}(?:\s*OK)?", evidence.expect, re.I):
@@ -93,22 +100,16 @@ def _judge(evidence: UrlEvidence, page: FetchedPage) -> Outcome:
     return contradicted(_wanted(evidence), f"{seen} without that text", Reason.HTTP_WRONG_ANSWER)
 
 
-def _shows(text: str, expected: str) -> bool:
-    """Looks for the text as it was sent, as a browser shows it, and as JSON with other spacing."""
-    if _holds(text, expected):
-        return True
-    wanted = _normalise_spacing(expected)
-    return any(_holds(_normalise_spacing(html.unescape(form)), wanted) for form in (text, _TAG.sub("", text)))
+def _presence(expected: str, text: str) -> Presence:
+    """Looks for the text as it was sent, and as a browser shows it."""
+    if (found := expectation.presence(expected, text)) is Presence.WHOLE:
+        return found
+    return max(found, *(expectation.presence(expected, html.unescape(form)) for form in (text, _TAG.sub("", text))))
 
 
-def _holds(text: str, expected: str) -> bool:
-    """Looks for the text, in which a number at either end must be whole: 1.2.30 does not show 1.2.3."""
-    before, after = r"(?<!\d)(?<!\d\.)" * expected[:1].isdigit(), r"(?!\d)" * expected[-1:].isdigit()
-    return expected in text and bool(re.search(before + re.escape(expected) + after, text))
-
-
-def _normalise_spacing(text: str) -> str:
-    return " ".join(text.split()).replace('" :', '":').replace('": ', '":').replace(', "', ',"')
+def _fell_back_to_home(evidence: UrlEvidence, page: FetchedPage) -> bool:
+    asked = urlsplit(evidence.value).path.strip("/")
+    return page.redirected and page.url.path == "/" and bool(asked) and not asked.startswith("index.")
 
 
 def _titles(text: str) -> list[str]:

@@ -1,10 +1,12 @@
 """Changes a hypothesis's status: active or blocked, then concluded, then archived. Every step can be undone."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import timedelta
 from typing import Concatenate, ParamSpec
 
 from leadline.auditor.auditor import Auditor, find_hypothesis
+from leadline.auditor.hypotheses import telling
 from leadline.auditor.hypotheses.rechecks import RecheckResult, check_now
 from leadline.auditor.incidents import announcements, transitions
 from leadline.auditor.ledger.database import Transaction
@@ -15,7 +17,8 @@ from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.hypothesis import Conclusion, Effort, Hypothesis, Status, TrackedEvidence
 from leadline.auditor.records.settings import Settings
-from leadline.auditor.records.watching import in_regression_window, is_watched
+from leadline.auditor.records.watching import in_regression_window, is_forgotten, is_watched
+from leadline.bridges.base.durations import duration
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import safe_line
 
@@ -41,12 +44,13 @@ def confirm(auditor: Auditor, name: str, reason: str | None = None) -> None:
     _require_unconcluded(hypothesis, Status.CONFIRMED)
     deciding = {piece.id for piece in deciding_evidence(hypothesis)}
     results = check_now(auditor, hypothesis, lambda piece: piece.id in deciding)
+    refusal = _refusal(hypothesis, results) or _refusal_if_untelling(auditor, hypothesis.id, results)
     with auditor.ledger.write() as tx:
         hypothesis = find_hypothesis(tx, hypothesis.id)
         _require_unconcluded(hypothesis, Status.CONFIRMED)
         if {piece.id for piece in deciding_evidence(hypothesis)} != deciding:
             raise LeadlineError("Its checks changed while they ran; conclude again.")
-        if refusal := _refusal(hypothesis, results):
+        if refusal:
             contradicted = any(result.outcome.verdict is Verdict.CONTRADICTED for result in results)
             hypothesis.has_failed |= contradicted
             tx.hypotheses.save(hypothesis, events.Refused(reason=refusal, contradicted=contradicted), actor=AGENT)
@@ -77,6 +81,20 @@ def _refusal(hypothesis: Hypothesis, results: list[RecheckResult]) -> str | None
     return f"Not confirmed: {'; '.join(reasons)}."
 
 
+def _refusal_if_untelling(auditor: Auditor, name: str, results: list[RecheckResult]) -> str | None:
+    """Refuses if all the evidence would hold without the work. The last action's may make up for the checks'."""
+    with auditor.ledger.read() as tx:
+        hypothesis = find_hypothesis(tx, name)
+    current = [replace(result, piece=hypothesis.piece(result.piece.id) or result.piece) for result in results]
+    if hypothesis.status is Status.CONFIRMED or not (why := telling.why_untelling(auditor, hypothesis, current)):
+        return None
+    others = {piece.id for piece in hypothesis.cited if not piece.withdrawn} if hypothesis.acceptance else set()
+    cited = check_now(auditor, hypothesis, lambda piece: piece.id in others)
+    if telling.why_untelling(auditor, hypothesis, cited) is None:
+        return None
+    return f"Not confirmed: {why}. {telling.WHAT_WOULD_COUNT}"
+
+
 def confirm_by_word(tx: Transaction, name: str, operator: str, reason: str | None) -> Hypothesis:
     hypothesis = find_hypothesis(tx, name)
     _require_unconcluded(hypothesis, None)
@@ -96,8 +114,10 @@ def give_up(tx: Transaction, name: str, status: Status, reason: str | None, acto
         taken_back = f" That takes back {', '.join(piece.label for piece in failed[:3])}." if failed else ""
         _note(tx, hypothesis, f'{status} by the agent: "{safe_line(reason, 200)}".{taken_back}')
     for piece in hypothesis.tracked:
-        if piece.role == "action" and (piece.failure or piece.evidence.standing or not piece.outcome):
-            piece.withdrawn = piece.withdrawn or f"{status}: {reason}"
+        is_unsettled = piece.failure or piece.evidence.standing or not piece.outcome
+        if piece.role == "action" and is_unsettled and not piece.withdrawn:
+            hypothesis.given_up.append(piece.model_copy())
+            piece.withdrawn = f"{status}: {reason}"
     hypothesis.drop_settled()
     hypothesis.outcome_reached = False
     _conclude(tx, hypothesis, status, Conclusion(at=tx.now, by=actor, reason=reason), actor)
@@ -156,6 +176,7 @@ def reopen(tx: Transaction, name: str, actor: str = AGENT) -> Hypothesis:
         resume(tx, hypothesis, actor)
         hypothesis.status, hypothesis.conclusion, hypothesis.outcome_reached = Status.ACTIVE, None, False
         hypothesis.effort = Effort()
+        _watch_again(hypothesis)
         for incident in tx.incidents.live(hypothesis=hypothesis.id):
             if incident.subject in {piece.id for piece in hypothesis.acceptance}:
                 transitions.resolve(tx, incident, "the confirmation was taken back", actor)
@@ -163,6 +184,12 @@ def reopen(tx: Transaction, name: str, actor: str = AGENT) -> Hypothesis:
     hypothesis.archived, hypothesis.updated_at = False, tx.now
     tx.hypotheses.save(hypothesis, events.Reopened(was=was), actor=actor)
     return hypothesis
+
+
+def _watch_again(hypothesis: Hypothesis) -> None:
+    """Puts back the evidence that giving up took back. The next audit opens its incidents anew."""
+    pieces = {piece.id: piece for piece in (*hypothesis.tracked, *hypothesis.given_up)}
+    hypothesis.tracked, hypothesis.given_up = sorted(pieces.values(), key=lambda piece: int(piece.id[1:])), []
 
 
 def archive(tx: Transaction, name: str, settings: Settings, actor: str = AGENT) -> Hypothesis:
@@ -181,10 +208,28 @@ def archive(tx: Transaction, name: str, settings: Settings, actor: str = AGENT) 
 
 
 def archive_if_finished(tx: Transaction, hypothesis: Hypothesis, settings: Settings) -> Hypothesis:
+    if _is_left_for_good(tx, hypothesis, settings):
+        give_up(
+            tx, hypothesis.id, Status.ABANDONED, f"No update for {duration(tx.now - hypothesis.updated_at)}", AUDITOR
+        )
+        return archive(tx, hypothesis.id, settings, AUDITOR)
     rested = tx.now - hypothesis.updated_at > timedelta(days=settings.audit.archive_after_days)
     if hypothesis.is_open or not rested or _is_still_watched(tx, hypothesis, settings):
         return hypothesis
     return archive(tx, hypothesis.id, settings, AUDITOR)
+
+
+def _is_left_for_good(tx: Transaction, hypothesis: Hypothesis, settings: Settings) -> bool:
+    """Tells whether active work has lain so long that it is put away. Not while anything waits for the operator."""
+    is_old = tx.now - hypothesis.updated_at > timedelta(days=settings.audit.abandon_after_days)
+    if hypothesis.status is not Status.ACTIVE or not is_old or not is_forgotten(hypothesis, settings, tx.now):
+        return False
+    is_settled = not any(p.evidence.standing and not p.withdrawn for p in hypothesis.tracked)
+    return is_settled and not _has_critical_incident(tx, hypothesis)
+
+
+def _has_critical_incident(tx: Transaction, hypothesis: Hypothesis) -> bool:
+    return any(i.is_open and i.severity is Severity.CRITICAL for i in tx.incidents.live(hypothesis=hypothesis.id))
 
 
 def _is_still_watched(tx: Transaction, hypothesis: Hypothesis, settings: Settings) -> bool:
@@ -192,7 +237,7 @@ def _is_still_watched(tx: Transaction, hypothesis: Hypothesis, settings: Setting
         return True
     if any(is_watched(hypothesis, piece, settings, tx.now) for piece in hypothesis.tracked):
         return True
-    return any(i.is_open and i.severity is Severity.CRITICAL for i in tx.incidents.live(hypothesis=hypothesis.id))
+    return _has_critical_incident(tx, hypothesis)
 
 
 def retract(tx: Transaction, name: str, which: str | None, reason: str | None) -> Hypothesis:

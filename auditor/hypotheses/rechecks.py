@@ -12,8 +12,9 @@ from leadline.auditor.records import events
 from leadline.auditor.records.evidence import Outcome, Verdict
 from leadline.auditor.records.hypothesis import Effort, Hypothesis, TrackedEvidence
 from leadline.auditor.records.settings import Settings
-from leadline.auditor.records.watching import is_old, is_watched
+from leadline.auditor.records.watching import is_forgotten, is_old, is_watched
 from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.secrets import mask
 
 # A command that does not verify is tried this often in a row, so that a quick fix is seen, and then only daily.
 _COMMAND_TRIES = 3
@@ -33,7 +34,12 @@ def is_due(hypothesis: Hypothesis, piece: TrackedEvidence, settings: Settings, n
         return not piece.withdrawn
     if not is_watched(hypothesis, piece, settings, now):
         return False
-    if piece.evidence.standing or not is_command(piece.evidence.kind):
+    if piece.evidence.standing:
+        return True
+    if is_forgotten(hypothesis, settings, now):
+        # A failure is still looked at, where that runs nothing, so that its incident can end.
+        return bool(piece.failure) and not is_command(piece.evidence.kind)
+    if not is_command(piece.evidence.kind):
         return True
     if piece.role != "kpi" and piece.verdict is not Verdict.VERIFIED and piece.streak < _streak_limit(settings):
         return True
@@ -105,24 +111,25 @@ def store_on(tx: Transaction, hypothesis: Hypothesis, result: RecheckResult, set
         _note_success(tx, hypothesis, piece, outcome, settings, at_first_look=previous is None)
     elif outcome.verdict is Verdict.CONTRADICTED:
         piece.failure, piece.failures = outcome, min(piece.failures + 1, _streak_limit(settings))
+        piece.has_failed = True
         hypothesis.has_failed |= piece.role == "action" or not hypothesis.is_open
     if piece.role == "kpi" and outcome.value is not None:
         _note_measurement(tx, hypothesis, piece.claim, outcome.value)
     hypothesis.drop_settled()
     if outcome.verdict is previous:
-        tx.hypotheses.save(hypothesis, events.Saved(kind="rechecked", piece=piece.id))
+        tx.hypotheses.save(hypothesis, events.Saved(kind="rechecked", piece=piece.id), adds_words=False)
     else:
         event = events.VerdictChanged(
             piece=piece.id,
             role=piece.role,
             evidence=piece.label,
-            claim=piece.claim[:200],
+            claim=mask(piece.claim)[:200],
             verdict=outcome.verdict,
             expected=outcome.expected,
             observed=outcome.observed,
             first=first_decision,
         )
-        tx.hypotheses.save(hypothesis, event)
+        tx.hypotheses.save(hypothesis, event, adds_words=False)
 
 
 def _streak_limit(settings: Settings) -> int:

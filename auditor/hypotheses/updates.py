@@ -2,11 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from leadline.auditor.auditor import Auditor, find_hypothesis
 from leadline.auditor.checks.base import CheckBatch
-from leadline.auditor.hypotheses import lifecycle, locked_terms, tracked_evidence
+from leadline.auditor.checks.registry import is_command
+from leadline.auditor.checks.scripts import Project
+from leadline.auditor.hypotheses import lifecycle, locked_terms, telling, tracked_evidence
 from leadline.auditor.hypotheses.intake.changes import MAX_ITEMS, TEXT_FIELDS, Changes, read_changes, read_id
 from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
 from leadline.auditor.hypotheses.rechecks import check_now
@@ -14,7 +17,7 @@ from leadline.auditor.hypotheses.tracked_evidence import Pinned
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.history import AGENT
 from leadline.auditor.records import events
-from leadline.auditor.records.evidence import Origin, Verdict
+from leadline.auditor.records.evidence import Evidence, Origin, Verdict
 from leadline.auditor.records.hypothesis import Action, Hypothesis, Kpi, Status, TrackedEvidence
 from leadline.auditor.rules import testability
 from leadline.bridges.base.clock import stamp
@@ -50,10 +53,12 @@ def create(auditor: Auditor, name: object, data: Any, origin: Origin, *, wait: f
     name, prepared = read_id(name), _prepare(auditor, data, origin)
     if not prepared.changes.fields.get("goal"):
         raise LeadlineError('"data.goal" is missing; send {"goal": "what this work is for"}.')
+    base = telling.head_of(origin.workspace)
     with auditor.ledger.write() as tx:
         if taken := tx.hypotheses.id_like(name):
             raise LeadlineError(f'"{taken}" already exists. Use "update" to change it, or choose another id.')
         hypothesis = _new(tx, name, origin)
+        hypothesis.base = base
         recorded = _apply(tx, auditor, hypothesis, prepared, events.Created())
     return _check(auditor, hypothesis, prepared.changes, recorded, wait)
 
@@ -101,6 +106,8 @@ def _new(tx: Transaction, name: str, origin: Origin, job: str | None = None) -> 
 def _prepare(auditor: Auditor, data: Any, origin: Origin) -> _Prepared:
     changes = read_changes(data, auditor.environment.clock(), auditor.settings.alerts.zone)
     checks = (changes.acceptance or []) + changes.added_acceptance
+    for check in (*checks, *(check for _, check in changes.kpis or [] if check)):
+        _refuse_if_acting(auditor, check, origin)
     with CheckBatch(auditor.environment) as batch:
         return _Prepared(
             changes,
@@ -109,6 +116,13 @@ def _prepare(auditor: Auditor, data: Any, origin: Origin) -> _Prepared:
             [Pinned.for_acceptance(item, origin, batch) for item in checks],
             [(kpi, Pinned.of(check, origin, batch) if check else None) for kpi, check in changes.kpis or []],
         )
+
+
+def _refuse_if_acting(auditor: Auditor, check: Evidence, origin: Origin) -> None:
+    """An acceptance check cannot be taken back, so one that would never be run is not stored."""
+    project = Project(origin.resolve(check.cwd, check.repo), Path(origin.workspace), auditor.environment.private)
+    if is_command(check.kind) and (acts := auditor.why_it_acts(check.value, project)):
+        raise LeadlineError(f"Refused: {acts}.")
 
 
 def _apply(

@@ -20,6 +20,7 @@ from leadline.auditor.ledger.meta import Meta
 from leadline.auditor.ledger.outbox import Outbox
 from leadline.auditor.ledger.ranks import Ranks
 from leadline.auditor.ledger.tables import Records, in_sight
+from leadline.auditor.ledger.vault import Vault
 from leadline.auditor.records.circles import Sight
 from leadline.auditor.records.hypothesis import Hypothesis
 from leadline.auditor.records.incident import Incident
@@ -52,16 +53,16 @@ class _Connection(sqlite3.Connection):
 
 
 class Transaction:
-    def __init__(self, db: sqlite3.Connection, now: datetime, sight: Sight = None) -> None:
-        self.db, self.now, self.sight = db, now, sight
+    def __init__(self, db: sqlite3.Connection, now: datetime, vault: Vault, sight: Sight = None) -> None:
+        self.db, self.now, self.vault, self.sight = db, now, vault, sight
         seen, spoken = in_sight(sight), in_sight(sight, "speaker.circle")
         self.meta = Meta(db)
         self.history = History(db, now)
-        self.hypotheses = Records(db, self.history, "hypotheses", Hypothesis, seen)
-        self.incidents = Records(db, self.history, "incidents", Incident, seen)
-        self.tasks = Records(db, self.history, "tasks", TaskWatch)
-        self.replies = Records(db, self.history, "replies", Reply, spoken)
-        self.promises = Records(db, self.history, "promises", Promise, spoken)
+        self.hypotheses = Records(db, self.history, vault, "hypotheses", Hypothesis, seen)
+        self.incidents = Records(db, self.history, vault, "incidents", Incident, seen)
+        self.tasks = Records(db, self.history, vault, "tasks", TaskWatch)
+        self.replies = Records(db, self.history, vault, "replies", Reply, spoken)
+        self.promises = Records(db, self.history, vault, "promises", Promise, spoken)
         self.outbox = Outbox(db, now)
         self.alerts = Alerts(db)
         self.ranks = Ranks(db, seen)
@@ -70,7 +71,7 @@ class Transaction:
 
     def with_sight(self, sight: Sight) -> "Transaction":
         """Returns a view of this transaction for reading with another sight."""
-        return Transaction(self.db, self.now, sight)
+        return Transaction(self.db, self.now, self.vault, sight)
 
 
 class Ledger:
@@ -78,6 +79,7 @@ class Ledger:
 
     def __init__(self, path: Path, clock: Clock) -> None:
         self.path, self._clock = path, clock
+        self._vault = Vault(path.parent)
         self._idle: list[_Connection] = []
         self._sight: Sight = None
         weakref.finalize(self, _close_all, self._idle)
@@ -103,7 +105,7 @@ class Ledger:
             db = self._borrow()
             try:
                 db.execute(begin)
-                transaction = Transaction(db, self._clock(), sight)
+                transaction = Transaction(db, self._clock(), self._vault, sight)
                 yield transaction
                 transaction.history.store_head()
                 db.execute("COMMIT")
@@ -164,7 +166,7 @@ class MemoryLedger(Ledger):
 
     def __init__(self, clock: Clock) -> None:
         super().__init__(Path(":memory:"), clock)
-        self._lock = threading.Lock()
+        self._lock, self._vault = threading.Lock(), Vault(None)
         self._db = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False, factory=_Connection)
         self._db.execute("PRAGMA temp_store = MEMORY")
         migrations.migrate(self._db)

@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Generic, TypeVar
 
 from leadline.auditor.ledger.meta import Meta
+from leadline.auditor.ledger.vault import masked_json
 from leadline.auditor.records.events import Event, Progressed, VerdictChanged, read_event
 from leadline.auditor.records.evidence import Verdict
 from leadline.bridges.base.clock import stamp
@@ -19,7 +20,6 @@ E = TypeVar("E", bound=Event, covariant=True)
 AUDITOR = "auditor"
 AGENT = "agent"
 CHAINED_COLUMNS = "seq, at, kind, actor, hypothesis, agent, data, record, before, after"
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def link(previous: str, columns: Sequence[object]) -> str:
@@ -72,7 +72,7 @@ class History:
         if not self._grown:
             # Entries slipped in past the head are reported by `verify`; they must not stop honest writes.
             last = max(last, self._db.execute("SELECT coalesce(max(seq), 0) FROM history").fetchone()[0])
-        text = _encode(event.stored())
+        text = masked_json(event.stored())
         columns = (last + 1, self._at, event.kind, actor, hypothesis or "", agent or "", text, *change)
         self._head, self._grown = (last + 1, link(previous, columns)), True
         self._db.execute("INSERT INTO history VALUES (?,?,?,?,?,?,?,?,?,?,?)", (*columns, self._head[1]))

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from leadline.auditor.ledger.history import AUDITOR, History
 from leadline.auditor.ledger.meta import Meta
+from leadline.auditor.ledger.vault import Vault, is_sealed
 from leadline.auditor.records.circles import OPERATORS, Sight
 from leadline.auditor.records.events import Event
 from leadline.bridges.base.clock import stamp
@@ -52,14 +53,17 @@ def in_sight(sight: Sight, field: str = "circle") -> str:
 
 
 class Records(Generic[R]):
-    def __init__(self, db: sqlite3.Connection, history: History, table: str, model: type[R], seen: str = "1") -> None:
+    def __init__(
+        self, db: sqlite3.Connection, history: History, vault: Vault, table: str, model: type[R], seen: str = "1"
+    ) -> None:
         """Finds only the rows that meet the SQL condition `seen`."""
+        self._vault = vault
         self._db, self._history, self._table, self._model, self._seen = db, history, table, model, seen
 
     def get(self, record_id: str) -> R | None:
         row = self._db.execute(f"SELECT doc FROM {self._table} WHERE id = ? AND {self._seen}", (record_id,)).fetchone()
         try:
-            return self._model.model_validate_json(row[0]) if row else None
+            return self._model.model_validate_json(self._vault.reveal(row[0])) if row else None
         except ValidationError:
             raise LeadlineError(f"The stored record of {record_id} is damaged; run `leadline ledger verify`.") from None
 
@@ -125,17 +129,21 @@ class Records(Generic[R]):
         records = []
         for (doc,) in self._db.execute(query, tuple(fields.values())):
             try:
-                records.append(self._model.model_validate_json(doc))
+                records.append(self._model.model_validate_json(self._vault.reveal(doc)))
             except ValidationError:
                 continue
         return records
 
-    def save(self, record: R, event: Event, *, actor: str = AUDITOR) -> None:
-        """Saves a record with its history entry. A record without an id gets the next number."""
+    def save(self, record: R, event: Event, *, actor: str = AUDITOR, adds_words: bool = True) -> None:
+        """Saves a record with its history entry. A record without an id gets the next number.
+
+        Without `adds_words`, all that is new in it is masked already, which spares an audit the search for secrets.
+        """
         if not record.id:
             record.id = str(Meta(self._db).next_number(self._table))
         old = self._db.execute(f"SELECT live, doc FROM {self._table} WHERE id = ?", (record.id,)).fetchone()
-        new = int(record.is_live), record.model_dump_json(exclude_defaults=True)
+        doc = record.model_dump_json(exclude_defaults=True)
+        new = int(record.is_live), self._vault.conceal(doc) if adds_words or not old or is_sealed(old[1]) else doc
         query = f"INSERT INTO {self._table} VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET live = ?2, doc = ?3"
         self._db.execute(query, (record.id, *new))
         change = f"{self._table}/{record.id}", state_digest(*old) if old else "", state_digest(*new)

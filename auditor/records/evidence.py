@@ -20,6 +20,8 @@ from leadline.bridges.base.homes import expand_home, home_for
 from leadline.bridges.base.text import safe_line
 
 MAX_TIMEOUT_SECONDS = 3600
+SEALED = "sealed"
+"""The field of stored evidence that holds its encrypted copy. It is seen only if that could not be opened."""
 _DETAIL_WIDTH = 400
 
 

@@ -47,6 +47,8 @@ class TrackedEvidence(Document):
     failures: int = 0
     """Contradictions since it last verified, counted like `streak`."""
     passed_at_start: bool = False
+    has_failed: bool = False
+    """It was contradicted at some time, so it is known to be able to fail."""
     withdrawn: str | None = None
     """Who withdrew it from checking, and why."""
 
@@ -132,6 +134,10 @@ class Hypothesis(Document):
     archived: bool = False
     conclusion: Conclusion | None = None
     circle: str = OPERATORS
+    base: str | None = None
+    """The workspace's commit when the hypothesis was made."""
+    given_up: list[TrackedEvidence] = Field(default_factory=list)
+    """The evidence that refuting or abandoning took from under watch, as it was, so that reopening can put it back."""
 
     goal: str = ""
     hypothesis: str | None = None

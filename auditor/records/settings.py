@@ -30,6 +30,9 @@ class AuditSettings(Section):
     old_evidence_days: float = Field(7, gt=0, le=3660)
     regression_days: float = Field(7, ge=0, le=3660)
     archive_after_days: float = Field(14, gt=0, le=3660)
+    abandon_after_days: float = Field(365, gt=0, le=36600)
+    """Active work with no update for this long is abandoned and archived."""
+    keep_history_days: float = Field(730, ge=30, le=36600)
     keep_reports_days: int = Field(30, ge=0, le=3660)
     record_wait_seconds: float = Field(15, ge=0, le=3600)
     """How long recording waits for a check before it answers "pending"."""

@@ -6,6 +6,8 @@ from leadline.auditor.records.evidence import Outcome
 from leadline.auditor.records.hypothesis import Hypothesis, Status, TrackedEvidence
 from leadline.auditor.records.settings import Settings
 
+FORGOTTEN_AFTER_STALE_TIMES = 7
+
 
 def is_watched(hypothesis: Hypothesis, piece: TrackedEvidence, settings: Settings, now: datetime) -> bool:
     if piece.withdrawn or hypothesis.archived:
@@ -16,6 +18,13 @@ def is_watched(hypothesis: Hypothesis, piece: TrackedEvidence, settings: Setting
         # A regression that was seen in the window stays under watch after it.
         return in_regression_window(hypothesis, settings, now) or (is_proven(hypothesis) and bool(piece.failure))
     return hypothesis.is_open or not piece.outcome or bool(piece.failure) or piece.evidence.standing
+
+
+def is_forgotten(hypothesis: Hypothesis, settings: Settings, now: datetime) -> bool:
+    """Tells whether nobody has touched it for so long that checking it again serves no one."""
+    idle = now - hypothesis.updated_at
+    is_left = idle > timedelta(hours=settings.audit.stale_hours * FORGOTTEN_AFTER_STALE_TIMES)
+    return is_left and not hypothesis.job and not in_regression_window(hypothesis, settings, now)
 
 
 def is_proven(hypothesis: Hypothesis) -> bool:

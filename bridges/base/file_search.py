@@ -3,12 +3,14 @@
 import contextlib
 import hashlib
 import os
+import re
 import unicodedata
 from collections import deque
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
 
+from leadline.bridges.base.expectation import Presence, presence
 from leadline.bridges.base.files import Decoded, decode, decode_with_encoding
 from leadline.bridges.base.private_paths import PrivatePaths
 
@@ -28,7 +30,7 @@ INSTALLED = frozenset((".git", "node_modules", ".venv", "venv", ".tox", "target"
 @dataclass(frozen=True)
 class FileScan:
     blank: bool
-    has_text: bool
+    text: Presence
     sha256: str
     """The digest of what was read, which is the whole file only if `complete`."""
     start_sha256: str
@@ -45,34 +47,45 @@ def scan_file(path: Path, *, text: str | None, whole_digest: bool) -> FileScan:
         start_sha256, read = digest.hexdigest(), len(chunk)
         # The last line of a full chunk may be cut inside a character.
         start = decode_with_encoding(chunk if read < _CHUNK else chunk.rpartition(b"\n")[0] or chunk)
-        needles = _encoded_forms(text, start) if text else set()
-        overlap = max(map(len, needles), default=1)
         blank = all(character.isspace() or character in _INVISIBLE for character in decode(chunk))
-        found = any(needle in chunk for needle in needles)
-        while read < min(size, MAX_BYTES) and (whole_digest or blank or (needles and not found)):
-            tail, chunk = chunk[-overlap:], stream.read(_CHUNK)
-            if not chunk:
+        search = _Search(text or "", start)
+        search.read(chunk, is_last=read >= size)
+        while read < min(size, MAX_BYTES) and (whole_digest or blank or search.found is not Presence.WHOLE):
+            if not (chunk := stream.read(_CHUNK)):
                 break
             read += len(chunk)
             digest.update(chunk)
             blank = blank and not chunk.strip(_BLANK)
-            found = found or any(needle in tail + chunk for needle in needles)
-    return FileScan(blank, found, digest.hexdigest(), start_sha256, complete=read >= size)
+            search.read(chunk, is_last=read >= size)
+    return FileScan(blank, search.found, digest.hexdigest(), start_sha256, complete=read >= size)
 
 
-def _encoded_forms(text: str, start: Decoded) -> set[bytes]:
-    """Returns `text` in each encoding that a file which begins with `start` may have, with either line end."""
-    is_utf_8 = start.encoding == "utf-8" and "\0" not in start.text
-    encodings = ("utf-8",) if is_utf_8 else ("utf-8", *_OTHER_ENCODINGS)
-    unix = text.replace("\r\n", "\n")
-    lines = (unix, unix.replace("\n", "\r\n"), unix.replace("\xa0", " "))
-    forms = {unicodedata.normalize("NFC", t) for t in lines} | {unicodedata.normalize("NFD", t) for t in lines}
-    needles = set()
-    for form in forms | {text}:
-        for encoding in encodings:
-            with contextlib.suppress(UnicodeEncodeError):
-                needles.add(form.encode(encoding))
-    return needles
+class _Search:
+    """Looks for a text in each encoding that a file which begins with `start` may have."""
+
+    def __init__(self, text: str, start: Decoded) -> None:
+        is_utf_8 = start.encoding == "utf-8" and "\0" not in start.text
+        self._encodings = ("utf-8",) if is_utf_8 else ("utf-8", *_OTHER_ENCODINGS)
+        self._text, self._tail = text, b""
+        self.found = Presence.ABSENT if text else Presence.WHOLE
+
+    def read(self, chunk: bytes, *, is_last: bool) -> None:
+        if self.found is Presence.WHOLE:
+            return
+        window = self._tail + chunk
+        # What touches a cut is not whole. The windows overlap, so another has it in its middle.
+        before, after = "a0" * bool(self._tail), "0a" * (not is_last)
+        for encoding in self._encodings:
+            if self.found < Presence.WHOLE and self._may_hold(window, encoding):
+                text = before + window.decode(encoding, "replace") + after
+                self.found = max(self.found, presence(self._text, text))
+        self._tail = window[-(8 * len(self._text) + 256) :]
+
+    def _may_hold(self, window: bytes, encoding: str) -> bool:
+        """Spares decoding what lacks the text's longest word."""
+        word = max(re.split(r'[\s":,/]', self._text), key=len)
+        forms = {unicodedata.normalize(form, word).encode(encoding, "replace") for form in ("NFC", "NFD")}
+        return any(form in window for form in forms) or (not word.isascii() and b"\\u" in window)
 
 
 @dataclass(frozen=True)

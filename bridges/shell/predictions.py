@@ -2,11 +2,14 @@
 
 import itertools
 import posixpath
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from leadline.bridges.shell import inline, programs
 from leadline.bridges.shell.simple_commands import program_of
+
+StandIns = Mapping[tuple[str, ...], str]
+"""Shell text to follow in the place of a command, such as the script behind `npm test`."""
 
 _MAX_TEXT = 32_000
 _FILE_TESTS = frozenset(f"-{letter}" for letter in "edfsrwxLhSpbc") | {"-nt", "-ot", "-ef"}
@@ -52,6 +55,7 @@ SEEN = Text(seen=True)
 class World:
     fails: Callable[[Sequence[str]], bool]
     """Says which of the programs that look at the world go wrong."""
+    stand_ins: StandIns
     negated: bool = False
     """Under `!`, going wrong means succeeding."""
     files: dict[str, Text] = field(default_factory=lambda: {"/dev/null": Text()})

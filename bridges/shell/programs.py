@@ -47,6 +47,9 @@ _WRITING_OPTION = re.compile(r"-[a-zA-Z]*[ioO]|--(in-place|output)|-(delete|exec
 _FORMAT_OPTION = re.compile(r"--(?:format|pretty|printf|write-out)=(.*)", re.S)
 _PRINTED_BY_AWK = re.compile(r'(?:^|BEGIN|END)\s*+\{\s*+printf?[ (]*+"([^"]*+)"')
 _PRINTED_BY_SED = re.compile(r"s([/|#])(?:\^?\.\*\$?|\^|\$)\1([^/|#]*+)|^[$\d]*+[aic][ \\](.*)", re.S)
+_REHEARSAL = re.compile(r"--(?:dry-?run|simulate|noop|what-?if|just-print)(?:=(?!false|none|0).*)?", re.I)
+_SHORT_REHEARSAL = {"rsync": "n", "make": "n", "apt": "s", "apt-get": "s"}
+_H_IS_FOR_HUMANS = ("df", "du", "free", "ls")
 
 
 def operands(argv: Sequence[str]) -> list[str]:
@@ -85,6 +88,17 @@ def own_text(argv: Sequence[str]) -> str:
     if name in ("git", "curl", "stat"):
         formats += [match[1] for word in argv if (match := _FORMAT_OPTION.match(word))]
     return re.sub(r"%\{\w+\}|%\w", "\0", "\n".join(formats))
+
+
+def is_rehearsal(argv: Sequence[str]) -> bool:
+    short = _SHORT_REHEARSAL.get(program_of(argv))
+    return any(_REHEARSAL.fullmatch(word) or (short and re.fullmatch(rf"-[a-z]*{short}[a-z]*", word)) for word in argv)
+
+
+def asks_for_help(argv: Sequence[str]) -> bool:
+    if list(argv[1:]) == ["-h"]:
+        return program_of(argv) not in _H_IS_FOR_HUMANS
+    return "--help" in argv or list(argv[1:]) in (["--version"], ["-V"]) or "help" in argv[1:2]
 
 
 def always_succeeds(argv: Sequence[str]) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from leadline.bridges.shell import programs
 from leadline.bridges.shell.parser import parse
-from leadline.bridges.shell.predictions import SEEN, Prediction, Text, World, join_texts
+from leadline.bridges.shell.predictions import SEEN, Prediction, StandIns, Text, World, join_texts
 from leadline.bridges.shell.simple_commands import SHELLS, inner_script, program_of, without_wrappers
 from leadline.bridges.shell.syntax import Group, Node, Part, Redirected, Simple, UnreadableError, Variable, Word
 
@@ -23,9 +23,9 @@ class Rehearsal:
     """The programs whose success depended on the world."""
 
 
-def rehearse(command: str, fails: Callable[[Sequence[str]], bool]) -> Rehearsal:
+def rehearse(command: str, fails: Callable[[Sequence[str]], bool], stand_ins: StandIns | None = None) -> Rehearsal:
     """Simulates the command without running it. Raises UnreadableError."""
-    world = World(fails)
+    world = World(fails, stand_ins or {})
     result = _Shell(world).run(parse(command), None)
     return Rehearsal(result.ok, result.output, world.looks)
 
@@ -183,9 +183,9 @@ class _Shell:
         return Prediction()
 
     def _script(self, argv: list[str], given: Text, stdin: Text | None) -> Prediction | None:
-        """Follows shell text that the command holds or has written. The project's own scripts belong to the world."""
+        """Follows shell text that the command holds, has written, or has a stand-in for. The rest is the world's."""
         is_shell = program_of(argv) in (*SHELLS, "source", ".")
-        if (script := inner_script(argv)) is not None:
+        if (script := self._world.stand_ins.get(tuple(argv)) or inner_script(argv)) is not None:
             source = Text(script, computed=given.computed)
         elif is_shell:
             files = [word for word in programs.operands(argv) if word != "pipefail"]

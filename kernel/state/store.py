@@ -18,13 +18,13 @@ class RunFilter(TypedDict, total=False):
 
 class Store:
     def __init__(self, tx: Transaction) -> None:
-        self._db, self._meta, self._now = tx.db, tx.meta, tx.now
+        self._db, self._meta, self._now, self._vault = tx.db, tx.meta, tx.now, tx.vault
 
     def get(self, run_id: int) -> Run:
         row = self._db.execute("SELECT doc FROM runs WHERE id = ?", (min(run_id, 2**62),)).fetchone()
         if not row:
             raise NotFoundError(f"There is no run {run_id}.")
-        return Run.model_validate_json(row[0])
+        return self._run(row[0])
 
     def save(self, run: Run) -> None:
         """Stores the run, and gives it the next number if it has no id."""
@@ -34,9 +34,12 @@ class Store:
         run.updated_at = self._now
         query = "INSERT INTO runs (id, session, agent, status, words, doc) VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
         query += " ON CONFLICT (id) DO UPDATE SET status = ?4, doc = ?6"
-        self._db.execute(
-            query, (run.id, run.session, run.agent, run.status, run.goal.casefold(), run.model_dump_json())
-        )
+        # The kernel's own reversible masks cover a run's words.
+        doc = self._vault.conceal(run.model_dump_json(), masks_text=False)
+        self._db.execute(query, (run.id, run.session, run.agent, run.status, run.goal.casefold(), doc))
+
+    def _run(self, doc: str) -> Run:
+        return Run.model_validate_json(self._vault.reveal(doc))
 
     def find(self, *, limit: int = -1, **wanted: Unpack[RunFilter]) -> list[Run]:
         """Returns the matching runs, newest first."""
@@ -46,7 +49,7 @@ class Store:
         where = " AND ".join(term for term, _ in terms) or "1"
         query = f"SELECT doc FROM runs WHERE {where} ORDER BY id DESC LIMIT ? OFFSET ?"
         rows = self._db.execute(query, (*(value for _, value in terms), limit, wanted.get("offset", 0)))
-        return [Run.model_validate_json(doc) for (doc,) in rows]
+        return [self._run(doc) for (doc,) in rows]
 
     def counts_by_agent(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT agent, count(*) FROM runs GROUP BY agent"))
@@ -77,4 +80,4 @@ class Store:
 
     def unreported(self) -> list[Run]:
         """Returns the runs whose chat has not been told how they ended."""
-        return [Run.model_validate_json(doc) for (doc,) in self._db.execute("SELECT doc FROM runs WHERE untold = 1")]
+        return [self._run(doc) for (doc,) in self._db.execute("SELECT doc FROM runs WHERE untold = 1")]

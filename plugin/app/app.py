@@ -53,6 +53,7 @@ class App:
             clock,
             lambda agent: self.host.command_refusal(agent),  # The service replaces `host` as its files change.
             config.alerts.zone,
+            lambda command, project: self.auditor.why_it_acts(command, project),
         )
         agents = host.workspaces or {"main": workspace or Path.cwd()}
         routes, sight = channels.routes(config), audiences.alert_sight(config)

@@ -1,17 +1,21 @@
 """Runs one check as the auditor does."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 from leadline.auditor.checks.base import CheckBatch, Environment
 from leadline.auditor.checks.registry import KINDS
+from leadline.auditor.claims.effects.acting import why_it_acts
+from leadline.auditor.claims.effects.table import Effects
 from leadline.auditor.records.evidence import Origin
 from leadline.bridges.base.private_paths import PrivatePaths
 
 
 def environment(**changes):
     home, state = Path(os.environ["LEADLINE_HOME"]), Path(os.environ["OPENCLAW_STATE_DIR"])
-    return Environment(**{"private": PrivatePaths.of(home, state), "cache_dir": home / "cache", **changes})
+    usual = {"private": PrivatePaths.of(home, state), "cache_dir": home / "cache"}
+    return Environment(**{**usual, "why_it_acts": partial(why_it_acts, Effects()), **changes})
 
 
 def check(evidence, workspace, origin=None, **changes):

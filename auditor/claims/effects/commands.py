@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from leadline.auditor.claims.effects.table import is_interpreter
 from leadline.bridges.shell import program_of, simple_commands
+from leadline.bridges.shell.programs import asks_for_help
 from leadline.bridges.shell.simple_commands import without_wrappers
 
 INLINE = "-"
@@ -14,29 +15,15 @@ _LAUNCHERS = re.compile(r"npx|bunx|uvx|(?:uv|poetry|pipenv|pipx|pdm|deno) run|(?
 _LAUNCHER_VALUES = ("-I", "-n", "-P", "-L", "-d", "-p", "--with", "--from", "--python", "--project", "--package")
 _REMOTE = re.compile(r"ssh|(?:docker|podman|kubectl|docker-compose)(?: compose)? exec")
 _REMOTE_VALUES = ("-p", "-i", "-o", "-l", "-J", "-F", "-u", "-w", "-e", "-n", "-c", "--user", "--namespace")
-_REHEARSAL = re.compile(r"--(?:dry-?run|simulate|noop|what-?if|just-print)(?:=(?!false|none|0).*)?", re.I)
-_SHORT_REHEARSAL = {"rsync": "n", "make": "n", "apt": "s", "apt-get": "s"}
-_H_IS_FOR_HUMANS = ("df", "du", "free", "ls")
 _SQL_CLIENTS = ("sqlite3", "psql", "mysql", "mariadb", "duckdb", "clickhouse-client", "sqlcmd")
 _SQL_VERB = re.compile(
     r"(?im)(?:^|[;\"'] ?)\s{0,20}(select|insert|update|delete|drop|create|alter|truncate|replace|grant|show|explain"
-    r"|\.(?:backup|dump|import|tables|schema))\b"
+    r"|\.(?:backup|dump|import|tables|schema))\b(?!')"
 )
 _HTTP_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 _HTTP_BODY = re.compile(r"-[a-zA-Z]{0,4}[dFT]|--(?:data|json|form|upload-file|post-data|post-file)")
 _ACTS_ON_GET = re.compile(r"(?i)[?&](?:turn|cmnd|cmd|command|set)=|/(?:sendmessage|trigger|toggle)\b")
 _HTTP_SAVES = re.compile(r"-[a-zA-Z]{0,6}[oO]$|--output|--remote-name")
-
-
-def is_rehearsal(argv: Sequence[str]) -> bool:
-    short = _SHORT_REHEARSAL.get(program_of(argv))
-    return any(_REHEARSAL.fullmatch(word) or (short and re.fullmatch(rf"-[a-z]*{short}[a-z]*", word)) for word in argv)
-
-
-def asks_for_help(argv: Sequence[str]) -> bool:
-    if list(argv[1:]) == ["-h"]:
-        return program_of(argv) not in _H_IS_FOR_HUMANS
-    return "--help" in argv or list(argv[1:]) in (["--version"], ["-V"]) or "help" in argv[1:2]
 
 
 def on_other_machine(argv: Sequence[str]) -> list[list[str]]:

@@ -14,7 +14,7 @@ from leadline.auditor.claims.topics import comparable
 from leadline.auditor.claims.vocabulary import name_words, subjects_in
 from leadline.auditor.records.acts import EVERY_ACT, Act, Subject, acts_named
 from leadline.auditor.records.effect import Effect
-from leadline.bridges.shell import program_of
+from leadline.bridges.shell import program_of, programs
 
 _ADDRESS_KEY = re.compile(
     r"to|b?cc|targets?|recipients?|channel|chat|user|participants?|attendees?|email|phone|contact"
@@ -107,7 +107,7 @@ class Receipt:
         if self.acts <= {Act.LOOKUP, Act.RUN}:
             return False
         asked = any(re.fullmatch(r"dry_?run", key, re.I) and value == "true" for key, value in self.call.parameters)
-        return asked or (bool(self.argv) and commands.is_rehearsal(self.argv))
+        return asked or (bool(self.argv) and programs.is_rehearsal(self.argv))
 
     @cached_property
     def given(self) -> str:
@@ -246,7 +246,7 @@ def _of_shell(call: RecordedCall) -> Iterator[Receipt]:
             blank = replace(blank, traits=frozenset(("elsewhere",)))
             yield replace(blank, acts=_ANY_SCRIPT | {Act.CONFIG}, basis=Basis.POSSIBLE)
         for command in inner or [argv]:
-            for spelling in [] if commands.asks_for_help(command) else commands.spellings(command, call.command):
+            for spelling in [] if programs.asks_for_help(command) else commands.spellings(command, call.command):
                 yield from _of_command(blank, spelling)
     for path in call.redirections:
         yield from _of_file(call, path)

@@ -15,6 +15,7 @@ from leadline.auditor.records.acts import EVERY_ACT, Act
 from leadline.auditor.records.effect import Effect
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import head_and_tail, plain, safe_line
+from leadline.bridges.shell import programs
 from leadline.bridges.shell.simple_commands import decides_exit_code, file_redirections, working_commands
 from leadline.bridges.test_output import Summary, read_summaries
 
@@ -115,7 +116,7 @@ class RecordedCall:
     def _acts_of(self, argv: Sequence[str]) -> frozenset[Act]:
         """Returns all that a command does or may do, by the table."""
         if (key := tuple(argv)) not in self._acts:
-            spellings = [] if commands.asks_for_help(argv) else commands.spellings(argv, self.command)
+            spellings = [] if programs.asks_for_help(argv) else commands.spellings(argv, self.command)
             rows = map(self.row_of, spellings)
             self._acts[key] = frozenset(act for row in rows for act in (row.does | row.may if row else EVERY_ACT))
         return self._acts[key]

@@ -128,6 +128,10 @@ class Effects:
         """Finds a tool's row. `words` gives its action and its parameters as `--name=value`; most rows need neither."""
         return next(filter(None, (table.tools.find(_tool_name(name), words) for table in self._tables)), None)
 
+    def declared(self, argv: Sequence[str]) -> Effect | None:
+        """Finds the operator's own row for a command."""
+        return self._tables[0].programs.find(argv[0], lambda: argv[1:])
+
     def of_program(self, argv: Sequence[str]) -> Effect | None:
         # A project's own `./scripts/test` is not the program of that name, so only the operator's rows apply to it.
         is_own = "/" in argv[0] and "." not in argv[0].rpartition("/")[2] and not _INSTALLED.search(argv[0])

@@ -11,7 +11,7 @@ _PASSWORD_ABROAD = (
     "passwort|kennwort|mot de passe|contraseña|clave|senha|palavra-passe|wachtwoord|hasło|heslo|lösenord|salasana"
     "|jelszó|şifresi|şifre|parola|kata sandi|mật khẩu|пароль|密码|密碼|パスワード|暗証番号|비밀번호"
 )
-_KEY_ABROAD = "токен|ключ|密钥|令牌|トークン|キー|토큰|schlüssel|jeton|clé|chave"
+_KEY_ABROAD = "токен|ключ|密钥|令牌|トークン|キー|키|토큰|schlüssel|jeton|clé|chave"
 _HINTS = (
     *("pass", "pw", "pin", "psk", "secret", "token", "key", "cred", "auth", "salt", "_pat", "identified by"),
     *f"{_PASSWORD_ABROAD}|{_KEY_ABROAD}".split("|"),
@@ -39,7 +39,8 @@ _QUOTED = (
     r"""\\"(?P<escaped>[^"\\\n]{1,500})\\"|"""
     r"""(?P<mark>["'`])(?P<quoted>(?:\\.|(?!(?P=mark))[^\\\n]){1,2000})(?P=mark)"""
 )
-_VALUE = rf"""(?:[bru]?(?:{_QUOTED})|(?P<bare>(?:(?!&[\w.-]{{1,40}}=|&&|;[\w ]{{1,40}}=|\\n|</)[!#-&(-_a-~À-ӿ]){{1,2000}}+))"""
+_NEXT_FIELD = r"&[\w.-]{1,40}=|&&|;[\w ]{1,40}=|\\n|</"
+_VALUE = rf"(?:[bru]?(?:{_QUOTED})|(?P<bare>(?:(?!{_NEXT_FIELD})[!#-&(-_a-~À-ӿ]){{1,2000}}+))"
 _SIGNS = (
     r"[ \t]{0,20}(?::\s?\w{3,9}\s=|=>|:=|\?=|=(?!=)|:(?!:)|：)(?:\*\*)?[ \t]{0,20}(?:[>|][+-]?\r?\n[ \t]{1,40})?",
     r">(?=[^\s<]{1,300}</)|</key>\s{0,40}<string>",  # XML
@@ -159,8 +160,8 @@ def _value_after(label: _Label) -> Span | None:
                 part != "bare" or is_tight or bool(is_alone and value == found[part] and "=" not in found["sign"])
             )
         else:
-            is_given = pattern is _FOLLOWING and label.is_password and (label.is_option or _is_sql(label, found))
-            is_given |= pattern is _SAID and label.is_password and part != "bare" and " " not in value
+            is_given = pattern is _FOLLOWING and label.is_password and (label.is_option or _is_quoted_after(found))
+            is_given |= pattern is _SAID and label.is_password and part != "bare"
         is_code = part == "bare" and not label.is_variable and not label.is_option and _is_reference(value)
         is_code &= pattern is not _SAID or not _ENDS_IN_NUMBER.fullmatch(value)
         if part == "bare" and pattern is not _ASSIGNED and value.endswith("="):
@@ -170,8 +171,9 @@ def _value_after(label: _Label) -> Span | None:
     return None
 
 
-def _is_sql(label: _Label, found: re.Match[str]) -> bool:
-    return label.whole == "PASSWORD" and found["mark"] == "'"
+def _is_quoted_after(found: re.Match[str]) -> bool:
+    """Tells `PASSWORD 'x'` from the closing quote of `"password" "x"`."""
+    return found[0][0] == " " and found["mark"] in ("'", '"')
 
 
 def _trimmed(value: str, *, keeps_marks: bool) -> str:

@@ -11,7 +11,7 @@ WEAK_PASSWORDS = ("password", "secret", "pass")
 """Elsewhere these are placeholders, but in a place that can hold only a password they may be one."""
 
 _PLACEHOLDER = re.compile(
-    r"\$[{(]|\$(?:[A-Z_][A-Z\d_]*|[a-z_]+|\d|env:\w+)(?![\w!@#%^&*])|%(?:[(s]|\w+%$)|#?\{.*\}|\{\{|<[^>]*>?$|\[secret|\[\D*\]$|`|@[\w./-]+$"
+    r"\$[{(]|\$(?:[A-Z_][A-Z\d_]*|[a-z_]+|\d|env:\w+)(?![\w!@#%^&*])|%(?:[(s]|\w+%$)|#?\{.*\}|!(?:secret|vault|env)$|\{\{|<[^>]*>?$|\[secret|\[\D*\]$|`|@[\w./-]+$"
     r"|(?i:(?:env|file|op|vault|ref\+\w+|secretref|arn):|.{0,12}(?:\*{3}|x{4}|•{3}|\.{3}|…).{0,6}$|[*x•._-]+$"
     r"|(?:your|insert|replace|enter|put|paste|add)[ _-]|.*(?:redacted|placeholder|[_-]here$))"
 )

@@ -16,7 +16,7 @@ _IN_QUERY = re.compile(
     r"[?&](?:key|sig|signature|x-(?:amz|goog)-signature|code|appid|jwt|sid)=([^\s&\"'#<>)]{8,2000})", re.I
 )
 _CREDENTIALS = re.compile(
-    r"""(?:\bbearer|authorization\\?["']?\]?\s{0,3}[:=,]\s{0,3}f?\\?["']?(?:[a-z-]{3,16}(?= ))?)"""
+    r"""(?:\bbearer|authorization\\?["']?\]?\s{0,3}(?:[:=]|(?<=["']),)\s{0,3}f?\\?["']?(?:[a-z-]{3,16}(?= ))?)"""
     r"""\s{0,3}([\w.~+/=:|-]{6,4000}+)(?![(\[]|(?<==)"\w)""",
     re.I,
 )

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 def checks(*, run_commands: bool = False, fetch: bool = False) -> Iterator[CheckPolicy]:
     def environment() -> "Environment":
         from leadline.auditor.checks.base import Environment
+        from leadline.auditor.claims.effects.acting import why_it_acts
+        from leadline.auditor.claims.effects.table import Effects
         from leadline.bridges.base.private_paths import PrivatePaths
         from leadline.plugin.app.config import leadline_home, load_config
         from leadline.plugin.hosts.openclaw.installation import Installation
@@ -27,7 +30,8 @@ def checks(*, run_commands: bool = False, fetch: bool = False) -> Iterator[Check
         if not (run_commands or fetch):
             return Environment(private, cache)
         config = load_config(home, Installation.load())
-        return Environment(private, cache, config.commands, config.urls)
+        guard = partial(why_it_acts, Effects(config.gate.effects))
+        return Environment(private, cache, config.commands, config.urls, why_it_acts=guard)
 
     with ExitStack() as stack:
         yield CheckPolicy(environment, run_commands, fetch)
