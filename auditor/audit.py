@@ -1,28 +1,26 @@
 """Runs one audit: checks what is due, applies the rules, updates incidents, queues a message and writes the report."""
 
-import hashlib
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
+from leadline.auditor import upkeep
 from leadline.auditor.auditor import Auditor, find_hypothesis
 from leadline.auditor.barnacle import handover
 from leadline.auditor.beads.sync import sync
-from leadline.auditor.gate.transcript import forget_old_calls
 from leadline.auditor.hypotheses import lifecycle, rechecks
 from leadline.auditor.hypotheses.rechecks import RecheckResult
 from leadline.auditor.incidents import announcements, transitions
-from leadline.auditor.ledger import integrity
 from leadline.auditor.ledger.database import LedgerError, Transaction
 from leadline.auditor.ledger.working_set import WorkingSet
 from leadline.auditor.records.evidence import Outcome
-from leadline.auditor.records.finding import Finding, Severity
+from leadline.auditor.records.finding import Finding
 from leadline.auditor.records.hypothesis import Hypothesis
-from leadline.auditor.records.watching import is_watched
+from leadline.auditor.records.watching import is_forgotten, is_watched
 from leadline.auditor.reports import digest, ranks
 from leadline.auditor.reports.audit_report import Report, ReportEntry, write_reports
-from leadline.auditor.rules.registry import as_configured, with_incidents
+from leadline.auditor.rules.registry import with_incidents
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
@@ -41,7 +39,7 @@ def audit(auditor: Auditor, *, everything: bool = False, progress: Progress | No
     """Runs the audit. `everything` also repeats the commands that are not yet due."""
     with _only_audit(auditor):
         with auditor.ledger.read() as tx:
-            tampering = _tampering(tx, auditor)
+            inspection = upkeep.inspect(tx, auditor)
         _sync_tasks(auditor)
         with auditor.ledger.read() as tx:
             working = WorkingSet(tx)
@@ -52,10 +50,15 @@ def audit(auditor: Auditor, *, everything: bool = False, progress: Progress | No
         with auditor.ledger.write() as tx, working.current(tx) as changed:
             for name in changed:
                 findings[name] = ranks.rule_findings(hypotheses[name], auditor.settings, tx.now)
-            report = _conclude(tx, auditor, hypotheses, findings, tampering, seen)
-            old_folders = handover.report_folders(tx, auditor.environment.private.gateway[0])
+            may_prune = upkeep.trusts_clock(tx)
+            report = _conclude(tx, auditor, hypotheses, findings, inspection.findings, seen, may_archive=may_prune)
+            if may_prune:
+                upkeep.prune(tx, auditor, inspection)
+            tx.meta.set("audit", {"at": stamp(tx.now), "seq": tx.history.head[0]})
+            old_folders, head = handover.report_folders(tx, auditor.environment.private.gateway[0]), tx.history.head
         try:
-            write_reports(report, auditor.home / "reports", auditor.settings.audit.keep_reports_days)
+            inspection.record(auditor, head)
+            write_reports(report, auditor.home / "reports", auditor.settings.audit.keep_reports_days, prunes=may_prune)
         except OSError as error:
             raise LeadlineError(f"The audit ran, but its report could not be written: {error}") from None
         handover.write_old_reports(report, old_folders)
@@ -86,14 +89,6 @@ def _sync_tasks(auditor: Auditor) -> None:
         with auditor.ledger.write() as tx:
             problem = f"the sync failed ({type(error).__name__})"
             tx.meta.set("beads", {"trackers": [{"folder": "", "problem": problem}]})
-
-
-def _tampering(tx: Transaction, auditor: Auditor) -> list[Finding]:
-    findings = []
-    for problem in integrity.verify(tx).problems:
-        detail, subject = problem.text[0].upper() + problem.text[1:], hashlib.sha256(problem.text.encode()).hexdigest()
-        findings.append(Finding("LEDGER_TAMPERED", Severity.CRITICAL, detail, problem.hypothesis, subject[:12]))
-    return as_configured(findings, auditor.settings)
 
 
 def _check(auditor: Auditor, working: WorkingSet, everything: bool, progress: Progress | None) -> Seen:
@@ -131,15 +126,21 @@ def _conclude(
     findings: dict[str, list[Finding]],
     tampering: list[Finding],
     seen: Seen,
+    *,
+    may_archive: bool,
 ) -> Report:
     settings = auditor.settings
+    upkeep.correct_future_dates(tx, hypotheses.values())
     found = [finding for name in hypotheses for finding in findings[name]] + tampering
     # A record that cannot be read has no findings, and that is no recovery.
     unreadable = {finding.hypothesis for finding in tampering} - hypotheses.keys()
     tracked = [i for i in tx.incidents.live() if i.hypothesis not in unreadable or i.code == "LEDGER_TAMPERED"]
+    forgotten = {name for name, hypothesis in hypotheses.items() if is_forgotten(hypothesis, settings, tx.now)}
+    found, tracked = transitions.fold_forgotten(tx, found, tracked, forgotten)
     ended = transitions.reconcile(tx, found, tracked, hypotheses, settings.audit.recovery_audits)
     announcements.note_recoveries(tx, ended)
-    audited = [h for h in hypotheses.values() if not lifecycle.archive_if_finished(tx, h, settings).archived]
+    kept = (lifecycle.archive_if_finished(tx, h, settings) if may_archive else h for h in hypotheses.values())
+    audited = [hypothesis for hypothesis in kept if not hypothesis.archived]
 
     incidents = ranks.by_hypothesis(tx.incidents.live())
     for finding in tampering:
@@ -155,9 +156,7 @@ def _conclude(
     announcements.announce(tx, auditor, handover.take_summary(tx, report))
     digest.send_if_due(tx, auditor, report.findings)
     tx.ranks.replace(ranked)
-    tx.outbox.prune()
-    forget_old_calls(tx)
-    tx.meta.set("audit", {"at": stamp(tx.now), "seq": tx.history.head[0]})
+    tx.outbox.retry_lost_alerts()
     return report
 
 

@@ -27,7 +27,7 @@ _READERS = programs.FILE_VIEWERS | programs.SEARCHERS | programs.PASSING_FILTERS
 
 def head_of(folder: str) -> str | None:
     with suppress(GitError, OSError):
-        return git(Path(folder), "rev-parse", "--verify", "--quiet", "HEAD", timeout=10) or None
+        return git(Path(folder), "rev-parse", "--verify", "--quiet", "HEAD", timeout=10).strip() or None
     return None
 
 
@@ -107,8 +107,8 @@ def _base(hypothesis: Hypothesis, piece: TrackedEvidence) -> str | None:
     is_report = piece.recorded_at == hypothesis.created_at
     if hypothesis.base and not is_report:
         with suppress(GitError, OSError):
-            return git(folder, "rev-parse", "--verify", "--quiet", f"{hypothesis.base}^{{commit}}", timeout=10)
+            return git(folder, "rev-parse", "--verify", "--quiet", f"{hypothesis.base}^{{commit}}", timeout=10).strip()
     with suppress(GitError, OSError):
         before = f"--before={int((hypothesis.created_at - _HEAD_START).timestamp())}"
-        return git(folder, "rev-list", "-1", "--first-parent", before, "HEAD", timeout=10) or None
+        return git(folder, "rev-list", "-1", "--first-parent", before, "HEAD", timeout=10).strip() or None
     return None

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 
 from leadline.auditor.auditor import Auditor
@@ -17,7 +18,7 @@ log = logging.getLogger(__name__)
 
 _FIRST_WAIT_SECONDS, _LONGEST_WAIT_SECONDS = 2, 300
 _LONGEST_RETRY_AFTER = timedelta(days=1)
-_LATE = timedelta(minutes=5)
+_LATE, _STALE = timedelta(minutes=5), timedelta(hours=1)
 
 _Attempt = tuple[str, str | None, float]
 # By message. On a full disk a message goes out and that cannot be noted; it must not then go out every second.
@@ -50,10 +51,20 @@ def _next_due(auditor: Auditor, route: str) -> OutboxRow | None:
 
 def _attempt(auditor: Auditor, channel: Channel, queued: OutboxRow) -> None:
     key = queued.message.id
-    state, reason, wait = _unrecorded[key] = _unrecorded.get(key) or _send(channel, queued)
+    state, reason, wait = _unrecorded[key] = _unrecorded.get(key) or _send(channel, _dated(auditor, queued))
     with auditor.ledger.write() as tx:
         tx.outbox.record_attempt(queued, state, error=reason, wait=wait)
+        if state == "sent" and not queued.attempts:
+            tx.outbox.retry_lost_alerts()
     del _unrecorded[key]
+
+
+def _dated(auditor: Auditor, queued: OutboxRow) -> OutboxRow:
+    """Marks a message that comes late, since what it says may no longer hold."""
+    if (age := auditor.environment.clock() - queued.created_at) < _STALE:
+        return queued
+    text = f"{queued.message.text}\n\nThis is {duration(age)} late. /planner shows how things stand now."
+    return replace(queued, message=replace(queued.message, text=text))
 
 
 def _send(channel: Channel, queued: OutboxRow) -> _Attempt:
@@ -76,6 +87,10 @@ def problems(tx: Transaction, routes: tuple[str, ...]) -> list[str]:
         last, waiting = tx.outbox.last_tried(route), tx.outbox.next_waiting(route)
         if last and last.state == "failed":
             found.append(f"{what} are not arriving: {last.error}. Fix that, then run `leadline doctor --send-test`.")
+        elif lost := tx.outbox.lost_alert(route) or (
+            waiting if waiting and waiting.error and last != waiting else None
+        ):
+            found.append(f"An alert has not arrived: {lost.error}. It is tried again after each audit.")
         elif waiting and tx.now - waiting.created_at > _LATE:
             reason = waiting.error or "nothing is running that can send them"
             found.append(f"{what} have waited {duration(tx.now - waiting.created_at)}: {reason}.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
+from itertools import filterfalse
 from typing import Literal
 
 from leadline.auditor.ledger.database import Transaction
@@ -10,7 +11,7 @@ from leadline.auditor.records import events
 from leadline.auditor.records.circles import EVERYONE, OPERATORS
 from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.hypothesis import Hypothesis
-from leadline.auditor.records.incident import ApprovalRequest, Incident, IncidentState
+from leadline.auditor.records.incident import FORGOTTEN_WORK, ApprovalRequest, Incident, IncidentState
 
 Change = Literal["opened", "watched", "announced", "acknowledged", "snoozed", "woke", "dismissed", "resolved"]
 
@@ -47,6 +48,25 @@ def resolve(tx: Transaction, incident: Incident, resolution: str, actor: str = A
     save(tx, incident, "resolved", actor)
 
 
+def fold_forgotten(
+    tx: Transaction, findings: list[Finding], incidents: list[Incident], forgotten: set[str]
+) -> tuple[list[Finding], list[Incident]]:
+    """Puts one finding in the place of the warnings on all forgotten work. Returns what is left to reconcile."""
+
+    def folds(about: Finding | Incident) -> bool:
+        is_warning = about.code in _WARNINGS_WITH_INCIDENTS and about.severity is Severity.WARNING
+        return is_warning and about.hypothesis in forgotten
+
+    if (count := len({finding.hypothesis for finding in findings if folds(finding)})) < 2:
+        return findings, incidents
+    for incident in filter(folds, incidents):
+        resolve(tx, incident, "it was folded into the incident on forgotten work")
+    # It names none of them, since they may come from different chats.
+    detail = f"{count:,} hypotheses were left unfinished, and are no longer checked. /planner list shows them."
+    one = Finding("STALE", Severity.WARNING, detail, subject=FORGOTTEN_WORK)
+    return [*filterfalse(folds, findings), one], list(filterfalse(folds, incidents))
+
+
 def reconcile(
     tx: Transaction,
     findings: list[Finding],
@@ -66,6 +86,7 @@ def reconcile(
             _still_there(tx, incident, finding)
         elif incident.may_flap and incident.clean_audits + 1 < recovery_audits:
             incident.clean_audits += 1
+            incident.observed, incident.observed_at = "it held at the last check", tx.now
             save(tx, incident, "watched")
         else:
             resolve(tx, incident, "it verifies now" if incident.code == "EVIDENCE_FAILED" else "its cause is gone")
@@ -81,9 +102,9 @@ def reconcile(
 
 def _still_there(tx: Transaction, incident: Incident, finding: Finding) -> None:
     worse = finding.severity.rank > incident.severity.rank
-    has_news = finding.code == incident.code and not incident.announced and finding.observed != incident.observed
-    if worse or incident.clean_audits or has_news:
+    if worse or incident.clean_audits or (finding.detail, finding.observed) != (incident.detail, incident.observed):
         incident.clean_audits, incident.detail, incident.observed = 0, finding.detail, finding.observed
+        incident.observed_at = tx.now
         if worse:
             incident.severity = finding.severity
         save(tx, incident, "watched")

@@ -6,7 +6,8 @@ from datetime import tzinfo
 
 from leadline.auditor.records.evidence import VERDICT_MARKS, Outcome
 from leadline.auditor.records.hypothesis import TrackedEvidence
-from leadline.auditor.records.incident import OF_JOBS, WITHHELD, Incident
+from leadline.auditor.records.incident import FORGOTTEN_WORK, OF_JOBS, WITHHELD, Incident
+from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.text import counted, local_time, one_line
 from leadline.bridges.channels.channel import Button
@@ -39,6 +40,7 @@ def title(code: str) -> str:
 
 def name(incident: Incident) -> str:
     owner = incident.hypothesis or (f"agent {incident.agent}" if incident.agent else "ledger")
+    owner = FORGOTTEN_WORK if incident.subject == FORGOTTEN_WORK else owner
     return f"#{incident.id} {one_line(owner, 60)}"
 
 
@@ -63,6 +65,7 @@ def in_full(incident: Incident, zone: tzinfo, *, titled: bool = False) -> str:
     if incident.expected:
         lines += [f"Claimed: {one_line(incident.claim, 160)}"] if incident.claim else []
         lines += [f"Expected: {one_line(incident.expected, 220)}", f"Observed: {one_line(incident.observed, 220)}"]
+        lines.append(f"Seen: {local_time(incident.observed_at or incident.opened_at, zone)}")
     else:
         lines.append(one_line(incident.detail, 3000 if incident.request else 700))
     if incident.code == "LEDGER_TAMPERED":
@@ -140,7 +143,8 @@ def request_buttons(incident: Incident) -> tuple[tuple[Button, ...], ...]:
 def summary(incident: Incident) -> Json:
     public = {"id", "code", "severity", "state", "hypothesis", "agent", "detail", "claim", "expected", "observed"}
     public |= {"place", "opened_at", "resolved_at", "resolution", "decided_by"}
-    return incident.model_dump(mode="json", include=public)
+    seen = stamp(incident.observed_at or incident.opened_at)
+    return incident.model_dump(mode="json", include=public) | {"observedAt": seen}
 
 
 def verdict_line(piece: TrackedEvidence, outcome: Outcome | None) -> str:

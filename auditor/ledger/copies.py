@@ -26,6 +26,13 @@ def copy(source: Path, target: Path) -> None:
         db.backup(copied)
 
 
+def compact(path: Path) -> bool:
+    """Rewrites the file, so that no replaced text stays in its free pages. Returns False if a reader kept its log."""
+    with _connected(path) as db:
+        db.execute("VACUUM")
+        return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+
 def check_pages(path: Path) -> None:
     with _connected(path) as db:
         if (complaint := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 from leadline.auditor.ledger.meta import Meta
 from leadline.auditor.ledger.vault import masked_json
-from leadline.auditor.records.events import Event, Progressed, VerdictChanged, read_event
+from leadline.auditor.records.events import Event, Progressed, Pruned, VerdictChanged, read_event
 from leadline.auditor.records.evidence import Verdict
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.document import Json
@@ -97,6 +97,10 @@ class History:
         """Returns the ids of the hypotheses with later entries, the latest first."""
         query = "SELECT DISTINCT hypothesis FROM history NOT INDEXED WHERE seq > ? AND hypothesis != ''"
         return [name for (name,) in self._db.execute(f"{query} ORDER BY seq DESC LIMIT ?", (seq, most))]
+
+    def pruned_before(self) -> datetime | None:
+        """Returns the moment before which the history has been removed as too old, if any of it has."""
+        return next((entry.event.before for entry in self.of("", Pruned, last=1)), None)
 
     def has_progress(self, hypothesis: str, identity: str) -> bool:
         return self._has(hypothesis, Progressed, "identity", identity)

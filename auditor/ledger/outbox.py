@@ -15,6 +15,7 @@ WEBHOOK = "webhook"
 # Short enough for every chat channel to send a row as one message, so a crash repeats at most one.
 _CHAT_LIMIT = 3500
 _KEEP_SENT = timedelta(days=30)
+_LOST_ALERT = "state = 'failed' AND json_extract(message, '$.kind') IN ('alert', 'request')"
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,13 @@ class Outbox:
             (state, error, stamp(self._now), stamp(self._now + timedelta(seconds=wait)), queued.id),
         )
 
+    def lost_alert(self, route: str) -> OutboxRow | None:
+        return self._first(f"route = ? AND {_LOST_ALERT} ORDER BY id DESC", route)
+
+    def retry_lost_alerts(self) -> None:
+        """Queues again the alerts that a channel refused. Other messages are not worth having late."""
+        self._db.execute(f"UPDATE outbox SET state = 'waiting', due_at = ? WHERE {_LOST_ALERT}", (stamp(self._now),))
+
     def retry_failed(self, route: str) -> None:
         afresh = "state = 'waiting', attempts = 0, error = NULL, tried_at = NULL, due_at = ?"
         self._db.execute(f"UPDATE outbox SET {afresh} WHERE route = ? AND state != 'sent'", (stamp(self._now), route))
@@ -69,7 +77,8 @@ class Outbox:
         self._db.executemany(f"INSERT INTO outbox ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", unsent)
 
     def prune(self) -> None:
-        self._db.execute("DELETE FROM outbox WHERE state = 'sent' AND due_at < ?", (stamp(self._now - _KEEP_SENT),))
+        is_over = f"state != 'waiting' AND NOT ({_LOST_ALERT})"
+        self._db.execute(f"DELETE FROM outbox WHERE {is_over} AND due_at < ?", (stamp(self._now - _KEEP_SENT),))
 
     def _first(self, where: str, route: str) -> OutboxRow | None:
         # A try that lies in the future means that the clock was turned back, and then there is no wait to keep.

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, get_args
 from pydantic import ConfigDict, Field, ValidationError
 
 from leadline.auditor.records.evidence import Verdict
-from leadline.bridges.base.document import Document, Json
+from leadline.bridges.base.document import Document, Json, Moment
 
 
 class Event(Document):
@@ -39,6 +39,9 @@ class Saved(Event):
 
     kind: Literal[
         "circle.moved",
+        "clock.corrected",
+        "kept",
+        "masked",
         "rechecked",
         "incident.watched",
         "reply.moved",
@@ -264,6 +267,23 @@ class Restored(Event):
     """The ledger was put back from a backup. Its fields are those that `restore --json` prints."""
 
     kind: Literal["restored"] = "restored"
+
+
+class Pruned(Event):
+    """The entries up to this one were removed as too old. The chain goes on from its hash."""
+
+    kind: Literal["pruned"] = "pruned"
+    before: Moment
+    up_to: int
+    hash: str
+
+
+class Purged(Event):
+    """An operator had secrets masked in what was already stored."""
+
+    kind: Literal["purged"] = "purged"
+    entries: dict[str, str]
+    """The hash that each changed entry has now, by its number."""
 
 
 @cache

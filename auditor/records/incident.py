@@ -11,6 +11,8 @@ from leadline.bridges.base.document import Document, Json, Moment
 # Nothing can put these right afterwards, so seeing them is the end of them.
 ENDED_BY_ACKNOWLEDGING = ("FALSE_CLAIM", "BROKEN_PROMISE")
 OF_JOBS = ("JOB_STOPPED_WORKING", "JOB_NOT_DELIVERED")
+FORGOTTEN_WORK = "forgotten work"
+"""The subject of the one incident that stands for all stale work that nobody came back to."""
 APPROVED, REJECTED = "approved", "rejected"
 WITHHELD = "It comes from another chat or a job, so only an operator can read it, in a direct chat."
 
@@ -44,6 +46,8 @@ class Incident(Document):
     claim: str = ""
     expected: str = ""
     observed: str = ""
+    observed_at: Moment | None = None
+    """When the observation last changed, if it has since the incident opened."""
     may_flap: bool = False
     standalone: bool = False
     """A single event opened it, so it stays open although no rule reports it."""

@@ -78,14 +78,14 @@ class Report:
         return json.dumps(self.to_json(), ensure_ascii=False, indent=2 if len(self.entries) <= _MOST_INDENTED else None)
 
 
-def write_reports(report: Report, folder: Path, keep_days: int) -> None:
+def write_reports(report: Report, folder: Path, keep_days: int, *, prunes: bool) -> None:
     """Writes the reports. There is one dated report a day, which each audit of that day replaces."""
     write_atomically(folder / "last-report.json", report.json_text + "\n")
     write_alert(report, folder)
     if keep_days:
         write_atomically(folder / f"report-{report.at:%Y-%m-%d}.json", report.json_text + "\n")
     oldest = f"{report.at - timedelta(days=keep_days):%Y-%m-%d}"
-    for path in folder.iterdir():
+    for path in folder.iterdir() if prunes else ():
         if (dated := _DATED.fullmatch(path.name)) and dated[1] <= oldest:
             path.unlink(missing_ok=True)
 

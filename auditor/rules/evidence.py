@@ -43,9 +43,9 @@ def awaits_first_run(piece: TrackedEvidence, now: datetime) -> bool:
 def _failure(case: RuleCase, piece: TrackedEvidence) -> Finding:
     failure, standing = piece.failure, piece.evidence.standing
     assert failure
-    detail = f"{piece.label}: {failure.detail}"
-    if piece.verdict is Verdict.UNVERIFIED and piece.outcome:
-        detail += f" (it can no longer be checked: {piece.outcome.observed})"
+    is_hidden = piece.outcome and piece.verdict is Verdict.UNVERIFIED
+    since = f" (it can no longer be checked: {piece.outcome.observed})" if piece.outcome and is_hidden else ""
+    detail = f"{piece.label}: {failure.detail}{since}"
     if piece.role == "acceptance":
         code, detail = "EVIDENCE_FAILED", f"Regression in the acceptance check {detail}"
     elif standing and piece.failures < case.settings.audit.standing_failures:
@@ -61,6 +61,6 @@ def _failure(case: RuleCase, piece: TrackedEvidence) -> Finding:
         evidence=piece.short_label,
         claim=safe_line(piece.claim, 200),
         expected=failure.expected if names_itself else f"{piece.label}: {failure.expected}",
-        observed=failure.observed,
+        observed=failure.observed + since,
         may_flap=standing or piece.role == "acceptance",
     )

@@ -21,6 +21,7 @@ _DENIED_AFTER = re.compile(
     re.I,
 )
 _NUMBER_BEFORE = re.compile(r"(?:\d|\d\.|(?<![\w-])[-−])\Z")
+_FRACTION = re.compile(r"\.\d++(?!\.\d)")
 _THOUSANDS = re.compile(r",\d{3}(?![\d,])")
 _PRERELEASE = re.compile(r"[-.]?(?:rc|alpha|beta|dev|pre|snapshot)", re.I)
 _HASH = re.compile(r"(?:^|\W)(?=\d*[a-f])[0-9a-f]{7,}\Z")
@@ -81,9 +82,10 @@ def _at_place(before: str, wanted: str, after: str) -> Presence:
     if wanted[0].isdigit() and (_NUMBER_BEFORE.search(before) or _is_thousands(before, wanted)):
         return Presence.ABSENT
     if number := wanted[-1].isdigit() and _LAST_NUMBER.search(wanted):
-        # "Python 3.11" is true of 3.11.4, but 5 is not 5.5.
-        has_fraction = "." not in number[0] and after[:1] == "." and after[1:2].isdigit()
-        if after[:1].isdigit() or has_fraction or (len(number[0]) <= 3 and _THOUSANDS.match(after)):
+        # "Python 3" and "3.11" are true of 3.11.4, but 5 is not 5.5.
+        has_fraction = "." not in number[0] and _FRACTION.match(after)
+        has_thousands = len(number[0]) <= 3 and before[-1:] != "," and _THOUSANDS.match(after)
+        if after[:1].isdigit() or has_fraction or has_thousands:
             return Presence.ABSENT
         if "." in number[0] and _PRERELEASE.match(after):
             return Presence.DOUBTFUL

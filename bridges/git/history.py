@@ -1,12 +1,13 @@
 """Keeps a folder of Leadline's own under git, with one commit for each change, so that any can be read back."""
 
 import re
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from leadline.bridges.base.errors import LeadlineError, NotFoundError
 from leadline.bridges.base.text import one_line
@@ -100,6 +101,25 @@ class FolderHistory:
         with self._git() as git:
             git.restore(f"--source={revision}", "--staged", "--worktree", "--", under)
 
+    def rewrite(self, change: Callable[[str], str], at: datetime) -> int:
+        """Passes each version of each file, and each message, through `change`, and drops the old objects.
+
+        Returns how many were changed. The commits from the first of those on get new ids.
+        """
+        self.commit("Keep changes that were made by hand", at)
+        with self._git() as git, tempfile.TemporaryFile() as old, tempfile.TemporaryFile() as new:
+            git.fast_export("--all", output_stream=old)
+            old.seek(0)
+            changed = _change_stream(old, new, change)
+            new.seek(0)
+            if changed:
+                git.fast_import("--force", "--quiet", istream=new)
+                git.reset("--hard", "--quiet")
+            (self.folder / ".git" / "ORIG_HEAD").unlink(missing_ok=True)
+            git.reflog("expire", "--expire=now", "--all")
+            git.gc("--prune=now", "--quiet")
+        return changed
+
     @contextmanager
     def _git(self) -> Iterator["Git"]:
         try:
@@ -125,6 +145,20 @@ class FolderHistory:
         except CommandError as error:
             complaint = one_line(str(error.stderr or error).strip().removeprefix("stderr: "), 200)
             raise LeadlineError(f"git failed in {self.folder}: {complaint}") from None
+
+
+def _change_stream(old: IO[bytes], new: IO[bytes], change: Callable[[str], str]) -> int:
+    """Copies the output of `git fast-export`, in which each text follows a line with its length."""
+    changed = 0
+    for line in iter(old.readline, b""):
+        if not line.startswith(b"data "):
+            new.write(line)
+            continue
+        before = old.read(int(line[5:]))
+        after = change(before.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+        new.write(b"data %d\n%b" % (len(after), after))
+        changed += after != before
+    return changed
 
 
 def _revisions(log: str) -> list[Revision]:

@@ -29,7 +29,10 @@ def ready_to_resume(kernel: Kernel) -> list[Run]:
 
 
 def tidy(kernel: Kernel) -> None:
-    """Deletes the worktrees and files of runs that ended long ago. Records and branches stay."""
+    """Deletes the worktrees and files of runs that ended long ago. Records stay as long as the history does."""
+    with kernel.auditor.ledger.write() as tx:
+        if start := tx.history.pruned_before():
+            Store(tx).forget_before(start)
     for folder in kernel.runs_folder.glob("*/"):
         if not folder.is_dir() or not folder.name.isdigit():
             continue

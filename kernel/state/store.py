@@ -1,8 +1,10 @@
 """Stores runs and steps in the ledger's file, so that every process sees the same ones."""
 
+from datetime import datetime
 from typing import TypedDict, Unpack
 
 from leadline.auditor.ledger.database import Transaction
+from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.errors import NotFoundError
 from leadline.kernel.state.records import Run, Step
 
@@ -50,6 +52,13 @@ class Store:
         query = f"SELECT doc FROM runs WHERE {where} ORDER BY id DESC LIMIT ? OFFSET ?"
         rows = self._db.execute(query, (*(value for _, value in terms), limit, wanted.get("offset", 0)))
         return [self._run(doc) for (doc,) in rows]
+
+    def forget_before(self, moment: datetime) -> None:
+        """Deletes the runs that ended before this moment, with their steps."""
+        self._meta.skip_numbers("runs", 0)
+        old = "status NOT IN ('running', 'waiting') AND json_extract(doc, '$.updatedAt') < ?"
+        self._db.execute(f"DELETE FROM steps WHERE run IN (SELECT id FROM runs WHERE {old})", (stamp(moment),))
+        self._db.execute(f"DELETE FROM runs WHERE {old}", (stamp(moment),))
 
     def counts_by_agent(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT agent, count(*) FROM runs GROUP BY agent"))

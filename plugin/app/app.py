@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.checks.base import Environment
 from leadline.auditor.incidents import delivery
+from leadline.auditor.ledger import integrity
 from leadline.auditor.ledger.database import Ledger
 from leadline.auditor.ledger.outbox import CHAT
 from leadline.auditor.records.circles import OPERATORS, Sight, for_prompts
@@ -172,6 +173,10 @@ class App:
     def delivery_problems(self) -> list[str]:
         with self.ledger.read() as tx:
             return delivery.problems(tx, self.auditor.routes) + ([self.bot_problem] if self.bot_problem else [])
+
+    def ledger_losses(self) -> list[str]:
+        with self.ledger.read() as tx:
+            return [f"{text[0].upper()}{text[1:]}." for text in integrity.losses(tx, self.home)]
 
     def send_test(self) -> dict[str, str | None]:
         """Sends a test and returns each channel's error or None. Where it arrives, failed messages are resent."""

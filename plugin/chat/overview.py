@@ -24,7 +24,8 @@ _ROWS, _PAGE, _INCIDENTS = 5, 25, 3
 def overview(app: App) -> str:
     with app.ledger.read() as tx:
         counts = (board := RankBoard(tx, app.config)).counts()
-        paragraphs = ["\n".join(f"⚠️ {one_line(problem, 300)}" for problem in app.delivery_problems())]
+        problems = [*app.ledger_losses(), *app.delivery_problems()]
+        paragraphs = ["\n".join(f"⚠️ {one_line(problem, 300)}" for problem in problems)]
         has_failing = bool(counts[ranks.CRITICAL] or counts[ranks.WARNING])
         paragraphs.append(_incidents(tx, has_failing=has_failing))
         work = ["\n".join(filter(None, [_totals(counts), _age(app, tx, board)]))]

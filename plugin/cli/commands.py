@@ -59,6 +59,7 @@ ROWS = [
     Row("ledger verify", "ledger:verify", "Check that no history was edited, removed or reordered."),
     Row("ledger backup", "ledger:backup", "Save the ledger and the agents' experience in one file.", "backup"),
     Row("ledger restore", "ledger:restore_backup", "Go back to a backup, and keep what it replaces.", "restore"),
+    Row("ledger purge", "ledger:purge_secrets", "Mask the secrets that are already stored, for good."),
     Row("ledger import", "", "Bring in another tool's records.", "import"),
     Row("ledger import barnacle", "ledger:import_barnacle", "Copy in a Barnacle store, without changing it."),
     Row("run", "kernel.runs:run", "Do a task in this folder. It is done only if its checks pass."),

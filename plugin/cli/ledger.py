@@ -11,6 +11,7 @@ from leadline.plugin.cli.parameters import argument, option, switch
 from leadline.plugin.hosts.installed import open_app
 from leadline.plugin.operations.backup import restore
 from leadline.plugin.operations.backup.save import back_up
+from leadline.plugin.operations.purge import purge
 from leadline.plugin.operations.sender import Sender
 
 
@@ -43,13 +44,31 @@ def restore_backup(
 
 
 def verify(head: Annotated[str | None, option("HASH", "A head from a digest, to check against.")] = None) -> int:
-    with (ledger := open_app().ledger).read() as tx:
-        copies.check_pages(ledger.path)
-        result = integrity.verify(tx, head)
+    with (app := open_app()).ledger.read() as tx:
+        copies.check_pages(app.ledger.path)
+        result = integrity.verify(tx, head, app.home)
     intact = f"The ledger is intact: {counted(result.entries, 'entry', 'entries')}, head {result.head}"
     lines = ["LEDGER_TAMPERED", *(f"- {problem.text}" for problem in result.problems)] if result.problems else [intact]
-    output.emit(result.to_json(), "\n".join(lines))
+    output.emit(result.to_json(), "\n".join([*lines, *(f"Purged: {purge}" for purge in result.purges)]))
     return output.FAILED if result.problems else 0
+
+
+def purge_secrets() -> None:
+    """It cannot be undone. It is recorded in the history, and announced in the operator's chat."""
+    app = open_app()
+    operator = Sender.shell().as_operator(app.config)
+    assert operator
+    with output.progress("Purging"):
+        result = purge(app, operator.name)
+    places = [
+        counted(result["entries"], "history entry", "history entries"),
+        counted(result["records"], "record"),
+        f"{counted(result['bodyVersions'], 'text')} in the experience store's history",
+    ]
+    lines = [f"Masked secrets in {', '.join(places)} and {counted(result['files'], 'file')}."]
+    lines += [f"Left as it is, and may still hold them: {backup}" for backup in result["backups"]]
+    output.emit(result, "\n".join([*lines, "Change any secret that was stored, since copies may exist."]))
+    app.deliver()
 
 
 def import_barnacle(folder: Annotated[Path, argument("DIR", "Barnacle's projectsDir.")]) -> None:

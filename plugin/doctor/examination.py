@@ -1,5 +1,6 @@
 """Runs all of the doctor's checks, in the order in which things would go wrong."""
 
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from leadline.plugin.hosts.openclaw.visibility import ENTRY
 from leadline.plugin.web.address import Address
 
 _SEND_SECONDS = 240
+_LEAST_FREE_BYTES = 2_000_000
 _RECENT_HYPOTHESES = 20
 
 
@@ -51,8 +53,17 @@ def _workspaces(app: App) -> set[Path]:
     return {*app.host.workspaces.values(), *(Path(one.workspace) for one in origins if not one.files_elsewhere)}
 
 
+def _examine_ledger(app: App) -> Iterator[Diagnosis]:
+    if (free := shutil.disk_usage(app.home).free) < _LEAST_FREE_BYTES:
+        detail = f"The disk of {app.home} has {free / 1e6:.1f} MB free. Once it is full, replies go unchecked."
+        yield failed("disk", detail, "Free some space.")
+    for loss in app.ledger_losses():
+        yield failed("ledger", loss, "Restore a backup with `leadline ledger restore`, or close the incident.")
+
+
 def _examine_own(app: App, gateway: GatewayConfig, *, send_test: bool) -> Iterator[Diagnosis]:
     yield runtime.examine_git(gateway.service_settings.get("path"))
+    yield from _examine_ledger(app)
     if gateway.data:
         yield from gate.examine(gateway, app.config.gate.mode, [one.to_json() for one in app.coverage()])
     private = PrivatePaths.of(app.home, state_dir())

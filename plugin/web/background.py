@@ -45,7 +45,8 @@ class Background:
             text = f"🔴 Leadline: audits are failing\n\n{error}\n\nUntil that is put right, no news is not good news."
             self._has_warned = self._has_warned or self._app.send_past_outbox(text)
             raise
-        self._has_warned = False
+        if self._has_warned:
+            self._has_warned = not self._app.send_past_outbox("✅ Leadline: audits work again")
 
     def start(self) -> None:
         self._schedule.start()

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from leadline.auditor.ledger import copies, integrity
 from leadline.auditor.ledger.database import DamagedLedgerError, Ledger
 from leadline.auditor.ledger.outbox import CHAT, WEBHOOK
+from leadline.auditor.ledger.witness import Witness
 from leadline.auditor.ledger_restore import hand_over
 from leadline.bridges.base.clock import Clock
 from leadline.bridges.base.document import Json
@@ -34,10 +35,12 @@ def restore(app: App, source: Path, by: str, *, allow_tampered: bool = False) ->
     with scratch_in(app.home / FOLDER) as scratch, closing(Ledger(scratch / LEDGER, clock)) as staged:
         _stage(source, scratch, clock)
         result = {"restored": str(source)} | _validate(staged, source, clock, allow_tampered=allow_tampered)
-        with _quiet(app.home):
+        with quiet(app.home):
             kept = Path(tempfile.mkdtemp(prefix=f"before-restore-{clock():%Y%m%d-%H%M%S}-", dir=app.home / FOLDER))
             result |= {"keptAt": str(kept), "announced": bool(app.auditor.routes)}
             before_commit = partial(hand_over, app.auditor, staged, result, by)
+            # The restore announces itself, so the ledger that it brings is not taken for a replaced one.
+            Witness().write(app.home)
             copies.replace(app.ledger.path, staged.path, kept / LEDGER, before_commit)
             if os.path.lexists(app.home / BODY):
                 (app.home / BODY).rename(kept / BODY)
@@ -80,8 +83,8 @@ def _validate(staged: Ledger, source: Path, clock: Clock, *, allow_tampered: boo
 
 
 @contextmanager
-def _quiet(home: Path) -> Iterator[None]:
-    """Holds every lock, so that no audit or delivery that began before the restore ends after it."""
+def quiet(home: Path) -> Iterator[None]:
+    """Holds every lock, so that no audit or delivery that began before a change to the whole home ends after it."""
     with ExitStack() as held:
         for name in _LOCKS:
             try:

@@ -1,9 +1,11 @@
 """Computes the charts' geometry. X is in percent and y in pixels, so a chart stretches while its text does not."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple
 
 from leadline.auditor.checks.numbers import Comparison, Quantity
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from leadline.kernel.experience.store.graph import Graph, Node
 
 _BARS_HEIGHT, _LINE_HEIGHT, _MARGIN = 96, 100, 14
+_PRINTED = re.compile(r"(?:measured|observed) ([^,;]{1,60})")
 _MOST_POINTS = 120
 _COLUMNS = {"episodes": 0, "shadow": 1, "light": 1, "lessons": 2, "heuristics": 2, "skills": 3}
 _COLUMN_WIDTH, _ROW_HEIGHT, NODE_WIDTH = 260, 54, 200
@@ -64,16 +67,17 @@ class Line:
     points: list[Point]
     target: str | None
     target_y: float
-    is_met: bool | None
-    """Whether the target is met, or None unless Leadline measured it against a comparison."""
 
 
 def kpi_line(kpi: Json, began: datetime, updated: datetime) -> Line | None:
     """Plots a KPI's measurements or, if it has no check, the agent's own baseline and current figure."""
     check = kpi.get("check", {})
-    target = check.get("expect") or kpi["target"]
+    target = kpi["target"] if _quantity(kpi["target"]) else check.get("expect")
     bound = _quantity(target)
-    series = [(datetime.fromisoformat(point["at"]), point["value"]) for point in kpi.get("series", ())]
+    # A measurement is stored in the unit of its check, which the target may not share.
+    expected = _quantity(check.get("expect"))
+    factor = Quantity(Decimal(1), expected.unit).measured_in(bound.unit) if expected and bound else None
+    series = [(datetime.fromisoformat(at["at"]), at["value"] * float(factor or 1)) for at in kpi.get("series", ())]
     for at, text in () if check else ((began, kpi["baseline"]), (updated, kpi["current"])):
         if (figure := _quantity(text)) and (value := figure.measured_in(bound.unit if bound else "")) is not None:
             series.append((at, float(value)))
@@ -92,8 +96,29 @@ def kpi_line(kpi: Json, began: datetime, updated: datetime) -> Line | None:
         return round(2 + 96 * (at - start).total_seconds() / length, 2) if length > 0 else 50
 
     points = [Point(x(at), y(value), f"{value:,.10g}", at) for at, value in series]
-    is_met = {"verified": True, "contradicted": False}.get(check.get("verdict", ""))
-    return Line(points, target if bound else None, y(values[-1]), is_met)
+    return Line(points, target if bound else None, y(values[-1]))
+
+
+def kpi_standing(kpi: Json) -> tuple[str, str]:
+    """Returns a tone and words for how a KPI stands against its own target, which its check may not share."""
+    if not (check := kpi.get("check")):
+        return "", "the agent's figure"
+    if not kpi.get("series"):
+        return "", "not measured"
+    if check["verdict"] == "unverified" and not check["detail"].startswith("measured "):
+        return "warning", "its check no longer measures"
+    is_met = {"verified": True, "contradicted": False}.get(check["verdict"])
+    if kpi["target"]:
+        try:
+            target = Comparison.parse(kpi["target"])
+        except LeadlineError:
+            return "", "measured"
+        printed = _PRINTED.search(check["detail"])
+        number = value.measured_in(target.bound.unit) if printed and (value := _quantity(printed[1])) else None
+        is_met = None if number is None else target.holds(number)
+    return {True: ("done", "measured, on target"), False: ("failed", "measured, off target"), None: ("", "measured")}[
+        is_met
+    ]
 
 
 def _quantity(text: str | None) -> Quantity | None:

@@ -25,7 +25,7 @@ FILES = {
     "health": '{"status": "ok"}',
     "old.log": "===== 5 passed in 0.10s =====\n",
     "app.py": "def add(a, b):\n    return a + b\n",
-    "good.sh": "mkdir -p out && echo built > out/a && printf '\\033[32mall good\\033[0m\\n' >&2\n",
+    "good.sh": "test -e /bin/sh && mkdir -p out && echo built >out/a && printf '\\033[32mall good\\033[0m\\n' >&2\n",
     "bad.sh": "echo broken; exit 3\n",
     "test_green.py": "from app import add\n\ndef test_adds(tmp_path):\n    assert add(1, 2) == 3\n",
     "test_red.py": "def test_a():\n    pass\n\ndef test_b():\n    assert 'x' == 'Permission denied'\n",

@@ -16,7 +16,7 @@ FILES = {
     "cyrillic.txt": "Итог".encode("cp1251"),
     "decomposed.txt": "cafe\u0301".encode(),
     "image.png": b"\x89PNG\0\0\1",
-    "big.log": b"x" * (1024 * 1024 - 3) + b"needle" + b"y" * 100,
+    "big.log": b"x" * (1024 * 1024 - 4) + b" needle " + b"y" * 100,
     "late.txt": b" " * 2_000_000 + b"word",
     "empty": b"",
     "blank": b"\xef\xbb\xbf \r\n\t\xc2\xa0",

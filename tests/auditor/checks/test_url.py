@@ -16,7 +16,7 @@ FORM = '<title>Sign in</title><form><input name="p" type="password"></form> Acme
 def endless(request):
     request.wfile.write(b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n")
     while True:
-        request.wfile.write(b"x" * 65536)
+        request.wfile.write(b"xxx " * 16384)
 
 
 def dripping(request):

@@ -66,7 +66,7 @@ def hypothesis(visit: Reading, name: str, page: PageNumber = 1) -> Response:
         kpis = hypothesis_json.project_json(tx, found, recent=500)["kpis"] if found.kpis else []
         incidents = [incident for incident in tx.incidents.live(hypothesis=found.id) if incident.is_open]
         tasks = tx.meta.get("beads", {}).get("linked", {})
-    lines = [(kpi, charts.kpi_line(kpi, found.created_at, found.updated_at)) for kpi in kpis]
+    lines = [(kpi, charts.kpi_line(kpi, found.created_at, found.updated_at), charts.kpi_standing(kpi)) for kpi in kpis]
     return visit.render("hypothesis", row=row, h=found, page=events, kpis=lines, incidents=incidents, tasks=tasks)
 
 

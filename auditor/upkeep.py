@@ -1,0 +1,84 @@
+"""What an audit does for the ledger itself: it verifies it, corrects a wrong clock's dates, and prunes it."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from leadline.auditor.auditor import Auditor
+from leadline.auditor.gate.transcript import forget_old_calls
+from leadline.auditor.ledger import integrity, retention
+from leadline.auditor.ledger.database import Transaction
+from leadline.auditor.ledger.integrity import Problem
+from leadline.auditor.ledger.witness import Witness
+from leadline.auditor.records import events
+from leadline.auditor.records.finding import Finding, Severity
+from leadline.auditor.records.hypothesis import Hypothesis
+from leadline.auditor.records.incident import IncidentState
+from leadline.auditor.rules.registry import as_configured
+from leadline.bridges.base.clock import stamp
+
+_DAY = timedelta(days=1)
+_SUSPICIOUS_GAP = timedelta(days=60)
+
+
+@dataclass
+class Inspection:
+    findings: list[Finding]
+    is_whole: bool
+    witness: Witness
+    stored: Witness | None
+
+    def record(self, auditor: Auditor, head: tuple[int, str]) -> None:
+        """Writes the witness. This comes after the audit's commit, so that a kill cannot put it ahead of the ledger."""
+        self.witness.head = head
+        if self.witness != self.stored:
+            self.witness.write(auditor.home)
+
+
+def inspect(tx: Transaction, auditor: Auditor) -> Inspection:
+    stored = Witness.read(auditor.home)
+    closed = {i.subject for i in tx.incidents.live(code="LEDGER_TAMPERED") if i.state is IncidentState.DISMISSED}
+    losses = [text for text in integrity.losses(tx, auditor.home, stored) if _subject(text) not in closed]
+    problems, checkpoint = integrity.verify_from(tx, stored.checkpoint if stored else None)
+    findings = [
+        Finding("LEDGER_TAMPERED", Severity.CRITICAL, p.text[0].upper() + p.text[1:], p.hypothesis, _subject(p.text))
+        for p in (*map(Problem, losses), *problems)
+    ]
+    witness = Witness(checkpoint=checkpoint, losses=losses)
+    return Inspection(as_configured(findings, auditor.settings), not problems, witness, stored)
+
+
+def _subject(problem: str) -> str:
+    return hashlib.sha256(problem.encode()).hexdigest()[:12]
+
+
+def trusts_clock(tx: Transaction) -> bool:
+    """Tells whether old things may be put away. After a long gap that waits a day, since the clock may be wrong."""
+    last, doubted = tx.meta.get("audit", {}).get("at"), tx.meta.get("clockDoubtedAt")
+    if last and tx.now - datetime.fromisoformat(last) > _SUSPICIOUS_GAP and not doubted:
+        tx.meta.set("clockDoubtedAt", stamp(tx.now))
+        return False
+    if doubted and timedelta(0) <= tx.now - datetime.fromisoformat(doubted) < _DAY:
+        return False
+    return not doubted or bool(tx.meta.pop("clockDoubtedAt"))
+
+
+def correct_future_dates(tx: Transaction, hypotheses: Iterable[Hypothesis]) -> None:
+    """Brings back what a clock that was ahead has dated, or that work would not turn stale until then."""
+    for hypothesis in hypotheses:
+        if hypothesis.updated_at > tx.now + _DAY:
+            hypothesis.updated_at, hypothesis.created_at = tx.now, min(hypothesis.created_at, tx.now)
+            hypothesis.progress_at = hypothesis.progress_at and min(hypothesis.progress_at, tx.now)
+            if hypothesis.conclusion:
+                hypothesis.conclusion.at = min(hypothesis.conclusion.at, tx.now)
+            tx.hypotheses.save(hypothesis, events.Saved(kind="clock.corrected"), adds_words=False)
+
+
+def prune(tx: Transaction, auditor: Auditor, inspection: Inspection) -> None:
+    tx.outbox.prune()
+    forget_old_calls(tx)
+    today = tx.now.date().isoformat()
+    if inspection.is_whole and tx.meta.get("prunedOn") != today:
+        retention.prune(tx, tx.now - timedelta(days=auditor.settings.audit.keep_history_days))
+        tx.meta.set("prunedOn", today)
