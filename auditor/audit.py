@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 Progress = Callable[[int, int], None]
 Seen = dict[tuple[str, str], RecheckResult]
 # Results are stored in batches, so that an agent's own write never waits long for the ledger.
-_BATCH = 250
+_BATCH = 1000
 _LONGEST_WAIT_SECONDS = 3600
 
 
@@ -153,7 +153,7 @@ def _conclude(
     entries = [ReportEntry(h.id, h.shown_status, final[h.id], _evidence(h, seen)) for h in audited]
     report = Report(tx.now, entries, general)
 
-    announcements.announce(tx, auditor, handover.take_summary(tx, report))
+    announcements.announce(tx, auditor, handover.take_summary(tx, report, hypotheses))
     digest.send_if_due(tx, auditor, report.findings)
     tx.ranks.replace(ranked)
     tx.outbox.retry_lost_alerts()

@@ -14,6 +14,7 @@ from pathlib import Path
 from workload import LEADLINE, evidence, fill_home, site, whole_process
 
 from leadline.auditor.ledger.database import Ledger
+from leadline.auditor.records import events
 from leadline.bridges.base.clock import system_clock
 
 ROUNDS = 3
@@ -43,16 +44,16 @@ def audits(env, rounds):
     return statistics.median(run[0] for run in runs), max(run[1] for run in runs), verified
 
 
-def add_history(home, size, events):
+def add_history(home, size, count):
     ledger = Ledger(home / "ledger.db", system_clock)
     with ledger.write() as tx:
-        for number in range(events):
+        for number in range(count):
             entry = {"date": "2026-01-01T00:00:00.000Z", "action": f"Step {number}", "result": "As expected. " * 8}
             tx.history.append(events.Logged(line=entry), hypothesis=f"h{number % size}", agent="main")
     ledger.close()
 
 
-def measure(size, events, url):
+def measure(size, more_events, url):
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
         items = evidence(root, size, url)
@@ -72,9 +73,10 @@ def measure(size, events, url):
         print(f"  disk added by a later audit       {(disk(root / 'home') - before) / ROUNDS:,.0f} bytes")
         listing = min(whole_process([*LEADLINE, "list", "--json"], env)[0] for _ in range(ROUNDS))
         print(f"  list, all of them                 {listing:6.2f} s")
-        if events:
-            add_history(root / "home", size, events)
-            show(f"with {events:,} more events", 1)
+        if more_events:
+            add_history(root / "home", size, more_events)
+            show(f"walking {more_events:,} more events", 1)
+            show("later audits, with those events", ROUNDS)
 
 
 if __name__ == "__main__":

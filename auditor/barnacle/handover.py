@@ -1,10 +1,12 @@
 """Keeps Barnacle's report files up to date, and tells the operator once about an import."""
 
 import logging
+from collections.abc import Mapping
 from pathlib import Path
 
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.records.finding import Severity
+from leadline.auditor.records.hypothesis import Hypothesis
 from leadline.auditor.reports.audit_report import Report, write_alert
 from leadline.bridges.base.files import write_json
 from leadline.bridges.base.text import counted, one_line, safe_line
@@ -30,7 +32,7 @@ def note_store(tx: Transaction, folder: Path, skipped: list[str]) -> None:
     tx.meta.set("barnacleStores", known | {str(folder): skipped})
 
 
-def take_summary(tx: Transaction, report: Report) -> str | None:
+def take_summary(tx: Transaction, report: Report, live: Mapping[str, Hypothesis]) -> str | None:
     """Returns the summary of an import, in the first audit after it."""
     ids, skipped = set(tx.meta.pop("barnacleImported", [])), tx.meta.pop("barnacleSkipped", [])
     if not ids and not skipped:
@@ -41,7 +43,7 @@ def take_summary(tx: Transaction, report: Report) -> str | None:
     summary += f": {failed:,} with failed evidence, {warned:,} with warnings."
     if skipped:
         summary += f" Skipped {counted(len(skipped), 'file')}: {one_line(', '.join(skipped), 200)}."
-    imported = filter(None, map(tx.hypotheses.get, sorted(ids)))
+    imported = filter(None, map(live.get, sorted(ids)))
     if undated := [f"{h.id} ({safe_line(h.review_by, 30)})" for h in imported if h.review_by and not h.deadline]:
         summary += f" No deadline for {len(undated):,} whose reviewBy is no clear date: "
         summary += f"{one_line(', '.join(undated), 200)}. Set it as year-month-day."

@@ -1,5 +1,6 @@
 """Checks many URLs in the pool's second process. HTTP is parsed in Python, so threads cannot share that work."""
 
+import gc
 import json
 import sys
 from pathlib import Path
@@ -21,4 +22,6 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)
     _serve()
+    gc.freeze()  # Nothing needs collecting on the way out.

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Generic, TypeVar
 
 from leadline.auditor.ledger.meta import Meta
-from leadline.auditor.ledger.vault import masked_json
+from leadline.auditor.ledger.vault import compact_json, masked_json
 from leadline.auditor.records.events import Event, Progressed, Pruned, VerdictChanged, read_event
 from leadline.auditor.records.evidence import Verdict
 from leadline.bridges.base.clock import stamp
@@ -72,7 +72,7 @@ class History:
         if not self._grown:
             # Entries slipped in past the head are reported by `verify`; they must not stop honest writes.
             last = max(last, self._db.execute("SELECT coalesce(max(seq), 0) FROM history").fetchone()[0])
-        text = masked_json(event.stored())
+        text = (compact_json if event.is_masked else masked_json)(event.stored())
         columns = (last + 1, self._at, event.kind, actor, hypothesis or "", agent or "", text, *change)
         self._head, self._grown = (last + 1, link(previous, columns)), True
         self._db.execute("INSERT INTO history VALUES (?,?,?,?,?,?,?,?,?,?,?)", (*columns, self._head[1]))

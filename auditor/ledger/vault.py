@@ -23,19 +23,20 @@ if TYPE_CHECKING:
 
 KEY_FILE = "seal.key"
 _KEY_BYTES = 64
+_SEAL_IN_JSON = f'"{SEALED}":"'
 # These address a chat or a record, and some look like tokens.
 _ADDRESSES = frozenset((
     "id", "agent", "workspace", "circle", "speaker", "session", "subject", "identity", "proof", "task", "tasks", SEALED,
 ))  # fmt: skip
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def masked_json(data: Any) -> str:
-    return _encode(mask_all(data, _ADDRESSES))
+    return compact_json(mask_all(data, _ADDRESSES))
 
 
 def is_sealed(doc: object) -> bool:
-    return isinstance(doc, str) and f'"{SEALED}":"' in doc
+    return isinstance(doc, str) and _SEAL_IN_JSON in doc
 
 
 class Vault:
@@ -49,20 +50,20 @@ class Vault:
             return doc
         sealed = _each_evidence(data := json.loads(doc), self._seal)
         masked = mask_all(sealed, _ADDRESSES) if masks_text else sealed
-        return doc if masked == data else _encode(masked)
+        return doc if masked == data else compact_json(masked)
 
     def reveal(self, doc: str) -> str:
         """Returns stored JSON with its evidence as it was sent. Evidence stays sealed if the key is gone."""
         if is_sealed(doc):
             with suppress(ValueError):
-                return _encode(_each_evidence(json.loads(doc), self._unseal))
+                return compact_json(_each_evidence(json.loads(doc), self._unseal))
         return doc
 
     def _seal(self, evidence: Json) -> Json:
         if SEALED in evidence or (masked := mask_all(evidence)) == evidence:
             return evidence
         try:
-            sealed = self._cipher(may_create=True).encrypt(_encode(evidence).encode(), None)
+            sealed = self._cipher(may_create=True).encrypt(compact_json(evidence).encode(), None)
         except (OSError, ValueError) as error:
             raise LeadlineError(f"That evidence holds a secret, and {self._key_file} cannot be used: {error}") from None
         return {**masked, SEALED: base64.b64encode(sealed).decode()}

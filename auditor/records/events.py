@@ -4,7 +4,7 @@ They are a stored format. A kind or a field is never renamed, and a new field ne
 """
 
 from functools import cache
-from typing import Any, Literal, Self, get_args
+from typing import Any, ClassVar, Literal, Self, get_args
 
 from pydantic import ConfigDict, Field, ValidationError
 
@@ -16,6 +16,8 @@ class Event(Document):
     model_config = ConfigDict(extra="allow")
 
     kind: str
+    is_masked: ClassVar[bool] = False
+    """Its makers mask all its words. An audit writes thousands of such events, which need no second search."""
 
     def stored(self) -> Json:
         """Returns the fields that were given. The kind has a column of its own."""
@@ -109,6 +111,8 @@ class Logged(Event):
 
 
 class VerdictChanged(Event):
+    is_masked = True
+
     kind: Literal["verdict"] = "verdict"
     piece: str = Field(alias="proof")
     role: Literal["action", "acceptance", "kpi"]
@@ -122,6 +126,8 @@ class VerdictChanged(Event):
 
 
 class Progressed(Event):
+    is_masked = True
+
     kind: Literal["progress"] = "progress"
     identity: str
     action: int | str

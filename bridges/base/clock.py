@@ -12,6 +12,7 @@ def system_clock() -> datetime:
 
 
 @lru_cache(maxsize=256)
+@lru_cache(maxsize=256)
 def stamp(moment: datetime) -> str:
     """Formats a time in UTC, with milliseconds. All stamps have one width, so they sort as text."""
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leadline.bridges.base.expectation import Presence, presence
-from leadline.bridges.base.files import Decoded, decode, decode_with_encoding
+from leadline.bridges.base.files import decode, decode_with_encoding
 from leadline.bridges.base.private_paths import PrivatePaths
 
 MAX_BYTES = 2 * 1024**3
 MAX_ENTRIES = 20_000
 _CHUNK = 1024 * 1024
 _BLANK = b" \t\r\n\v\f\0"
+_VISIBLE_BYTE = re.compile(rb"[A-Za-z1-9]")
 _OTHER_ENCODINGS = (
     *("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"),
     *("cp1252", "cp1250", "cp1251", "koi8-r", "shift_jis", "gb18030", "euc-kr", "big5"),
@@ -45,10 +46,9 @@ def scan_file(path: Path, *, text: str | None, whole_digest: bool) -> FileScan:
         chunk = stream.read(min(size, _CHUNK))
         digest = hashlib.sha256(chunk)
         start_sha256, read = digest.hexdigest(), len(chunk)
-        # The last line of a full chunk may be cut inside a character.
-        start = decode_with_encoding(chunk if read < _CHUNK else chunk.rpartition(b"\n")[0] or chunk)
-        blank = all(character.isspace() or character in _INVISIBLE for character in decode(chunk))
-        search = _Search(text or "", start)
+        # No blank character has such a byte in any encoding, so most files need no decoding.
+        blank = not _VISIBLE_BYTE.search(chunk) and all(one.isspace() or one in _INVISIBLE for one in decode(chunk))
+        search = _Search(text or "", chunk)
         search.read(chunk, is_last=read >= size)
         while read < min(size, MAX_BYTES) and (whole_digest or blank or search.found is not Presence.WHOLE):
             if not (chunk := stream.read(_CHUNK)):
@@ -63,8 +63,10 @@ def scan_file(path: Path, *, text: str | None, whole_digest: bool) -> FileScan:
 class _Search:
     """Looks for a text in each encoding that a file which begins with `start` may have."""
 
-    def __init__(self, text: str, start: Decoded) -> None:
-        is_utf_8 = start.encoding == "utf-8" and "\0" not in start.text
+    def __init__(self, text: str, start: bytes) -> None:
+        # The last line of a full chunk may be cut inside a character.
+        whole = start if len(start) < _CHUNK else start.rpartition(b"\n")[0] or start
+        is_utf_8 = not text or (b"\0" not in whole and decode_with_encoding(whole).encoding == "utf-8")
         self._encodings = ("utf-8",) if is_utf_8 else ("utf-8", *_OTHER_ENCODINGS)
         self._text, self._tail = text, b""
         self.found = Presence.ABSENT if text else Presence.WHOLE

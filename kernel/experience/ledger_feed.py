@@ -31,6 +31,8 @@ from leadline.kernel.experience.store.episodes import Episode
 Entry = HistoryEntry[Event]
 
 _LEARNED_FROM = (VerdictChanged, ClaimJudged, Concluded, Refused, ReplyDisputed)
+# Each batch is a git commit, which costs as much as reading a thousand events.
+_AT_ONCE = 10_000
 _PLACE = "experienceSeq"
 _DECIDED = (Verdict.VERIFIED, Verdict.CONTRADICTED)
 
@@ -42,7 +44,7 @@ def catch_up(ledger: Ledger, experience_of: Callable[[str], Experience]) -> None
     problems: dict[str, LeadlineError] = {}
     while True:
         with ledger.read() as tx:
-            if not (entries := tx.history.after(seq, *_LEARNED_FROM)):
+            if not (entries := tx.history.after(seq, *_LEARNED_FROM, limit=_AT_ONCE)):
                 break
             stories = _stories(tx, entries, experience_of)
         disputes = [(entry.agent, entry.event.reply) for entry in entries if isinstance(entry.event, ReplyDisputed)]

@@ -32,6 +32,8 @@ _OPTIONS = (
     ("net use", r"/user:\S{1,80} (?!/)", ""),
 )
 _PROGRAMS = re.compile(rf"(?<![\w.-])(?:{'|'.join(programs for programs, _, _ in _OPTIONS)})(?=[ \t])")
+_FIRST_WORDS = frozenset(name.split()[0] for programs, _, _ in _OPTIONS for name in programs.split("|"))
+_WORD = re.compile(r"[\w-]+")
 _READS_A_PASSWORD = (
     r"sudo -\w{0,3}S|(?:sudo )?(?:chpasswd|passwd|kinit)|[^\n|;]{0,200}--(?:password-stdin|with-token|passphrase-fd)"
 )
@@ -46,7 +48,7 @@ _PGPASS = re.compile(r"(?<![\w.:/-])[\w.*-]{1,100}:(?:5432|6432|\*):[\w*-]{1,63}
 
 
 def find(text: str, lowered: str) -> Iterator[Span]:
-    for program in _PROGRAMS.finditer(text):
+    for program in () if _FIRST_WORDS.isdisjoint(_WORD.findall(text)) else _PROGRAMS.finditer(text):
         for pattern, mark in _patterns_of(program[0]):
             if found := pattern.match(text, program.end()):
                 yield from _after(mark, text, found.span(1))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import takewhile
 from string import ascii_letters, digits
 
@@ -78,7 +79,7 @@ _LINE_END = re.compile(r"[ \t]{0,20}(?:#|\r?\n|\\n|\Z)")
 def find(text: str, lowered: str) -> Iterator[Span]:
     if "recovery" in lowered or "seed" in lowered or "mnemonic" in lowered:
         yield from (found.span(1) for found in _RECOVERY_WORDS.finditer(text))
-    if not any(hint in lowered for hint in _HINTS):
+    if not any(map(lowered.__contains__, _HINTS)):
         return
     if "identified " in lowered:
         yield from (found.span(2) for found in _SQL.finditer(text) if is_literal(found[2]))
@@ -116,8 +117,13 @@ def _column_under(text: str, name: re.Match[str]) -> tuple[list[Span], int]:
 
 def is_secret_field(key: str, value: str) -> bool:
     """Tells whether the key of a JSON object names its value as a secret."""
-    name = _NAME.search(key) if any(hint in key.lower() for hint in _HINTS) else None
-    return bool(name and name.end() == len(key) and _is_secret(_Label(key, name), value, is_given=True))
+    return bool((label := _label_of(key)) and _is_secret(label, value, is_given=True))
+
+
+@lru_cache(maxsize=1024)
+def _label_of(key: str) -> "_Label | None":
+    labels = (_Label(key, name) for name in _NAME.finditer(key) if name.end() == len(key))
+    return next((label for label in labels if not _NO_SECRET.search(label.before[-14:])), None)
 
 
 class _Label:

@@ -9,6 +9,8 @@ from leadline.bridges.base.secrets.values import Span, is_words
 
 _LONG_WORD = re.compile(r"(?<![\w.+/=:-])[\w.+/=:%-]{20,}+", re.A)
 _INSIDE = re.compile(r"(?<=[A-Za-z\d+/])")
+# Hashes, and paths with no long part, are most of the long words that there are.
+_PLAIN_WORD = re.compile(r"[0-9a-f]++|(?:[\w.:-]{0,15}+/)++[\w.-]{0,15}", re.A)
 _LONGEST_TOKEN = 8000
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:[\w\s+/=:,.\\]|-(?!-)){0,8000}+"
@@ -58,6 +60,8 @@ def find(text: str, lowered: str) -> Iterator[Span]:
 
 
 def _in_word(word: str) -> list[Span]:
+    if _PLAIN_WORD.fullmatch(word):
+        return []
     prefixed = [found.span() for found in _PREFIXED.finditer(word) if not _is_name(found["body"])]
     if prefixed or _CHECKSUM.match(word) or not _WORTH_THE_LIBRARY.search(word) or is_words(word):
         return prefixed
