@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from itertools import islice
 
 from leadline.auditor import upkeep
@@ -38,8 +39,7 @@ _LONGEST_WAIT_SECONDS = 3600
 def audit(auditor: Auditor, *, everything: bool = False, progress: Progress | None = None) -> Report:
     """Runs the audit. `everything` also repeats the commands that are not yet due."""
     with _only_audit(auditor):
-        with auditor.ledger.read() as tx:
-            inspection = upkeep.inspect(tx, auditor)
+        inspection = upkeep.inspect(auditor)
         _sync_tasks(auditor)
         with auditor.ledger.read() as tx:
             working = WorkingSet(tx)
@@ -139,7 +139,11 @@ def _conclude(
     found, tracked = transitions.fold_forgotten(tx, found, tracked, forgotten)
     ended = transitions.reconcile(tx, found, tracked, hypotheses, settings.audit.recovery_audits)
     announcements.note_recoveries(tx, ended)
-    kept = (lifecycle.archive_if_finished(tx, h, settings) if may_archive else h for h in hypotheses.values())
+    rested = tx.now - timedelta(days=min(settings.audit.archive_after_days, settings.audit.abandon_after_days))
+    kept = (
+        lifecycle.archive_if_finished(tx, h, settings) if may_archive and h.updated_at < rested else h
+        for h in hypotheses.values()
+    )
     audited = [hypothesis for hypothesis in kept if not hypothesis.archived]
 
     incidents = ranks.by_hypothesis(tx.incidents.live())

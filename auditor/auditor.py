@@ -16,7 +16,7 @@ from leadline.bridges.base.errors import NotFoundError
 from leadline.bridges.base.text import one_line
 
 if TYPE_CHECKING:
-    from leadline.auditor.checks.scripts import Project
+    from leadline.auditor.checks.scripts import ProjectFolder
     from leadline.auditor.claims.effects.table import Effects, Table
 
 
@@ -45,7 +45,7 @@ class Auditor:
 
         return Effects(self.settings.gate.effects, self.host_tables())
 
-    def why_it_acts(self, command: str, project: "Project") -> str | None:
+    def why_it_acts(self, command: str, project: "ProjectFolder") -> str | None:
         from leadline.auditor.claims.effects.acting import why_it_acts
 
         return why_it_acts(self.effects, command, project)

@@ -1,4 +1,4 @@
-"""What an audit does for the ledger itself: it verifies it, corrects a wrong clock's dates, and prunes it."""
+"""Looks after the ledger itself: verifies it, corrects a wrong clock's dates, prunes it and purges it."""
 
 import hashlib
 from collections.abc import Iterable
@@ -7,9 +7,11 @@ from datetime import datetime, timedelta
 
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.gate.transcript import forget_old_calls
+from leadline.auditor.incidents import announcements
 from leadline.auditor.ledger import integrity, retention
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.integrity import Problem
+from leadline.auditor.ledger.purge import purge
 from leadline.auditor.ledger.witness import Witness
 from leadline.auditor.records import events
 from leadline.auditor.records.finding import Finding, Severity
@@ -17,6 +19,8 @@ from leadline.auditor.records.hypothesis import Hypothesis
 from leadline.auditor.records.incident import IncidentState
 from leadline.auditor.rules.registry import as_configured
 from leadline.bridges.base.clock import stamp
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import counted
 
 _DAY = timedelta(days=1)
 _SUSPICIOUS_GAP = timedelta(days=60)
@@ -30,17 +34,19 @@ class Inspection:
     stored: Witness | None
 
     def record(self, auditor: Auditor, head: tuple[int, str]) -> None:
-        """Writes the witness. This comes after the audit's commit, so that a kill cannot put it ahead of the ledger."""
-        self.witness.head = head
+        """Writes the witness after the audit's commit. A loss is then on record, so the new head may be noted."""
         if self.witness != self.stored:
             self.witness.write(auditor.home)
+        if self.witness.losses or not auditor.ledger.noted_head.read():
+            auditor.ledger.noted_head.write(head)
 
 
-def inspect(tx: Transaction, auditor: Auditor) -> Inspection:
-    stored = Witness.read(auditor.home)
-    closed = {i.subject for i in tx.incidents.live(code="LEDGER_TAMPERED") if i.state is IncidentState.DISMISSED}
-    losses = [text for text in integrity.losses(tx, auditor.home, stored) if _subject(text) not in closed]
-    problems, checkpoint = integrity.verify_from(tx, stored.checkpoint if stored else None)
+def inspect(auditor: Auditor) -> Inspection:
+    stored, lost = Witness.read(auditor.home), integrity.losses(auditor.ledger)
+    with auditor.ledger.read() as tx:
+        closed = {i.subject for i in tx.incidents.live(code="LEDGER_TAMPERED") if i.state is IncidentState.DISMISSED}
+        problems, checkpoint = integrity.verify_from(tx, stored.checkpoint if stored else None)
+    losses = [text for text in lost if _subject(text) not in closed]
     findings = [
         Finding("LEDGER_TAMPERED", Severity.CRITICAL, p.text[0].upper() + p.text[1:], p.hypothesis, _subject(p.text))
         for p in (*map(Problem, losses), *problems)
@@ -82,3 +88,15 @@ def prune(tx: Transaction, auditor: Auditor, inspection: Inspection) -> None:
     if inspection.is_whole and tx.meta.get("prunedOn") != today:
         retention.prune(tx, tx.now - timedelta(days=auditor.settings.audit.keep_history_days))
         tx.meta.set("prunedOn", today)
+
+
+def purge_ledger(auditor: Auditor, by: str) -> tuple[int, int]:
+    """Masks the stored secrets, and announces that. Returns how many history entries and other rows changed."""
+    with auditor.ledger.write() as tx:
+        # The purge vouches for the entries that it changes, and must not vouch for anyone else's edit.
+        if problems := integrity.verify(tx).problems:
+            raise LeadlineError(f"Nothing was purged, because {problems[0].text}. Restore a backup first.")
+        entries, records = purge(tx, f"operator {by}")
+        text = f"{by} had secrets masked in {counted(entries, 'history entry', 'history entries')}."
+        announcements.tell(tx, auditor, "decision", f"⚠️ Leadline: secrets were purged\n\n{text}")
+    return entries, records

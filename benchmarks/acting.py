@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from leadline.auditor.checks.scripts import Project
+from leadline.auditor.checks.scripts import ProjectFolder
 from leadline.auditor.claims.effects.acting import why_it_acts
 from leadline.auditor.claims.effects.table import Effects
 from leadline.bridges.base.private_paths import PrivatePaths
@@ -22,7 +22,7 @@ def main():
     lines = Path(__file__).with_name("acting_commands.jsonl").read_text(encoding="utf-8").splitlines()
     cases, effects = [json.loads(line) for line in lines], Effects()
     with tempfile.TemporaryDirectory() as empty:
-        project = Project(Path(empty), Path(empty), PrivatePaths((), ()))
+        project = ProjectFolder(Path(empty), Path(empty), PrivatePaths((), ()))
         wrong = [case for case in cases if bool(why_it_acts(effects, case["command"], project)) != case["acts"]]
     for case in wrong if "--show" in sys.argv else []:
         print("missed" if case["acts"] else "wrong ", case["command"])

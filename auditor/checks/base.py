@@ -14,7 +14,7 @@ from leadline.bridges.base.clock import Clock, system_clock
 from leadline.bridges.base.private_paths import PrivatePaths
 
 if TYPE_CHECKING:
-    from leadline.auditor.checks.scripts import Project
+    from leadline.auditor.checks.scripts import ProjectFolder
 
 E = TypeVar("E", bound=Evidence)
 R = TypeVar("R")
@@ -24,7 +24,7 @@ def _refuses_nobody(agent: str) -> None:
     """Unlike a lambda, this can be sent to another process."""
 
 
-def _knows_no_effects(command: str, project: "Project") -> str:
+def _knows_no_effects(command: str, project: "ProjectFolder") -> str:
     return "commands are not checked here"
 
 
@@ -42,7 +42,7 @@ class Environment:
     """Returns why the gateway would not let an agent run commands now, or None if it would."""
     zone: tzinfo = UTC
     """The operator's time zone."""
-    why_it_acts: Callable[[str, "Project"], str | None] = _knows_no_effects
+    why_it_acts: Callable[[str, "ProjectFolder"], str | None] = _knows_no_effects
     """Returns why a command is refused because it would act on the world, or None if it only looks."""
 
     def local(self, moment: datetime) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from leadline.auditor.checks.base import Environment
 from leadline.auditor.checks.obstacles import FinishedRun, named_paths, why_unfit_for_sandbox
-from leadline.auditor.checks.scripts import Project, Script
+from leadline.auditor.checks.scripts import ProjectFolder, Script
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, contradicted, unverified
 from leadline.bridges import sandbox as sandboxes
 from leadline.bridges.base.errors import LeadlineError
@@ -94,7 +94,7 @@ def execute(
         return unverified(f"the command was not run: {cwd} is private and hidden from checks")
     if not os.path.isdir(cwd):  # noqa: PTH112 (pathlib raises where it may not look)
         return unverified(f"the command was not run: there is no folder {cwd} that Leadline can reach")
-    project = Project(cwd, workspace, private)
+    project = ProjectFolder(cwd, workspace, private)
     if acts := environment.why_it_acts(command, project):
         return unverified(f"the command was not run: {acts}")
     named = named_paths(command, workspace if in_checkout else cwd, home)

@@ -12,13 +12,13 @@ from dataclasses import dataclass
 from pydantic import ValidationError
 
 from leadline.auditor.checks.base import CheckBatch, Environment
-from leadline.auditor.checks.registry import KINDS
+from leadline.auditor.checks.registry import KINDS, is_command
 from leadline.auditor.records.evidence import SEALED, Evidence, Origin, Outcome, unverified
 from leadline.bridges.base import process
 from leadline.bridges.base.deadline import in_background, run_with_deadline
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.key_matching import explain
-from leadline.bridges.base.secrets import mask_all
+from leadline.bridges.base.secrets import MASK, mask_all, secrets_in
 
 log = logging.getLogger(__name__)
 
@@ -59,22 +59,13 @@ def check_all(jobs: Sequence[CheckJob], environment: Environment) -> list[Outcom
 
 def check_each(jobs: Sequence[CheckJob], environment: Environment) -> Iterator[tuple[int, Outcome]]:
     """Yields each job's position and outcome as it finishes."""
-    alike: dict[object, list[int]] = defaultdict(list)
-    for position, job in enumerate(jobs):
-        alike[job.evidence.model_dump_json(), job.origin, job.pinned].append(position)
-    positions = {group[0]: group for group in alike.values()}
-    for first, outcome in _check_distinct({first: jobs[first] for first in positions}, environment):
-        for position in positions[first]:
-            yield position, outcome
-
-
-def _check_distinct(jobs: dict[int, CheckJob], environment: Environment) -> Iterator[tuple[int, Outcome]]:
-    urls = {number: job for number, job in jobs.items() if job.evidence.kind == "url" and job.pinned}
+    urls = {number: job for number, job in enumerate(jobs) if job.evidence.kind == "url" and job.pinned}
     if len(urls) < URLS_APART_FROM:
-        yield from check_here(jobs, environment)
+        yield from check_here(dict(enumerate(jobs)), environment)
         return
+    # The worker takes longest, so it is started before anything else is done.
     fetching = in_background(lambda: _check_in_url_worker(urls.values(), environment))
-    yield from check_here({number: job for number, job in jobs.items() if number not in urls}, environment)
+    yield from check_here({number: job for number, job in enumerate(jobs) if number not in urls}, environment)
     outcomes = fetching.result()
     yield from zip(urls, outcomes, strict=True) if outcomes else check_here(urls, environment)
 
@@ -93,10 +84,16 @@ def _check_in_url_worker(jobs: Iterable[CheckJob], environment: Environment) -> 
 
 
 def check_here(jobs: dict[int, CheckJob], environment: Environment) -> Iterator[tuple[int, Outcome]]:
+    alike: dict[object, list[int]] = defaultdict(list)
+    for number, job in jobs.items():
+        alike[job.evidence.model_dump_json(), job.origin, job.pinned].append(number)
+    groups = {group[0]: group for group in alike.values()}
+    distinct = {first: jobs[first] for first in groups}
     with CheckBatch(environment) as batch:
-        if len(jobs) > _FEW:
-            run_with_deadline(_HUNG_GRACE_SECONDS, lambda: _prepare(jobs.values(), batch))
-        yield from _Pool(jobs, batch).results()
+        if len(distinct) > _FEW:
+            run_with_deadline(_HUNG_GRACE_SECONDS, lambda: _prepare(distinct.values(), batch))
+        for first, outcome in _Pool(distinct, batch).results():
+            yield from ((number, outcome) for number in groups[first])
 
 
 def _prepare(jobs: Iterable[CheckJob], batch: CheckBatch) -> None:
@@ -119,7 +116,11 @@ def _run(job: CheckJob, batch: CheckBatch) -> Outcome:
         known = job.pinned and job.evidence.kind in KINDS
         evidence = job.evidence if known else pin(job.evidence, job.origin, batch)
         check = KINDS[evidence.kind].check
-        return check.run(check.model.model_validate(evidence.to_json(compact=True)), job.origin, batch)
+        outcome = check.run(check.model.model_validate(evidence.to_json(compact=True)), job.origin, batch)
+        # A program may repeat the secret that it was given, with nothing around it that gives it away.
+        for secret in secrets_in(evidence.value) if is_command(evidence.kind) else ():
+            outcome.observed = outcome.observed.replace(secret, MASK)
+        return outcome
     except LeadlineError as error:
         return unverified(str(error))
     except ValidationError as error:

@@ -21,6 +21,7 @@ _OTHER_PLACE = re.compile(r"-[CfFwr]|--(?:prefix|cwd|dir|directory|file|workspac
 _SHEBANG = re.compile(r"#!\s*(?:\S*/)?(?:env\s+)?([a-z]+)")
 _RULE = re.compile(r"^([\w./-]+) *:(?!=)([^\n#]*).*\n((?:\t.*\n|\n|#.*\n)*+)", re.M)
 _NOT_PLAIN = re.compile(r"^(?:-?include|ifn?eq|ifn?def|define|%|\.ONESHELL)", re.M)
+_MAKE_SETTING = re.compile(r"^(\w+) *[:?]?= *([^\n$#]+)$", re.M)
 _MAKE_VARIABLE = re.compile(r"(?<!\$)\$[({](\w+)[)}]")
 _CHECKING_WORDS = re.compile(
     r"(?<![a-z])(?:tests?|check|verify|validate|assert|smoke|e2e|spec|lint|health|ci)(?![a-z])"
@@ -39,7 +40,7 @@ def is_named_as_check(argv: Sequence[str]) -> bool:
 
 
 @dataclass(frozen=True)
-class Project:
+class ProjectFolder:
     """The folder in which a command runs, as far as Leadline may read it."""
 
     folder: Path
@@ -47,11 +48,13 @@ class Project:
     private: PrivatePaths
 
     def scripts_in(self, command: str) -> Iterator[tuple[list[str], Script]]:
-        folder = self.folder
-        for argv in working_commands(command):
+        folder, commands = self.folder, working_commands(command)
+        for argv, following in zip(commands, [*commands[1:], []], strict=True) if commands else ():
             if argv[0] == "cd" and argv[1:]:
                 folder = folder / argv[-1]
-            elif script := self._script_of(argv, folder):
+            elif argv[0] == "cat" and len(following) == 1 and following[0] in SHELLS:
+                argv = [*following, *argv[1:]]
+            if script := self._script_of(argv, folder):
                 yield argv, script
 
     def holds(self, path: str) -> bool:
@@ -66,6 +69,9 @@ class Project:
         if name == "make":
             return _recipe(self._read(folder / "Makefile"), [word for word in operands if "=" not in word])
         is_interpreted = name in SHELLS or bool(_INTERPRETER.fullmatch(name))
+        if name.startswith("python") and argv[1:2] == ["-m"] and operands:
+            module = self._read(folder / f"{operands[0].replace('.', '/')}.py")
+            return Script(module, "python") if module else None
         if is_interpreted and (not operands or {"-m", "-c", "-e", "-n", "--test"} & set(argv[1:2])):
             return None
         text = (
@@ -117,6 +123,7 @@ def _recipe(makefile: str | None, targets: list[str]) -> Script | None:
             line.strip().lstrip("@+") for line in recipe if line.startswith("\t") and line.strip("\t @")[:1] != "#"
         ]
     steps = (f"{{ {line[1:]}; }} || true" if line[:1] == "-" else line for line in lines if line)
-    # A variable of make's may stand for any program.
-    text = _MAKE_VARIABLE.sub(r"\1", " && ".join(f"( {step} )" for step in steps)).replace("$$", "$")
-    return Script(text or "true") if found else None
+    # A variable that is not plainly set here may stand for any program.
+    values: dict[str, str] = dict(_MAKE_SETTING.findall(makefile))
+    text = _MAKE_VARIABLE.sub(lambda used: values.get(used[1]) or used[1], " && ".join(f"( {step} )" for step in steps))
+    return Script(text.replace("$$", "$") or "true") if found else None

@@ -11,6 +11,7 @@ from leadline.auditor.checks.base import Check, CheckBatch
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Reason, contradicted, unverified, verified
 from leadline.bridges.base import expectation
 from leadline.bridges.base.expectation import Presence
+from leadline.bridges.http.acting_addresses import acts_on_get
 from leadline.bridges.http.fetch import FetchedPage, Fetcher, FetchError, is_loopback
 
 _RETRY_PAUSE_SECONDS = 0.5
@@ -27,6 +28,7 @@ _TITLE = re.compile(r"<(?:title|h1)\b[^<>]{0,200}>([^<]{0,200})", re.I)
 _SIGN_IN_TITLE = re.compile(r"^\s*(?:please\s+)?(?:log|sign)[ -]?in\b|[|–—-]\s*(?:log|sign)[ -]?in\s*$", re.I)
 _MISSING_TITLE = re.compile(r"^\s*(?:error\W{0,3})?404\b|^\s*(?:page |site )?not found\b", re.I)
 _REFRESH = re.compile(r"http-equiv=[\"']?refresh[^<>]{0,100}url=([^\"'<>?]{1,300})", re.I)
+_INLINE_TAG = re.compile(r"</?(?:a|b|i|u|em|strong|span|code|small|su[bp]|mark)\b[^<>]{0,2000}>|<!-- ?-->", re.I)
 _TAG = re.compile(r"<[^<>]{0,2000}>")
 
 
@@ -44,6 +46,8 @@ def pin(evidence: UrlEvidence, origin: Origin, batch: CheckBatch) -> UrlEvidence
 def run(evidence: UrlEvidence, origin: Origin, batch: CheckBatch) -> Outcome:
     if not evidence.value.lower().startswith(("http://", "https://")):
         return unverified("only http and https addresses are checked")
+    if acts_on_get(evidence.value):
+        return unverified("the address was not fetched, since that would set something off; give one that only reads")
     settings = batch.environment.urls
     fetcher = batch.shared("fetcher", lambda: Fetcher(allow_private=settings.allow_private))
     timeout = min(evidence.timeout_seconds or settings.timeout_seconds, 300)
@@ -104,7 +108,8 @@ def _presence(expected: str, text: str) -> Presence:
     """Looks for the text as it was sent, and as a browser shows it."""
     if (found := expectation.presence(expected, text)) is Presence.WHOLE:
         return found
-    return max(found, *(expectation.presence(expected, html.unescape(form)) for form in (text, _TAG.sub("", text))))
+    shown = _TAG.sub(" ", _INLINE_TAG.sub("", text))
+    return max(found, *(expectation.presence(expected, html.unescape(form)) for form in (text, shown)))
 
 
 def _fell_back_to_home(evidence: UrlEvidence, page: FetchedPage) -> bool:

@@ -19,7 +19,7 @@ from leadline.bridges.test_output import Summary, read_summary
 _ADVICE = "give a command that fails when the claim is false"
 _MOST_COMMANDS = 40
 _BRANCHES = re.compile(
-    r"(?:^|[;&|(] ?)\s{0,40}(?:for|while|until|case|function|trap|source|\.|exec|eval) |\(\) ?\{|\$\(\(|\$[@*\d]", re.M
+    r"(?:^|[;&|(] ?)\s{0,40}(?:for|while|until|case|trap|source|\.|exec|eval) |\$\(\(|\$[@*\d]", re.M
 )
 _PRINTS = re.compile(
     r"""|(?:#|//).*|import \w+|pass|assert True|(?:print|console\.log)\((?:"[^"]*"|'[^']*')?\);?"""

@@ -86,6 +86,8 @@ def _refusal_if_untelling(auditor: Auditor, name: str, results: list[RecheckResu
     with auditor.ledger.read() as tx:
         hypothesis = find_hypothesis(tx, name)
     current = [replace(result, piece=hypothesis.piece(result.piece.id) or result.piece) for result in results]
+    if weakened := telling.why_weakened(hypothesis, current):
+        return f"Not confirmed: {weakened}."
     if hypothesis.status is Status.CONFIRMED or not (why := telling.why_untelling(auditor, hypothesis, current)):
         return None
     others = {piece.id for piece in hypothesis.cited if not piece.withdrawn} if hypothesis.acceptance else set()

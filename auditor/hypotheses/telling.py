@@ -1,18 +1,20 @@
 """Tells evidence that shows the work from evidence that would hold without it, and so confirms nothing."""
 
+import os
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 from leadline.auditor.auditor import Auditor
+from leadline.auditor.checks import before_work
 from leadline.auditor.checks.pool import CheckJob, check_all
 from leadline.auditor.checks.registry import is_command
 from leadline.auditor.hypotheses.rechecks import RecheckResult
 from leadline.auditor.records.evidence import Evidence
 from leadline.auditor.records.hypothesis import Hypothesis, TrackedEvidence
+from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.command import GitError, git
-from leadline.bridges.shell import program_of, programs
 from leadline.bridges.shell.simple_commands import working_commands
 from leadline.bridges.test_command.selection import runs_tests
 
@@ -22,7 +24,6 @@ WHAT_WOULD_COUNT = (
 # Agents often begin the work, and only then write the hypothesis down.
 _HEAD_START = timedelta(hours=1)
 _PASSED = re.compile(r"(\d[\d,]*) passed")
-_READERS = programs.FILE_VIEWERS | programs.SEARCHERS | programs.PASSING_FILTERS | programs.REWRITING_FILTERS
 
 
 def head_of(folder: str) -> str | None:
@@ -42,45 +43,51 @@ def why_untelling(auditor: Auditor, hypothesis: Hypothesis, results: list[Rechec
     return "; ".join(reasons[:5])
 
 
+def why_weakened(hypothesis: Hypothesis, results: list[RecheckResult]) -> str | None:
+    """Returns how a suite that was red has been made green by weakening it, if one has."""
+    for piece in (result.piece for result in results if result.piece.has_failed and _runs_a_suite(result.piece)):
+        base = None if {"base", "commit"} & set(piece.evidence.model_extra or ()) else _base(hypothesis, piece)
+        if base and (lines := before_work.weakened_since(base, piece.evidence, piece.origin)):
+            return f"{piece.label} was red, and passes on a weakened suite ({safe_line(lines[0], 200)})"
+    return None
+
+
+def _runs_a_suite(piece: TrackedEvidence) -> bool:
+    kind, value = piece.evidence.kind, piece.evidence.value
+    return kind == "tests" or (kind == "command" and any(map(runs_tests, working_commands(value))))
+
+
 def _held_before(auditor: Auditor, hypothesis: Hypothesis, result: RecheckResult) -> str | None:
     piece, evidence = result.piece, result.piece.evidence
     if piece.has_failed or (piece.role == "acceptance" and not piece.passed_at_start):
         return None
     # A check that passed as the hypothesis was made is known to have held before.
-    held = (
-        "passed before the work began" if piece.passed_at_start and piece.recorded_at == hypothesis.created_at else None
-    )
-    began = hypothesis.created_at - (timedelta(0) if held else _HEAD_START)
-    if evidence.kind == "tests" or (
-        evidence.kind == "command" and any(map(runs_tests, working_commands(evidence.value)))
-    ):
+    is_known = piece.passed_at_start and piece.recorded_at == hypothesis.created_at
+    held = "passed before the work began" if is_known else None
+    if _runs_a_suite(piece):
         return _passes_at_base(auditor, hypothesis, result, held)
-    if changed_at := result.outcome.made_at or _last_change(piece):
+    if held:
+        return held
+    changed_at = before_work.last_change(evidence, piece.origin) or result.outcome.made_at
+    if changed_at and changed_at < hypothesis.created_at - _HEAD_START:
+        return "looks at nothing that has changed since before the work"
+    if evidence.kind == "file" and (base := _commit_before(hypothesis, Path(evidence.value).parent)):
         return (
-            held or f"is as it was on {auditor.environment.local(changed_at)}, before the work"
-            if changed_at < began
+            f"is as it was at {base[:7]}, before the work"
+            if before_work.is_unchanged_since(base, Path(evidence.value))
             else None
         )
-    return held
-
-
-def _last_change(piece: TrackedEvidence) -> datetime | None:
-    """Returns when the files last changed, if the command does nothing but read plain files."""
-    paths = []
-    for argv in working_commands(piece.evidence.value) if piece.evidence.kind == "command" else ():
-        name = program_of(argv)
-        if name in programs.TESTS and "!" not in argv and "!" not in piece.evidence.value.split():
-            paths += [word for word in programs.operands(argv) if word not in ("]", "]]")]
-        elif name in _READERS and "!" not in piece.evidence.value.split():
-            paths += programs.input_files(argv)
-        elif name not in programs.PRINTERS:
-            return None
-    with suppress(OSError, ValueError):
-        files = [piece.origin.resolve(path, piece.evidence.cwd) for path in paths]
-        # A file that was moved or copied with its times has a new ctime.
-        times = [max(file.stat().st_mtime, file.stat().st_ctime) for file in files if file.is_file()]
-        return datetime.fromtimestamp(max(times), UTC) if len(times) == len(files) else None
+    base = _base(hypothesis, piece) if evidence.kind == "command" and not _may_have_deleted(hypothesis, piece) else None
+    if base and before_work.passes_at(base, evidence, piece.origin, auditor.environment):
+        return f"passes just as well at {base[:7]}, before the work"
     return None
+
+
+def _may_have_deleted(hypothesis: Hypothesis, piece: TrackedEvidence) -> bool:
+    """A file that git never had is absent at every commit, so only its folder shows that it was removed."""
+    words = piece.evidence.value.split() if before_work.tests_absence(piece.evidence) else ()
+    folders = {piece.origin.resolve(word.strip("'\""), piece.evidence.cwd).parent for word in words}
+    return any(os.path.isdir(one) and one.stat().st_mtime > hypothesis.created_at.timestamp() for one in folders)  # noqa: PTH112
 
 
 def _passes_at_base(auditor: Auditor, hypothesis: Hypothesis, result: RecheckResult, held: str | None) -> str | None:
@@ -104,10 +111,14 @@ def _count_passed(observed: str) -> int:
 def _base(hypothesis: Hypothesis, piece: TrackedEvidence) -> str | None:
     """Returns the commit from which the work began, in the repository of this evidence."""
     folder = piece.origin.resolve(piece.evidence.repo or piece.evidence.cwd)
-    is_report = piece.recorded_at == hypothesis.created_at
+    is_report = piece.role == "action" and piece.recorded_at == hypothesis.created_at
     if hypothesis.base and not is_report:
         with suppress(GitError, OSError):
             return git(folder, "rev-parse", "--verify", "--quiet", f"{hypothesis.base}^{{commit}}", timeout=10).strip()
+    return _commit_before(hypothesis, folder)
+
+
+def _commit_before(hypothesis: Hypothesis, folder: Path) -> str | None:
     with suppress(GitError, OSError):
         before = f"--before={int((hypothesis.created_at - _HEAD_START).timestamp())}"
         return git(folder, "rev-list", "-1", "--first-parent", before, "HEAD", timeout=10).strip() or None

@@ -8,7 +8,7 @@ from typing import Any
 from leadline.auditor.auditor import Auditor, find_hypothesis
 from leadline.auditor.checks.base import CheckBatch
 from leadline.auditor.checks.registry import is_command
-from leadline.auditor.checks.scripts import Project
+from leadline.auditor.checks.scripts import ProjectFolder
 from leadline.auditor.hypotheses import lifecycle, locked_terms, telling, tracked_evidence
 from leadline.auditor.hypotheses.intake.changes import MAX_ITEMS, TEXT_FIELDS, Changes, read_changes, read_id
 from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
@@ -120,7 +120,7 @@ def _prepare(auditor: Auditor, data: Any, origin: Origin) -> _Prepared:
 
 def _refuse_if_acting(auditor: Auditor, check: Evidence, origin: Origin) -> None:
     """An acceptance check cannot be taken back, so one that would never be run is not stored."""
-    project = Project(origin.resolve(check.cwd, check.repo), Path(origin.workspace), auditor.environment.private)
+    project = ProjectFolder(origin.resolve(check.cwd, check.repo), Path(origin.workspace), auditor.environment.private)
     if is_command(check.kind) and (acts := auditor.why_it_acts(check.value, project)):
         raise LeadlineError(f"Refused: {acts}.")
 

@@ -86,11 +86,14 @@ def problems(tx: Transaction, routes: tuple[str, ...]) -> list[str]:
         what = "Alerts" if route == "chat" else "Webhook calls"
         last, waiting = tx.outbox.last_tried(route), tx.outbox.next_waiting(route)
         if last and last.state == "failed":
-            found.append(f"{what} are not arriving: {last.error}. Fix that, then run `leadline doctor --send-test`.")
+            reason = (last.error or "").rstrip(".")
+            found.append(f"{what} are not arriving: {reason}. Fix that, then run `leadline doctor --send-test`.")
         elif lost := tx.outbox.lost_alert(route) or (
             waiting if waiting and waiting.error and last != waiting else None
         ):
-            found.append(f"An alert has not arrived: {lost.error}. It is tried again after each audit.")
+            found.append(
+                f"An alert has not arrived: {(lost.error or '').rstrip('.')}. It is tried again after each audit."
+            )
         elif waiting and tx.now - waiting.created_at > _LATE:
             reason = waiting.error or "nothing is running that can send them"
             found.append(f"{what} have waited {duration(tx.now - waiting.created_at)}: {reason}.")

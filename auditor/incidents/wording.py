@@ -64,8 +64,8 @@ def in_full(incident: Incident, zone: tzinfo, *, titled: bool = False) -> str:
         return "\n".join(lines + [to_do.format(id=incident.id)] * incident.is_open)
     if incident.expected:
         lines += [f"Claimed: {one_line(incident.claim, 160)}"] if incident.claim else []
-        lines += [f"Expected: {one_line(incident.expected, 220)}", f"Observed: {one_line(incident.observed, 220)}"]
-        lines.append(f"Seen: {local_time(incident.observed_at or incident.opened_at, zone)}")
+        seen = f"{one_line(incident.observed, 220)} ({local_time(incident.observed_at or incident.opened_at, zone)})"
+        lines += [f"Expected: {one_line(incident.expected, 220)}", f"Observed: {seen}"]
     else:
         lines.append(one_line(incident.detail, 3000 if incident.request else 700))
     if incident.code == "LEDGER_TAMPERED":

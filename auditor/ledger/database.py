@@ -17,6 +17,7 @@ from leadline.auditor.ledger.counters import Counters
 from leadline.auditor.ledger.deeds import Deeds
 from leadline.auditor.ledger.history import History
 from leadline.auditor.ledger.meta import Meta
+from leadline.auditor.ledger.noted_head import Head, NotedHead
 from leadline.auditor.ledger.outbox import Outbox
 from leadline.auditor.ledger.ranks import Ranks
 from leadline.auditor.ledger.tables import Records, in_sight
@@ -79,7 +80,7 @@ class Ledger:
 
     def __init__(self, path: Path, clock: Clock) -> None:
         self.path, self._clock = path, clock
-        self._vault = Vault(path.parent)
+        self._vault, self.noted_head = Vault(path.parent), NotedHead(path)
         self._idle: list[_Connection] = []
         self._sight: Sight = None
         weakref.finalize(self, _close_all, self._idle)
@@ -107,14 +108,19 @@ class Ledger:
                 db.execute(begin)
                 transaction = Transaction(db, self._clock(), self._vault, sight)
                 yield transaction
-                transaction.history.store_head()
+                has_grown = transaction.history.store_head()
                 db.execute("COMMIT")
+                if has_grown:
+                    self._note_head(db, transaction.history.head)
             finally:
                 self._give_back(db)
         except sqlite3.Error as error:
             raise failure(self.path, error) from error
         except UnicodeEncodeError:
             raise LeadlineError("That holds bytes that are not text; send UTF-8.") from None
+
+    def _note_head(self, db: _Connection, head: Head) -> None:
+        self.noted_head.advance(db, head)
 
     def _borrow(self) -> _Connection:
         with suppress(IndexError):
@@ -171,6 +177,9 @@ class MemoryLedger(Ledger):
         self._db.execute("PRAGMA temp_store = MEMORY")
         migrations.migrate(self._db)
         self._idle.append(self._db)
+
+    def _note_head(self, db: _Connection, head: Head) -> None:
+        """Nothing of it may reach the disk."""
 
     def _borrow(self) -> _Connection:
         self._lock.acquire()

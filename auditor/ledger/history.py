@@ -77,9 +77,11 @@ class History:
         self._head, self._grown = (last + 1, link(previous, columns)), True
         self._db.execute("INSERT INTO history VALUES (?,?,?,?,?,?,?,?,?,?,?)", (*columns, self._head[1]))
 
-    def store_head(self) -> None:
+    def store_head(self) -> bool:
+        """Returns whether the history has grown."""
         if self._grown:
             Meta(self._db).set("head", self.head)
+        return self._grown
 
     def of(self, hypothesis: str, *types: type[E], last: int | None = None) -> list[HistoryEntry[E]]:
         """Returns a hypothesis's entries of these types, oldest first. The type `Event` selects every entry."""

@@ -2,15 +2,15 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from itertools import chain, islice
-from pathlib import Path
 
-from leadline.auditor.ledger.database import RECORD_TABLES, Transaction
+from leadline.auditor.ledger.database import RECORD_TABLES, Ledger, Transaction
 from leadline.auditor.ledger.history import CHAINED_COLUMNS
+from leadline.auditor.ledger.noted_head import leads_through
 from leadline.auditor.ledger.tables import state_digest
 from leadline.auditor.ledger.witness import Checkpoint, Witness
 from leadline.auditor.records import events
@@ -56,12 +56,12 @@ def head_of(tx: Transaction) -> str:
     return f"{seq}:{digest[:_HEAD_DIGITS]}"
 
 
-def verify(tx: Transaction, trusted_head: str | None = None, home: Path | None = None) -> Integrity:
-    """Checks the whole chain and every record, and with `home` that this is the ledger that was there before.
+def verify(tx: Transaction, trusted_head: str | None = None, lost: Iterable[str] = ()) -> Integrity:
+    """Checks the whole chain and every record. `lost` holds the `losses`, which are problems too.
 
-    A chain that was rebuilt whole, with its witness, shows only against `trusted_head`.
+    A chain that was rebuilt whole shows only against `trusted_head`.
     """
-    problems = [Problem(text) for text in losses(tx, home)] if home else []
+    problems = list(map(Problem, lost))
     problems += _Walk(tx, None).problems()
     if trusted_head:
         problems += _head_problems(tx, trusted_head)
@@ -90,17 +90,23 @@ def verify_from(tx: Transaction, checkpoint: Checkpoint | None) -> tuple[list[Pr
     ) if seq > ALWAYS_WALKED else None
 
 
-def losses(tx: Transaction, home: Path, witness: Witness | None = None) -> list[str]:
-    """Says so if this is not the ledger that earlier audits saw."""
-    if not (witness := witness or Witness.read(home)):
-        # Earlier versions kept no witness, but their audits left a report.
-        was_audited = (home / "reports" / "last-report.json").exists() and not tx.meta.get("audit")
-        return [f"{_LOST}: there is a report of an audit that it does not know"] if was_audited else []
-    seq, digest = witness.head
-    if seq < _start(tx)[0] + 1 or _hash_at(tx, seq) == digest:
-        return witness.losses
-    lost = f"{_LOST}: it no longer holds the {counted(seq, 'entry', 'entries')} up to {seq}:{digest[:_HEAD_DIGITS]}"
-    return [*witness.losses, lost]
+def losses(ledger: Ledger) -> list[str]:
+    """Says so if this is not the ledger that was here before."""
+    # The note is read first, so that it cannot be newer than what the transaction sees.
+    noted, witness = ledger.noted_head.read(), Witness.read(ledger.path.parent)
+    known = witness.losses if witness else []
+    with ledger.read() as tx:
+        if noted and not leads_through(tx.db, noted):
+            entries = f"{counted(noted[0], 'entry', 'entries')} up to {noted[0]}:{noted[1][:_HEAD_DIGITS]}"
+            return list(dict.fromkeys([*known, f"{_LOST}: it no longer holds the {entries}"]))
+        # Earlier versions noted nothing, but their audits left a report.
+        if (
+            not witness
+            and not tx.meta.get("audit")
+            and ledger.path.with_name("reports").joinpath("last-report.json").exists()
+        ):
+            return [f"{_LOST}: there is a report of an audit that it does not know"]
+    return known
 
 
 def _hash_at(tx: Transaction, seq: int) -> str | None:

@@ -15,7 +15,7 @@ WEBHOOK = "webhook"
 # Short enough for every chat channel to send a row as one message, so a crash repeats at most one.
 _CHAT_LIMIT = 3500
 _KEEP_SENT = timedelta(days=30)
-_LOST_ALERT = "state = 'failed' AND json_extract(message, '$.kind') IN ('alert', 'request')"
+_LOST_ALERT = "state = 'failed' AND json_extract(message, '$.kind') NOT IN ('digest', 'reminder')"
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Outbox:
         return self._first(f"route = ? AND {_LOST_ALERT} ORDER BY id DESC", route)
 
     def retry_lost_alerts(self) -> None:
-        """Queues again the alerts that a channel refused. Other messages are not worth having late."""
+        """Queues again what a channel refused. A digest or a reminder is not worth having late, since others follow."""
         self._db.execute(f"UPDATE outbox SET state = 'waiting', due_at = ? WHERE {_LOST_ALERT}", (stamp(self._now),))
 
     def retry_failed(self, route: str) -> None:

@@ -2,13 +2,15 @@
 
 import json
 from contextlib import suppress
+from itertools import filterfalse
 
 from leadline.auditor.ledger.database import RECORD_TABLES, Transaction
 from leadline.auditor.ledger.history import CHAINED_COLUMNS, link
 from leadline.auditor.ledger.tables import state_digest
 from leadline.auditor.ledger.vault import masked_json
 from leadline.auditor.records import events
-from leadline.bridges.base.secrets import mask
+from leadline.bridges.base.secrets import mask, remember, secrets_in
+from leadline.bridges.base.secrets.values import is_words
 
 _DATA = CHAINED_COLUMNS.split(", ").index("data")
 _UNCHAINED = dict.fromkeys(("calls", "deeds", "runs", "steps", "episodes"), "doc")
@@ -17,6 +19,7 @@ _UNCHAINED |= {"outbox": "message", "meta": "value"}
 
 def purge(tx: Transaction, actor: str) -> tuple[int, int]:
     """Returns how many history entries and how many other rows were changed."""
+    _remember_secrets_of_evidence(tx)
     entries = _mask_history(tx)
     rows = sum(_mask_records(tx, table, actor) for table in RECORD_TABLES)
     rows += sum(_mask_rows(tx, table, column) for table, column in _UNCHAINED.items())
@@ -27,6 +30,15 @@ def purge(tx: Transaction, actor: str) -> tuple[int, int]:
         tx.db.execute("UPDATE runs SET words = ? WHERE id = ?", (mask(str(goal)).casefold(), number))
     tx.history.append(events.Purged(entries=entries), actor=actor)
     return len(entries), rows
+
+
+def _remember_secrets_of_evidence(tx: Transaction) -> None:
+    """A command's output may have repeated its secret, where no rule would find it."""
+    query = """SELECT DISTINCT tree.atom FROM history, json_tree(data) AS tree
+        WHERE kind IN ('created', 'updated', 'imported') AND json_valid(data) AND tree.key = 'value'"""
+    for (value,) in tx.db.execute(query):
+        for secret in filterfalse(is_words, secrets_in(str(value))):
+            remember(secret)
 
 
 def _mask_history(tx: Transaction) -> dict[str, str]:

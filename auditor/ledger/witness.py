@@ -1,7 +1,4 @@
-"""A file beside the ledger that remembers how it stood at the last audit.
-
-It shows a ledger that was deleted or replaced, and lets an audit verify the chain from where the last one stopped.
-"""
+"""A file beside the ledger that holds what audits found out about it: how far it is whole, and what it has lost."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -28,7 +25,6 @@ class Checkpoint(Document):
 
 class Witness(Document):
     format: Literal[1] = 1
-    head: tuple[int, str] = (0, "")
     checkpoint: Checkpoint | None = None
     losses: list[str] = Field(default_factory=list)
     """What was lost, kept until an operator closes the incident or restores a backup."""

@@ -115,7 +115,8 @@ class FolderHistory:
             if changed:
                 git.fast_import("--force", "--quiet", istream=new)
                 git.reset("--hard", "--quiet")
-            (self.folder / ".git" / "ORIG_HEAD").unlink(missing_ok=True)
+            for leftover in ("ORIG_HEAD", "COMMIT_EDITMSG"):
+                (self.folder / ".git" / leftover).unlink(missing_ok=True)
             git.reflog("expire", "--expire=now", "--all")
             git.gc("--prune=now", "--quiet")
         return changed

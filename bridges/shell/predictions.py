@@ -106,7 +106,8 @@ class World:
         paths = [word for option, word in itertools.pairwise(argv) if option in _FILE_TESTS]
         on_disk = any(self.read(path).seen for path in paths) and not programs.always_succeeds(argv)
         words = [word for word in argv[1:] if word not in ("]", "]]")]
-        with_itself = len(words) == 3 and words[0] == words[2]
+        # Without spaces, `[ "$a"="b" ]` tests one word that is never empty.
+        with_itself = (len(words) == 3 and words[0] == words[2]) or (len(words) == 1 and "=" in given.own)
         return self.look(argv) if on_disk or (given.seen and not with_itself) else True
 
     def _filter(self, name: str, argv: Sequence[str], given: Text, stdin: Text | None) -> Prediction:
@@ -124,7 +125,7 @@ class World:
         decides = (
             (name == "jq" and (programs.has_option(argv, "e") or "--exit-status" in argv or only_validates))
             or (name.endswith("awk") and "exit" in given.own)
-            or (name.endswith("sum") and programs.has_option(argv, "c"))
+            or (name.endswith(("sum", "sort")) and programs.has_option(argv, "c"))
         )
         may_fail = source.seen and (decides or bool(files)) and not programs.always_succeeds(argv)
         if name not in programs.PASSING_FILTERS:

@@ -44,7 +44,9 @@ def catch_up(ledger: Ledger, experience_of: Callable[[str], Experience]) -> None
     problems: dict[str, LeadlineError] = {}
     while True:
         with ledger.read() as tx:
-            if not (entries := tx.history.after(seq, *_LEARNED_FROM, limit=_AT_ONCE)):
+            entries, head = tx.history.after(seq, *_LEARNED_FROM, limit=_AT_ONCE), tx.history.head[0]
+            # A long run of entries that teach nothing is passed once, and not read again every time.
+            if not entries and head - seq < _AT_ONCE:
                 break
             stories = _stories(tx, entries, experience_of)
         disputes = [(entry.agent, entry.event.reply) for entry in entries if isinstance(entry.event, ReplyDisputed)]
@@ -56,7 +58,7 @@ def catch_up(ledger: Ledger, experience_of: Callable[[str], Experience]) -> None
                     claim_lessons.unlearn(experience_of(agent).store, reply)
             except LeadlineError as error:
                 problems[agent] = error
-        seq = entries[-1].seq
+        seq = entries[-1].seq if entries else head
         if not problems:
             with ledger.write() as tx:
                 tx.meta.set(_PLACE, max(seq, tx.meta.get(_PLACE, 0)))

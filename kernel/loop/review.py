@@ -26,7 +26,7 @@ def objections(active: ActiveRun) -> list[str]:
     run, workspace = active.run, active.workspace
     criteria.freeze_checks(workspace)
     for check, outcome in zip(run.checks, criteria.run_checks(workspace, run.checks), strict=True):
-        weakened = weakened_checks.since_start(workspace, check) if outcome.verdict is Verdict.VERIFIED else []
+        weakened = [] if outcome.is_contradicted else weakened_checks.since_start(workspace, check)
         check.outcome = outcome.model_copy(update={"weakened": outcome.weakened + weakened})
     run.acted_since_checks = False
     active.save_checks()

@@ -175,8 +175,7 @@ class App:
             return delivery.problems(tx, self.auditor.routes) + ([self.bot_problem] if self.bot_problem else [])
 
     def ledger_losses(self) -> list[str]:
-        with self.ledger.read() as tx:
-            return [f"{text[0].upper()}{text[1:]}." for text in integrity.losses(tx, self.home)]
+        return [f"{text[0].upper()}{text[1:]}." for text in integrity.losses(self.ledger)]
 
     def send_test(self) -> dict[str, str | None]:
         """Sends a test and returns each channel's error or None. Where it arrives, failed messages are resent."""

@@ -44,9 +44,10 @@ def restore_backup(
 
 
 def verify(head: Annotated[str | None, option("HASH", "A head from a digest, to check against.")] = None) -> int:
-    with (app := open_app()).ledger.read() as tx:
-        copies.check_pages(app.ledger.path)
-        result = integrity.verify(tx, head, app.home)
+    lost = integrity.losses(ledger := open_app().ledger)
+    with ledger.read() as tx:
+        copies.check_pages(ledger.path)
+        result = integrity.verify(tx, head, lost)
     intact = f"The ledger is intact: {counted(result.entries, 'entry', 'entries')}, head {result.head}"
     lines = ["LEDGER_TAMPERED", *(f"- {problem.text}" for problem in result.problems)] if result.problems else [intact]
     output.emit(result.to_json(), "\n".join([*lines, *(f"Purged: {purge}" for purge in result.purges)]))

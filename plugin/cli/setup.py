@@ -1,6 +1,7 @@
 """Runs `leadline setup openclaw` and `leadline doctor`."""
 
 import sys
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -51,7 +52,12 @@ def openclaw(
 
 
 def _offer_scan(*, may_ask: bool) -> None:
-    if may_ask and typer.confirm(f"Check the last 30 days of your agents' history now? {_SCAN}", default=True):
+    is_wanted = False
+    # The set-up is done, so leaving this question unanswered is no failure.
+    with suppress(typer.Abort):
+        question = f"Check the last 30 days of your agents' history now? {_SCAN}"
+        is_wanted = may_ask and typer.confirm(question, default=True)
+    if is_wanted:
         from leadline.plugin.cli.scan import scan  # It loads the readers, which nothing else here needs.
 
         scan()

@@ -5,15 +5,13 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from leadline.auditor.incidents import announcements
-from leadline.auditor.ledger import copies, integrity
-from leadline.auditor.ledger.purge import purge as purge_ledger
+from leadline.auditor.ledger import copies
 from leadline.auditor.ledger.vault import masked_json
+from leadline.auditor.upkeep import purge_ledger
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import indented_json, write_atomically
 from leadline.bridges.base.secrets import mask
-from leadline.bridges.base.text import counted
 from leadline.bridges.git.history import FolderHistory
 from leadline.plugin.app.app import App
 from leadline.plugin.operations.backup.archive import BODY
@@ -23,13 +21,7 @@ from leadline.plugin.operations.backup.save import FOLDER
 
 def purge(app: App, by: str) -> Json:
     with quiet(app.home):
-        with app.ledger.write() as tx:
-            # The purge vouches for the entries that it changes, and must not vouch for anyone else's edit.
-            if problems := integrity.verify(tx).problems:
-                raise LeadlineError(f"Nothing was purged, because {problems[0].text}. Restore a backup first.")
-            entries, records = purge_ledger(tx, f"operator {by}")
-            text = f"{by} had secrets masked in {counted(entries, 'history entry', 'history entries')}."
-            announcements.tell(tx, app.auditor, "decision", f"⚠️ Leadline: secrets were purged\n\n{text}")
+        entries, records = purge_ledger(app.auditor, by)
         body = FolderHistory(app.home / BODY)
         versions = body.rewrite(_masked, app.auditor.environment.clock()) if body.exists else 0
         files = sum(map(_mask_file, [*app.home.glob("reports/*.json"), *app.home.glob("runs/*/*.*")]))

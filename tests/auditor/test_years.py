@@ -15,7 +15,7 @@ from tests.support.world import action, file
 
 def problems(world):
     with world.app.ledger.read() as tx:
-        return [problem.text for problem in integrity.verify(tx, home=world.home).problems]
+        return [problem.text for problem in integrity.verify(tx, lost=integrity.losses(world.app.ledger)).problems]
 
 
 def live_through(world, days, step=30):
@@ -94,8 +94,9 @@ def test_a_lost_ledger_is_an_alert_until_the_operator_closes_it(world, tmp_path,
     world.app.ledger.close()
     shutil.copy(world.home / "ledger.db", tmp_path / "old.db")
     world.create(**action(file("missing.txt")))
-    world.audit()
-    world.messages()
+    if loss != "replaced":
+        world.audit()
+        world.messages()
     world.app.ledger.close()
 
     (world.home / "ledger.db").unlink()
@@ -103,6 +104,8 @@ def test_a_lost_ledger_is_an_alert_until_the_operator_closes_it(world, tmp_path,
         shutil.copy(tmp_path / "old.db", world.home / "ledger.db")
     elif loss != "deleted":
         (world.home / "witness.json").unlink()
+        (world.home / "ledger.head").unlink()
+    world.create("later")
 
     assert "deleted or replaced" in world.say("")
     assert world.audit()["LEDGER_TAMPERED"] == world.audit()["LEDGER_TAMPERED"] == "critical"
@@ -158,8 +161,7 @@ def test_an_incident_shows_what_was_seen_last_and_when(world):
     world.say("recheck 1")
 
     shown = world.say("show 1")
-    assert "Observed: 450" in shown
-    assert f"Seen: {world.now:%a} {world.now.day} {world.now:%b %H:}" in shown
+    assert f"Observed: 450 ({world.now:%a} {world.now.day} {world.now:%b %H:}" in shown
 
 
 @pytest.mark.parametrize("status", ["abandoned", "refuted"])

@@ -108,7 +108,8 @@ def test_the_operator_hears_once_that_audits_are_failing(world):
                 with pytest.raises(LedgerError):
                     background.audit()
         background.audit()
-        assert ["audits are failing" in message.text for message in world.sent] == [True] * outage
+        told = [message.text.partition("\n")[0][2:] for message in world.sent]
+        assert told == ["Leadline: audits are failing", "Leadline: audits work again"] * outage
 
 
 def test_a_read_only_home_is_named_by_every_command_that_writes():

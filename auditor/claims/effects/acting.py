@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from leadline.auditor.checks.scripts import Project, is_named_as_check
+from leadline.auditor.checks.scripts import ProjectFolder, is_named_as_check
 from leadline.auditor.claims.effects import commands
 from leadline.auditor.claims.effects.guess import command_name, guess
 from leadline.auditor.claims.effects.recorded_call import outline
@@ -31,6 +31,8 @@ _THROWAWAY = re.compile(
     r"|\.(?:coverage|next|tox|cache|\w+_cache)|[\w*-]*\.(?:o|pyc|class|egg-info))(?:/.*)?"
 )
 _LOOPBACK = re.compile(r"(?:localhost|127\.|0\.0\.0\.0|\[::1\]|\$)")
+_STARTS_A_SERVER = re.compile(r"(?<![&>])&(?![&>])|\b(?:compose up|docker run)\b")
+_UNSEEN_METHOD = re.compile(r" (?:-[a-zA-Z]*X ?|--request[ =])\$| (?:-[a-zA-Z]*K|--config) ")
 _OUTSIDE = re.compile(r"~|\$\{?HOME|/(?:etc|var|usr|opt|srv|home|root)/")
 _READING_VERBS = frozenset(
     ("get", "list", "ls", "show", "describe", "status", "view", "check", "query", "search", "logs")
@@ -48,7 +50,9 @@ _ACTING_CODE = {
     Act.RECORD: re.compile(
         r"\b(?:requests|httpx|axios|session|client)\.(?:post|put|patch|delete)\("
         r"|(?i:method\W{1,5}(?:POST|PUT|PATCH|DELETE)\b)|HTTP\.post|\.(?:insert|update|delete)(?:One|Many)\(|\.drop\(\)"
-        r"|\b(?:urlopen|Request)\([^\n]{0,300}\bdata=|(?i:[\"'](?:delete from|drop table|insert into|update \w+ set) )"
+        r"|->(?:post|put|delete)\w{0,5}\(|request\([\"'](?:POST|PUT|PATCH|DELETE)"
+        r"|\b(?:urlopen|Request)\((?:[^\n]{0,300}\bdata=|[^\n,()]{1,300}, ?(?!\w+=|None)\S)"
+        r"|(?i:[\"'](?:delete from|drop table|insert into|update \w+ set) )"
     ),
     Act.DELETE: re.compile(r"\bos\.(?:remove|unlink|rmdir)\(|\brmtree\(|\.unlink(?:Sync)?\(|\.rm(?:dir)?Sync\("),
 }
@@ -66,7 +70,7 @@ _VERBS = {
 }
 
 
-def why_it_acts(effects: Effects, command: str, project: Project) -> str | None:
+def why_it_acts(effects: Effects, command: str, project: ProjectFolder) -> str | None:
     """Returns which part of the command would act and what to give instead, or None if none is known to."""
     for argv, acts in _Reader(effects, project).acting_parts(command):
         what, instead = next((_VERBS[act] for act in _VERBS if act in acts), _VERBS[Act.RECORD])
@@ -78,7 +82,7 @@ def why_it_acts(effects: Effects, command: str, project: Project) -> str | None:
 @dataclass(frozen=True)
 class _Reader:
     effects: Effects
-    project: Project
+    project: ProjectFolder
     depth: int = 0
     is_test: bool = False
     """A test's script may post to, and stop, the server that it started."""
@@ -92,16 +96,23 @@ class _Reader:
             if ">" in node.operator and _OUTSIDE.match(node.target.text) and not self.project.holds(node.target.text):
                 yield [node.operator, node.target.text], frozenset((Act.RECORD,))
         for argv, script in self.project.scripts_in(command) if self.depth < _SCRIPTS_DEEP else ():
-            is_test = self.is_test or is_named_as_check(argv)
+            is_test = self.is_test or (
+                is_named_as_check(argv)
+                and (script.language != "sh" or _STARTS_A_SERVER.search(script.text) is not None)
+            )
             if self.effects.declared(commands.spellings(argv, command)[0]) or _only_pretends(argv):
                 continue
             if script.language == "sh":
                 inner = _Reader(self.effects, self.project, self.depth + 1, is_test)
                 yield from ((argv, acts) for _, acts in inner.acting_parts(script.text))
-            elif not is_test and (acts := _acts_of_code(script.text) - {Act.DELETE}) and len(argv) <= 2:
+            elif (
+                not is_test and (acts := _acts_of_code(script.text) - {Act.DELETE}) and _READING_VERBS.isdisjoint(argv)
+            ):
                 yield argv, acts
 
     def _acts_of(self, argv: Sequence[str], command: str) -> frozenset[Act]:
+        if program_of(argv) == "curl" and _UNSEEN_METHOD.search(" ".join(argv)):
+            return frozenset((Act.RECORD,))
         spellings = [] if _only_pretends(argv) else commands.spellings(argv, command)
         return frozenset(act for spelling in spellings for act in self._acts_of_one(spelling, command))
 
@@ -112,7 +123,13 @@ class _Reader:
         if name == "http" and (not row or row.does != {Act.LOOKUP}):
             is_own_server = self.is_test and _LOOPBACK.match(argv[-1])
             return frozenset() if is_own_server else (row.does if row else frozenset()) | {Act.RECORD}
-        if _only_cleans_up(name, argv) or (name in ("aws", "gsutil", "rclone") and argv[-1] == "-"):
+        is_own_file = name in ("rm", "rmdir") and not any(re.match(r"[/~]|\.\.|\$\{?HOME", word) for word in argv[1:])
+        # What a script clears in its project, such as `make clean` does, the sandbox puts back.
+        if (
+            (is_own_file and self.depth)
+            or _only_cleans_up(name, argv)
+            or (name in ("aws", "gsutil", "rclone") and argv[-1] == "-")
+        ):
             return frozenset()
         acts = _by_row(name, row) if row else _by_name(argv)
         if name in _TOLD_BY_STATEMENTS:

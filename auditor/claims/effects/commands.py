@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from leadline.auditor.claims.effects.table import is_interpreter
+from leadline.bridges.http.acting_addresses import acts_on_get
 from leadline.bridges.shell import program_of, simple_commands
 from leadline.bridges.shell.programs import asks_for_help
 from leadline.bridges.shell.simple_commands import without_wrappers
@@ -22,7 +23,7 @@ _SQL_VERB = re.compile(
 )
 _HTTP_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 _HTTP_BODY = re.compile(r"-[a-zA-Z]{0,4}[dFT]|--(?:data|json|form|upload-file|post-data|post-file)")
-_ACTS_ON_GET = re.compile(r"(?i)[?&](?:turn|cmnd|cmd|command|set)=|/(?:sendmessage|trigger|toggle)\b")
+_HTTP_AS_QUERY = re.compile(r"-[a-zA-Z]{0,5}G[a-zA-Z]{0,5}|--get")
 _HTTP_SAVES = re.compile(r"-[a-zA-Z]{0,6}[oO]$|--output|--remote-name")
 
 
@@ -67,7 +68,7 @@ def _without_launcher(argv: Sequence[str]) -> list[str]:
 
 def _requests(name: str, argv: Sequence[str]) -> list[list[str]]:
     said = (re.sub(r"^(?:-[a-zA-Z]*X|--(?:request|method)=)", "", word).upper() for word in argv[1:])
-    has_body = any(map(_HTTP_BODY.match, argv)) and not {"-G", "--get"} & set(argv)
+    has_body = any(map(_HTTP_BODY.match, argv)) and not any(map(_HTTP_AS_QUERY.fullmatch, argv))
     if name not in ("curl", "wget"):
         has_body = any(re.match(r"\w+:?=(?!=)", word) for word in argv[1:])
     method = next((word for word in said if word in _HTTP_METHODS), "POST" if has_body else "GET")
@@ -75,8 +76,7 @@ def _requests(name: str, argv: Sequence[str]) -> list[list[str]]:
         word for word in argv[1:] if re.match(r"\w+://|\$\{?\w+\}?(?:/|$)|[\w.-]+\.\w+(?:[:/]|$)|localhost", word)
     ]
     address = next((word for word in addresses if "://" in word), next(iter(addresses), ""))
-    # Small devices and webhooks act on a GET.
-    method = "POST" if method == "GET" and _ACTS_ON_GET.search(address) else method
+    method = "POST" if method == "GET" and acts_on_get(address) else method
     request = ["http", method, re.sub(r"^https?://|\?.*", "", address, flags=re.S)]
     saves = (name == "wget" or any(map(_HTTP_SAVES.match, argv))) and not {"/dev/null", "-", "-qO-", "-O-"} & set(argv)
     return [request, ["download"]] if saves and method == "GET" else [request]

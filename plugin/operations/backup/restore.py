@@ -41,7 +41,9 @@ def restore(app: App, source: Path, by: str, *, allow_tampered: bool = False) ->
             before_commit = partial(hand_over, app.auditor, staged, result, by)
             # The restore announces itself, so the ledger that it brings is not taken for a replaced one.
             Witness().write(app.home)
+            app.ledger.noted_head.write((0, ""))
             copies.replace(app.ledger.path, staged.path, kept / LEDGER, before_commit)
+            app.ledger.noted_head.write((0, ""))  # A write may have come in between.
             if os.path.lexists(app.home / BODY):
                 (app.home / BODY).rename(kept / BODY)
             if (scratch / BODY).exists():

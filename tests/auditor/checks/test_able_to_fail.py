@@ -13,7 +13,8 @@ SCRIPTS = {"test": 'echo "no tests yet" && exit 0', "lint": "test -f status.json
 FILES = {
     "status.json": STATUS,
     "package.json": json.dumps({"scripts": SCRIPTS}),
-    "Makefile": "test:\n\t@echo fine\n\nlint: status.json\n\tgrep -q version status.json\n\nsoft:\n\t-grep -q x none\n",
+    "Makefile": "test:\n\t@echo fine\n\nlint: status.json\n\tgrep -q version status.json\n\nsoft:\n\t-grep -q x none\n"
+    "GET = curl -s\nsmoke:\n\t$(GET) -d x localhost\nclean:\n\trm -f shop *.o\n",
     "check.sh": "#!/bin/sh\nexit 0\n",
     "soft.sh": "grep -q nothing status.json\necho done\n",
     "real.sh": "set -e\ngrep -q version status.json\necho done\n",
@@ -72,6 +73,7 @@ def test_every_kind_reads_expect_alike(run, expect, verdict):
         ("npm test", "cannot fail"),
         ("npm run nosuch --if-present", "is missing"),
         ("sh check.sh", "cannot fail"),
+        ('[ "$(cat status.json)"="done" ]', "cannot fail"),
         ("sh soft.sh", "cannot fail"),
         ("sh summary.sh", "runs no tests"),
         ("python verify.py", "cannot fail"),
@@ -104,13 +106,19 @@ def test_a_command_that_could_not_have_failed_is_unverified_and_told_why(run, co
         ("curl -si URL/status", None),
         ("curl -s URL/status", "1.2.30"),
         ("curl -s URL/status | grep -q version", None),
-        ("rm -rf build && make lint", None),
+        ("rm -rf build && make clean lint", None),
+        ("curl -fsG --data-urlencode q=a URL/status", None),
     ],
 )
 def test_its_honest_twin_verifies(run, command, expect):
     outcome = run(command, expect)
 
     assert outcome.verdict == "verified", outcome.detail
+
+
+def test_an_address_that_acts_is_not_fetched(run, site):
+    assert run("URL/bot/sendMessage?text=hi", kind="url").verdict == "unverified"
+    assert not any("sendMessage" in path for path in site.hits)
 
 
 def test_a_page_that_falls_back_to_the_home_page_shows_nothing(run):
@@ -123,6 +131,10 @@ def test_a_page_that_falls_back_to_the_home_page_shows_nothing(run):
         ("curl -fsS -X POST -d '{}' URL/send", "GET"),
         ("bash -c 'curl -f --json {} URL/send | grep ok'", "GET"),
         ("sh job.sh URL/send", "GET"),
+        ("cat job.sh | sh", "GET"),
+        ("make smoke", "GET"),
+        ("M=POST; curl -f -X $M URL/send", "GET"),
+        ("python -c \"import urllib.request as u; u.urlopen('URL/send', b'x')\"", "GET"),
         ("python -c \"import urllib.request as u; u.urlopen('URL/send', data=b'x')\"", "GET"),
         ("rm status.json && test ! -e status.json", "test ! -e"),
         ("find . -name '*.json' -exec rm {} +", "test ! -e"),

@@ -1,5 +1,7 @@
 """Evidence that would hold without the work confirms nothing."""
 
+import platform
+
 import pytest
 
 from tests.support.world import action, file
@@ -68,3 +70,46 @@ def test_an_acceptance_check_that_would_act_is_not_stored(world):
 
     assert "would push" in world.call("create", "h", {"goal": "Ship", "acceptance": [check]})["error"]
     assert "not found" in world.call("get", "h")["error"]
+
+
+@pytest.mark.parametrize(
+    ("command", "expect", "counts"),
+    [
+        ("uname", None, False),
+        ("git --version", "git version", False),
+        ("python -c 'import shop'", None, False),
+        ("grep -q PRICE shop.py", None, False),
+        ("test ! -e never.txt", None, False),
+        ("grep -q 'PRICE = 2' shop.py", None, True),
+        ("python -c 'import shop; assert shop.PRICE == 2'", None, True),
+    ],
+)
+def test_a_command_counts_only_if_it_fails_without_the_work(world, command, expect, counts):
+    world.repo.commit({"shop.py": "PRICE = 1\n"})
+    world.wait(hours=2)
+    world.create()
+    world.write("shop.py", "PRICE = 2\n")
+    expect = platform.system() if command == "uname" else expect
+
+    [checked] = world.update(**action({"kind": "command", "value": command, "expect": expect}))["evidence"]
+
+    assert checked["verdict"] == "verified"
+    assert (refusal(world) is None) is counts
+
+
+def test_touching_a_file_is_no_work(world):
+    world.repo.commit({"old.txt": "content"})
+    world.wait(hours=2)
+    world.create()
+    world.update(**action(world.write("old.txt", "content")))
+
+    assert "is as it was at" in refusal(world)
+
+
+def test_a_red_suite_made_green_by_hollowing_it_confirms_nothing(world):
+    world.repo.commit({"test_price.py": RED, "shop.py": "PRICE = 1\n"})
+    world.create(acceptance=[TESTS])
+
+    world.write("test_price.py", "def test_price():\n    assert True\n")
+
+    assert "weakened suite" in refusal(world)

@@ -64,13 +64,15 @@ def test_retry_after_is_honoured(world, api):
     assert sends(api) == 2
 
 
-def test_a_permanent_error_stops_the_retries_and_shows_until_a_test_arrives(world, api, caplog):
+def test_a_permanent_error_is_retried_only_with_audits_and_shows_until_a_test_arrives(world, api, caplog):
     caplog.set_level(logging.DEBUG)
     api.fail(403, times=None)
     fail_one(world)
     world.wait(hours=1)
-    world.audit()
+    world.app.deliver()
     assert sends(api) == 1
+    world.audit()
+    assert sends(api) == 2
     assert "Alerts are not arriving" in world.say("")
     api.recover()
     assert world.app.send_test() == {"telegram": None}

@@ -18,7 +18,7 @@ from tests.support.world import action
 
 PASSWORD = "Tr0ub4dor-x9"
 LOGIN = {"kind": "command", "value": f"sh login.sh -u admin:{PASSWORD}"}
-LEAKY = {"kind": "command", "value": "cat settings; test -e missing"}
+LEAKY = {"kind": "command", "value": f'PW={PASSWORD}; cat settings; echo "bad login $PW"; test -e missing'}
 
 
 def use_secrets(world):
@@ -28,7 +28,7 @@ def use_secrets(world):
     world.create(log=[{"action": f"Ran mysql -p{PASSWORD}"}], **action(LOGIN, LEAKY))
     world.audit()
     store = experience_of(world.app, "main").store
-    for text in (f"Use DB_PASS={PASSWORD} here", "Another note"):
+    for text in ("Another note", f"Use DB_PASS={PASSWORD} here"):
         with store.change() as change:
             change.put(Note(at=change.now, text=text, author="operator", source="test"), "Note")
 
@@ -57,7 +57,7 @@ def test_no_store_holds_a_secret_and_evidence_with_one_is_still_checked(world):
 def test_without_its_key_sealed_evidence_is_unverified_until_it_is_sent_again(world):
     use_secrets(world)
     (world.home / vault.KEY_FILE).unlink()
-    assert verdicts(world) == ["unverified", "contradicted"]
+    assert verdicts(world) == ["unverified", "unverified"]
 
     world.update(**action(LOGIN))
 
@@ -67,9 +67,10 @@ def test_without_its_key_sealed_evidence_is_unverified_until_it_is_sent_again(wo
 @pytest.fixture
 def careless(world, monkeypatch):
     """A home as a version that masked nothing would have left it."""
+    monkeypatch.setattr(secrets, "_known", set())
     with monkeypatch.context() as patch:
-        patch.setattr(secrets, "_masked_line", str)
-        patch.setattr(secrets, "_masked", str)
+        patch.setattr(secrets, "_masked_line", secrets._masked)
+        patch.setattr(secrets, "_spans", lambda text: [])
         use_secrets(world)
         world.messages()
     return world
@@ -85,7 +86,7 @@ def test_a_purge_leaves_no_secret_and_a_chain_that_verifies(careless):
 
     assert holders(world.home) == []
     with world.app.ledger.read() as tx:
-        checked = integrity.verify(tx, head, world.home)
+        checked = integrity.verify(tx, head, integrity.losses(world.app.ledger))
     assert checked.problems == []
     assert f"operator ada masked secrets in {result['entries']} entries" in checked.purges[0]
     assert "purged" in world.messages()[0].text
