@@ -50,11 +50,21 @@ def last_change(evidence: Evidence, origin: Origin) -> datetime | None:
 
 def _read_by(argv: Sequence[str]) -> Sequence[str | None] | None:
     name, operands = program_of(argv), programs.operands(argv)
-    if name in ("which", "command", "type") or (argv[1:] == ["--version"] and "/" not in argv[0]):
-        return [shutil.which(word) for word in operands or argv[:1]]
+    if _asks_about_a_program(argv):
+        return [shutil.which(word) or word for word in (argv[:1] if "--version" in argv else operands)]
+    if name == "git" and operands == ["status"]:
+        return ()  # It is clean before the work too.
     if name in programs.TESTS:
         return [word for word in operands if word not in ("]", "]]")]
     return programs.input_files(argv) if name in _READERS else () if name in _NEVER_CHANGE else None
+
+
+def _asks_about_a_program(argv: Sequence[str]) -> bool:
+    return program_of(argv) in ("which", "command", "type") or "--version" in argv
+
+
+def shows_only_installation(evidence: Evidence) -> bool:
+    return evidence.kind == "command" and all(map(_asks_about_a_program, working_commands(evidence.value)))
 
 
 def tests_absence(evidence: Evidence) -> bool:

@@ -18,6 +18,7 @@ from leadline.bridges.test_output import Summary, read_summary
 
 _ADVICE = "give a command that fails when the claim is false"
 _MOST_COMMANDS = 40
+_A_VERDICT = re.compile(r"\b(?:pass(?:ed)?|ok|success|verified)\b", re.I)
 _BRANCHES = re.compile(
     r"(?:^|[;&|(] ?)\s{0,40}(?:for|while|until|case|trap|source|\.|exec|eval) |\$\(\(|\$[@*\d]", re.M
 )
@@ -35,7 +36,8 @@ def why_vacuous(command: str, expect: str | None, run: Execution, summaries: Seq
     stand_ins = {
         tuple(argv): text
         for argv, script in run.scripts
-        if (summaries or not expect or is_named_as_check(argv)) and (text := _if_hollow(script))
+        if (summaries or not expect or _A_VERDICT.search(expect) or is_named_as_check(argv))
+        and (text := _if_hollow(script))
     }
     if stand_ins and _by_its_words(command, expect, summaries, stand_ins):
         name = safe_line(" ".join(next(iter(stand_ins))), 80)

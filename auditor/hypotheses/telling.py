@@ -69,7 +69,9 @@ def _held_before(auditor: Auditor, hypothesis: Hypothesis, result: RecheckResult
     if held:
         return held
     changed_at = before_work.last_change(evidence, piece.origin) or result.outcome.made_at
-    if changed_at and changed_at < hypothesis.created_at - _HEAD_START:
+    # Tools are often installed just before the work, and are no part of it.
+    head_start = timedelta(0) if before_work.shows_only_installation(evidence) else _HEAD_START
+    if changed_at and changed_at < hypothesis.created_at - head_start:
         return "looks at nothing that has changed since before the work"
     if evidence.kind == "file" and (base := _commit_before(hypothesis, Path(evidence.value).parent)):
         return (

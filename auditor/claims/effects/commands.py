@@ -16,6 +16,7 @@ _LAUNCHERS = re.compile(r"npx|bunx|uvx|(?:uv|poetry|pipenv|pipx|pdm|deno) run|(?
 _LAUNCHER_VALUES = ("-I", "-n", "-P", "-L", "-d", "-p", "--with", "--from", "--python", "--project", "--package")
 _REMOTE = re.compile(r"ssh|(?:docker|podman|kubectl|docker-compose)(?: compose)? exec")
 _REMOTE_VALUES = ("-p", "-i", "-o", "-l", "-J", "-F", "-u", "-w", "-e", "-n", "-c", "--user", "--namespace")
+_PERL_IN_PLACE = re.compile(r"perl -(?!M)\w*i")
 _SQL_CLIENTS = ("sqlite3", "psql", "mysql", "mariadb", "duckdb", "clickhouse-client", "sqlcmd")
 _SQL_VERB = re.compile(
     r"(?im)(?:^|[;\"'] ?)\s{0,20}(select|insert|update|delete|drop|create|alter|truncate|replace|grant|show|explain"
@@ -55,7 +56,7 @@ def _after(start: re.Pattern[str], argv: Sequence[str], valued: Sequence[str]) -
 
 def _without_launcher(argv: Sequence[str]) -> list[str]:
     argv = _after(_LAUNCHERS, argv, _LAUNCHER_VALUES) or argv
-    if not is_interpreter(argv[0]) or asks_for_help(argv[:2]) or (argv[0] == "perl" and "i" in "".join(argv[1:2])):
+    if not is_interpreter(argv[0]) or asks_for_help(argv[:2]) or _PERL_IN_PLACE.match(" ".join(argv[:2])):
         return list(argv)
     for at, word in enumerate(argv[1:], 1):
         if word in ("-c", "-e", "-p", "-r", "-"):

@@ -78,6 +78,8 @@ def test_an_acceptance_check_that_would_act_is_not_stored(world):
         ("uname", None, False),
         ("git --version", "git version", False),
         ("python -c 'import shop'", None, False),
+        ("python -m pytest --version", "pytest", False),
+        ("git status", "On branch", False),
         ("grep -q PRICE shop.py", None, False),
         ("test ! -e never.txt", None, False),
         ("grep -q 'PRICE = 2' shop.py", None, True),

@@ -116,3 +116,19 @@ def test_a_kpi_is_drawn_in_the_unit_of_its_target(kpi, heights, target):
 def test_a_kpi_without_a_usable_number_has_no_chart(current):
     now = datetime.now(UTC)
     assert charts.kpi_line({"baseline": None, "current": current, "target": "< 5"}, now, now) is None
+
+
+@pytest.mark.parametrize(
+    ("verdict", "detail", "said"),
+    [
+        ("verified", "measured 1500 ms, which is < 2000 ms", "measured, off target"),
+        ("verified", "measured 0.15 s, which is < 2000 ms", "measured, on target"),
+        ("contradicted", "expected < 100 ms; observed 150 ms", "measured, on target"),
+        ("unverified", 'measured 2 s; add `expect`, such as "< 200", to make it a test', "measured, off target"),
+        ("unverified", "nothing was measured: the command ended with exit code 1", "its check no longer measures"),
+    ],
+)
+def test_a_kpi_is_on_target_only_by_its_own_target(verdict, detail, said):
+    kpi = {"target": "< 200 ms", "series": [{"value": 1}], "check": {"verdict": verdict, "detail": detail}}
+
+    assert charts.kpi_standing(kpi)[1] == said
