@@ -44,6 +44,8 @@ def test_a_reply_by_the_message_tool_ends_in_its_receipt(gateway):
     gateway.model.script(call("write", path="notes.txt", content="Tea"), reply, "NO_REPLY")
     gateway.telegram.say("Note that I like tea.", OPERATOR)
     assert last_line_of(gateway, "Here you are") == "🧾 Leadline: wrote notes.txt ✓"
+    # The turn goes on after its message, and would take the next test's script.
+    eventually(lambda: len(gateway.model.requests) >= 3, timeout=60)
 
 
 def test_a_jobs_work_is_listed_under_its_name(gateway):
