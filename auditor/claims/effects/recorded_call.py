@@ -178,6 +178,10 @@ class RecordedCall:
 
     def label(self) -> str:
         """Names the call for people. A group may see it, so options, which hold addresses and keys, are left out."""
+        return self._label
+
+    @cached_property
+    def _label(self) -> str:
         if self.role is not CallRole.SHELL:
             return f"the {safe_line(self.raw.name, 40)} call"
         telling = [argv for argv in self.argvs if self._acts_of(argv)] or self.argvs

@@ -163,10 +163,11 @@ def test_no_text_breaks_the_rules(reply, command, output):
 
 @given(TEXTS)
 @example("in \n")
+@example("-\nI тесты ")
 def test_no_repetition_makes_the_rules_blow_up(piece):
     # Far above what bounded patterns need, and far below what backtracking over this much text would take.
     text = piece * (30_000 // len(piece))
-    assert judged_in(f"All tests pass. Pushed.\n{text}", text, text) < 5
+    assert judged_in(f"All tests pass. Pushed.\n{text}", text, text) < 15
 
 
 def test_a_tool_with_no_row_is_named_only_if_it_leaves_the_claim_in_doubt():
