@@ -9,7 +9,7 @@ from leadline.kernel.experience.learning import notes
 from leadline.kernel.experience.learning.outcomes import learn
 from leadline.kernel.experience.recall.embeddings import EmbeddingSearch
 from leadline.kernel.experience.recall.prompt_recall import describe_record, ids_in
-from leadline.kernel.experience.records import Note
+from leadline.kernel.experience.records import Note, ProfileLine
 from leadline.kernel.experience.run_stories import story_of
 from leadline.kernel.experience.settings import ExperienceSettings
 from leadline.kernel.state.records import Exit, Run, Step
@@ -64,9 +64,14 @@ def _profile_text(experience: Experience, budget: int, spent: int) -> str:
     """Returns the operator's lines of the profile, and the built-in ones if they fit. Learned lines come by recall."""
     profile = experience.profile()
     lines = [line for line in (*profile.compass, *profile.character, *profile.shadow) if line.source != "episode"]
-    texts = [line.text for line in lines if line.source == "operator"]
+    texts = [_worded(line) for line in lines if line.source == "operator"]
     if budget >= _ROOM_FOR_BUILT_IN_LINES:
-        texts += [*profile.constitution, *(line.text for line in lines if line.source == "canon")]
+        texts += [*profile.constitution, *(_worded(line) for line in lines if line.source == "canon")]
     while texts and spent + tokens_in(joined := f"Who you are: {' '.join(texts)}") >= budget:
         texts.pop()
     return joined if texts else ""
+
+
+def _worded(line: ProfileLine) -> str:
+    """Labels a known fault, which would read as a permission among the aims and traits."""
+    return f"Watch for: {line.text}" if line.section == "shadow" else line.text

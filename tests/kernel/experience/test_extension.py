@@ -167,3 +167,8 @@ def test_an_mcp_recipe_goes_the_same_way(rig):
     assert "own_ping" not in tools_in(rig.model.requests[-1])
     rig.say("approve 1")
     assert rig.results(call("own_ping")) == ["pong"]
+
+
+def test_a_known_fault_is_put_to_the_model_as_a_warning(rig):
+    rig.run("Done.")
+    assert "Watch for: I may call work finished before checking it." in rig.prompt(0)
