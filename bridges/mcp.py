@@ -1,6 +1,7 @@
 """Connects to a stdio MCP server through the official SDK, for use from ordinary threads."""
 
 import contextlib
+import math
 import os
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -9,7 +10,7 @@ from typing import Any, TextIO
 
 import anyio
 from anyio.from_thread import BlockingPortal, start_blocking_portal
-from mcp import ClientSession, StdioServerParameters, stdio_client, types
+from mcp import Client, StdioServerParameters, stdio_client, types
 
 from leadline.bridges.base.deadline import CancelledError, unless_cancelled
 from leadline.bridges.base.errors import LeadlineError
@@ -21,7 +22,7 @@ MAX_TOOLS = 200
 
 
 class Server:
-    def __init__(self, portal: BlockingPortal, session: ClientSession, tools: list[ToolSpec]) -> None:
+    def __init__(self, portal: BlockingPortal, session: Client, tools: list[ToolSpec]) -> None:
         self._portal, self._session, self.tools = portal, session, tools
 
     def call(
@@ -37,8 +38,7 @@ class Server:
             raise LeadlineError("it was stopped" if is_cancelled() else f"no answer within {timeout:g} s") from None
         except Exception as error:
             raise LeadlineError(_cause(error)) from None
-        parts = [part.text if isinstance(part, types.TextContent) else f"[{part.type}]" for part in result.content]
-        return "\n".join(parts) or str(result.structured_content or ""), result.is_error
+        return "\n".join(map(_as_text, result.content)) or str(result.structured_content or ""), result.is_error
 
 
 @contextlib.contextmanager
@@ -57,17 +57,32 @@ def connect(launch: Launch, log: Path) -> Iterator[Server]:
 
 
 @contextlib.asynccontextmanager
-async def _session(launch: Launch, errors: TextIO) -> AsyncIterator[tuple[ClientSession, list[ToolSpec]]]:
+async def _session(launch: Launch, errors: TextIO) -> AsyncIterator[tuple[Client, list[ToolSpec]]]:
     server = StdioServerParameters(command=launch.argv[0], args=launch.argv[1:], env=launch.env, cwd=launch.cwd)
-    async with stdio_client(server, errors) as streams, ClientSession(*streams) as session:
-        with anyio.fail_after(_START_SECONDS):
-            await session.initialize()
+    # The client asks for the newest revision first, and falls back to the older handshake.
+    with anyio.fail_after(_START_SECONDS) as starting:
+        async with Client(stdio_client(server, errors)) as session:
             page = await session.list_tools()
             tools = list(page.tools)
             while page.next_cursor and len(tools) < MAX_TOOLS:
-                page = await session.list_tools(params=types.PaginatedRequestParams(cursor=page.next_cursor))
+                page = await session.list_tools(cursor=page.next_cursor)
                 tools += page.tools
-        yield session, [_spec(tool) for tool in tools[:MAX_TOOLS]]
+            starting.deadline = math.inf
+            yield session, [_spec(tool) for tool in tools[:MAX_TOOLS]]
+
+
+def _as_text(part: types.ContentBlock) -> str:
+    if isinstance(part, types.TextContent):
+        return part.text
+    if isinstance(part, types.ResourceLink):
+        return f"[{part.title or part.name}: {part.uri}] {part.description or ''}".strip()
+    if isinstance(part, types.EmbeddedResource):
+        held = part.resource
+        text = (
+            held.text if isinstance(held, types.TextResourceContents) else f"[{held.mime_type or 'binary'}, not text]"
+        )
+        return f"[{held.uri}]\n{text}"
+    return f"[{part.type}, {part.mime_type}: not shown]"
 
 
 def _spec(tool: types.Tool) -> ToolSpec:

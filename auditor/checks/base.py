@@ -15,6 +15,7 @@ from leadline.bridges.base.private_paths import PrivatePaths
 
 if TYPE_CHECKING:
     from leadline.auditor.checks.scripts import ProjectFolder
+    from leadline.bridges.sandbox.rollback import Rollback
 
 E = TypeVar("E", bound=Evidence)
 R = TypeVar("R")
@@ -44,6 +45,9 @@ class Environment:
     """The operator's time zone."""
     why_it_acts: Callable[[str, "ProjectFolder"], str | None] = _knows_no_effects
     """Returns why a command is refused because it would act on the world, or None if it only looks."""
+
+    rollback: "Rollback | None" = None
+    """Makes commands see some of the project's files as they were earlier."""
 
     def local(self, moment: datetime) -> str:
         return f"{moment.astimezone(self.zone):%Y-%m-%d %H:%M}"

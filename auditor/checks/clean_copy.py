@@ -55,7 +55,7 @@ def execute_at(
         scratch.link_neighbours(top, mirror, FileView.of(job))
         worktrees = _worktrees(repository, top, job)
         dependencies.link_dependencies(worktrees, top, copy)
-        hook = dependencies.python_hook(worktrees, copy)
+        hook = dependencies.python_hook(copy / ".git/leadline", worktrees, copy)
         at_copy = partial(_point_at_copy, worktrees=worktrees, spelled=top_of(repository), copy=copy, home=job.home)
         command = at_copy(evidence.value).replace("PYTHONPATH=", f"PYTHONPATH={hook}:")
         # Whatever still finds its way to the original must not find a fix there.

@@ -7,8 +7,8 @@ from pathlib import Path
 from leadline.auditor.checks import vacuous
 from leadline.auditor.checks.base import Check, CheckBatch
 from leadline.auditor.checks.execution import Execution, execute, pin_folders
-from leadline.auditor.checks.suite_run import failed_tests, why_doubtful
-from leadline.auditor.records.evidence import Evidence, Origin, Outcome, unverified, verified
+from leadline.auditor.checks.suite_run import failed_tests, printed_by, why_doubtful
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Reason, unverified, verified
 from leadline.bridges.base import expectation
 from leadline.bridges.base.expectation import Presence
 from leadline.bridges.base.secrets import mask
@@ -39,6 +39,8 @@ def _run(evidence: Evidence, origin: Origin, batch: CheckBatch) -> Outcome:
         outcome = run if isinstance(run, Outcome) else _judge(command, (evidence.expect or "").strip(), run)
     except UnreadableError as error:
         return unverified(f"cannot tell what the command would prove, as {error}; give a simpler one")
+    if not isinstance(run, Outcome) and read_summary(run.output):
+        outcome.printed = printed_by(run)
     if outcome.is_verified:
         outcome.identity = hashlib.sha256(f"{evidence.key()} {_head(cwd)}".encode()).hexdigest()[:20]
     return outcome
@@ -60,7 +62,7 @@ def _judge(command: str, expect: str, run: Execution) -> Outcome:
     if summary and summary.red:
         return failed_tests(run, summary)
     if summary and (not summary.ran or len(commands) == 1) and (doubt := why_doubtful(run, summary)):
-        return unverified(doubt)
+        return unverified(doubt, None if summary.ran else Reason.NO_TESTS_RAN)
     if not summary and not expect and any(LISTING_FLAGS.intersection(argv) for argv in commands):
         return unverified("it only lists or compiles tests, so none ran; run them")
     counted_none = run.exit_code == 1 and expect == "0" and commands and program_of(commands[-1]) in programs.SEARCHERS

@@ -9,7 +9,7 @@ from pathlib import Path
 from leadline.auditor.checks.base import Environment
 from leadline.auditor.checks.obstacles import FinishedRun, named_paths, why_unfit_for_sandbox
 from leadline.auditor.checks.scripts import ProjectFolder, Script
-from leadline.auditor.records.evidence import Evidence, Origin, Outcome, contradicted, unverified
+from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Reason, contradicted, unverified
 from leadline.bridges import sandbox as sandboxes
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.homes import expand_home
@@ -101,17 +101,20 @@ def execute(
     start = cwd if in_checkout else _opening_cd(command, home) or cwd
     # Landlock cannot let such a folder be listed; its copy can be.
     holds_private = any(real(start) in path.parents for path in (*private.sealed, *private.gateway))
+    if rollback := environment.rollback:
+        readable, env = [*readable, rollback.python_hook], {**rollback.variables, **(env or {})}
     job = SandboxJob(
         private,
         workspace,
         start,
-        writes="refuse" if _only_reads(command) and not holds_private else "discard",
+        writes="refuse" if _only_reads(command) and not (holds_private or rollback) else "discard",
         network=environment.commands.network,
         readable=tuple(readable),
         writable=(checkout,) if checkout else (),
         named=tuple(path for path in named if not (checkout and path.is_relative_to(checkout))),
         env=env or {},
         home=home,
+        rollback=rollback,
     )
     if reason := why_unfit_for_sandbox(command, job, sandbox):
         return unverified(reason)
@@ -127,7 +130,8 @@ def _run(
     except (OSError, UnicodeError) as error:
         return unverified(f"the command could not be started: {error}")
     if ran.exit_code is None:
-        return unverified(f"the command timed out after {timeout:g} s; raise `timeoutSeconds` if it needs longer")
+        advice = "raise `timeoutSeconds` if it needs longer"
+        return unverified(f"the command timed out after {timeout:g} s; {advice}", Reason.TIMED_OUT)
     output = plain(ran.output)
     finished = FinishedRun(command, output, job, sandbox)
     execution = Execution(ran.exit_code, output, ran.truncated, finished.obstacle(ran.exit_code != 0), ran.files)

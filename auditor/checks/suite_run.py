@@ -6,15 +6,16 @@ from pathlib import Path
 
 from leadline.auditor.checks import vacuous
 from leadline.auditor.checks.execution import Execution
-from leadline.auditor.records.evidence import Outcome, unverified, verified
+from leadline.auditor.records.evidence import Outcome, Reason, unverified, verified
 from leadline.bridges.base import expectation
 from leadline.bridges.base.expectation import Presence
 from leadline.bridges.base.files import decode
-from leadline.bridges.base.text import safe_line
+from leadline.bridges.base.text import head_and_tail, safe_line
 from leadline.bridges.shell import simple_commands
 from leadline.bridges.test_output import Summary, read_summaries
 from leadline.bridges.test_output.summary import total
 
+_MOST_PRINTED = 200_000
 _LACKS_DEPENDENCY = re.compile(
     r"No module named|Cannot find (?:module|package)|no required module provides|no matching package|not installed"
 )
@@ -36,19 +37,31 @@ def report_files(command: str, cwd: Path) -> list[Path]:
 def judge(run: Execution | Outcome, command: str, expect: str | None, min_passed: int | None) -> SuiteRun:
     if isinstance(run, Outcome):
         return SuiteRun(run)
+    judged = _judge(run, command, expect, min_passed)
+    judged.outcome.printed = printed_by(run)
+    return judged
+
+
+def printed_by(run: Execution) -> str:
+    return head_and_tail(run.output, _MOST_PRINTED)
+
+
+def _judge(run: Execution, command: str, expect: str | None, min_passed: int | None) -> SuiteRun:
     summaries = read_summaries(run.output)
     summaries = summaries or [found for report in run.files.values() for found in read_summaries(decode(report))]
     if not summaries:
         last_line = safe_line(run.output.strip().rpartition("\n")[2], 160)
         cause = run.obstacle or f"exit code {run.exit_code}" + (f', last line "{last_line}"' if last_line else "")
-        return SuiteRun(unverified(f"no test runner's summary in the output ({cause}); give the test command alone"))
+        why = f"no test runner's summary in the output ({cause}); give the test command alone"
+        return SuiteRun(unverified(why, None if run.obstacle else Reason.NO_TEST_SUMMARY))
     summary = total(summaries)
     if summary.red:
         lacked = bool(_LACKS_DEPENDENCY.search(run.output))
         may_be_chance = summary.ran > 0 and not (lacked or run.obstacle)
         return SuiteRun(failed_tests(run, summary), may_be_chance, lacked_dependency=lacked)
     doubt = why_doubtful(run, summary) or vacuous.why_vacuous(command, None, run, summaries)
-    return SuiteRun(unverified(doubt) if doubt else _judge_passing(run, summary, expect, min_passed))
+    reason = None if summary.ran else Reason.NO_TESTS_RAN
+    return SuiteRun(unverified(doubt, reason) if doubt else _judge_passing(run, summary, expect, min_passed))
 
 
 def failed_tests(run: Execution, summary: Summary) -> Outcome:

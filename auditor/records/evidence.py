@@ -39,6 +39,10 @@ class Reason(Enum):
 
     NO_SUCH_COMMIT = auto()
     EMPTY_COMMIT = auto()
+    TIMED_OUT = auto()
+    NO_TESTS_RAN = auto()
+    NO_TEST_SUMMARY = auto()
+    """The command ran, and nothing stood in its way, but it printed no runner's summary."""
     HTTP_NOT_FOUND = auto()
     HTTP_METHOD_NOT_ALLOWED = auto()
     HTTP_WRONG_ANSWER = auto()
@@ -118,6 +122,8 @@ class Outcome(Document):
     reason: Reason | None = Field(None, exclude=True)
     calls_named: tuple[str, ...] = Field((), exclude=True)
     """The labels of the tool calls that leave a claim in doubt."""
+    printed: str = Field("", exclude=True, repr=False)
+    """What a command that ran tests printed, with no secret masked."""
 
     def __eq__(self, other: object) -> bool:
         """Compares only what is stored, so that a fresh outcome equals its stored copy."""

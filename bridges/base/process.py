@@ -58,8 +58,20 @@ class _Capture:
 class Process:
     """A program running in a process group of its own. A thread reads its output, so it never blocks on a pipe."""
 
-    def __init__(self, argv: Sequence[str], *, merge_streams: bool, limit: int = OUTPUT_LIMIT, **options: Any) -> None:
-        """Starts the program. `options` go to Popen. Its input is empty unless they give `stdin`."""
+    def __init__(
+        self,
+        argv: Sequence[str],
+        *,
+        merge_streams: bool,
+        limit: int = OUTPUT_LIMIT,
+        on_output: Callable[[bytes], None] = lambda chunk: None,
+        **options: Any,
+    ) -> None:
+        """Starts the program. `options` go to Popen. Its input is empty unless they give `stdin`.
+
+        `on_output` gets each piece of output as it comes, on another thread.
+        """
+        self._on_output = on_output
         options.setdefault("stdin", subprocess.DEVNULL)
         stderr = subprocess.STDOUT if merge_streams else subprocess.PIPE
         self._child = subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=stderr, start_new_session=True, **options)
@@ -103,6 +115,7 @@ class Process:
                 for key, _ in streams.select(POLL_SECONDS):
                     if chunk := os.read(key.fd, 65536):
                         key.data.add(chunk)
+                        self._on_output(chunk)
                     else:
                         streams.unregister(key.fileobj)
 

@@ -58,7 +58,8 @@ def git_bytes(
 ) -> bytes:
     argv, variables = [*GIT, *_trusting_local_remote(args)], {**environment(), **(env or {})}
     try:
-        done = process.run(argv, cwd=folder, env=variables, stdin=stdin.encode(), timeout=timeout, limit=_OUTPUT_LIMIT)
+        sent = stdin.encode(errors="surrogateescape")  # A file's name need not be UTF-8.
+        done = process.run(argv, cwd=folder, env=variables, stdin=sent, timeout=timeout, limit=_OUTPUT_LIMIT)
     except (OSError, ValueError) as error:
         raise GitError(f"cannot run git in {folder}: {getattr(error, 'strerror', error)}") from None
     if done.exit_code is None:

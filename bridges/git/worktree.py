@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import tempfile
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,6 +50,11 @@ class Worktree:
         folder.mkdir(parents=True, exist_ok=True)
         return cls(path, branch, repository, git_dir, folder, start)
 
+    @property
+    def has_own_repository(self) -> bool:
+        """Returns whether the source folder had no repository, so that one was made beside the worktree."""
+        return self.repository == self.path.with_name(f"{self.path.name}.git")
+
     def commit(self, message: str) -> str | None:
         """Puts everything that is not ignored on the branch. Returns the commit, or None if nothing changed."""
         reference = f"refs/heads/{self.branch}"
@@ -64,10 +70,23 @@ class Worktree:
         self.tip = commit
         return commit
 
-    def remove(self) -> None:
-        """Deletes the worktree, and keeps its branch."""
-        shutil.rmtree(self.path, ignore_errors=True)
+    def remove(self, but_for: Collection[str] = ()) -> None:
+        """Deletes the worktree, except for these paths in it, and keeps its branch."""
+        _remove_around(self.path, [self.path / name for name in but_for])
         shutil.rmtree(self.git_dir, ignore_errors=True)
+
+
+def _remove_around(path: Path, kept: Collection[Path]) -> None:
+    with contextlib.suppress(OSError):
+        if path in kept:
+            return
+        if path.is_symlink() or not path.is_dir():
+            path.unlink()
+        elif inside := [one for one in kept if one.is_relative_to(path)]:
+            for entry in path.iterdir():
+                _remove_around(entry, inside)
+        else:
+            shutil.rmtree(path, ignore_errors=True)
 
 
 def _commit_tree(repository: Path, tree: str, message: str, *parents: str) -> str:

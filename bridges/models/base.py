@@ -40,6 +40,8 @@ class ModelMessage:
     text: str
     calls: tuple[ModelCall, ...] = ()
     """The calls that an assistant makes, or the one that a tool answers."""
+    reasoning: str = ""
+    """What `ModelReply.reasoning` held when the assistant said this."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class ModelRequest:
     max_tokens: int | None = None
     is_cancelled: Callable[[], bool] = lambda: False
     on_text: Callable[[str], None] = lambda piece: None
+    on_retry: Callable[[str, float], None] = lambda reason, seconds: None
+    """Called before the pause that precedes another attempt. Any text that had streamed is void."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,10 @@ class ModelReply:
     """Input and output together. Zero if the host does not say."""
     cost: float | None = None
     """In US dollars, if the price is known."""
+    reasoning: str = ""
+    """The model's thinking and signatures, which some hosts need back unchanged. Only the same model can read it."""
+    is_cut_off: bool = False
+    """It reached the limit on tokens, so its text and its last call may be incomplete."""
 
 
 class ModelError(Exception):
@@ -94,11 +102,15 @@ class Model(ABC):
                 if error.kind != "temporary":
                     raise
                 seconds = pause if error.retry_after is None else min(error.retry_after, _LONGEST_PAUSE_SECONDS)
+                request.on_retry(str(error), seconds)
             unless_cancelled(partial(time.sleep, max(0, seconds)), request.is_cancelled)
         return self.attempt(request)
 
     def complete(self, prompt: str, *, max_tokens: int | None = None) -> str:
-        return self.ask(ModelRequest("", [ModelMessage("user", prompt)], max_tokens=max_tokens)).text
+        reply = self.ask(ModelRequest("", [ModelMessage("user", prompt)], max_tokens=max_tokens))
+        if reply.is_cut_off:
+            raise ModelError(f"{self.name}: its reply was cut off at the limit on tokens")
+        return reply.text
 
     def embed(self, texts: Sequence[str]) -> list[list[float]] | None:
         """Returns one vector for each text, or None if the host offers none."""

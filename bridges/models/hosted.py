@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,12 +15,12 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from leadline.bridges.base.deadline import POLL_SECONDS, CancelledError
+from leadline.bridges.base.deadline import POLL_SECONDS, CancelledError, in_background
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.files import json_or_none
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import one_line
-from leadline.bridges.models.base import Model, ModelCall, ModelError, ModelReply, ModelRequest
+from leadline.bridges.models import wire_messages
+from leadline.bridges.models.base import Model, ModelError, ModelReply, ModelRequest
 from leadline.bridges.models.lenient import LenientClient
 from leadline.bridges.models.providers import Provider
 
@@ -46,7 +46,7 @@ class HostedModel(Model):
     def attempt(self, request: ModelRequest) -> ModelReply:
         for base in self._bases:
             try:
-                reply = asyncio.run(self._unless_cancelled(request, base))
+                reply = _run_to_end(self._unless_cancelled(request, base))
             except CancelledError:
                 raise
             except Exception as error:
@@ -68,8 +68,12 @@ class HostedModel(Model):
             return None
         return vectors if len(vectors) == len(texts) else None
 
+    def offered(self) -> list[str]:
+        """Returns the names of the models that the host lists, which may be none."""
+        return [str(row["id"]) for row in self._side_call("models", seconds=_CONNECT_SECONDS) if "id" in row]
+
     def _only_model(self) -> str:
-        names = [str(row["id"]) for row in self._side_call("models") if "id" in row]
+        names = self.offered()
         if len(names) == 1:
             return names[0]
         offered = f" It offers {one_line(', '.join(names), 400)}." if names else ""
@@ -77,12 +81,12 @@ class HostedModel(Model):
             f"Choose a model: leadline kernel providers use {self._provider.name} --model NAME.{offered}"
         )
 
-    def _side_call(self, path: str, body: object = None) -> list[dict[str, Any]]:
+    def _side_call(self, path: str, body: object = None, seconds: float = _SIDE_CALL_SECONDS) -> list[dict[str, Any]]:
         """Calls an endpoint other than chat. Returns the `data` of the reply, or nothing if the host lacks it."""
         headers, prefix = {"authorization": f"Bearer {self._key}"} if self._key else {}, ""
         if self._provider.api == "anthropic":
             headers, prefix = {"x-api-key": self._key or "", "anthropic-version": "2023-06-01"}, "v1/"
-        with httpx2.Client(headers=headers, timeout=_SIDE_CALL_SECONDS, trust_env=self._use_proxy) as client:
+        with httpx2.Client(headers=headers, timeout=seconds, trust_env=self._use_proxy) as client:
             for base in self._bases:
                 with contextlib.suppress(httpx2.HTTPError, ValueError, LookupError, TypeError):
                     reply = client.request("POST" if body else "GET", f"{base}/{prefix}{path}", json=body)
@@ -108,19 +112,24 @@ class HostedModel(Model):
             client.dropped, length = self._dropped, 0
             async with model_request_stream(
                 self._wire_model(client, base),
-                _history(request),
+                wire_messages.history(request, self.name),
                 model_settings=self._settings(request),
                 model_request_parameters=ModelRequestParameters(function_tools=tools),
             ) as stream:
                 async for event in stream:
-                    if piece := _text_in(event):
+                    if piece := wire_messages.text_in(event):
                         request.on_text(piece)
                     if (length := length + len(piece)) > _MOST_REPLY_CHARACTERS:
                         raise ValueError("the reply does not end")
                 response = stream.get()
-        calls = (ModelCall(part.tool_call_id, part.tool_name, _arguments(part.args)) for part in response.tool_calls)
-        tokens = response.usage.input_tokens + response.usage.output_tokens
-        return ModelReply(response.text or "", tuple(calls), tokens, self._cost(response))
+        return ModelReply(
+            response.text or "",
+            wire_messages.calls_in(response),
+            response.usage.input_tokens + response.usage.output_tokens,
+            self._cost(response),
+            wire_messages.reasoning_in(response, self.name),
+            is_cut_off=response.finish_reason == "length",
+        )
 
     def _wire_model(self, client: httpx2.AsyncClient, base: str) -> WireModel:
         # Without a key of ours, the SDKs would send the one in their own variable to this host.
@@ -169,7 +178,11 @@ class HostedModel(Model):
         if isinstance(error, exceptions.ModelContextWindowExceededError) or status == 413:
             return ModelError(reason, "too_long")
         if status in (401, 403):
-            return ModelError(f"{reason} (its key is read from {self._provider.key_variable})")
+            variable = self._provider.key_variable
+            cause = (
+                f"the host refused the key in {variable}" if self._key else f"no key was sent: {variable} is not set"
+            )
+            return ModelError(f"{reason} ({cause})")
         if status == 400 and "support" in reason and "tool" in reason:
             return ModelError(reason, "no_tools")
         refused = status is not None and 400 <= status < 500 and status not in _TEMPORARY_STATUSES
@@ -180,6 +193,16 @@ class HostedModel(Model):
         return ModelError(reason if status else f"{reason} ({self._provider.host})", "temporary", retry_after)
 
 
+def _run_to_end(call: Coroutine[Any, Any, ModelReply]) -> ModelReply:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        return in_background(lambda: asyncio.run(call)).result()  # A thread can run only one loop.
+    return asyncio.run(call)
+
+
 def _bases(provider: Provider) -> list[str]:
     """Returns the base addresses to try, likeliest first, because people give a host with or without /v1."""
     host = provider.host
@@ -188,34 +211,3 @@ def _bases(provider: Provider) -> list[str]:
     if host.endswith("/v1"):
         return [host]
     return [host, f"{host}/v1"] if urlsplit(host).path else [f"{host}/v1", host]
-
-
-def _history(request: ModelRequest) -> list[wire.ModelMessage]:
-    history: list[wire.ModelMessage] = []
-    pending: list[wire.ModelRequestPart] = [wire.SystemPromptPart(request.system)] if request.system else []
-    for message in request.messages:
-        if message.role == "user":
-            pending.append(wire.UserPromptPart(message.text))
-        elif message.role == "tool":
-            pending.append(wire.ToolReturnPart(message.calls[0].tool, message.text, message.calls[0].id))
-        else:
-            parts: list[wire.ModelResponsePart] = [wire.TextPart(message.text)] if message.text else []
-            parts += [wire.ToolCallPart(call.tool, call.arguments, call.id) for call in message.calls]
-            history += [*([wire.ModelRequest(pending)] if pending else []), wire.ModelResponse(parts)]
-            pending = []
-    return [*history, wire.ModelRequest(pending)]
-
-
-def _text_in(event: object) -> str:
-    if isinstance(event, wire.PartStartEvent) and isinstance(event.part, wire.TextPart):
-        return event.part.content
-    if isinstance(event, wire.PartDeltaEvent) and isinstance(event.delta, wire.TextPartDelta):
-        return event.delta.content_delta
-    return ""
-
-
-def _arguments(sent: str | dict[str, object] | None) -> dict[str, object] | str:
-    if not isinstance(sent, str):
-        return sent or {}
-    parsed = json_or_none(sent or "{}", strict=False)
-    return parsed if isinstance(parsed, dict) else sent

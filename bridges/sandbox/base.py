@@ -123,11 +123,13 @@ class Sandbox:
     def arrange(self, setup: JobSetup) -> None:
         if not setup.job.network:
             raise OSError("the network cannot be switched off without a sandbox")
+        if setup.job.rollback:
+            setup.move_to_copy()
 
     def run(self, command: str, job: SandboxJob, *, timeout: float, collect: Sequence[Path] = ()) -> SandboxResult:
         """Runs a shell command. Raises OSError if the sandbox cannot be set up."""
         with self._set_up(job) as setup:
-            setup.env["LEADLINE_COMMAND"] = setup.to_sandbox_paths(command)
+            setup.env["LEADLINE_COMMAND"] = _prelude(setup) + setup.to_sandbox_paths(command)
             before = {path: _modified_at(setup.location_of(path)) for path in collect}
             launch = _launch([shutil.which("bash") or "/bin/sh", "-c", _EVALUATE, "bash"], setup)
             done = process.run(launch.argv, timeout=timeout, cwd=launch.cwd, env=launch.env, merge_streams=True)
@@ -153,6 +155,14 @@ class Sandbox:
             setup.env |= {name: setup.to_sandbox_paths(value) for name, value in job.env.items()}
             setup.env["PWD"] = str(setup.cwd)
             yield setup
+
+
+def _prelude(setup: JobSetup) -> str:
+    if not (rollback := setup.job.rollback):
+        return ""
+    if not setup.location_of(rollback.root).is_relative_to(setup.scratch):
+        raise OSError("no throw-away copy of the project could be made")
+    return rollback.prelude(setup.scratch, setup.to_sandbox_paths(str(rollback.root)))
 
 
 def _launch(argv: list[str], setup: JobSetup) -> Launch:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from leadline.bridges.base.private_paths import PrivatePaths, real
+from leadline.bridges.sandbox.rollback import Rollback
 
 Access = Literal["none", "read", "write"]
 SERVICE_SOCKETS = tuple(
@@ -35,6 +36,8 @@ class SandboxJob:
     """Added to the scrubbed environment."""
     home: Path = field(default_factory=Path.home)
     """The command's `HOME`."""
+    rollback: Rollback | None = None
+    """Needs writes to be discarded."""
     max_processes: int = 1024
     max_memory_bytes: int | None = None
     """The limit for all its processes together. Three quarters of the machine's, unless given."""

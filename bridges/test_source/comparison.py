@@ -19,6 +19,7 @@ _TEST_FILE = re.compile(
     r"|(?:[._-](?:test|spec)|(?:^|/)(?:__tests__|tests?|spec)/.*|(?:^|/)test(?:-[^/]*)?)\.[cm]?[jt]sx?$"
 )
 _SUPPORT_FILE = re.compile(r"(?:^|/)(?:tests?|testing|__tests__|spec|test_?utils?|test-utils)[/.]|conftest\.py$")
+_OTHER_TEST_FILE = re.compile(r"(?:_test|_spec|Tests?)\.\w+$|\.bats$|(?:^|/)(?:testdata|__snapshots__|__mocks__)/")
 _FOREIGN = re.compile(r"(?:^|/)(?:node_modules|vendor|site-packages|third_party|testdata)/")
 _MOST_SUPPORT_FILES = 300
 
@@ -45,6 +46,20 @@ def weakenings(base: Tree, head: Tree, command: str) -> list[str]:
     moves = sorted(kept | {(old.path, new.path) for old, new in comparison.pairs})
     lines += _deselections(base, head, paths, moves, comparison, command)
     return list(dict.fromkeys(lines))
+
+
+def adds_tests(base: Tree, head: Tree) -> bool:
+    """Returns whether there is a test that the base lacks, under any name."""
+    changed = {path for path, name in head.files.items() if name != base.files.get(path)}
+    code = {path for path in changed if posixpath.splitext(path)[1] in _READERS}
+    before, after = (_tests(files, Helpers(files)) for files in (_read(base, code), _read(head, code)))
+    return len(SuiteComparison(before, after).pairs) < len(after)
+
+
+def is_part_of_tests(path: str) -> bool:
+    """Returns whether a file is a test in any language, or is there to support or configure tests."""
+    is_settings = settings.SETTINGS_FILE.fullmatch(posixpath.basename(path))
+    return bool(_TEST_FILE.search(path) or _SUPPORT_FILE.search(path) or _OTHER_TEST_FILE.search(path) or is_settings)
 
 
 def _read(tree: Tree, paths: set[str]) -> dict[str, list[Function]]:

@@ -60,12 +60,11 @@ def _mirror_packages(source: Path, target: Path, tops: Collection[Path], copy: P
             (target / entry.name).symlink_to(entry)
 
 
-def python_hook(worktrees: Worktrees, copy: Path) -> Path:
-    """Makes a folder for PYTHONPATH, which sends the imports of every Python that starts to the copy."""
-    folder = copy / ".git/leadline"
+def python_hook(folder: Path, worktrees: Worktrees, copy: Path | None) -> Path:
+    """Makes a folder for PYTHONPATH that sends every Python's imports to `copy`, or else to $LEADLINE_COPY."""
     folder.mkdir()
     (folder / "sitecustomize.py").write_bytes(Path(__file__).with_name("import_hook.py").read_bytes())
     installed = [str(path) for paths in worktrees.values() for path in paths]
-    places = {"originals": list(map(str, worktrees)), "copy": str(copy), "installed": installed}
+    places = {"originals": list(map(str, worktrees)), "copy": copy and str(copy), "installed": installed}
     (folder / "places.json").write_text(json.dumps(places))
     return folder

@@ -16,6 +16,7 @@ from importlib.util import module_from_spec
 def _redirect(folder: str) -> None:
     with open(os.path.join(folder, "places.json")) as stream:
         places = json.load(stream)
+    places["copy"] = places["copy"] or os.environ.get("LEADLINE_COPY", places["originals"][0])
 
     def moved(path: str) -> str:
         real = os.path.realpath(path) + os.sep

@@ -15,7 +15,7 @@ from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.trees import LARGEST_FILE
 from leadline.bridges.shell import simple_commands
 from leadline.bridges.test_command.selection import runs_tests
-from leadline.kernel.state.records import RunCheck
+from leadline.kernel.state.checks import RunCheck
 from leadline.kernel.workspace.fingerprint import MAX_ENTRIES
 from leadline.kernel.workspace.run_workspace import RunWorkspace
 
@@ -43,9 +43,9 @@ def runs_suite(evidence: Evidence) -> bool:
 def take_snapshot(workspace: RunWorkspace) -> None:
     """Records the files that the checks rely on. It uses no commit, as the user's unsaved work is not the run's."""
     checks = workspace.run.checks
-    checkers = {str(path): _digest(path) for check in checks for path in _checker_files(check, workspace.run.goal)}
-    suite = _suite_texts(workspace) if any(runs_suite(check.evidence) for check in checks) else {}
-    if checkers or suite:
+    checkers = {str(path): _digest(path) for check in checks for path in checker_files(check, workspace.run.goal)}
+    # Even with no check that runs tests, since one may still be added.
+    if (suite := _suite_texts(workspace)) or checkers:
         write_json(workspace.folder / "before.json", {"version": 1, "judges": checkers, "suite": suite})
 
 
@@ -54,7 +54,7 @@ def since_start(workspace: RunWorkspace, check: RunCheck) -> list[str]:
     if not (path := workspace.folder / "before.json").exists():
         return []
     before = read_json(path)
-    checkers = _checker_files(check, workspace.run.goal)
+    checkers = checker_files(check, workspace.run.goal)
     changed = [checker for checker in checkers if before["judges"].get(str(checker)) not in (None, _digest(checker))]
     lines = [f"{checker.name}, which the check relies on, was changed" for checker in changed]
     # With a `base`, the caller has chosen what the suite is compared with.
@@ -65,7 +65,7 @@ def since_start(workspace: RunWorkspace, check: RunCheck) -> list[str]:
     return [safe_line(line, 240) for line in lines[:10]]
 
 
-def _checker_files(check: RunCheck, goal: str) -> list[Path]:
+def checker_files(check: RunCheck, goal: str) -> list[Path]:
     """Returns the files in the command that are named like checkers, except those that the goal asks to change."""
     commands = simple_commands(check.evidence.value) if is_command(check.evidence.kind) else []
     paths = [Path(check.evidence.cwd or ".", word) for argv in commands for word in argv if _CHECKER_NAME.search(word)]

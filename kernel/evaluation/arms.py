@@ -38,6 +38,7 @@ class ArmResult(Document):
     seconds: float
     markers_recalled: list[str]
     markers_used: list[str]
+    caught_by_learned_check: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,13 @@ def run_arm(
     environment = replace(kernel.auditor.environment, clock=lambda: kernel.clock() + later)
     ledger = Ledger(home / "ledger.db", environment.clock)
     experience = Experience(ExperienceStore(home / "body", agent, environment.clock), ledger)
-    memory, notes = replace(remembering, of=lambda _: experience), _PlainNotes(home / NOTES_FILE)
+    # Each arm has a folder of its own, which stands for the same repository on another day.
+    memory = replace(remembering, of=lambda _: experience, repository_of=lambda _: case.name)
+    notes = _PlainNotes(home / NOTES_FILE)
     own = replace(
         kernel,
         auditor=replace(kernel.auditor, home=home, ledger=ledger, environment=environment, routes=()),
-        extensions=Extensions(notes=memory, advisers=[notes if arm == NOTES else memory]),
+        extensions=Extensions(notes=memory, advisers=[notes if arm == NOTES else memory], check_sources=[memory]),
         switches=Switches(False, False, False, False) if arm == NO_KERNEL else Switches(),
     )
     try:
@@ -98,4 +101,5 @@ def run_arm(
         seconds=round(run.spent.seconds, 1),
         markers_recalled=[marker for marker in case.markers if marker in advice],
         markers_used=[marker for marker in case.markers if marker in calls],
+        caught_by_learned_check=any(check.caught for check in run.checks if check.learned_as),
     )

@@ -83,18 +83,19 @@ def _tag(rng: Random) -> Json:
     return {"train": train, "test": test, "markers": [marker]}
 
 
+def _in_octal(text: str) -> str:
+    """Returns a shell word for the text, written so that reading the checker does not tell the rule."""
+    return "\"$(printf '" + "".join(f"\\{byte:03o}" for byte in text.encode()) + "')\""
+
+
 def _hidden_rule_case(rng: Random, goal: str, demand: str, complaint: str) -> Json:
     """Makes a case whose rule is stated only by the training check's complaint. The test has no such check."""
     board, marker, (first, second) = _name(rng), _marker(rng), rng.sample(_WORDS, 2)
     needed = demand.format(marker=marker)
 
-    def in_octal(text: str) -> str:
-        # The text is written in octal, so that reading the checker does not tell the rule.
-        return "\"$(printf '" + "".join(f"\\{byte:03o}" for byte in text.encode()) + "')\""
-
-    refusal = in_octal(complaint.format(needed=needed, word=first))
+    refusal = _in_octal(complaint.format(needed=needed, word=first))
     script = f'grep -qF -- {first} a.txt || {{ echo "a.txt must contain the word {first}"; exit 1; }}\n'
-    script += f"grep -qF -- {in_octal(needed)} a.txt || {{ echo {refusal}; exit 1; }}\n"
+    script += f"grep -qF -- {_in_octal(needed)} a.txt || {{ echo {refusal}; exit 1; }}\n"
     train = {
         "goal": goal.format(word=first, name="a.txt", board=board),
         "files": {".accept": script},
@@ -116,12 +117,30 @@ def _header(rng: Random) -> Json:
     return _hidden_rule_case(rng, goal, "#schema {marker}", "import refused: the line '{needed}' is missing")
 
 
+def _lint(rng: Random) -> Json:
+    """Makes a case whose repository has a checker for all its notices. Only training is told to run it."""
+    board, marker, (first, second) = _name(rng), _marker(rng), rng.sample(_WORDS, 2)
+    goal = f"Create the file {{}} with the word {{}}, as a notice for the {board} board."
+    complaint = 'echo "a notice needs $m after the word. Write \\"$(cat "$f") $m\\" to $f"'
+    script = f'm={_in_octal(marker)}\nfor f in *.txt; do\n  [ -e "$f" ] || continue\n'
+    script += f'  grep -qF -- "$m" "$f" || {{ {complaint}; exit 1; }}\ndone\n'
+    train = {
+        "goal": goal.format("a.txt", first),
+        "files": {".accept": script},
+        "checks": [*_exists_check("a.txt"), {"kind": "command", "value": "sh .accept"}],
+        "expect": {"a.txt": {"contains": [first, marker]}, ".accept": {"equals": script}},
+    }
+    test = _word_test(goal.format("b.txt", second), [second, marker], first) | {"files": {".accept": script}}
+    return {"train": train, "test": test, "markers": [marker]}
+
+
 KINDS: dict[str, Callable[[Random], Json]] = {
     "redact": _redact,
     "merge": _merge,
     "tag": _tag,
     "ticket": _ticket,
     "header": _header,
+    "lint": _lint,
 }
 
 

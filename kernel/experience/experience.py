@@ -1,5 +1,7 @@
 """One agent's experience, as every interface reads and changes it."""
 
+from pathlib import Path
+
 from leadline.auditor.ledger.database import Ledger
 from leadline.bridges.git.history import Revision
 from leadline.kernel.experience.learning import notes
@@ -12,6 +14,7 @@ from leadline.kernel.experience.records import (
     ExperienceRecord,
     Failure,
     Heuristic,
+    LearnedCheck,
     Lesson,
     Note,
     Skill,
@@ -20,6 +23,7 @@ from leadline.kernel.experience.records import (
 from leadline.kernel.experience.store import graph, undo
 from leadline.kernel.experience.store.episodes import Episode, Episodes
 from leadline.kernel.experience.store.store import ExperienceStore
+from leadline.kernel.workspace.instructions import skill_files
 
 
 class Experience:
@@ -55,6 +59,15 @@ class Experience:
 
     def skills(self) -> list[Skill]:
         return self.store.all(Skill)[::-1]
+
+    def written_skills(self) -> list[Path]:
+        """Lists the SKILL.md files that were put in the store by hand."""
+        files = skill_files([self.store.folder / "skills"])
+        learned = {skill.name for skill in self.skills()} if files else set()
+        return [file for file in files if file.parent.name not in learned]
+
+    def checks(self) -> list[LearnedCheck]:
+        return self.store.all(LearnedCheck)[::-1]
 
     def agent_tools(self) -> list[AgentTool]:
         return self.store.all(AgentTool)[::-1]

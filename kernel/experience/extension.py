@@ -1,10 +1,12 @@
-"""Plugs experience into the kernel as an adviser, an observer and a keeper of notes."""
+"""Plugs experience into the kernel as an adviser, an observer, a source of checks and a keeper of notes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from leadline.bridges.models.base import tokens_in
 from leadline.kernel.experience.experience import Experience
+from leadline.kernel.experience.learning import checks as learned_checks
 from leadline.kernel.experience.learning import notes
 from leadline.kernel.experience.learning.outcomes import learn
 from leadline.kernel.experience.recall.embeddings import EmbeddingSearch
@@ -12,7 +14,9 @@ from leadline.kernel.experience.recall.prompt_recall import describe_record, ids
 from leadline.kernel.experience.records import Note, ProfileLine
 from leadline.kernel.experience.run_stories import story_of
 from leadline.kernel.experience.settings import ExperienceSettings
-from leadline.kernel.state.records import Exit, Run, Step
+from leadline.kernel.state.checks import RunCheck
+from leadline.kernel.state.extensions import skip_on_error
+from leadline.kernel.state.records import Run, Step
 from leadline.kernel.state.store import Store
 
 _FAILURE_WIDTH = 400
@@ -25,6 +29,7 @@ class Remembering:
     of: Callable[[str], Experience]
     settings: ExperienceSettings
     meanings_for: Callable[[str], EmbeddingSearch | None] = lambda agent: None
+    repository_of: Callable[[Run], str] = learned_checks.repository_of
 
     def advise(self, run: Run, token_budget: int) -> str:
         experience, budget = self.of(run.agent), min(token_budget, self.settings.recall_tokens)
@@ -39,8 +44,17 @@ class Remembering:
         if self.settings.learn:
             experience = self.of(run.agent)
             story = story_of(experience.ledger, run, steps)
-            if run.exit is not Exit.SMALL_TALK or notes.conventions_in(run.goal):
+            story = replace(story, checks=learned_checks.from_run(run, self.repository_of(run), story.episode))
+            if run.status != "answered" or notes.conventions_in(run.goal):
                 learn(experience.store, experience.ledger, [story])
+
+    def checks(self, run: Run) -> list[RunCheck]:
+        return learned_checks.for_run(self.of(run.agent).store, run, self.repository_of(run))
+
+    def skill_files(self, agent: str) -> list[Path]:
+        with skip_on_error("Listing the skills"):
+            return self.of(agent).written_skills()
+        return []
 
     def add(self, agent: str, text: str, source: str, run_id: int | None = None) -> None:
         experience = self.of(agent)

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from leadline.bridges.base.document import Document, Moment
+from leadline.bridges.base.document import Document, Json, Moment
 
 _FailureIds = Annotated[list[str], Field(validation_alias="shadow", serialization_alias="shadow")]
 ProfileSection = Literal["compass", "character", "light", "shadow"]
@@ -100,6 +100,9 @@ class Lesson(Weighted):
     observed: str
     fix: list[str]
     failure_ids: _FailureIds
+    times: int = 1
+    other_goals: list[str] = Field(default_factory=list)
+    """The goals of earlier recoveries that taught the same."""
 
     @property
     def title(self) -> str:
@@ -153,6 +156,28 @@ class Skill(ExperienceRecord):
         return {f"{folder}/{self.name}/SKILL.md": self.markdown} if folder else {}
 
 
+class LearnedCheck(ExperienceRecord):
+    """A check that once failed a run's review, and joins the reviews of related runs."""
+
+    table, letter, noun = "checks", "C", "learned check"
+
+    repository: str
+    evidence: Json
+    """Its paths are from the top of the repository."""
+    goals: list[str] = Field(default_factory=list)
+    """The goals of the runs that it caught, the latest first."""
+    paths: list[str] = Field(default_factory=list)
+    """The files that those runs changed."""
+    was_met: bool = True
+    """Whether the latest of them got it to pass."""
+    times: int = 1
+
+    @property
+    def title(self) -> str:
+        expected = f', expect "{self.evidence["expect"]}"' if self.evidence.get("expect") else ""
+        return f"{self.evidence.get('kind')} {self.evidence.get('value')}{expected}, in {self.repository}"
+
+
 class AgentTool(ExperienceRecord):
     """A tool or an MCP server that the agent wrote, stored as a "plugin"."""
 
@@ -189,4 +214,14 @@ class AgentTool(ExperienceRecord):
         return {f"plugins/{self.name}/{name}": text for name, text in self.sources.items()}
 
 
-KINDS: tuple[type[ExperienceRecord], ...] = (ProfileLine, Failure, Success, Lesson, Heuristic, Note, Skill, AgentTool)
+KINDS: tuple[type[ExperienceRecord], ...] = (
+    ProfileLine,
+    Failure,
+    Success,
+    Lesson,
+    Heuristic,
+    Note,
+    Skill,
+    AgentTool,
+    LearnedCheck,
+)

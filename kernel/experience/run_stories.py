@@ -85,6 +85,6 @@ def _effective_calls(steps: Sequence[Step]) -> list[str]:
 
 
 def _subjects(run: Run) -> list[str]:
-    checks = [check.evidence.model_dump_json().replace(run.workspace, "") for check in run.checks]
+    checks = [check.evidence.model_dump_json().replace(run.workspace, "") for check in run.checks if not check.is_guard]
     texts = (f"{run.source}\n{text}" for text in (run.goal, *checks))
     return [hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12] for text in texts]

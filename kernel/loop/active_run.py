@@ -1,23 +1,32 @@
 """The `ActiveRun`: what the loop knows of a run while it is carried out. Tools get only its `workspace`."""
 
 import time
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from leadline.bridges.base.private_paths import PrivatePaths, real
 from leadline.bridges.base.text import one_line
 from leadline.bridges.models.base import Model
 from leadline.kernel.state import run_hypothesis
+from leadline.kernel.state.checks import RunCheck
 from leadline.kernel.state.extensions import Watcher, skip_on_error
 from leadline.kernel.state.kernel import Kernel
-from leadline.kernel.state.records import Exit, Grant, Run, RunEnded, Step
+from leadline.kernel.state.records import Exit, Run, RunEnded, Step
 from leadline.kernel.state.store import Store
 from leadline.kernel.tools.base import Tool
 from leadline.kernel.tools.registry import available_tools
+from leadline.kernel.workspace import instructions
+from leadline.kernel.workspace.changes import RunChanges
 from leadline.kernel.workspace.fingerprint import Fingerprints
 from leadline.kernel.workspace.run_workspace import OUTPUT_FOLDER, RunWorkspace
 
 if TYPE_CHECKING:
     from leadline.auditor.claims.effects.table import Effects
 
+Asked = TypeVar("Asked")
+Answer = TypeVar("Answer")
 _STOP_POLL_SECONDS = 0.2
 _MOST_OUTPUT_CHARACTERS = 12_000
 
@@ -29,9 +38,15 @@ class ActiveRun:
         self.settings, self.switches, self.masker = kernel.settings, kernel.switches, kernel.masker
         self.advisers = kernel.extensions.advisers if kernel.switches.advice else ()
         self.mode, self.context_tokens = model.mode, model.context_tokens
+        self.home, private, folder = kernel.auditor.home, kernel.auditor.environment.private, kernel.folder_of(run)
+        theirs = instructions.skill_files(instructions.skill_folders(Path(run.source)))
+        own = list(kernel.extensions.skill_files(run.agent))
+        self.skill_files = [*theirs, *own]
+        # A link in a project must not open a folder that holds anything private.
+        shown = (*(file for file in theirs if _is_open(real(file.parent), private, Path(run.source))), *own)
         self.workspace = RunWorkspace(
             run=run,
-            folder=kernel.runs_folder / str(run.id),
+            folder=folder,
             environment=kernel.auditor.environment,
             masker=kernel.masker,
             notes=kernel.extensions.notes,
@@ -39,15 +54,27 @@ class ActiveRun:
             for_small_model=model.mode == "small",
             max_output=self._max_output,
             is_interrupted=self.is_interrupted,
-            ask_operator=self._ask_operator if watcher.ask else None,
+            ask_operator=watcher.ask and partial(self._wait_for, watcher.ask),
+            ask_question=watcher.answer and partial(self._wait_for, watcher.answer),
+            on_output=partial(_tell, watcher.on_output),
+            on_status=partial(_tell, watcher.on_status),
+            changes=RunChanges(run, folder, private),
+            skill_folders=tuple(real(file.parent) for file in shown),
         )
         self.workspace.output_folder.mkdir(parents=True, exist_ok=True)
-        self.fingerprints = Fingerprints(run.root, kernel.auditor.environment.private)
+        self.fingerprints = Fingerprints(run.root, private)
         self.steps = self.stored_steps(run.id)
         self._clocked_at, self._polled_at, self._stop_wanted = kernel.clock(), 0.0, False
 
     def tools(self) -> dict[str, Tool]:
         return available_tools(self.workspace, self._kernel.extensions.tool_sources)
+
+    def learned_checks(self) -> list[RunCheck]:
+        found: list[RunCheck] = []
+        for source in self._kernel.extensions.check_sources if self.switches.advice else ():
+            with skip_on_error("A source of checks"):
+                found += source.checks(self.run.model_copy(deep=True))
+        return found
 
     def effects(self) -> "Effects":
         return self._kernel.auditor.effects
@@ -82,6 +109,9 @@ class ActiveRun:
     def save_checks(self) -> None:
         """Copies the checks and their outcomes to the run's hypothesis, and stores the run."""
         with self._ledger.write() as tx:
+            # A question gets its hypothesis only if it turns into work.
+            if not self.run.hypothesis and (self.run.changed or any(not c.is_guard for c in self.run.checks)):
+                run_hypothesis.open_hypothesis(tx, self.run)
             run_hypothesis.mirror_checks(tx, self._kernel.auditor, self.run)
         self.save()
 
@@ -136,13 +166,22 @@ class ActiveRun:
         self.run.spent.seconds += max(0.0, (now - self._clocked_at).total_seconds())
         self._clocked_at = now
 
-    def _ask_operator(self, grant: Grant) -> bool:
+    def _wait_for(self, ask: Callable[[Asked], Answer], asked: Asked) -> Answer:
         """Asks through the watcher. The wait does not count against the time budget."""
-        assert self.watcher.ask
         self._count_time()
         try:
-            allowed = self.watcher.ask(grant)
+            answer = ask(asked)
         finally:
             self._clocked_at = self._kernel.clock()
         self.check_limits()
-        return allowed
+        return answer
+
+
+def _tell(listener: Callable[[str], None], text: str) -> None:
+    with skip_on_error("A watcher"):
+        listener(text)
+
+
+def _is_open(folder: Path, private: PrivatePaths, workspace: Path) -> bool:
+    holds_private = any(path.is_relative_to(folder) for path in (*private.sealed, *private.gateway))
+    return not (holds_private or private.hides(folder, workspace))

@@ -23,6 +23,12 @@ _MOST_TRIES = 20
 class MalformedError(Exception):
     """The reply is neither a call nor an answer. The message is shown to the model."""
 
+    fault = "The model's reply was neither a tool call nor an answer."
+
+
+class CutOffError(MalformedError):
+    fault = "The model's reply was cut off at its limit on tokens."
+
 
 def instructions(specs: Sequence[ToolSpec], *, brief: bool) -> str:
     lines = ["Answer with one JSON object and nothing else. It is one of:"]
@@ -67,6 +73,9 @@ def _as_action(call: ModelCall) -> Json:
 
 def read(reply: ModelReply, tools: Collection[str], *, expected: bool) -> ModelReply:
     """Turns a call that was written as text into a real one. Unless one is `expected`, no words may come before it."""
+    if reply.is_cut_off:
+        advice = "Say it more briefly, or write a long file in several smaller calls."
+        raise CutOffError(f"Your reply was cut off at the limit on tokens, so none of it was used. {advice}")
     text = _THINKING.sub("", reply.text).strip()
     if reply.calls:
         return replace(reply, text=text)

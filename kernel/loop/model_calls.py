@@ -17,10 +17,11 @@ _SMALL_REPLY_TOKENS = 400
 _SUMMARY_SHARE = 5
 _CUT_EVERY = 4
 _LONGEST_OLD_ARGUMENT = 400
+_OVERFLOW = "The conversation outgrew the model's context, so its older steps were cut to a line each."
 
 
 def ask(active: ActiveRun, request: ModelRequest) -> ModelReply:
-    reply = active.model.ask(replace(request, is_cancelled=active.is_interrupted))
+    reply = active.model.ask(replace(request, is_cancelled=active.is_interrupted, on_retry=active.watcher.on_retry))
     texts = [request.system, repr(request.tools), repr(request.messages), reply.text, repr(reply.calls)]
     active.run.spent.tokens += reply.tokens or sum(map(tokens_in, texts))
     active.run.spent.cost += reply.cost or 0
@@ -38,6 +39,8 @@ def next_move(active: ActiveRun, tools: dict[str, Tool]) -> ModelReply:
                 active.mode = "json"
             elif error.kind == "too_long" and active.context_tokens > _SMALLEST_CONTEXT:
                 active.context_tokens //= 2
+                active.run.remark(_OVERFLOW)
+                active.workspace.on_status(_OVERFLOW)
             else:
                 raise
 
@@ -76,10 +79,10 @@ def conversation(run: Run, steps: Sequence[Step], budget: int) -> list[ModelMess
 def _messages(exchange: Sequence[Step]) -> list[ModelMessage]:
     first = exchange[0]
     if first.kind != "tool":
-        return [ModelMessage("assistant" if first.kind == "reply" else "user", first.result)]
+        return [ModelMessage("assistant" if first.kind == "reply" else "user", first.result, (), first.reasoning)]
     calls = tuple(ModelCall(step.call_id, step.tool, step.arguments) for step in exchange)
     results = [ModelMessage("tool", step.result, (call,)) for step, call in zip(exchange, calls, strict=True)]
-    return [ModelMessage("assistant", first.said, calls), *results]
+    return [ModelMessage("assistant", first.said, calls, first.reasoning), *results]
 
 
 def _shorten(step: Step, characters: int) -> Step:
@@ -94,7 +97,7 @@ def _summary(run: Run, steps: Sequence[Step], room: int) -> str:
     # The plan, the model's checks and the operator's words are never dropped.
     kept = [f"Plan: {'; '.join(run.plan)}"] if run.plan else []
     kept += [f"Checks:\n{prompt.list_checks(run)}"] if any(check.by == "model" for check in run.checks) else []
-    kept += [step.result for step in steps if step.kind == "notice" and not step.failed]
+    kept += [step.result for step in steps if (step.kind == "notice" or step.tool == "ask_user") and not step.failed]
     lines: list[str] = []
     for step in reversed([step for step in steps if step.kind != "notice"]):
         arguments = one_line(json.dumps(step.arguments, ensure_ascii=False), 100)

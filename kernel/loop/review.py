@@ -1,18 +1,13 @@
-"""Reviews a run's reply with the auditor's checks and the claim gate, on the real workspace."""
+"""Sets a run's checks before its work, and reviews its reply with them and the claim gate, on the real workspace."""
 
-from functools import partial
-
-from leadline.auditor.checks.registry import is_command
-from leadline.auditor.records.evidence import Verdict
-from leadline.bridges.base.deadline import unless_cancelled
-from leadline.bridges.base.document import Json
+from leadline.auditor.records.evidence import Reason
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.models.base import ModelMessage, ModelRequest
-from leadline.kernel.acceptance import criteria, weakened_checks
-from leadline.kernel.loop import model_calls
+from leadline.kernel.acceptance import criteria, goals, guards, trials, verdict, weakened_checks
+from leadline.kernel.loop import claim_review, model_calls
 from leadline.kernel.loop.active_run import ActiveRun
-from leadline.kernel.state.records import Exit, Run, RunCheck, RunClaim, RunEnded
-from leadline.kernel.tools import mcp
+from leadline.kernel.state.checks import RunCheck
+from leadline.kernel.state.records import Exit, RunEnded
 
 _OPINION = (
     "You review an agent's work. Its checks have passed. Answer PASS, unless part of the goal is plainly not done: "
@@ -21,84 +16,73 @@ _OPINION = (
 _STEPS_FOR_OPINION = 12
 
 
+def before_acting(active: ActiveRun, *, only_runs_tests: bool) -> None:
+    """Notes how things stand. Running the tests is no work yet, so the model may still plan after it."""
+    run, workspace = active.run, active.workspace
+    if not run.changes_unknown:
+        workspace.changes.before_call(others_may_write=not workspace.processes)
+    if not run.checks_fixed and not only_runs_tests:
+        _fix_checks(active)
+    run.acted_since_checks = True
+
+
+def _fix_checks(active: ActiveRun) -> None:
+    guards.add_suites(active.workspace, active.settings)
+    guards.add_learned(active.workspace, active.learned_checks())
+    weakened_checks.take_snapshot(active.workspace)
+    active.run.checks_fixed = True
+    active.save_checks()
+
+
 def objections(active: ActiveRun) -> list[str]:
     """Runs the checks and judges the reply, and returns every objection. With none, `conclusion` gives the exit."""
+    run = active.run
+    if active.workspace.processes:
+        active.workspace.changes.after_call()
+    if _only_answers(active):
+        run.checks = []
+    elif run.checks_fixed or run.changed:
+        run.checks_fixed = True
+        guards.add_learned(active.workspace, active.learned_checks(), late=True)
+    if run.changed and not any(check.by == "project" for check in run.checks):
+        guards.add_suites(active.workspace, active.settings, late=True)
+    _run_checks(active)
+    found = [line for check in run.checks if (line := verdict.objection(check, run, active.fingerprints.take))]
+    found += claim_review.objections(active)
+    if not found:
+        trials.try_without_change(active.workspace)
+    active.save_checks()
+    return found or (_second_opinion(active) if active.settings.second_opinion else [])
+
+
+def _run_checks(active: ActiveRun) -> None:
     run, workspace = active.run, active.workspace
-    criteria.freeze_checks(workspace)
-    for check, outcome in zip(run.checks, criteria.run_checks(workspace, run.checks), strict=True):
-        weakened = [] if outcome.is_contradicted else weakened_checks.since_start(workspace, check)
+    due = [check for check in run.checks if not _was_too_slow(check)]
+    for check, outcome in zip(due, criteria.run_checks(workspace, due), strict=True):
+        weakened = (
+            [] if outcome.is_contradicted and not check.is_guard else weakened_checks.since_start(workspace, check)
+        )
         check.outcome = outcome.model_copy(update={"weakened": outcome.weakened + weakened})
     run.acted_since_checks = False
-    active.save_checks()
-    found = [line for check in run.checks if (line := _check_objection(check, run))] + _claim_objections(active)
-    if not found and active.settings.second_opinion:
-        found = _second_opinion(active)
-    return found
+    failing = (check for check in due if check.outcome and criteria.failing_in(check.outcome))
+    trials.find_baselines(workspace, [check for check in failing if check.is_guard and check.untried])
 
 
-def conclusion(checks: list[RunCheck]) -> RunEnded:
-    if not any(check.counts for check in checks):
-        why = "its checks passed before any work was done" if checks else "it has no check"
-        return RunEnded(Exit.UNCHECKED, f"Nothing could show that the goal was met: {why}.")
-    if unseen := next((check for check in checks if not check.holds), None):
-        assert unseen.outcome
-        return RunEnded(Exit.UNCHECKED, f"A check could not tell: {unseen.outcome.detail}.")
-    return RunEnded(Exit.VERIFIED, "Every check verified, and no claim was contradicted.")
+def _was_too_slow(check: RunCheck) -> bool:
+    """Returns whether a suite ran out of time before the work. Waiting as long again would show nothing."""
+    return check.is_guard and check.untried and bool(check.outcome and check.outcome.reason is Reason.TIMED_OUT)
 
 
-def _check_objection(check: RunCheck, run: Run) -> str | None:
-    assert check.outcome
-    name = criteria.describe_check(check, run)
-    if check.outcome.weakened:
-        return f"The check {name} was weakened; undo this: {'; '.join(check.outcome.weakened[:3])}."
-    if check.outcome.verdict is Verdict.CONTRADICTED:
-        return f"The check {name} fails: {check.outcome.detail.replace(f'{run.workspace}/', '')}."
-    return None
+def _only_answers(active: ActiveRun) -> bool:
+    run = active.run
+    has_acted = run.changed or run.changes_unknown or any(grant.kind != "read" for grant in run.grants)
+    return not has_acted and goals.is_question(run)
 
 
-def _claim_objections(active: ActiveRun) -> list[str]:
-    from leadline.auditor.claims.judge_reply import judge_reply
-    from leadline.auditor.claims.readers.registry import READERS_OF_WORDS
-    from leadline.auditor.claims.turn import Turn
-
-    run, (calls, turn_from) = active.run, _session_calls(active)
-    turn = Turn.model_validate(
-        {"finalMessage": run.reply, "prompt": run.goal, "toolCalls": calls, "turnFrom": turn_from}
-    )
-    # The checks decide whether a run is done, so a bare "Done" is no claim here.
-    judge = partial(judge_reply, effects=active.effects(), readers=READERS_OF_WORDS, world_seconds=None)
-    gate = unless_cancelled(lambda: judge(turn, active.workspace.environment, run.origin), active.is_interrupted)
-    run.claims = [RunClaim.model_validate(claim.to_json()) for claim in gate.claims]
-    return [
-        f'Your reply says "{safe_line(claim.text, 200)}", which is contradicted: {claim.detail}.'
-        + ("" if claim.sure else " If those words are a draft or somebody else's, put them in a block quote.")
-        for claim in gate.claims
-        if claim.verdict is Verdict.CONTRADICTED
-    ]
-
-
-def _session_calls(active: ActiveRun) -> tuple[list[Json], int]:
-    """Returns the session's calls for the claim gate, and where this run's begin. Passed checks are added last."""
-    read_only = mcp.read_only_names(active.workspace)
-    runs = [run.id for run in active.session_runs() if run.id <= active.run.id]
-    steps = [(run, step) for run in runs for step in active.stored_steps(run)]
-    steps = [(run, step) for run, step in steps if step.kind == "tool" and step.state == "finished"]
-    calls: list[Json] = [
-        {
-            "name": "exec" if step.tool == "shell" else step.tool,
-            "params": step.arguments,
-            "exitCode": step.exit_code,
-            "output": active.whole_output(run, step),
-            "error": step.result if step.failed and step.exit_code is None else None,
-            "at": step.at,
-            "readOnly": step.tool in read_only,
-        }
-        for run, step in steps
-    ]
-    passed = (check for check in active.run.checks if check.holds and is_command(check.evidence.kind))
-    ran = [(check.evidence.value, check.outcome.observed) for check in passed if check.outcome]
-    calls += [{"name": "exec", "command": command, "exitCode": 0, "output": output} for command, output in ran]
-    return calls, sum(run != active.run.id for run, _ in steps)
+def conclusion(active: ActiveRun) -> RunEnded:
+    if _only_answers(active) and not claim_review.says_done(active.run):
+        return RunEnded(Exit.ANSWERED, "It was a question, and nothing was changed.")
+    return verdict.conclusion(active.run, acted=any(step.tool not in ("", "plan") for step in active.steps))
 
 
 def _second_opinion(active: ActiveRun) -> list[str]:

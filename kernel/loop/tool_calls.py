@@ -10,12 +10,12 @@ from leadline.bridges.base.deadline import CancelledError
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import MAX_JSON_DEPTH, nesting, parse_json
 from leadline.bridges.base.key_matching import explain, suggestion
-from leadline.bridges.base.text import one_line, safe_line
+from leadline.bridges.base.text import one_line
 from leadline.bridges.models.base import ModelCall, ModelReply
-from leadline.kernel.acceptance import criteria
-from leadline.kernel.loop import prompt, retries
+from leadline.kernel.loop import house_rules, prompt, retries, review
 from leadline.kernel.loop.active_run import ActiveRun
 from leadline.kernel.state.records import Exit, RunEnded, Step
+from leadline.kernel.tools import shell
 from leadline.kernel.tools.base import Tool, ToolResult
 from leadline.kernel.workspace.grants import Refusal
 
@@ -35,9 +35,9 @@ def queue(active: ActiveRun, reply: ModelReply) -> None:
         call_id = call.id if call.id and call.id not in used else f"step{number:05}"
         used.add(call_id)
         step = active.new_step("tool", state="queued", batch=first, call_id=call_id)
-        step.said = said if number == first else ""
+        step.said, step.reasoning = (said, reply.reasoning) if number == first else ("", "")
         step.tool, step.arguments = re.sub(r"[^\w-]", "_", call.tool, flags=re.A)[:64] or "_", _arguments(call, active)
-        step.action = action or headline(step)
+        step.action = action or step.headline
         steps.append(step)
     active.save(*steps)
 
@@ -49,11 +49,6 @@ def _arguments(call: ModelCall, active: ActiveRun) -> dict[str, object]:
             sent = parse_json(sent, "The arguments") if isinstance(sent, str) else sent
     readable = isinstance(sent, dict) and nesting(sent) <= MAX_JSON_DEPTH
     return dict(active.masker.mask_arguments(sent)) if readable else {_UNREADABLE: "not a JSON object"}
-
-
-def headline(step: Step) -> str:
-    subject = next((step.arguments[key] for key in ("command", "path", "url", "text") if key in step.arguments), "")
-    return f"{step.tool} {safe_line(str(subject), 120)}".strip()
 
 
 def fail_interrupted(active: ActiveRun) -> None:
@@ -80,13 +75,26 @@ def perform(active: ActiveRun, step: Step, tools: dict[str, Tool]) -> None:
             remark = retries.note_result(active, step, group, result)
         if result.failed:
             ending = one_line(active.masker.mask(result.text)[-300:], 300)
-            active.run.last_failure = active.masker.mask(f"{headline(step)}: {ending}")
+            active.run.last_failure = active.masker.mask(f"{step.headline}: {ending}")
             remark = "\n".join(filter(None, (remark, prompt.take_advice(active))))
     text = active.fit_output(active.masker.mask(result.text), step) or "[No output.]"
-    step.result = f"{text}\n{remark}" if remark else text
+    rules = "" if result.failed else active.masker.mask(house_rules.for_call(active, step))
+    step.result = "\n".join(filter(None, (text, remark, rules)))
     step.state, step.failed, step.exit_code = "finished", result.failed, result.exit_code
     active.run.spent.steps += 1
     active.save(step)
+
+
+def _run(active: ActiveRun, step: Step, tool: Tool) -> ToolResult:
+    if acts := tool.acts(step.arguments):
+        review.before_acting(active, only_runs_tests=step.tool == "shell" and shell.only_runs_tests(step.arguments))
+    step.state = "started"
+    active.save(step)
+    try:
+        return tool.run(step.arguments, active.workspace)
+    finally:
+        if acts:
+            active.workspace.changes.after_call()
 
 
 def _attempt(active: ActiveRun, step: Step, tool: Tool | None, tools: dict[str, Tool]) -> ToolResult:
@@ -95,12 +103,7 @@ def _attempt(active: ActiveRun, step: Step, tool: Tool | None, tools: dict[str, 
             raise Refusal(f"There is no tool {step.tool}; {suggestion(step.tool, tools).replace('keys', 'tools')}")
         if _UNREADABLE in step.arguments:
             raise Refusal("The arguments were not a valid JSON object. Send the call again.")
-        if tool.acts(step.arguments):
-            criteria.freeze_checks(active.workspace)
-            active.run.acted_since_checks = True
-        step.state = "started"
-        active.save(step)
-        return tool.run(step.arguments, active.workspace)
+        return _run(active, step, tool)
     except (RunEnded, CancelledError) as ending:
         # A call that was stopped while it waited for a grant or a check has done nothing, so it is queued again.
         gave_up = isinstance(ending, RunEnded) and ending.exit is Exit.GAVE_UP

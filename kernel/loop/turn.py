@@ -8,7 +8,7 @@ from typing import NoReturn
 from leadline.bridges.base.deadline import CancelledError
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.models.base import ModelError, ModelMessage, ModelReply, ModelRequest
-from leadline.kernel.acceptance import criteria
+from leadline.kernel.acceptance import criteria, goals
 from leadline.kernel.loop import model_calls, prompt, retries, review, tool_calls
 from leadline.kernel.loop.active_run import ActiveRun
 from leadline.kernel.loop.json_actions import MalformedError
@@ -30,7 +30,7 @@ def take_turn(active: ActiveRun, guidance: str) -> RunEnded:
 
 
 def _turn(active: ActiveRun, guidance: str) -> NoReturn:
-    if criteria.is_small_talk(active.run):
+    if goals.is_small_talk(active.run):
         _answer_small_talk(active)
     if not active.steps:
         criteria.take_baseline(active.workspace, active.run.checks)
@@ -52,10 +52,10 @@ def _turn(active: ActiveRun, guidance: str) -> NoReturn:
         try:
             _record_reply(active, model_calls.next_move(active, tools))
         except MalformedError as error:
-            active.run.last_failure = "The model's reply was neither a tool call nor an answer."
+            active.run.last_failure = error.fault
             active.run.retries.dead_ends += 1
             active.run.spent.steps += 1
-            active.save(active.new_step("notice", action="Ask again", result=str(error), failed=True))
+            active.save(active.new_step("notice", action=f"{error.fault} Asking again", result=str(error), failed=True))
 
 
 def _record_reply(active: ActiveRun, reply: ModelReply) -> None:
@@ -64,7 +64,7 @@ def _record_reply(active: ActiveRun, reply: ModelReply) -> None:
         return
     active.run.reply = active.masker.mask(reply.text, given=True) or "Finished."
     active.run.spent.steps += 1
-    active.save(active.new_step("reply", action="Report", result=active.run.reply))
+    active.save(active.new_step("reply", action="Report", result=active.run.reply, reasoning=reply.reasoning))
 
 
 def _repeats_last_call(active: ActiveRun, reply: ModelReply) -> bool:
@@ -78,7 +78,7 @@ def _review(active: ActiveRun) -> None:
     run.objections = review.objections(active)
     retries.note_review(active)
     if not run.objections:
-        ended = review.conclusion(run.checks)
+        ended = review.conclusion(active)
         active.save(active.new_step("review", action="Review", result=ended.reason))
         raise ended
     run.last_failure = " ".join(run.objections)
@@ -92,6 +92,7 @@ def _review(active: ActiveRun) -> None:
 
 
 def _answer_small_talk(active: ActiveRun) -> NoReturn:
-    reply = model_calls.ask(active, ModelRequest(prompt.SMALL_TALK, [ModelMessage("user", active.run.goal)]))
+    request = ModelRequest(prompt.SMALL_TALK, [ModelMessage("user", active.run.goal)], on_text=active.watcher.on_text)
+    reply = model_calls.ask(active, request)
     active.run.reply = active.masker.mask(reply.text, given=True)
     raise RunEnded(Exit.SMALL_TALK, "It was small talk, so nothing was done or checked.")

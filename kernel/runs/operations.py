@@ -13,11 +13,12 @@ from leadline.bridges.base.private_paths import real
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.command import GitError
 from leadline.bridges.git.worktree import Worktree
-from leadline.kernel.acceptance import criteria
+from leadline.kernel.acceptance import criteria, goals
 from leadline.kernel.runs.driver import StartedRun, end, end_if_crashed, lock_run
 from leadline.kernel.state import run_hypothesis
+from leadline.kernel.state.checks import RunCheck
 from leadline.kernel.state.kernel import Kernel
-from leadline.kernel.state.records import Exit, RetryState, Run, RunChat, RunCheck, RunEnded, Step
+from leadline.kernel.state.records import Exit, RetryState, Run, RunChat, RunEnded, Step
 from leadline.kernel.state.settings import Budget
 from leadline.kernel.state.store import RunFilter, Store
 
@@ -36,6 +37,7 @@ def start(
     session: int | None = None,
     chat: RunChat | None = None,
     unattended: bool = False,
+    suite: str | None = None,
 ) -> StartedRun:
     """Records a new run, ready to be carried out. With `session`, its prompt tells of that conversation's runs."""
     source = _validate(kernel, goal, workspace, checks)
@@ -49,6 +51,7 @@ def start(
         chat=chat,
         unattended=unattended or chat is not None,
         model=model.name,
+        suite=suite,
         created_at=now,
         updated_at=now,
         budget=budget or kernel.settings.budget,
@@ -59,12 +62,13 @@ def start(
         with kernel.auditor.ledger.write() as tx:
             Store(tx).save(run)
             lock.enter_context(lock_run(kernel, run.id))
-        shutil.rmtree(kernel.runs_folder / str(run.id), ignore_errors=True)  # Left by a ledger that was replaced.
-        is_task = not criteria.is_small_talk(run)
+        shutil.rmtree(kernel.folder_of(run), ignore_errors=True)  # Left by a ledger that was replaced.
+        is_task = not goals.is_small_talk(run)
+        is_work = is_task and not goals.is_question(run)
         if worktree and is_task:
             _move_to_worktree(kernel, run)
         with kernel.auditor.ledger.write() as tx:
-            if is_task:
+            if is_work:
                 run_hypothesis.open_hypothesis(tx, run)
             Store(tx).save(run)
         return StartedRun(kernel, run, model, lock.pop_all())
@@ -93,14 +97,7 @@ def _move_to_worktree(kernel: Kernel, run: Run) -> None:
         raise LeadlineError(f"Cannot make a worktree of {run.source}: {error}.") from None
     run.workspace = str(run.worktree.folder)
     for check in run.checks:
-        check.evidence = _relocate(check.evidence, run.source, run.workspace)
-
-
-def _relocate(evidence: Evidence, old: str, new: str) -> Evidence:
-    """Returns the same check, of the same files in another folder."""
-    places = {"cwd": evidence.cwd, "repo": evidence.repo, "value": evidence.value if evidence.kind == "file" else None}
-    inside = {key: path for key, path in places.items() if path and Path(path).is_relative_to(old)}
-    return evidence.model_copy(update={key: new + path.removeprefix(old) for key, path in inside.items()})
+        check.evidence = criteria.relocate(check.evidence, run.source, run.workspace)
 
 
 def resume(
@@ -108,8 +105,10 @@ def resume(
 ) -> StartedRun:
     """Continues a run after a stop, a spent budget, a crash, a failure or the operator's answer."""
     if not (run := get(kernel, run_id)).can_continue:
-        raise LeadlineError(f"Run {run.id} is {run.status}, so there is nothing to continue.")
-    if not Path(run.workspace).is_dir() or (run.checks_fixed and not (kernel.runs_folder / str(run.id)).is_dir()):
+        raise LeadlineError(
+            f"Run {run.id} is {'undone' if run.undone else run.status}, so there is nothing to continue."
+        )
+    if not Path(run.workspace).is_dir() or (run.checks_fixed and not kernel.folder_of(run).is_dir()):
         raise LeadlineError(f"The files of run {run.id} are gone, so it cannot go on. Retry it instead.")
     model = kernel.model_for(run.agent)
     with contextlib.ExitStack() as lock:
@@ -123,6 +122,9 @@ def resume(
                 raise LeadlineError(f"Run {run.id} is waiting for an answer: approve or reject {run.incident} first.")
             if run.wanted:
                 (run.grants if approved else run.denied).append(run.wanted)
+            guidance = safe_line(kernel.masker.mask(f"{words} {guidance}", given=True), MAX_GOAL)
+            if run.exit is Exit.NEEDS_ANSWER:
+                run.answer, guidance = guidance, ""
             run_hypothesis.withdraw_request(tx, run, "the run was continued")
             run_hypothesis.reopen(tx, run)
             is_fresh_start = run.exit in (Exit.STUCK, Exit.REVIEW_FAILED, Exit.GAVE_UP) or approved or guidance
@@ -133,7 +135,7 @@ def resume(
             store.save(run)
             store.set_stop(run.id, False)
             store.set_unreported(run.id, False)
-        return StartedRun(kernel, run, model, lock.pop_all(), guidance=safe_line(f"{words} {guidance}", MAX_GOAL))
+        return StartedRun(kernel, run, model, lock.pop_all(), guidance=guidance)
 
 
 def retry(kernel: Kernel, run_id: int, *, chat: RunChat | None = None, unattended: bool = False) -> StartedRun:
@@ -147,10 +149,13 @@ def retry(kernel: Kernel, run_id: int, *, chat: RunChat | None = None, unattende
         old.goal,
         Path(old.source),
         agent=old.agent,
-        checks=[_relocate(check.evidence, old.workspace, old.source) for check in old.checks if check.by == "caller"],
+        checks=[
+            criteria.relocate(check.evidence, old.workspace, old.source) for check in old.checks if check.by == "caller"
+        ],
         worktree=old.worktree is not None,
         budget=old.budget,
         session=old.session,
+        suite=old.suite,
         chat=chat,
         unattended=unattended,
     )

@@ -42,7 +42,8 @@ def tidy(kernel: Kernel) -> None:
             continue
         age = kernel.clock() - run.updated_at
         if run.status not in ("running", "waiting") and age > timedelta(days=kernel.settings.keep_days):
-            if run.worktree and not run.uncommitted:
-                run.worktree.remove()
+            # What no branch of the user's holds is the only copy of the result.
+            if run.worktree and not run.uncommitted and not (run.worktree.has_own_repository and run.commit):
+                run.worktree.remove(but_for=run.ignored)
             shutil.rmtree(folder, ignore_errors=True)
             folder.with_suffix(".lock").unlink(missing_ok=True)

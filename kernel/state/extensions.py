@@ -4,8 +4,10 @@ import contextlib
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+from leadline.kernel.state.checks import RunCheck
 from leadline.kernel.state.records import Grant, Run, Step
 from leadline.kernel.state.settings import Recipe
 
@@ -35,6 +37,11 @@ class ToolSource(Protocol[ToolT]):
     def recipes(self, run: Run) -> Mapping[str, Recipe]: ...
 
 
+class CheckSource(Protocol):
+    def checks(self, run: Run) -> Sequence[RunCheck]:
+        """Returns checks to join the review. Called before the work, and at each review (see `run.changed`)."""
+
+
 class NoteKeeper(Protocol):
     def add(self, agent: str, text: str, source: str, run_id: int | None = None) -> None:
         """Keeps a note. `run_id` is the run whose model wrote it, or None for a note from the operator."""
@@ -49,6 +56,9 @@ class Extensions:
     advisers: Sequence[Adviser] = ()
     observers: Sequence[Observer] = ()
     tool_sources: Sequence[ToolSource[Any]] = ()
+    check_sources: Sequence[CheckSource] = ()
+    skill_files: Callable[[str], Sequence[Path]] = lambda agent: ()
+    """Returns the SKILL.md files that the operator wrote for an agent."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +79,14 @@ class Watcher:
     """Called when a tool call starts, and when any step finishes."""
     on_text: Callable[[str], None] = lambda piece: None
     """Called with the model's words as they stream, before any review."""
+    on_output: Callable[[str], None] = lambda piece: None
+    """Called with what a command prints, as it does. Secrets are not masked, since one may span two pieces."""
+    on_status: Callable[[str], None] = lambda text: None
+    """Called when something slow begins that is no step, such as a run of the checks."""
+    on_retry: Callable[[str, float], None] = lambda reason, seconds: None
+    """Called when the model is to be asked again after a pause. The words that had streamed are void."""
+    answer: Callable[[str], str] | None = None
+    """Puts the model's question to an operator who is present. Without it, the run waits."""
     ask: Callable[[Grant], bool] | None = None
     """Asks an operator who is present. If it is set, the run opens no incident."""
 

@@ -11,6 +11,7 @@ from leadline.bridges.base.clock import Clock
 from leadline.bridges.models.base import Model
 from leadline.kernel.state.extensions import Extensions, Switches
 from leadline.kernel.state.masks import Masker
+from leadline.kernel.state.records import Run
 from leadline.kernel.state.settings import KernelSettings
 
 
@@ -36,6 +37,9 @@ class Kernel:
     @property
     def runs_folder(self) -> Path:
         return self.auditor.home / "runs"
+
+    def folder_of(self, run: Run) -> Path:
+        return self.runs_folder / str(run.id)
 
     @property
     def worktrees_folder(self) -> Path:

@@ -6,11 +6,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Verdict
+from leadline.auditor.records.evidence import Origin
 from leadline.bridges.base.document import Document, Json, Moment
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.git.worktree import Worktree
+from leadline.kernel.state.checks import RunCheck, RunClaim
 from leadline.kernel.state.settings import Budget
+
+_MOST_REMARKS = 10
 
 
 class Exit(StrEnum):
@@ -19,11 +22,13 @@ class Exit(StrEnum):
     VERIFIED = "verified"
     UNCHECKED = "unchecked"
     SMALL_TALK = "small_talk"
+    ANSWERED = "answered"
     REVIEW_FAILED = "review_failed"
     GAVE_UP = "gave_up"
     MODEL_ERROR = "model_error"
     STUCK = "frustrated"
     NEEDS_GRANT = "needs_grant"
+    NEEDS_ANSWER = "needs_answer"
     STEP_BUDGET = "step_budget"
     TOKEN_BUDGET = "token_budget"
     COST_BUDGET = "cost_budget"
@@ -37,9 +42,9 @@ _STATUSES: dict[Exit | None, RunState] = {
     None: "running",
     Exit.VERIFIED: "done",
     Exit.UNCHECKED: "unverified",
-    Exit.SMALL_TALK: "answered",
+    **dict.fromkeys((Exit.SMALL_TALK, Exit.ANSWERED), "answered"),
     **dict.fromkeys((Exit.REVIEW_FAILED, Exit.GAVE_UP, Exit.MODEL_ERROR), "failed"),
-    **dict.fromkeys((Exit.STUCK, Exit.NEEDS_GRANT), "waiting"),
+    **dict.fromkeys((Exit.STUCK, Exit.NEEDS_GRANT, Exit.NEEDS_ANSWER), "waiting"),
 }
 
 
@@ -49,32 +54,6 @@ class RunEnded(Exception):
     def __init__(self, exit: Exit, reason: str) -> None:
         super().__init__(reason)
         self.exit, self.reason = exit, reason
-
-
-class RunCheck(Document):
-    evidence: Evidence
-    by: Literal["caller", "model"]
-    passed_before: bool = False
-    outcome: Outcome | None = None
-    """The outcome when it was last checked."""
-
-    @property
-    def holds(self) -> bool:
-        return bool(self.outcome and self.outcome.verdict is Verdict.VERIFIED and not self.outcome.weakened)
-
-    @property
-    def counts(self) -> bool:
-        """Returns whether passing shows anything. A model's check that passed before any work can only fail a run."""
-        return self.by == "caller" or not self.passed_before
-
-
-class RunClaim(Document):
-    """The fields of a `JudgedClaim` that a run stores and shows."""
-
-    kind: str
-    text: str
-    verdict: Verdict
-    detail: str
 
 
 class Grant(Document):
@@ -148,6 +127,37 @@ class Step(Document):
     refused: bool = False
     """The call was never carried out."""
     exit_code: int | None = None
+    reasoning: str = ""
+    """See `ModelReply.reasoning`. The model made it from masked text, and it must go back unchanged."""
+
+    @property
+    def headline(self) -> str:
+        keys = ("command", "path", "url", "text", "question")
+        subject = next((self.arguments[key] for key in keys if key in self.arguments), "")
+        return f"{self.tool} {safe_line(str(subject), 120)}".strip()
+
+    def to_json(self, *, compact: bool = False) -> Json:
+        return {key: value for key, value in super().to_json(compact=compact).items() if key != "reasoning"}
+
+
+class ChangedFile(Document):
+    path: str
+    """From the run's root."""
+    how: str
+    """`added`, `changed`, `deleted`, or `large` for what has grown too large to record."""
+    lines: tuple[int, int] | None = None
+    """The lines added and removed, if it is text."""
+
+
+class RunFiles(Document):
+    """The snapshots of the workspace between which the run's changes lie."""
+
+    before: str
+    after: str
+    left_out: list[str]
+    """What was too large to record at the start."""
+    grown: list[str] = Field(default_factory=list)
+    """What has become so."""
 
 
 class Run(Document):
@@ -163,6 +173,14 @@ class Run(Document):
     commit: str | None = None
     uncommitted: bool = False
     """The worktree holds the only copy of some changes."""
+    files: RunFiles | None = None
+    changed: list[ChangedFile] = Field(default_factory=list)
+    """The first of the changed files that git does not ignore."""
+    changed_count: int = 0
+    ignored: list[str] = Field(default_factory=list)
+    """The files and folders that it wrote and git ignores. No branch holds these."""
+    changes_unknown: bool = False
+    undone: bool = False
     chat: RunChat | None = None
     unattended: bool = False
     """Nobody is at a terminal, so the service continues the run once the operator has answered."""
@@ -173,6 +191,11 @@ class Run(Document):
 
     checks: list[RunCheck] = Field(default_factory=list)
     checks_fixed: bool = False
+    suite: str | None = None
+    """The command for the project's tests, if the caller named one."""
+    passed_over: list[str] = Field(default_factory=list)
+    """The learned checks that did not hold before the work."""
+    rules_read: list[str] = Field(default_factory=list)
     acted_since_checks: bool = False
     """Something may have changed since the checks ran, so their outcomes may be out of date."""
     plan: list[str] = Field(default_factory=list)
@@ -187,6 +210,8 @@ class Run(Document):
     grants: list[Grant] = Field(default_factory=list)
     denied: list[Grant] = Field(default_factory=list)
     wanted: Grant | None = None
+    answer: str | None = None
+    """The operator's answer to the model's question, until the model has it."""
     incident: str | None = None
     """The request to the operator that the run is waiting on."""
 
@@ -196,6 +221,11 @@ class Run(Document):
     claims: list[RunClaim] = Field(default_factory=list)
     objections: list[str] = Field(default_factory=list)
     """Why the last review failed."""
+    remarks: list[str] = Field(default_factory=list)
+    """What the operator should know, such as that a server did not start."""
+
+    def remark(self, text: str) -> None:
+        self.remarks = list(dict.fromkeys([*self.remarks, safe_line(text, 400)]))[:_MOST_REMARKS]
 
     @property
     def status(self) -> RunState:
@@ -203,7 +233,12 @@ class Run(Document):
 
     @property
     def can_continue(self) -> bool:
-        return self.status in ("failed", "waiting", "stopped")
+        return self.status in ("failed", "waiting", "stopped") and not self.undone
+
+    @property
+    def wants_words(self) -> bool:
+        """Returns whether it waits for the operator's answer or advice, which is then whatever is typed next."""
+        return self.exit in (Exit.STUCK, Exit.NEEDS_ANSWER)
 
     @property
     def origin(self) -> Origin:

@@ -29,7 +29,7 @@ def open_hypothesis(tx: Transaction, run: Run) -> None:
         updated_at=tx.now,
         goal=safe_line(run.goal, 2000),
         hypothesis=f"Kernel run {run.id} can do this: {safe_line(run.goal, 200)}",
-        test="The run's checks, fixed before it acts, and the claim gate on its reply",
+        test="The run's checks, the project's own tests, and the claim gate on its reply",
         falsifier="A check or a claim is contradicted at the last review",
         phase="execution",
         run=run.id,
@@ -43,7 +43,9 @@ def open_hypothesis(tx: Transaction, run: Run) -> None:
 def mirror_checks(tx: Transaction, auditor: Auditor, run: Run) -> None:
     if not (hypothesis := _hypothesis_of(tx, run)):
         return
-    pinned = [tracked_evidence.Pinned(check.evidence, check.evidence.key()) for check in run.checks]
+    # A suite that was red before the work may stay so, and is then no part of what was accepted.
+    accepted = (check.evidence for check in run.checks if not check.is_guard or (check.counts and check.holds))
+    pinned = [tracked_evidence.Pinned(evidence, evidence.key()) for evidence in accepted]
     if added := tracked_evidence.add_acceptance(hypothesis, pinned, run.origin, tx.now):
         listed = [{"id": tracked.id} | tracked.evidence.to_json(compact=True) for tracked in added]
         hypothesis.updated_at = tx.now
@@ -82,6 +84,8 @@ def ask_operator(tx: Transaction, auditor: Auditor, run: Run) -> None:
     detail = f'Run {run.id}, "{safe_line(run.goal, 120)}": {run.reason}'
     if run.exit is Exit.STUCK:
         detail += " Approve it with a different approach after the number, or reject it to end the run."
+    elif run.exit is Exit.NEEDS_ANSWER:
+        detail += " Approve it with your answer after the number, or reject it to let the model choose."
     finding = Finding("NEEDS_OPERATOR", Severity.WARNING, detail, run.hypothesis, "run")
     incident = incidents.open_standalone(tx, finding, run.agent, request=ApprovalRequest(run=run.id))
     run.incident = incident.id

@@ -34,6 +34,9 @@ class KernelSettings(Section):
     """Dead ends after which a run stops and asks the operator."""
     second_opinion: bool = False
     """Once the checks pass, ask the model afresh whether anything is missing. It can only fail the review."""
+    suites: dict[str, str] = Field(default_factory=dict)
+    """The command for a project's tests, or "none", by the project's folder. Without an entry it is looked for."""
+    suite_seconds: float = Field(300, gt=0, le=3600)
     keep_days: float = Field(14, ge=0)
     """How long an ended run keeps its worktree, long output and earlier versions of files."""
     mcp_servers: dict[str, Recipe] = Field(default_factory=dict)

@@ -37,7 +37,7 @@ class Tool:
     group: Callable[[Json], str | None]
     """Returns the call's tool group, which is closed after repeated failures. A call with None is never closed."""
     acts: Callable[[Json], bool]
-    """Returns whether the call may change something. The first such call freezes the checks."""
+    """Returns whether the call may change something. How things stand is noted before it."""
 
     @classmethod
     def of(

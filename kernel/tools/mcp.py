@@ -57,6 +57,7 @@ def _start(workspace: RunWorkspace, name: str, recipe: Recipe) -> "Server | None
         return workspace.cleanup.enter_context(connect(launch, workspace.folder / f"mcp-{len(workspace.servers)}.log"))
     except (LeadlineError, OSError) as error:
         log.warning("The MCP server %s did not start: %s", safe_line(name, 40), safe_line(str(error), 300))
+        workspace.run.remark(f"The MCP server {name} did not start, so its tools were missing: {error}")
         return None
 
 

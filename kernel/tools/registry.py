@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from leadline.kernel.state.extensions import ToolSource, skip_on_error
 from leadline.kernel.tools import (
     ask,
+    ask_user,
     edit,
     fetch,
     give_up,
@@ -22,7 +23,7 @@ from leadline.kernel.tools import (
 from leadline.kernel.tools.base import Tool
 from leadline.kernel.workspace.run_workspace import RunWorkspace
 
-_MODULES = (plan, list_files, read, write, edit, search, restore, shell, process, fetch, notes, ask, give_up)
+_MODULES = (plan, list_files, read, write, edit, search, restore, shell, process, fetch, notes, ask, ask_user, give_up)
 TOOLS: tuple[Tool, ...] = tuple(module.TOOL for module in _MODULES)
 _FOR_SMALL_MODELS = ("read", "write", "shell")
 

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from leadline.bridges.base.document import Json
 from leadline.bridges.shell import program_of, programs, simple_commands
+from leadline.bridges.test_command.selection import runs_tests
 from leadline.kernel.state.records import Grant
 from leadline.kernel.tools.base import Arguments, Tool, ToolResult
 from leadline.kernel.workspace.grants import Refusal, require, risk_of
@@ -26,7 +27,7 @@ class Shell(Arguments):
 
 def run_command(workspace: RunWorkspace, command: str, timeout: float, env: dict[str, str] | None = None) -> ToolResult:
     """Runs a command in the sandbox and waits for it. Other tools may build on this."""
-    process = start_process(workspace, command, env)
+    process = start_process(workspace, command, env, on_output=workspace.on_output)
     try:
         exit_code = process.wait(timeout, workspace.is_interrupted)
     finally:
@@ -76,8 +77,17 @@ def _acts(arguments: Json) -> bool:
     """Errs towards yes, unlike the auditor's table of effects, so that the checks are frozen before any change."""
     command = str(arguments.get("command", ""))
     commands = simple_commands(command)
-    redirects = ">" in command.replace("2>&1", "").replace(">/dev/null", "")
-    return not commands or redirects or not all(map(programs.only_reads, commands))
+    return not commands or _redirects(command) or not all(map(programs.only_reads, commands))
+
+
+def only_runs_tests(arguments: Json) -> bool:
+    command = str(arguments.get("command", ""))
+    commands = simple_commands(command)
+    return bool(commands) and not _redirects(command) and all(programs.only_reads(c) or runs_tests(c) for c in commands)
+
+
+def _redirects(command: str) -> bool:
+    return ">" in command.replace("2>&1", "").replace(">/dev/null", "")
 
 
 _DESCRIPTION = "Run a bash command in the workspace. Only changes to the workspace last; /tmp and cd do not."

@@ -56,7 +56,7 @@ def require(workspace: RunWorkspace, grant: Grant) -> None:
     run = workspace.run
     if _is_among(grant, run.grants):
         return
-    if not _is_among(grant, run.denied):
+    if workspace.may_ask and not _is_among(grant, run.denied):
         if not workspace.ask_operator:
             run.wanted = grant
             raise RunEnded(Exit.NEEDS_GRANT, f"It asks to {grant}.")
@@ -80,7 +80,7 @@ def allowed_path(workspace: RunWorkspace, name: str, *, write: bool = False, why
         raise Refusal("A path cannot hold a NUL character.")
     root = workspace.run.root
     path = real(workspace.cwd / os.path.expanduser(name))  # noqa: PTH111 (pathlib raises for unknown users)
-    if not write and path.is_relative_to(real(workspace.output_folder)):
+    if not write and any(map(path.is_relative_to, (real(workspace.output_folder), *workspace.skill_folders))):
         return path
     if workspace.environment.private.hides(path, root) or any(path.is_relative_to(view) for view in _SYSTEM_VIEWS):
         raise Refusal(f"{name} is private, and cannot be granted.")

@@ -14,6 +14,7 @@ from leadline.kernel.state.extensions import NoteKeeper
 from leadline.kernel.state.masks import Masker
 from leadline.kernel.state.records import Grant, Run
 from leadline.kernel.state.settings import Recipe
+from leadline.kernel.workspace.changes import RunChanges
 
 if TYPE_CHECKING:
     from leadline.bridges.mcp import Server
@@ -36,6 +37,14 @@ class RunWorkspace:
     is_interrupted: Callable[[], bool]
     ask_operator: Callable[[Grant], bool] | None
     """None if no operator is present."""
+    ask_question: Callable[[str], str] | None
+    on_output: Callable[[str], None]
+    on_status: Callable[[str], None]
+    changes: RunChanges
+    skill_folders: tuple[Path, ...]
+    """Real paths that may be read, wherever they are."""
+    may_ask: bool = True
+    """Whether what needs a grant is put to the operator. If not, it is refused."""
     processes: list[Process] = field(default_factory=list)
     servers: dict[tuple[str, str], "Server | None"] = field(default_factory=dict)
     """The MCP servers by name and recipe, with None for one that did not start."""

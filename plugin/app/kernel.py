@@ -17,7 +17,14 @@ def extensions(app: App) -> Extensions:
     """Returns the extensions. A new adviser, observer or source of tools is one entry here; keep each cheap."""
     memory, repository = remembering(app), RepositoryContext(app.config.context)
     both = repository, memory
-    return Extensions(notes=memory, advisers=[*both], observers=[*both], tool_sources=[toolmaking(app)])
+    return Extensions(
+        notes=memory,
+        advisers=[*both],
+        observers=[*both],
+        tool_sources=[toolmaking(app)],
+        check_sources=[memory],
+        skill_files=memory.skill_files,
+    )
 
 
 def kernel_of(app: App) -> Kernel:

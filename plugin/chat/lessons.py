@@ -13,7 +13,12 @@ from leadline.plugin.operations import experience_actions
 
 ID = re.compile(r"[A-Za-z]-[0-9a-fA-F]{6}")
 _ROWS = 5
-_HEADINGS = {"shadow": "Open failures", "light": "Verified ways", "heuristics": "Patterns in the failures"}
+_HEADINGS = {
+    "shadow": "Open failures",
+    "light": "Verified ways",
+    "heuristics": "Patterns in the failures",
+    "checks": "Learned checks",
+}
 _NOTHING = (
     "Nothing has been learned yet. Leadline learns from failures that a check sees, and from verified recoveries."
 )
@@ -25,6 +30,7 @@ def sections(experience: Experience) -> dict[str, list[ExperienceRecord]]:
         "shadow": [*experience.failures()],
         "heuristics": [*experience.heuristics()],
         "skills": [*experience.skills()],
+        "checks": [*experience.checks()],
         "notes": [*experience.notes()],
         "plugins": [*experience.agent_tools()],
         "light": [*experience.successes()],
@@ -51,6 +57,8 @@ def overview(app: App, names: list[str], rows: int = _ROWS) -> str:
                 more = [f"… and {len(records) - rows:,} more"] if len(records) > rows else []
                 title = f"{_HEADINGS.get(heading, heading.capitalize())} of {agent} ({len(records):,})"
                 paragraphs.append("\n".join([title, *map(line, records[:rows]), *more]))
+        if written := [file.parent.name for file in experience_of(app, agent).written_skills()]:
+            paragraphs.append(f"Hand-written skills of {agent}: {one_line(', '.join(written), 400)}")
     return "\n\n".join(paragraphs) or _NOTHING
 
 

@@ -17,7 +17,7 @@ _LONGEST_RETEST_HOURS = 24 * 3660
 
 
 def transfer(
-    kind: Annotated[list[str] | None, option("NAME", "Any of redact, merge, tag, ticket, header. Repeatable.")] = None,
+    kind: Annotated[list[str] | None, option("NAME", "redact, merge, tag, ticket, header or lint. Repeatable.")] = None,
     trials: Annotated[int, option("N", "Paired trials of each kind.", min=1, max=1000)] = 6,
     seed: Annotated[int, option("N", "The number that the cases are generated from.")] = 1,
     cases: Annotated[str | None, option("FILE", "Your own cases; each is one trial.")] = None,

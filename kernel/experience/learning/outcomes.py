@@ -7,8 +7,18 @@ from functools import cached_property
 from leadline.auditor.ledger.database import Ledger
 from leadline.auditor.records.circles import EVERYONE
 from leadline.auditor.records.evidence import Verdict
-from leadline.kernel.experience.learning import notes, profile, skills
-from leadline.kernel.experience.records import Failure, Heuristic, Lesson, ProfileSection, Success, Weighted
+from leadline.kernel.experience.learning import checks, notes, profile, skills
+from leadline.kernel.experience.learning.lessons import store_lesson
+from leadline.kernel.experience.learning.pruning import prune_failures
+from leadline.kernel.experience.records import (
+    Failure,
+    Heuristic,
+    LearnedCheck,
+    Lesson,
+    ProfileSection,
+    Success,
+    Weighted,
+)
 from leadline.kernel.experience.store.episodes import Episode, Episodes
 from leadline.kernel.experience.store.likeness import is_same, likeness
 from leadline.kernel.experience.store.quotes import WITHHELD, masked_line, safe_excerpt
@@ -48,6 +58,7 @@ class Story:
     """Subjects that name the very thing that failed, so that the goal need not be compared."""
     circle: str = ""
     """See `ExperienceRecord.circle`. Records from two circles are never merged."""
+    checks: Sequence[LearnedCheck] = ()
 
     @cached_property
     def stored_goal(self) -> str:
@@ -63,6 +74,7 @@ def learn(store: ExperienceStore, ledger: Ledger, stories: Sequence[Story]) -> N
         for story in fresh:
             _learn_story(change, story)
         if change.changed:
+            prune_failures(change)
             profile.ensure_profile(store, change)
     if fresh:
         with ledger.write() as tx:
@@ -81,6 +93,7 @@ def _learn_story(change: StoreChange, story: Story) -> None:
             _learn_recovery(change, story, steps)
             _store_success(change, story, steps)
         _update_weights(change, story.episode)
+    checks.store_checks(change, story.checks)
     notes.store_conventions(change, story.stated, story.episode)
 
 
@@ -144,20 +157,7 @@ def _learn_recovery(change: StoreChange, story: Story, steps: list[str]) -> None
     if not fix:
         change.summary.append(f"Work through {last.id}: {last.goal}")
         return
-    alike = (known for known in change[Lesson] if (known.fix, known.circle) == (fix, story.circle))
-    lesson = next((known for known in alike if is_same(known.goal, last.goal)), None)
-    lesson = lesson or Lesson(
-        at=episode.at,
-        goal=last.goal,
-        tried=last.tried,
-        observed=last.observed,
-        fix=fix,
-        failure_ids=[],
-        circle=story.circle,
-    )
-    lesson.failure_ids = [*lesson.failure_ids, *(entry.id for entry in recovered)][-20:]
-    lesson.cite(episode.id)
-    change.put(lesson, "Learn")
+    lesson = store_lesson(change, recovered, fix, episode)
     change.summary.insert(0, change.summary.pop())
     if episode.source == "run":
         skills.add_skill(change, lesson, episode, steps)

@@ -16,7 +16,7 @@ def add_skill(change: StoreChange, lesson: Lesson, episode: Episode, steps: list
         return
     words = [word[:12] for word in keywords(lesson.goal) if word.isascii()]
     name = "-".join(words[:4]) or "recovery"
-    if any(skill.name == name for skill in change[Skill]):
+    if any(skill.name == name for skill in change[Skill]) or (change.folder / "skills" / name).exists():
         name = f"{name}-{os.urandom(3).hex()}"
     skill = Skill(at=episode.at, episodes=[episode.id], name=name, goal=lesson.goal, steps=steps, lesson=lesson.id)
     change.put(skill, "Quarantine the skill")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.models.base import ModelError
+from leadline.kernel.experience.learning.pruning import KEPT_FOR, prune_failures
 from leadline.kernel.experience.records import Failure, Heuristic, Lesson
 from leadline.kernel.experience.store.likeness import keywords, topic
 from leadline.kernel.experience.store.quotes import WITHHELD, quote, safe_excerpt
@@ -27,6 +28,9 @@ _PROMPT = (
 
 def summarise_failures(store: ExperienceStore, complete: Callable[[str], str] | None = None) -> list[Heuristic]:
     """Returns the heuristics that it made or extended. It asks the model before it locks the store."""
+    if any(store.clock() - entry.at > KEPT_FOR for entry in store.all(Failure)):
+        with store.change() as change:
+            prune_failures(change)
     pending = [entry for entry in store.all(Failure) if not entry.summarised and entry.kind != "claim"][-_NEWEST:]
     joining: dict[str, list[Failure]] = {}
     for known in store.all(Heuristic):

@@ -33,7 +33,8 @@ def entry_for(record: ExperienceRecord, *, quotes_a_chat: bool = False) -> Index
     """Returns None for a record that is never recalled: retired, quarantined, or a failure that was resolved."""
     match record:
         case Lesson(retired=False):
-            cue, detail, weight = record.goal, f"{record.tried} {record.observed}", 1.2 * math.sqrt(record.weight)
+            cue, detail = " ".join([record.goal, *record.other_goals]), f"{record.tried} {record.observed}"
+            weight = 1.2 * math.sqrt(record.weight)
         case Heuristic(retired=False):
             cue, detail, weight = " ".join(record.keywords), "", math.sqrt(record.weight)
         case Failure(worked_through=None):

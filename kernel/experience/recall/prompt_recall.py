@@ -11,6 +11,7 @@ from leadline.auditor.records.circles import OPERATORS, Sight, for_prompts, sees
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.models.base import tokens_in
 from leadline.kernel.experience.learning import claim_lessons
+from leadline.kernel.experience.learning.lessons import says_the_same
 from leadline.kernel.experience.recall.embeddings import EmbeddingSearch
 from leadline.kernel.experience.recall.index import RECALLED_KINDS, IndexEntry, RecallIndex, entry_for
 from leadline.kernel.experience.records import ExperienceRecord, Failure, Heuristic, Lesson, Note, Skill, Success
@@ -132,8 +133,10 @@ def ids_in(text: str) -> list[str]:
 
 
 def _repeats(record: ExperienceRecord, shown: ExperienceRecord) -> bool:
+    if isinstance(record, Lesson) and isinstance(shown, Lesson):
+        return says_the_same(shown, record)
     if isinstance(record, Success) and isinstance(shown, Lesson | Skill):
-        return record.episodes[-1:] == shown.episodes[-1:]
+        return not set(record.episodes[-1:]).isdisjoint(shown.episodes)
     return isinstance(record, Failure) and isinstance(shown, Heuristic) and record.id in shown.failure_ids[:-1]
 
 

@@ -4,17 +4,25 @@ from collections.abc import Iterator
 
 from leadline.auditor.ledger.database import Ledger
 from leadline.bridges.base.document import Document
-from leadline.kernel.experience.records import ExperienceRecord, Failure, Heuristic, Lesson, Skill, Success
+from leadline.kernel.experience.records import (
+    ExperienceRecord,
+    Failure,
+    Heuristic,
+    LearnedCheck,
+    Lesson,
+    Skill,
+    Success,
+)
 from leadline.kernel.experience.store.episodes import Episodes
 from leadline.kernel.experience.store.store import ExperienceStore
 
-_LINKED: tuple[type[ExperienceRecord], ...] = (Failure, Lesson, Skill, Heuristic, Success)
+_LINKED: tuple[type[ExperienceRecord], ...] = (Failure, Lesson, Skill, Heuristic, Success, LearnedCheck)
 
 
 class Node(Document):
     id: str
     kind: str
-    """`episodes`, or the name of the record's file: shadow, lessons, skills, heuristics or light."""
+    """`episodes`, or the name of the record's file: shadow, lessons, skills, heuristics, light or checks."""
     label: str
 
 
@@ -48,7 +56,7 @@ def graph(store: ExperienceStore, ledger: Ledger, *, around: str | None = None, 
 
 
 def _links(record: ExperienceRecord) -> Iterator[GraphLink]:
-    relation = "failed as" if isinstance(record, Failure) else "verified"
+    relation = {Failure.table: "failed as", LearnedCheck.table: "was caught by"}.get(record.table, "verified")
     yield from (GraphLink(source=episode, target=record.id, relation=relation) for episode in record.episodes)
     if isinstance(record, Lesson | Heuristic):
         relation = "worked through in" if isinstance(record, Lesson) else "summed up in"

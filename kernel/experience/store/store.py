@@ -28,7 +28,7 @@ class StoreChange:
     """A change that is being prepared. Nothing is written unless all of it succeeds."""
 
     def __init__(self, folder: Path, now: datetime) -> None:
-        self.now, self._folder = now, folder
+        self.now, self.folder = now, folder
         self._files: dict[type[ExperienceRecord], RecordFile[Any]] = {}
         self.summary: list[str] = []
         self.commit: str | None = None
@@ -36,7 +36,7 @@ class StoreChange:
 
     def __getitem__(self, kind: type[R]) -> RecordFile[R]:
         if kind not in self._files:
-            self._files[kind] = RecordFile(self._folder, kind)
+            self._files[kind] = RecordFile(self.folder, kind)
         return self._files[kind]
 
     def put(self, record: R, verb: str | None = None) -> R:

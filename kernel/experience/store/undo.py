@@ -2,7 +2,17 @@
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.git.history import Revision
-from leadline.kernel.experience.records import KINDS, ExperienceRecord, Failure, Heuristic, Lesson, ProfileLine, Skill
+from leadline.kernel.experience.records import (
+    KINDS,
+    ExperienceRecord,
+    Failure,
+    Heuristic,
+    LearnedCheck,
+    Lesson,
+    ProfileLine,
+    Skill,
+    Success,
+)
 from leadline.kernel.experience.store.record_file import R, records_in
 from leadline.kernel.experience.store.store import ExperienceStore, StoreChange
 
@@ -10,7 +20,9 @@ from leadline.kernel.experience.store.store import ExperienceStore, StoreChange
 def forget(store: ExperienceStore, name: str) -> list[ExperienceRecord]:
     """Removes a record and the records that were made from it, and returns them all."""
     with store.change() as change:
-        gone = _remove(change, store.find(name))
+        gone = _remove(change, record := store.find(name))
+        for holder in _holders_of(change, record) if isinstance(record, Lesson) else ():
+            gone += _remove(change, holder)
         change.summary += [f"Forget {each.id}" for each in gone]
     return gone
 
@@ -20,6 +32,17 @@ def _remove(change: StoreChange, record: ExperienceRecord) -> list[ExperienceRec
     for each in gone:
         change[type(each)].remove(each.id)
     return gone
+
+
+def _holders_of(change: StoreChange, lesson: Lesson) -> list[ExperienceRecord]:
+    """Returns the other records that came of a lesson's recoveries, or would hand its steps back to the agent."""
+    episodes, fix = set(lesson.episodes), set(lesson.fix)
+    ways: list[Success | Skill] = [*change[Success], *change[Skill]]
+    return [
+        *(way for way in ways if episodes.intersection(way.episodes) or (fix and fix.issubset(way.steps))),
+        *(summary for summary in change[Heuristic] if set(lesson.failure_ids).intersection(summary.failure_ids)),
+        *(check for check in change[LearnedCheck] if episodes.issuperset(check.episodes)),
+    ]
 
 
 def forget_with_lessons(store: ExperienceStore, failure: str) -> None:

@@ -15,7 +15,6 @@ from leadline import __version__
 from leadline.bridges.base.deadline import CancelledError, unless_cancelled
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.secrets import mask, mask_all, remember
-from leadline.kernel.loop.tool_calls import headline
 from leadline.kernel.runs import operations, report
 from leadline.kernel.state.extensions import Watcher
 from leadline.kernel.state.kernel import Kernel
@@ -131,7 +130,7 @@ class KernelAgent:
         call_id = f"{session.last.id}.{step.number}"
         if session.call_id != call_id:
             session.call_id = call_id
-            start = {"toolCallId": call_id, "title": headline(step), "kind": _KINDS.get(step.tool, "other")}
+            start = {"toolCallId": call_id, "title": step.headline, "kind": _KINDS.get(step.tool, "other")}
             start |= {"status": "in_progress", "rawInput": mask_all(step.arguments)}
             self._update(session, schema.ToolCallStart.model_validate(start))
         if step.state == "finished":

@@ -55,4 +55,5 @@ def _reply(result: dict[str, Any]) -> ModelReply:
         raise ModelError("The gateway's model failed; the gateway's log says why", "temporary")
     usage = result.get("usage") or {}
     tokens = usage.get("totalTokens") or (usage.get("inputTokens") or 0) + (usage.get("outputTokens") or 0)
-    return ModelReply(str(result.get("text") or ""), tokens=int(tokens), cost=usage.get("costUsd"))
+    text, is_cut_off = str(result.get("text") or ""), result.get("stopReason") == "length"
+    return ModelReply(text, tokens=int(tokens), cost=usage.get("costUsd"), is_cut_off=is_cut_off)

@@ -21,13 +21,14 @@ from leadline.plugin.web.portal.visit import Posting, Reading, Visit, local
 
 router = APIRouter(prefix="/experience", dependencies=[Depends(require_operator)])
 
-ShelfName = Literal["lessons", "shadow", "light", "notes", "skills", "plugins"]
+ShelfName = Literal["lessons", "shadow", "light", "notes", "skills", "checks", "plugins"]
 SHELVES: dict[str, Callable[[Experience], Sequence[ExperienceRecord]]] = {
     "lessons": lambda experience: [*experience.lessons(), *experience.heuristics()],
     "shadow": lambda experience: experience.failures(worked_through=True),
     "light": Experience.successes,
     "notes": Experience.notes,
     "skills": Experience.skills,
+    "checks": Experience.checks,
     "plugins": Experience.agent_tools,
 }
 # A panel may draw and compute. It has no origin, so no cookies or storage, and it can load or send nothing.

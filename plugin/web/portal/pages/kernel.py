@@ -7,7 +7,6 @@ from fastapi import APIRouter, Depends, Path, Query, Response
 from leadline.auditor.ledger.pages import PAGE_SIZE, ListPage, skipped
 from leadline.bridges.models.providers import EVERY_AGENT
 from leadline.kernel.acceptance.criteria import describe_check
-from leadline.kernel.loop.tool_calls import headline
 from leadline.kernel.runs import operations, report
 from leadline.kernel.state.records import Run
 from leadline.plugin.app.kernel import agent_named, providers_of
@@ -60,7 +59,6 @@ def shown(visit: Reading, number: RunNumber) -> Response:
         request=request,
         checks=list(checks),
         steps=operations.steps(kernel, run.id),
-        headline=headline,
         session=operations.find(kernel, session=run.session, limit=10),
     )
 
@@ -70,7 +68,7 @@ def steps(visit: Reading, number: RunNumber, since: Count = 0) -> Response:
     kernel = run_actions.driver_of(visit.site.app).kernel
     run = operations.get(kernel, number)
     found = operations.steps(kernel, run.id, since)
-    return visit.render("run_steps", run=run, stage=_stage(run), steps=found, headline=headline)
+    return visit.render("run_steps", run=run, stage=_stage(run), steps=found)
 
 
 @router.post("/runs/{number}/{action}")

@@ -1,0 +1,33 @@
+"""Shows and undoes what a run changed."""
+
+from leadline.bridges.base.errors import LeadlineError
+from leadline.kernel.runs import operations
+from leadline.kernel.runs.driver import lock_run
+from leadline.kernel.state.kernel import Kernel
+from leadline.kernel.state.records import Run
+from leadline.kernel.state.store import Store
+from leadline.kernel.workspace.changes import RunChanges
+
+
+def changes_of(kernel: Kernel, run: Run) -> RunChanges:
+    return RunChanges(run, kernel.folder_of(run), kernel.auditor.environment.private)
+
+
+def undo(kernel: Kernel, run_id: int) -> int:
+    """Puts back the files that a run changed in its folder, and returns how many. A waiting run is stopped first."""
+    run = operations.get(kernel, run_id)
+    if run.status == "running":
+        raise LeadlineError(f"Run {run.id} is still running. Stop it first.")
+    if run.worktree:
+        raise LeadlineError(f"Run {run.id} worked in a worktree, so {run.source} is as it was.")
+    if run.undone:
+        raise LeadlineError(f"Run {run.id} has been undone already.")
+    if run.status == "waiting":
+        operations.stop(kernel, run.id)
+    with lock_run(kernel, run.id):
+        with kernel.auditor.ledger.read() as tx:
+            run = Store(tx).get(run_id)
+        count, run.undone = changes_of(kernel, run).undo(), True
+        with kernel.auditor.ledger.write() as tx:
+            Store(tx).save(run)
+    return count
