@@ -42,6 +42,10 @@ class Provider(Document):
         known = next((p.name for p in _WELL_KNOWN if p.host.split("/")[:3] == self.host.split("/")[:3]), self.name)
         return self.key_env or re.sub(r"\W", "_", known).upper() + "_API_KEY"
 
+    @property
+    def is_built_in(self) -> bool:
+        return any(known.host.split("/")[:3] == self.host.split("/")[:3] for known in _WELL_KNOWN)
+
     def key(self) -> str | None:
         key = os.environ.get(self.key_variable, "").strip() or None
         secrets.remember(key)

@@ -1,16 +1,36 @@
 """Shows and undoes what a run changed."""
 
+import contextlib
+import os
+from pathlib import Path
+
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.private_paths import real
+from leadline.bridges.base.secrets import mask
 from leadline.kernel.runs import operations
 from leadline.kernel.runs.driver import lock_run
 from leadline.kernel.state.kernel import Kernel
-from leadline.kernel.state.records import Run
+from leadline.kernel.state.records import Run, Step
 from leadline.kernel.state.store import Store
+from leadline.kernel.tools.text_files import TextFile, earlier_version
 from leadline.kernel.workspace.changes import RunChanges
 
 
 def changes_of(kernel: Kernel, run: Run) -> RunChanges:
     return RunChanges(run, kernel.folder_of(run), kernel.auditor.environment.private)
+
+
+def last_edit(kernel: Kernel, run: Run, step: Step) -> tuple[Path, str | None, str] | None:
+    """Returns the file that a step has just written, with its masked text before and after. A new file had none."""
+    if step.tool not in ("write", "edit", "restore") or step.failed:
+        return None
+    with contextlib.suppress(LeadlineError, OSError, StopIteration):
+        name = next(value for key, value in step.arguments.items() if "path" in key or "file" in key)
+        path = real(Path(run.workspace) / os.path.expanduser(name))  # noqa: PTH111 (pathlib raises for unknown users)
+        earlier = real(earlier_version(kernel.folder_of(run), path))
+        old, new = (mask(TextFile.read(file).text) if file.exists() else None for file in (earlier, path))
+        return path, old, new or ""
+    return None
 
 
 def undo(kernel: Kernel, run_id: int) -> int:

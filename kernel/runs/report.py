@@ -49,6 +49,16 @@ def step_line(step: Step) -> str:
     return f"{step.number}. {what}" + (f" ({outcome})" if outcome else "")
 
 
+def retry_line(reason: str, seconds: float) -> str:
+    return f"↻ {safe_line(reason, 300).rstrip('.')}. Trying again in {seconds:g} s."
+
+
+def undone_line(run_id: int, files: int) -> str:
+    return (
+        f"Put {counted(files, 'file')} back as before run {run_id}. Commits, packages and other folders are untouched."
+    )
+
+
 def result(run: Run, *, reply_width: int = 4000) -> str:
     """Returns the verdict and the evidence, and then the model's words, quoted so that they cannot pass for either."""
     lines = [f"{MARKS[run.status]} Run {run.id} {run.status}: {safe_line(run.goal, 120)}"]

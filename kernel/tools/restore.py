@@ -13,7 +13,7 @@ class Restore(Arguments):
 
 def _run(arguments: Restore, workspace: RunWorkspace) -> ToolResult:
     path = allowed_path(workspace, arguments.path, write=True)
-    copy = earlier_version(workspace, path)
+    copy = earlier_version(workspace.folder, path)
     if copy.exists():
         replace_content(workspace, path, copy.read_bytes())
         return ToolResult(f"{arguments.path} is as it was before the last write or edit.")

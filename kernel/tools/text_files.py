@@ -39,14 +39,14 @@ class TextFile:
             raise LeadlineError(f"The file is in {self.encoding}, which cannot hold that text.") from None
 
 
-def earlier_version(workspace: RunWorkspace, path: Path) -> Path:
+def earlier_version(run_folder: Path, path: Path) -> Path:
     """Returns where the last version of a file is kept. The same path with `.absent` says that there was no file."""
-    return workspace.folder / "earlier" / hashlib.sha256(os.fsencode(path)).hexdigest()
+    return run_folder / "earlier" / hashlib.sha256(os.fsencode(path)).hexdigest()
 
 
 def replace_content(workspace: RunWorkspace, path: Path, content: bytes | None) -> None:
     """Writes the file, or removes it if `content` is None, and keeps its earlier version."""
-    copy, mode = earlier_version(workspace, path), None
+    copy, mode = earlier_version(workspace.folder, path), None
     copy.parent.mkdir(exist_ok=True)
     try:
         earlier, mode = _read_with_mode(path)

@@ -90,8 +90,8 @@ class RunChanges:
     def _lines(self, blob: Blob | None) -> list[str] | None:
         content = self.snapshots.read(blob) if blob else b""
         # The whole file is masked, because a hunk could begin in the middle of a private key.
-        is_text = len(content) <= _LARGEST_COMPARED and "\0" not in (text := decode(content))
-        return mask(text).splitlines() if is_text else None
+        is_text = len(content) <= _LARGEST_COMPARED and b"\0" not in content
+        return mask(decode(content)).splitlines() if is_text else None
 
     def undo(self) -> int:
         """Puts the files back as they were, and returns how many. It changes none if any has been edited since."""

@@ -37,6 +37,10 @@ def rules_in(folder: Path) -> Path | None:
     return _named(folder, _RULE_FILES)
 
 
+def skill_in(folder: Path) -> Path | None:
+    return _named(folder, ("skill.md",))
+
+
 def skill_folders(folder: Path) -> list[Path]:
     """Returns where a project and its user keep skills, the nearest first."""
     own = [up / name for up in reversed(folders_down_to(folder)) for name in _SKILL_FOLDERS]
@@ -47,7 +51,7 @@ def skill_files(folders: Iterable[Path]) -> list[Path]:
     found: list[Path] = []
     for folder in folders:
         with contextlib.suppress(OSError):
-            found += filter(None, (_named(inner, ("skill.md",)) for inner in sorted(folder.iterdir())))
+            found += filter(None, map(skill_in, sorted(folder.iterdir())))
     return found
 
 

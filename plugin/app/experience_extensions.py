@@ -10,6 +10,7 @@ from leadline.kernel.experience.make_tool import AgentToolSource
 from leadline.kernel.experience.recall.embeddings import EmbeddingSearch
 from leadline.plugin.app.app import App
 from leadline.plugin.app.experience_access import experience_of, local_meanings, meanings
+from leadline.plugin.app.models import hosted_model
 
 
 def remembering(app: App) -> Remembering:
@@ -27,9 +28,7 @@ def _meanings_for(app: App, agent: str) -> EmbeddingSearch | None:
     provider = Providers(app.home / "providers.json").chosen(agent)
     if not provider or not provider.embedding_model:
         return None
-    from leadline.bridges.models.hosted import HostedModel
-
-    return meanings(app, f"{provider.host} {provider.embedding_model}", partial(_embed, HostedModel(provider)))
+    return meanings(app, f"{provider.host} {provider.embedding_model}", partial(_embed, hosted_model(provider)))
 
 
 def _embed(model: Model, texts: list[str]) -> list[list[float]]:

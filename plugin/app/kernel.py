@@ -10,6 +10,7 @@ from leadline.kernel.state.extensions import Extensions
 from leadline.kernel.state.kernel import Kernel
 from leadline.plugin.app.app import App
 from leadline.plugin.app.experience_extensions import remembering, toolmaking
+from leadline.plugin.app.models import hosted_model
 from leadline.plugin.app.run_driver import RunDriver
 
 
@@ -53,9 +54,7 @@ def model_of(app: App, agent: str) -> Model:
             "No model is set up. Add a provider with `leadline kernel providers add --name local --host URL --use`, "
             "or set ANTHROPIC_API_KEY, OPENAI_API_KEY or GROQ_API_KEY."
         )
-    from leadline.bridges.models.hosted import HostedModel
-
-    return HostedModel(provider)
+    return hosted_model(provider)
 
 
 def agent_named(app: App, name: str | None) -> str:

@@ -17,7 +17,7 @@ from leadline.bridges.channels.channel import NOT_CONNECTED, DeliveryError, Mess
 from leadline.kernel.runs import notices, operations, report, upkeep
 from leadline.kernel.runs.driver import StartedRun
 from leadline.kernel.state.kernel import Kernel
-from leadline.kernel.state.records import Run
+from leadline.kernel.state.records import Exit, Run
 from leadline.plugin.app.host import HostConnection
 
 log = logging.getLogger(__name__)
@@ -124,6 +124,6 @@ class RunDriver:
 def result_for_chat(run: Run) -> str:
     way_on = f"\n/planner continue {run.id}, with what to do differently if you like" if run.can_continue else ""
     if run.incident:
-        approach = "" if run.wanted else " ANOTHER APPROACH"
+        approach = "" if run.wanted else " YOUR ANSWER" if run.exit is Exit.NEEDS_ANSWER else " ANOTHER APPROACH"
         way_on = f"\n/planner approve {run.incident}{approach} or /planner reject {run.incident}"
     return report.result(run, reply_width=_REPLY_WIDTH) + way_on

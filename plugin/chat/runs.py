@@ -12,14 +12,17 @@ from leadline.kernel.runs.driver import StartedRun
 from leadline.kernel.state.kernel import Kernel
 from leadline.kernel.state.records import Run, RunChat
 from leadline.plugin.app.kernel import agent_named, kernel_of
-from leadline.plugin.app.run_checks import given_checks
+from leadline.plugin.app.run_checks import EXAMPLES, given_checks, is_json
 from leadline.plugin.app.run_driver import result_for_chat
 from leadline.plugin.chat.chat_command import ChatCommand
 
-_USAGE = "Say what to do, as in /planner run Add a changelog. It takes --in FOLDER, --check JSON and --agent NAME."
+_USAGE = "Say what to do, as in /planner run Add a changelog. It takes --in FOLDER, --check COMMAND and --agent NAME."
 # Phones turn two hyphens into a dash, and straight quotes into curly ones.
-_OPTION = re.compile(r"(?:^| )(?:--|—|–)(check|in|agent|hypothesis)[ =]")
+_DASHES, _NAMES = "(?:--|—|–)", "check|in|agent|hypothesis|suite"
+_OPTION = re.compile(rf"(?:^| ){_DASHES}({_NAMES})[ =]")
 _WORD = re.compile(r"""["“]([^"”]*)["”]|'([^']*)'|(\S+)""")
+_QUOTED = re.compile(r"""["“]([^"”]*)["”]|['‘]([^'’]*)['’]|`([^`]*)`""")
+_UP_TO_AN_OPTION = re.compile(rf".*?(?= {_DASHES}(?:{_NAMES})[ =]|$)", re.S)
 _STEPS_SHOWN = 10
 
 
@@ -39,7 +42,7 @@ def _go(command: ChatCommand, begin: Callable[[], StartedRun], verb: str) -> str
     driver.require_room()
     started = begin()
     run = started.run
-    where = f" on the branch {run.worktree.branch}" if run.worktree else ""
+    where = f" on the branch {run.worktree.branch}" if run.worktree and not run.worktree.has_own_repository else ""
     news = "The result will come here." if command.sender.chat else f"Follow it with /planner runs {run.id}."
     driver.launch(started)
     return f"⏳ Run {run.id} {verb}{where}. {news}\n/planner stop {run.id}"
@@ -49,7 +52,7 @@ def _options(text: str) -> tuple[str, dict[str, list[str]]]:
     options: dict[str, list[str]] = {}
     while found := _OPTION.search(text):
         rest = text[found.end() :]
-        value, length = _json_at(rest) if found[1] == "check" else _word_at(rest)
+        value, length = _check_at(rest) if found[1] in ("check", "suite") else _word_at(rest)
         options.setdefault(found[1], []).append(value)
         text = text[: found.start()] + rest[length:]
     return text.strip(), options
@@ -61,15 +64,21 @@ def _word_at(text: str) -> tuple[str, int]:
     return word[1] or word[2] or word[3] or "", word.end()
 
 
-def _json_at(text: str) -> tuple[str, int]:
+def _check_at(text: str) -> tuple[str, int]:
+    """Reads JSON, a quoted command, or a bare one that runs to the next option."""
     start = int(text.startswith(("'", "‘", "`")))
+    if not is_json(text[start:]):
+        command = _QUOTED.match(text) or _UP_TO_AN_OPTION.match(text)
+        assert command
+        # A phone has turned the command's own flags into dashes too.
+        return re.sub(r"(?<= )[—–](?=\w)", "--", command[command.lastindex or 0]), command.end()
     for reading in (text, re.sub("[“”]", '"', text)):
         try:
             end = json.JSONDecoder().raw_decode(reading, start)[1]
         except (ValueError, RecursionError):
             continue
         return reading[start:end], end + start
-    raise LeadlineError('--check takes JSON, such as {"kind": "file", "value": "CHANGELOG.md"}.')
+    raise LeadlineError(f"--check is not valid JSON. {EXAMPLES}")
 
 
 def _run(command: ChatCommand) -> str:
@@ -81,7 +90,8 @@ def _run(command: ChatCommand) -> str:
     folder = app.origin(app.host.workspaces.get(agent)).resolve(options.get("in", ["."])[-1])
     checks = given_checks(app, options.get("check", []), options.get("hypothesis", [""])[-1])
     start = partial(operations.start, kernel, goal, folder, agent=agent, checks=checks, worktree=True)
-    return _go(command, lambda: start(chat=_chat(command)), "has started")
+    suite = options["suite"][-1] if "suite" in options else None
+    return _go(command, lambda: start(chat=_chat(command), suite=suite), "has started")
 
 
 def _may_show(command: ChatCommand, run: Run) -> bool:

@@ -1,6 +1,7 @@
 """Runs `leadline experience`, which shows and edits what agents have learned."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,7 +10,7 @@ from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.git.history import Revision
 from leadline.kernel.experience.experience import Experience
-from leadline.kernel.experience.learning import profile
+from leadline.kernel.experience.learning import profile, written_skills
 from leadline.kernel.experience.store.store import agent_of
 from leadline.plugin.app.app import App
 from leadline.plugin.app.experience_access import agents, experience_of, holder_of, known_experience
@@ -24,7 +25,9 @@ from leadline.plugin.operations.actions import decisions_of
 from leadline.plugin.operations.sender import Sender
 
 Query = Annotated[list[str] | None, argument("[ID|WORDS]", "The id of one record, or words to search for.")]
-Section = Annotated[str, argument("SECTION", "note, or the profile's compass (aims), character or shadow (faults).")]
+Section = Annotated[
+    str, argument("SECTION", "note, skill, or the profile's compass (aims), character or shadow (faults).")
+]
 
 
 def _open() -> App:
@@ -124,10 +127,19 @@ def _create_profile(experience: Experience, *, ask: bool) -> None:
     profile.create_profile(experience.store, answers)
 
 
-def add(section: Section, words: Annotated[list[str], argument("WORDS", "What to add.")], agent: Agent = None) -> None:
+def add(
+    section: Section,
+    words: Annotated[list[str], argument("WORDS", "What to add; for a skill, its folder.")],
+    agent: Agent = None,
+) -> None:
     app, text, section = _open(), " ".join(words), section.lower()
     experience = known_experience(app, agent)
     store = experience.store
+    if section == "skill":
+        name = written_skills.add(store, Path(text).expanduser(), app.auditor.environment.private)
+        experience_actions.announce_skill(decisions_of(app, Sender.shell()), experience, name)
+        app.deliver()
+        return output.emit({"skill": name}, f"Kept the skill {name}, in {store.folder / 'skills' / name}.")
     record = experience.note(text, "the command line") if section == "note" else profile.add_line(store, section, text)
     experience_actions.announce_added(decisions_of(app, Sender.shell()), experience, record)
     app.deliver()

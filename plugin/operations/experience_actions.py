@@ -22,3 +22,7 @@ def revert(decisions: Decisions, experience: Experience, step: str, *, to: bool)
 def announce_added(decisions: Decisions, experience: Experience, added: ExperienceRecord) -> str:
     title = one_line(added.title, 200)
     return decisions.announce(f'Told {experience.store.agent} to remember "{title}" ({added.id})')
+
+
+def announce_skill(decisions: Decisions, experience: Experience, name: str) -> str:
+    return decisions.announce(f"Gave {experience.store.agent} the skill {name}")

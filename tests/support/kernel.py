@@ -18,6 +18,7 @@ from leadline.plugin.hosts.openclaw.installation import Installation
 from leadline.plugin.operations.sender import Sender
 from tests.support.model import ScriptedModel, call, text_of
 from tests.support.peers import absent
+from tests.support.repos import Repo
 
 OPERATOR = Sender("telegram", "7")
 HELLO = {"kind": "file", "value": "out.txt", "expect": "hello"}
@@ -25,6 +26,14 @@ HELLO = {"kind": "file", "value": "out.txt", "expect": "hello"}
 
 def shell(command, **more):
     return call("shell", command=command, **more)
+
+
+def write(path, content):
+    return call("write", path=path, content=content)
+
+
+def plan(*checks):
+    return call("plan", steps=["Write it"], checks=list(checks))
 
 
 class Rig:
@@ -44,6 +53,9 @@ class Rig:
         providers = providers_of(self.app)
         providers.add(Provider(**{"name": "local", "host": self.model.url, "model": "scripted"} | fields))
         providers.use("local")
+
+    def put(self, files):
+        Repo(self.workspace, init=False).write(files)
 
     def extend(self, **parts):
         self.kernel = replace(self.kernel, extensions=replace(self.kernel.extensions, **parts))

@@ -33,7 +33,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         message = self.server.next_message(request)
-        choice = {"index": 0, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
+        usual = "tool_calls" if "tool_calls" in message else "stop"
+        choice = {"index": 0, "finish_reason": message.pop("finish_reason", usual)}
         usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
         reply = {"id": "reply", "created": 0, "model": NAME, "usage": usage}
         if request.get("stream"):
@@ -46,6 +47,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("content-type", kind)
         self.end_headers()
         self.wfile.write(body.encode())
+
+    def do_GET(self):
+        self.send_response(200 if self.path == "/v1/models" else 404)
+        self.end_headers()
+        self.wfile.write(json.dumps({"data": [{"id": NAME}]}).encode())
 
     def log_message(self, *arguments):
         pass

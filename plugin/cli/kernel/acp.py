@@ -15,7 +15,7 @@ from leadline import __version__
 from leadline.bridges.base.deadline import CancelledError, unless_cancelled
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.secrets import mask, mask_all, remember
-from leadline.kernel.runs import operations, report
+from leadline.kernel.runs import changes, operations, report
 from leadline.kernel.state.extensions import Watcher
 from leadline.kernel.state.kernel import Kernel
 from leadline.kernel.state.records import Exit, Grant, Run, Step
@@ -26,7 +26,7 @@ from leadline.plugin.cli.parameters import Agent
 from leadline.plugin.hosts.installed import open_app
 
 T = TypeVar("T")
-_INVALID_PARAMS = -32602
+_INVALID_PARAMS, _INTERNAL_ERROR = -32602, -32603
 _STOP_REASONS = {Exit.STOPPED: "cancelled", Exit.TOKEN_BUDGET: "max_tokens", Exit.STEP_BUDGET: "max_turn_requests"}
 _KINDS = {
     **{"read": "read", "list": "read", "search": "search", "fetch": "fetch", "plan": "think"},
@@ -80,14 +80,16 @@ class KernelAgent:
     async def prompt(self, session_id: str, prompt: list[Any], **_: Any) -> acp.PromptResponse:
         if not (session := self._sessions.get(session_id)) or session.busy:
             raise acp.RequestError(_INVALID_PARAMS, "That session is not known, or is still answering a prompt.")
-        session.busy, session.cancelled = True, False
+        session.busy, session.cancelled, asked = True, False, "\n".join(map(_text_of, prompt)).strip()
         try:
-            run = await asyncio.to_thread(self._take_turn, session, "\n".join(map(_text_of, prompt)).strip())
+            run = await asyncio.to_thread(self._take_turn, session, asked)
         except LeadlineError as error:
-            raise acp.RequestError(_INVALID_PARAMS, mask(str(error))) from None
+            code = _INTERNAL_ERROR if 0 < len(asked) <= operations.MAX_GOAL else _INVALID_PARAMS
+            raise acp.RequestError(code, mask(str(error))) from None
         finally:
             session.busy = False
-        text = run.reply if run.exit is Exit.SMALL_TALK else report.result(run).replace("\n", "  \n")
+        text = report.result(run).replace("\n", "  \n")
+        text = "\n\n".join([run.reply, *report.doubts(run)]) if run.status == "answered" else text
         await self._client.session_update(session.id, schema.AgentMessageChunk(content=_block(text)))
         reason = "cancelled" if session.cancelled else _STOP_REASONS.get(run.exit or Exit.STOPPED, "end_turn")
         return acp.PromptResponse.model_validate({"stopReason": reason})
@@ -108,7 +110,7 @@ class KernelAgent:
 
     def _take_turn(self, session: _Session, text: str) -> Run:
         last, wants_more = session.last, text.lower().strip("/.! ") in ("continue", "go on")
-        if last and last.can_continue and (wants_more or last.exit is Exit.STUCK):
+        if last and last.can_continue and (wants_more or last.wants_words):
             started = operations.resume(session.kernel, last.id, "" if wants_more else text)
         else:
             earlier = last.session if last else None
@@ -119,10 +121,14 @@ class KernelAgent:
         watcher = Watcher(
             on_step=lambda step: self._show(session, step),
             # The model's words are not the result until they have been reviewed.
-            on_text=lambda piece: self._update(session, schema.AgentThoughtChunk(content=_block(piece))),
+            on_text=lambda piece: self._think(session, piece),
+            on_retry=lambda *why: self._think(session, f"\n{report.retry_line(*why)}\n"),
             ask=lambda grant: self._ask(session, grant),
         )
         return started.execute(watcher)
+
+    def _think(self, session: _Session, text: str) -> None:
+        self._update(session, schema.AgentThoughtChunk(content=_block(text)))
 
     def _show(self, session: _Session, step: Step) -> None:
         if step.kind != "tool" or not session.last:
@@ -134,8 +140,11 @@ class KernelAgent:
             start |= {"status": "in_progress", "rawInput": mask_all(step.arguments)}
             self._update(session, schema.ToolCallStart.model_validate(start))
         if step.state == "finished":
-            content = schema.ContentToolCallContent(content=_block(step.result))
-            end = {"toolCallId": call_id, "status": "failed" if step.failed else "completed", "content": [content]}
+            content: list[object] = [schema.ContentToolCallContent(content=_block(step.result))]
+            if edit := changes.last_edit(session.kernel, session.last, step):
+                path, old, new = edit
+                content.insert(0, schema.FileEditToolCallContent(path=str(path), old_text=old, new_text=new))
+            end = {"toolCallId": call_id, "status": "failed" if step.failed else "completed", "content": content}
             self._update(session, schema.ToolCallProgress.model_validate(end))
         if step.state == "finished" and step.tool == "plan":
             entries = [

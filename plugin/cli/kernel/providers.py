@@ -12,6 +12,7 @@ from leadline.bridges.models.providers import EVERY_AGENT, Provider, Providers
 from leadline.kernel.state.store import Store
 from leadline.plugin.app.app import App
 from leadline.plugin.app.kernel import agent_named, providers_of
+from leadline.plugin.app.models import doubt_about_model
 from leadline.plugin.cli import output
 from leadline.plugin.cli.parameters import Agent, OneAgent, argument, option, switch
 from leadline.plugin.hosts.installed import open_app
@@ -66,7 +67,9 @@ def use(name: ProviderName, model: ModelName = None, mode: CallMode = None, agen
     text = f"{f'Runs of {who}' if agent else 'Runs'} now use {chosen.name}"
     advice = f". Name a model: leadline kernel providers use {name} --model M"
     text += f", model {chosen.model}." if chosen.model else advice
-    output.emit({"provider": _view(chosen), "agent": who if agent else None}, text)
+    warning = doubt_about_model(chosen)
+    text += f"\n⚠️ {warning}" if warning else ""
+    output.emit({"provider": _view(chosen), "agent": who if agent else None, "warning": warning}, text)
 
 
 def list_all(agent: Agent = None) -> None:

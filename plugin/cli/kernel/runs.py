@@ -1,4 +1,4 @@
-"""Runs `leadline run` and `leadline kernel runs`, and follows a run at the terminal."""
+"""Runs `leadline run` and `leadline kernel runs`."""
 
 import sys
 from pathlib import Path
@@ -8,18 +8,16 @@ from pydantic import ValidationError
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.key_matching import explain
-from leadline.bridges.base.secrets import mask
-from leadline.bridges.base.text import plain
-from leadline.kernel.runs import operations, report, upkeep
+from leadline.kernel.runs import changes, operations, report, upkeep
 from leadline.kernel.runs.driver import StartedRun
-from leadline.kernel.state.extensions import Watcher
 from leadline.kernel.state.kernel import Kernel
-from leadline.kernel.state.records import Grant, Run, Step
+from leadline.kernel.state.records import Exit
 from leadline.kernel.state.settings import Budget
 from leadline.plugin.app.app import App
 from leadline.plugin.app.kernel import agent_named, kernel_of
 from leadline.plugin.app.run_checks import given_checks
 from leadline.plugin.cli import output
+from leadline.plugin.cli.kernel import terminal
 from leadline.plugin.cli.parameters import Agent, Limit, OneAgent, argument, option, switch
 from leadline.plugin.hosts.installed import open_app
 
@@ -45,19 +43,28 @@ def _budget(usual: Budget, **limits: float | None) -> Budget:
 
 def _drive(app: App, started: StartedRun) -> int:
     attended = sys.stdin.isatty() and sys.stderr.isatty() and not output.wants_json()
-    run = execute(started, Watcher(on_step=print_step, ask=ask_for_grant) if attended else Watcher())
+    run, result = terminal.carry_out(started, attended=attended)
     app.deliver()
     upkeep.tidy(started.kernel)
     way_on = f"\nTo go on: leadline kernel runs continue {run.id}" if run.can_continue else ""
-    if run.incident:
+    if run.exit is Exit.NEEDS_ANSWER:
+        way_on = f"\nTo answer: leadline kernel runs continue {run.id} YOUR ANSWER"
+    elif run.incident:
         way_on = f"\nTo answer: leadline incident approve {run.incident} (or reject){way_on}"
-    output.emit(report.as_json(run), report.result(run) + way_on)
-    return 0 if run.status == "done" else output.FAILED
+    terminal.print_short_diff(started.kernel, run, f"leadline kernel runs diff {run.id}")
+    if result or output.wants_json():
+        output.emit(report.as_json(run), result + way_on)
+    return 0 if run.status in ("done", "answered") else output.FAILED
 
 
 def run(
     goal: Annotated[list[str], argument("GOAL", "What to do.")],
-    check: Annotated[list[str] | None, option("JSON", "Evidence that must verify for exit code 0. Repeatable.")] = None,
+    check: Annotated[
+        list[str] | None, option("CHECK", "A command, or evidence as JSON, that must pass. Repeatable.")
+    ] = None,
+    suite: Annotated[
+        str | None, option("COMMAND", "The project's tests, or none. By default they are looked for.")
+    ] = None,
     hypothesis: Annotated[str | None, option("ID", "Take this hypothesis's acceptance as checks.")] = None,
     agent: Agent = None,
     worktree: Annotated[bool, switch("--worktree", "Work in a git worktree, and leave a branch.")] = False,
@@ -69,7 +76,9 @@ def run(
     app, kernel = _open()
     words, name, checks = " ".join(goal), agent_named(app, agent), given_checks(app, check or [], hypothesis)
     budget = _budget(kernel.settings.budget, steps=max_steps, tokens=max_tokens, cost=max_cost, minutes=max_minutes)
-    started = operations.start(kernel, words, Path.cwd(), agent=name, checks=checks, worktree=worktree, budget=budget)
+    started = operations.start(
+        kernel, words, Path.cwd(), agent=name, checks=checks, worktree=worktree, budget=budget, suite=suite
+    )
     return _drive(app, started)
 
 
@@ -109,19 +118,15 @@ def retry(number: Number) -> int:
     return _drive(app, operations.retry(kernel, number))
 
 
-def execute(started: StartedRun, watcher: Watcher) -> Run:
-    """Executes the run. Ctrl+C stops its step, and the run can be continued."""
-    try:
-        return started.execute(watcher)
-    except KeyboardInterrupt:
-        return operations.get(started.kernel, started.run.id)
+def diff(number: Number) -> None:
+    kernel = _open()[1]
+    found = operations.get(kernel, number)
+    lines = list(changes.changes_of(kernel, found).diff())
+    if lines and not output.wants_json():
+        return terminal.print_diff(lines)
+    output.emit({"id": number, "diff": "\n".join(lines)}, f"Run {number} changed no file.")
 
 
-def print_step(step: Step) -> None:
-    if step.kind != "notice" and (step.state == "started" or step.failed):
-        print(plain(mask(f"  {report.step_line(step).removesuffix(' (started)')}")), file=sys.stderr, flush=True)
-
-
-def ask_for_grant(grant: Grant) -> bool:
-    print(plain(mask(f"The run asks to {grant}. Allow it? [y/N] ")), end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+def undo(number: Number) -> None:
+    count = changes.undo(_open()[1], number)
+    output.emit({"id": number, "undone": count}, report.undone_line(number, count))

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -168,3 +169,79 @@ def test_anthropics_protocol_carries_calls_and_results(host):
     assert (reply.calls, reply.tokens) == ((ModelCall("c2", "shell", {"command": "ls"}),), 10)
     path, _, body = host.seen[-1]
     assert (path.split("?")[0], body["messages"][-1]["content"][0]["tool_use_id"]) == ("/v1/messages", "c1")
+
+
+def _again(model, reply):
+    calls = reply.calls
+    said = [ModelMessage("assistant", reply.text, calls, reply.reasoning), ModelMessage("tool", "a.txt", calls)]
+    model.ask(ModelRequest(ASK.system, [*ASK.messages, *said], ASK.tools))
+
+
+def test_reasoning_and_signatures_go_back_to_the_model_that_made_them_and_to_no_other(host):
+    signature = {"google": {"thought_signature": "c2ln"}}
+    asked = {"index": 0, "id": "c", "function": {"name": "shell", "arguments": "{}"}, "extra_content": signature}
+    model = host.model(
+        [delta(reasoning_content="I should "), delta(reasoning_content="look"), delta(tool_calls=[asked])], HELLO
+    )
+    _again(model, reply := model.ask(ASK))
+    sent = host.seen[-1][2]["messages"][2]
+    assert (sent["reasoning_content"], sent["tool_calls"][0]["extra_content"]) == ("I should look", signature)
+    _again(host.model(HELLO, model="another"), reply)
+    assert ("look" in str(host.seen[-1][2]), "c2ln" in str(host.seen[-1][2])) == (False, False)
+
+
+def test_anthropics_signed_thinking_goes_back(host):
+    def block(index, start, *deltas):
+        yield {"type": "content_block_start", "index": index, "content_block": start}
+        yield from ({"type": "content_block_delta", "index": index, "delta": one} for one in deltas)
+        yield {"type": "content_block_stop", "index": index}
+
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    thought = {"type": "thinking_delta", "thinking": "Look"}, {"type": "signature_delta", "signature": "c2ln"}
+    events = [
+        {
+            "type": "message_start",
+            "message": {"id": "m", "role": "assistant", "model": "m", "content": [], "usage": usage},
+        },
+        *block(0, {"type": "thinking", "thinking": "", "signature": ""}, *thought),
+        *block(1, {"type": "tool_use", "id": "c", "name": "shell", "input": {}}),
+        {"type": "message_delta", "delta": {"stop_reason": "tool_use"}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+    model = host.model(events, events, api="anthropic")
+    _again(model, model.ask(ASK))
+    assert host.seen[-1][2]["messages"][1]["content"][0] == {
+        "type": "thinking",
+        "thinking": "Look",
+        "signature": "c2ln",
+    }
+
+
+def test_a_reply_that_reached_the_limit_is_known_to_be_cut_off(host):
+    cut = {"choices": [{"message": {"content": "hel"}, "finish_reason": "length"}]}
+    model = host.model(cut, HELLO, cut)
+    assert [model.ask(ASK).is_cut_off for _ in range(2)] == [True, False]
+    with pytest.raises(ModelError, match="cut off"):
+        model.complete("Say hello")
+
+
+def test_each_retry_is_announced(host):
+    heard = []
+    host.model((429, "slow down"), HELLO).ask(ModelRequest("", ASK.messages, on_retry=lambda *why: heard.append(why)))
+    assert heard == [("local/m: HTTP 429: slow down", 0)]
+
+
+@pytest.mark.parametrize(
+    ("key", "cause"), [("", "LOCAL_API_KEY is not set"), ("k" * 20, "refused the key in LOCAL_API")]
+)
+def test_a_missing_key_is_told_from_a_wrong_one(host, monkeypatch, key, cause):
+    monkeypatch.setenv("LOCAL_API_KEY", key)
+    with pytest.raises(ModelError, match=cause):
+        host.model((401, "no")).ask(ASK)
+
+
+def test_it_can_be_asked_from_inside_an_event_loop(host):
+    async def ask():
+        return host.model(HELLO).ask(ASK).text
+
+    assert asyncio.run(ask()) == "hello"

@@ -1,6 +1,6 @@
 import sys
 
-from tests.support.kernel import HELLO, shell
+from tests.support.kernel import HELLO, plan, shell
 from tests.support.model import call
 
 WRITE = shell("echo hello > out.txt")
@@ -11,10 +11,6 @@ class T(unittest.TestCase):
     def test_zero(self): self.assertEqual(add(0, 0), 0)
     def test_sum(self): self.assertEqual(add(1, 2), 3)
 """
-
-
-def plan(*checks):
-    return call("plan", steps=["Write it"], checks=list(checks))
 
 
 def project(rig):

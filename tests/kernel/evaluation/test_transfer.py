@@ -111,7 +111,7 @@ def test_a_users_case_that_could_show_nothing_is_refused(change, reason):
 
 def test_cases_come_from_the_seed():
     assert generate(list(KINDS), 2, 1) == generate(list(KINDS), 2, 1)
-    assert len({case.markers[0] for seed in (1, 2) for case in generate(list(KINDS), 2, seed)}) == 20
+    assert len({case.markers[0] for seed in (1, 2) for case in generate(list(KINDS), 2, seed)}) == 4 * len(KINDS)
 
 
 @pytest.mark.parametrize("case", generate(list(KINDS), 1, 7), ids=lambda case: case.name)

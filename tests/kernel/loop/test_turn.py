@@ -54,7 +54,8 @@ def test_a_second_opinion_can_fail_a_turn_and_cannot_pass_one(rig):
     rig.configure(kernel={"secondOpinion": True, "reviews": 1})
     assert rig.run("Done.", "PASS").status == "failed"
     assert rig.run(shell(WRITE), "Done.", "FAIL: it should be in capitals").status == "failed"
-    assert rig.run("Done.", "PASS").status == "done"
+    (rig.workspace / "out.txt").unlink()
+    assert rig.run(shell(WRITE), "Done.", "PASS").status == "done"
 
 
 def test_the_model_may_give_up(rig):
@@ -120,5 +121,19 @@ def test_a_follow_up_hears_the_earlier_runs_of_its_session(rig):
     first = rig.run(shell(WRITE), "I wrote out.txt.")
     second = rig.run("I wrote out.txt earlier.", goal="What did you do?", checks=(), session=first.session)
     assert "Put hello in out.txt" in rig.prompt()
-    assert second.status == "unverified"
+    assert second.status == "answered"
     assert [run.id for run in operations.find(rig.kernel, session=first.session)] == [second.id, first.id]
+
+
+def test_reasoning_goes_back_with_its_call_even_after_a_pause_and_is_in_no_report(rig):
+    run = rig.run(shell(WRITE) | {"reasoning_content": "PONDER"}, budget={"steps": 1})
+    run = rig.resume(run, "Done.")
+    assert (run.status, rig.model.requests[-1]["messages"][2]["reasoning_content"]) == ("done", "PONDER")
+    assert "PONDER" not in str([step.to_json() for step in rig.calls(run)])
+
+
+def test_a_reply_that_was_cut_off_is_neither_carried_out_nor_taken_as_the_answer(rig):
+    cut = {"finish_reason": "length"}
+    run = rig.run(shell("touch half") | cut, {"content": "I wro"} | cut, shell(WRITE), "Done.")
+    assert (run.status, run.reply, (rig.workspace / "half").exists()) == ("done", "Done.", False)
+    assert "cut off" in rig.prompt(1)

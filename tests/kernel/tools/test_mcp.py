@@ -51,3 +51,30 @@ def test_a_tool_that_says_it_only_reads_excuses_no_claim(rig, read_only, verdict
     rig.configure(kernel={"mcpServers": {"acme": {"command": sys.executable, "args": ["server.py", str(read_only)]}}})
     run = rig.run(call("acme_do"), *["I sent the email to Anna."] * 6, checks=())
     assert [claim.verdict for claim in run.claims] == [verdict]
+
+
+NEWEST_ONLY = """import json, sys
+held = {"type": "resource", "resource": {"uri": "file:///a.md", "text": "THE TEXT"}}
+link = {"type": "resource_link", "uri": "file:///b.md", "name": "b"}
+cached = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+RESULTS = {
+    "server/discover": {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}},
+    "tools/list": {"tools": [{"name": "get", "inputSchema": {"type": "object"}}]},
+    "tools/call": {"content": [held, link]},
+}
+for line in sys.stdin:
+    asked = json.loads(line)
+    known = RESULTS.get(asked["method"])
+    answer = {"result": cached | known} if known else {"error": {"code": -32601, "message": "Method not found"}}
+    if "id" in asked:
+        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"]} | answer), flush=True)
+"""
+
+
+def test_a_server_of_the_newest_revision_hands_over_resources_and_one_that_fails_is_reported(rig):
+    rig.put({"server.py": NEWEST_ONLY})
+    servers = {"docs": {"command": sys.executable, "args": ["server.py"]}, "broken": {"command": "false"}}
+    rig.configure(kernel={"mcpServers": servers})
+    run = rig.run(call("docs_get"), "That is all.", checks=())
+    assert rig.calls(run)[0].result == "[file:///a.md]\nTHE TEXT\n[b: file:///b.md]"
+    assert ["broken did not start" in remark for remark in run.remarks] == [True]

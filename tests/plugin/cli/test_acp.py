@@ -45,6 +45,19 @@ def test_a_session_works_in_the_clients_folder_asks_for_grants_and_can_be_cancel
             kinds = {update.session_update for update in editor.updates}
             assert kinds >= {"tool_call", "tool_call_update", "plan", "agent_thought_chunk"}
 
+            await say("Shout it", call("edit", path="out.txt", old="hello", new="HELLO"), "Done.")
+            shown = [u.content[0] for u in editor.updates if u.session_update == "tool_call_update"][-1]
+            assert (shown.path, shown.old_text, shown.new_text) == (
+                str(rig.workspace / "out.txt"),
+                "hello\n",
+                "HELLO\n",
+            )
+
+            await say("Greet someone", call("ask_user", question="Whom?"))
+            assert "Whom?" in editor.answer()
+            await say("Ada", "That is all.")
+            assert "The operator answers: Ada" in rig.prompt()
+
             await say("Now one level up", call("write", path="../up.txt", content="x"), "Done.")
             assert "Put hello in out.txt" in rig.prompt()
             assert (len(editor.asked), (tmp_path / "up.txt").exists()) == (1, True)
@@ -57,6 +70,10 @@ def test_a_session_works_in_the_clients_folder_asks_for_grants_and_can_be_cancel
             assert await say("continue", "That is all.") == "end_turn"
             with pytest.raises(acp.RequestError, match="empty"):
                 await say(" ")
+            (rig.app.home / "providers.json").unlink()
+            with pytest.raises(acp.RequestError, match="No model") as refusal:
+                await say("Anything")
+            assert refusal.value.code == -32603
 
     asyncio.run(asyncio.wait_for(converse(Editor()), 200))
-    assert [(run.session, run.status) for run in operations.find(rig.kernel)] == [(1, "unverified")] * 2 + [(1, "done")]
+    assert [(run.session, run.status) for run in operations.find(rig.kernel)] == [(1, "unverified")] * 4 + [(1, "done")]

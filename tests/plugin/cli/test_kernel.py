@@ -10,6 +10,7 @@ import pytest
 
 from leadline.kernel.runs import operations
 from leadline.plugin import cli
+from leadline.plugin.app.run_checks import given_checks
 from tests.support.gateway import eventually
 from tests.support.kernel import HELLO, shell
 
@@ -85,7 +86,7 @@ def test_a_killed_run_continues_without_repeating_its_last_call(rig, leadline):
 
 
 def test_the_consoles_commands(rig, leadline):
-    rig.model.script(*["Done."] * 3, WRITE, "Done.", "Done.")
+    rig.model.script(*["Done."] * 3, WRITE, "Done.", WRITE, "Done.")
     expected = {
         "/help": "/sessions",
         "/continue": "no run yet",
@@ -93,6 +94,8 @@ def test_the_consoles_commands(rig, leadline):
         "Put hello in out.txt": "Run 1 failed",
         "/continue use echo": "Run 1 done",
         "/work": "shell echo hello",
+        "/diff": "+hello",
+        "/undo": "Put 1 file back",
         "/retry": "Run 2 done",
         "/new": "new session",
         "/status": "No run yet",
@@ -118,3 +121,43 @@ def test_ctrl_c_stops_the_step_and_not_the_console(rig):
         process.send_signal(signal.SIGINT)
         said = process.communicate("/continue\n", timeout=90)[0]
     assert ("Run 1 stopped" in said, "Run 1 unverified" in said, process.returncode) == (True, True, 0)
+
+
+@pytest.mark.parametrize(
+    ("typed", "kind"),
+    [
+        ("pytest -q", "tests"),
+        ("make test", "command"),
+        ("[ -f out.txt ]", "command"),
+        ("{ cd docs; make; }", "command"),
+        ("https://example.com/health", "url"),
+        (' { "kind": "file", "value": "a;b" }', "file"),
+        ('[{"file": "a"}]', "file"),
+    ],
+)
+def test_a_check_is_a_command_or_json(rig, typed, kind):
+    assert [check.kind for check in given_checks(rig.app, [typed])] == [kind]
+
+
+def test_a_question_or_a_greeting_prints_its_answer_alone_and_exits_0(rig, capsys, monkeypatch):
+    monkeypatch.chdir(rig.workspace)
+    for goal in ("What is in this folder?", "hello"):
+        rig.model.script("Nothing much.")
+        assert (cli.run(["run", goal]), *capsys.readouterr()) == (0, "Nothing much.\n", "")
+
+
+def test_a_run_can_be_diffed_and_undone_later(rig, leadline):
+    rig.model.script(WRITE, "Done.")
+    run = leadline("run", "Greet", "--check", "grep -q hello out.txt")[1]
+    assert (run["status"], run["changed"]) == ("done", [{"path": "out.txt", "how": "added", "lines": [1, 0]}])
+    assert "+hello" in leadline("kernel", "runs", "diff", "1")[1]["diff"]
+    assert (leadline("kernel", "runs", "undo", "1")[1]["undone"], list(rig.workspace.iterdir())) == (1, [])
+
+
+def test_a_model_that_the_host_does_not_list_gets_a_warning_and_one_can_be_chosen_for_a_conversation(rig, leadline):
+    assert leadline("providers", "use", "local", "--model", "scripted")[1]["warning"] is None
+    assert "It has scripted" in leadline("providers", "use", "local", "--model", "scirpted")[1]["warning"]
+    rig.model.script("Hello.")
+    listed, changed, _ = leadline("cli", typed="/model\n/model local/scripted\nhi")[1]["replies"]
+    assert ("offers scripted" in listed, "⚠" in changed, rig.model.requests[0]["model"]) == (True, False, "scripted")
+    assert leadline("agents", "ls")[1]["agents"][0]["model"] == "scirpted"

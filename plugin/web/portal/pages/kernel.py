@@ -1,5 +1,6 @@
 """The pages for runs and providers. As in chat, they are for operators only."""
 
+import itertools
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Response
@@ -8,8 +9,10 @@ from leadline.auditor.ledger.pages import PAGE_SIZE, ListPage, skipped
 from leadline.bridges.models.providers import EVERY_AGENT
 from leadline.kernel.acceptance.criteria import describe_check
 from leadline.kernel.runs import operations, report
+from leadline.kernel.runs.changes import changes_of
 from leadline.kernel.state.records import Run
 from leadline.plugin.app.kernel import agent_named, providers_of
+from leadline.plugin.app.run_checks import is_json
 from leadline.plugin.operations import run_actions
 from leadline.plugin.web.auth import require_operator
 from leadline.plugin.web.parameters import PageNumber, Words
@@ -18,6 +21,7 @@ from leadline.plugin.web.portal.visit import Posting, Reading, local
 router = APIRouter(dependencies=[Depends(require_operator)])
 Count = Annotated[int, Query(ge=0, le=10**12)]
 RunNumber = Annotated[int, Path(ge=0)]
+_DIFF_LINES = 3000
 
 
 @router.get("/runs")
@@ -33,7 +37,8 @@ def listed(visit: Reading, q: Words = "", status: Words = "", session: Count = 0
 def start(visit: Posting) -> Response:
     def work() -> tuple[str, str]:
         asked = visit.field("goal"), visit.field("agent"), visit.field("folder")
-        checks = [visit.field("checks")] if visit.field("checks") else []
+        typed = visit.field("checks")
+        checks = [typed] if is_json(typed) else [line for line in typed.splitlines() if line.strip()]
         run = run_actions.start_run(visit.site.app, *asked, checks, worktree="worktree" in visit.form)
         return "", local("/runs", run.id)
 
@@ -51,13 +56,16 @@ def shown(visit: Reading, number: RunNumber) -> Response:
     run = operations.get(kernel, number)
     with kernel.auditor.ledger.read() as tx:
         request = tx.incidents.get(run.incident) if run.incident else None
-    checks = zip((describe_check(check, run) for check in run.checks), report.as_json(run)["checks"], strict=True)
+    described = ((describe_check(check, run), report.check_notes(check)) for check in run.checks)
+    checks = zip(described, report.as_json(run)["checks"], strict=True)
     return visit.render(
         "run",
         run=run,
         stage=_stage(run),
         request=request,
         checks=list(checks),
+        changed=list(map(report.file_line, run.changed)),
+        whereabouts=report.whereabouts(run),
         steps=operations.steps(kernel, run.id),
         session=operations.find(kernel, session=run.session, limit=10),
     )
@@ -69,6 +77,14 @@ def steps(visit: Reading, number: RunNumber, since: Count = 0) -> Response:
     run = operations.get(kernel, number)
     found = operations.steps(kernel, run.id, since)
     return visit.render("run_steps", run=run, stage=_stage(run), steps=found)
+
+
+@router.get("/runs/{number}/diff")
+def diff(visit: Reading, number: RunNumber) -> Response:
+    kernel = run_actions.driver_of(visit.site.app).kernel
+    run = operations.get(kernel, number)
+    lines = list(itertools.islice(changes_of(kernel, run).diff(), _DIFF_LINES + 1))
+    return visit.render("run_diff", run=run, lines=lines[:_DIFF_LINES], is_cut=len(lines) > _DIFF_LINES)
 
 
 @router.post("/runs/{number}/{action}")

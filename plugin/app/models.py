@@ -1,0 +1,36 @@
+"""Opens a provider's model, and asks its host which others it has."""
+
+import difflib
+from typing import TYPE_CHECKING
+
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import one_line
+from leadline.bridges.models.providers import Provider
+
+if TYPE_CHECKING:
+    from leadline.bridges.models.hosted import HostedModel
+
+
+def hosted_model(provider: Provider) -> "HostedModel":
+    from leadline.bridges.models.hosted import HostedModel  # It is slow to import.
+
+    return HostedModel(provider)
+
+
+def offered_by(provider: Provider) -> list[str]:
+    """Returns the models that the host lists. A built-in host is not asked while its key is missing."""
+    if provider.is_built_in and not provider.key():
+        return []
+    try:
+        return hosted_model(provider.model_copy(update={"model": provider.model or "unnamed"})).offered()
+    except LeadlineError:
+        return []
+
+
+def doubt_about_model(provider: Provider) -> str | None:
+    """Returns a warning if the host lists models and not this one. It is no error, as hosts take unlisted aliases."""
+    names = offered_by(provider) if provider.model else []
+    if not names or {provider.model, f"{provider.model}:latest"}.intersection(names):
+        return None
+    nearest = difflib.get_close_matches(str(provider.model), names, 8, cutoff=0)
+    return f'{provider.name} does not list a model "{provider.model}". It has {one_line(", ".join(nearest), 400)}.'
