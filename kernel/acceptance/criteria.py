@@ -42,11 +42,12 @@ def describe_check(check: RunCheck, run: Run) -> str:
     return safe_line(", ".join([f"{fields['kind']} {value}", *terms]), 400)
 
 
-def run_checks(workspace: RunWorkspace, checks: Sequence[RunCheck], where: Environment | None = None) -> list[Outcome]:
+def run_checks(workspace: RunWorkspace, checks: Sequence[RunCheck], why: str, where: Environment | None = None) -> list[Outcome]:
+    """Runs the checks. `why` begins the line that a watcher is shown meanwhile."""
     if not checks:
         return []
     names = ", ".join(describe_check(check, workspace.run) for check in checks)
-    workspace.on_status(f"{'Trying without the change' if where else 'Checking'}: {safe_line(names, 200)}")
+    workspace.on_status(f"{why}: {safe_line(names, 200)}")
     jobs = [CheckJob(check.evidence, workspace.run.origin, pinned=False) for check in checks]
     return unless_cancelled(lambda: check_all(jobs, where or workspace.environment), workspace.is_interrupted)
 
@@ -72,7 +73,7 @@ def note_baseline(check: RunCheck, outcome: Outcome) -> None:
 def take_baseline(workspace: RunWorkspace, checks: Sequence[RunCheck]) -> None:
     """Runs the new checks, and notes how they stand before any work is done."""
     fresh = [check for check in checks if not check.outcome]
-    for check, outcome in zip(fresh, run_checks(workspace, fresh), strict=True):
+    for check, outcome in zip(fresh, run_checks(workspace, fresh, "Before the work"), strict=True):
         check.outcome = outcome
         note_baseline(check, outcome)
 

@@ -22,6 +22,7 @@ from leadline.kernel.acceptance import criteria, weakened_checks
 from leadline.kernel.state.checks import RunCheck
 from leadline.kernel.workspace.run_workspace import RunWorkspace
 
+_WHY = "Without the change"
 _RUST_TESTS = re.compile(rb"^#\[cfg\(test\)\]\s*(?:pub )?mod \w+\s*\{.*?^\}", re.M | re.S)
 
 
@@ -100,13 +101,13 @@ def find_baselines(workspace: RunWorkspace, checks: Sequence[RunCheck]) -> None:
 
 
 def _outcome(workspace: RunWorkspace, check: RunCheck, where: Environment) -> Outcome:
-    (outcome,) = criteria.run_checks(workspace, [check], where)
+    (outcome,) = criteria.run_checks(workspace, [check], _WHY, where)
     if outcome.reason is not Reason.NO_TEST_SUMMARY:
         return outcome
     # Tests that do not compile without the change print no summary, but their command fails.
     fields = check.evidence.model_dump(include={"value", "cwd", "repo", "timeout_seconds"})
     plain = RunCheck.model_validate({"evidence": fields | {"kind": "command"}, "by": check.by})
-    return criteria.run_checks(workspace, [plain], where)[0]
+    return criteria.run_checks(workspace, [plain], _WHY, where)[0]
 
 
 @contextlib.contextmanager

@@ -58,7 +58,7 @@ def objections(active: ActiveRun) -> list[str]:
 def _run_checks(active: ActiveRun) -> None:
     run, workspace = active.run, active.workspace
     due = [check for check in run.checks if not _was_too_slow(check)]
-    for check, outcome in zip(due, criteria.run_checks(workspace, due), strict=True):
+    for check, outcome in zip(due, criteria.run_checks(workspace, due, "Checking"), strict=True):
         weakened = (
             [] if outcome.is_contradicted and not check.is_guard else weakened_checks.since_start(workspace, check)
         )

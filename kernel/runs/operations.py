@@ -122,7 +122,7 @@ def resume(
                 raise LeadlineError(f"Run {run.id} is waiting for an answer: approve or reject {run.incident} first.")
             if run.wanted:
                 (run.grants if approved else run.denied).append(run.wanted)
-            guidance = safe_line(kernel.masker.mask(f"{words} {guidance}", given=True), MAX_GOAL)
+            guidance = safe_line(f"{words} {guidance}", MAX_GOAL)
             if run.exit is Exit.NEEDS_ANSWER:
                 run.answer, guidance = guidance, ""
             run_hypothesis.withdraw_request(tx, run, "the run was continued")

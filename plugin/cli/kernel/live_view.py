@@ -66,7 +66,7 @@ class LiveView:
         yield self._spinner
 
     def _line(self, text: str, style: str = "") -> None:
-        self._console.print(Text(plain(mask(text)), style), soft_wrap=True)
+        self._console.print(Text(plain(mask(text)), style), soft_wrap=not self._streams)
 
     def _text(self, piece: str) -> None:
         if self._streams:

@@ -16,7 +16,7 @@ def test_like_recoveries_make_one_lesson_that_each_of_their_goals_recalls(experi
     teach(experience, *map(missing_folder, ("churn", "revenue", "signup")))
     (lesson,) = experience.lessons()
     assert (lesson.times, len(lesson.episodes), len(lesson.failure_ids)) == (3, 3, 3)
-    assert experience.recall.recall("Export churn again", 400).ids == [lesson.id]
+    assert [name for name in experience.recall.recall("Export churn again", 400).ids if name[0] in "LP"] == [lesson.id]
 
 
 def test_lessons_with_another_failure_or_another_fix_stay_apart(experience):

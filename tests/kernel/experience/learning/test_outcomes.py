@@ -110,7 +110,7 @@ def test_the_agent_cannot_keep_tool_output_as_a_note(experience):
 def test_forgetting_a_lesson_takes_its_skill_and_its_line(experience):
     teach(experience, recovery())
     gone = experience.forget(experience.lessons()[0].id.upper())
-    assert [record.table for record in gone] == ["lessons", "skills", "self"]
+    assert [record.table for record in gone] == ["lessons", "skills", "self", "light"]
     assert not list(experience.store.folder.rglob("SKILL.md"))
 
 
