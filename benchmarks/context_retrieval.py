@@ -1,91 +1,113 @@
-"""How many of the expected facts `resume` shows, beside a model of Barry Cache's substring rules.
+"""How many of the facts that tasks need `resume` shows, beside plain BM25 with the same budget.
 
-    python benchmarks/context_retrieval.py REPOSITORY [TASKS.jsonl ...] [--budget 600] [--misses]
+    python benchmarks/context_retrieval.py PROJECT [TASKS.jsonl ...] [--source FOLDER] [--embeddings] [--misses]
 
-The task files beside this one are model-labelled, for Barry Cache's own `docs/context/`.
-A task that expects no facts is about something else, and should load nothing.
+PROJECT holds `docs/context/` and `tasks.jsonl`, as each folder of `context_projects/` does. `--source` is that
+project's unpacked archive. The task files beside this one are for Barry Cache's own `docs/context/`.
+All facts and tasks are model-written. A task that expects no facts is about something else, and should load nothing.
 """
 
 import argparse
 import json
-import re
+import math
 import shutil
+import subprocess
 import tempfile
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import mean
 
-from leadline.kernel.context.formats.packs import Corpus, read_corpus
+from leadline.bridges.base.terms import terms
+from leadline.kernel.context.formats.facts import Fact
+from leadline.kernel.context.formats.packs import read_corpus
 from leadline.kernel.context.retrieval.budget import barry_tokens
 from leadline.kernel.context.retrieval.index import with_index
 from leadline.kernel.context.retrieval.pack_routes import Question
 from leadline.kernel.context.retrieval.resume import resume
-from leadline.kernel.context.tree import ContextTree
+from leadline.kernel.context.tree import CONTEXT, ContextTree
 
 Loaded = tuple[set[str], int]
+"""The IDs of the facts shown, and the tokens used."""
 
 
-def leadline(tree: ContextTree, task: str, budget: int, *, as_json: bool) -> Loaded:
-    found = with_index(tree, lambda index: resume(tree, index, Question(task), budget, as_json=as_json))
+def lay_out(project: Path, source: Path | None, root: Path) -> ContextTree:
+    """Makes a git repository of the source with the project's facts laid over it."""
+    if source:
+        shutil.copytree(source, root, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".git", "node_modules"))
+    shutil.copytree(project / CONTEXT, root / CONTEXT, dirs_exist_ok=True)
+    for command in ("init -q", "add -Af", "-c user.name=b -c user.email=b@example.com commit -qm facts"):
+        subprocess.run(["git", *command.split()], cwd=root, check=True)
+    return ContextTree(root)
+
+
+def leadline(tree: ContextTree, budget: int, task: str, *, as_json: bool = False, **options: bool) -> Loaded:
+    found = with_index(tree, lambda index: resume(tree, index, Question(task, **options), budget, as_json=as_json))
     return {fact.id for fact in found.facts}, barry_tokens(found.output)
 
 
-def substring_rules(corpus: Corpus, task: str, budget: int) -> Loaded:
-    """The three packs with the most of the task's words, each filled to the budget. Headers are not counted."""
-    words = {word for word in re.split(r"[^a-z0-9]+", task.lower()) if len(word) >= 3}
-
-    def score(*parts: object) -> int:
-        text = " ".join(map(str, parts)).lower()
-        return sum(word in text for word in words)
-
-    def pack_score(pack) -> int:
-        return score(pack.slug, pack.readme, pack.idmap_text, pack.graph_text, *(f.row.values() for f in pack.facts))
-
-    shown, used = set(), 0
-    for pack in sorted(filter(pack_score, corpus.packs), key=pack_score, reverse=True)[:3]:
-        spent = 0
-        for fact in sorted(pack.facts, key=lambda fact: -score(*fact.row.values())):
-            if spent + (cost := barry_tokens(json.dumps(fact.row, indent=2))) > budget:
-                break
+def plain_bm25(facts: list[Fact], budget: int, task: str) -> Loaded:
+    """Textbook BM25 over the stemmed sentences, with the budget filled. A fact costs its ID, sentence and one file."""
+    documents = [Counter(terms(fact.text)) for fact in facts]
+    usual = mean(words.total() for words in documents)
+    scores = [0.0] * len(facts)
+    for term in set(terms(task)):
+        having = sum(term in words for words in documents)
+        rarity = math.log(1 + (len(facts) - having + 0.5) / (having + 0.5))
+        for place, words in enumerate(documents):
+            scores[place] += rarity * words[term] * 2.2 / (words[term] + 1.2 * (0.25 + 0.75 * words.total() / usual))
+    shown, text = set(), ""
+    for score, fact in sorted(zip(scores, facts, strict=True), key=lambda pair: -pair[0]):
+        line = f"- {fact.id}: {fact.text} {''.join(fact.paths[:1])}\n"
+        if score and barry_tokens(text + line) <= budget:
             shown.add(fact.id)
-            spent += cost
-        used += spent
-    return shown, used
+            text += line
+    return shown, barry_tokens(text)
 
 
-def report(name: str, tasks: list[dict], results: list[Loaded], *, misses: bool) -> None:
-    related = [(task, *loaded) for task, loaded in zip(tasks, results, strict=True) if task["expect_facts"]]
-    unrelated = [(task, *loaded) for task, loaded in zip(tasks, results, strict=True) if not task["expect_facts"]]
+def report(name: str, tasks: list[dict], load: Callable[[str], Loaded], *, misses: bool) -> None:
+    results = [(task, *load(task["task"])) for task in tasks]
+    related = [result for result in results if result[0]["expect_facts"]]
+    noise = [bool(shown) for task, shown, _ in results if not task["expect_facts"]]
     found = sum(len(shown.intersection(task["expect_facts"])) for task, shown, _ in related)
     expected = sum(len(task["expect_facts"]) for task, _, _ in related)
-    size = mean(used for *_, used in related)
+    size, empty = mean(used for *_, used in related), sum(not shown for _, shown, _ in related)
     print(
-        f"  {name:16} {found}/{expected} facts ({found / expected:.0%}), {size:.0f} tokens;"
-        f" nothing for {sum(not shown for _, shown, _ in unrelated)}/{len(unrelated)} unrelated tasks"
+        f"| {name} | {found} of {expected} ({found / expected:.0%}) | {size:.0f} | {empty} of {len(related)} "
+        f"| {sum(noise)} of {len(noise)} |"
     )
-    for task, shown, _ in (*related, *unrelated) if misses else ():
+    for task, shown, _ in results if misses else ():
         if (missed := set(task["expect_facts"]) - shown) or (shown and not task["expect_facts"]):
             print(f"    {task['id']} showed {len(shown)}, missed {sorted(missed)}: {task['task']}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("repository", type=Path)
-    parser.add_argument("tasks", type=Path, nargs="*", default=sorted(Path(__file__).parent.glob("context_tasks_*")))
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("project", type=Path)
+    parser.add_argument("tasks", type=Path, nargs="*")
+    parser.add_argument("--source", type=Path)
     parser.add_argument("--budget", type=int, default=600)
+    parser.add_argument("--embeddings", action="store_true", help="add a row for the downloaded sentence model")
     parser.add_argument("--misses", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        shutil.copytree(options.repository / "docs/context", Path(folder, "docs/context"))
-        tree = ContextTree(Path(folder))
-        corpus = read_corpus(tree)
-        for file in options.tasks:
-            tasks = [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
-            print(file.name)
-            for name, as_json in (("text", False), ("--json", True)):
-                results = [leadline(tree, task["task"], options.budget, as_json=as_json) for task in tasks]
-                report(name, tasks, results, misses=options.misses)
-            baseline = [substring_rules(corpus, task["task"], options.budget) for task in tasks]
-            report("substring rules", tasks, baseline, misses=False)
+        tree = lay_out(options.project, options.source, Path(folder))
+        facts = [fact for pack in read_corpus(tree).packs for fact in pack.facts if not fact.retired]
+        if options.source and (absent := {path for fact in facts for path in fact.paths if not tree.exists(path)}):
+            print(f"Cited, but not in {options.source}: {', '.join(sorted(absent))}")
+        default = partial(leadline, tree, options.budget)
+        ways = {"Default install": default, "Default install, `--json`": partial(default, as_json=True)}
+        ways |= {"With embeddings": partial(default, embeddings=True)} if options.embeddings else {}
+        for file in options.tasks or [options.project / "tasks.jsonl"]:
+            tasks = [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines() if line.strip()]
+            print(f"\n{file}: {len(facts)} facts, {options.budget} tokens\n")
+            print(
+                "| | Recall | Mean tokens | Empty briefs | Unrelated tasks that load something |\n|---|---|---|---|---|"
+            )
+            for name, load in ways.items():
+                report(name, tasks, load, misses=options.misses)
+            report("Plain BM25", tasks, partial(plain_bm25, facts, options.budget), misses=False)
 
 
 if __name__ == "__main__":
