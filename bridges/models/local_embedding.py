@@ -4,8 +4,10 @@ from functools import cache
 from typing import Any
 
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.text import safe_line
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _WEIGHTS, _MOST_TOKENS = "onnx/model_quantized.onnx", 128
 
 
@@ -19,12 +21,16 @@ def _load_model() -> tuple[Any, Any]:
         raise LeadlineError('local embeddings need `pip install "leadline[embeddings]"`') from None
 
     def fetch(name: str) -> str:
-        cached = try_to_load_from_cache(MODEL, name)
-        return cached if isinstance(cached, str) else str(hf_hub_download(MODEL, name))
+        cached = try_to_load_from_cache(MODEL, name, revision=REVISION)
+        try:
+            return cached if isinstance(cached, str) else str(hf_hub_download(MODEL, name, revision=REVISION))
+        except Exception as error:  # The hub's client raises many kinds, and changes them between versions.
+            raise LeadlineError(f"Cannot download {MODEL}: {safe_line(str(error), 200)}") from None
 
     tokenizer = Tokenizer.from_file(fetch("tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MOST_TOKENS)
+    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     return tokenizer, onnxruntime.InferenceSession(fetch(_WEIGHTS), options, providers=["CPUExecutionProvider"])

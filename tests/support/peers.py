@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from importlib.util import find_spec
 
 import pytest
 
@@ -15,6 +16,18 @@ def absent(reason):
 def root(why):
     if os.geteuid():
         pytest.skip(f"only root can {why}")
+
+
+def embedding_model():
+    from leadline.bridges.models.local_embedding import MODEL, REVISION
+
+    if not all(map(find_spec, ("huggingface_hub", "onnxruntime", "tokenizers"))):
+        absent("the embeddings extra is not installed")
+    from huggingface_hub import try_to_load_from_cache
+
+    files = ("tokenizer.json", "onnx/model_quantized.onnx")
+    if not all(isinstance(try_to_load_from_cache(MODEL, name, revision=REVISION), str) for name in files):
+        absent(f"{MODEL} is not downloaded")
 
 
 def program(name):
