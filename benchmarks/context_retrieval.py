@@ -24,9 +24,10 @@ from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.formats.packs import read_corpus
 from leadline.kernel.context.retrieval.budget import barry_tokens
 from leadline.kernel.context.retrieval.index import with_index
+from leadline.kernel.context.retrieval.meaning import Patience
 from leadline.kernel.context.retrieval.pack_routes import Question
 from leadline.kernel.context.retrieval.resume import resume
-from leadline.kernel.context.tree import CONTEXT, ContextTree
+from leadline.kernel.context.tree import CACHE, CONTEXT, ContextTree
 
 Loaded = tuple[set[str], int]
 """The IDs of the facts shown, and the tokens used."""
@@ -42,8 +43,11 @@ def lay_out(project: Path, source: Path | None, root: Path) -> ContextTree:
     return ContextTree(root)
 
 
-def leadline(tree: ContextTree, budget: int, task: str, *, as_json: bool = False, **options: bool) -> Loaded:
-    found = with_index(tree, lambda index: resume(tree, index, Question(task, **options), budget, as_json=as_json))
+def leadline(
+    tree: ContextTree, budget: int, task: str, *, as_json: bool = False, patience: Patience = Patience.COMMAND
+) -> Loaded:
+    question = Question(task, patience=patience)
+    found = with_index(tree, lambda index: resume(tree, index, question, budget, as_json=as_json, with_steps=True))
     return {fact.id for fact in found.facts}, barry_tokens(found.output)
 
 
@@ -98,7 +102,7 @@ def main() -> None:
             print(f"Cited, but not in {options.source}: {', '.join(sorted(absent))}")
         default = partial(leadline, tree, options.budget)
         ways = {"Default install": default, "Default install, `--json`": partial(default, as_json=True)}
-        ways |= {"With embeddings": partial(default, embeddings=True)} if options.embeddings else {}
+        ways |= {"With embeddings": partial(default, patience=Patience.EMBEDDINGS)} if options.embeddings else {}
         for file in options.tasks or [options.project / "tasks.jsonl"]:
             tasks = [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines() if line.strip()]
             print(f"\n{file}: {len(facts)} facts, {options.budget} tokens\n")
@@ -106,6 +110,8 @@ def main() -> None:
                 "| | Recall | Mean tokens | Empty briefs | Unrelated tasks that load something |\n|---|---|---|---|---|"
             )
             for name, load in ways.items():
+                # Otherwise one model would be given the vectors of the other.
+                shutil.rmtree(tree.root / CACHE, ignore_errors=True)
                 report(name, tasks, load, misses=options.misses)
             report("Plain BM25", tasks, partial(plain_bm25, facts, options.budget), misses=False)
 

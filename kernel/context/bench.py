@@ -12,6 +12,7 @@ from leadline.kernel.context.formats.rows import Issue, rows_in, texts
 from leadline.kernel.context.formats.state import read_state
 from leadline.kernel.context.retrieval.budget import DEFAULT_BUDGET, barry_tokens, fraction
 from leadline.kernel.context.retrieval.index import FactIndex
+from leadline.kernel.context.retrieval.meaning import Patience
 from leadline.kernel.context.retrieval.pack_routes import Question, find_routes
 from leadline.kernel.context.retrieval.resume import resume
 from leadline.kernel.context.tree import ContextTree
@@ -43,7 +44,7 @@ def run(tree: ContextTree, index: FactIndex, budget: int | None = None, *, allow
 
 
 def _measure(tree: ContextTree, index: FactIndex, row: Json, budget: int) -> Json:
-    question = Question(row["task"])
+    question = Question(row["task"], patience=Patience.COMMAND)
     routed = [route["slug"] for route in find_routes(tree, index, question).routes[:3]]
     found = resume(tree, index, question, budget)
     baseline = sum(pack.whole_tokens for pack in index.packs.values() if pack.slug in routed)

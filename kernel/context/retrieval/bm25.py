@@ -1,5 +1,6 @@
 """Scores documents with BM25, one concept at a time, and decides whether a task is about this repository at all."""
 
+import heapq
 import math
 from collections import defaultdict
 from dataclasses import dataclass
@@ -65,6 +66,10 @@ def sum_scores(hits: list[Hits], kind: DocumentKind) -> Scores:
         for number, score in found.scores[kind].items():
             total[number] += score
     return dict(total)
+
+
+def best_of(scores: Scores, count: int) -> list[int]:
+    return heapq.nlargest(count, scores, key=scores.__getitem__)
 
 
 def is_related(index: FactIndex, hits: list[Hits], best: list[list[int]]) -> bool:

@@ -26,7 +26,12 @@ def barry_tokens(output: str) -> int:
 
 def fit(items: Sequence[T], fits: Callable[[list[T]], bool]) -> list[T]:
     """Takes items in order for as long as they fit, and then any of the next few that are small enough."""
-    count = bisect_left(range(1, len(items) + 1), True, key=lambda length: not fits(list(items[:length])))
+    # Doubling first spares rendering hundreds of items when a dozen fit.
+    most = 1
+    while most < len(items) and fits(list(items[:most])):
+        most *= 2
+    lengths = range(1, min(most, len(items)) + 1)
+    count = bisect_left(lengths, True, most // 2, key=lambda length: not fits(list(items[:length])))
     kept = list(items[:count])
     for item in items[count + 1 : count + 1 + _SECOND_CHANCES]:
         if fits([*kept, item]):

@@ -1,6 +1,5 @@
 """Turns packs and ADRs into documents for the index, with weighted terms to rank by and exact keys to look up by."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -13,9 +12,11 @@ from leadline.kernel.context.formats.adrs import Adr
 from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.formats.packs import FILES, Pack
 from leadline.kernel.context.formats.rows import texts
+from leadline.kernel.context.retrieval.passages import passages_of
 
 UNIT_WEIGHT = 10
 """The weight of one ordinary occurrence. Weights are whole numbers."""
+_ABOUT = 400
 
 
 class DocumentKind(IntEnum):
@@ -31,6 +32,8 @@ class IndexedDocument:
     weights: dict[str, int] = field(default_factory=dict)
     keys: list[str] = field(default_factory=list)
     """Each key holds a space, so that it cannot be mistaken for a term."""
+    passages: list[str] = field(default_factory=list)
+    """The texts that are compared with a task by meaning."""
 
     def add(self, words: Iterable[str], weight: int) -> None:
         weights = self.weights
@@ -40,7 +43,7 @@ class IndexedDocument:
 
 def pack_documents(pack: Pack, adrs: list[Adr]) -> Iterator[IndexedDocument]:
     """Yields the pack's own document, and then one for each of its facts."""
-    own = IndexedDocument(DocumentKind.PACK, None)
+    own = IndexedDocument(DocumentKind.PACK, None, passages=[f"{pack.title}: {pack.summary}"[:_ABOUT]])
     own.add(set(terms(f"{pack.slug} {pack.title}")), 3 * UNIT_WEIGHT)
     own.add(terms(pack.summary), UNIT_WEIGHT)
     own.add(terms(pack.readme), UNIT_WEIGHT // 2)
@@ -57,6 +60,7 @@ def _fact_document(fact: Fact) -> IndexedDocument:
     document = IndexedDocument(DocumentKind.FACT, [fact.line, row, fact.sources], keys=[f"id {fact.id}"])
     if fact.retired:
         return document
+    document.passages = passages_of(fact)
     document.add(terms(row["subject"]), 13)
     document.add(terms(f"{row['predicate']} {row['object']}"), UNIT_WEIGHT)
     document.add(terms(" ".join(row.get("tags", ()))), 7)
@@ -77,22 +81,12 @@ def _source_terms(target: str) -> list[str]:
 def adr_document(adr: Adr) -> IndexedDocument:
     document = IndexedDocument(DocumentKind.ADR, adr.to_json(), keys=[f"id {adr.id}"])
     if adr.status == "active":
+        document.passages = [f"{adr.title}: {adr.summary}"[:_ABOUT]]
         document.add(terms(adr.title), 3 * UNIT_WEIGHT)
         document.add(terms(" ".join(adr.tags)), 2 * UNIT_WEIGHT)
         document.add(terms(adr.body), UNIT_WEIGHT // 2)
         document.keys += [f"path {adr.path}", *(f"supersedes {older}" for older in adr.supersedes)]
     return document
-
-
-def neighbours(pack: Pack) -> Iterator[tuple[list[str], list[str]]]:
-    """Yields the terms of each node of the graph, with those of the nodes that an edge joins it to."""
-    joined: dict[str, Counter[str]] = {}
-    for edge in pack.edges:
-        for node, other in ((edge.subject, edge.object), (edge.object, edge.subject)):
-            joined.setdefault(node, Counter()).update(terms(other))
-    for node, others in joined.items():
-        if own := terms(node):
-            yield own, [term for term, _ in others.most_common(8) if term not in own]
 
 
 def whole_pack(pack: Pack, adrs: list[Adr]) -> Json:

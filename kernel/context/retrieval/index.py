@@ -4,7 +4,7 @@ import contextlib
 import json
 import sqlite3
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -18,7 +18,6 @@ from leadline.kernel.context.retrieval.indexer import ADR_UNIT, UNIT_SHIFT, conn
 from leadline.kernel.context.tree import FEATURES, ContextTree
 
 T = TypeVar("T")
-_ENTRY_BYTES = 3 * array("I").itemsize
 _LAST_CHARACTER = "\U0010ffff"
 
 
@@ -60,6 +59,7 @@ class FactIndex:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._memos: dict[str, tuple[str, str]] = {}
+        self._vectors: dict[str, bytes] = {}
         self.packs: dict[int, PackEntry] = {}
         self.issues: list[Issue] = []
         """The first few problems of each pack."""
@@ -80,10 +80,14 @@ class FactIndex:
     def close(self) -> None:
         with contextlib.suppress(sqlite3.Error):
             self._db.execute("COMMIT")
-            if self._memos:
-                self._db.executescript("PRAGMA busy_timeout = 100; BEGIN IMMEDIATE")
+            if self._memos or self._vectors:
+                # Vectors cost more to work out again, so they wait longer for other readers to finish.
+                self._db.executescript(f"PRAGMA busy_timeout = {1000 if self._vectors else 100}; BEGIN IMMEDIATE")
                 rows = [(name, *cached) for name, cached in self._memos.items()]
                 self._db.executemany("INSERT OR REPLACE INTO memo VALUES (?, ?, ?)", rows)
+                if self._vectors:
+                    self._db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", self._vectors.items())
+                    self._db.execute("DELETE FROM vectors WHERE text NOT IN (SELECT text FROM passages)")
                 self._db.execute("COMMIT")
         self._db.close()
 
@@ -95,10 +99,6 @@ class FactIndex:
     def has(self, term: str) -> bool:
         return self._db.execute("SELECT 1 FROM postings WHERE term = ? LIMIT 1", (term,)).fetchone() is not None
 
-    def count_documents(self, term: str) -> int:
-        size = self._db.execute("SELECT total(length(entries)) FROM postings WHERE term = ?", (term,)).fetchone()[0]
-        return int(size) // _ENTRY_BYTES
-
     def starting_with(self, prefix: str, limit: int) -> list[str]:
         sql = "SELECT DISTINCT term FROM postings WHERE term > ? AND term < ? LIMIT ?"
         prefix = sqlite_text(prefix)
@@ -108,10 +108,28 @@ class FactIndex:
         found = self.postings(sqlite_text(key))
         return [first + place for its_kind, first, entries in found if its_kind == kind for place in entries[::3]]
 
-    def edges(self, words: Iterable[str]) -> Iterator[tuple[list[str], list[str]]]:
-        for word in words:
-            for node, others in self._db.execute("SELECT node, others FROM edges WHERE term = ? LIMIT 50", (word,)):
-                yield node.split(), others.split()
+    def unread_passages(self, most_characters: int | None) -> list[str] | None:
+        """Returns the passages that have no vector yet, or None if they hold more than `most_characters`."""
+        unread, size = [], 0
+        for (text,) in self._db.execute("SELECT text FROM passages WHERE text NOT IN (SELECT text FROM vectors)"):
+            if text not in self._vectors:
+                unread.append(text)
+                size += len(text)
+            if most_characters is not None and size > most_characters:
+                return None
+        return unread
+
+    def sample(self) -> str:
+        """Returns enough of the passages to tell their language."""
+        return " ".join(text for (text,) in self._db.execute("SELECT text FROM passages LIMIT 200"))
+
+    def keep_vectors(self, vectors: dict[str, bytes]) -> None:
+        self._vectors |= vectors
+
+    def passages(self) -> list[tuple[int, int, str, bytes]]:
+        """Returns each passage's kind, document, text and vector. None of them may be unread."""
+        rows = self._db.execute("SELECT kind, document, text, vector FROM passages LEFT JOIN vectors USING (text)")
+        return [(kind, number, text, vector or self._vectors[text]) for kind, number, text, vector in rows]
 
     def _body(self, number: int) -> Any:
         return json.loads(self._db.execute("SELECT body FROM documents WHERE id = ?", (number,)).fetchone()[0])

@@ -23,8 +23,8 @@ from leadline.kernel.context.retrieval.budget import barry_tokens
 from leadline.kernel.context.retrieval.documents import DocumentKind, IndexedDocument
 from leadline.kernel.context.tree import CACHE, ContextTree
 
-FORMAT = 1
-"""Raise this when the tables, the documents or the terms change."""
+FORMAT = 2
+"""Raise this when the tables, the documents, the terms or the sentence model change."""
 ADR_UNIT = "/adrs"
 UNIT_SHIFT = 24
 """A document's number is its unit's, shifted by this, plus its place in the unit."""
@@ -35,7 +35,9 @@ _TABLES = (
     "units (id INTEGER PRIMARY KEY, name TEXT UNIQUE, digest TEXT, about TEXT)",
     "documents (id INTEGER PRIMARY KEY, body TEXT)",
     "postings (term TEXT, unit INTEGER, kind INTEGER, entries BLOB, PRIMARY KEY (term, unit, kind)) WITHOUT ROWID",
-    "edges (term TEXT, unit INTEGER, node TEXT, others TEXT)",
+    "passages (document INTEGER, kind INTEGER, text TEXT)",
+    # Not tied to a unit, so that editing one fact keeps the vectors of the others.
+    "vectors (text TEXT PRIMARY KEY, vector BLOB)",
     "memo (name TEXT PRIMARY KEY, head TEXT, value TEXT)",
 )
 
@@ -65,7 +67,6 @@ def connect(tree: ContextTree, file: Path | None) -> sqlite3.Connection:
         db.execute("PRAGMA synchronous = NORMAL")
         for table in _TABLES:
             db.execute(f"CREATE TABLE IF NOT EXISTS {table}")
-        db.execute("CREATE INDEX IF NOT EXISTS edges_by_term ON edges (term)")
         _refresh(db, tree)
         db.execute("BEGIN")
     except BaseException:
@@ -115,7 +116,8 @@ def _digest(parts: Iterable[bytes]) -> str:
 def _delete_units(db: sqlite3.Connection, units: list[int]) -> None:
     if units:
         listed = ",".join(map(str, units))
-        columns = {"units": "id", "documents": f"id >> {UNIT_SHIFT}", "postings": "unit", "edges": "unit"}
+        columns = {"units": "id", "postings": "unit"}
+        columns |= {"documents": f"id >> {UNIT_SHIFT}", "passages": f"document >> {UNIT_SHIFT}"}
         for table, unit in columns.items():
             db.execute(f"DELETE FROM {table} WHERE {unit} IN ({listed})")
 
@@ -127,18 +129,18 @@ def _issue_summary(issues: list[Issue]) -> Json:
 def _store_pack(db: sqlite3.Connection, pack: Pack, digest: str, adrs: list[Adr]) -> None:
     whole = barry_tokens(compact_json(documents.whole_pack(pack, adrs)))
     about = {"title": pack.title, "summary": pack.summary[:2000], "whole_tokens": whole} | _issue_summary(pack.issues)
-    unit = _store(db, pack.slug, digest, about, documents.pack_documents(pack, adrs))
-    edges = ((node[0], unit, " ".join(node), " ".join(others)) for node, others in documents.neighbours(pack))
-    db.executemany("INSERT INTO edges VALUES (?, ?, ?, ?)", edges)
+    _store(db, pack.slug, digest, about, documents.pack_documents(pack, adrs))
 
 
-def _store(db: sqlite3.Connection, name: str, digest: str, about: Json, contents: Iterable[IndexedDocument]) -> int:
+def _store(db: sqlite3.Connection, name: str, digest: str, about: Json, contents: Iterable[IndexedDocument]) -> None:
     """Stores a unit. Each entry of a posting is the document's place, the term's weight in it, and its length."""
     postings: dict[DocumentKind, dict[str, array[int]]] = {
         kind: defaultdict(lambda: array("I")) for kind in DocumentKind
     }
     bodies, counts, lengths, key = [], [0] * len(DocumentKind), [0] * len(DocumentKind), cache(sqlite_text)
+    passages = []
     for place, document in enumerate(contents):
+        passages += [(place, int(document.kind), sqlite_text(text)) for text in document.passages]
         length, own = sum(document.weights.values()), postings[document.kind]
         for term, weight in document.weights.items():
             own[term].extend((place, weight, length))
@@ -150,11 +152,11 @@ def _store(db: sqlite3.Connection, name: str, digest: str, about: Json, contents
     row = (name, digest, json.dumps(about | {"counts": counts, "lengths": lengths}))
     unit = db.execute("INSERT INTO units (name, digest, about) VALUES (?, ?, ?)", row).lastrowid or 0
     db.executemany("INSERT INTO documents VALUES (?, ?)", enumerate(bodies, unit << UNIT_SHIFT))
+    db.executemany(f"INSERT INTO passages VALUES ({unit << UNIT_SHIFT} + ?, ?, ?)", passages)
     entries = (
         (term, unit, int(kind), found.tobytes()) for kind in DocumentKind for term, found in postings[kind].items()
     )
     db.executemany("INSERT INTO postings VALUES (?, ?, ?, ?)", entries)
-    return unit
 
 
 def sqlite_text(text: str) -> str:

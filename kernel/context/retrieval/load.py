@@ -11,12 +11,14 @@ from leadline.kernel.context.formats.facts import CONFIDENCES, Fact
 from leadline.kernel.context.formats.packs import Pack, pack_slugs, read_pack
 from leadline.kernel.context.formats.rows import parse_time
 from leadline.kernel.context.formats.state import read_state
+from leadline.kernel.context.retrieval.as_json import adr_json
 from leadline.kernel.context.retrieval.budget import BRIEF_BELOW, TokenUsage, barry_tokens, json_with_size
 from leadline.kernel.context.retrieval.documents import pack_files, whole_pack
 from leadline.kernel.context.retrieval.index import FactIndex, pack_of
 from leadline.kernel.context.retrieval.marks import Marks, fact_json
-from leadline.kernel.context.retrieval.ranker import rank
-from leadline.kernel.context.retrieval.renderer import adr_json
+from leadline.kernel.context.retrieval.meaning import Patience
+from leadline.kernel.context.retrieval.passages import parts_for
+from leadline.kernel.context.retrieval.ranker import Ranking, rank
 from leadline.kernel.context.retrieval.slices import Item, Slice, choose
 from leadline.kernel.context.tree import ContextTree
 
@@ -35,11 +37,19 @@ def load(tree: ContextTree, index: FactIndex, route: str, task: str, budget: int
     everything: list[Fact | Adr] = [*pack.facts, *adrs]
     expanded: list[Item] = [item for name in dict.fromkeys(expand) for item in everything if item.id == name]
     unknown = [name for name in expand if all(item.id != name for item in expanded)]
-    in_force: list[Item] = [*_ranked(index, pack, task), *(a for a in pack.cited_adrs(adrs) if a.status == "active")]
+    ranking = rank(index, task, related_only=False, patience=Patience.COMMAND) if task else Ranking()
+    in_force: list[Item] = [*_ranked(index, pack, ranking), *(a for a in pack.cited_adrs(adrs) if a.status == "active")]
     items = [item for item in in_force if item.id not in expand]
     marks = Marks(tree, index, read_state(tree))
     brief, baseline = budget < BRIEF_BELOW, barry_tokens(compact_json(whole))
     feature = {"slug": route, "title": mask(pack.title), "summary": safe_line(pack.summary, budget // 4)}
+
+    parts = parts_for(ranking.focus, budget, whole_rows=not brief)
+
+    def fact_of(fact: Fact) -> Json:
+        if fact.id in expand:
+            return fact_json(fact, marks.of(fact), brief=False, route=route)
+        return fact_json(fact, marks.of(fact), brief=brief, route=route, part=parts(fact))
 
     def usage(shown: list[Item], used: int) -> TokenUsage:
         return TokenUsage(budget, used, baseline, len(expanded) + len(items) - len(shown))
@@ -51,11 +61,7 @@ def load(tree: ContextTree, index: FactIndex, route: str, task: str, budget: int
         listed = dropped[: sum(size <= budget for size in accumulate(len(name) + 3 for name in dropped))]
         document: Json = {
             "feature": feature,
-            "facts": [
-                fact_json(item, marks.of(item), brief=brief and item.id not in expand, route=route)
-                for item in shown
-                if isinstance(item, Fact)
-            ],
+            "facts": [fact_of(item) for item in shown if isinstance(item, Fact)],
             "adrs": [adr_json(item, whole=item.id in expand, width=300) for item in shown if isinstance(item, Adr)],
             "sources": pack_files(pack.dir),
         } | warnings
@@ -66,9 +72,9 @@ def load(tree: ContextTree, index: FactIndex, route: str, task: str, budget: int
     return Slice(output, shown, [route], usage(shown, barry_tokens(output)))
 
 
-def _ranked(index: FactIndex, pack: Pack, task: str) -> list[Fact]:
+def _ranked(index: FactIndex, pack: Pack, ranking: Ranking) -> list[Fact]:
     """Orders the pack's facts in force by how well they match the task, and then by kind, confidence and date."""
-    found = rank(index, task, related_only=False).facts if task else {}
+    found = ranking.facts
     scores = {index.fact(n).line: score for n, score in found.items() if index.packs[pack_of(n)].slug == pack.slug}
 
     def order(fact: Fact) -> tuple[float, int, int, float, str]:

@@ -14,6 +14,7 @@ from leadline.kernel.context.retrieval.index import FactIndex, pack_of
 from leadline.kernel.context.tree import ContextTree
 
 MISSING = "file missing"
+MOST_FILES = 5
 _DRIFT_SECONDS = 2
 _SECONDARY = re.compile(r"(?:^|[/_.-])(?:tests?|specs?|__tests__)[/_.-]|^docs/")
 
@@ -59,12 +60,13 @@ def main_paths(fact: Fact, limit: int) -> list[str]:
     return sorted(fact.paths, key=lambda path: bool(_SECONDARY.search(path)))[:limit]
 
 
-def fact_json(fact: Fact, marks: list[str], *, brief: bool, route: str | None) -> Json:
-    """Formats a fact in full or in brief. It names its pack only if that is not `route`."""
-    if brief:
-        shown = {key: fact.row[key] for key in ("id", "subject", "predicate", "object")}
-        shown["files"] = main_paths(fact, 1)
+def fact_json(fact: Fact, marks: list[str], *, brief: bool, route: str | None, part: Fact | None = None) -> Json:
+    """Formats a fact in full or in brief, or else its `part`. It names its pack only if that is not `route`."""
+    if brief or part:
+        shown = {key: (part or fact).row[key] for key in ("id", "subject", "predicate", "object")}
+        shown["files"] = main_paths(part or fact, 1 if brief else MOST_FILES)
         shown |= {"kind": fact.row["kind"]} if fact.row["kind"] in ("risk", "open-question") else {}
+        shown |= {"partial": True} if part else {}
     else:
         shown = fact.row | {"files": fact.paths}
     shown |= {"route": fact.route} if fact.route != route else {}

@@ -5,8 +5,12 @@ from dataclasses import dataclass
 from itertools import islice
 
 from leadline.bridges.base.files import Json
+from leadline.kernel.context.formats.facts import Fact
+from leadline.kernel.context.formats.state import read_state
 from leadline.kernel.context.formats.workspaces import read_registry
 from leadline.kernel.context.retrieval.index import FactIndex
+from leadline.kernel.context.retrieval.marks import Marks
+from leadline.kernel.context.retrieval.meaning import Patience
 from leadline.kernel.context.retrieval.ranker import Ranking, rank
 from leadline.kernel.context.retrieval.workspace_choice import SELECTED_BOOST, WorkspaceDecision, decide
 from leadline.kernel.context.tree import ContextTree, relative_to
@@ -22,6 +26,7 @@ class Question:
     task: str
     workspace: str | None = None
     paths: Sequence[str] = ()
+    patience: Patience = Patience.PROMPT
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ def find_routes(tree: ContextTree, index: FactIndex, question: Question, *, rela
     registry, paths = read_registry(tree), [relative_to(tree, path) for path in question.paths]
     decision = decide(registry, question.task, question.workspace, paths)
     factors = {slug: 1 + boost / SELECTED_BOOST / 2 for slug, boost in decision.boosts.items()}
-    ranking = rank(index, question.task, paths, factors, related_only=related_only)
+    ranking = rank(index, question.task, paths, factors, related_only=related_only, patience=question.patience)
     scale = min(_POINTS, _MOST_POINTS / max(ranking.packs.values(), default=1))
     routes: list[Json] = []
     for number, pack in index.packs.items():
@@ -68,10 +73,12 @@ def search(tree: ContextTree, index: FactIndex, question: Question, limit: int =
         points = round(score * scale + routing.decision.boosts.get(slug, 0), 2)
         results.append({"type": kind, "id": name, "route": slug, "score": points, "text": text, "source": source})
 
+    facts: list[tuple[Fact, Json]] = []
     for number, score in islice(ranking.facts.items(), 10 * limit):
         fact = index.fact(number)
         add("fact", fact.id, fact.route, score, fact.text, f"{fact.file}#{fact.id}")
         results[-1] |= {"status": fact.row["status"], "files": fact.paths}
+        facts.append((fact, results[-1]))
     for number, score in ranking.described.items():
         pack = index.packs[number]
         add("feature", pack.slug, pack.slug, score, f"{pack.title}: {pack.summary}", pack.dir)
@@ -79,4 +86,12 @@ def search(tree: ContextTree, index: FactIndex, question: Question, limit: int =
         adr = index.adr(number)
         add("adr", adr.id, "adrs", score, adr.title, adr.path)
     results.sort(key=lambda result: (-result["score"], result["id"]))
+    listed = set(map(id, results[:limit]))
+    _add_marks(Marks(tree, index, read_state(tree)), [pair for pair in facts if id(pair[1]) in listed])
     return {"query": question.task, "results": results[:limit]} | routing.extras | warnings_of(index)
+
+
+def _add_marks(marks: Marks, results: list[tuple[Fact, Json]]) -> None:
+    marks.add_drift([fact for fact, _ in results])
+    for fact, result in results:
+        result["marks"] = marks.of(fact)

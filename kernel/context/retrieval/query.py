@@ -48,6 +48,11 @@ def concepts_of(index: FactIndex, task: str) -> list[Concept]:
     return list(concepts.values())
 
 
+def is_lookup(task: str) -> bool:
+    """Tells whether the task is a word or two to look up, and not a sentence."""
+    return len(task.split()) <= 2
+
+
 def _specificity(term: str) -> float:
     if term in vocabulary.filler() or (term.isascii() and len(term) == 1):
         return _FILLER

@@ -11,6 +11,7 @@ from leadline.kernel.context.retrieval import pack_routes, stats
 from leadline.kernel.context.retrieval.budget import DEFAULT_BUDGET
 from leadline.kernel.context.retrieval.index import with_index
 from leadline.kernel.context.retrieval.load import load
+from leadline.kernel.context.retrieval.meaning import Patience
 from leadline.kernel.context.retrieval.resume import resume
 from leadline.kernel.context.retrieval.slices import Slice
 from leadline.kernel.context.retrieval.workspace_choice import decide
@@ -22,7 +23,8 @@ from leadline.plugin.cli.context.invocation import Invocation, warn, write
 def _question(call: Invocation, flag: str = "task") -> pack_routes.Question:
     if not call.tree.has_context():
         warn(f"there is no {CONTEXT} here; run this in the repository's root, or start with `leadline context init`")
-    return pack_routes.Question(call.text(flag), call.text("workspace") or None, call.items("paths"))
+    patience = Patience.EMBEDDINGS if call.has("embeddings") else Patience.COMMAND
+    return pack_routes.Question(call.text(flag), call.text("workspace") or None, call.items("paths"), patience)
 
 
 def _show(call: Invocation, command: str, found: Slice) -> None:
@@ -36,7 +38,8 @@ def _show(call: Invocation, command: str, found: Slice) -> None:
 
 def resume_task(call: Invocation) -> None:
     asked = _question(call), call.number("budget") or DEFAULT_BUDGET, call.items("expand")
-    found = with_index(call.tree, lambda index: resume(call.tree, index, *asked, as_json=output.wants_json()))
+    as_json = output.wants_json()
+    found = with_index(call.tree, lambda index: resume(call.tree, index, *asked, as_json=as_json, with_steps=True))
     _show(call, "resume", found)
 
 

@@ -1,8 +1,14 @@
 import json
 import math
+from functools import partial
 
 import pytest
 
+from leadline.kernel.context.extension import advice
+from leadline.kernel.context.retrieval.index import with_index
+from leadline.kernel.context.retrieval.pack_routes import Question
+from leadline.kernel.context.retrieval.resume import resume
+from leadline.kernel.context.tree import ContextTree
 from tests.support.context import fact
 
 TASK = "webhook delivery is flaky"
@@ -108,3 +114,24 @@ def test_stats_count_budgeted_calls_and_keep_no_task(shop):
     assert shop.json("stats", since="2999-01-01")["event_count"] == 0
     assert "argon" not in shop.read(".context-state/stats/events.jsonl")
     assert "--since" in shop.error("stats", since="lately")
+
+
+def test_no_facts_is_told_apart_from_no_match(project):
+    project.json("init", agents="none")
+    assert "no facts yet. `leadline context draft`" in project.run("resume", task=TASK).out
+    assert "leadline context draft" in project.json("resume", task=TASK)["execution_contract"]["first_action"]
+    assert advice(project.path, TASK, 600) == ""
+
+
+def test_text_gives_the_first_action_scope_and_check_but_a_prompt_does_not(shop):
+    text = shop.run("resume", task="inactivity", budget=600).out
+    assert text.endswith("session.py\nFirst: Read the facts' files. Edit: [1]. Check: leadline context validate\n")
+    assert "A1" in advice(shop.path, "inactivity", 2000) and "First:" not in advice(shop.path, "inactivity", 2000)
+
+
+def test_the_steps_displace_a_fact_only_in_a_large_budget(crowded):
+    tree = ContextTree(crowded.path)
+    for budget in range(560, 640, 10):
+        without = with_index(tree, partial(resume, tree, question=Question(TASK), budget=budget))
+        assert crowded.run("resume", task=TASK, budget=budget).out.startswith(without.output)
+    assert all("First:" in crowded.run("resume", task=TASK, budget=budget).out for budget in range(1000, 1080, 10))
