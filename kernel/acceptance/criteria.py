@@ -42,7 +42,9 @@ def describe_check(check: RunCheck, run: Run) -> str:
     return safe_line(", ".join([f"{fields['kind']} {value}", *terms]), 400)
 
 
-def run_checks(workspace: RunWorkspace, checks: Sequence[RunCheck], why: str, where: Environment | None = None) -> list[Outcome]:
+def run_checks(
+    workspace: RunWorkspace, checks: Sequence[RunCheck], why: str, where: Environment | None = None
+) -> list[Outcome]:
     """Runs the checks. `why` begins the line that a watcher is shown meanwhile."""
     if not checks:
         return []

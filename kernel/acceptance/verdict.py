@@ -8,8 +8,6 @@ from leadline.kernel.acceptance.criteria import describe_check
 from leadline.kernel.state.checks import RunCheck
 from leadline.kernel.state.records import Exit, Run, RunEnded
 
-_UNLESS_MEANT = " If the goal itself asks for this, change nothing, and say so."
-
 
 def objection(check: RunCheck, run: Run, fingerprint: Callable[[], str]) -> str | None:
     """Returns what the model must put right. Where the goal may call for it, the model can stand by its work."""
@@ -26,7 +24,7 @@ def objection(check: RunCheck, run: Run, fingerprint: Callable[[], str]) -> str 
         return None
     if check.by == "experience" or (weakened and check.by != "caller"):
         stands_by_it, check.objected_at = check.objected_at == (now := fingerprint()), now
-        return None if stands_by_it else found + _UNLESS_MEANT
+        return None if stands_by_it else found
     return found
 
 

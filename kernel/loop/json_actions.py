@@ -16,7 +16,7 @@ _OPENING = re.compile(r"""\{\s*["']?(?:tool|action|name)["']?\s*:""")
 _TOOL_KEY = re.compile(r"""\{\s*["']?tool["']?\s*:""")
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.S)
 _WRAPPING = re.compile(r"\s*(?:```\w*|<tool_call>)?\s*\[?\s*")
-_RELATIVE_PATH = r"^[A-Za-z0-9_.][A-Za-z0-9_./-]*$"
+_RELATIVE_PATH = r"^(\./)?\.?[A-Za-z0-9_][A-Za-z0-9_./-]*$"
 _MOST_TRIES = 20
 
 
@@ -41,7 +41,7 @@ def instructions(specs: Sequence[ToolSpec], *, brief: bool) -> str:
 
 
 def schema(specs: Sequence[ToolSpec]) -> Json:
-    """Returns an action's schema, with required arguments only. It bars absolute paths, which small models invent."""
+    """Returns an action's schema, with required arguments only. It bars paths outside, which small models invent."""
 
     def action(name: str, arguments: list[str]) -> Json:
         fields = {key: {"type": "string"} | ({"pattern": _RELATIVE_PATH} if key == "path" else {}) for key in arguments}

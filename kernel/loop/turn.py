@@ -15,6 +15,9 @@ from leadline.kernel.loop.json_actions import MalformedError
 from leadline.kernel.state.records import Exit, RunEnded
 
 _CHECKS_STAND = "The checks stand as they are. Do what is missing, or correct your reply."
+_UNLESS_MEANT = " If the goal itself asks for what a check objects to, change nothing, and say so."
+# A small model would take any way out that is named, or try to run the check.
+_FOR_SMALL_MODELS = "Do not run the check. Change the files so that it passes."
 
 
 def take_turn(active: ActiveRun, guidance: str) -> RunEnded:
@@ -85,10 +88,16 @@ def _review(active: ActiveRun) -> None:
     allowed = active.settings.reviews if active.switches.review_retry else 1
     is_last = run.retries.failed_reviews >= allowed
     advice = "" if is_last else prompt.take_advice(active)
-    lines = ["Not done: the review failed.", *run.objections, _CHECKS_STAND, advice]
+    lines = ["Not done: the review failed.", *run.objections, _what_next(active), advice]
     active.save(active.new_step("review", action="Review", result="\n".join(lines).strip(), failed=True))
     if is_last:
         raise RunEnded(Exit.REVIEW_FAILED, f"The review failed. {safe_line(run.last_failure, 600)}")
+
+
+def _what_next(active: ActiveRun) -> str:
+    if active.mode == "small":
+        return _FOR_SMALL_MODELS
+    return _CHECKS_STAND + _UNLESS_MEANT * any(check.objected_at and not check.holds for check in active.run.checks)
 
 
 def _answer_small_talk(active: ActiveRun) -> NoReturn:
