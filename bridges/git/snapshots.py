@@ -27,7 +27,7 @@ class Blob(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class FolderSnapshot:
     tree: str
     ignored: list[str]
     """The files and folders that the folder's own repository ignores."""
@@ -35,7 +35,7 @@ class Snapshot:
     """What is too large to record: single files, and ignored folders. Installed packages are not even listed."""
 
 
-class Difference(NamedTuple):
+class FileVersions(NamedTuple):
     before: Blob | None
     after: Blob | None
 
@@ -46,7 +46,7 @@ class Snapshots:
     def __init__(self, store: Path, folder: Path, private: PrivatePaths) -> None:
         self._store, self._folder, self._private = store, folder, private
 
-    def take(self) -> Snapshot:
+    def take(self) -> FolderSnapshot:
         if not (self._store / "info/attributes").exists():
             self._create()
         ignored, left_out = self._ignored(), list[str]()
@@ -56,14 +56,14 @@ class Snapshots:
         (self._store / "index.lock").unlink(missing_ok=True)
         self._update_index("--force-remove", names=gone)
         self._update_index("--add", "--remove", "--replace", names=names)
-        return Snapshot(self._git("write-tree").strip(), ignored, left_out)
+        return FolderSnapshot(self._git("write-tree").strip(), ignored, left_out)
 
-    def differences(self, before: str, after: str) -> dict[str, Difference]:
+    def differences(self, before: str, after: str) -> dict[str, FileVersions]:
         fields = self._git("diff-tree", "-r", "-z", "--no-renames", before, after).split("\0")
         found = {}
         for facts, name in zip(fields[::2], fields[1::2], strict=False):
             old_mode, new_mode, old, new, _ = facts[1:].split()
-            found[name] = Difference(*(Blob(m, h) if int(m) else None for m, h in ((old_mode, old), (new_mode, new))))
+            found[name] = FileVersions(*(Blob(m, h) if int(m) else None for m, h in ((old_mode, old), (new_mode, new))))
         return found
 
     def line_counts(self, before: str, after: str) -> dict[str, tuple[int, int]]:

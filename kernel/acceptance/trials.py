@@ -13,7 +13,7 @@ from leadline.auditor.records.evidence import Outcome, Reason
 from leadline.bridges.base.files import decode
 from leadline.bridges.base.private_paths import real
 from leadline.bridges.git.command import GitError
-from leadline.bridges.git.snapshots import Blob, Difference, Snapshots
+from leadline.bridges.git.snapshots import Blob, FileVersions, Snapshots
 from leadline.bridges.sandbox.rollback import Rollback
 from leadline.bridges.shell import programs, simple_commands
 from leadline.bridges.test_source import dependencies
@@ -41,7 +41,7 @@ def try_without_change(workspace: RunWorkspace) -> None:
                 _try(workspace, check, changed, scripts)
 
 
-def _own_scripts(workspace: RunWorkspace, check: RunCheck, changed: Mapping[str, Difference]) -> set[str]:
+def _own_scripts(workspace: RunWorkspace, check: RunCheck, changed: Mapping[str, FileVersions]) -> set[str]:
     """Returns the checking scripts that the model both named and wrote. They are tests by another name."""
     run = workspace.run
     paths = weakened_checks.checker_files(check, run.goal) if check.by == "model" else []
@@ -50,7 +50,7 @@ def _own_scripts(workspace: RunWorkspace, check: RunCheck, changed: Mapping[str,
 
 
 def _needs_trial(
-    workspace: RunWorkspace, check: RunCheck, changed: Mapping[str, Difference], scripts: set[str]
+    workspace: RunWorkspace, check: RunCheck, changed: Mapping[str, FileVersions], scripts: set[str]
 ) -> bool:
     evidence = check.evidence
     if not _can_be_tried(check) or all(map(programs.only_reads, simple_commands(evidence.value))):
@@ -73,7 +73,7 @@ def _can_be_tried(check: RunCheck) -> bool:
     return is_command(check.evidence.kind) and not (check.evidence.model_extra or {}).get("commit")
 
 
-def _try(workspace: RunWorkspace, check: RunCheck, changed: Mapping[str, Difference], scripts: set[str]) -> None:
+def _try(workspace: RunWorkspace, check: RunCheck, changed: Mapping[str, FileVersions], scripts: set[str]) -> None:
     work = {name: change for name, change in changed.items() if not (is_part_of_tests(name) or name in scripts)}
     if not work:
         check.without_change = "passes" if workspace.run.files else "unknown"
@@ -112,7 +112,7 @@ def _outcome(workspace: RunWorkspace, check: RunCheck, where: Environment) -> Ou
 
 @contextlib.contextmanager
 def _taken_back(
-    workspace: RunWorkspace, files: Mapping[str, Difference], adjust: Callable[[Path, bytes], None]
+    workspace: RunWorkspace, files: Mapping[str, FileVersions], adjust: Callable[[Path, bytes], None]
 ) -> Iterator[Environment]:
     """Yields surroundings in which these files are as they were. `adjust` gets each earlier file and today's bytes."""
     run, snapshots = workspace.run, workspace.changes.snapshots

@@ -11,7 +11,7 @@ from leadline.bridges.base.private_paths import PrivatePaths, real
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import counted, one_line
 from leadline.bridges.git.command import GitError
-from leadline.bridges.git.snapshots import Blob, Difference, Snapshot, Snapshots
+from leadline.bridges.git.snapshots import Blob, FileVersions, FolderSnapshot, Snapshots
 from leadline.kernel.state.records import ChangedFile, Run, RunFiles
 
 MOST_LISTED = 200
@@ -49,7 +49,7 @@ class RunChanges:
             self._run.files, self._run.changes_unknown = None, True
             self._run.remark(f"Its changes cannot be listed or undone: {error}.")
 
-    def _record(self, files: RunFiles, now: Snapshot) -> None:
+    def _record(self, files: RunFiles, now: FolderSnapshot) -> None:
         files.after, files.grown = now.tree, [name for name in now.left_out if name not in files.left_out]
         counts = self.snapshots.line_counts(files.before, files.after)
         changed = [
@@ -63,7 +63,7 @@ class RunChanges:
         made = (tops[file.path] for file in changed if file.how != "deleted")
         self._run.ignored = list(dict.fromkeys(filter(None, made)))[:MOST_LISTED]
 
-    def differences(self) -> dict[str, Difference]:
+    def differences(self) -> dict[str, FileVersions]:
         """Returns each recorded file that the run changed, by its path from the run's root."""
         if not (files := self._run.files):
             return {}
@@ -77,7 +77,7 @@ class RunChanges:
                 if not _top_among(name, self._run.ignored):
                     yield from self._diff_of(one_line(name, 400), change)
 
-    def _diff_of(self, name: str, change: Difference) -> Iterator[str]:
+    def _diff_of(self, name: str, change: FileVersions) -> Iterator[str]:
         yield f"--- a/{name}" if change.before else "--- /dev/null"
         yield f"+++ b/{name}" if change.after else "+++ /dev/null"
         old, new = map(self._lines, change)
@@ -121,7 +121,7 @@ class RunChanges:
             raise LeadlineError(f"The files of run {self._run.id} cannot be reached: {error}.") from None
 
 
-def _how(change: Difference) -> str:
+def _how(change: FileVersions) -> str:
     return "added" if not change.before else "changed" if change.after else "deleted"
 
 
