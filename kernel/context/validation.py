@@ -1,7 +1,7 @@
 """Validates a repository's context. Broken formats and contradicted facts are errors; stale facts are warnings."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 
 from leadline.bridges.base.files import Json
@@ -76,7 +76,9 @@ def find_stale(tree: ContextTree, corpus: Corpus, report: DriftReport, days: int
             if drift.changed:
                 advice = f"if it still holds, run `leadline context fact confirm --id {fact.id}`"
                 changed = ", ".join(drift.changed)
-                yield _fact_issue(fact, f"has drifted: {changed} changed since it was confirmed; {advice}")
+                diff = "\n".join(line for path, lines in drift.diffs.items() for line in (f"--- {path}", *lines))
+                issue = _fact_issue(fact, f"has drifted: {changed} changed since it was confirmed; {advice}")
+                yield replace(issue, diff=diff)
         if fact.row["kind"] in ("risk", "open-question"):
             last = max(time for key in ("updated_at", "confirmed_at") if (time := parse_time(fact.row.get(key))))
             if (age := tree.now() - last).total_seconds() > days * 86400:

@@ -1,33 +1,34 @@
-"""Adds packs, facts and decision records that pass validation, and confirms facts."""
+"""Adds packs, facts and decision records that pass validation."""
 
 import contextlib
 import fcntl
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import UTC
+from difflib import get_close_matches
 
 from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import Json, compact_json
 from leadline.bridges.base.secrets import mask_all
-from leadline.bridges.base.text import one_line
+from leadline.bridges.base.text import counted, one_line
+from leadline.bridges.source_code.languages import read_outline
 from leadline.kernel.context.formats import adrs, facts
 from leadline.kernel.context.formats.facts import Fact
-from leadline.kernel.context.formats.packs import pack_slugs, read_corpus, read_pack
+from leadline.kernel.context.formats.packs import pack_slugs, read_pack
 from leadline.kernel.context.formats.rows import SLUG, ChoiceError, one_of, parse_row, read_rows
-from leadline.kernel.context.formats.sources import SOURCE_ID, resolve
-from leadline.kernel.context.freshness.confirmations import save_confirmations
-from leadline.kernel.context.freshness.evidence import MAX_PER_FACT, CheckPolicy, check_evidence
-from leadline.kernel.context.tree import ADRS, FEATURES, ContextTree, relative_to
+from leadline.kernel.context.formats.sources import SOURCE_ID, lines_of, resolve
+from leadline.kernel.context.freshness.confirmations import is_text_source, save_confirmations
+from leadline.kernel.context.freshness.evidence import MAX_PER_FACT
+from leadline.kernel.context.tree import ADRS, FEATURES, ContextTree, as_text, relative_to
 
 _TITLE_WIDTH = 300
 _SLUG_LENGTH = 80
 
 
 @contextlib.contextmanager
-def _write_lock(tree: ContextTree) -> Iterator[None]:
+def write_lock(tree: ContextTree) -> Iterator[None]:
     """Locks the root folder itself, so that no lock file is left behind."""
     descriptor = os.open(tree.root, os.O_RDONLY)
     try:
@@ -89,7 +90,7 @@ def draft_fact(tree: ContextTree, route: str, given: Json, *, write: bool = Fals
         raise LeadlineError(f"The fact is invalid: {'; '.join(problems)}.")
     _refuse_secrets(row)
     file = facts.facts_file(route)
-    with _write_lock(tree):
+    with write_lock(tree):
         adr_paths = adrs.paths_by_name(adrs.read_adrs(tree, []))
         idmap = read_pack(tree, route, adr_paths).idmap
         if any(other.get("id") == row["id"] for _, other in read_rows(tree.read(file) or "", file, [])):
@@ -99,49 +100,26 @@ def draft_fact(tree: ContextTree, route: str, given: Json, *, write: bool = Fals
             raise LeadlineError(
                 f"Unknown source ID {unknown[0]}: add it to {FEATURES}/{route}/IDMAP.md, or give a path."
             )
+        refuse_unknown_places(tree, fact)
         if write:
             tree.append_rows(file, [row])
             save_confirmations(tree, [fact])
     return {"route": route, "path": file, "written": write, "fact": row}
 
 
-def confirm_facts(tree: ContextTree, names: Sequence[str], route: str | None, checks: CheckPolicy) -> Json:
-    """Records that the facts hold for their sources as they are now. Refuses if one is gone or evidence fails."""
-    with _write_lock(tree):
-        known = [fact for fact in read_corpus(tree).facts if route in (None, fact.route)]
-        chosen = [_fact_to_confirm(tree, known, name) for name in dict.fromkeys(names)]
-        results = check_evidence(tree, chosen, checks)
-        if failed := next((result for result in results if result.verdict == "contradicted"), None):
-            raise LeadlineError(f"{failed.fact.id} is contradicted by its {failed.kind} evidence: {failed.detail}")
-        now = stamp(tree.now())
-        confirmed = [replace(fact, row=fact.row | {"confirmed_at": now}) for fact in chosen]
-        texts = {file: _with_rows(tree, file, confirmed) for file in {fact.file for fact in confirmed}}
-        for file, text in texts.items():
-            tree.write(file, text)
-        save_confirmations(tree, confirmed)
-    listed = [{"route": fact.route, "id": fact.id} for fact in confirmed]
-    return {"confirmed": listed, "confirmed_at": now, "evidence": [result.to_json() for result in results]}
-
-
-def _fact_to_confirm(tree: ContextTree, known: list[Fact], name: str) -> Fact:
-    found = [fact for fact in known if name in (fact.id, fact.key)]
-    if not found:
-        raise LeadlineError(f'There is no valid fact "{name}".')
-    if len(found) > 1:
-        raise LeadlineError(f"Several facts have the ID {name} ({', '.join(f.route for f in found)}); add --route.")
-    for source in found[0].sources:
-        if source.kind == "path" and not tree.exists(source.target):
-            raise LeadlineError(f"{name} cites {source.target}, which does not exist; correct its source first.")
-    return found[0]
-
-
-def _with_rows(tree: ContextTree, file: str, changed: list[Fact]) -> str:
-    """Returns the file with the changed rows replaced. Other lines, even broken ones, and line ends stay the same."""
-    lines = re.split(r"(\r\n|\r|\n)", tree.read_exactly(file) or "")
-    for fact in changed:
-        if fact.file == file:
-            lines[2 * (fact.line - 1)] = compact_json(fact.row)
-    return "".join(lines)
+def refuse_unknown_places(tree: ContextTree, fact: Fact) -> None:
+    for source in fact.sources:
+        if not source.path or not source.place or tree.is_folder(source.path):
+            continue
+        if (raw := tree.read_bytes(source.path)) is None or not is_text_source(raw):
+            continue
+        outline, span = read_outline(source.path, as_text(raw)), lines_of(source.place)
+        if span and span[0] > (length := len(as_text(raw).splitlines())):
+            raise LeadlineError(f"{fact.id} cites {source.cited}, but the file has {counted(length, 'line')}.")
+        if not span and outline.knows_symbols and not outline.named(source.place):
+            near = get_close_matches(source.place, [part.symbol for part in outline.parts if part.name], 1)
+            advice = f" Did you mean {near[0]}?" if near else ""
+            raise LeadlineError(f"{fact.id} cites {source.cited}, but the file has no such symbol or heading.{advice}")
 
 
 def new_adr(
@@ -150,7 +128,7 @@ def new_adr(
     title, status = one_line(title, _TITLE_WIDTH), one_of("--status", status, adrs.STATUSES)
     _refuse_secrets(title)
     slug = re.sub(r"[^a-z0-9]+", "-", title.lower())[:_SLUG_LENGTH].strip("-") or "decision"
-    with _write_lock(tree):
+    with write_lock(tree):
         number = 1 + max((int(path.rpartition("/")[2][4:8]) for path in adrs.adr_files(tree)), default=0)
         if number > 9999:
             raise LeadlineError("ADR numbers have four digits, and ADR-9999 is taken.")

@@ -1,18 +1,20 @@
 """A fact, which is one row of a pack's FACTS.jsonl."""
 
 import hashlib
-import json
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from leadline.bridges.base.files import Json
-from leadline.kernel.context.formats.rows import is_text, is_texts, parse_time
+from leadline.kernel.context.formats.rows import is_text, is_texts, parse_time, texts
 from leadline.kernel.context.formats.sources import Source
-from leadline.kernel.context.tree import FEATURES
+from leadline.kernel.context.tree import FEATURES, repo_path
 
 STATUSES = ("active", "superseded", "deprecated", "missing", "conflict")
 RETIRED = ("superseded", "deprecated")
 KINDS = ("implemented", "decision", "constraint", "test", "risk", "open-question")
 CONFIDENCES = ("low", "medium", "high")
+CLAIM = ("subject", "predicate", "object", "src", "places", "evidence")
+"""The keys that say what a fact claims, and on what grounds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,19 +51,45 @@ class Fact:
         """Lists the repository's files that the fact cites."""
         return list(dict.fromkeys(source.path for source in self.sources if source.path))
 
+    def quotes_in(self, path: str) -> list[str]:
+        """Returns what the fact's file evidence expects to find in that file."""
+        return [
+            item["expect"]
+            for item in self.evidence
+            if item.get("kind") == "file" and is_text(item.get("expect")) and repo_path(str(item.get("value"))) == path
+        ]
+
     @property
-    def version(self) -> str:
-        return version_of(self.row)
+    def evidence(self) -> list[Json]:
+        """Returns the objects under `evidence`. Other tools may keep prose there, which is left out."""
+        given = self.row.get("evidence")
+        return [item for item in (given if isinstance(given, list) else [given]) if isinstance(item, dict)]
 
 
 def facts_file(route: str) -> str:
     return f"{FEATURES}/{route}/FACTS.jsonl"
 
 
-def version_of(row: Json) -> str:
-    """Returns a hash that changes when a fact is reworded or confirmed, but not when retagged or reformatted."""
-    said = [row.get(key) for key in ("id", "subject", "predicate", "object", "src", "updated_at", "confirmed_at")]
-    return hashlib.sha256(json.dumps(said).encode()).hexdigest()[:16]
+def sources_of(row: Json, resolve: Callable[[str], Source]) -> tuple[Source, ...]:
+    """Resolves `src`. Each item of `places` narrows a whole file there, since Barry Cache takes `a.py#f` for a file."""
+    sources = [resolve(ref) for ref in row["src"]]
+    if not (places := [resolve(ref) for ref in texts(row.get("places"))]):
+        return tuple(sources)
+    narrowed = (
+        [s._replace(place=p.place) for p in places if p.target == s.path and not s.place] or [s] for s in sources
+    )
+    return tuple(source for some in narrowed for source in some)
+
+
+def claim_of(row: Json) -> Json:
+    return {key: row[key] for key in CLAIM if key in row}
+
+
+def identities(route: str, row: Json) -> list[str]:
+    """Returns the names of one confirmation of a fact. It keeps one of them if its words, pack or ID are changed."""
+    words = [" ".join(str(row.get(key)).split()) for key in ("subject", "predicate", "object")]
+    pairs = (route, row.get("id")), (words, row.get("id")), (words, [route])
+    return [hashlib.sha256(ascii((pair, row.get("confirmed_at"))).encode()).hexdigest()[:16] for pair in pairs]
 
 
 def schema_errors(row: Json) -> list[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from leadline.bridges.base.errors import LeadlineError
 from leadline.kernel.context.formats import markdown
 from leadline.kernel.context.formats.adrs import Adr, paths_by_name, read_adrs
-from leadline.kernel.context.formats.facts import Fact, facts_file, schema_errors
+from leadline.kernel.context.formats.facts import Fact, facts_file, schema_errors, sources_of
 from leadline.kernel.context.formats.rows import Issue, read_rows
 from leadline.kernel.context.formats.sources import Source, read_idmap, resolve
 from leadline.kernel.context.tree import FEATURES, ContextTree, as_text
@@ -113,7 +113,7 @@ def parse_pack(slug: str, contents: list[bytes], unreadable: list[Issue], adr_pa
             continue
         if (first := first_lines.setdefault(row["id"], line)) != line:
             issues.append(Issue(file, f"duplicate fact ID {row['id'][:80]}, first used on line {first}", line))
-        fact = Fact(slug, line, row, tuple(map(source, row["src"])))
+        fact = Fact(slug, line, row, sources_of(row, source))
         unknown = [item.ref for item in fact.sources if item.kind == "unknown-id"]
         issues += [Issue(file, f"unknown source ID {ref[:80]}; add it to IDMAP.md", line) for ref in unknown]
         facts.append(fact)

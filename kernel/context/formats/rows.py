@@ -22,9 +22,11 @@ class Issue:
     file: str
     message: str
     line: int | None = None
+    diff: str = ""
 
     def to_json(self) -> Json:
-        return {"file": self.file, **({"line": self.line} if self.line else {}), "message": self.message}
+        where = {"file": self.file, **({"line": self.line} if self.line else {})}
+        return where | {"message": self.message} | ({"diff": self.diff} if self.diff else {})
 
     def __str__(self) -> str:
         return f"{self.file}{f':{self.line}' if self.line else ''}: {self.message}"

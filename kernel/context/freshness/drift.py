@@ -1,30 +1,35 @@
-"""Finds drift: a file that a fact cites has gone, or has changed since the fact was last confirmed.
-
-A fact is confirmed by the commit that brought its row, and by its `updated_at` and `confirmed_at`.
-Content is compared, never modification times, so a fresh clone gives the same result as the original.
-"""
+"""Finds drift: what a fact cites has gone, or has changed in more than comments and layout since it was confirmed."""
 
 import contextlib
+import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import timedelta
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.secrets import MASK, mask
 from leadline.bridges.git.command import GitError
-from leadline.kernel.context.formats.facts import Fact
-from leadline.kernel.context.formats.rows import parse_time
-from leadline.kernel.context.freshness import confirmations
-from leadline.kernel.context.freshness.git_history import GitHistory, Memo
-from leadline.kernel.context.tree import FEATURES, ContextTree
+from leadline.kernel.context.formats.facts import Fact, claim_of
+from leadline.kernel.context.formats.sources import Source, lines_of, lines_place
+from leadline.kernel.context.freshness.baselines import Baseline, Baselines
+from leadline.kernel.context.freshness.confirmations import MAX_SOURCE_BYTES, is_text_source
+from leadline.kernel.context.freshness.git_history import GitHistory, Memo, no_memo
+from leadline.kernel.context.tree import FEATURES, ContextTree, as_text
 
-_CLOCK_SKEW = timedelta(hours=26)
+if TYPE_CHECKING:
+    from leadline.bridges.source_code.outline import Outline
+
+_RULES = 1
+"""Raise this when the same two files could give another result, so that cached results are dropped."""
 
 
 @dataclass
 class Drift:
     changed: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
+    diffs: dict[str, list[str]] = field(default_factory=dict)
+    """The lines of a short diff for each changed file, with secrets masked."""
 
 
 @dataclass
@@ -36,66 +41,101 @@ class DriftReport:
 
 
 def find_drift(tree: ContextTree, facts: Sequence[Fact], seconds: float = 120, memo: Memo | None = None) -> DriftReport:
-    report, exists = DriftReport(), cache(tree.exists)
-    cited: list[tuple[Fact, str]] = []
-    for fact in facts:
-        if fact.retired:
-            continue
-        for path, kind in {source.path: source.kind for source in fact.sources if source.path}.items():
-            if not exists(path) and kind != "name":
-                report.drifted.setdefault(fact.key, Drift()).missing.append(path)
-            # A folder changes with any file in it, and a pack's own files change with any fact.
-            elif exists(path) and not tree.is_folder(path) and not path.startswith(f"{FEATURES}/"):
-                cited.append((fact, path))
-    if cited:
-        try:
-            detector = _ChangeDetector(tree, GitHistory(tree, seconds, memo), cited)
-            for fact, path in cited:
-                with contextlib.suppress(LeadlineError):
-                    if detector.has_changed(fact, path):
-                        report.drifted.setdefault(fact.key, Drift()).changed.append(path)
-        except GitError as error:
-            report.problem = str(error)
+    report, in_force = DriftReport(), [fact for fact in facts if not fact.retired]
+    for fact in in_force:
+        kinds = {source.path: source.kind for source in fact.sources if source.path}
+        if missing := [path for path, kind in kinds.items() if kind != "name" and not tree.exists(path)]:
+            report.drifted[fact.key] = Drift(missing=missing)
+    try:
+        comparer = _Comparer(tree, in_force, seconds, memo or no_memo)
+        for fact in in_force:
+            if diffs := comparer.diffs(fact):
+                drift = report.drifted.setdefault(fact.key, Drift())
+                drift.changed, drift.diffs = [*diffs], diffs
+    except GitError as error:
+        report.problem = str(error)
     return report
 
 
-class _ChangeDetector:
-    def __init__(self, tree: ContextTree, history: GitHistory, cited: list[tuple[Fact, str]]) -> None:
-        self._tree, self._confirmations = tree, confirmations.read_confirmations(tree)
-        self._fingerprint = cache(lambda path: confirmations.fingerprint(tree, path))
-        self._differs, self._last_modified = cache(history.differs), cache(history.last_modified)
-        self._origins: dict[str, tuple[str, int]] = {}
-        self._blobs: dict[tuple[str, str], str] = {}
-        if history.head:
-            files = {fact.file for fact, _ in cited}
-            self._blobs = history.blobs({("HEAD", path) for path in files | {path for _, path in cited}})
-            committed = {file: history.row_origins(file) for file in files if ("HEAD", file) in self._blobs}
-            for fact, _ in cited:
-                if origin := committed.get(fact.file, {}).get(fact.version):
-                    self._origins[fact.key] = origin
-            then = {(self._origins[fact.key][0], path) for fact, path in cited if fact.key in self._origins}
-            self._blobs |= history.blobs(then)
+def moved_lines(tree: ContextTree, facts: Sequence[Fact]) -> dict[tuple[str, Source], str]:
+    """Maps a fact's key and a source that cites lines to the place where those lines are now, if they have moved."""
+    citing = [fact for fact in facts if any(lines_of(source.place) for source in fact.sources)]
+    try:
+        comparer = _Comparer(tree, citing, 120, no_memo)
+        return {(fact.key, source): place for fact in citing for source, place in comparer.moved(fact).items()}
+    except GitError as error:
+        raise LeadlineError(f"Cannot follow the cited lines: {error}.") from None
 
-    def has_changed(self, fact: Fact, path: str) -> bool:
-        seen = self._confirmations.get(fact.version, {}).get(path) if self._confirmations else None
-        if seen and seen == self._fingerprint(path):
-            return False
-        origin, now = self._origins.get(fact.key), self._blobs.get(("HEAD", path))
-        then = self._blobs.get((origin[0], path)) if origin else None
-        if not origin or not then:
-            # The fact and the file were never committed together, so use the local confirmation or the dates.
-            return bool(seen) or (bool(now) and self._last_modified(path) > self._confirmed_at(fact))
-        if not self._differs(path, now or then):
-            if now is None or now == then:
-                return False
-            confirmed = self._confirmed_at(fact, whole_day=False)
-            return confirmed <= origin[1] or self._last_modified(path) >= int(confirmed)
-        return self._differs(path, then)
 
-    def _confirmed_at(self, fact: Fact, *, whole_day: bool = True) -> float:
-        """Returns when the fact was last confirmed. A future date is ignored, or it would hide later changes."""
-        times = [0.0]
-        for text in (fact.row["updated_at"], fact.row.get("confirmed_at")):
-            if (time := parse_time(text)) and time < self._tree.now() + _CLOCK_SKEW:
-                times.append(time.timestamp() + (86400 if whole_day and "T" not in str(text) else 0))
-        return max(times)
+class _Comparer:
+    def __init__(self, tree: ContextTree, facts: Sequence[Fact], seconds: float, memo: Memo) -> None:
+        self._tree, self._memo, self._history = tree, memo, GitHistory(tree, seconds, memo)
+        self._baselines = Baselines(tree, self._history, facts)
+        self._outlines: dict[tuple[str, str], tuple[Outline, Outline] | None] = {}
+
+    def diffs(self, fact: Fact) -> dict[str, list[str]]:
+        """Checks the fact both as it was confirmed and as it reads now, so that no edit of its row hides a change."""
+        confirmed, found = self._baselines.as_confirmed(fact), dict[str, list[str]]()
+        for path in dict.fromkeys((*confirmed.paths, *fact.paths)):
+            if path not in fact.paths and not self._tree.exists(path):
+                is_file = any(source.path == path and source.kind != "name" for source in confirmed.sources)
+                found |= {path: ["@@ the file was cited when the fact was confirmed, and is gone"]} if is_file else {}
+            # A folder changes with any file in it, and a pack's own files change with any fact.
+            elif self._tree.exists(path) and not self._tree.is_folder(path) and not path.startswith(f"{FEATURES}/"):
+                with contextlib.suppress(LeadlineError):
+                    if (then := self._baselines.of(fact, path)) and (diff := self._diff(confirmed, fact, path, then)):
+                        found[path] = diff
+        return found
+
+    def _diff(self, confirmed: Fact, fact: Fact, path: str, then: Baseline) -> list[str]:
+        # Line numbers that were written since then say nothing about the file as it was.
+        sources = (s if s in confirmed.sources or not lines_of(s.place) else s._replace(place="") for s in fact.sources)
+        readings = [confirmed] if confirmed is fact else [confirmed, replace(fact, sources=tuple(sources))]
+        readings = [each for each in readings if path in each.paths]
+        inputs = _RULES, then.id, self._baselines.fingerprint(path), [(claim_of(f.row), f.sources) for f in readings]
+
+        def compare() -> list[str]:
+            from leadline.kernel.context.freshness.changes import changes
+            from leadline.kernel.context.freshness.watch import watch_of
+
+            self._history.check_time()
+            if not (both := self._outlined(path, then)):
+                return [f"@@ no diff: it is binary, over {MAX_SOURCE_BYTES // 2**20} MiB, or was not kept as it was"]
+            return next(filter(None, (changes(watch_of(each, path, both[0]), *both) for each in readings)), [])
+
+        try:
+            stamp = hashlib.sha256(ascii(inputs).encode()).hexdigest()
+            return list(self._memo(f"drift {fact.key} {path}", stamp, compare))
+        except GitError as error:
+            # The file did change, so the doubt stands.
+            return [f"@@ no diff: {error}"]
+
+    def moved(self, fact: Fact) -> dict[Source, str]:
+        from leadline.kernel.context.freshness.changes import followed
+
+        found: dict[Source, str] = {}
+        for source in set(fact.sources) & set(self._baselines.as_confirmed(fact).sources):
+            if source.path and (span := lines_of(source.place)) and (then := self._baselines.of(fact, source.path)):
+                if not (both := self._outlined(source.path, then)) or span[0] > len(both[0].lines):
+                    continue
+                if not (now := followed(span, *both)):
+                    raise LeadlineError(f"{fact.id} cites {source.cited}, which is gone; correct its source first.")
+                found |= {source: lines_place(*now)} if now != span else {}
+        return found
+
+    def _outlined(self, path: str, then: Baseline) -> "tuple[Outline, Outline] | None":
+        if (path, then.id) not in self._outlines:
+            old, new, both = then.read(), self._tree.read_bytes(path), None
+            if old is not None and new is not None and is_text_source(old) and is_text_source(new):
+                before, after = as_text(old), as_text(new)
+                # A local copy has its secrets masked.
+                both = _outline(path, before), _outline(path, mask(after) if then.is_copy and MASK in before else after)
+            self._outlines[path, then.id] = both
+        return self._outlines[path, then.id]
+
+
+@lru_cache(maxsize=16)
+def _outline(path: str, text: str) -> "Outline":
+    from leadline.bridges.source_code.languages import read_outline
+
+    return read_outline(path, text)

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import Json
@@ -12,7 +12,7 @@ from leadline.bridges.base.private_paths import real
 from leadline.bridges.base.text import one_line
 from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.freshness import confirmations
-from leadline.kernel.context.tree import ContextTree
+from leadline.kernel.context.tree import ContextTree, as_text, repo_path
 
 if TYPE_CHECKING:
     from leadline.auditor.checks.base import Environment
@@ -43,14 +43,8 @@ class CheckedFact:
         return about | {"kind": self.kind, "value": self.value, "verdict": self.verdict, "detail": self.detail}
 
 
-def _evidence_of(fact: Fact) -> list[Any]:
-    """Returns the objects under a fact's `evidence`. Other tools may keep prose there, which is left out."""
-    given = fact.row.get("evidence")
-    return [item for item in (given if isinstance(given, list) else [given]) if isinstance(item, dict)]
-
-
 def check_evidence(tree: ContextTree, facts: Sequence[Fact], checks: CheckPolicy) -> list[CheckedFact]:
-    with_evidence = [fact for fact in facts if not fact.retired and _evidence_of(fact)]
+    with_evidence = [fact for fact in facts if not fact.retired and fact.evidence]
     if not with_evidence:
         return []
     from leadline.auditor.checks.pool import CheckJob, check_all
@@ -60,7 +54,7 @@ def check_evidence(tree: ContextTree, facts: Sequence[Fact], checks: CheckPolicy
     results, due = [], []
     for fact in with_evidence:
         try:
-            items = read_evidence_list(_evidence_of(fact), "evidence", MAX_PER_FACT)
+            items = read_evidence_list(fact.evidence, "evidence", MAX_PER_FACT)
         except LeadlineError as error:
             results.append(CheckedFact(fact, "invalid", "", "unverified", one_line(str(error), 300)))
             continue
@@ -72,9 +66,23 @@ def check_evidence(tree: ContextTree, facts: Sequence[Fact], checks: CheckPolicy
     origin = Origin(workspace=str(tree.root))
     outcomes = check_all([CheckJob(item, origin, pinned=False) for _, item in due], checks.environment()) if due else []
     for (fact, item), outcome in zip(due, outcomes, strict=True):
-        results.append(CheckedFact(fact, item.kind, item.value, outcome.verdict.value, outcome.detail))
+        verdict, detail = outcome.verdict.value, outcome.detail
+        if verdict == "contradicted" and _is_only_reformatted(tree, item):
+            verdict, detail = "verified", f'{item.value} has "{item.expect}", formatted another way'
+        results.append(CheckedFact(fact, item.kind, item.value, verdict, detail))
     _save_verdicts(tree, results)
     return results
+
+
+def _is_only_reformatted(tree: ContextTree, item: "Evidence") -> bool:
+    from leadline.bridges.source_code.quotes import Quotable
+
+    if item.kind != "file" or not item.expect or item.to_json(compact=True).keys() - {"kind", "value", "expect"}:
+        return False
+    with contextlib.suppress(LeadlineError):
+        raw = tree.read_bytes(repo_path(item.value)) or b""
+        return confirmations.is_text_source(raw) and bool(Quotable(as_text(raw)).find(item.expect))
+    return False
 
 
 def _refusal(tree: ContextTree, item: "Evidence", checks: CheckPolicy) -> str | None:

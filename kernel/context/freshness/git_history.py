@@ -1,33 +1,61 @@
 """Asks git about the history of a repository's files, without running the repository's filters or hooks."""
 
-import contextlib
 import hashlib
+import re
 import time
 from collections.abc import Callable, Collection
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.git.command import GitError, git
-from leadline.kernel.context.formats.facts import version_of
+from leadline.bridges.base.files import Json
+from leadline.bridges.git.command import GitError, git, git_bytes
+from leadline.kernel.context.formats.facts import Fact, claim_of, identities, schema_errors
 from leadline.kernel.context.formats.rows import parse_row
-from leadline.kernel.context.tree import ContextTree
+from leadline.kernel.context.tree import FEATURES, ContextTree
 
 Memo = Callable[[str, str, Callable[[], Any]], Any]
-"""A cache of JSON values. It takes a name, the commit that the value holds for, and a function that computes it."""
+"""A cache of JSON values. It takes a name, the state that the value holds for, and a function that computes it."""
+
+_LOG = ("-c", "core.quotePath=false", "log", "--no-show-signature", "--no-renames", "--no-follow", "--no-color")
+_PATCHES = ("--reverse", "--topo-order", "--root", "-m", "-p", "-U0", "--text", "--no-textconv", "--no-ext-diff")
+_FACTS_FILE = re.compile(r"/([^/]+)/FACTS\.jsonl\t?$")
+
+
+class RowOrigin(NamedTuple):
+    commit: str
+    time: int
+    claim: Json
+
+
+def no_memo(name: str, state: str, work: Callable[[], Any]) -> Any:
+    return work()
+
+
+def _valid_row(line: str) -> Json | None:
+    try:
+        row = parse_row(line.strip().lstrip("\ufeff"))
+    except LeadlineError:
+        return None
+    return None if schema_errors(row) else row
 
 
 class GitHistory:
     """A repository's history. All calls share one time limit, after which they raise GitError."""
 
-    def __init__(self, tree: ContextTree, seconds: float, memo: Memo | None = None) -> None:
-        self._tree, self._deadline = tree, time.monotonic() + seconds
-        self._memo: Memo = memo or (lambda name, head, work: work())
+    def __init__(self, tree: ContextTree, seconds: float, memo: Memo = no_memo) -> None:
+        self._tree, self._deadline, self._memo = tree, time.monotonic() + seconds, memo
+        self._by_route: dict[str, dict[str, RowOrigin]] = {}
+
+    def check_time(self) -> float:
+        """Returns the seconds that are left."""
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise GitError("the check for drift took too long")
+        return left
 
     def _git(self, *arguments: str, stdin: str = "") -> str:
-        if (left := self._deadline - time.monotonic()) <= 0:
-            raise GitError("git took too long")
-        return git(self._tree.root, *arguments, stdin=stdin, timeout=left, env={"GIT_LITERAL_PATHSPECS": "1"})
+        literal = {"GIT_LITERAL_PATHSPECS": "1"}
+        return git(self._tree.root, *arguments, stdin=stdin, timeout=self.check_time(), env=literal)
 
     @cached_property
     def head(self) -> str | None:
@@ -46,29 +74,45 @@ class GitHistory:
         answers = self._git("cat-file", "--batch-check=%(objecttype) %(objectname)", stdin=question).split("\n")
         return {pair: line[5:] for pair, line in zip(wanted, answers, strict=False) if line.startswith("blob ")}
 
-    def row_origins(self, file: str) -> dict[str, tuple[str, int]]:
-        """Maps each version of a fact in the committed file to the commit that added it, and that commit's time."""
-        origins: dict[str, tuple[str, int]] = self._memo(file, self.head or "", lambda: self._blame(file))
-        return origins
+    def read(self, blob: str) -> bytes:
+        return git_bytes(self._tree.root, "cat-file", "blob", blob, timeout=self.check_time())
 
-    def _blame(self, file: str) -> dict[str, tuple[str, int]]:
-        origins, times, commit, starts_entry = {}, {}, "", True
-        blame = self._git("blame", "--porcelain", "--no-textconv", "-w", "-M", "HEAD", "--", file)
-        for line in blame.split("\n"):
-            if starts_entry:
-                commit, starts_entry = line.partition(" ")[0], False
-            elif line.startswith("author-time "):
-                times[commit] = int(line.split()[1])
-            elif line.startswith("\t"):
-                starts_entry = True
-                with contextlib.suppress(LeadlineError):
-                    origins[version_of(parse_row(line.strip().lstrip("\ufeff")))] = commit, times[commit]
-        return origins
+    def origin_of(self, fact: Fact) -> RowOrigin | None:
+        """Returns where the fact first appeared with its present `confirmed_at`, in whichever pack."""
+        if fact.route not in self._by_route:
+            name, head = f"origins {fact.route}", self.head or ""
+            self._by_route[fact.route] = self._memo(name, head, lambda: self._origins.get(fact.route, {}))
+        names, own = identities(fact.route, fact.row), self._by_route[fact.route]
+        if not (found := next((own[name] for name in names if name in own), None)):
+            # The row may have been moved here since the last commit.
+            found = self._memo(f"origin {names[1]}", self.head or "", lambda: self._in_any_pack(names[1]))
+        return RowOrigin(*found) if found else None
 
-    def last_modified(self, path: str) -> int:
-        """Returns when a commit last changed the file, in seconds since the epoch, or 0 if one only added it."""
-        log = ("log", "-1", "--no-show-signature", "--no-renames", "--diff-filter=M", "--format=%at", "HEAD", "--")
-        return int(self._memo(f"modified {path}", self.head or "", lambda: self._git(*log, path).strip() or 0))
+    def _in_any_pack(self, name: str) -> RowOrigin | None:
+        return next((origins[name] for origins in self._origins.values() if name in origins), None)
+
+    @cached_property
+    def _origins(self) -> dict[str, dict[str, RowOrigin]]:
+        """Maps each pack, and each of the `identities` of every row that it ever had, to the row's origin."""
+        known, by_route = dict[str, RowOrigin](), dict[str, dict[str, RowOrigin]]()
+        commit, when, route = "", 0, ""
+        for line in self._git(*_LOG, *_PATCHES, "--format=%x01%H %at", "HEAD", "--", FEATURES).split("\n"):
+            if line.startswith("\x01"):
+                commit, when = line[1:].split()[0], int(line.split()[1])
+            elif line.startswith("+++ "):
+                route = found[1] if (found := _FACTS_FILE.search(line)) else ""
+            elif route and line.startswith("+") and (row := _valid_row(line[1:])):
+                names = identities(route, row)
+                origin = next((known[name] for name in names if name in known), RowOrigin(commit, when, claim_of(row)))
+                for name in names:
+                    by_route.setdefault(route, {})[name] = known.setdefault(name, origin)
+        return by_route
+
+    def versions(self, path: str) -> list[tuple[str, int]]:
+        """Returns the commits that added or changed the file, newest first, each with its time."""
+        log = (*_LOG, "--diff-filter=AM", "--format=%H %at", "HEAD", "--", path)
+        lines: list[str] = self._memo(f"versions {path}", self.head or "", lambda: self._git(*log).splitlines())
+        return [(line.split()[0], int(line.split()[1])) for line in lines]
 
     def differs(self, path: str, blob: str) -> bool:
         """Tells whether the file on disk differs from the blob in more than its line ends."""

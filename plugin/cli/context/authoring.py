@@ -7,7 +7,7 @@ from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import Json, compact_json, parse_json
 from leadline.bridges.base.text import counted
 from leadline.kernel.context.authoring import changelog as changes
-from leadline.kernel.context.authoring import entries, pulpcut
+from leadline.kernel.context.authoring import confirm, entries, pulpcut
 from leadline.kernel.context.formats import state
 from leadline.kernel.context.formats.rows import one_of
 from leadline.kernel.context.kb.settings import read_sharing
@@ -88,7 +88,7 @@ def draft_fact(call: Invocation) -> None:
 
 def confirm_facts(call: Invocation) -> None:
     with checks(run_commands=call.has("run-commands"), fetch=call.has("fetch")) as allowed:
-        result = entries.confirm_facts(call.tree, call.items("id"), call.text("route") or None, allowed)
+        result = confirm.confirm_facts(call.tree, call.items("id"), call.text("route") or None, allowed)
     unchecked = [
         f"{e['id']}: {e['kind']} evidence {e['detail']}" for e in result["evidence"] if e["verdict"] != "verified"
     ]

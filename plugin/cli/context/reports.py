@@ -17,7 +17,11 @@ def validate(call: Invocation) -> int:
     with checks(run_commands=call.has("run-commands"), fetch=call.has("fetch")) as allowed:
         found = validation.validate(call.tree, allowed, call.number("stale-after") or validation.STALE_AFTER_DAYS)
     groups = {"error": found.errors, "warning": found.warnings, "note": found.notes}
-    lines = [f"{label}: {one_line(str(issue), 600)}" for label, issues in groups.items() for issue in issues]
+    lines = [
+        f"{label}: {one_line(str(issue), 600)}" + "".join(f"\n    {line}" for line in issue.diff.split("\n") if line)
+        for label, issues in groups.items()
+        for issue in issues
+    ]
     for result in found.evidence:
         if result.verdict == "unverified" and result.kind != "invalid":
             line = f"unverified: {result.fact.id}, {result.kind} {result.value[:80]}: {result.detail}"

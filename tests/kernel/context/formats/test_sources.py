@@ -35,4 +35,4 @@ IDMAP = """# Map
 )
 def test_each_source_is_classed_by_the_first_rule_that_fits(ref, kind, target):
     idmap = read_idmap(IDMAP, "IDMAP.md", [])
-    assert resolve(ref, idmap, {"ADR-0001": ADR, "ADR-0001-x.md": ADR}) == (ref, kind, target)
+    assert resolve(ref, idmap, {"ADR-0001": ADR, "ADR-0001-x.md": ADR})[:3] == (ref, kind, target)

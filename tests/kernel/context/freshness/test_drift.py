@@ -73,13 +73,10 @@ def test_adding_another_fact_confirms_nothing(committed):
 
 
 @pytest.mark.parametrize(("date", "expected"), [("2026-02-05", []), ("2026-02-02", ["A7"]), ("2999-01-01", ["A7"])])
-@pytest.mark.parametrize("is_committed", [True, False])
-def test_a_date_after_the_change_confirms_unless_it_is_in_the_future(shop, date, expected, is_committed):
-    row = fact("A7", "a | b | c", updated_at=date)
-    shop.add("auth", *[row] * is_committed)
+def test_a_new_row_is_as_old_as_its_date_unless_that_is_in_the_future(shop, date, expected):
     shop.commit({}, at=day(1))
     shop.commit({"src/app.py": "changed"}, at=day(4))
-    shop.add("auth", *[row] * (not is_committed))
+    shop.add("auth", fact("A7", "a | b | c", updated_at=date))
     assert drifted(shop) == expected
 
 

@@ -1,0 +1,105 @@
+"""Outlines Python by its syntax tree, so that indentation counts exactly where it changes the meaning."""
+
+import ast
+import warnings
+from typing import Any
+
+from leadline.bridges.source_code.outline import Outline, Part, PartKind
+
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_BLOCKS = {"body": "", "cases": "", "handlers": "", "orelse": "else:", "finalbody": "finally:"}
+
+
+def outline(source: str) -> Outline:
+    """Raises SyntaxError or ValueError if this version of Python cannot parse the source."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        module = ast.parse(source)
+    found = Outline(source, "python")
+    found.doc = ast.get_docstring(module) or ""
+    _block(found, module.body, None)
+    return found
+
+
+def _block(found: Outline, nodes: list[Any], parent: Part | None) -> None:
+    previous = None
+    for node in nodes:
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and isinstance(node.value.value, str):
+            if documented := previous or parent:
+                documented.doc = documented.doc or node.value.value.strip()
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in list(node.names):
+                node.names = [alias]
+                _add(found, node, ast.unparse(node), parent, (alias.asname or alias.name).partition(".")[0], "import")
+        elif hasattr(node, "body") or isinstance(node, ast.Match):
+            previous = _compound(found, node, parent)
+        elif not isinstance(node, ast.Pass):
+            previous = _simple(found, node, parent)
+
+
+def _add(found: Outline, node: Any, code: str, parent: Part | None, name: str, kind: PartKind) -> Part:
+    return found.add(Part(code, node.lineno, node.end_lineno, parent, name, kind, code))
+
+
+def _compound(found: Outline, node: Any, parent: Part | None) -> Part:
+    blocks = {key: getattr(node, key) for key in _BLOCKS if getattr(node, key, None)}
+    for key in blocks:
+        setattr(node, key, [])
+    parameters = _take_parameters(node) if isinstance(node, _FUNCTIONS) else []
+    lines = [inner.end_lineno or 0 for inner in ast.walk(node) if isinstance(inner, ast.expr | ast.pattern)]
+    own = [node.pattern.lineno] if isinstance(node, ast.match_case) else [node.lineno]
+    first = min(own + [decorator.lineno for decorator in getattr(node, "decorator_list", ())])
+    kind: PartKind = "function" if isinstance(node, _FUNCTIONS) else "statement"
+    kind = "class" if isinstance(node, ast.ClassDef) else kind
+    code, name = ast.unparse(node).strip(), "" if kind == "statement" else node.name
+    last = getattr(node, "end_lineno", first)
+    part = found.add(Part(code, first, last, parent, name, kind, code, head_last=max(own + lines)))
+    for mark, parameter, default in parameters:
+        code = mark + ast.unparse(parameter) + (f" = {ast.unparse(default)}" if default else "")
+        end = (default or parameter).end_lineno or parameter.lineno
+        found.add(Part(code, parameter.lineno, end, part, parameter.arg, "field", code))
+    for key, block in blocks.items():
+        inside = part
+        if label := _BLOCKS[key]:
+            line = block[0].lineno - (not found.lines[block[0].lineno - 1].lstrip().startswith("elif"))
+            inside = found.add(Part(label, line, line, part, text=label))
+        _block(found, block, inside)
+    return part
+
+
+def _take_parameters(node: ast.FunctionDef | ast.AsyncFunctionDef) -> list[tuple[str, ast.arg, ast.expr | None]]:
+    """Empties the signature. Each parameter is returned with a mark for how it is passed, and with its default."""
+    given, node.args = node.args, ast.arguments([], [], None, [], [], None, [])
+    positional = [*(("/ ", each) for each in given.posonlyargs), *(("", each) for each in given.args)]
+    defaults = [*[None] * (len(positional) - len(given.defaults)), *given.defaults]
+    found = [(mark, each, default) for (mark, each), default in zip(positional, defaults, strict=True)]
+    found += [("*", given.vararg, None)] if given.vararg else []
+    found += [("* ", each, default) for each, default in zip(given.kwonlyargs, given.kw_defaults, strict=True)]
+    return found + ([("**", given.kwarg, None)] if given.kwarg else [])
+
+
+def _simple(found: Outline, node: ast.stmt, parent: Part | None) -> Part:
+    if not isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
+        return _add(found, node, ast.unparse(node), parent, "", "statement")
+    target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+    while isinstance(target, ast.Subscript):
+        target = target.value
+    name = target.id if isinstance(target, ast.Name) else ""
+    return _with_entries(found, node, node.value, "", parent, name, "value" if name else "statement")
+
+
+def _with_entries(
+    found: Outline, node: Any, value: ast.expr | None, prefix: str, parent: Part | None, name: str, kind: PartKind
+) -> Part:
+    """Adds a part, and the entries of a dictionary that is its value as parts of their own."""
+    value = value.args[0] if isinstance(value, ast.Call) and value.args else value
+    entries = []
+    if isinstance(value, ast.Dict):
+        entries, value.keys, value.values = list(zip(value.keys, value.values, strict=True)), [], []
+    part = _add(found, node, prefix + ast.unparse(node), parent, name, kind)
+    part.head_last = part.first if entries else part.last
+    for key, inner in entries:
+        label = key.value if isinstance(key, ast.Constant) and isinstance(key.value, str) else ""
+        entry = _with_entries(found, inner, inner, f"{ast.unparse(key)}: " if key else "**", part, label, "field")
+        entry.first = key.lineno if key else entry.first
+    return part
