@@ -16,7 +16,8 @@ from leadline.bridges.http.fetch import is_loopback
 TIMEOUT_SECONDS = 15.0
 MAX_REPLY_BYTES = 4 * 1024 * 1024
 MAX_PAGES = 5
-PAGE_SIZE = 50
+PAGE_SIZE = 250
+"""cq's own server has no pages: it sends this many units, the most trusted first."""
 
 
 class CqError(LeadlineError):

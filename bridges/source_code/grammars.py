@@ -92,6 +92,10 @@ def _add_part(found: Outline, nodes: list[Node], parent: Part | None) -> None:
     (first, _), (last, _) = nodes[0].start_point, nodes[-1].end_point
     text = " ".join(" ".join(_raw(node)[:_LONGEST_TEXT] for node in nodes).split())
     part = found.add(Part(code, first + 1, last + 1, parent, *_name(nodes[-1]), text))
+    inside = nodes[-1].named_children[0] if nodes[-1].type == "expression_statement" else nodes[-1]
+    if inside.type in ("if_statement", "if_expression") and (condition := inside.child_by_field_name("condition")):
+        text = " ".join(_raw(condition).split())
+        part.condition = text[1:-1].strip() if condition.type == "parenthesized_expression" else text
     for number, inner in enumerate(lists):
         earlier = len(part.children)
         _add_parts(found, inner, part)

@@ -24,6 +24,8 @@ class Part:
     doc: str = ""
     head_last: int = 0
     """The last line before its children or its docstring."""
+    condition: str = ""
+    """The condition, if the part is an `if`."""
     children: list["Part"] = field(default_factory=list)
 
     def ancestors(self) -> Iterator["Part"]:
@@ -31,6 +33,11 @@ class Part:
         while part:
             yield part
             part = part.parent
+
+    @property
+    def is_alternative(self) -> bool:
+        """Tells whether the part is, or stands right in, a later branch of its parent, such as an `else`."""
+        return self.code.startswith(("»", "else:"))
 
     def subtree(self) -> Iterator["Part"]:
         pending = [self]

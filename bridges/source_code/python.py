@@ -38,7 +38,13 @@ def _block(found: Outline, nodes: list[Any], parent: Part | None) -> None:
 
 
 def _add(found: Outline, node: Any, code: str, parent: Part | None, name: str, kind: PartKind) -> Part:
-    return found.add(Part(code, node.lineno, node.end_lineno, parent, name, kind, code))
+    return found.add(Part(code, node.lineno, node.end_lineno, parent, name, kind, _written(found, node, node) or code))
+
+
+def _written(found: Outline, start: Any, end: Any) -> str:
+    """Returns the source from one node to another if that is on one line, where no comment can be."""
+    line = found.lines[start.lineno - 1].encode(errors="replace") if start.lineno == end.end_lineno else b""
+    return line[start.col_offset : end.end_col_offset].decode(errors="replace")
 
 
 def _compound(found: Outline, node: Any, parent: Part | None) -> Part:
@@ -54,10 +60,14 @@ def _compound(found: Outline, node: Any, parent: Part | None) -> Part:
     code, name = ast.unparse(node).strip(), "" if kind == "statement" else node.name
     last = getattr(node, "end_lineno", first)
     part = found.add(Part(code, first, last, parent, name, kind, code, head_last=max(own + lines)))
+    part.condition = (
+        (_written(found, node.test, node.test) or ast.unparse(node.test)) if isinstance(node, ast.If) else ""
+    )
     for mark, parameter, default in parameters:
         code = mark + ast.unparse(parameter) + (f" = {ast.unparse(default)}" if default else "")
         end = (default or parameter).end_lineno or parameter.lineno
-        found.add(Part(code, parameter.lineno, end, part, parameter.arg, "field", code))
+        text = _written(found, parameter, default or parameter) or code
+        found.add(Part(code, parameter.lineno, end, part, parameter.arg, "field", text))
     for key, block in blocks.items():
         inside = part
         if label := _BLOCKS[key]:
@@ -101,5 +111,6 @@ def _with_entries(
     for key, inner in entries:
         label = key.value if isinstance(key, ast.Constant) and isinstance(key.value, str) else ""
         entry = _with_entries(found, inner, inner, f"{ast.unparse(key)}: " if key else "**", part, label, "field")
-        entry.first = key.lineno if key else entry.first
+        if key:
+            entry.first, entry.text = key.lineno, _written(found, key, inner) or entry.code
     return part

@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_right
 
-_TOKEN = re.compile(r"\d[\w.]*\w|\w+|[^\s\w'\"`“”‘’,;()\\]")
-_COMMENT_MARK = re.compile(r"^\s*(?:#+:?|//[/!]?|/\*+|\*+/|>)(?=\s|$)|^ \*(?=\s|$)|^\s+\*(?= [A-Za-z@`])")
+_TOKEN = re.compile(r"\d[\w.]*[^\W_]|[^\W_](?:\w*[^\W_])?|[^\s\w'\"`“”‘’,;()\\*]")
+_COMMENT_MARK = re.compile(r"^\s*(?:#+:?|//[/!]?|/\*+|\*+/|>)(?=\s|$)")
 
 
 def _words(line: str) -> str:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import stat
 from collections.abc import Iterable
 from pathlib import Path
@@ -122,6 +123,26 @@ class ContextTree:
         top = name.partition("/")[0]
         if top in _LOCAL_FOLDERS and not self.exists(f"{top}/.gitignore"):
             self.path(f"{top}/.gitignore").write_text("*\n")
+
+
+def find_root(start: Path) -> Path:
+    """Returns the nearest folder at or above `start` that has context, within its repository, or else `start`."""
+    for folder in (start, *start.parents):
+        is_repository = os.path.lexists(folder / ".git")
+        # A home's own docs/context is not that of every folder below it.
+        if os.path.isdir(folder / CONTEXT) and (is_repository or str(folder) != os.path.expanduser("~")):  # noqa: PTH111, PTH112
+            return folder
+        if is_repository:
+            break
+    return start
+
+
+def from_folder(tree: ContextTree, folder: Path, given: str) -> str:
+    """Makes a path that was typed in a subfolder relative to the root, if it names something in that subfolder."""
+    file = re.split(r"[#:]", given)[0]
+    if folder == tree.root or not file or given.startswith("/") or not os.path.lexists(folder / file):
+        return given
+    return os.path.relpath(folder / file, tree.root) + given[len(file) :]
 
 
 def as_text(raw: bytes) -> str:

@@ -12,6 +12,9 @@ from leadline.plugin.cli import output
 
 
 def run(arguments: list[str]) -> int:
+    if arguments[:2] == ["context", "--"]:
+        # pnpm hands the `--` of `pnpm run barry -- resume` on to the script.
+        arguments = ["context", *arguments[2:]]
     arguments = output.take_json_flag(arguments)
     try:
         if arguments[:1] == ["context"]:

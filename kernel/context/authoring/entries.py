@@ -69,10 +69,8 @@ def new_fact_id(tree: ContextTree, prefix: str) -> str:
     return f"{prefix}-{tree.now().astimezone(UTC):%Y%m%dT%H%M%SZ}-{os.urandom(2).hex()}"
 
 
-def draft_fact(tree: ContextTree, route: str, given: Json, *, write: bool = False) -> Json:
-    """Builds a fact, and saves it with `write`. `given` needs id, subject, predicate, object and src."""
-    if route not in (slugs := pack_slugs(tree)):
-        raise ChoiceError(f'There is no pack "{route}"; make it with `leadline context feature new`.', slugs)
+def new_row(tree: ContextTree, given: Json) -> Json:
+    """Builds a valid row. `given` needs id, subject, predicate, object and src."""
     row = {key: given[key] for key in ("id", "subject", "predicate", "object")} | {
         "src": [relative_to(tree, ref) if ref.startswith("/") else ref for ref in given["src"]],
         "status": one_of("--status", given.get("status") or "active", facts.STATUSES),
@@ -80,7 +78,7 @@ def draft_fact(tree: ContextTree, route: str, given: Json, *, write: bool = Fals
         "updated_at": stamp(tree.now()),
         "confidence": one_of("--confidence", given.get("confidence") or "high", facts.CONFIDENCES),
     }
-    row |= {key: given[key] for key in ("tags", "supersedes") if given.get(key)}
+    row |= {key: given[key] for key in ("tags", "supersedes", "places") if given.get(key)}
     if given.get("evidence"):
         from leadline.auditor.hypotheses.intake.evidence import read_evidence_list
 
@@ -89,7 +87,14 @@ def draft_fact(tree: ContextTree, route: str, given: Json, *, write: bool = Fals
     if problems := facts.schema_errors(parse_row(compact_json(row))):
         raise LeadlineError(f"The fact is invalid: {'; '.join(problems)}.")
     _refuse_secrets(row)
-    file = facts.facts_file(route)
+    return row
+
+
+def draft_fact(tree: ContextTree, route: str, given: Json, *, write: bool = False) -> Json:
+    """Builds a fact, and saves it with `write`."""
+    if route not in (slugs := pack_slugs(tree)):
+        raise ChoiceError(f'There is no pack "{route}"; make it with `leadline context feature new`.', slugs)
+    row, file = new_row(tree, given), facts.facts_file(route)
     with write_lock(tree):
         adr_paths = adrs.paths_by_name(adrs.read_adrs(tree, []))
         idmap = read_pack(tree, route, adr_paths).idmap

@@ -86,7 +86,7 @@ class _Graph:
         for adr in export.adrs:
             self._node(adr_node(adr.path), adr.id, {"status": adr.status, "date": adr.date}, adr.title, adr.path)
             for older in export.adrs if adr.supersedes else ():
-                if older.id in adr.supersedes:
+                if adr.id in older.superseded_by:
                     self._edge(adr_node(adr.path), "supersedes", adr_node(older.path))
         for pack in export.packs:
             self._node(f"feature:{pack.slug}", pack.title, {}, pack.summary, pack.dir)

@@ -1,6 +1,7 @@
 """Lists facts, ADRs and records of work by time, each with the packs that it belongs to."""
 
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -11,6 +12,9 @@ from leadline.kernel.context.formats.rows import parse_time, texts
 from leadline.kernel.context.formats.state import ContextState
 from leadline.kernel.context.retrieval import vocabulary
 from leadline.kernel.context.tree import FEATURES, repo_path
+
+_RUN_SUFFIX = re.compile(r" \(run \S+, verified[^()]*\)$")
+"""What the kernel adds to each handoff, which says nothing about the work."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ def build_timeline(corpus: Corpus, state: ContextState, others: dict[str, list[J
     linked = {pack.slug: {adr.path for adr in pack.cited_adrs(corpus.adrs)} for pack in corpus.packs}
     for adr in corpus.adrs:
         routes = [slug for slug, paths in linked.items() if adr.path in paths]
-        summary = f"{adr.id}: {adr.title}"
+        summary = f"{adr.id}: {adr.title}" + (f" ({adr.standing})" if adr.superseded_by else "")
         events.append(TimelineEntry(adr_node(adr.path), "adr", adr.date, summary, adr.status, routes, [adr.path]))
     still_open = {row["id"] for row in state.open_failures}
     failures = [
@@ -77,12 +81,15 @@ class PackFinder:
         return [pack.slug for pack in self._packs if names and any(fact.id in names for fact in pack.facts)]
 
     def of_words(self, summary: str) -> list[str]:
-        """Returns the one pack that shares the most words with `summary`, if it shares at least two."""
+        """Returns the one pack that shares the most words with `summary`, if it shares two and at least half."""
         if not self._words:
             for pack in self._packs:
                 self._words[pack.slug] = set(terms(" ".join((pack.slug, pack.readme, *(f.text for f in pack.facts)))))
-        asked = set(terms(summary)) - vocabulary.filler()
+        asked = set(terms(_RUN_SUFFIX.sub("", summary))) - vocabulary.filler()
+        enough = max(2, len(asked) / 2)
         shared = {slug: asked & words for slug, words in self._words.items()}
         spread = Counter(term for words in shared.values() for term in words)
-        scores = {slug: sum(1 / spread[term] for term in words) for slug, words in shared.items() if len(words) > 1}
+        scores = {
+            slug: sum(1 / spread[term] for term in words) for slug, words in shared.items() if len(words) >= enough
+        }
         return [max(scores, key=scores.__getitem__)] if scores else []

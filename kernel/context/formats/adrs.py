@@ -1,7 +1,7 @@
 """Parses architecture decision records (ADRs). Their frontmatter looks like YAML, but is only `key: value` lines."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import Json
@@ -11,6 +11,7 @@ from leadline.kernel.context.tree import ADRS, ContextTree
 
 STATUSES = ("active", "superseded", "deprecated")
 FILE_NAME = re.compile(r"(ADR-([0-9]{4}))-.*\.md")
+_NUMBER = re.compile(r"(?:ADR-|^|,)([0-9]{1,4})(?![0-9])", re.I)
 _FIELD = re.compile(r"([A-Za-z0-9_-]+)\s*:(.*)")
 
 
@@ -24,6 +25,12 @@ class Adr:
     tags: list[str]
     path: str
     content: str
+    superseded_by: list[str] = field(default_factory=list)
+    """The IDs of the records that name this one in `supersedes`. With one, `status` is `superseded`."""
+
+    @property
+    def standing(self) -> str:
+        return f"superseded by {', '.join(self.superseded_by)}" if self.superseded_by else self.status
 
     @property
     def body(self) -> str:
@@ -54,7 +61,18 @@ def read_adrs(tree: ContextTree, issues: list[Issue]) -> list[Adr]:
             issues.append(Issue(path, str(error)))
             continue
         adrs += [adr] if adr else []
-    return adrs
+    return _with_successors(adrs)
+
+
+def _with_successors(adrs: list[Adr]) -> list[Adr]:
+    """Marks the records that others supersede, since nobody goes back to edit the older file."""
+    older = {adr.id: {f"ADR-{int(n):04}" for n in _NUMBER.findall(",".join(adr.supersedes))} for adr in adrs}
+    successors: dict[str, list[str]] = {}
+    for newer, names in older.items():
+        # Of two that name each other, the later one stands.
+        for name in (name for name in names if newer > name or newer not in older.get(name, ())):
+            successors.setdefault(name, []).append(newer)
+    return [replace(a, status="superseded", superseded_by=successors[a.id]) if a.id in successors else a for a in adrs]
 
 
 def paths_by_name(adrs: list[Adr]) -> dict[str, str]:
@@ -69,8 +87,8 @@ def parse_adr(text: str, path: str, issues: list[Issue]) -> Adr | None:
         return None
     before, fields = len(issues), {}
     for number, line in enumerate(lines[1 : lines.index("---", 1)], 2):
-        if field := _FIELD.fullmatch(line):
-            fields[field[1]] = _unquote(field[2])
+        if pair := _FIELD.fullmatch(line):
+            fields[pair[1]] = _unquote(pair[2])
         elif line:
             issues.append(Issue(path, "malformed frontmatter line; write key: value, with lists on one line", number))
     issues += [Issue(path, message) for message in _schema_errors(fields, path)]

@@ -33,7 +33,8 @@ def watch_of(fact: Fact, path: str, then: Outline) -> Watch:
     for place in sorted(places - {""}):
         if (span := lines_of(place)) and span[0] <= len(then.lines):
             watch.lines.append(span)
-            watch.quotes += [] if then.on_lines(*span) else ["\n".join(then.lines[span[0] - 1 : span[1]])]
+            if not then.on_lines(*span):
+                _watch_comment(watch, span, then)
         elif then.named(place):
             watch.symbols.append(place)
         else:
@@ -41,6 +42,15 @@ def watch_of(fact: Fact, path: str, then: Outline) -> Watch:
     if "" in places:
         _narrow(watch, fact, then, quoted)
     return watch
+
+
+def _watch_comment(watch: Watch, span: tuple[int, int], then: Outline) -> None:
+    """Watches a cited comment's words, or those that are quoted from it, and the declaration that it describes."""
+    watch.quotes = watch.quotes or ["\n".join(then.lines[span[0] - 1 : span[1]])]
+    below = next((part for part in then.parts if part.first > span[1]), None)
+    described = then.around(span[0]) if then.language == "python" else below
+    if described and described.kind in ("function", "class"):
+        watch.lines.append((described.first, described.first))
 
 
 def values_in(text: str) -> set[str]:

@@ -26,7 +26,7 @@ def _client(tree: ContextTree, sharing: settings.Sharing, *, needs_key: bool) ->
 
 
 def contribute(tree: ContextTree, *, dry_run: bool = False, resend: bool = False) -> Json:
-    sharing = settings.require(tree, "share-enabled", "contributing")
+    sharing = settings.require(tree, "preview-only" if dry_run else "share-enabled", "contributing")
     settings.api_key(tree, sharing)  # Registers the key, so that the leak screen finds it in any shape.
     client = None if dry_run else _client(tree, sharing, needs_key=True)
     results, proposals = list[Json](), []

@@ -84,18 +84,23 @@ def plan_init(tree: ContextTree, agents: Sequence[str] = ()) -> InitPlan:
             tree.path(name)  # Refuses a link out of the repository before anything is written.
             plan.written[name] = text
     _edit(tree, plan, ".gitignore", blocks.with_ignores)
-    for adapter in adapters:
-        if adapter != "llms":
-            _add_instructions(tree, plan, ADAPTERS[adapter], _CURSOR_FRONTMATTER if adapter == "cursor" else "")
+    instructions = _template("instructions.md")
     if tree.exists("package.json") and (text_before := _edit(tree, plan, "package.json", with_scripts)):
         plan.package_manager = package_manager(tree, text_before)
+        # A script that still runs Barry Cache would not know Leadline's commands.
+        if _parse_package(text_before).get("scripts", {}).get("barry", SCRIPTS["barry"]) == SCRIPTS["barry"]:
+            instructions = instructions.replace("`leadline context", f"`{plan.package_manager['name']} run barry --")
+    for adapter in adapters:
+        if adapter != "llms":
+            frontmatter = _CURSOR_FRONTMATTER if adapter == "cursor" else ""
+            _add_instructions(tree, plan, ADAPTERS[adapter], frontmatter, instructions)
     return plan
 
 
-def _add_instructions(tree: ContextTree, plan: InitPlan, name: str, frontmatter: str) -> None:
+def _add_instructions(tree: ContextTree, plan: InitPlan, name: str, frontmatter: str, instructions: str) -> None:
     def change(text: str) -> str:
         is_only_block = not text.strip() or text.startswith(blocks.START)
-        return blocks.with_instructions((frontmatter if is_only_block else "") + text, _template("instructions.md"))
+        return blocks.with_instructions((frontmatter if is_only_block else "") + text, instructions)
 
     before = _edit(tree, plan, name, change) or ""
     if name in plan.updated and (replaced := blocks.content_of(before)) and not blocks.is_ours(replaced):

@@ -9,12 +9,14 @@ from leadline.bridges.base.text import counted
 from leadline.kernel.context.authoring import changelog as changes
 from leadline.kernel.context.authoring import confirm, entries, pulpcut
 from leadline.kernel.context.formats import state
+from leadline.kernel.context.formats.packs import read_corpus
 from leadline.kernel.context.formats.rows import one_of
 from leadline.kernel.context.kb.settings import read_sharing
-from leadline.kernel.context.setup.init import plan_init
-from leadline.plugin.cli import output
+from leadline.kernel.context.setup.init import InitPlan, plan_init
 from leadline.plugin.cli.context.fact_checks import checks
-from leadline.plugin.cli.context.invocation import Invocation, UsageError, warn
+from leadline.plugin.cli.context.invocation import Invocation, UsageError, has_person, warn
+
+_BLANKS = {"subject": "<subject>", "predicate": "<predicate>", "object": "<object>", "src": ["<path/to/source>"]}
 
 
 def _files_changed(result: Json, *, planned: bool) -> str:
@@ -23,17 +25,25 @@ def _files_changed(result: Json, *, planned: bool) -> str:
     return "\n".join(lines + [f"warning: {warning}" for warning in result.get("warnings", ())])
 
 
-def init(call: Invocation) -> None:
-    plan, dry_run = plan_init(call.tree, call.items("agents")), call.has("dry-run")
-    result = plan.to_json(dry_run=dry_run)
-    has_person = sys.stdin.isatty() and sys.stdout.isatty() and not output.wants_json()
-    if result["changed"] and has_person and not (dry_run or call.has("yes")):
+def ask_before_setup(call: Invocation, plan: InitPlan) -> None:
+    result = plan.to_json(dry_run=True)
+    if result["changed"] and has_person() and not call.has("yes"):
         print(f"{_files_changed(result, planned=True)}\nGo ahead? [y/N] ", end="", flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise LeadlineError("Nothing was changed.")
-    if not dry_run:
-        plan.apply(call.tree)
-    call.emit(result, _files_changed(result, planned=dry_run))
+
+
+def init(call: Invocation) -> None:
+    plan, dry_run = plan_init(call.tree, call.items("agents")), call.has("dry-run")
+    result = plan.to_json(dry_run=dry_run)
+    if dry_run:
+        return call.emit(result, _files_changed(result, planned=True))
+    ask_before_setup(call, plan)
+    plan.apply(call.tree)
+    step = (
+        "validate` checks the facts" if read_corpus(call.tree).facts else "draft` drafts facts from the code and docs"
+    )
+    call.emit(result, f"{_files_changed(result, planned=False)}\nNext: `leadline context {step}.")
 
 
 def _report_saved(call: Invocation, file: str, row: Json, advice: str = "") -> None:
@@ -78,6 +88,10 @@ def draft_fact(call: Invocation) -> None:
         raise UsageError("fact draft needs either --id or --prefix.")
     given: Json = {name: call.text(name) for name in ("subject", "predicate", "object", "status", "kind", "confidence")}
     given |= {name: call.items(name) for name in ("src", "tags", "supersedes")}
+    if lacking := [name for name in _BLANKS if not given[name]]:
+        if call.has("write"):
+            raise UsageError(f"fact draft --write needs {', '.join(f'--{name}' for name in lacking)}.")
+        given |= {name: _BLANKS[name] for name in lacking}
     given["id"] = call.text("id") or entries.new_fact_id(call.tree, call.text("prefix"))
     given["evidence"] = parse_json(call.text("evidence"), "--evidence") if call.has("evidence") else None
     result = entries.draft_fact(call.tree, call.text("route"), given, write=call.has("write"))

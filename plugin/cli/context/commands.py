@@ -37,6 +37,12 @@ COMMANDS = [
         "init", "authoring.init", "[--agents A,B] [--yes] [--dry-run]", "Set up docs/context and agents' instructions"
     ),
     ContextCommand(
+        "draft",
+        "drafting.draft",
+        "[--yes] [--accept IDS|all] [--reject IDS|all] [--paths A,B] [--limit N] [--model] [--agents A,B]",
+        "Set up, and draft facts from the code and its docs",
+    ),
+    ContextCommand(
         "resume",
         "retrieval.resume_task",
         f"--task TEXT {_WHERE} {_BUDGET} [--embeddings]",
@@ -70,10 +76,10 @@ COMMANDS = [
     ContextCommand(
         "fact draft",
         "authoring.draft_fact",
-        "--route PACK --subject TEXT --predicate TEXT --object TEXT --src A,B [--id ID] [--prefix ABC] "
+        "--route PACK [--subject TEXT] [--predicate TEXT] [--object TEXT] [--src A,B] [--id ID] [--prefix ABC] "
         "[--status STATUS] [--kind KIND] [--confidence low|medium|high] [--tags A,B] [--supersedes IDS] "
         "[--evidence JSON] [--write]",
-        "Print a fact, or add it with --write",
+        "Print a fact or a row to fill in, or add a fact with --write",
     ),
     ContextCommand(
         "fact confirm", "authoring.confirm_facts", f"--id IDS [--route PACK] {_CHECKS}", "Say that a fact still holds"

@@ -8,11 +8,12 @@ from pathlib import Path
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.secrets import mask, mask_all
 from leadline.bridges.base.text import one_line, plain
-from leadline.kernel.context.tree import ContextTree
+from leadline.kernel.context.tree import ContextTree, find_root, from_folder
 from leadline.plugin.cli import output
 from leadline.plugin.cli.context.commands import ContextCommand
 
 _ALIASES = {"agent": "agents"}
+_PATH_FLAGS = ("paths", "files", "src")
 _LARGEST_NUMBER = 10**9
 
 
@@ -22,7 +23,7 @@ class UsageError(LeadlineError):
 
 class Invocation:
     def __init__(self, command: ContextCommand, words: list[str]) -> None:
-        self.tree = ContextTree(Path.cwd())
+        self.tree = ContextTree(find_root(Path.cwd()))
         self.positional: list[str] = []
         self._values: dict[str, list[str]] = {}
         self._read(command.placeholders, [word.encode(errors="replace").decode() for word in words])
@@ -56,7 +57,8 @@ class Invocation:
 
     def items(self, name: str) -> list[str]:
         """Returns the comma-separated values of a flag, which may also be repeated."""
-        return [item for value in self._values.get(name, ()) for part in value.split(",") if (item := part.strip())]
+        items = [item for value in self._values.get(name, ()) for part in value.split(",") if (item := part.strip())]
+        return [from_folder(self.tree, Path.cwd(), item) for item in items] if name in _PATH_FLAGS else items
 
     def number(self, name: str) -> int | None:
         if not self.has(name):
@@ -72,6 +74,10 @@ class Invocation:
             write(json.dumps(mask_all(document), ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
         else:
             output.emit(document, text)
+
+
+def has_person() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty() and not output.wants_json()
 
 
 def write(text: str) -> None:

@@ -88,7 +88,8 @@ def facts(visit: Reading, view: Literal["all", "attention"] = "all", key: Words 
 
 @router.get("/adrs")
 def adrs(visit: Reading, page: PageNumber = 1) -> Response:
-    return _render(visit, "adrs", "adrs", page=ListPage.cut(_read(visit).adrs[::-1], page))
+    records = _read(visit).adrs
+    return _render(visit, "adrs", "adrs", adrs=records, page=ListPage.cut(records[::-1], page))
 
 
 @router.get("/adrs/{file}")
@@ -97,7 +98,7 @@ def adr(visit: Reading, file: str, page: PageNumber = 1) -> Response:
     if not (found := next((each for each in review.adrs if each.path.rpartition("/")[2] == file), None)):
         raise NotFoundError(f'There is no decision record "{file}".')
     citing = [each for each in review.facts if found.path in each.fact.paths]
-    return _render(visit, "adr", "adrs", adr=found, page=ListPage.cut(citing, page))
+    return _render(visit, "adr", "adrs", adr=found, adrs=review.adrs, page=ListPage.cut(citing, page))
 
 
 @router.get("/timeline")

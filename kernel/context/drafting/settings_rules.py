@@ -1,0 +1,112 @@
+"""Rules for what can be set or has a limit: constants, default values and environment variables."""
+
+import re
+from collections.abc import Iterator
+
+from leadline.bridges.source_code.outline import Part
+from leadline.kernel.context.drafting.files import ProjectFile
+from leadline.kernel.context.drafting.proposals import (
+    Proposal,
+    called,
+    doc_of,
+    function_of,
+    is_public,
+    opening,
+    readable,
+)
+
+_NUMBER = r"-?(?:0[xo][\da-fA-F_]+|\d[\d_]*(?:\.\d+)?(?:e\d+)?)"
+_UNIT = rf"(?:{_NUMBER}|time\.[A-Z]\w+)"
+_DURATION = rf"(?:datetime\.)?timedelta\([\w=, .]+\)|Duration::from_\w+\({_NUMBER}\)"
+_AMOUNT = rf"\(?{_UNIT}(?:\s*(?:\*\*?|<<|[-+/])\s*{_UNIT})*\)?|{_DURATION}"
+_STRING = r""""[^"\\]{1,60}"|'[^'\\]{1,60}'"""
+_LITERAL = rf"{_AMOUNT}|{_STRING}|[Tt]rue|[Ff]alse"
+_BINDING = re.compile(rf"[^=]*?(?:=|:)\s*({_LITERAL})\s*[,;]?")
+_SETTING = re.compile(
+    r"default|max|(?<![a-z])min(?![a-z])|limit|timeout|ttl|retr(?:y|ies)|interval|delay|expir|lifetime|threshold"
+    r"|(?<![a-z])port(?![a-z])|size|attempts|backoff|capacity|concurren|workers",
+    re.I,
+)
+_DEFAULTS = re.compile(r"default|config|settings|options", re.I)
+_SECRET_NAME = re.compile(r"secret|passw|token|credential|(?<![a-z])salt|(?:api|private|access|signing)_?key|dsn", re.I)
+_ENVIRONMENT = re.compile(
+    r"""(?:\benviron(?:\.get\(|\[)|\bgetenv\(|\bos\.(?:Getenv|LookupEnv)\(|\benv::var(?:_os)?\(|\bprocess\.env\[|\bDeno\.env\.get\()"""
+    r"""\s*["']([A-Za-z_]\w+)["']|\b(?:process|import\.meta)\.env\.([A-Z]\w+)"""
+)
+_FALLBACK = re.compile(
+    rf"(?:,\s*(?:default=)?({_LITERAL})\s*\)|[\])]?\s*(?:\|\||\?\?|or)\s*({_LITERAL})(?=\s*(?:[,;)]|$)))"
+)
+_ASSIGNED = re.compile(r"\]?\s*=(?!=)")
+_SYSTEM_VARIABLES = ("PATH", "HOME", "USER", "USERNAME", "PWD", "SHELL", "TERM", "APPDATA", "HOMEPATH", "HOMEDRIVE")
+
+
+def values(file: ProjectFile) -> Iterator[Proposal]:
+    for part in file.outline.parts:
+        if part.kind not in ("value", "field") or not (bound := _BINDING.fullmatch(part.text)):
+            continue
+        is_amount = bool(re.fullmatch(_AMOUNT, bound[1]))
+        # A name that is bound twice has no one value, and no pattern tells a secret from another string.
+        if len(file.outline.named(part.symbol)) != 1 or (_SECRET_NAME.search(part.name) and not is_amount):
+            continue
+        if any(each.condition or each.is_alternative for each in part.ancestors()):
+            continue
+        if found := (_constant if part.kind == "value" else _default)(file, part, bound[1], is_amount):
+            yield found
+
+
+def _constant(file: ProjectFile, part: Part, value: str, is_amount: bool) -> Proposal | None:
+    is_setting, owner = bool(_SETTING.search(part.name)), part.owner
+    is_constant = part.name.isupper() or bool(part.parent and re.search(r"\bconst\b", part.parent.code))
+    if part.is_local or (not is_constant and value in ("0", "1", "-1")):
+        return None
+    meaning = readable(opening(doc_of(file.outline, part)))
+    if is_amount:
+        is_worth = is_setting or (is_constant and not owner and bool(meaning))
+    else:
+        is_worth = bool(re.search("default.|.default", part.name, re.I)) or bool(
+            owner and re.search("Settings|Config$", owner.name)
+        )
+    if not is_worth:
+        return None
+    said = f"`{value}`" + (f" ({meaning.rstrip('.')})" if meaning else "")
+    sentence = f"`{part.symbol}` in {file.path}", "defaults to" if owner and not is_constant else "is", said
+    kind = "constraint" if re.search("max|min|limit", part.name, re.I) else "implemented"
+    weight = 0.8 + 0.4 * is_setting + 0.2 * bool(meaning)
+    return Proposal("VALUE", part.symbol, sentence, part.text.rstrip(",;"), part.first, part.symbol, kind, weight)
+
+
+def _default(file: ProjectFile, part: Part, value: str, is_amount: bool) -> Proposal | None:
+    owner, is_setting = part.owner, bool(_SETTING.search(part.name))
+    if not owner:
+        return None
+    if owner.kind == "function" and re.search(r"=\s*" + re.escape(value) + "$", part.text):
+        if not (is_amount and is_setting and is_public(owner, file.outline.language)) or value in ("0", "-1"):
+            return None
+        sentence, weight = (f"The `{part.name}` parameter of {called(owner)}", "defaults to", f"`{value}`"), 0.9
+    elif owner.kind in ("value", "function") and "default" in owner.name.lower() and "schema" not in owner.name.lower():
+        sentence = f"`{part.name}` in `{owner.symbol}` ({file.path})", "defaults to", f"`{value}`"
+        weight = 1.2 if is_amount else 0.9
+    elif not owner.is_local and owner.kind == "value" and is_amount and is_setting and _DEFAULTS.search(owner.name):
+        sentence, weight = (f"`{part.name}` in `{owner.symbol}` ({file.path})", "is", f"`{value}`"), 1
+    else:
+        return None
+    return Proposal("VALUE", part.symbol, sentence, part.text.rstrip(",;"), part.first, part.symbol, weight=weight)
+
+
+def environment_variables(file: ProjectFile) -> Iterator[Proposal]:
+    for number, line in enumerate(file.outline.lines, 1):
+        for found in _ENVIRONMENT.finditer(line):
+            name, rest = found[1] or found[2], line[found.end() :]
+            # The outline has no comments, so a name that it lacks here stands in one.
+            part = next((each for each in file.outline.on_lines(number, number) if name in each.code), None)
+            if not part or _ASSIGNED.match(rest) or re.search(r"\bdel(?:ete)? +(?:os\.)?$", line[: found.start()]):
+                continue
+            if name in _SYSTEM_VARIABLES:
+                continue
+            fallback = None if _SECRET_NAME.search(name) else _FALLBACK.match(rest)
+            reader = part if part.kind == "function" else function_of(part)
+            where = f"by {called(reader)} in {file.path}" if reader else f"in {file.path}"
+            where += f", and falls back to `{fallback[1] or fallback[2]}`" if fallback else ""
+            quote = found[0] + (fallback[0] if fallback else "")
+            sentence = f"The environment variable `{name}`", "is read", where
+            yield Proposal("ENV", name, sentence, quote, number, weight=1.3 if fallback else 1.2)
