@@ -119,6 +119,7 @@ def _tokens(node: Node, lists: list[list[Node]]) -> Iterator[str]:
         children = children[1:-1] if node.type == "block" else children
         children = children[1:] if node.type == "union_type" and children[0].type == "|" else children
         is_labelled = node.type == "call_expression" or (len(children) > 1 and node.type not in _UNLABELLED)
+        is_labelled = is_labelled and not _continues_chain(node)
         yield from [f"({chr(_LABELS + node.kind_id % 256)}"] * is_labelled
         for child in children:
             if node.type == "arrow_function" and child == node.child_by_field_name("parameter"):
@@ -127,6 +128,16 @@ def _tokens(node: Node, lists: list[list[Node]]) -> Iterator[str]:
             else:
                 yield from _tokens(child, lists)
         yield from [")"] * is_labelled
+
+
+def _continues_chain(node: Node) -> bool:
+    """Tells whether this is the inner part of `a && (b && c)`, whose brackets Prettier moves."""
+    if node.type != "binary_expression" or (operator := _raw(node.child_by_field_name("operator"))) not in ("&&", "||"):
+        return False
+    outer = node.parent
+    while outer and outer.type == "parenthesized_expression":
+        outer = outer.parent
+    return bool(outer and _raw(outer.child_by_field_name("operator")) == operator)
 
 
 def _is_optional_block(node: Node, children: list[Node]) -> bool:

@@ -32,7 +32,14 @@ def read_outline(path: str, source: str) -> Outline:
         if suffix in PROSE or file.name == "README":
             from leadline.bridges.source_code import prose
 
-            return prose.outline(source, PROSE.get(suffix, "markdown"))
+            return prose.outline(source, PROSE.get(suffix, "markdown"), _read_example)
     from leadline.bridges.source_code import lexed
 
     return lexed.outline(source, file.name)
+
+
+def _read_example(language: str, source: str) -> Outline | None:
+    """Takes a language by its name or by its suffix."""
+    known = CODE | _DATA
+    suffix = next((suffix for suffix, name in known.items() if language in (suffix[1:], name)), None)
+    return read_outline(f"example{suffix}", source) if suffix else None

@@ -41,7 +41,7 @@ def outline(source: str, file_name: str) -> Outline:
 def _tokens(pieces: list[tuple[tuple[str, ...], str]], language: str) -> Iterator[_Token]:
     line, string, pattern = 1, "", re.compile(r"\n|\S+") if language in _WITH_BARE_WORDS else _TOKEN
     for kind, text in [*pieces, (Name, "\n")]:
-        if kind in String and kind not in String.Doc:
+        if kind in String and kind not in String.Doc and (string or text != "\\\n"):
             string += text
             continue
         if string:

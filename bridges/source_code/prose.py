@@ -1,6 +1,8 @@
 """Outlines Markdown, reStructuredText and plain text as headings, paragraphs and lines of examples."""
 
 import re
+from collections.abc import Callable
+from textwrap import dedent
 
 from leadline.bridges.source_code.outline import Outline, Part, anchor
 
@@ -15,8 +17,9 @@ _LITERAL = re.compile(r"\s*\.\. (?:code|code-block|sourcecode)::.*|(?!\s*\.\. ).
 _STYLE = re.compile(r"(`[^`]*`)|\\(?=\W)|(?<![\w*])[*_]{1,3}(?=[^\s*_])|(?<=[^\s*_])[*_]{1,3}(?![\w*])")
 
 
-def outline(source: str, language: str) -> Outline:
-    reader = _Reader(Outline(source, language))
+def outline(source: str, language: str, read_example: Callable[[str, str], Outline | None]) -> Outline:
+    """`read_example` outlines a fenced example, given the name of its language, if it knows that language."""
+    reader = _Reader(Outline(source, language), read_example)
     visible = _COMMENT.sub(lambda found: "\n" * found[0].count("\n") if found[2] else found[0], source)
     for number, line in enumerate(visible.split("\n"), 1):
         reader.read(number, line.rstrip())
@@ -30,8 +33,10 @@ def _plain(text: str) -> str:
 
 
 class _Reader:
-    def __init__(self, found: Outline) -> None:
-        self.found = found
+    def __init__(self, found: Outline, read_example: Callable[[str, str], Outline | None]) -> None:
+        self.found, self._outline_example = found, read_example
+        self._opened = 0, 0
+        """The line of the open fence, and the number of parts before it."""
         self._sections: list[tuple[int, Part]] = []
         self._paragraph: list[tuple[int, str]] = []
         self._underlines = ["=", "-"] if found.language == "markdown" else []
@@ -53,7 +58,7 @@ class _Reader:
         if heading:
             self._heading(len(heading[1]), heading[2], number)
         elif fence and not (is_rule and self.found.language == "rst"):
-            self._fence, self._margin = fence[1], indent
+            self._fence, self._margin, self._opened = fence[1], indent, (number, len(self.found.parts))
         elif line and not is_rule:
             self._paragraph.append((number, _MARKERS.sub("", line)))
             if self.found.language == "rst" and _LITERAL.fullmatch(line):
@@ -64,6 +69,7 @@ class _Reader:
         """Adds a line of an example, where line breaks and indentation count. Returns False outside of examples."""
         if self._fence and line.strip().startswith(self._fence):
             self._fence = ""
+            self._reread_as_code(number)
             return True
         if line and indent <= self._literal_below:
             self._literal_below = -1
@@ -74,6 +80,21 @@ class _Reader:
             code = " " * (indent - self._margin) + " ".join(line.split())
             self.found.add(Part(code, number, number, self._section, text=line.strip()))
         return True
+
+    def _reread_as_code(self, end: int) -> None:
+        """Replaces an example's lines by its outline, since formatters also format the code in a document."""
+        (start, count), lines = self._opened, self.found.lines
+        language = "".join(lines[start - 1].strip(" `~").split()[:1]).lower()
+        if not (example := self._outline_example(language, dedent("\n".join(lines[start : end - 1])))):
+            return
+        if self._section:
+            del self._section.children[len(self._section.children) - len(self.found.parts[count:]) :]
+        del self.found.parts[count:]
+        copies: dict[Part | None, Part | None] = {None: self._section}
+        for part in example.parts:
+            copy = Part(part.code, part.first + start, part.last + start, copies[part.parent], text=part.text)
+            copy.head_last = part.head_last + start
+            copies[part] = self.found.add(copy)
 
     @property
     def _section(self) -> Part | None:

@@ -28,6 +28,11 @@ def test_a_query_repeats_its_domains_and_follows_pages(cq):
     assert cq.requests[1][2]["domains"] == ["a", "b"]
 
 
+def test_a_server_without_pages_is_asked_for_many_units_at_once(cq):
+    cq.pages = [[unit(number, "one of many") for number in range(250)]]
+    assert len(Client(cq.url, None).query(["python"])) == 250
+
+
 def test_discovery_moves_the_api_and_is_asked_without_the_key(cq):
     cq.base, cq.node = "/v9", {"version": 1, "api_base_url": f"{cq.url}/v9", "api_version": "v1"}
     assert Client(cq.url, KEY).propose(PROPOSAL)[1] == f"ku_{1:032x}"

@@ -44,7 +44,8 @@ class FakeCq:
             return 404, {"detail": "Not Found"}
         if method == "GET":
             page = int(query.get("cursor", [0])[0])
-            return 200, {"data": self.pages[page], "next_cursor": str(page + 1) if self.pages[page + 1 :] else None}
+            cursor = {"next_cursor": str(page + 1)} if self.pages[page + 1 :] else {}
+            return 200, {"data": self.pages[page][: int(query.get("limit", [5])[0])]} | cursor
         if headers.get("authorization") != f"Bearer {KEY}":
             return 401, {"detail": f"Invalid API key {headers.get('authorization')}"}
         if isinstance(self.fault, int):

@@ -20,7 +20,7 @@ MAX_BYTES = 256 * 1024
 MANIFESTS = ("package.json", "pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "Cargo.toml", "go.mod", "Makefile")
 _FOREIGN = re.compile(
     r"(?:^|/)(?:\.[^/]*|_?vendor(?:ed)?|third[_-]?party|node_modules|bower_components|site-packages|venv|_?build|dist"
-    r"|target|generated|__\w+__|tests?|test-d|specs?|e2e|testdata|fixtures?|examples?|samples?|demos?|templates"
+    r"|target|generated|__\w+__|tests?|test-d|specs?|e2e|integration-tests?|testdata|fixtures?|examples?|samples?|demos?|templates"
     r"|bench(?:es|marks?)?|migrations|locales?|static)/"
     r"|(?:^|/)(?:test_[^/]*|conftest\.py|\.[^/]*)$|[._-](?:test|spec|min|pb2?|gen|generated|bundle)\.\w+$|\.pyi$"
     r"|(?:^|/)docs?/.*\.(?:py|js)$",

@@ -32,7 +32,9 @@ def filed(drafts: list[FactDraft], corpus: Corpus) -> list[FactDraft]:
         if role != "code":
             return "project" if role == "manifest" or draft.id.startswith("RUN-") else homes.get(draft.path, "docs")
         names = [name for name in file.parent.parts if name not in _PLAIN_FOLDERS][-2:]
-        if in_folder[file.parent] > _CROWDED_FOLDER and in_file[draft.path] >= _ENOUGH_FOR_A_PACK:
+        if in_folder[file.parent] < _ENOUGH_FOR_A_PACK:
+            names = [name for name in file.parent.parts if name not in _PLAIN_FOLDERS][:1]
+        elif in_folder[file.parent] > _CROWDED_FOLDER and in_file[draft.path] >= _ENOUGH_FOR_A_PACK:
             names = [*names[-1:], *([] if file.stem in ("__init__", "index", "mod", "lib") else [file.stem])]
         return homes.get(draft.path) or _slug("-".join(dict.fromkeys(names))) or "core"
 

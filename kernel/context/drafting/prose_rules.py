@@ -21,12 +21,12 @@ _DEMAND = re.compile(
     r"\b(?:must|never|cannot|can only|should not be|not (?:allowed|supported|thread.safe)|is required)\b|^do not\b",
     re.I,
 )
-_DEFAULT = re.compile(r"\b(?:by default|defaults to|the default (?:\w+ ){0,2}is|at most|limited to)\b", re.I)
+_DEFAULT = re.compile(r"\b(?:by default|(?<!apply )defaults to|the default (?:\w+ ){0,2}is|at most|limited to)\b", re.I)
 _LEANS_ON_OTHERS = re.compile(
     r"^(?:(?:by default|note that|if|when|note:|since|because),? )?(?:this|that|these|those|it|its|they|their|both|each"
     r"|such|otherwise|however|but|and|or|so|also|then|instead|here|there|now|for (?:example|instance)|must|cannot|only"
     r"|in (?:this|that|other|addition|particular)|defaults?|see|we|I|as a result|therefore|thus|additionally|again"
-    r"|the (?:default|value|function|method|option) (?:is|must|value))\b"
+    r"|hence|the (?:default|value|function|method|option) (?:is|must|value))\b"
     r"|\b(?:above|below|following|previous|example|this \w+|these)\b|^[^A-Z`]|^\S+ ?[:(-] |https?://|<\w+|\s\|\s",
     re.I | re.A,
 )

@@ -18,7 +18,8 @@ from leadline.kernel.context.drafting.proposals import (
 _NUMBER = r"-?(?:0[xo][\da-fA-F_]+|\d[\d_]*(?:\.\d+)?(?:e\d+)?)"
 _UNIT = rf"(?:{_NUMBER}|time\.[A-Z]\w+)"
 _DURATION = rf"(?:datetime\.)?timedelta\([\w=, .]+\)|Duration::from_\w+\({_NUMBER}\)"
-_AMOUNT = rf"\(?{_UNIT}(?:\s*(?:\*\*?|<<|[-+/])\s*{_UNIT})*\)?|{_DURATION}"
+_SUM = rf"{_UNIT}(?:\s*(?:\*\*?|<<|[-+/])\s*{_UNIT})*"
+_AMOUNT = rf"{_SUM}|\({_SUM}\)|{_DURATION}"
 _STRING = r""""[^"\\]{1,60}"|'[^'\\]{1,60}'"""
 _LITERAL = rf"{_AMOUNT}|{_STRING}|[Tt]rue|[Ff]alse"
 _BINDING = re.compile(rf"[^=]*?(?:=|:)\s*({_LITERAL})\s*[,;]?")
@@ -57,7 +58,8 @@ def values(file: ProjectFile) -> Iterator[Proposal]:
 def _constant(file: ProjectFile, part: Part, value: str, is_amount: bool) -> Proposal | None:
     is_setting, owner = bool(_SETTING.search(part.name)), part.owner
     is_constant = part.name.isupper() or bool(part.parent and re.search(r"\bconst\b", part.parent.code))
-    if part.is_local or (not is_constant and value in ("0", "1", "-1")):
+    is_label = bool(owner and re.search(r"Enum\b", owner.code)) or part.name.startswith("Status")
+    if part.is_local or is_label or (not (is_constant and is_setting and not owner) and value in ("0", "1", "-1")):
         return None
     meaning = readable(opening(doc_of(file.outline, part)))
     if is_amount:
@@ -85,7 +87,7 @@ def _default(file: ProjectFile, part: Part, value: str, is_amount: bool) -> Prop
         sentence, weight = (f"The `{part.name}` parameter of {called(owner)}", "defaults to", f"`{value}`"), 0.9
     elif owner.kind in ("value", "function") and "default" in owner.name.lower() and "schema" not in owner.name.lower():
         sentence = f"`{part.name}` in `{owner.symbol}` ({file.path})", "defaults to", f"`{value}`"
-        weight = 1.2 if is_amount else 0.9
+        weight = 1.2 if is_amount and is_setting else 0.9
     elif not owner.is_local and owner.kind == "value" and is_amount and is_setting and _DEFAULTS.search(owner.name):
         sentence, weight = (f"`{part.name}` in `{owner.symbol}` ({file.path})", "is", f"`{value}`"), 1
     else:
@@ -103,10 +105,11 @@ def environment_variables(file: ProjectFile) -> Iterator[Proposal]:
                 continue
             if name in _SYSTEM_VARIABLES:
                 continue
-            fallback = None if _SECRET_NAME.search(name) else _FALLBACK.match(rest)
+            # After `process.env.NAME`, a comma starts the next argument of some other call.
+            fallback = None if _SECRET_NAME.search(name) or (found[2] and rest[:1] == ",") else _FALLBACK.match(rest)
             reader = part if part.kind == "function" else function_of(part)
             where = f"by {called(reader)} in {file.path}" if reader else f"in {file.path}"
             where += f", and falls back to `{fallback[1] or fallback[2]}`" if fallback else ""
             quote = found[0] + (fallback[0] if fallback else "")
             sentence = f"The environment variable `{name}`", "is read", where
-            yield Proposal("ENV", name, sentence, quote, number, weight=1.3 if fallback else 1.2)
+            yield Proposal("ENV", name, sentence, quote, number, weight=1.3 if fallback else 1.05)

@@ -33,7 +33,9 @@ _RAISE = re.compile(
     r"|(?:return )?Err\((?P<variant>[A-Z]\w*::[A-Z]\w*)?|bail!\(|(?P<panic>panic)!?\("
 )
 _MESSAGE = re.compile(r"""\(\s*f?(["'`])((?:(?!\1).){8,600})\1\s*[,)]""")
-_ONLY_PLUMBING = re.compile(r"isinstance\(|typeof |instanceof |\berr(?:or)?\b|\bok\b|isArray|hasattr\(|\blet ")
+_ONLY_PLUMBING = re.compile(
+    r"isinstance\(|typeof |instanceof |\berr(?:or)?\b|\bok\b|isArray|hasattr\(|^`\w+ == nil`$|\blet "
+)
 _TRANSPARENT = re.compile(r"(?:async )?(?:for|with|while|try|loop)\b")
 _LONGEST_CONDITION = 110
 
@@ -103,6 +105,7 @@ def errors(file: ProjectFile) -> Iterator[Proposal]:
         message = (
             next(iter(sentences(quoted[2].replace("\\n", " "))), "") if (quoted := _MESSAGE.search(statement)) else ""
         )
+        message = message if " " in message else ""
         # Without a message, a condition such as `not result` tells a reader nothing.
         if len(message) > 160 or not (message or re.search(r"[<>]|\w\.\w", when)):
             continue

@@ -48,6 +48,9 @@ def _pairs(watch: Watch, then: Outline, now: Outline) -> list[tuple[list[Part], 
     def of_symbols(symbols: Iterable[str]) -> list[tuple[list[Part], list[Part]]]:
         return [(_in_full(then.named(name)), _in_full(now.named(name))) for name in dict.fromkeys(symbols)]
 
+    def of_words(words: Iterable[str]) -> list[tuple[list[Part], list[Part]]]:
+        return [(_holding(then, word), _holding(now, word)) for word in dict.fromkeys(words)]
+
     pairs = of_symbols(watch.symbols)
     for first, last in watch.lines:
         if old := then.on_lines(first, last):
@@ -55,10 +58,13 @@ def _pairs(watch: Watch, then: Outline, now: Outline) -> list[tuple[list[Part], 
             # A block that is cited to its end also holds what was added at its end.
             closed = [now_part for part, now_part in zip(old, new, strict=False) if part.last <= last]
             pairs.append((_with_headers(old), _with_headers([*new, *_in_full(closed)])))
-    for word in dict.fromkeys(watch.mentions):
-        old, new = ([part for part in each.by_word.get(word, ()) if part.kind != "import"] for each in (then, now))
-        pairs.append((_in_full(old), _in_full(new)))
-    return pairs + of_symbols(part.symbol for part in then.used_by(part for old, _ in pairs for part in old))
+    pairs += of_words(watch.mentions)
+    used = then.used_by(part for old, _ in pairs for part in old)
+    return pairs + of_symbols(part.symbol for part in used) + of_words(watch.usages)
+
+
+def _holding(outline: Outline, word: str) -> list[Part]:
+    return _in_full(part for part in outline.by_word.get(word, ()) if part.kind != "import")
 
 
 def _in_full(parts: Iterable[Part]) -> list[Part]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -27,7 +28,7 @@ def fingerprint(tree: ContextTree, path: str) -> str | None:
 
 
 def is_text_source(raw: bytes) -> bool:
-    return len(raw) <= MAX_SOURCE_BYTES and "\0" not in as_text(raw[:8000])
+    return len(raw) <= MAX_SOURCE_BYTES and (b"\0" not in raw or raw.startswith((BOM_UTF16_LE, BOM_UTF16_BE)))
 
 
 def save_confirmations(tree: ContextTree, facts: Sequence[Fact]) -> None:

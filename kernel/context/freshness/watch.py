@@ -20,6 +20,8 @@ class Watch:
     symbols: list[str] = field(default_factory=list)
     mentions: list[str] = field(default_factory=list)
     """Identifiers, each of which stands for the statements that hold it."""
+    usages: list[str] = field(default_factory=list)
+    """The same for the names of values, without whatever else those statements use."""
     lines: list[tuple[int, int]] = field(default_factory=list)
     quotes: list[str] = field(default_factory=list)
     """Words that must stay in the file. They are how a fact depends on a comment."""
@@ -69,7 +71,8 @@ def _narrow(watch: Watch, fact: Fact, then: Outline, quoted: dict[str, list[tupl
     cited = [part for span in spans for part in then.on_lines(*span)]
     if stated and stated <= _values_of(cited) & values_in(" ; ".join(quoted)):
         watch.lines += spans
-        watch.mentions += [*mentions, *(part.name for part in cited if part.kind == "value")]
+        watch.mentions += mentions
+        watch.usages += [part.name for part in cited if part.kind == "value"]
         watch.symbols += symbols
         return
     if stated and stated <= _values_of(held):
@@ -83,7 +86,7 @@ def _narrow(watch: Watch, fact: Fact, then: Outline, quoted: dict[str, list[tupl
     watch.lines += [(root.first, root.last) for root in roots if not root.name]
     roots += [part for symbol in symbols for part in then.named(symbol)]
     # What a value means is decided where it is used.
-    watch.mentions += [root.name for root in roots if root.kind == "value"]
+    watch.usages += [root.name for root in roots if root.kind == "value"]
     # Once the fact is narrowed, a plain word that is also a name can only widen it again.
     plain = [part for word in WORD.findall(fact.text) for part in then.by_name.get(word, ()) if _is_member(part)]
     watch.symbols += [part.symbol for part in plain if part.kind != "class"]

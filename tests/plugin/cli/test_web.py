@@ -77,3 +77,19 @@ def test_the_service_loads_no_templates_until_a_page_is_asked_for():
         "leadline.kernel.context.export.contents",
         "leadline.kernel.loop.turn",
     }
+
+
+def test_context_review_shows_what_drifted_and_what_superseded_a_decision(tmp_path, private_state):
+    tree = ContextTree(tmp_path)
+    tree.write("src/a.py", "TTL = 30\n")
+    entries.new_feature(tree, "auth", "Auth", "Sessions.")
+    said = {"id": "A1", "subject": "Sessions", "predicate": "last", "object": "a while", "src": ["src/a.py#TTL"]}
+    entries.draft_fact(tree, "auth", said, write=True)
+    tree.write("src/a.py", "TTL = '<b>'\n")
+    older = entries.new_adr(tree, "Old")
+    entries.new_adr(tree, "New", supersedes=[older.id])
+    with serving("context", "review", "--port", "0", cwd=tmp_path) as link, Visitor(link) as visitor:
+        facts = visitor.get("/context/facts").text
+        assert "src/a.py#TTL" in facts and "-TTL = 30" in facts and "+TTL = &#39;&lt;b&gt;&#39;" in facts
+        for page in ("/context/adrs", "/context/adrs/ADR-0001-old.md"):
+            assert 'ADR-0002-new.md">superseded by ADR-0002' in visitor.get(page).text

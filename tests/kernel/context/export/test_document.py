@@ -38,3 +38,12 @@ def test_facts_that_need_attention_are_named(shop):
         "A1",
         "B2",
     ]
+
+
+def test_a_handoff_joins_no_pack_by_the_kernels_suffix_or_a_few_stray_words(shop):
+    shop.add("runs", fact("R1", "A run | is verified on | a commit made in a worktree"))
+    shop.json("finalize", summary="Bake bread (run run-12, verified on commit 0123456789ab, made in a worktree)")
+    shop.json(
+        "finalize", summary="Paint the garden fence, mend the gate, pay the invoice and ask the neighbour for a refund"
+    )
+    assert [e.routes for e in export_context(ContextTree(shop.path)).timeline if e.kind == "handoff"] == [[], []]

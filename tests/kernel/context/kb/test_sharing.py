@@ -34,9 +34,11 @@ def connected(shop, cq):
 def test_nothing_is_shared_until_it_is_turned_on(shop):
     assert shop.json("kb sharing status") == {"shared_kb": {"contribution": "local_only"}}
     assert "preview-only" in shop.error("kb harvest") and "preview-only" in shop.error("kb propose lesson", **LESSON)
+    assert "preview-only" in shop.error("kb contribute", dry_run=True)
     shop.json("kb sharing set preview-only")
     assert "outbox" in shop.json("kb propose lesson", **LESSON)
-    assert "share-enabled" in shop.error("kb contribute", dry_run=True)
+    assert len(shop.json("kb contribute", dry_run=True)["proposals"]) == 1
+    assert "share-enabled" in shop.error("kb contribute")
     assert "share-enabled" in shop.error("kb search", source="cq", query="x")
     assert "kb harvest" in shop.run("finalize", summary="Done").out
 

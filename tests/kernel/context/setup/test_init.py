@@ -4,6 +4,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from leadline.kernel.context.setup.init import SCRIPTS, with_scripts
+from tests.support.context import fact
 
 START, END = "<!-- barry-cache:start -->", "<!-- barry-cache:end -->"
 ADAPTERS = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md", ".cursor/rules/barry-cache.mdc"]
@@ -85,3 +86,26 @@ def test_the_package_manager_is_named_and_a_broken_package_is_skipped(project):
     assert project.json("init")["packageManager"] == {"name": "yarn", "installCommand": "yarn install"}
     project.write({"package.json": "{oops"})
     assert "package.json" in project.json("init")["skipped"]
+
+
+@pytest.mark.parametrize(
+    ("package", "command"),
+    [
+        ('{"packageManager": "pnpm@9.0.0"}', "pnpm run barry --"),
+        ("{}", "npm run barry --"),
+        ('{"scripts": {"barry": "barry-cache"}}', "leadline context"),
+    ],
+)
+def test_the_instructions_call_the_packages_script_if_it_runs_leadline(project, package, command):
+    project.write({"package.json": package})
+    project.json("init")
+    assert f"`{command} resume --task" in project.read("AGENTS.md")
+    assert project.json("init")["changed"] is False
+
+
+def test_the_next_step_is_named(project):
+    assert project.run("init").out.endswith("Next: `leadline context draft` drafts facts from the code and docs.\n")
+    assert "leadline context draft" in project.run("resume", task="anything").out
+    project.add("auth", fact("A1", "a | b | c"))
+    assert "Next: `leadline context validate`" in project.run("init").out
+    assert "leadline context draft" not in project.run("resume", task="anything").out

@@ -43,3 +43,26 @@ def test_resume_needs_no_home_and_no_heavy_library(shop):
     printed = subprocess.run([sys.executable, "-c", script], cwd=shop.path, capture_output=True, text=True).stdout
     assert "A1" in printed and printed.endswith("set()\n")
     assert not Path(os.environ["LEADLINE_HOME"]).exists()
+
+
+def test_commands_find_the_context_from_a_subfolder_and_take_its_paths(shop):
+    inside = shop.at(shop.path / "src/billing")
+    assert inside.shown("anything", paths="refunds.py")[0] == "B2"
+    assert inside.json("init", agents="none")["changed"] is False
+    said = {"route": "billing", "id": "N", "subject": "a", "predicate": "b", "object": "c"}
+    drafted = inside.json("fact draft", **said, src="money.py#L1,../app.py,src/auth/login.py")
+    assert drafted["fact"]["src"] == ["src/billing/money.py#L1", "src/app.py", "src/auth/login.py"]
+    inside.json("finalize", summary="Done")
+    assert sorted(path.name for path in inside.path.iterdir()) == ["money.py", "refunds.py"]
+    inside.git("init", "-q")
+    assert inside.shown("refunds") == []
+
+
+def test_the_dashes_that_a_package_manager_passes_on_are_ignored(shop):
+    assert shop.json("-- validate")["ok"] is True
+
+
+def test_a_short_fact_draft_prints_a_row_to_fill_in_but_writes_none(shop):
+    row = shop.json("fact draft", route="auth", prefix="AUTH")["fact"]
+    assert row["id"].startswith("AUTH-") and row["subject"] == "<subject>"
+    assert "--predicate, --object, --src" in shop.error("fact draft", route="auth", prefix="A", subject="s", write=True)
