@@ -64,7 +64,7 @@ def _fact_line(view: ResumeView, fact: Fact, files: dict[str, int]) -> str:
 
 
 def _adr_lines(view: ResumeView, adr: Adr) -> str:
-    head = f"{adr.id}{'' if adr.status == 'active' else f' ({adr.status})'}: {clip(adr.title, 200)}"
+    head = f"{adr.id}{'' if adr.status == 'active' else f' ({adr.standing})'}: {clip(adr.title, 200)}"
     if adr.path in view.whole:
         return f"{head} ({adr.path})\n{plain(mask(adr.body))}"
     return head if view.brief else f"{head}. {clip(adr.summary, 300)} ({adr.path})"

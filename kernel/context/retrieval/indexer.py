@@ -23,7 +23,7 @@ from leadline.kernel.context.retrieval.budget import barry_tokens
 from leadline.kernel.context.retrieval.documents import DocumentKind, IndexedDocument
 from leadline.kernel.context.tree import CACHE, ContextTree
 
-FORMAT = 2
+FORMAT = 3
 """Raise this when the tables, the documents, the terms or the sentence model change."""
 ADR_UNIT = "/adrs"
 UNIT_SHIFT = 24

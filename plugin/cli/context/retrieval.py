@@ -87,5 +87,5 @@ def list_adrs(call: Invocation) -> None:
     adrs = read_adrs(call.tree, issues)
     for issue in issues:
         warn(str(issue))
-    lines = [f"{adr.id} {adr.date} {adr.status}: {adr.title}" for adr in adrs]
+    lines = [f"{adr.id} {adr.date} {adr.standing}: {adr.title}" for adr in adrs]
     call.emit({"adrs": [adr.to_json() for adr in adrs]}, "\n".join(lines) or "There are no ADRs.")
