@@ -162,6 +162,8 @@ def _leaf(node: Node) -> str:
 def _name(node: Node) -> tuple[str, PartKind]:
     while node.type in ("export_statement", "expression_statement", "ambient_declaration") and node.named_children:
         node = node.child_by_field_name("declaration") or node.named_children[0]
+    if (right := node.child_by_field_name("right")) and right.type == "class" and right.child_by_field_name("name"):
+        return _raw(right.child_by_field_name("name")), "class"
     if not (kind := _KIND_OF.get(node.type)):
         return "", "statement"
     fields = ("name", "key", "left", "pattern", "field", "type")

@@ -76,7 +76,7 @@ def manifest(file: ProjectFile, package_manager: str) -> Iterator[Proposal]:
             yield from _of_key(file, key, (f"The command `{command}`", "has its entry point in", f"`{value}`"))
         elif table == "scripts" and last not in SCRIPTS and _TASK.fullmatch(last.partition(":")[0]):
             subject = f"`{package_manager} run {last}`" + (f" in {folder}" if folder else "")
-            yield from _of_key(file, key, (subject, "runs", f"`{value}`"), 0.6 if ":" in last else 1)
+            yield from _of_key(file, key, (subject, "runs", f"`{value}`"), 0.55 ** last.count(":"))
 
 
 def _parsed(file: ProjectFile) -> Any:

@@ -9,7 +9,7 @@ _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?](?=\s
 _UNPUNCTUATED_END = re.compile(r"\n\s*(?=(?:The|This|It|If|Means|Defines|Returns?|Use|See|Note|NOTE)\b)")
 _COMMENT = re.compile(r"\s*(?:#:?|//[/!]?|/\*+|\*(?!/))\s?(.*?)\s*(?:\*/)?|\s*\*/\s*")
 _NOT_WORDS = re.compile(
-    r"copyright|licen[cs]e|\b(?:todo|fixme|noqa|pragma|nolint)\b|eslint|istanbul|type:|coding[:=]|^[!@]|^go:|^\+build",
+    r"copyright|licen[cs]e|\b(?:todo|fixme|noqa|pragma|nolint)\b|eslint|istanbul|type:|coding[:=]|^[!@]|^https?:|^go:|^\+build",
     re.I,
 )
 _MARKUP = (

@@ -20,7 +20,7 @@ _UNIT = rf"(?:{_NUMBER}|time\.[A-Z]\w+)"
 _DURATION = rf"(?:datetime\.)?timedelta\([\w=, .]+\)|Duration::from_\w+\({_NUMBER}\)"
 _SUM = rf"{_UNIT}(?:\s*(?:\*\*?|<<|[-+/])\s*{_UNIT})*"
 _AMOUNT = rf"{_SUM}|\({_SUM}\)|{_DURATION}"
-_STRING = r""""[^"\\]{1,60}"|'[^'\\]{1,60}'"""
+_STRING = r""""[^"`\\]{1,60}"|'[^'`\\]{1,60}'"""
 _LITERAL = rf"{_AMOUNT}|{_STRING}|[Tt]rue|[Ff]alse"
 _BINDING = re.compile(rf"[^=]*?(?:=|:)\s*({_LITERAL})\s*[,;]?")
 _SETTING = re.compile(
@@ -37,8 +37,11 @@ _ENVIRONMENT = re.compile(
 _FALLBACK = re.compile(
     rf"(?:,\s*(?:default=)?({_LITERAL})\s*\)|[\])]?\s*(?:\|\||\?\?|or)\s*({_LITERAL})(?=\s*(?:[,;)]|$)))"
 )
+_IMPORTS_ENVIRON = re.compile(r"^from os import .*\benviron\b", re.M)
 _ASSIGNED = re.compile(r"\]?\s*=(?!=)")
-_SYSTEM_VARIABLES = ("PATH", "HOME", "USER", "USERNAME", "PWD", "SHELL", "TERM", "APPDATA", "HOMEPATH", "HOMEDRIVE")
+_NOT_THE_PROJECTS = re.compile(
+    r"PATH|PWD|SHELL|TERM|CI|TRAVIS|HOME(?:PATH|DRIVE)?|USER(?:NAME|PROFILE)?|APPDATA|(?:JEST_|PYTEST_|GITHUB_|NODE_V8_)\w*"
+)
 
 
 def values(file: ProjectFile) -> Iterator[Proposal]:
@@ -63,7 +66,7 @@ def _constant(file: ProjectFile, part: Part, value: str, is_amount: bool) -> Pro
         return None
     meaning = readable(opening(doc_of(file.outline, part)))
     if is_amount:
-        is_worth = is_setting or (is_constant and not owner and bool(meaning))
+        is_worth = is_setting or (is_constant and not owner and bool(meaning) and len(value) > 1)
     else:
         is_worth = bool(re.search("default.|.default", part.name, re.I)) or bool(
             owner and re.search("Settings|Config$", owner.name)
@@ -72,6 +75,8 @@ def _constant(file: ProjectFile, part: Part, value: str, is_amount: bool) -> Pro
         return None
     said = f"`{value}`" + (f" ({meaning.rstrip('.')})" if meaning else "")
     sentence = f"`{part.symbol}` in {file.path}", "defaults to" if owner and not is_constant else "is", said
+    if owner and part.name == "default":
+        sentence = f"{called(owner)} in {file.path}", "defaults to", said
     kind = "constraint" if re.search("max|min|limit", part.name, re.I) else "implemented"
     weight = 0.8 + 0.4 * is_setting + 0.2 * bool(meaning)
     return Proposal("VALUE", part.symbol, sentence, part.text.rstrip(",;"), part.first, part.symbol, kind, weight)
@@ -103,7 +108,9 @@ def environment_variables(file: ProjectFile) -> Iterator[Proposal]:
             part = next((each for each in file.outline.on_lines(number, number) if name in each.code), None)
             if not part or _ASSIGNED.match(rest) or re.search(r"\bdel(?:ete)? +(?:os\.)?$", line[: found.start()]):
                 continue
-            if name in _SYSTEM_VARIABLES:
+            # WSGI calls its requests `environ` too.
+            is_request = found[0].startswith("environ") and not line[: found.start()].endswith("os.")
+            if _NOT_THE_PROJECTS.fullmatch(name) or (is_request and not _IMPORTS_ENVIRON.search(file.text)):
                 continue
             # After `process.env.NAME`, a comma starts the next argument of some other call.
             fallback = None if _SECRET_NAME.search(name) or (found[2] and rest[:1] == ",") else _FALLBACK.match(rest)

@@ -32,7 +32,7 @@ _RAISE = re.compile(
     r"|return (?:[^()]*, )?(?:errors\.New|fmt\.Errorf)\(|return (?:[^()]*, )?(?P<named>Err\w+)$"
     r"|(?:return )?Err\((?P<variant>[A-Z]\w*::[A-Z]\w*)?|bail!\(|(?P<panic>panic)!?\("
 )
-_MESSAGE = re.compile(r"""\(\s*f?(["'`])((?:(?!\1).){8,600})\1\s*[,)]""")
+_MESSAGE = re.compile(r"""\(\s*f?(["'`])((?:(?!\1).){8,600})\1\s*(?:[,)%]|\.format\()""")
 _ONLY_PLUMBING = re.compile(
     r"isinstance\(|typeof |instanceof |\berr(?:or)?\b|\bok\b|isArray|hasattr\(|^`\w+ == nil`$|\blet "
 )
@@ -108,6 +108,8 @@ def errors(file: ProjectFile) -> Iterator[Proposal]:
         message = message if " " in message else ""
         # Without a message, a condition such as `not result` tells a reader nothing.
         if len(message) > 160 or not (message or re.search(r"[<>]|\w\.\w", when)):
+            continue
+        if error and error.startswith(("Stop", "NotImplemented")):
             continue
         if (error and not re.search(r"(?:^|\.)[A-Z]\w*$|::", error)) or not (error or message):
             continue

@@ -64,7 +64,7 @@ class SampleHome:
     def commit(self, message: str, name: str | None = None) -> Json:
         """Commits everything and returns the commit as evidence."""
         if name:
-            self.write(BUILDER, name, f'"""{message}."""\n')
+            self.write(BUILDER, name, f'"""{message}."""\n\nSTEP = {message!r}\n')
         self.git("add", "--all")
         self.git("commit", "--quiet", "-m", message)
         return {"kind": "commit", "value": self.git("rev-parse", "HEAD")[:10]} | ({"touches": [name]} if name else {})

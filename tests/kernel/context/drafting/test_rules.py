@@ -31,6 +31,7 @@ CASES = [
 NOISE = {
     "a.py": "# x = os.getenv('OLD')\nos.environ['SET'] = '1'\nMAX = 1\nMAX = 2\nif a:\n    LIMIT = 5\n"
     "def f(n):\n    if n:\n        pass\n    else:\n        raise ValueError('in the other branch')\n",
+    "wsgi.py": "def app(environ):\n    return environ.get('QUERY_STRING')\n",
     "a.js": "cache.get('/a', 1)\nfunction f(n) { if (n > 1) { g() } else { throw new Error('in the other branch') } }",
     "README.md": "This must be set, as shown above in the example.\n\n```\nYou must never read an example as a rule.\n```",
 }
