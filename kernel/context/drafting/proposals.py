@@ -39,6 +39,8 @@ class Proposal:
     kind: str = "implemented"
     weight: float = 1
     """How much an agent is likely to need it, where 1 is usual."""
+    topic: str = ""
+    """What it shares with proposals that would say the same again, in any file."""
 
 
 def sentences(text: str) -> list[str]:

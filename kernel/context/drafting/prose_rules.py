@@ -105,7 +105,7 @@ def docstring_rules(file: ProjectFile) -> Iterator[Proposal]:
             for said in (said for paragraph in prose.split("\n\n") for said in sentences(paragraph)):
                 if rule := _rule_in(said):
                     sentence = f"The documentation of {called(part)} in {file.path}", "says:", readable(said)
-                    yield Proposal("RULE", said, sentence, said, part.first, "", rule[0], 0.9 * rule[1])
+                    yield Proposal("RULE", said, sentence, said, part.first, "", rule[0], 0.9 * rule[1], topic=said)
 
 
 def document_rules(file: ProjectFile) -> Iterator[Proposal]:
@@ -115,7 +115,7 @@ def document_rules(file: ProjectFile) -> Iterator[Proposal]:
             if rule := _rule_in(said):
                 weight = rule[1] * (1.3 if is_for_developers else 1.1 if "/" not in file.path else 0.95)
                 sentence = _where(file, part), "says:", readable(said)
-                yield Proposal("RULE", said, sentence, said, part.first, "", rule[0], weight)
+                yield Proposal("RULE", said, sentence, said, part.first, "", rule[0], weight, topic=said)
 
 
 def _where(file: ProjectFile, part: Part) -> str:
@@ -129,4 +129,4 @@ def documented_commands(file: ProjectFile) -> Iterator[Proposal]:
         is_working = part.kind == "statement" and part.parent and _WORKING_HEADING.search(part.parent.text)
         if is_working and (found := _WORKING_COMMAND.fullmatch(part.text)) and not found[1].endswith("\\"):
             sentence = _where(file, part), "says to run", f"`{found[1]}`"
-            yield Proposal("RUN", found[1], sentence, found[1], part.first, weight=1.2)
+            yield Proposal("RUN", found[1], sentence, found[1], part.first, weight=1.2, topic=found[1])

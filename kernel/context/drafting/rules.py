@@ -34,8 +34,7 @@ def best_first(found: list[tuple[ProjectFile, Proposal]]) -> list[tuple[ProjectF
     """Orders the proposals, and leaves out those that repeat a better one."""
     counts, said, scored = Counter[object](), set[object](), []
     for file, proposal in sorted(found, key=lambda pair: -pair[1].weight):
-        is_general = proposal.rule in ("ENV", "RULE") or (proposal.rule == "RUN" and file.role == "prose")
-        if (topic := (proposal.rule, proposal.about, "" if is_general else file.path)) not in said:
+        if (topic := (proposal.rule, proposal.topic or (proposal.about, file.path))) not in said:
             said.add(topic)
             scored.append((proposal.weight * _AFTER_SAME_FILE ** counts[proposal.rule, file.path], file, proposal))
             counts[proposal.rule, file.path] += 1

@@ -83,13 +83,15 @@ def _constant(file: ProjectFile, part: Part, value: str, is_amount: bool) -> Pro
 
 
 def _default(file: ProjectFile, part: Part, value: str, is_amount: bool) -> Proposal | None:
-    owner, is_setting = part.owner, bool(_SETTING.search(part.name))
+    owner, is_setting, topic = part.owner, bool(_SETTING.search(part.name)), ""
     if not owner:
         return None
     if owner.kind == "function" and re.search(r"=\s*" + re.escape(value) + "$", part.text):
         if not (is_amount and is_setting and is_public(owner, file.outline.language)) or value in ("0", "-1"):
             return None
         sentence, weight = (f"The `{part.name}` parameter of {called(owner)}", "defaults to", f"`{value}`"), 0.9
+        # A wrapper repeats the defaults of what it calls. A plain `timeout` may be another one in each function.
+        topic = f"{part.name} {value}" if "_" in part.name else ""
     elif owner.kind in ("value", "function") and "default" in owner.name.lower() and "schema" not in owner.name.lower():
         sentence = f"`{part.name}` in `{owner.symbol}` ({file.path})", "defaults to", f"`{value}`"
         weight = 1.2 if is_amount and is_setting else 0.9
@@ -97,7 +99,9 @@ def _default(file: ProjectFile, part: Part, value: str, is_amount: bool) -> Prop
         sentence, weight = (f"`{part.name}` in `{owner.symbol}` ({file.path})", "is", f"`{value}`"), 1
     else:
         return None
-    return Proposal("VALUE", part.symbol, sentence, part.text.rstrip(",;"), part.first, part.symbol, weight=weight)
+    return Proposal(
+        "VALUE", part.symbol, sentence, part.text.rstrip(",;"), part.first, part.symbol, weight=weight, topic=topic
+    )
 
 
 def environment_variables(file: ProjectFile) -> Iterator[Proposal]:
@@ -119,4 +123,4 @@ def environment_variables(file: ProjectFile) -> Iterator[Proposal]:
             where += f", and falls back to `{fallback[1] or fallback[2]}`" if fallback else ""
             quote = found[0] + (fallback[0] if fallback else "")
             sentence = f"The environment variable `{name}`", "is read", where
-            yield Proposal("ENV", name, sentence, quote, number, weight=1.3 if fallback else 1.05)
+            yield Proposal("ENV", name, sentence, quote, number, weight=1.3 if fallback else 1.05, topic=name)

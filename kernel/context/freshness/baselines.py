@@ -41,7 +41,8 @@ class Baselines:
         if facts and history.head:
             self._origins = {fact.key: origin for fact in facts if (origin := history.origin_of(fact))}
         committed = [(self._origins[fact.key].commit, fact) for fact in facts if fact.key in self._origins]
-        self._blobs = history.blobs({(commit, path) for commit, fact in committed for path in fact.paths})
+        self._asked = {(commit, path) for commit, fact in committed for path in fact.paths}
+        self._blobs = history.blobs(self._asked)
 
     def as_confirmed(self, fact: Fact) -> Fact:
         """Returns the fact with the words, sources and evidence that it had then."""
@@ -56,7 +57,7 @@ class Baselines:
 
     def of(self, fact: Fact, path: str) -> Baseline | None:
         """Returns what the file held, or None if it holds the same now or nothing is known about it."""
-        seen = (self._local.of(fact) or {}).get("sources", {}).get(path)
+        seen = str((self._local.of(fact) or {}).get("sources", {}).get(path) or "")
         if seen and seen == self.fingerprint(path):
             return None
         if seen and confirmations.has_copy(self._tree, seen):
@@ -78,7 +79,8 @@ class Baselines:
         return None if not origin and commit == versions[0][0] else self._blob_at(commit, path)
 
     def _blob_at(self, commit: str, path: str) -> str | None:
-        if (commit, path) not in self._blobs:
+        if (commit, path) not in self._asked:
+            self._asked.add((commit, path))
             self._blobs |= self._history.blobs({(commit, path)})
         return self._blobs.get((commit, path))
 

@@ -80,13 +80,19 @@ class GitHistory:
     def origin_of(self, fact: Fact) -> RowOrigin | None:
         """Returns where the fact first appeared with its present `confirmed_at`, in whichever pack."""
         if fact.route not in self._by_route:
-            name, head = f"origins {fact.route}", self.head or ""
-            self._by_route[fact.route] = self._memo(name, head, lambda: self._origins.get(fact.route, {}))
+            name = f"origins {fact.route}"
+            self._by_route[fact.route] = self._memo(name, self._facts_head, lambda: self._origins.get(fact.route, {}))
         names, own = identities(fact.route, fact.row), self._by_route[fact.route]
         if not (found := next((own[name] for name in names if name in own), None)):
             # The row may have been moved here since the last commit.
-            found = self._memo(f"origin {names[1]}", self.head or "", lambda: self._in_any_pack(names[1]))
+            found = self._memo(f"origin {names[1]}", self._facts_head, lambda: self._in_any_pack(names[1]))
         return RowOrigin(*found) if found else None
+
+    @cached_property
+    def _facts_head(self) -> str:
+        """Returns the last commit that changed a pack. Origins hold until the next one, whatever else is committed."""
+        log = (*_LOG, "-1", "--format=%H", "HEAD", "--", FEATURES)
+        return str(self._memo("facts head", self.head or "", lambda: self._git(*log).strip()))
 
     def _in_any_pack(self, name: str) -> RowOrigin | None:
         return next((origins[name] for origins in self._origins.values() if name in origins), None)
