@@ -25,7 +25,7 @@ MODEL_FILES = 20
 
 
 @dataclass
-class Survey:
+class DraftRun:
     waiting: list[FactDraft] = field(default_factory=list)
     files: int = 0
     more: bool = False
@@ -41,11 +41,11 @@ def survey(
     limit: int = DEFAULT_LIMIT,
     model: Model | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Survey:
+) -> DraftRun:
     """`limit` counts the rules' best drafts before the settled ones are left out, so a second run adds none."""
-    result, corpus, earlier = Survey(), read_corpus(tree), DraftStore.read(tree)
+    result, corpus, earlier = DraftRun(), read_corpus(tree), DraftStore.read(tree)
     files = {file.path: file for file in project_files(tree, within, result.skipped)}
-    proposals = rules.best_first(_proposals(tree, list(files.values()), result))
+    proposals = rules.best_first(_proposals(tree, list(files.values()), result, progress))
     found = list(islice(filter(None, (grounded(*each) for each in proposals)), limit + 1))
     result.files, result.more, found = len(files), len(found) > limit, found[:limit]
     asked: list[str] = []
@@ -76,13 +76,16 @@ def survey(
     return result
 
 
-def _proposals(tree: ContextTree, files: list[ProjectFile], result: Survey) -> list[tuple[ProjectFile, Proposal]]:
+def _proposals(
+    tree: ContextTree, files: list[ProjectFile], result: DraftRun, progress: Callable[[int, int], None]
+) -> list[tuple[ProjectFile, Proposal]]:
     try:
         manager = package_manager(tree, tree.read("package.json") or "{}")["name"]
     except LeadlineError:
         manager = "npm"
     found = []
-    for file in files:
+    for done, file in enumerate(files):
+        progress(done, len(files))
         try:
             found += [(file, proposal) for proposal in rules.propose(file, manager)]
         except LeadlineError as error:

@@ -66,7 +66,13 @@ def _values_of(parts: list[Part]) -> set[str]:
 
 def _narrow(watch: Watch, fact: Fact, then: Outline, quoted: dict[str, list[tuple[int, int]]]) -> None:
     stated, spans = values_in(fact.text), [span for spans in quoted.values() for span in spans]
-    symbols, mentions = _named_by_words(fact, then)
+    symbols, mentions = _named_by_words(fact, fact.text, then)
+    # Narrowing to what one clause names would leave another unwatched.
+    clauses = [clause for clause in re.sub(r"`[^`]*;[^`]*`", "", fact.text).split("; ") if clause.strip()]
+    watch.whole |= len(clauses) > 1 and not all(any(_named_by_words(fact, clause, then)) for clause in clauses)
+    # A plain word that is also a name is too weak to narrow a fact, but it widens one that is narrowed.
+    plain = [part for word in WORD.findall(fact.text) for part in then.by_name.get(word, ()) if _is_member(part)]
+    watch.symbols += [part.symbol for part in plain if part.kind != "class"]
     held = [part for word in mentions for part in then.by_word[word] if part.kind != "import"]
     cited = [part for span in spans for part in then.on_lines(*span)]
     if stated and stated <= _values_of(cited) & values_in(" ; ".join(quoted)):
@@ -87,9 +93,6 @@ def _narrow(watch: Watch, fact: Fact, then: Outline, quoted: dict[str, list[tupl
     roots += [part for symbol in symbols for part in then.named(symbol)]
     # What a value means is decided where it is used.
     watch.usages += [root.name for root in roots if root.kind == "value"]
-    # Once the fact is narrowed, a plain word that is also a name can only widen it again.
-    plain = [part for word in WORD.findall(fact.text) for part in then.by_name.get(word, ()) if _is_member(part)]
-    watch.symbols += [part.symbol for part in plain if part.kind != "class"]
     inside = [inner for root in (*roots, *held) for inner in root.subtree()]
     inside += [inner for used in then.used_by(inside) for inner in used.subtree()]
     seen = _values_of(inside)
@@ -98,9 +101,9 @@ def _narrow(watch: Watch, fact: Fact, then: Outline, quoted: dict[str, list[tupl
     watch.whole |= not inside or bool(lies_elsewhere)
 
 
-def _named_by_words(fact: Fact, then: Outline) -> tuple[list[str], list[str]]:
-    """Returns the symbols that the fact names, and its other identifiers that the file holds."""
-    text = re.sub(r"\S*/\S*|\b\w+\.(?:py|[jt]sx?|go|rs|md|json)\b", " ", fact.text)
+def _named_by_words(fact: Fact, said: str, then: Outline) -> tuple[list[str], list[str]]:
+    """Returns the symbols that these words of the fact name, and its other identifiers that the file holds."""
+    text = re.sub(r"\S*/\S*|\b\w+\.(?:py|[jt]sx?|go|rs|md|json)\b", " ", said)
     as_code = {word for spans in _AS_CODE.findall(text) for word in WORD.findall(" ".join(spans))}
     symbols, mentions = [], []
     for written in _DOTTED.findall(text):

@@ -8,7 +8,7 @@ from leadline.bridges.base.files import Json
 from leadline.bridges.base.text import counted, one_line
 from leadline.kernel.context.drafting.decisions import DraftDecisions, decide
 from leadline.kernel.context.drafting.drafts import FactDraft
-from leadline.kernel.context.drafting.survey import DEFAULT_LIMIT, Survey, survey
+from leadline.kernel.context.drafting.survey import DEFAULT_LIMIT, DraftRun, survey
 from leadline.kernel.context.setup.init import InitPlan, plan_init
 from leadline.kernel.context.tree import CONTEXT, relative_to
 from leadline.kernel.context.validation import REQUIRED
@@ -79,7 +79,7 @@ def _ask(drafts: list[FactDraft]) -> tuple[list[str], list[str]]:
     return accept, reject
 
 
-def _document(plan: InitPlan, found: Survey | None, decided: DraftDecisions) -> Json:
+def _document(plan: InitPlan, found: DraftRun | None, decided: DraftDecisions) -> Json:
     document: Json = {name: [each.to_json() for each in drafts] for name, drafts in vars(decided).items()}
     if found:
         skipped = [{"path": path, "reason": reason} for path, reason in found.skipped]
@@ -87,7 +87,7 @@ def _document(plan: InitPlan, found: Survey | None, decided: DraftDecisions) -> 
     return document | {"setup": plan.to_json(dry_run=False)}
 
 
-def _text(plan: InitPlan, found: Survey | None, decided: DraftDecisions) -> str:
+def _text(plan: InitPlan, found: DraftRun | None, decided: DraftDecisions) -> str:
     lines = _listed(decided.waiting) if found and not has_person() else []
     lines += [f"warning: {warning}" for warning in plan.warnings]
     if outside := [name for name in (*plan.written, *plan.updated) if not name.startswith(CONTEXT)]:

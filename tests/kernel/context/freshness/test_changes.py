@@ -153,10 +153,22 @@ def test_a_cited_section_or_comment_drifts_with_its_words(repo):
     assert doubted(repo) == {"DOC", "NOTE"}
 
 
-def test_a_fact_is_not_narrowed_away_from_its_number(repo):
-    repo.commit({FACTS: lines(fact("WIDE", "is_expired | is tried | 3 times", FILE))})
+@pytest.mark.parametrize(
+    "said", ["is_expired | is tried | 3 times", "is_expired | checks | the age; calls are repeated"]
+)
+def test_a_fact_is_not_narrowed_away_from_its_number_or_a_second_clause(repo, said):
+    repo.commit({FACTS: lines(fact("WIDE", said, FILE))})
     edit(repo, "RETRIES = 3", "RETRIES = 4")
     assert doubted(repo) == {"WIDE"}
+
+
+def test_a_merge_and_a_windows_editor_confirm_nothing(repo):
+    repo.git("switch", "-qc", "side")
+    repo.commit({FACTS: "\ufeff" + repo.read(FACTS).replace("\n", "\r\n")})
+    repo.git("switch", "-q", "main")
+    repo.commit({FILE: SOURCE.replace("1800", "60")})
+    repo.git("merge", "-q", "--no-edit", "side")
+    assert doubted(repo) == {"SYMBOL", "VAGUE"}
 
 
 def test_a_binary_file_drifts_without_a_diff(repo):
