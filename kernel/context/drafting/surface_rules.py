@@ -60,11 +60,19 @@ def routes(file: ProjectFile) -> Iterator[Proposal]:
                 continue
             methods = "/".join(re.findall(r"\w+", listed[1])) if listed else handler and (handler[1] or "").upper()
             method = verb if verb.lower() in _METHODS.split("|") else methods
+            path = _prefix(file, found[0]) + path
             route = f"{method} {path}" if method else path
             name = called(part) if part.kind == "function" else f"`{handler[2]}`" if handler else ""
             purpose = _purpose(file, part)
             sentence = f"The route `{route}`", "is handled", f"{f'by {name} ' if name else ''}in {file.path}{purpose}"
             yield Proposal("ROUTE", route, sentence, found[0], part.first, weight=1.3)
+
+
+def _prefix(file: ProjectFile, declaration: str) -> str:
+    """Returns the prefix that the route's router was given in this file, as in `APIRouter(prefix="/v1")`."""
+    routers = file.outline.named(declaration.lstrip("@").partition(".")[0])
+    found = re.search(r"""prefix(?:=|: )["'](/[^"']*)""", routers[0].text) if len(routers) == 1 else None
+    return found[1].rstrip("/") if found else ""
 
 
 def _purpose(file: ProjectFile, part: Part) -> str:

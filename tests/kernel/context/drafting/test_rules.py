@@ -7,6 +7,7 @@ CASES = [
     ("a.py", "DEFAULTS = {\n    'mode': 'fast',\n}", "`mode` in `DEFAULTS` (a.py) defaults to `'fast'`", "DEFAULTS.mode"),
     ("a.py", "p = int(os.getenv('PORT', 80))", "The environment variable `PORT` is read in a.py, and falls back to `80`", "L1"),
     ("a.py", "@app.route('/a', methods=['POST'])\ndef add(): ...", "The route `POST /a` is handled by `add` in a.py", "L1"),
+    ("a.py", "r = APIRouter(prefix='/v1')\n@r.get('/a')\ndef show(): ...", "The route `GET /v1/a` is handled by `show` in a.py", "L2"),
     ("a.py", "sub.add_parser('sync', help='Copy it all')", "The command `sync` is defined in a.py: Copy it all", "L1"),
     ("a.py", "def pay(n):\n    if n < 0:\n        raise ValueError('no debts here')", '`pay` in a.py raises `ValueError` if `n < 0`: "no debts here"', "L3"),
     ("a.py", '"""Sends invoices to\ncustomers. More."""', "The module a.py is described as: Sends invoices to customers.", "L1-L2"),
