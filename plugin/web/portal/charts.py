@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _BARS_HEIGHT, _LINE_HEIGHT, _MARGIN = 96, 100, 14
 _PRINTED = re.compile(r"(?:measured|observed) ([^,;]{1,60})")
 _MOST_POINTS = 120
-_COLUMNS = {"episodes": 0, "shadow": 1, "light": 1, "lessons": 2, "heuristics": 2, "skills": 3}
+_COLUMNS = {"episodes": 0, "shadow": 1, "light": 1, "lessons": 2, "heuristics": 2, "checks": 2, "skills": 3}
 _COLUMN_WIDTH, _ROW_HEIGHT, NODE_WIDTH = 260, 54, 200
 
 
