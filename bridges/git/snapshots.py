@@ -17,7 +17,7 @@ from leadline.bridges.sandbox.scratch import is_environment
 
 MAX_FILES, MAX_BYTES, LARGEST_FILE = 50_000, 1024**3, 16 * 1024 * 1024
 _MOST_IN_IGNORED_FOLDER, _LARGEST_IGNORED_FOLDER = 1000, 32 * 1024 * 1024
-_SECONDS = 120
+_SECONDS, _MOST_CLOSED = 120, 500
 _AS_THEY_ARE = "* -text -filter -ident -working-tree-encoding !diff\n"
 
 
@@ -33,6 +33,8 @@ class FolderSnapshot:
     """The files and folders that the folder's own repository ignores."""
     left_out: list[str]
     """What is too large to record: single files, and ignored folders. Installed packages are not even listed."""
+    closed: dict[str, int]
+    """The modes of some files that others may not read, since a tree keeps only whether a file can be run."""
 
 
 class FileVersions(NamedTuple):
@@ -50,13 +52,16 @@ class Snapshots:
         if not (self._store / "info/attributes").exists():
             self._create()
         ignored, left_out = self._ignored(), list[str]()
-        names = list(_within_limits(self._files("", set(ignored), left_out)))
+        modes = dict(_within_limits(self._files("", set(ignored), left_out)))
+        names, closed = list(modes), ((name, mode) for name, mode in modes.items() if not mode & stat.S_IROTH)
         gone = set(self._git("ls-files", "-z").split("\0")[:-1]).difference(names)
         # A crash may have left it, and only the holder of this store writes here.
         (self._store / "index.lock").unlink(missing_ok=True)
         self._update_index("--force-remove", names=gone)
         self._update_index("--add", "--remove", "--replace", names=names)
-        return FolderSnapshot(self._git("write-tree").strip(), ignored, left_out)
+        return FolderSnapshot(
+            self._git("write-tree").strip(), ignored, left_out, dict(itertools.islice(closed, _MOST_CLOSED))
+        )
 
     def differences(self, before: str, after: str) -> dict[str, FileVersions]:
         fields = self._git("diff-tree", "-r", "-z", "--no-renames", before, after).split("\0")
@@ -119,7 +124,7 @@ class Snapshots:
             return []
         return [name.removesuffix("/") for name in os.fsdecode(listing).split("\0")[:-1]]
 
-    def _files(self, below: str, ignored: set[str], left_out: list[str]) -> Iterator[tuple[str, int]]:
+    def _files(self, below: str, ignored: set[str], left_out: list[str]) -> Iterator[tuple[str, os.stat_result]]:
         with contextlib.suppress(OSError), os.scandir(self._folder / below) as entries:
             for entry in list(entries):
                 name = below + entry.name
@@ -127,13 +132,13 @@ class Snapshots:
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     yield from self._files_in_folder(entry, name, ignored, left_out)
-                elif (size := _recordable_size(entry)) is not None:
-                    yield from [(name, size)] if size <= LARGEST_FILE else ()
-                    left_out += [name] * (size > LARGEST_FILE)
+                elif status := _status_if_recordable(entry):
+                    yield from [(name, status)] if status.st_size <= LARGEST_FILE else ()
+                    left_out += [name] * (status.st_size > LARGEST_FILE)
 
     def _files_in_folder(
         self, entry: os.DirEntry[str], name: str, ignored: set[str], left_out: list[str]
-    ) -> Iterator[tuple[str, int]]:
+    ) -> Iterator[tuple[str, os.stat_result]]:
         # Source folders are called `target` too.
         is_source = entry.name == "target" and name not in ignored and not Path(entry.path, "CACHEDIR.TAG").exists()
         if (entry.name in INSTALLED and not is_source) or is_environment(entry.path):
@@ -141,7 +146,8 @@ class Snapshots:
         files = self._files(f"{name}/", ignored, left_out)
         if name in ignored:
             first = list(itertools.islice(files, _MOST_IN_IGNORED_FOLDER + 1))
-            is_large = len(first) > _MOST_IN_IGNORED_FOLDER or sum(size for _, size in first) > _LARGEST_IGNORED_FOLDER
+            size = sum(status.st_size for _, status in first)
+            is_large = len(first) > _MOST_IN_IGNORED_FOLDER or size > _LARGEST_IGNORED_FOLDER
             left_out += [name] * is_large
             files = iter(() if is_large else first)
         yield from files
@@ -160,17 +166,17 @@ class Snapshots:
         return os.fsdecode(git_bytes(start, *args, stdin=stdin, timeout=_SECONDS, env=NO_USER_SETTINGS | places))
 
 
-def _recordable_size(entry: os.DirEntry[str]) -> int | None:
+def _status_if_recordable(entry: os.DirEntry[str]) -> os.stat_result | None:
     with contextlib.suppress(OSError):
         status = entry.stat(follow_symlinks=False)
         if stat.S_ISLNK(status.st_mode) or (stat.S_ISREG(status.st_mode) and os.access(entry.path, os.R_OK)):
-            return status.st_size
+            return status
     return None
 
 
-def _within_limits(files: Iterator[tuple[str, int]]) -> Iterator[str]:
+def _within_limits(files: Iterator[tuple[str, os.stat_result]]) -> Iterator[tuple[str, int]]:
     total = 0
-    for number, (name, size) in enumerate(files, 1):
-        if number > MAX_FILES or (total := total + size) > MAX_BYTES:
+    for number, (name, status) in enumerate(files, 1):
+        if number > MAX_FILES or (total := total + status.st_size) > MAX_BYTES:
             raise GitError(f"the folder holds more than {MAX_FILES:,} files or 1 GiB")
-        yield name
+        yield name, stat.S_IMODE(status.st_mode)

@@ -1,10 +1,14 @@
 """An HTTP client that evens out the ways in which hosts that call themselves OpenAI-compatible differ."""
 
 import json
+import re
+from collections.abc import AsyncIterator
 from typing import Any
 
 import httpx2
 
+# Some hosts send only one of the first three. A call that broke off is told by its JSON.
+_ENDING = re.compile(rb'data: ?\[DONE\]|"finish_reason": ?"\w|"completion_tokens"|"tool_calls": ?\[\{')
 _REFUSED = (400, 422, 501)
 # Options that the request can do without, and the words by which a host complains of each.
 _OPTIONAL = {
@@ -34,10 +38,33 @@ class LenientClient(httpx2.AsyncClient):
             if not refused:
                 break
             self.dropped.add(refused[0])
-        if response.status_code != 200 or "event-stream" in response.headers.get("content-type", ""):
+        if response.status_code != 200:
+            return response
+        if "event-stream" in response.headers.get("content-type", ""):
+            if isinstance(response.stream, httpx2.AsyncByteStream) and "content-encoding" not in response.headers:
+                response.stream = _WholeStream(response.stream)
             return response
         content = _as_stream(await response.aread())
         return httpx2.Response(200, headers={"content-type": "text/event-stream"}, content=content, request=request)
+
+
+class _WholeStream(httpx2.AsyncByteStream):
+    """Fails if the host hangs up without saying that the reply is over, so that half of one is not taken for all."""
+
+    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        recent, has_ended = b"", False
+        async for chunk in self._stream:
+            recent = recent[-64:] + chunk
+            has_ended = has_ended or bool(_ENDING.search(recent))
+            yield chunk
+        if not has_ended:
+            raise httpx2.RemoteProtocolError("the reply broke off")
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
 
 
 def _with_body(request: httpx2.Request, body: dict[str, Any]) -> httpx2.Request:

@@ -1,6 +1,7 @@
 """Finds the commands that run a project's own tests. A new kind of project is one function and one row."""
 
 import contextlib
+import os
 import re
 import shlex
 import shutil
@@ -43,18 +44,37 @@ def _python(folder: Path, installed_in: Path) -> Suite:
     tests = (path.relative_to(folder) for pattern in _PYTHON_TESTS for path in folder.glob(pattern))
     if not (test := next((path for path in tests if INSTALLED.isdisjoint(path.parts) and str(path)[0] != "."), None)):
         return []
-    environments = (installed_in / name / "bin/python" for name in (".venv", "venv", "env"))
-    own = [path.relative_to(folder) if installed_in == folder else path for path in environments if path.exists()]
-    pythons = [*map(shlex.quote, map(str, own)), "python3"]
+    pythons = [*_own_pythons(folder, installed_in), "python3"]
     by_pytest = [f"{python} -m pytest -q" for python in pythons] + ["pytest -q"] * bool(shutil.which("pytest"))
     by_pytest += [f"{shlex.quote(sys.executable)} -m pytest -q"] * bool(find_spec("pytest"))
     start = "" if len(test.parts) == 1 or (folder / test.parts[0] / "__init__.py").exists() else test.parts[0]
     commands = [*by_pytest, f"{pythons[0]} -m unittest discover" + (f" -s {shlex.quote(start)}" if start else "")]
     if (folder / "manage.py").exists() and not any("DJANGO_SETTINGS" in _text(p) for p in _pytest_settings(folder)):
         commands.insert(0, f"{pythons[0]} manage.py test")
-    # An editable install would import the original's code in place of the copy's.
-    prefix = "PYTHONPATH=src " if installed_in != folder and (folder / "src").is_dir() else ""
-    return [prefix + command for command in commands]
+    return [_import_prefix(folder, installed_in) + command for command in commands]
+
+
+def in_own_environment(command: str, folder: Path, installed_in: Path) -> str:
+    """Makes a command that begins with a bare `pytest` or `python` run as it would with the project's activated."""
+    if not (start := re.match(r"(pytest|python3?)(?: |$)", command)):
+        return command
+    if not os.environ.get("VIRTUAL_ENV") and (pythons := _own_pythons(folder, installed_in)):
+        environment = (folder / shlex.split(pythons[0])[0]).parent.parent
+        is_shared = "include-system-site-packages = true" in _text(environment / "pyvenv.cfg")
+        if start[1] != "pytest" or is_shared or (environment / "bin/pytest").exists():
+            command = pythons[0] + " -m pytest" * (start[1] == "pytest") + command[len(start[1]) :]
+    return _import_prefix(folder, installed_in) + command
+
+
+def _own_pythons(folder: Path, installed_in: Path) -> list[str]:
+    environments = (installed_in / name / "bin/python" for name in (".venv", "venv", "env"))
+    own = [path.relative_to(folder) if installed_in == folder else path for path in environments if path.exists()]
+    return [shlex.quote(str(path)) for path in own]
+
+
+def _import_prefix(folder: Path, installed_in: Path) -> str:
+    """An editable install would import the original's code in place of the copy's."""
+    return "PYTHONPATH=src " if installed_in != folder and (folder / "src").is_dir() else ""
 
 
 def _pytest_settings(folder: Path) -> list[Path]:

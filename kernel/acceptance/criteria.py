@@ -5,11 +5,13 @@ from pathlib import Path
 
 from leadline.auditor.checks.base import CheckBatch, Environment
 from leadline.auditor.checks.pool import CheckJob, check_all
+from leadline.auditor.checks.registry import is_command
 from leadline.auditor.hypotheses.tracked_evidence import Pinned
 from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Reason, Verdict
 from leadline.bridges.base.deadline import unless_cancelled
 from leadline.bridges.base.text import safe_line
 from leadline.bridges.shell import simple_commands
+from leadline.bridges.test_command.discovery import in_own_environment
 from leadline.kernel.acceptance.weakened_checks import runs_suite
 from leadline.kernel.state.checks import FailingTests, RunCheck
 from leadline.kernel.state.records import Run
@@ -30,6 +32,14 @@ def relocate(evidence: Evidence, old: str, new: str) -> Evidence:
     places = {"cwd": evidence.cwd, "repo": evidence.repo, "value": evidence.value if evidence.kind == "file" else None}
     inside = {key: Path(path) for key, path in places.items() if path and Path(path).is_relative_to(old)}
     return evidence.model_copy(update={key: str(new / path.relative_to(old)) for key, path in inside.items()})
+
+
+def for_this_project(evidence: Evidence, run: Run) -> Evidence:
+    if not is_command(evidence.kind) or evidence.cwd != run.workspace or (evidence.model_extra or {}).get("commit"):
+        return evidence
+    return evidence.model_copy(
+        update={"value": in_own_environment(evidence.value, Path(run.workspace), Path(run.source))}
+    )
 
 
 def describe_check(check: RunCheck, run: Run) -> str:
@@ -84,7 +94,8 @@ def propose(workspace: RunWorkspace, evidence: Sequence[Evidence]) -> list[str]:
     """Adds the model's checks to the run, and returns what to tell the model about each."""
     run = workspace.run
     known = {check.evidence.key() for check in run.checks}
-    fresh = [item for item in pin(evidence, run.origin, workspace.environment) if item.key() not in known]
+    pins = (for_this_project(item, run) for item in pin(evidence, run.origin, workspace.environment))
+    fresh = [item for item in pins if item.key() not in known]
     checks = [RunCheck(evidence=item, by="model", untried=run.checks_fixed) for item in fresh]
     if not run.checks_fixed:
         take_baseline(workspace, checks)

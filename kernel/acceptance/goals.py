@@ -15,10 +15,12 @@ _FILLER = re.compile(
 )
 _POLITE = re.compile(
     r"(?:(?:can|could|would|will) (?:you|u|we)(?: please| mind)?|how about|what about(?= \w+ing\b)"
+    r"|any chance(?: (?:that )?you (?:could|can|might))?|do you think you (?:could|can)|mind(?= \w+ing\b)"
+    r"|(?:is it|would it be) possible for you to|(?:are|would) you (?:be )?(?:able|willing) to"
     r"|why don'?t (?:you|we)|(?:не )?(?:можешь|можете|мог бы|могли бы|сможешь)(?: ли| ты| вы)*"
     r"|(?:kannst|könntest|würdest) du|können sie"
     r"|(?:peux|pourrais)[- ]tu|(?:pouvez|pourriez)[- ]vous|tu peux|puedes|podrías|(?:você )?pode(?:ria)?|puoi|potresti"
-    r")\b\W*(?:(?:me|mir|мне|bitte|please)\b\W*)*|请|能不能|你能|可以帮",
+    r")\b\W*(?:(?:me|mir|мне|bitte|please)\b\W*)*|请|能不能|你能|你可以|(?:可以|能|能否)?帮我?|可以帮",
     re.I,
 )
 _FOR_WORDS = re.compile(
@@ -40,6 +42,16 @@ _THEN_ACT = re.compile(
     r"|\b(?:in|into|to) (?:a |the )?(?:new )?file\b",
     re.I,
 )
+_GREEN_SUITE = re.compile(
+    r"\b(?:make|get) (?:all )?(?:the |my |our )?(?:failing |unit )?(?:tests|(?:test )?suite) (?:to )?(?:pass|green)"
+    r"|\bfix (?:all )?(?:the |my |our )?(?:failing |broken |red )?(?:tests|(?:test )?suite)\W*$",
+    re.I,
+)
+
+
+def wants_green_suite(run: Run) -> bool:
+    """Returns whether the goal is the whole suite, and no check of the caller's says which part is meant."""
+    return bool(_GREEN_SUITE.search(run.goal)) and all(check.by != "caller" for check in run.checks)
 
 
 def is_small_talk(run: Run) -> bool:

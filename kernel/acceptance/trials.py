@@ -18,6 +18,7 @@ from leadline.bridges.sandbox.rollback import Rollback
 from leadline.bridges.shell import programs, simple_commands
 from leadline.bridges.test_source import dependencies
 from leadline.bridges.test_source.comparison import adds_tests, is_part_of_tests
+from leadline.bridges.test_source.settings import SETTINGS_FILE
 from leadline.kernel.acceptance import criteria, weakened_checks
 from leadline.kernel.state.checks import RunCheck
 from leadline.kernel.workspace.run_workspace import RunWorkspace
@@ -61,12 +62,25 @@ def _needs_trial(
         return False
     tests = {name: change for name, change in changed.items() if is_part_of_tests(name) or name.endswith(".rs")}
     if check.passed_before or check.excused:
-        return bool(tests)
+        return bool(tests) or (check.excused and _has_fewer_failures(check))
+    # It may have turned green only because its failing test was rewritten.
+    if any(change.before and is_rewritable_test(name) for name, change in tests.items()):
+        return True
     # It may have failed only for want of the test, and then any test at all would turn it green.
     snapshots = workspace.changes.snapshots
     before, after = (_Files(snapshots, {name: change[side] for name, change in tests.items()}) for side in (0, 1))
     is_new_file = any(not change.before and is_part_of_tests(name) for name, change in tests.items())
     return is_new_file or adds_tests(before, after)
+
+
+def _has_fewer_failures(check: RunCheck) -> bool:
+    today = criteria.failing_in(check.outcome) if check.outcome else None
+    return bool(today and check.failing_before and today.count < check.failing_before.count)
+
+
+def is_rewritable_test(name: str) -> bool:
+    """Leaves out the runner's settings, where an honest fix may lie."""
+    return is_part_of_tests(name) and not SETTINGS_FILE.fullmatch(Path(name).name)
 
 
 def _can_be_tried(check: RunCheck) -> bool:
@@ -82,8 +96,8 @@ def _try(workspace: RunWorkspace, check: RunCheck, changed: Mapping[str, FileVer
         outcome = _outcome(workspace, check, where)
     failing, today = criteria.failing_in(outcome), criteria.failing_in(check.outcome) if check.outcome else None
     if failing and today and check.failing_before:
-        # In a suite that is red anyway, only a new test that the change puts right shows anything.
-        fixed = set(failing.names) - set(today.names) - set(check.failing_before.names)
+        # In a suite that is red anyway, only a test that the change puts right shows anything.
+        fixed = set(failing.names) - set(today.names)
         check.without_change = "fails" if fixed and failing.count > today.count else "passes"
     elif failing or outcome.is_verified:
         check.without_change = "fails" if failing and check.holds else "passes"

@@ -5,8 +5,12 @@ from collections.abc import Callable
 from leadline.auditor.records.evidence import Reason
 from leadline.kernel.acceptance import guards
 from leadline.kernel.acceptance.criteria import describe_check
+from leadline.kernel.acceptance.trials import is_rewritable_test
+from leadline.kernel.acceptance.weakened_checks import runs_suite
 from leadline.kernel.state.checks import RunCheck
 from leadline.kernel.state.records import Exit, Run, RunEnded
+
+_CODE = (".py", ".js", ".jsx", ".mjs", ".ts", ".tsx", ".go", ".rs", ".java", ".kt", ".rb", ".cs", ".ex", ".c", ".cpp")
 
 
 def objection(check: RunCheck, run: Run, fingerprint: Callable[[], str]) -> str | None:
@@ -46,7 +50,15 @@ def conclusion(run: Run, *, acted: bool) -> RunEnded:
         reason += " That rests on checks that the model chose."
     if any(check.by == "project" and check.excused and check.untried for check in run.checks):
         reason += " The project's tests could not be run, so a regression would not show."
+    elif not any(runs_suite(check.evidence) for check in run.checks) and _changed_code(run):
+        reason += " No tests of the project were run, so a regression would not show."
+    if rewritten := [one.path for one in run.changed if one.lines and one.lines[1] and is_rewritable_test(one.path)]:
+        reason += f" It rewrote lines of tests that were there, so read the diff of {', '.join(rewritten[:3])}."
     return RunEnded(Exit.VERIFIED, reason)
+
+
+def _changed_code(run: Run) -> bool:
+    return any(file.how == "changed" and file.path.endswith(_CODE) for file in run.changed)
 
 
 def _doubt(check: RunCheck) -> str:
@@ -64,6 +76,8 @@ def _why_no_proof(run: Run, acted: bool) -> str:
         return "it has no check"
     if not acted or (run.files and not (run.changed or run.ignored)):
         return "no file was changed, and no check went from failing to passing by its work"
+    if "passes" in trials and run.changed and all(is_rewritable_test(file.path) for file in run.changed):
+        return "it changed nothing but tests"
     if "passes" in trials:
         return "its tests pass without its change as well"
     if "unknown" in trials:

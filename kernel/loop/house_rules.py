@@ -55,7 +55,8 @@ def _skills(active: ActiveRun) -> str:
         if text := _read(active, file):
             found.setdefault((skill := instructions.parse_skill(file, text)).name, skill)
     asked = set(terms(active.run.goal))
-    skills = sorted(found.values(), key=lambda skill: -_fit(skill, asked))
+    offered = (skill for skill in found.values() if not skill.is_manual or skill.name in active.run.goal)
+    skills = sorted(offered, key=lambda skill: -_fit(skill, asked))
     lines, room = list[str](), active.context_tokens // 2
     if skills and _fit(best := skills[0], asked) >= 1 and len(best.body) <= room:
         lines += [f"The skill {best.name} fits this task: {best.description} ({best.file})", best.body, "[End of it]"]

@@ -44,7 +44,7 @@ def objections(active: ActiveRun) -> list[str]:
     elif run.checks_fixed or run.changed:
         run.checks_fixed = True
         guards.add_learned(active.workspace, active.learned_checks(), late=True)
-    if run.changed and not any(check.by == "project" for check in run.checks):
+    if run.changed:
         guards.add_suites(active.workspace, active.settings, late=True)
     _run_checks(active)
     found = [line for check in run.checks if (line := verdict.objection(check, run, active.fingerprints.take))]

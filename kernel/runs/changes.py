@@ -44,10 +44,21 @@ def undo(kernel: Kernel, run_id: int) -> int:
         raise LeadlineError(f"Run {run.id} has been undone already.")
     if run.status == "waiting":
         operations.stop(kernel, run.id)
-    with lock_run(kernel, run.id):
+    return _set_undone(kernel, run.id, True)
+
+
+def redo(kernel: Kernel, run_id: int) -> int:
+    if not operations.get(kernel, run_id).undone:
+        raise LeadlineError(f"Run {run_id} has not been undone.")
+    return _set_undone(kernel, run_id, False)
+
+
+def _set_undone(kernel: Kernel, run_id: int, undone: bool) -> int:
+    with lock_run(kernel, run_id):
         with kernel.auditor.ledger.read() as tx:
             run = Store(tx).get(run_id)
-        count, run.undone = changes_of(kernel, run).undo(), True
+        changes = changes_of(kernel, run)
+        count, run.undone = changes.undo() if undone else changes.redo(), undone
         with kernel.auditor.ledger.write() as tx:
             Store(tx).save(run)
     return count

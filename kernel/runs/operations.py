@@ -67,6 +67,8 @@ def start(
         is_work = is_task and not goals.is_question(run)
         if worktree and is_task:
             _move_to_worktree(kernel, run)
+        for check in run.checks:
+            check.evidence = criteria.for_this_project(check.evidence, run)
         with kernel.auditor.ledger.write() as tx:
             if is_work:
                 run_hypothesis.open_hypothesis(tx, run)

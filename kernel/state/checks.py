@@ -27,7 +27,7 @@ class RunCheck(Document):
     """`project` is the project's own suite, and `experience` a check that caught a failure in an earlier run."""
     learned_as: str | None = None
     is_owed: bool = False
-    """An earlier run at this task left it failing, so failing at the start does not excuse it."""
+    """The goal is that it passes, or an earlier run at this task left it failing, so an old failure is no excuse."""
     passed_before: bool = False
     untried: bool = False
     """Nothing is known of how it stood before the work."""

@@ -158,6 +158,11 @@ class RunFiles(Document):
     """What was too large to record at the start."""
     grown: list[str] = Field(default_factory=list)
     """What has become so."""
+    lost: list[str] = Field(default_factory=list)
+    """What was too large to record, and the run has moved, removed or rewritten."""
+    shared: list[str] = Field(default_factory=list)
+    """The files that someone else edited too, between the run's calls."""
+    closed: dict[str, int] = Field(default_factory=dict)
 
 
 class Run(Document):

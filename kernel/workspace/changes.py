@@ -2,8 +2,10 @@
 
 import contextlib
 import difflib
+import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NoReturn
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import decode
@@ -23,18 +25,29 @@ class RunChanges:
         """`folder` is the run's own, in Leadline's home."""
         self._run, self._store = run, folder / "snapshots"
         self.snapshots = Snapshots(self._store, real(run.root), private)
+        self._large: dict[str, object] = {}
 
     def before_call(self, *, others_may_write: bool) -> None:
         """Notes how the files stand. What changed since the last call is not the run's, unless it left a process."""
         with self._unless_too_large():
             now, files = self.snapshots.take(), self._run.files
+            self._large = {name: self._stamp(name) for name in (files or now).left_out}
             if not files:
-                self._run.files = RunFiles(before=now.tree, after=now.tree, left_out=now.left_out)
+                self._run.files = RunFiles(before=now.tree, after=now.tree, left_out=now.left_out, closed=now.closed)
             elif others_may_write and now.tree != files.after:
                 ours = self.snapshots.differences(files.before, files.after)
                 changed = self.snapshots.differences(files.after, now.tree)
                 theirs = {name: change.after for name, change in changed.items() if name not in ours}
                 files.before, files.after = self.snapshots.with_files(files.before, theirs), now.tree
+                both = (name for name in changed if name in ours and not _top_among(name, now.ignored))
+                files.shared = sorted({*files.shared, *both})[:MOST_LISTED]
+
+    def _stamp(self, name: str) -> object:
+        """A large folder counts only by being there, since builds write in theirs all the time."""
+        with contextlib.suppress(OSError):
+            status = (self._run.root / name).lstat()
+            return stat.S_ISDIR(status.st_mode) or (status.st_size, status.st_mtime_ns)
+        return None
 
     def after_call(self) -> None:
         if self._run.files:
@@ -51,6 +64,9 @@ class RunChanges:
 
     def _record(self, files: RunFiles, now: FolderSnapshot) -> None:
         files.after, files.grown = now.tree, [name for name in now.left_out if name not in files.left_out]
+        for name in (name for name, stamp in self._large.items() if stamp and stamp != self._stamp(name)):
+            files.lost = sorted({*files.lost, name})
+            self._run.remark(f"It moved, removed or rewrote {one_line(name, 80)}, which was too large to record.")
         counts = self.snapshots.line_counts(files.before, files.after)
         changed = [
             ChangedFile(path=name, how=_how(change), lines=counts.get(name))
@@ -94,22 +110,44 @@ class RunChanges:
         return mask(decode(content)).splitlines() if is_text else None
 
     def undo(self) -> int:
-        """Puts the files back as they were, and returns how many. It changes none if any has been edited since."""
+        """Puts the files back as they were, and returns how many. It changes none if that would lose anything."""
         with self._readable():
             files, ours = self._run.files, self.differences()
+            if files and files.lost:
+                self._refuse(files.lost, "could not be recorded, and may live on only in what the run made")
             if not files or not ours:
                 raise LeadlineError(f"Run {self._run.id} changed no file, so there is nothing to undo.")
-            since = self.snapshots.differences(files.after, (now := self.snapshots.take()).tree)
-            edited = [name for name in ours if name in since and since[name].after != ours[name].before]
-            if edited := [name for name in edited if not _top_among(name, now.ignored) or since[name].after]:
-                names = ", ".join(one_line(name, 80) for name in edited[:5])
-                raise LeadlineError(
-                    f"{counted(len(edited), 'file')} changed after run {self._run.id}, so nothing was undone: {names}."
-                )
-            root = real(self._run.root)
-            _remove(root, (name for name, change in ours.items() if not change.before and name not in since))
-            self.snapshots.write_out(files.before, [name for name, change in ours.items() if change.before], root)
-        return len(ours)
+            if shared := [name for name in files.shared if name in ours]:
+                self._refuse(shared, f"changed during run {self._run.id}, and not only by the run")
+            return self._move(ours, files.after, files.before, files.closed)
+
+    def redo(self) -> int:
+        """Takes an undo back. It rescues what someone saved during a call, which passes for the run's own work."""
+        with self._readable():
+            files = self._run.files
+            assert files
+            turned = {name: FileVersions(change.after, change.before) for name, change in self.differences().items()}
+            return self._move(turned, files.before, files.after, files.closed)
+
+    def _move(self, changes: dict[str, FileVersions], source: str, target: str, closed: dict[str, int]) -> int:
+        """Takes the files from the tree `source`, where each is `after`, to `target`, where it is `before`."""
+        since = self.snapshots.differences(source, (now := self.snapshots.take()).tree)
+        edited = [name for name in changes if name in since and since[name].after != changes[name].before]
+        if edited := [name for name in edited if not _top_among(name, now.ignored) or since[name].after]:
+            self._refuse(edited, f"changed after run {self._run.id}")
+        if grown := [name for name in changes if _top_among(name, now.left_out)]:
+            self._refuse(grown, f"grew too large to record after run {self._run.id}")
+        root, written = real(self._run.root), [name for name, change in changes.items() if change.before]
+        _remove(root, (name for name, change in changes.items() if not change.before and name not in since))
+        self.snapshots.write_out(target, written, root)
+        modes = now.closed | closed
+        for name in (name for name in written if name in modes and not (root / name).is_symlink()):
+            (root / name).chmod(modes[name])
+        return len(changes)
+
+    def _refuse(self, names: list[str], why: str) -> NoReturn:
+        listed = ", ".join(one_line(name, 80) for name in names[:5])
+        raise LeadlineError(f"{counted(len(names), 'file')} {why}, so nothing was undone: {listed}.")
 
     @contextlib.contextmanager
     def _readable(self) -> Iterator[None]:

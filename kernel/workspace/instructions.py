@@ -23,6 +23,8 @@ class WrittenSkill:
     description: str
     file: Path
     body: str
+    is_manual: bool = False
+    """Its author wants it used only when a person names it."""
 
 
 def folders_down_to(folder: Path) -> list[Path]:
@@ -51,7 +53,8 @@ def skill_files(folders: Iterable[Path]) -> list[Path]:
     found: list[Path] = []
     for folder in folders:
         with contextlib.suppress(OSError):
-            found += filter(None, map(skill_in, sorted(folder.iterdir())))
+            for entry in sorted(folder.iterdir()):
+                found += filter(None, [skill_in(entry)] if skill_in(entry) else map(skill_in, sorted(entry.glob("*/"))))
     return found
 
 
@@ -74,7 +77,8 @@ def parse_skill(file: Path, text: str) -> WrittenSkill:
         return " ".join(found[1].split()).strip("\"'") if found else ""
 
     description = field("description") or " ".join(line.lstrip("# ") for line in body.splitlines()[:3])
-    return WrittenSkill(one_line(field("name") or file.parent.name, 64), one_line(description, 1024), real(file), body)
+    name, is_manual = field("name") or file.parent.name, field("disable-model-invocation").lower() == "true"
+    return WrittenSkill(one_line(name, 64), one_line(description, 1024), real(file), body, is_manual)
 
 
 def _named(folder: Path, names: Sequence[str]) -> Path | None:

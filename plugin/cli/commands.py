@@ -69,6 +69,7 @@ ROWS = [
     Row("kernel runs show", "kernel.runs:show", "Show a run with its steps."),
     Row("kernel runs diff", "kernel.runs:diff", "Show what a run changed, as a diff."),
     Row("kernel runs undo", "kernel.runs:undo", "Put back the files that a run changed."),
+    Row("kernel runs redo", "kernel.runs:redo", "Take an undo back."),
     Row("kernel runs stop", "kernel.runs:stop", "Stop a run, whichever process is driving it."),
     Row("kernel runs continue", "kernel.runs:resume", "Go on with a run from its last step, with a fresh budget."),
     Row("kernel runs retry", "kernel.runs:retry", "Start a run's goal again, with the checks that it was given."),

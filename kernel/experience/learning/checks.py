@@ -1,11 +1,14 @@
 """Keeps the checks that failed a review, and offers them to later related runs in the same repository."""
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
 from leadline.auditor.checks.registry import is_command
 from leadline.auditor.records.evidence import Evidence
 from leadline.bridges.base.secrets import mask_all
+from leadline.bridges.git.command import GitError
+from leadline.bridges.git.repository import Repository
 from leadline.kernel.acceptance.criteria import relocate
 from leadline.kernel.experience.records import LearnedCheck
 from leadline.kernel.experience.store.episodes import Episode
@@ -21,7 +24,12 @@ _MOST_FILES, _MOST_GOALS, _SHARED_WORDS, _SHARED_PART = 50, 5, 2, 0.3
 
 
 def repository_of(run: Run) -> str:
-    return str(folders_down_to(Path(run.source))[0])
+    """Returns the top of the main checkout, so that all of a repository's worktrees share their checks."""
+    top = folders_down_to(Path(run.source))[0]
+    with contextlib.suppress(GitError):
+        if (top / ".git").is_file() and (shared := Repository(top).git_dir).name == ".git":
+            return str(shared.parent)
+    return str(top)
 
 
 def from_run(run: Run, repository: str, episode: Episode) -> list[LearnedCheck]:

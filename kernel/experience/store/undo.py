@@ -41,7 +41,7 @@ def _holders_of(change: StoreChange, lesson: Lesson) -> list[ExperienceRecord]:
     return [
         *(way for way in ways if episodes.intersection(way.episodes) or (fix and fix.issubset(way.steps))),
         *(summary for summary in change[Heuristic] if set(lesson.failure_ids).intersection(summary.failure_ids)),
-        *(check for check in change[LearnedCheck] if episodes.issuperset(check.episodes)),
+        *(check for check in change[LearnedCheck] if episodes.intersection(check.episodes[:1])),
     ]
 
 

@@ -69,7 +69,10 @@ class Console:
         at_terminal, replies = sys.stdin.isatty() and not output.wants_json(), []
         if at_terminal:
             with contextlib.suppress(ImportError):
-                import readline  # noqa: F401 (importing it gives `input` editing and history)
+                import readline  # Importing it gives `input` editing and history.
+
+                # Python switches this off, and each line of a pasted traceback would then be a task.
+                readline.parse_and_bind("set enable-bracketed-paste on")
             print(f"Leadline, as {self._agent}, in {self._folder}. /help lists the commands.")
         while True:
             try:

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.key_matching import explain
+from leadline.bridges.base.text import counted
 from leadline.kernel.runs import changes, operations, report, upkeep
 from leadline.kernel.runs.driver import StartedRun
 from leadline.kernel.state.kernel import Kernel
@@ -130,3 +131,8 @@ def diff(number: Number) -> None:
 def undo(number: Number) -> None:
     count = changes.undo(_open()[1], number)
     output.emit({"id": number, "undone": count}, report.undone_line(number, count))
+
+
+def redo(number: Number) -> None:
+    count = changes.redo(_open()[1], number)
+    output.emit({"id": number, "redone": count}, f"Brought back run {number}'s changes to {counted(count, 'file')}.")

@@ -75,6 +75,11 @@ def test_a_stream_is_passed_on_as_it_comes_and_its_pieces_are_joined(host):
     assert (reply.tokens, reply.cost) == (1500, 0.007)
 
 
+def test_a_stream_that_breaks_off_is_asked_for_again(host):
+    model = host.model([delta(content="It is the aver")], HELLO)
+    assert ("aver" in model.ask(ASK).text, len(host.seen)) == (False, 2)
+
+
 def test_a_bare_reply_that_ignores_the_wish_for_a_stream_is_used_at_the_first_try(host):
     message = {"tool_calls": [{"function": {"name": "shell", "arguments": {"command": "ls"}}}]}
     [call] = host.model({"choices": [{"message": message}], "usage": {"total_tokens": 3}}).ask(ASK).calls

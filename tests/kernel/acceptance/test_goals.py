@@ -25,6 +25,8 @@ QUESTIONS = [
 TASKS = [
     "Can you fix the bug in adder.py?",
     "Could you add a test?",
+    "Any chance you could get mean to handle []?",
+    "能帮我修复 mean 吗？",
     "Would you mind renaming foo to bar?",
     "How about adding a flag?",
     "Why does it crash? Fix it.",

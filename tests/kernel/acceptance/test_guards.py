@@ -43,11 +43,31 @@ def test_a_new_test_counts_in_a_suite_that_stays_red(rig):
     assert rig.run(FIX, ADD_TEST, "Finished.", checks=()).status == "done"
 
 
-def test_turning_the_suite_green_is_done_and_fixing_part_of_it_is_not(rig):
+def test_fixing_one_red_test_is_done_unless_the_goal_is_all_of_them(rig):
     rig.put(RED | {"tests/test_mask.py": MASK_TEST})
-    assert rig.run(FIX, "Finished.", goal="Make the tests pass", checks=()).status == "unverified"
+    assert rig.run(FIX, *["Finished."] * 3, goal="Make the tests pass", checks=()).status == "failed"
+    rig.put(PROJECT)
+    assert rig.run(FIX, "Finished.", goal="Fix the crash in mask", checks=()).status == "done"
     rig.put(PROJECT | dict.fromkeys(RED))
     assert rig.run(FIX, "Finished.", goal="Make the tests pass", checks=()).status == "done"
+
+
+def test_a_suite_that_stops_at_an_old_failure_hides_no_new_one(rig):
+    rig.put(RED | {"pytest.ini": "[pytest]\naddopts = -x\npythonpath = .\n"})
+    assert rig.run(WRITE, BREAK, *["Finished."] * 3).status == "failed"
+
+
+def test_rewriting_the_red_test_shows_no_work(rig):
+    rig.put(RED)
+    passing = write("tests/test_old.py", RED["tests/test_old.py"].replace("1 ==", "2 =="))
+    run = rig.run(passing, "Finished.", checks=[suite()])
+    assert (run.status, "nothing but tests" in run.reason) == ("unverified", True)
+
+
+def test_the_suite_of_a_package_below_the_runs_folder_is_found(rig):
+    rig.put(dict.fromkeys(PROJECT) | {f"services/api/{name}": text for name, text in PROJECT.items()})
+    run = rig.run(WRITE, shell("sed -i s/shout/yell/ services/api/pkg/text.py"), *["Finished."] * 3)
+    assert (run.status, "test_shout" in run.reason) == ("failed", True)
 
 
 def test_deleting_the_test_that_broke_is_objected_to_and_never_done(rig):

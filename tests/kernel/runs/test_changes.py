@@ -95,3 +95,32 @@ def test_a_result_that_no_branch_of_the_users_holds_is_named_and_outlives_the_wo
     upkeep.tidy(rig.kernel)
     assert [(run.root / name).exists() for name in ("dist/app.js", "notes.txt")] == [True, not has_git]
     assert operations.get(rig.kernel, run.id).status == "done"
+
+
+def test_undo_is_refused_if_the_run_moved_what_was_too_large_to_record(rig, monkeypatch):
+    monkeypatch.setattr(snapshots, "LARGEST_FILE", 1000)
+    rig.put({"big.csv": "0,0\n" * 1000})
+    run = rig.run(shell("gzip big.csv"), "Finished.", checks=())
+    with pytest.raises(LeadlineError, match=r"nothing was undone: big\.csv"):
+        changes.undo(rig.kernel, run.id)
+    assert ((rig.workspace / "big.csv.gz").exists(), "big.csv" in run.remarks[0]) == (True, True)
+
+
+def test_undo_is_refused_if_the_user_edited_one_of_its_files_between_its_calls(rig):
+    def after_the_users_edit():
+        rig.put({"a.txt": "run\nmine\n"})
+        return shell("echo again >> a.txt")
+
+    run = rig.run(write("a.txt", "run\n"), after_the_users_edit, "Finished.", checks=())
+    with pytest.raises(LeadlineError, match="not only by the run"):
+        changes.undo(rig.kernel, run.id)
+
+
+def test_undo_keeps_a_private_file_private_and_redo_takes_it_back(rig):
+    rig.put({".env": "A=1\n"})
+    (rig.workspace / ".env").chmod(0o600)
+    before = state_of(rig.workspace)
+    run = rig.run(shell("rm .env; echo mine > notes.md"), "Finished.", checks=())
+    after = state_of(rig.workspace)
+    assert (changes.undo(rig.kernel, run.id), state_of(rig.workspace)) == (2, before)
+    assert (changes.redo(rig.kernel, run.id), state_of(rig.workspace)) == (2, after)
