@@ -24,8 +24,8 @@ def by_meaning(words: list[Scores], closeness: list[Scores], *, related_only: bo
         for near, shared in zip(closeness, words, strict=True)
     ]
     facts, packs, adrs = joined
-    # In a larger repository more facts come near by chance, so more of them are asked.
-    nearest = heapq.nlargest(math.isqrt(len(facts)) + 1, facts.values())
+    # In a larger repository more facts come near by chance, so more of them are asked. A tiny one has few to ask.
+    nearest = heapq.nlargest(min(math.isqrt(len(facts)), len(facts) // 4) + 1, facts.values())
     best = max(max(scores.values(), default=0) for scores in joined)
     if best >= _SURE or fmean(nearest or [0]) >= _RELATED:
         floor = max(_RELATED, 2 * WEAK * best)
