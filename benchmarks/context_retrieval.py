@@ -1,6 +1,6 @@
 """How many of the facts that tasks need `resume` shows, beside plain BM25 with the same budget.
 
-    python benchmarks/context_retrieval.py PROJECT [TASKS.jsonl ...] [--source FOLDER] [--embeddings] [--misses]
+    python benchmarks/context_retrieval.py PROJECT [TASKS.jsonl ...] [--source FOLDER] [--misses]
 
 PROJECT holds `docs/context/` and `tasks.jsonl`, as each folder of `context_projects/` does. `--source` is that
 project's unpacked archive. The task files beside this one are for Barry Cache's own `docs/context/`.
@@ -27,7 +27,7 @@ from leadline.kernel.context.retrieval.index import with_index
 from leadline.kernel.context.retrieval.meaning import Patience
 from leadline.kernel.context.retrieval.pack_routes import Question
 from leadline.kernel.context.retrieval.resume import resume
-from leadline.kernel.context.tree import CACHE, CONTEXT, ContextTree
+from leadline.kernel.context.tree import CONTEXT, ContextTree
 
 Loaded = tuple[set[str], int]
 """The IDs of the facts shown, and the tokens used."""
@@ -43,10 +43,8 @@ def lay_out(project: Path, source: Path | None, root: Path) -> ContextTree:
     return ContextTree(root)
 
 
-def leadline(
-    tree: ContextTree, budget: int, task: str, *, as_json: bool = False, patience: Patience = Patience.COMMAND
-) -> Loaded:
-    question = Question(task, patience=patience)
+def leadline(tree: ContextTree, budget: int, task: str, *, as_json: bool = False) -> Loaded:
+    question = Question(task, patience=Patience.COMMAND)
     found = with_index(tree, lambda index: resume(tree, index, question, budget, as_json=as_json, with_steps=True))
     return {fact.id for fact in found.facts}, barry_tokens(found.output)
 
@@ -92,7 +90,6 @@ def main() -> None:
     parser.add_argument("tasks", type=Path, nargs="*")
     parser.add_argument("--source", type=Path)
     parser.add_argument("--budget", type=int, default=600)
-    parser.add_argument("--embeddings", action="store_true", help="add a row for the downloaded sentence model")
     parser.add_argument("--misses", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -102,7 +99,6 @@ def main() -> None:
             print(f"Cited, but not in {options.source}: {', '.join(sorted(absent))}")
         default = partial(leadline, tree, options.budget)
         ways = {"Default install": default, "Default install, `--json`": partial(default, as_json=True)}
-        ways |= {"With embeddings": partial(default, patience=Patience.EMBEDDINGS)} if options.embeddings else {}
         for file in options.tasks or [options.project / "tasks.jsonl"]:
             tasks = [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines() if line.strip()]
             print(f"\n{file}: {len(facts)} facts, {options.budget} tokens\n")
@@ -110,8 +106,6 @@ def main() -> None:
                 "| | Recall | Mean tokens | Empty briefs | Unrelated tasks that load something |\n|---|---|---|---|---|"
             )
             for name, load in ways.items():
-                # Otherwise one model would be given the vectors of the other.
-                shutil.rmtree(tree.root / CACHE, ignore_errors=True)
                 report(name, tasks, load, misses=options.misses)
             report("Plain BM25", tasks, partial(plain_bm25, facts, options.budget), misses=False)
 

@@ -18,7 +18,7 @@ def _load_model() -> tuple[Any, Any]:
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
         from tokenizers import Tokenizer
     except ImportError:
-        raise LeadlineError('local embeddings need `pip install "leadline[embeddings]"`') from None
+        raise LeadlineError('local embeddings need `pip install ".[embeddings]"`') from None
 
     def fetch(name: str) -> str:
         cached = try_to_load_from_cache(MODEL, name, revision=REVISION)

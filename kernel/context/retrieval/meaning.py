@@ -3,25 +3,22 @@
 A passage's vector is worked out once, and kept in the index. The task's is never kept.
 """
 
-import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import accumulate
 from typing import Any
 
-from leadline.bridges.models import local_embedding
 from leadline.kernel.context.retrieval.documents import DocumentKind
 from leadline.kernel.context.retrieval.index import FactIndex
 from leadline.kernel.context.retrieval.query import is_lookup
 
 MOST_UNREAD = 100_000
-"""Characters without vectors, beyond which only `--embeddings` reads them. This many take several seconds."""
+"""Characters without vectors, beyond which only `--read-all` reads them. This many take several seconds."""
 _PORTION = 10_000
 """The characters that one prompt's slice may read, as a gateway waits only two seconds for it."""
 _ENGLISH_TASK, _ENGLISH_FACTS = 0.3, 0.55
 """The share of known words that they need. To the model, any two texts in another language look alike."""
 _STORED = "<f2"
-_JOINTS = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 
 
 class Patience(Enum):
@@ -29,8 +26,8 @@ class Patience(Enum):
     """Reads one portion of the facts, and leaves the rest to later calls."""
     COMMAND = auto()
     """Reads all the facts, unless there are too many."""
-    EMBEDDINGS = auto()
-    """Reads any number of facts, with the faster runtime of the `embeddings` extra."""
+    UNLIMITED = auto()
+    """Reads any number of facts."""
 
 
 @dataclass
@@ -42,7 +39,7 @@ class Closeness:
 
 def closeness_to(index: FactIndex, task: str, patience: Patience) -> Closeness | None:
     """Returns None if the task must be ranked by its words alone."""
-    is_asked = patience is Patience.EMBEDDINGS
+    is_asked = patience is Patience.UNLIMITED
     if not any(index.counts) or (is_lookup(task) and not is_asked):
         return None
     if (unread := index.unread_passages(None if is_asked else MOST_UNREAD)) is None:
@@ -55,16 +52,16 @@ def closeness_to(index: FactIndex, task: str, patience: Patience) -> Closeness |
     model = shipped_model()
 
     def vectors_of(texts: list[str]) -> Any:
-        vectors = np.array((local_embedding.embed if is_asked else model.embed)([*map(_spaced, texts)]), np.float32)
+        vectors = model.embed(texts)
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
-    if model.known_share(_spaced(index.sample())) < _ENGLISH_FACTS:
+    if model.known_share(index.sample()) < _ENGLISH_FACTS:
         return None
     if now := _portion(unread) if patience is Patience.PROMPT else unread:
         index.keep_vectors(
             {text: row.astype(_STORED).tobytes() for text, row in zip(now, vectors_of(now), strict=True)}
         )
-    if len(now) < len(unread) or is_lookup(task) or model.known_share(_spaced(task)) < _ENGLISH_TASK:
+    if len(now) < len(unread) or is_lookup(task) or model.known_share(task) < _ENGLISH_TASK:
         return None
     rows, found = index.passages(), Closeness()
     matrix = np.frombuffer(b"".join(vector for *_, vector in rows), _STORED).reshape(len(rows), -1)
@@ -72,11 +69,6 @@ def closeness_to(index: FactIndex, task: str, patience: Patience) -> Closeness |
         found.passages[text] = score
         found.documents[kind][number] = max(score, found.documents[kind].get(number, 0))
     return found
-
-
-def _spaced(text: str) -> str:
-    """Parts the words of identifiers, which the model knows only one by one."""
-    return _JOINTS.sub(" ", text)
 
 
 def _portion(texts: list[str]) -> list[str]:

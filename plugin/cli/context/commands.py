@@ -45,7 +45,7 @@ COMMANDS = [
     ContextCommand(
         "resume",
         "retrieval.resume_task",
-        f"--task TEXT {_WHERE} {_BUDGET} [--embeddings]",
+        f"--task TEXT {_WHERE} {_BUDGET} [--read-all]",
         "Show the facts and notes that a task needs",
     ),
     ContextCommand("route", "retrieval.route", f"--task TEXT {_WHERE}", "Rank the packs of facts for a task"),

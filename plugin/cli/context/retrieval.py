@@ -23,7 +23,7 @@ from leadline.plugin.cli.context.invocation import Invocation, warn, write
 def _question(call: Invocation, flag: str = "task") -> pack_routes.Question:
     if not call.tree.has_context():
         warn(f"there is no {CONTEXT} here; run this in the repository's root, or start with `leadline context init`")
-    patience = Patience.EMBEDDINGS if call.has("embeddings") else Patience.COMMAND
+    patience = Patience.UNLIMITED if call.has("read-all") else Patience.COMMAND
     return pack_routes.Question(call.text(flag), call.text("workspace") or None, call.items("paths"), patience)
 
 

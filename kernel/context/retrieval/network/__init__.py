@@ -1,1 +1,1 @@
-"""The small English sentence model that ships with Leadline. `scripts/sentence_model.py` makes its weights."""
+"""The small English sentence model that ships with Leadline. `scripts/sentence_model/` makes its weights."""

@@ -1,4 +1,4 @@
-"""Turns English sentences into vectors that lie near each other when the meanings do. It runs MiniLM in NumPy."""
+"""Turns English sentences into vectors, so that a symptom lies near its cause. It runs a tuned MiniLM in NumPy."""
 
 import re
 import unicodedata
@@ -14,9 +14,10 @@ from threadpoolctl import threadpool_limits
 
 Vectors = NDArray[np.float32]
 WEIGHTS = Path(__file__).with_name("weights.npz")
-LAYERS, MOST_PIECES = 6, 128
-_HEADS, _BATCH, _LONGEST_WORD = 12, 16, 100
+LAYERS, HEADS, MOST_PIECES = 6, 12, 128
+_BATCH, _LONGEST_WORD = 16, 100
 _WORDS = re.compile(r"[^\W_]+|\S")
+_JOINTS = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 
 
 class SentenceModel:
@@ -26,15 +27,15 @@ class SentenceModel:
 
     def known_share(self, text: str) -> float:
         """Returns the share of the text's letters that are in words known whole. English has about 0.8."""
-        words = re.findall(r"[^\W\d_]+", text.lower())
+        words = re.findall(r"[^\W\d_]+", _plain(text))
         return sum(len(word) for word in words if word in self._numbers) / max(1, sum(map(len, words)))
 
     def embed(self, texts: list[str]) -> Vectors:
-        pieces = [self._pieces(text) for text in texts]
+        pieces = [self.pieces(text) for text in texts]
         return np.concatenate([self._run(pieces[start : start + _BATCH]) for start in range(0, len(texts), _BATCH)])
 
-    def _pieces(self, text: str) -> list[int]:
-        bare = "".join(c for c in unicodedata.normalize("NFD", text.lower()) if not unicodedata.combining(c))
+    def pieces(self, text: str) -> list[int]:
+        bare = "".join(c for c in unicodedata.normalize("NFD", _plain(text)) if not unicodedata.combining(c))
         inner = [piece for word in _WORDS.findall(bare)[:MOST_PIECES] for piece in self._cut(word[:_LONGEST_WORD])]
         return [self._numbers["[CLS]"], *inner[: MOST_PIECES - 2], self._numbers["[SEP]"]]
 
@@ -78,8 +79,13 @@ class SentenceModel:
         return given
 
 
+def _plain(text: str) -> str:
+    """Lowers the case and parts the words of identifiers, which the model knows only one by one."""
+    return _JOINTS.sub(" ", text).lower()
+
+
 def _attend(projected: Vectors) -> Vectors:
-    queries, keys, values = projected.reshape(len(projected), 3, _HEADS, -1).transpose(1, 2, 0, 3)
+    queries, keys, values = projected.reshape(len(projected), 3, HEADS, -1).transpose(1, 2, 0, 3)
     scores = queries @ keys.transpose(0, 2, 1) * keys.shape[2] ** -0.5
     shares = np.exp(scores - scores.max(2, keepdims=True))
     result: Vectors = (shares @ values / shares.sum(2, keepdims=True)).transpose(1, 0, 2).reshape(len(projected), -1)

@@ -1,16 +1,13 @@
-import os
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 
 import pytest
 
 from leadline.kernel.context.extension import advice
-from tests.support import peers
+from leadline.kernel.context.retrieval import indexer
 from tests.support.context import fact
 
-SYMPTOM = "anyone can guess forever until they break in"
+SYMPTOM = "an attacker can keep guessing until they break in"
 OVERPAID = "a shopper was overcompensated for a return"
 
 
@@ -76,19 +73,25 @@ def test_too_many_facts_are_ranked_by_words_without_a_wait(shop):
 
 
 def test_the_switch_reads_any_number_of_facts_for_all_later_calls(shop):
-    peers.embedding_model()
     add_filler(shop, 110_000)
     assert shop.shown(OVERPAID) == []
-    assert shop.shown(OVERPAID, embeddings=True)[0] == shop.shown(OVERPAID)[0] == "B2"
+    assert shop.shown(OVERPAID, read_all=True)[0] == shop.shown(OVERPAID)[0] == "B2"
 
 
-def test_the_switch_says_what_it_lacks_and_nothing_else_needs_the_model(shop, tmp_path):
-    def resume(*more):
-        command = [sys.executable, "-m", "leadline.plugin.cli", "context", "resume", "--task", SYMPTOM, *more]
-        offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
-        return subprocess.run(command, cwd=shop.path, env=offline, capture_output=True, text=True)
+def test_vectors_of_an_earlier_model_are_dropped(shop, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(indexer, "FORMAT", indexer.FORMAT - 1)
+        shop.shown(SYMPTOM)
+    assert vectors(shop)
+    shop.shown("refunds")
+    assert vectors(shop) == {}
 
-    assert "A3" in resume().stdout
-    refused = resume("--embeddings")
-    assert refused.returncode == 1
-    assert "leadline[embeddings]" in refused.stderr or "Cannot download" in refused.stderr
+
+def test_in_a_tiny_repository_one_near_fact_is_enough(project):
+    project.add(
+        "shop",
+        fact("S1", "The login form | locks the account after | five failed attempts"),
+        fact("S2", "Amounts | are stored as | integer minor units"),
+        fact("S3", "Thumbnails | are cropped to | a square"),
+    )
+    assert project.shown(SYMPTOM) == ["S1"]

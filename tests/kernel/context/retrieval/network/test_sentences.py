@@ -1,9 +1,7 @@
 import numpy as np
 import pytest
 
-from leadline.bridges.models import local_embedding
 from leadline.kernel.context.retrieval.network.sentences import shipped_model
-from tests.support import peers
 
 TEXTS = [
     "People keep getting logged out",
@@ -30,6 +28,5 @@ def test_any_text_has_a_vector(text):
     assert np.isfinite(unit(shipped_model().embed([text]))).all()
 
 
-def test_it_agrees_with_the_downloaded_model_whose_vectors_share_its_index():
-    peers.embedding_model()
-    assert (unit(shipped_model().embed(TEXTS)) * unit(local_embedding.embed(TEXTS))).sum(1).min() > 0.95
+def test_an_identifier_is_read_as_its_words():
+    assert shipped_model().pieces("parseInvoice max_size") == shipped_model().pieces("parse invoice max size")

@@ -1,7 +1,4 @@
-"""Makes the weights of the sentence model that ranks repository facts, by rounding a public model. Nothing is trained.
-
-pip install huggingface-hub safetensors && python scripts/sentence_model.py
-"""
+"""Fetches the public model under the names that `network/sentences.py` reads, and rounds weights for shipping."""
 
 import json
 from pathlib import Path
@@ -10,7 +7,7 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 
-from leadline.kernel.context.retrieval.network.sentences import LAYERS, MOST_PIECES, WEIGHTS
+from leadline.kernel.context.retrieval.network.sentences import LAYERS, MOST_PIECES
 
 NAME, REVISION = "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 PARTS = {
@@ -29,14 +26,15 @@ def rounded(matrix, steps):
     return np.round(matrix / scale[:, None]).astype(np.int8), scale
 
 
-def main():
+def public_model():
+    """Returns the input's arrays as they ship, the pieces' vectors as those unpack, and the layers' exact arrays."""
     public = load_file(hf_hub_download(NAME, "model.safetensors", revision=REVISION))
     tokenizer = json.loads(Path(hf_hub_download(NAME, "tokenizer.json", revision=REVISION)).read_text("utf-8"))
     rows = {text: row for text, row in tokenizer["model"]["vocab"].items() if text.isascii() and "[unused" not in text}
     vectors, scale = rounded(public["embeddings.word_embeddings.weight"][list(rows.values())], 7)
     first, second = np.split((vectors + 8).astype(np.uint8), 2, axis=1)
     places = public["embeddings.position_embeddings.weight"][:MOST_PIECES]
-    stored = {
+    fixed = {
         "pieces": np.frombuffer(" ".join(rows).encode(), np.uint8),
         "vectors": first << 4 | second,
         "vectors.scale": scale,
@@ -44,16 +42,18 @@ def main():
         "input.weight": public["embeddings.LayerNorm.weight"],
         "input.bias": public["embeddings.LayerNorm.bias"],
     }
-    for part, sources in PARTS.items():
-        for kind in ("weight", "bias"):
-            layers = [[public[f"encoder.layer.{n}.{source}.{kind}"] for source in sources] for n in range(LAYERS)]
-            for layer, array in enumerate(map(np.concatenate, layers)):
-                if array.ndim == 2:
-                    array, stored[f"{layer}.{part}.scale"] = rounded(array, 31)
-                stored[f"{layer}.{part}.{kind}"] = array
-    # Not compressed, since every `resume` reads it. Git and the wheel compress it themselves.
-    np.savez(WEIGHTS, **stored)
+    layers = {
+        f"{layer}.{part}.{kind}": np.concatenate([public[f"encoder.layer.{layer}.{name}.{kind}"] for name in sources])
+        for layer in range(LAYERS)
+        for part, sources in PARTS.items()
+        for kind in ("weight", "bias")
+    }
+    return fixed, vectors * scale[:, None], layers
 
 
-if __name__ == "__main__":
-    main()
+def rounded_layers(layers):
+    stored = dict(layers)
+    for name, array in layers.items():
+        if array.ndim == 2:
+            stored[name], stored[name.replace("weight", "scale")] = rounded(array, 31)
+    return stored
