@@ -2,7 +2,7 @@
 
     python benchmarks/recall.py [--episodes 10000] [--local-embeddings]
 
-Every episode is a failure that is unlike the others, which is the worst case: none is merged, and all are searched.
+Every episode is a failure that is unlike the others, which is the worst case: none is merged, so the store is full.
 Relevance is counted apart, on the model-written prompts in recall_prompts.json.
 """
 

@@ -55,7 +55,8 @@ def retry_line(reason: str, seconds: float) -> str:
 
 def undone_line(run_id: int, files: int) -> str:
     done = f"Put {counted(files, 'file')} back as before run {run_id}."
-    return f"{done} Commits, packages and other folders are untouched.\nTo take that back: leadline kernel runs redo {run_id}"
+    way_back = f"To take that back: leadline kernel runs redo {run_id}"
+    return f"{done} Commits, packages and other folders are untouched.\n{way_back}"
 
 
 def result(run: Run, *, reply_width: int = 4000) -> str:

@@ -46,7 +46,7 @@ def recall_for_prompt(app: App, request: PromptRequest) -> str:
 
 
 SOURCES: list[Callable[[App, PromptRequest], str]] = [slice_for_prompt, recall_for_prompt]
-"""Each source returns within milliseconds, with an empty text if it has nothing to add."""
+"""Each source must be quick, since the prompt waits. It returns an empty text if it has nothing to add."""
 
 
 def gather(app: App, request: PromptRequest) -> list[str]:
