@@ -1,7 +1,7 @@
 """Outlines JavaScript, TypeScript, JSON, Go and Rust with tree-sitter."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import import_module
 
@@ -49,16 +49,58 @@ _UNLABELLED = ("parenthesized_expression", "parenthesized_type", "arguments")
 _LABELS = 0x2800
 """Labels are Braille signs, which cannot be taken for the words or numbers of the code."""
 _LONGEST_TEXT = 600
+_BODIES = {"if_statement": "consequence"} | dict.fromkeys(
+    ("for_statement", "for_in_statement", "while_statement", "do_statement"), "body"
+)
+_ASSIGNMENTS = (
+    "assignment_expression", "augmented_assignment_expression", "assignment_statement", "compound_assignment_expr",
+)  # fmt: skip
+_MAY_HAVE_TYPE = (
+    "variable_declarator", "public_field_definition", "required_parameter", "optional_parameter",
+    "function_declaration", "method_definition", "arrow_function",
+)  # fmt: skip
 
 
 def outline(source: str, language: str) -> Outline:
-    module, function = _GRAMMARS[language]
-    parser = Parser(Language(getattr(import_module(module), function)()))
     # JSON is an expression of JavaScript, comments and trailing commas included.
-    root = parser.parse((f"({source}\n)" if language == "json" else source).encode(errors="replace")).root_node
+    root = _parse(f"({source}\n)" if language == "json" else source, language)
     found = Outline(source, language, knows_symbols=not root.has_error)
     _add_parts(found, root.children, None)
     return found
+
+
+def without_types(source: str, language: str) -> str:
+    """Blanks out TypeScript's annotations, and keeps the line numbers."""
+    return _without(_parse(source, language), source.encode(errors="replace"), 0, _is_optional_type)
+
+
+def _parse(source: str, language: str) -> Node:
+    module, function = _GRAMMARS[language]
+    return Parser(Language(getattr(import_module(module), function)())).parse(source.encode(errors="replace")).root_node
+
+
+def _without(root: Node, raw: bytes, start: int, is_dropped: Callable[[Node], bool]) -> str:
+    """Blanks nodes out of `raw`, which is the source from the byte `start` on."""
+    text, pending = bytearray(raw), [root]
+    while pending:
+        if is_dropped(node := pending.pop()):
+            place = slice(node.start_byte - start, node.end_byte - start)
+            text[place] = re.sub(rb"[^\n]", b" ", text[place])
+        else:
+            pending += [child for child in node.named_children if child.start_byte - start < len(raw)]
+    return text.decode(errors="replace")
+
+
+def _is_optional_type(node: Node) -> bool:
+    return node.type == "type_annotation" and bool(node.parent and node.parent.type in _MAY_HAVE_TYPE)
+
+
+def _readable(node: Node, longest: int | None = None) -> str:
+    """Returns the source on one line, without comments."""
+    raw = (node.text or b"")[: longest and 4 * longest]
+    has_comment = b"//" in raw or b"/*" in raw
+    text = _without(node, raw, node.start_byte, lambda each: "comment" in each.type) if has_comment else _raw(node)
+    return " ".join(text[: longest and 4 * longest].split())[:longest]
 
 
 def _raw(node: Node | None) -> str:
@@ -86,15 +128,19 @@ def _add_parts(found: Outline, nodes: list[Node], parent: Part | None) -> None:
 
 def _add_part(found: Outline, nodes: list[Node], parent: Part | None) -> None:
     lists: list[list[Node]] = []
-    code = " ".join(token for node in nodes for token in _tokens(node, lists))
+    types: list[str] = []
+    code = " ".join(token for node in nodes for token in _tokens(node, lists, types))
     if nodes[-1].type == "const_spec" and parent and "iota" in parent.text:
         code += " " + "+" * len(parent.children)
     (first, _), (last, _) = nodes[0].start_point, nodes[-1].end_point
-    text = " ".join(" ".join(_raw(node)[:_LONGEST_TEXT] for node in nodes).split())
-    part = found.add(Part(code, first + 1, last + 1, parent, *_name(nodes[-1]), text))
+    text = " ".join(_readable(node, _LONGEST_TEXT) or _raw(node) for node in nodes)
+    part = found.add(Part(code, first + 1, last + 1, parent, *_name(nodes[-1]), text, annotation=" ".join(types)))
     inside = nodes[-1].named_children[0] if nodes[-1].type == "expression_statement" else nodes[-1]
+    if inside.type in _ASSIGNMENTS:
+        targets = re.sub(r"""\[["'](\w+)["']\]""", r".\1", _raw(inside.child_by_field_name("left")))
+        part.assigns = tuple(re.findall(r"[\w$.]+", re.sub(r"prototype\.|#|(?<=\w)\[.*", "", targets)))
     if inside.type in ("if_statement", "if_expression") and (condition := inside.child_by_field_name("condition")):
-        text = " ".join(_raw(condition).split())
+        text = _readable(condition)
         part.condition = text[1:-1].strip() if condition.type == "parenthesized_expression" else text
     for number, inner in enumerate(lists):
         earlier = len(part.children)
@@ -106,9 +152,12 @@ def _add_part(found: Outline, nodes: list[Node], parent: Part | None) -> None:
         part.head_last = max(part.first, part.children[0].first - 1)
 
 
-def _tokens(node: Node, lists: list[list[Node]]) -> Iterator[str]:
+def _tokens(node: Node, lists: list[list[Node]], types: list[str]) -> Iterator[str]:
     """Yields the node's tokens, labelled by its syntax so that brackets can go. Lists are left to `lists`."""
     children = [child for child in node.children if _matters(child)]
+    for declared in [child for child in children if _is_optional_type(child)]:
+        children.remove(declared)
+        types.append(" ".join(re.findall(r"\w+|[^\s,;'\"]", _readable(declared))).replace(": | ", ": "))
     if node.type in _STRINGS or not node.children:
         yield _leaf(node)
     elif node.type in _LISTS and not _is_optional_block(node, children):
@@ -122,12 +171,21 @@ def _tokens(node: Node, lists: list[list[Node]]) -> Iterator[str]:
         is_labelled = is_labelled and not _continues_chain(node)
         yield from [f"({chr(_LABELS + node.kind_id % 256)}"] * is_labelled
         for child in children:
-            if node.type == "arrow_function" and child == node.child_by_field_name("parameter"):
-                lists.append([child])  # `x => y` is `(x) => y`.
+            if _lacks_brackets(node, child):
+                lists.append([child])
                 yield "{}"
             else:
-                yield from _tokens(child, lists)
+                yield from _tokens(child, lists, types)
         yield from [")"] * is_labelled
+
+
+def _lacks_brackets(node: Node, child: Node) -> bool:
+    """Tells whether the child is a list of one: `x => y` is `(x) => y`, and `if (a) b` is `if (a) { b }`."""
+    if node.type == "arrow_function":
+        return child == node.child_by_field_name("parameter")
+    if node.type == "else_clause":
+        return child.type.endswith("_statement") and child.type != "if_statement"
+    return node.type in _BODIES and child.type not in _LISTS and child == node.child_by_field_name(_BODIES[node.type])
 
 
 def _continues_chain(node: Node) -> bool:
@@ -151,11 +209,13 @@ def _leaf(node: Node) -> str:
     if node.type == "string":
         content = re.sub(r"""\\(['"])""", r"\1", text[1:-1])
         is_key = node.parent and node in map(node.parent.child_by_field_name, ("key", "name"))
-        return content if is_key else f'"{content}"'
+        return content if is_key else '"' + content.replace('"', '\\"') + '"'
     if node.type == "number":
         with suppress(ValueError):
             return text if text.isdigit() else repr(float(text)).removesuffix(".0")
-        return text.lower()
+        return text.lower().replace("_", "")
+    if node.type in ("int_literal", "integer_literal", "float_literal"):
+        return text.lower().replace("_", "")
     return " ".join(text.split()) if node.type == "jsx_text" else text
 
 

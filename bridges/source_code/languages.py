@@ -18,7 +18,12 @@ _DATA = dict.fromkeys((".json", ".jsonc", ".json5"), "json")
 
 def read_outline(path: str, source: str) -> Outline:
     """Outlines a text with Unix line ends. One that its own reader cannot parse is outlined by its tokens."""
-    file = PurePosixPath(path)
+    found = _read(PurePosixPath(path), source)
+    found.path = path
+    return found
+
+
+def _read(file: PurePosixPath, source: str) -> Outline:
     suffix = file.suffix.lower()
     with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
         if CODE.get(suffix) == "python":

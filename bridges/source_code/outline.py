@@ -8,6 +8,10 @@ from typing import Literal
 
 PartKind = Literal["statement", "function", "class", "value", "field", "import", "section", "prose"]
 WORD = re.compile(r"[^\W\d]\w*")
+_IN_DOUBLE_QUOTES = re.compile(r'(?<!\S)"(?:\\.|[^"\\])*"')
+_STRINGS = dict.fromkeys(("javascript", "typescript", "go"), _IN_DOUBLE_QUOTES) | {
+    "python": re.compile(r"""f?(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')""")
+}
 
 
 @dataclass(eq=False, slots=True)
@@ -26,6 +30,10 @@ class Part:
     """The last line before its children or its docstring."""
     condition: str = ""
     """The condition, if the part is an `if`."""
+    annotation: str = ""
+    """Its declared types, in a language that runs without them. They are not in `code`."""
+    assigns: tuple[str, ...] = ()
+    """What it assigns to, such as `self.limit`. A constant key is written as `table.key`."""
     children: list["Part"] = field(default_factory=list)
 
     def ancestors(self) -> Iterator["Part"]:
@@ -72,7 +80,7 @@ class Outline:
         """False if names are only guessed, so that one which is not found may still exist."""
         self.parts: list[Part] = []
         """All parts, each before its children."""
-        self.doc = ""
+        self.doc = self.path = ""
 
     def add(self, part: Part) -> Part:
         part.head_last = part.head_last or part.last
@@ -115,21 +123,39 @@ class Outline:
         """Returns the innermost part that spans the line."""
         return next((part for part in reversed(self.parts) if part.first <= line <= part.last), None)
 
-    def used_by(self, users: Iterable[Part]) -> list[Part]:
+    def names_in(self, code: str) -> set[str]:
+        """Returns the words of the code, without those that only stand in a plain string."""
+        if (strings := _STRINGS.get(self.language)) and "attr(" not in code:
+            code = strings.sub(lambda found: found[0] if found[0].startswith("f") else " ", code)
+        return set(WORD.findall(code))
+
+    def used_by(self, users: Iterable[Part], *, with_types: bool = True) -> list[Part]:
         """Returns the values, functions and imports of this file that the parts use, directly or through each other."""
         pending, used = list(users), list[Part]()
         seen = set(pending)
         while pending:
             user = pending.pop()
-            words, scopes = set(WORD.findall(user.code)) - {user.name}, {None, *user.ancestors()}
+            words = self.names_in(user.code).union(WORD.findall(user.annotation * with_types)) - {user.name}
+            scopes = {None, *user.ancestors()}
             for part in (part for word in sorted(words) for part in self.by_name.get(word, ())):
                 owner = part.owner
                 is_visible = owner in scopes or (owner and owner.name in words and not part.is_local)
                 if _can_use(user, part) and is_visible and part not in seen and part not in scopes:
-                    used.append(part)
-                    pending += [inner for inner in part.subtree() if inner not in seen]
-                    seen.update(part.subtree())
+                    for each in _entries_read(user, part) or [part]:
+                        used += [each] if each not in seen else []
+                        pending += [inner for inner in each.subtree() if inner not in seen]
+                        seen.update(each.subtree())
         return used
+
+
+def _entries_read(user: Part, table: Part) -> list[Part]:
+    """Returns the entries of a table that the user reads by name, or none if it may read any other."""
+    if table.kind != "value" or not table.children:
+        return []
+    keys = re.findall(rf"\b{re.escape(table.name)}\b(?: \. (\w+)|\['(\w+)'\])?", user.code)
+    entries = {part.name: part for part in table.children if part.kind == "field" and part.name}
+    wanted = ["".join(key) for key in keys]
+    return [entries[key] for key in wanted] if entries.keys() >= set(wanted) else []
 
 
 def _can_use(user: Part, part: Part) -> bool:

@@ -1,6 +1,7 @@
 """Outlines Python by its syntax tree, so that indentation counts exactly where it changes the meaning."""
 
 import ast
+import re
 import warnings
 from typing import Any
 
@@ -53,21 +54,23 @@ def _compound(found: Outline, node: Any, parent: Part | None) -> Part:
         setattr(node, key, [])
     parameters = _take_parameters(node) if isinstance(node, _FUNCTIONS) else []
     lines = [inner.end_lineno or 0 for inner in ast.walk(node) if isinstance(inner, ast.expr | ast.pattern)]
+    text, returns = ast.unparse(node).strip(), _take_type(node, "returns")
     own = [node.pattern.lineno] if isinstance(node, ast.match_case) else [node.lineno]
     first = min(own + [decorator.lineno for decorator in getattr(node, "decorator_list", ())])
     kind: PartKind = "function" if isinstance(node, _FUNCTIONS) else "statement"
     kind = "class" if isinstance(node, ast.ClassDef) else kind
-    code, name = ast.unparse(node).strip(), "" if kind == "statement" else node.name
+    code, name = ast.unparse(node).strip() if returns else text, "" if kind == "statement" else node.name
     last = getattr(node, "end_lineno", first)
-    part = found.add(Part(code, first, last, parent, name, kind, code, head_last=max(own + lines)))
+    part = found.add(Part(code, first, last, parent, name, kind, text, head_last=max(own + lines), annotation=returns))
     part.condition = (
         (_written(found, node.test, node.test) or ast.unparse(node.test)) if isinstance(node, ast.If) else ""
     )
     for mark, parameter, default in parameters:
+        annotation = _take_type(parameter, "annotation")
         code = mark + ast.unparse(parameter) + (f" = {ast.unparse(default)}" if default else "")
         end = (default or parameter).end_lineno or parameter.lineno
         text = _written(found, parameter, default or parameter) or code
-        found.add(Part(code, parameter.lineno, end, part, parameter.arg, "field", text))
+        found.add(Part(code, parameter.lineno, end, part, parameter.arg, "field", text, annotation=annotation))
     for key, block in blocks.items():
         inside = part
         if label := _BLOCKS[key]:
@@ -75,6 +78,13 @@ def _compound(found: Outline, node: Any, parent: Part | None) -> Part:
             inside = found.add(Part(label, line, line, part, text=label))
         _block(found, block, inside)
     return part
+
+
+def _take_type(node: ast.AST, key: str) -> str:
+    if not (annotation := getattr(node, key, None)):
+        return ""
+    setattr(node, key, None)
+    return ast.unparse(annotation)
 
 
 def _take_parameters(node: ast.FunctionDef | ast.AsyncFunctionDef) -> list[tuple[str, ast.arg, ast.expr | None]]:
@@ -90,12 +100,45 @@ def _take_parameters(node: ast.FunctionDef | ast.AsyncFunctionDef) -> list[tuple
 
 def _simple(found: Outline, node: ast.stmt, parent: Part | None) -> Part:
     if not isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
-        return _add(found, node, ast.unparse(node), parent, "", "statement")
+        part = _add(found, node, ast.unparse(node), parent, "", "statement")
+        if set_by_name := re.match(r"setattr\(([\w.]+), '(\w+)',", part.code):
+            part.assigns = (".".join(set_by_name.groups()),)
+        return part
     target = node.targets[0] if isinstance(node, ast.Assign) else node.target
     while isinstance(target, ast.Subscript):
         target = target.value
     name = target.id if isinstance(target, ast.Name) else ""
-    return _with_entries(found, node, node.value, "", parent, name, "value" if name else "statement")
+    targets, annotation = node.targets if isinstance(node, ast.Assign) else [node.target], ""
+    # In a class with a decorator or a base, such as a dataclass, an annotation may be what makes a field.
+    may_be_field = parent and parent.kind == "class" and parent.code != f"class {parent.name}:"
+    if isinstance(node, ast.AnnAssign) and node.value and not may_be_field:
+        annotation, node = ast.unparse(node.annotation), ast.copy_location(ast.Assign([*targets], node.value), node)
+    part = _with_entries(found, node, node.value, "", parent, name, "value" if name else "statement")
+    part.annotation, part.assigns = annotation, tuple(name for each in targets for name in _assigned(each))
+    return part
+
+
+def _assigned(target: ast.expr) -> list[str]:
+    if isinstance(target, ast.Tuple | ast.List):
+        return [name for inner in target.elts for name in _assigned(inner)]
+    return [re.sub(r"\['(\w+)'\]", r".\1", ast.unparse(target))]
+
+
+def without_types(source: str) -> str:
+    """Blanks out the annotations, and keeps the line numbers. Raises what `outline` does."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        module = ast.parse(source)
+    lines = [bytearray(line.encode(errors="replace")) for line in source.split("\n")]
+    for node in ast.walk(module):
+        if not (declared := getattr(node, "annotation", None) or getattr(node, "returns", None)):
+            continue
+        for number in range(declared.lineno, declared.end_lineno + 1):
+            line = lines[number - 1]
+            start = len(re.sub(rb"(?::|->)[\s(]*$", b"", line[: declared.col_offset])) * (number == declared.lineno)
+            end = declared.end_col_offset if number == declared.end_lineno else len(line)
+            line[start:end] = b" " * (end - start)
+    return b"\n".join(lines).decode(errors="replace")
 
 
 def _with_entries(

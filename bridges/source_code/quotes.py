@@ -4,11 +4,16 @@ import re
 from bisect import bisect_right
 
 _TOKEN = re.compile(r"\d[\w.]*[^\W_]|[^\W_](?:\w*[^\W_])?|[^\s\w'\"`“”‘’,;()\\*]")
+_NUMBER = re.compile(r"0[xX][\da-fA-F_]+|0[oObB][\d_]+|[\d_.]+(?:[eE]\d+)?")
 _COMMENT_MARK = re.compile(r"^\s*(?:#+:?|//[/!]?|/\*+|\*+/|>)(?=\s|$)")
 
 
 def _words(line: str) -> str:
-    return "".join(f" {token}" for token in _TOKEN.findall(_COMMENT_MARK.sub("", line)))
+    return "".join(f" {_spelled(token)}" for token in _TOKEN.findall(_COMMENT_MARK.sub("", line)))
+
+
+def _spelled(token: str) -> str:
+    return token.replace("_", "").lower() if token[0].isdigit() and _NUMBER.fullmatch(token) else token
 
 
 def loosely(text: str) -> str:

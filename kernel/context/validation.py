@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 
 from leadline.bridges.base.files import Json
+from leadline.bridges.base.text import counted
 from leadline.kernel.context.formats import tasks, workspaces
 from leadline.kernel.context.formats.facts import Fact, facts_file
 from leadline.kernel.context.formats.packs import Corpus, read_corpus
 from leadline.kernel.context.formats.rows import Issue, parse_time, texts
 from leadline.kernel.context.formats.sources import resolve
 from leadline.kernel.context.formats.state import ContextState, read_state
-from leadline.kernel.context.freshness.drift import DriftReport, find_drift
+from leadline.kernel.context.freshness.drift import DriftReport, find_drift, without_history
 from leadline.kernel.context.freshness.evidence import CheckedFact, CheckPolicy, check_evidence
 from leadline.kernel.context.tree import CONTEXT, ContextTree
 
@@ -42,10 +43,14 @@ def validate(tree: ContextTree, checks: CheckPolicy, stale_after_days: int = STA
     benchmarks = tasks.read_tasks(tree, errors)
     report = find_drift(tree, corpus.facts)
     warnings = [*find_stale(tree, corpus, report, stale_after_days), *_empty_patterns(tree, registry)]
+    if unchecked := without_history(tree, corpus.facts):
+        names = ", ".join(fact.id for fact in unchecked[:5]) + ", …" * (len(unchecked) > 5)
+        said = f"this clone is shallow, so {counted(len(unchecked), 'fact')} cannot be checked for drift ({names})"
+        warnings.append(Issue(CONTEXT, f"{said}; run `git fetch --unshallow`, or confirm them in a full clone"))
     evidence = check_evidence(tree, corpus.facts, checks)
     for result in evidence:
         if result.verdict == "contradicted":
-            errors.append(_fact_issue(result.fact, f"is contradicted by its {result.kind} evidence: {result.detail}"))
+            errors.append(_fact_issue(result.fact, result.contradiction))
         elif result.kind == "invalid":
             warnings.append(_fact_issue(result.fact, f"has unreadable evidence: {result.detail}"))
     notes = [*_fact_id_notes(corpus), *_uncited_paths(tree, corpus), *_cycles(registry), *_state_notes(corpus, state)]

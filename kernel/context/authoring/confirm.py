@@ -15,6 +15,7 @@ from leadline.kernel.context.formats.sources import Source, resolve
 from leadline.kernel.context.freshness.confirmations import save_confirmations
 from leadline.kernel.context.freshness.drift import moved_lines
 from leadline.kernel.context.freshness.evidence import CheckPolicy, check_evidence
+from leadline.kernel.context.freshness.sealing import sealed
 from leadline.kernel.context.tree import ContextTree
 
 
@@ -25,14 +26,13 @@ def confirm_facts(tree: ContextTree, names: Sequence[str], route: str | None, ch
         chosen = [_fact_to_confirm(tree, known, name) for name in dict.fromkeys(names)]
         results = check_evidence(tree, chosen, checks)
         if failed := next((result for result in results if result.verdict == "contradicted"), None):
-            raise LeadlineError(f"{failed.fact.id} is contradicted by its {failed.kind} evidence: {failed.detail}")
+            raise LeadlineError(f"{failed.fact.id} {failed.contradiction}")
         now, moved = stamp(tree.now()), moved_lines(tree, chosen)
         confirmed = [_renumbered(replace(fact, row=fact.row | {"confirmed_at": now}), moved) for fact in chosen]
         for fact in confirmed:
             refuse_unknown_places(tree, fact)
-        contents = {file: _with_rows(tree, file, confirmed) for file in {fact.file for fact in confirmed}}
-        for file, text in contents.items():
-            tree.write(file, text)
+        confirmed = sealed(tree, confirmed)
+        rewrite_rows(tree, confirmed)
         save_confirmations(tree, confirmed)
     listed = [{"route": fact.route, "id": fact.id} for fact in confirmed]
     return {"confirmed": listed, "confirmed_at": now, "evidence": [result.to_json() for result in results]}
@@ -61,6 +61,12 @@ def _renumbered(fact: Fact, moved: dict[tuple[str, Source], str]) -> Fact:
     row = fact.row | {"src": [by_ref.get(ref, ref) for ref in fact.row["src"]]}
     row |= {"places": [*places.values()]} if places else {}
     return replace(fact, row=row, sources=tuple(new.get(source, source) for source in fact.sources))
+
+
+def rewrite_rows(tree: ContextTree, changed: list[Fact]) -> None:
+    contents = {file: _with_rows(tree, file, changed) for file in {fact.file for fact in changed}}
+    for file, text in contents.items():
+        tree.write(file, text)
 
 
 def _with_rows(tree: ContextTree, file: str, changed: list[Fact]) -> str:

@@ -21,6 +21,7 @@ from leadline.kernel.context.formats.rows import SLUG, ChoiceError, one_of, pars
 from leadline.kernel.context.formats.sources import SOURCE_ID, lines_of, resolve
 from leadline.kernel.context.freshness.confirmations import is_text_source, save_confirmations
 from leadline.kernel.context.freshness.evidence import MAX_PER_FACT
+from leadline.kernel.context.freshness.sealing import sealed
 from leadline.kernel.context.tree import ADRS, FEATURES, ContextTree, as_text, relative_to
 
 _TITLE_WIDTH = 300
@@ -107,7 +108,8 @@ def draft_fact(tree: ContextTree, route: str, given: Json, *, write: bool = Fals
             )
         refuse_unknown_places(tree, fact)
         if write:
-            tree.append_rows(file, [row])
+            [fact] = sealed(tree, [fact])
+            tree.append_rows(file, [row := fact.row])
             save_confirmations(tree, [fact])
     return {"route": route, "path": file, "written": write, "fact": row}
 

@@ -1,11 +1,13 @@
 """Accepts and rejects waiting drafts. An accepted draft becomes a fact only if its source still checks out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import one_line
 from leadline.kernel.context.authoring import entries
+from leadline.kernel.context.authoring.confirm import rewrite_rows
 from leadline.kernel.context.drafting.drafts import DraftStore, FactDraft
 from leadline.kernel.context.drafting.files import ProjectFile
 from leadline.kernel.context.drafting.filing import title_and_summary
@@ -14,6 +16,7 @@ from leadline.kernel.context.formats.facts import Fact, facts_file, sources_of
 from leadline.kernel.context.formats.packs import pack_slugs, read_corpus
 from leadline.kernel.context.formats.sources import resolve
 from leadline.kernel.context.freshness.confirmations import save_confirmations
+from leadline.kernel.context.freshness.sealing import sealed
 from leadline.kernel.context.tree import ContextTree
 
 
@@ -57,13 +60,24 @@ def decide(tree: ContextTree, accept: Sequence[str], reject: Sequence[str]) -> D
 
 def _add_facts(tree: ContextTree, drafts: list[FactDraft]) -> None:
     # A teammate's commit, or a run that was cut short, may have brought the same draft.
-    present = {fact.id for fact in read_corpus(tree).facts}
-    rows = {draft: entries.new_row(tree, draft.to_row()) for draft in drafts if draft.id not in present}
-    for route in dict.fromkeys(draft.route for draft in rows):
-        own = [draft for draft in rows if draft.route == route]
+    known = read_corpus(tree).facts
+    present = {fact.id for fact in known}
+    new = [draft for draft in drafts if draft.id not in present]
+    facts = sealed(tree, [_as_fact(tree, draft) for draft in new]) if new else []
+    for route in dict.fromkeys(draft.route for draft in new):
         if route not in pack_slugs(tree):
-            entries.new_feature(tree, route, *title_and_summary(route, own))
-        tree.append_rows(facts_file(route), map(rows.__getitem__, own))
-    facts = [Fact(d.route, 0, row, sources_of(row, lambda ref: resolve(ref, {}, {}))) for d, row in rows.items()]
+            entries.new_feature(tree, route, *title_and_summary(route, [each for each in new if each.route == route]))
+        tree.append_rows(facts_file(route), [fact.row for fact in facts if fact.route == route])
+    replaced = {(draft.supersedes, draft.path) for draft in drafts}
+    older = [fact for fact in known if not fact.retired and any((fact.id, path) in replaced for path in fact.paths)]
+    retired = {"status": "superseded", "updated_at": stamp(tree.now())}
+    rewrite_rows(tree, [replace(fact, row=fact.row | retired) for fact in older])
     if facts:
         save_confirmations(tree, facts)
+
+
+def _as_fact(tree: ContextTree, draft: FactDraft) -> Fact:
+    row = entries.new_row(tree, draft.to_row())
+    # An update may have the words of an earlier row, and must not be taken for it.
+    row |= {"confirmed_at": row["updated_at"]} if draft.supersedes else {}
+    return Fact(draft.route, 0, row, sources_of(row, lambda ref: resolve(ref, {}, {})))

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, fields
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import Json, indented_json, parse_json
+from leadline.bridges.base.text import counted
 from leadline.kernel.context.formats.facts import KINDS
 from leadline.kernel.context.formats.rows import SLUG, is_texts
 from leadline.kernel.context.tree import STATE, ContextTree
@@ -28,6 +29,8 @@ class FactDraft:
     """A hash of what was cited when it was drafted."""
     by: str
     """`rules` or `model`."""
+    supersedes: str = ""
+    """The ID of the fact that it brings up to date."""
 
     @property
     def text(self) -> str:
@@ -42,7 +45,11 @@ class FactDraft:
         said = {"id": self.id, "subject": self.subject, "predicate": self.predicate, "object": self.object}
         grounds = {"places": [self.cited], "evidence": [{"kind": "file", "value": self.path, "expect": self.quote}]}
         confidence = "medium" if self.by == "model" else "high"
-        return said | {"src": [self.path], "kind": self.kind, "confidence": confidence} | grounds
+        return (
+            said
+            | {"src": [self.path], "kind": self.kind, "confidence": confidence, "supersedes": self.supersedes}
+            | grounds
+        )
 
     def to_json(self) -> Json:
         return {key: value for key, value in asdict(self).items() if key != "digest"}
@@ -79,9 +86,26 @@ class DraftStore:
 
 def _draft(number: int, row: object) -> FactDraft:
     given = row if isinstance(row, dict) else {}
-    values = {each.name: given.get(each.name) for each in fields(FactDraft)}
+    values = {each.name: given.get(each.name) for each in fields(FactDraft) if each.name != "supersedes"}
     wrong = [key for key, value in values.items() if not isinstance(value, str) or not value.strip()]
     wrong = wrong or ["route"] * (not SLUG.fullmatch(given["route"])) + ["kind"] * (given["kind"] not in KINDS)
     if wrong:
         raise LeadlineError(f"In {FILE}, draft {number} has no valid {wrong[0]}; correct it, or delete the draft.")
-    return FactDraft(**{key: str(value) for key, value in values.items()})
+    return FactDraft(
+        **{key: str(value) for key, value in values.items()}, supersedes=str(given.get("supersedes") or "")
+    )
+
+
+def waiting_advice(count: int) -> str:
+    return (
+        f"Waiting: {counted(count, 'draft')}. Decide with `leadline context draft --accept all`, "
+        "or give IDs or packs to --accept and --reject."
+    )
+
+
+def reminder(tree: ContextTree) -> str | None:
+    """Says how to accept the drafts that wait, if any do. `draft` is the command that reports a damaged file."""
+    try:
+        return waiting_advice(count) if (count := len(DraftStore.read(tree).waiting)) else None
+    except LeadlineError:
+        return None

@@ -9,9 +9,9 @@ from pathlib import Path, PurePosixPath
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.git.command import GitError, NoRepositoryError, git
+from leadline.bridges.source_code.code_quotes import QuotableCode
 from leadline.bridges.source_code.languages import CODE, PROSE, read_outline
 from leadline.bridges.source_code.outline import Outline
-from leadline.bridges.source_code.quotes import Quotable
 from leadline.kernel.context.setup.init import ADAPTERS
 from leadline.kernel.context.tree import CONTEXT, ContextTree
 
@@ -45,8 +45,8 @@ class ProjectFile:
         return read_outline(self.path, self.text)
 
     @cached_property
-    def quotable(self) -> Quotable:
-        return Quotable(self.text)
+    def quotable(self) -> QuotableCode:
+        return QuotableCode(self.path, self.text)
 
     @property
     def name(self) -> str:

@@ -87,9 +87,19 @@ def _parsed(file: ProjectFile) -> Any:
             return tomllib.loads(file.text)
         parser = configparser.ConfigParser(interpolation=None, strict=False)
         parser.read_string(file.text)
-        return {name: dict(section) for name, section in parser.items()}
+        sections = {name: dict(section) for name, section in parser.items()}
+        if file.name == "tox.ini" and "commands" in (tests := sections.get("testenv", {})):
+            tests["commands"] = _tox_commands(tests["commands"])
+        return sections
     except (tomllib.TOMLDecodeError, configparser.Error, RecursionError) as error:
         raise LeadlineError(f"it cannot be parsed: {error}") from None
+
+
+def _tox_commands(text: str) -> str:
+    """Joins continued lines, and leaves out those that only some environments run, such as `py39: --fast`."""
+    lines = [line for line in text.split("\n") if not re.match(r"[\w!{},.-]+(?:, [\w!{},.-]+)*:(?:\s|$)", line)]
+    commands = re.sub(r"\s*\\(?:\n|$)", " ", "\n".join(lines)).split("\n")
+    return "`, then `".join(command.strip() for command in commands if command.strip())
 
 
 def _flattened(value: Any, key: str) -> Iterator[tuple[str, str]]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from leadline.bridges.source_code.influences import later_spreads, reassignments
 from leadline.bridges.source_code.outline import Part
 from leadline.kernel.context.drafting.files import ProjectFile
 from leadline.kernel.context.drafting.proposals import (
@@ -23,6 +24,10 @@ _AMOUNT = rf"{_SUM}|\({_SUM}\)|{_DURATION}"
 _STRING = r""""[^"`\\]{1,60}"|'[^'`\\]{1,60}'"""
 _LITERAL = rf"{_AMOUNT}|{_STRING}|[Tt]rue|[Ff]alse"
 _BINDING = re.compile(rf"[^=]*?(?:=|:)\s*({_LITERAL})\s*[,;]?")
+_WRAPPED = re.compile(rf"[^=(]*=\s*([\w.]+\((?:default=)?(?:{_LITERAL})\))")
+_OPTIONS = re.compile(r"opt(?:ion)?s|config|settings|overrides|kwargs", re.I)
+_FEWEST_SETTINGS = 5
+"""A class with this many documented attributes that it never changes is taken for a class of settings."""
 _SETTING = re.compile(
     r"default|max|(?<![a-z])min(?![a-z])|limit|timeout|ttl|retr(?:y|ies)|interval|delay|expir|lifetime|threshold"
     r"|(?<![a-z])port(?![a-z])|size|attempts|backoff|capacity|concurren|workers",
@@ -45,24 +50,66 @@ _NOT_THE_PROJECTS = re.compile(
 
 
 def values(file: ProjectFile) -> Iterator[Proposal]:
+    settings = {each for part in file.outline.parts if part.kind == "class" for each in _settings_of(file, part)}
     for part in file.outline.parts:
-        if part.kind not in ("value", "field") or not (bound := _BINDING.fullmatch(part.text)):
+        if part.kind not in ("value", "field"):
+            continue
+        if not (bound := _BINDING.fullmatch(part.text) or (part in settings and _WRAPPED.fullmatch(part.text))):
             continue
         is_amount = bool(re.fullmatch(_AMOUNT, bound[1]))
         # A name that is bound twice has no one value, and no pattern tells a secret from another string.
         if len(file.outline.named(part.symbol)) != 1 or (_SECRET_NAME.search(part.name) and not is_amount):
             continue
-        if any(each.condition or each.is_alternative for each in part.ancestors()):
+        if any(map(_is_branch, part.ancestors())):
             continue
-        if found := (_constant if part.kind == "value" else _default)(file, part, bound[1], is_amount):
+        if part.kind == "value":
+            found = _constant(file, part, bound[1], is_amount, is_listed=part in settings)
+        else:
+            found = _option(file, part, bound[1], is_amount) or _default(file, part, bound[1], is_amount)
+        if found and not any(map(_always_runs, reassignments(file.outline, part))):
             yield found
 
 
-def _constant(file: ProjectFile, part: Part, value: str, is_amount: bool) -> Proposal | None:
-    is_setting, owner = bool(_SETTING.search(part.name)), part.owner
+def _is_branch(part: Part) -> bool:
+    """A function's body comes after its parameters, as an `else` comes after its `if`, but it is no branch."""
+    return bool(part.condition) or (part.is_alternative and not (part.parent and part.parent.kind == "function"))
+
+
+def _always_runs(part: Part) -> bool:
+    function = function_of(part)
+    is_plain = not any(map(_is_branch, (part, *part.ancestors())))
+    return is_plain and (not function or function.name in ("__init__", "constructor"))
+
+
+def _settings_of(file: ProjectFile, owner: Part) -> list[Part]:
+    """Returns the attributes of a class of settings. One that the class assigns to is its state, and no setting."""
+    public = [part for part in owner.children if part.kind == "value" and not part.name.startswith("_")]
+    bound = [part for part in public if _BINDING.fullmatch(part.text) or _WRAPPED.fullmatch(part.text)]
+    fixed = [part for part in bound if not part.name.isupper() and not reassignments(file.outline, part)]
+    is_named = re.search(r"(?:Settings|Config|Configuration|Options|Defaults)$", owner.name)
+    return fixed if is_named or sum(bool(doc_of(file.outline, part)) for part in fixed) >= _FEWEST_SETTINGS else []
+
+
+def _option(file: ProjectFile, part: Part, value: str, is_amount: bool) -> Proposal | None:
+    """Finds a default that the caller's options are laid over, as in `{ retries: 3, ...options }`."""
+    if not part.parent or part.parent.kind == "function" or not (function := function_of(part)):
+        return None
+    merged = re.search(r"Object\.assign\(\s*\{.*\}\s*,([^{}]*)\)", part.parent.text)
+    laid_over = [each.code for each in later_spreads(part)] + ([merged[1]] if merged else [])
+    if not any(map(_OPTIONS.search, laid_over)) or not is_public(function, file.outline.language):
+        return None
+    sentence = f"The option `{part.name}` of {called(function)} in {file.path}", "defaults to", f"`{value}`"
+    weight = 1.3 if is_amount else 1
+    return Proposal("VALUE", part.symbol, sentence, part.text.rstrip(",;"), part.first, part.symbol, weight=weight)
+
+
+def _constant(file: ProjectFile, part: Part, value: str, is_amount: bool, *, is_listed: bool) -> Proposal | None:
+    is_setting, owner = is_listed or bool(_SETTING.search(part.name)), part.owner
     is_constant = part.name.isupper() or bool(part.parent and re.search(r"\bconst\b", part.parent.code))
     is_label = bool(owner and re.search(r"Enum\b", owner.code)) or part.name.startswith("Status")
-    if part.is_local or is_label or (not (is_constant and is_setting and not owner) and value in ("0", "1", "-1")):
+    # A bare `DEFAULT = 0` is one of several labels.
+    may_be_small = is_listed or (is_constant and is_setting and not owner and part.name.lower() != "default")
+    if part.is_local or is_label or (not may_be_small and value in ("0", "1", "-1")):
         return None
     meaning = readable(opening(doc_of(file.outline, part)))
     if is_amount:
@@ -71,7 +118,7 @@ def _constant(file: ProjectFile, part: Part, value: str, is_amount: bool) -> Pro
         is_worth = bool(re.search("default.|.default", part.name, re.I)) or bool(
             owner and re.search("Settings|Config$", owner.name)
         )
-    if not is_worth:
+    if not (is_worth or is_listed):
         return None
     said = f"`{value}`" + (f" ({meaning.rstrip('.')})" if meaning else "")
     sentence = f"`{part.symbol}` in {file.path}", "defaults to" if owner and not is_constant else "is", said
@@ -87,7 +134,7 @@ def _default(file: ProjectFile, part: Part, value: str, is_amount: bool) -> Prop
     if not owner:
         return None
     if owner.kind == "function" and re.search(r"=\s*" + re.escape(value) + "$", part.text):
-        if not (is_amount and is_setting and is_public(owner, file.outline.language)) or value in ("0", "-1"):
+        if not (is_amount and is_setting and is_public(owner, file.outline.language)) or value in ("0", "0.0", "-1"):
             return None
         sentence, weight = (f"The `{part.name}` parameter of {called(owner)}", "defaults to", f"`{value}`"), 0.9
         # A wrapper repeats the defaults of what it calls. A plain `timeout` may be another one in each function.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from leadline.bridges.source_code.influences import exits_before
 from leadline.bridges.source_code.outline import Part
 from leadline.kernel.context.drafting.files import ProjectFile
 from leadline.kernel.context.drafting.proposals import (
@@ -101,13 +102,13 @@ def commands(file: ProjectFile) -> Iterator[Proposal]:
 def errors(file: ProjectFile) -> Iterator[Proposal]:
     for part in file.outline.parts:
         statement = part.text
-        if part.condition and not part.children:  # An `if` without braces.
-            statement = statement.partition(part.condition)[2].lstrip(") ")
         if not (found := _RAISE.match(statement)) or not (function := function_of(part)):
             continue
         conditions = _conditions(part, function)
         when = " and ".join(f"`{each}`" for each in conditions)
         if not when or len(when) > _LONGEST_CONDITION or _ONLY_PLUMBING.search(when) or "`" in "".join(conditions):
+            continue
+        if exits_before(part) or _tests_only_a_local(conditions[-1], function):
             continue
         error = found["error"] or found["named"] or found["variant"]
         message = (
@@ -125,9 +126,21 @@ def errors(file: ProjectFile) -> Iterator[Proposal]:
         said = (f"`{error}`" if error else "an error") + f" if {when}" + (f': "{message}"' if message else "")
         weight = 0.6 + 0.2 * bool(message) + 0.2 * is_public(function, file.outline.language)
         sentence, about = (f"{called(function)} in {file.path}", verb, said), f"{function.symbol} {error} {when}"
-        yield Proposal(
-            "ERROR", about, sentence, shortened(statement.rstrip(";"), 90), part.first, "", "constraint", weight
-        )
+        quote, form = shortened(statement.rstrip(";"), 90), _form(when)
+        topic = f"{file.path} {function.symbol} {error} {form}" if form else ""
+        yield Proposal("ERROR", about, sentence, quote, part.first, "", "constraint", weight, topic)
+
+
+def _tests_only_a_local(condition: str, function: Part) -> bool:
+    """A condition such as `not tb` means nothing to a reader who does not see where `tb` comes from."""
+    name = re.fullmatch(r"(?:not |!)?([a-z]+)(?: is None| ===? (?:null|nil|undefined))?", condition)
+    return bool(name) and not any(name and each.name == name[1] and each.kind == "field" for each in function.children)
+
+
+def _form(when: str) -> list[str]:
+    """Returns what checks have in common that differ only in their strings, or nothing for one without strings."""
+    bare = re.sub(r""""[^"]*"|'[^']*'""", "", when)
+    return sorted(set(re.findall(r"\w+|[<>=!]+", bare)) - {"and", "or"}) if bare != when else []
 
 
 def _conditions(part: Part, function: Part) -> list[str]:

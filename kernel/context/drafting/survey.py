@@ -15,6 +15,7 @@ from leadline.kernel.context.drafting.drafts import DraftStore, FactDraft
 from leadline.kernel.context.drafting.files import ProjectFile, project_files
 from leadline.kernel.context.drafting.grounding import checked_again, grounded
 from leadline.kernel.context.drafting.proposals import Proposal
+from leadline.kernel.context.drafting.updates import first_id, outgrown, updates
 from leadline.kernel.context.formats.packs import Corpus, read_corpus
 from leadline.kernel.context.freshness.confirmations import fingerprint
 from leadline.kernel.context.setup.init import package_manager
@@ -66,10 +67,15 @@ def survey(
                 continue
             found, result.unfounded = found + drafts, result.unfounded + unfounded
             asked.append(fingerprint(tree, file.path) or "")
+    stale = outgrown(tree, corpus.facts, files)
+    updated = updates(stale, proposals, {first_id(fact.id) for fact in corpus.facts})
     with write_lock(tree):
         store = DraftStore.read(tree)
         kept = [again for draft in store.waiting if (again := still_holds(tree, draft, files.get(draft.path)))]
-        new = _unknown([*kept, *filing.filed(found, corpus)], corpus, set(store.settled))
+        # The fact that a waiting update was for may have been corrected by hand since.
+        due = {"", *(fact.id for fact in stale)}
+        kept = [draft for draft in kept if draft.supersedes in due or draft.path not in files]
+        new = _unknown([*kept, *updated, *filing.filed(found, corpus)], corpus, set(store.settled))
         store.waiting, store.read_by_model = sorted(new, key=_order), [*store.read_by_model, *asked]
         store.write(tree)
     result.waiting = store.waiting
@@ -103,13 +109,18 @@ def still_holds(tree: ContextTree, draft: FactDraft, file: ProjectFile | None = 
 def _unknown(drafts: list[FactDraft], corpus: Corpus, settled: set[str]) -> list[FactDraft]:
     """Leaves out what is settled, and what a fact or an earlier draft has the ID, words or grounds of."""
     seen: set[object] = {*settled, *(fact.id for fact in corpus.facts), *(loosely(f.text) for f in corpus.facts)}
+    seen |= {
+        first_id(name) for name in (*settled, *(f.id for f in corpus.facts), *(d.id for d in drafts if d.supersedes))
+    }
     quoted = {(path, loosely(quote)) for fact in corpus.facts for path in fact.paths for quote in fact.quotes_in(path)}
     by_hand = {(p, loosely(q)) for f in corpus.facts if "places" not in f.row for p in f.paths for q in f.quotes_in(p)}
     new = []
     for draft in drafts:
         names, grounds = {draft.id, loosely(draft.text)}, (draft.path, loosely(draft.quote))
+        if draft.supersedes:
+            new += [draft] if draft.id not in seen else []
         # Two rules' drafts may share a quote, as two functions may have the same default.
-        if seen.isdisjoint(names) and grounds not in (quoted if draft.by == "model" else by_hand):
+        elif seen.isdisjoint(names) and grounds not in (quoted if draft.by == "model" else by_hand):
             new.append(draft)
         seen |= names
         quoted.add(grounds)

@@ -13,7 +13,7 @@ STATUSES = ("active", "superseded", "deprecated", "missing", "conflict")
 RETIRED = ("superseded", "deprecated")
 KINDS = ("implemented", "decision", "constraint", "test", "risk", "open-question")
 CONFIDENCES = ("low", "medium", "high")
-CLAIM = ("subject", "predicate", "object", "src", "places", "evidence")
+CLAIM = ("subject", "predicate", "object", "src", "places", "evidence", "watched")
 """The keys that say what a fact claims, and on what grounds."""
 
 

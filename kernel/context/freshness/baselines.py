@@ -1,7 +1,8 @@
 """Finds what a fact said, and what its files held, when it was last confirmed.
 
-That comes from the local record of `fact confirm`, or else from the commit that first brought the fact with its
-present `confirmed_at`. Content is compared, never modification times, so a clone gives the same result.
+That comes from the local record of `fact confirm`, from the version that the row's seal names, or else from the commit
+that first brought the fact with its present `confirmed_at`.
+Content is compared, never modification times, so a clone gives the same result.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,6 +18,7 @@ from leadline.kernel.context.formats.rows import parse_time
 from leadline.kernel.context.formats.sources import resolve
 from leadline.kernel.context.freshness import confirmations
 from leadline.kernel.context.freshness.git_history import GitHistory, RowOrigin
+from leadline.kernel.context.freshness.seals import FileSeal, content_id
 from leadline.kernel.context.tree import ContextTree
 
 _CLOCK_SKEW = timedelta(hours=26)
@@ -43,6 +45,8 @@ class Baselines:
         committed = [(self._origins[fact.key].commit, fact) for fact in facts if fact.key in self._origins]
         self._asked = {(commit, path) for commit, fact in committed for path in fact.paths}
         self._blobs = history.blobs(self._asked)
+        self.content_id = cache(partial(content_id, tree))
+        self._is_known = cache(lambda content: bool(history.known([content])))
 
     def as_confirmed(self, fact: Fact) -> Fact:
         """Returns the fact with the words, sources and evidence that it had then."""
@@ -54,6 +58,16 @@ class Baselines:
             return fact
         sources = sources_of(row, lambda ref: resolve(ref, self._idmap(fact.route), self._adr_paths()))
         return replace(fact, row=row, sources=sources)
+
+    def sealed(self, fact: Fact, path: str, seal: FileSeal) -> Baseline | None:
+        """Returns the very version that was sealed, if git or this machine has it."""
+        if self._is_known(seal.content):
+            return Baseline(seal.content, partial(self._history.read, seal.content))
+        local = self._local.of(fact) or {}
+        seen = str(local.get("sources", {}).get(path) or "")
+        if seen and confirmations.has_copy(self._tree, seen):
+            return Baseline(seen, partial(confirmations.read_copy, self._tree, seen), is_copy=True)
+        return None
 
     def of(self, fact: Fact, path: str) -> Baseline | None:
         """Returns what the file held, or None if it holds the same now or nothing is known about it."""

@@ -1,15 +1,18 @@
 """Compares what a fact watches in two versions of a file, and writes the difference as a short diff."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from difflib import SequenceMatcher
 
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import counted, plain, truncate
+from leadline.bridges.source_code.code_quotes import quotable_of
+from leadline.bridges.source_code.influences import bypasses, exits_before, later_spreads, reassignments
 from leadline.bridges.source_code.outline import Outline, Part
-from leadline.bridges.source_code.quotes import Quotable
+from leadline.bridges.source_code.quotes import loosely
 from leadline.kernel.context.freshness.watch import Watch
 
+_Pair = tuple[list[Part], list[Part]]
 _MOST_LINES = 12
 _WIDTH = 160
 _MOST_ALIGNED = 2000
@@ -21,8 +24,7 @@ def changes(watch: Watch, then: Outline, now: Outline) -> list[str]:
     pairs = [(then.parts, now.parts)] if watch.whole else _pairs(watch, then, now)
     hunks = list(dict.fromkeys(hunk for old, new in pairs for hunk in _hunks(then, old, now, new)))
     if watch.quotes and not hunks:
-        quotable = Quotable("\n".join(now.lines))
-        gone = [quote for quote in watch.quotes if quote.strip() and not quotable.find(quote)]
+        gone = [quote for quote in watch.quotes if quote.strip() and not quotable_of(now).find(quote)]
         hunks = [("@@ no longer in the file", *(f"-{line}" for line in mask(quote).split("\n"))) for quote in gone]
     lines = [truncate(plain(line), _WIDTH) for hunk in hunks for line in hunk]
     more = [f"@@ and {counted(len(lines) - _MOST_LINES, 'more line')}"] if len(lines) > _MOST_LINES else []
@@ -31,8 +33,9 @@ def changes(watch: Watch, then: Outline, now: Outline) -> list[str]:
 
 def digest(watch: Watch, outline: Outline) -> str:
     """Returns a hash of what is watched, which stays the same when it only moves or is reformatted."""
-    groups = [outline.parts] if watch.whole else [old for old, _ in _pairs(watch, outline, outline)]
-    return hashlib.sha256(ascii(sorted(map(_shapes, groups))).encode()).hexdigest()[:16]
+    groups = [outline.parts] if watch.whole else [old for old, _ in _pairs(watch, outline, outline, with_types=False)]
+    watched = sorted({tuple(_shapes(group)) for group in groups if group}), sorted(map(loosely, watch.quotes))
+    return hashlib.sha256(ascii(watched).encode()).hexdigest()[:16]
 
 
 def followed(span: tuple[int, int], then: Outline, now: Outline) -> tuple[int, int] | None:
@@ -40,31 +43,48 @@ def followed(span: tuple[int, int], then: Outline, now: Outline) -> tuple[int, i
     if old := then.on_lines(*span):
         new = _counterparts(old, then, now)
         return (min(part.first for part in new), max(part.head_last for part in new)) if new else None
-    found = Quotable("\n".join(now.lines)).find("\n".join(then.lines[span[0] - 1 : span[1]]))
+    found = quotable_of(now).find("\n".join(then.lines[span[0] - 1 : span[1]]))
     return min(found, key=lambda place: abs(place[0] - span[0]), default=None)
 
 
-def _pairs(watch: Watch, then: Outline, now: Outline) -> list[tuple[list[Part], list[Part]]]:
-    def of_symbols(symbols: Iterable[str]) -> list[tuple[list[Part], list[Part]]]:
+def _pairs(watch: Watch, then: Outline, now: Outline, *, with_types: bool = True) -> list[_Pair]:
+    def of_symbols(symbols: Iterable[str]) -> list[_Pair]:
         return [(_in_full(then.named(name)), _in_full(now.named(name))) for name in dict.fromkeys(symbols)]
 
-    def of_words(words: Iterable[str]) -> list[tuple[list[Part], list[Part]]]:
-        return [(_holding(then, word), _holding(now, word)) for word in dict.fromkeys(words)]
+    def of_words(words: Iterable[str], find: Callable[[Outline, str], list[Part]]) -> list[_Pair]:
+        return [(_in_full(find(then, word)), _in_full(find(now, word))) for word in dict.fromkeys(words)]
 
     pairs = of_symbols(watch.symbols)
+    cited = [(then.named(name), now.named(name)) for name in dict.fromkeys(watch.symbols)]
     for first, last in watch.lines:
         if old := then.on_lines(first, last):
             new = _counterparts(old, then, now)
             # A block that is cited to its end also holds what was added at its end.
             closed = [now_part for part, now_part in zip(old, new, strict=False) if part.last <= last]
             pairs.append((_with_headers(old), _with_headers([*new, *_in_full(closed)])))
-    pairs += of_words(watch.mentions)
-    used = then.used_by(part for old, _ in pairs for part in old)
-    return pairs + of_symbols(part.symbol for part in used) + of_words(watch.usages)
+            cited.append((old, new))
+    pairs += of_words(watch.mentions, _holding)
+    used = then.used_by((part for old, _ in pairs for part in old), with_types=with_types)
+    pairs += of_symbols(part.symbol for part in used if part.is_local or not watch.is_literal)
+    pairs += [(_overruling(then, old), _overruling(now, new)) for old, new in cited]
+    return pairs + of_words(watch.usages, _using)
+
+
+def _overruling(outline: Outline, parts: list[Part]) -> list[Part]:
+    found: list[Part] = []
+    for part in parts:
+        found += [*reassignments(outline, part), *later_spreads(part), *exits_before(part), *bypasses(outline, part)]
+    return _in_full(found)
 
 
 def _holding(outline: Outline, word: str) -> list[Part]:
-    return _in_full(part for part in outline.by_word.get(word, ()) if part.kind != "import")
+    return [part for part in outline.by_word.get(word, ()) if part.kind != "import"]
+
+
+def _using(outline: Outline, name: str) -> list[Part]:
+    """Leaves out a table that only lists the name in a string, as a table of all settings does."""
+    holding = _holding(outline, name)
+    return [part for part in holding if part.is_local or part.kind != "value" or name in outline.names_in(part.code)]
 
 
 def _in_full(parts: Iterable[Part]) -> list[Part]:
@@ -118,8 +138,12 @@ def _places_of(wanted: list[tuple[int, str]], shapes: list[tuple[int, str]]) -> 
 
 def _hunks(then: Outline, old: list[Part], now: Outline, new: list[Part]) -> Iterator[tuple[str, ...]]:
     if _shapes(old) == _shapes(new):
-        return
-    for tag, old_start, old_end, new_start, new_end in _matcher(old, new).get_opcodes():
+        # A type that was added says nothing new. One that was there may be what the fact is about.
+        retyped = [at for at, part in enumerate(old) if part.annotation not in ("", new[at].annotation)]
+        edits = [("replace", at, at + 1, at, at + 1) for at in retyped]
+    else:
+        edits = [*_matcher(old, new).get_opcodes()]
+    for tag, old_start, old_end, new_start, new_end in edits:
         if tag != "equal":
             removed, added = old[old_start:old_end], new[new_start:new_end]
             part = (added or removed)[0]

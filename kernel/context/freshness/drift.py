@@ -13,14 +13,15 @@ from leadline.bridges.git.command import GitError
 from leadline.kernel.context.formats.facts import Fact, claim_of
 from leadline.kernel.context.formats.sources import Source, lines_of, lines_place
 from leadline.kernel.context.freshness.baselines import Baseline, Baselines
-from leadline.kernel.context.freshness.confirmations import MAX_SOURCE_BYTES, is_text_source
+from leadline.kernel.context.freshness.confirmations import MAX_SOURCE_BYTES, Confirmations, is_text_source
 from leadline.kernel.context.freshness.git_history import GitHistory, Memo, no_memo
+from leadline.kernel.context.freshness.seals import FileSeal, seals_of
 from leadline.kernel.context.tree import FEATURES, ContextTree, as_text
 
 if TYPE_CHECKING:
     from leadline.bridges.source_code.outline import Outline
 
-_RULES = 1
+_RULES = 2
 """Raise this when the same two files could give another result, so that cached results are dropped."""
 
 
@@ -57,6 +58,26 @@ def find_drift(tree: ContextTree, facts: Sequence[Fact], seconds: float = 120, m
     return report
 
 
+def without_history(tree: ContextTree, facts: Sequence[Fact]) -> list[Fact]:
+    """Returns the facts that have no seal for some file, and are older than the history of this shallow clone."""
+
+    def lacks_seal(fact: Fact) -> bool:
+        return any(_is_compared(tree, path) for path in set(fact.paths) - seals_of(fact).keys())
+
+    history, local = GitHistory(tree, 120), Confirmations(tree)
+    # `find_drift` reports it if git cannot be asked.
+    with contextlib.suppress(GitError):
+        if oldest := history.cut_off_at():
+            unsealed = [fact for fact in facts if not fact.retired and lacks_seal(fact) and not local.of(fact)]
+            return [fact for fact in unsealed if (origin := history.origin_of(fact)) and origin.commit in oldest]
+    return []
+
+
+def _is_compared(tree: ContextTree, path: str) -> bool:
+    """A folder changes with any file in it, and a pack's own files change with any fact."""
+    return tree.exists(path) and not tree.is_folder(path) and not path.startswith(f"{FEATURES}/")
+
+
 def moved_lines(tree: ContextTree, facts: Sequence[Fact]) -> dict[tuple[str, Source], str]:
     """Maps a fact's key and a source that cites lines to the place where those lines are now, if they have moved."""
     citing = [fact for fact in facts if any(lines_of(source.place) for source in fact.sources)]
@@ -76,16 +97,48 @@ class _Comparer:
     def diffs(self, fact: Fact) -> dict[str, list[str]]:
         """Checks the fact both as it was confirmed and as it reads now, so that no edit of its row hides a change."""
         confirmed, found = self._baselines.as_confirmed(fact), dict[str, list[str]]()
-        for path in dict.fromkeys((*confirmed.paths, *fact.paths)):
-            if path not in fact.paths and not self._tree.exists(path):
+        seals = seals_of(confirmed)
+        for path in dict.fromkeys((*confirmed.paths, *fact.paths, *seals)):
+            if path in seals and path not in confirmed.paths:
+                if seals[path].content != self._baselines.content_id(path):
+                    found[path] = ["@@ the file was cited when the fact was confirmed, and has changed or gone"]
+            elif path not in fact.paths and not self._tree.exists(path):
                 is_file = any(source.path == path and source.kind != "name" for source in confirmed.sources)
                 found |= {path: ["@@ the file was cited when the fact was confirmed, and is gone"]} if is_file else {}
-            # A folder changes with any file in it, and a pack's own files change with any fact.
-            elif self._tree.exists(path) and not self._tree.is_folder(path) and not path.startswith(f"{FEATURES}/"):
-                with contextlib.suppress(LeadlineError):
-                    if (then := self._baselines.of(fact, path)) and (diff := self._diff(confirmed, fact, path, then)):
-                        found[path] = diff
+            elif _is_compared(self._tree, path):
+                try:
+                    diff = self._diff_since(confirmed, fact, path, seals.get(path))
+                except GitError:
+                    raise
+                except LeadlineError:
+                    continue
+                found |= {path: diff} if diff else {}
         return found
+
+    def _diff_since(self, confirmed: Fact, fact: Fact, path: str, seal: FileSeal | None) -> list[str]:
+        if seal and self._baselines.content_id(path) in (seal.content, None):
+            return []
+        if seal and (then := self._baselines.sealed(fact, path, seal)):
+            return self._diff(confirmed, fact, path, then)
+        if seal and self._holds(seal, confirmed, path):
+            return []
+        # With a seal, history only illustrates what the digest has decided.
+        diff = self._diff(confirmed, fact, path, then) if (then := self._baselines.of(fact, path)) else []
+        return diff or ["@@ no diff: this clone lacks the file as it was when the fact was confirmed"] * bool(seal)
+
+    def _holds(self, seal: FileSeal, fact: Fact, path: str) -> bool:
+        def check() -> bool:
+            from leadline.kernel.context.freshness.sealing import holds
+
+            self._history.check_time()
+            return bool(seal.digest and (now := self._outline_now(path)) and holds(seal, fact, path, now))
+
+        inputs = _RULES, self._baselines.content_id(path), claim_of(fact.row), fact.sources
+        return bool(self._memo(f"seal {fact.key} {path}", hashlib.sha256(ascii(inputs).encode()).hexdigest(), check))
+
+    def _outline_now(self, path: str) -> "Outline | None":
+        raw = self._tree.read_bytes(path)
+        return _outline(path, as_text(raw)) if raw is not None and is_text_source(raw) else None
 
     def _diff(self, confirmed: Fact, fact: Fact, path: str, then: Baseline) -> list[str]:
         # Line numbers that were written since then say nothing about the file as it was.
@@ -112,11 +165,20 @@ class _Comparer:
 
     def moved(self, fact: Fact) -> dict[Source, str]:
         from leadline.kernel.context.freshness.changes import followed
+        from leadline.kernel.context.freshness.sealing import places_now
 
-        found: dict[Source, str] = {}
-        for source in set(fact.sources) & set(self._baselines.as_confirmed(fact).sources):
-            if source.path and (span := lines_of(source.place)) and (then := self._baselines.of(fact, source.path)):
-                if not (both := self._outlined(source.path, then)) or span[0] > len(both[0].lines):
+        confirmed, found = self._baselines.as_confirmed(fact), dict[Source, str]()
+        for source in set(fact.sources) & set(confirmed.sources):
+            if not (path := source.path) or not (span := lines_of(source.place)):
+                continue
+            if (seal := seals_of(confirmed).get(path)) and seal.content == self._baselines.content_id(path):
+                continue
+            then = self._baselines.sealed(fact, path, seal) if seal else None
+            outline = self._outline_now(path) if seal and not then else None
+            if seal and outline and (places := places_now(seal, confirmed, path, outline).get(source)):
+                found |= {source: places[0]} if lines_of(places[0]) != span else {}
+            elif (then := then or self._baselines.of(fact, path)) and (both := self._outlined(path, then)):
+                if span[0] > len(both[0].lines):
                     continue
                 if not (now := followed(span, *both)):
                     raise LeadlineError(f"{fact.id} cites {source.cited}, which is gone; correct its source first.")

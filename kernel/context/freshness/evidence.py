@@ -38,6 +38,18 @@ class CheckedFact:
     verdict: str
     detail: str
 
+    @property
+    def contradiction(self) -> str:
+        """Says what failed, and what to do about it."""
+        said = f"is contradicted by its {self.kind} evidence: {self.detail}"
+        if self.kind != "file":
+            return said
+        redraft = "run `leadline context draft` for an updated fact, or " * ("places" in self.fact.row)
+        return (
+            f"{said}. If the change is intended, {redraft}correct the sentence and the `expect` of its `evidence` "
+            f"in {self.fact.file}:{self.fact.line}, and then confirm it"
+        )
+
     def to_json(self) -> Json:
         about = {"route": self.fact.route, "id": self.fact.id}
         return about | {"kind": self.kind, "value": self.value, "verdict": self.verdict, "detail": self.detail}
@@ -75,13 +87,13 @@ def check_evidence(tree: ContextTree, facts: Sequence[Fact], checks: CheckPolicy
 
 
 def _is_only_reformatted(tree: ContextTree, item: "Evidence") -> bool:
-    from leadline.bridges.source_code.quotes import Quotable
+    from leadline.bridges.source_code.code_quotes import QuotableCode
 
     if item.kind != "file" or not item.expect or item.to_json(compact=True).keys() - {"kind", "value", "expect"}:
         return False
     with contextlib.suppress(LeadlineError):
         raw = tree.read_bytes(repo_path(item.value)) or b""
-        return confirmations.is_text_source(raw) and bool(Quotable(as_text(raw)).find(item.expect))
+        return confirmations.is_text_source(raw) and bool(QuotableCode(item.value, as_text(raw)).find(item.expect))
     return False
 
 

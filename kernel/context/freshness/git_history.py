@@ -74,6 +74,29 @@ class GitHistory:
         answers = self._git("cat-file", "--batch-check=%(objecttype) %(objectname)", stdin=question).split("\n")
         return {pair: line[5:] for pair, line in zip(wanted, answers, strict=False) if line.startswith("blob ")}
 
+    def known(self, contents: Collection[str]) -> set[str]:
+        """Returns those of the abbreviated content IDs whose content this clone has."""
+        if not contents or not self.head:
+            return set()
+        question = "".join(f"{each}\n" for each in contents)
+        answers = self._git("cat-file", "--batch-check=%(objecttype)", stdin=question).split("\n")
+        return {each for each, line in zip(contents, answers, strict=False) if line == "blob"}
+
+    def ignored(self, paths: Collection[str]) -> set[str]:
+        """Returns those of the files that git ignores, or none if it cannot be asked."""
+        question = "".join(f"./{path}\0" for path in paths)
+        try:
+            answer = git(self._tree.root, "check-ignore", "-z", "--stdin", stdin=question, timeout=self.check_time())
+        except GitError:
+            return set()
+        return {path.removeprefix("./") for path in answer.split("\0")}
+
+    def cut_off_at(self) -> set[str]:
+        """Returns the oldest commits of a shallow clone, or none if it has the whole history."""
+        if not self.head or self._git("rev-parse", "--is-shallow-repository").strip() != "true":
+            return set()
+        return set(self._git("rev-list", "--max-parents=0", "HEAD").split())
+
     def read(self, blob: str) -> bytes:
         return git_bytes(self._tree.root, "cat-file", "blob", blob, timeout=self.check_time())
 

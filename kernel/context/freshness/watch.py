@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
+from leadline.bridges.source_code.code_quotes import quotable_of
 from leadline.bridges.source_code.outline import WORD, Outline, Part
-from leadline.bridges.source_code.quotes import Quotable
+from leadline.bridges.source_code.quotes import loosely
 from leadline.kernel.context.formats.facts import Fact
 from leadline.kernel.context.formats.sources import lines_of
 
@@ -25,12 +26,13 @@ class Watch:
     lines: list[tuple[int, int]] = field(default_factory=list)
     quotes: list[str] = field(default_factory=list)
     """Words that must stay in the file. They are how a fact depends on a comment."""
+    is_literal: bool = False
+    """Whether the fact only repeats the conditions of its lines, and so holds whatever the names in them stand for."""
 
 
 def watch_of(fact: Fact, path: str, then: Outline) -> Watch:
     """`then` is the file as it was when the fact was confirmed. What cannot be narrowed safely is watched whole."""
-    quotable = Quotable("\n".join(then.lines)) if fact.quotes_in(path) else None
-    quoted = {quote: spans for quote in fact.quotes_in(path) if quotable and (spans := quotable.find(quote))}
+    quoted = {quote: spans for quote in fact.quotes_in(path) if (spans := quotable_of(then).find(quote))}
     watch, places = Watch(quotes=[*quoted]), {source.place for source in fact.sources if source.path == path}
     for place in sorted(places - {""}):
         if (span := lines_of(place)) and span[0] <= len(then.lines):
@@ -43,7 +45,16 @@ def watch_of(fact: Fact, path: str, then: Outline) -> Watch:
             watch.whole = True
     if "" in places:
         _narrow(watch, fact, then, quoted)
+    elif watch.lines and not watch.symbols:
+        watch.is_literal = _repeats_conditions(fact, [part for span in watch.lines for part in then.on_lines(*span)])
     return watch
+
+
+def _repeats_conditions(fact: Fact, cited: list[Part]) -> bool:
+    guards = [each for part in cited for each in (part, *part.ancestors()) if each.condition]
+    as_code = {loosely(code) for code, _ in _AS_CODE.findall(fact.text)}
+    is_repeated = bool(guards) and all(loosely(each.condition) in as_code for each in guards)
+    return is_repeated and values_in(fact.text) <= _values_of([*cited, *guards])
 
 
 def _watch_comment(watch: Watch, span: tuple[int, int], then: Outline) -> None:

@@ -72,7 +72,8 @@ def chosen_adapters(given: Sequence[str]) -> list[str]:
     return [name for name in ADAPTERS if name in names or "all" in names]
 
 
-def plan_init(tree: ContextTree, agents: Sequence[str] = ()) -> InitPlan:
+def plan_init(tree: ContextTree, agents: Sequence[str] = (), *, scripts: bool = True) -> InitPlan:
+    """Without `scripts`, package.json is left alone, and the instructions name `leadline context` itself."""
     plan, adapters = InitPlan(), chosen_adapters(agents)
     fixed = {f"{CONTEXT}/{name}": _template(template) for name, template in _PAGES.items()}
     fixed |= {f"{CONTEXT}/schema/{name}.schema.json": indented_json(schema) for name, schema in SCHEMAS.items()}
@@ -85,7 +86,7 @@ def plan_init(tree: ContextTree, agents: Sequence[str] = ()) -> InitPlan:
             plan.written[name] = text
     _edit(tree, plan, ".gitignore", blocks.with_ignores)
     instructions = _template("instructions.md")
-    if tree.exists("package.json") and (text_before := _edit(tree, plan, "package.json", with_scripts)):
+    if scripts and tree.exists("package.json") and (text_before := _edit(tree, plan, "package.json", with_scripts)):
         plan.package_manager = package_manager(tree, text_before)
         # A script that still runs Barry Cache would not know Leadline's commands.
         if _parse_package(text_before).get("scripts", {}).get("barry", SCRIPTS["barry"]) == SCRIPTS["barry"]:

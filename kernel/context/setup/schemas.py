@@ -43,6 +43,7 @@ _SHAPES = {
         supersedes={"anyOf": [{"type": "string"}, _TEXTS]},
         confirmed_at=_TIME,
         places=_TEXTS | {"description": "Symbols or lines of the files in src, such as src/a.py#Session.expire."},
+        watched={"description": "Hashes of what the fact cites, by file. `leadline context fact confirm` writes them."},
         evidence={"description": "One object such as {kind, value, expect}, or an array of them."},
     ),
     "route": _object({"slug": _TEXT, "score": {"type": "number"}, "reason": {"type": "string"}}),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from leadline.bridges.base.files import Json
 from leadline.bridges.base.text import counted, one_line
 from leadline.kernel.context.drafting.decisions import DraftDecisions, decide
-from leadline.kernel.context.drafting.drafts import FactDraft
+from leadline.kernel.context.drafting.drafts import FactDraft, waiting_advice
 from leadline.kernel.context.drafting.survey import DEFAULT_LIMIT, DraftRun, survey
 from leadline.kernel.context.setup.init import InitPlan, plan_init
 from leadline.kernel.context.tree import CONTEXT, relative_to
@@ -27,7 +27,7 @@ def draft(call: Invocation) -> int:
     plan, found = InitPlan(), None
     if call.has("yes") or not (call.has("accept") or call.has("reject")):
         if call.has("agents") or not all(map(call.tree.exists, REQUIRED)):
-            plan = plan_init(call.tree, call.items("agents"))
+            plan = plan_init(call.tree, call.items("agents"), scripts=False)
             ask_before_setup(call, plan)
         within, limit = [relative_to(call.tree, path) for path in call.items("paths")], call.number("limit")
         model = _model() if call.has("model") else None
@@ -54,8 +54,12 @@ def _model() -> "Model":
 def _listed(drafts: list[FactDraft]) -> list[str]:
     lines = []
     for route, own in groupby(drafts, lambda each: each.route):
-        lines += [f"## {route}", *(one_line(f"- {each.id}: {each.text} [{each.cited}]", 800) for each in own)]
+        lines += [f"## {route}", *(one_line(f"- {each.id}: {_said(each)} [{each.cited}]", 800) for each in own)]
     return lines
+
+
+def _said(draft: FactDraft) -> str:
+    return draft.text + (f" (replaces {draft.supersedes})" if draft.supersedes else "")
 
 
 def _answer(question: str) -> str:
@@ -69,7 +73,7 @@ def _ask(drafts: list[FactDraft]) -> tuple[list[str], list[str]]:
     how = _answer(f"\nAccept {counted(len(drafts), 'draft')}? [a]ll, [o]ne by one, or [l]ater:")
     accept, reject = ["all"] if how in ("a", "y") else [], []
     for number, each in enumerate(drafts if how == "o" else (), 1):
-        lines = f"{number}/{len(drafts)} {each.text}", f"{each.cited}: {each.quote}"
+        lines = f"{number}/{len(drafts)} {_said(each)}", f"{each.cited}: {each.quote}"
         output.emit(None, "\n" + "\n    ".join(one_line(line, 800) for line in lines))
         answer = _answer("Accept? [y]es, [n]o and never again, [s]kip, [a]ll the rest, [q]uit:")
         accept += [later.id for later in drafts[number - 1 :]] if answer == "a" else [each.id] * (answer == "y")
@@ -102,12 +106,10 @@ def _text(plan: InitPlan, found: DraftRun | None, decided: DraftDecisions) -> st
     if decided.accepted:
         packs = counted(len({each.route for each in decided.accepted}), "pack")
         lines.append(f"Accepted {counted(len(decided.accepted), 'fact')} into {packs}.")
+        lines += [f"{each.id} supersedes {each.supersedes}." for each in decided.accepted if each.supersedes]
         lines.append(f'Next: commit {CONTEXT}, and try `leadline context resume --task "..."`.')
     if decided.waiting:
-        lines.append(
-            f"Waiting: {counted(len(decided.waiting), 'draft')}. Decide with `leadline context draft --accept all`, "
-            "or give IDs or packs to --accept and --reject."
-        )
+        lines.append(waiting_advice(len(decided.waiting)))
     elif not any(vars(decided).values()):
         lines.append("There is nothing new to draft." if found else "No draft is waiting.")
     return "\n".join(lines)

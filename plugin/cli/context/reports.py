@@ -2,6 +2,7 @@
 
 from leadline.bridges.base.text import counted, one_line
 from leadline.kernel.context import bench, validation
+from leadline.kernel.context.drafting.drafts import reminder
 from leadline.kernel.context.export import contents, document
 from leadline.kernel.context.formats import tasks
 from leadline.kernel.context.retrieval import stats
@@ -26,6 +27,7 @@ def validate(call: Invocation) -> int:
         if result.verdict == "unverified" and result.kind != "invalid":
             line = f"unverified: {result.fact.id}, {result.kind} {result.value[:80]}: {result.detail}"
             lines.append(one_line(line, 600))
+    lines += filter(None, [reminder(call.tree)])
     totals = [counted(len(found.errors), "error"), counted(len(found.warnings), "warning")]
     if found.evidence:
         passed = sum(result.verdict == "verified" for result in found.evidence)

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import Json
+from leadline.kernel.context.drafting.drafts import reminder
 from leadline.kernel.context.formats import workspaces
 from leadline.kernel.context.formats.adrs import read_adrs
 from leadline.kernel.context.formats.rows import Issue
@@ -40,6 +41,8 @@ def resume_task(call: Invocation) -> None:
     asked = _question(call), call.number("budget") or DEFAULT_BUDGET, call.items("expand")
     as_json = output.wants_json()
     found = with_index(call.tree, lambda index: resume(call.tree, index, *asked, as_json=as_json, with_steps=True))
+    if not found.routes and (advice := reminder(call.tree)):
+        warn(f"drafts are not searched. {advice}")
     _show(call, "resume", found)
 
 

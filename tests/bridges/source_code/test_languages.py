@@ -12,6 +12,9 @@ def shapes(name, text):
 
 
 SAME = [
+    ("a.js", "if (a) b(); else c(); while (d) e()", "if (a) { b() } else { c() } while (d) { e() }"),
+    ("a.ts", "const a = 1000; function f(b) {}", "const a: number = 1_000; function f(b: B): void {}"),
+    ("a.rs", "const A: u32 = 1000;", "const A: u32 = 1_000;"),
     ("a.py", "def f(a,b=1):\n  '''Old.'''\n  return {'k':a}", 'def f(\n\ta,\n\tb=1,\n):\n\t# Why.\n\treturn ({"k": a,})\n'),
     ("a.py", "from m import a, b\nx = 'ab'", "from m import (\n    a,\n    b,\n)\nx = ('a'\n  'b')"),
     ("a.js", "const f = x => ({'k': 'v', n: .50})", '// Why.\nconst f = (x) => ({\n  k: "v",\n  n: 0.5,\n});'),
@@ -29,6 +32,8 @@ SAME = [
     ("a.rst", "Title\n=====\n\nOne two\nthree.", "Title\n========\n\nOne\ntwo three.\n"),
 ]  # fmt: skip
 DIFFERENT = [
+    ("a.js", "if (a) { b(); c() }", "if (a) b(); c()"),
+    ("a.py", "@dataclass\nclass A:\n    x = 1", "@dataclass\nclass A:\n    x: int = 1"),
     ("a.py", "if a:\n    b()\nc()", "if a:\n    b()\n    c()"),
     ("a.py", "for a in b:\n  if c:\n    d()\n  else:\n    e()", "for a in b:\n  if c:\n    d()\nelse:\n    e()"),
     ("a.py", "x = (1,)", "x = (1)"),

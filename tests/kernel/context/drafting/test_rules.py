@@ -2,6 +2,11 @@
 import pytest
 
 CASES = [
+    ("a.py", "class Options:\n    port = Marked(8080)", "`Options.port` in a.py defaults to `Marked(8080)`", "Options.port"),
+    ("a.js", "function get(options) {\n  const o = { hops: 10, ...options, method: 'GET' }\n}", "The option `hops` of `get` in a.js defaults to `10`", "get.o.hops"),
+    ("a.js", "function get(opts) {\n  const o = Object.assign({ hops: 10 }, opts)\n}", "The option `hops` of `get` in a.js defaults to `10`", "get.o.hops"),
+    ("a.py", "def f(kw):\n    if 'a' in kw and 'b' in kw:\n        raise E('not a with b')\n    if 'a' in kw and 'c' in kw:\n        raise E('not a with c')", "`f` in a.py raises `E` if `'a' in kw and 'b' in kw`: \"not a with b\"", "L3"),
+    ("tox.ini", "[testenv]\ncommands =\n    lint\n    pytest \\\n    pypy: --no-cov \\\n      -q", "The project is tested with `tox`, which runs `lint`, then `pytest -q`", "testenv.commands"),
     ("a.py", "# Seconds until a session ends.\nSESSION_TTL = 30 * 60  # Why.", "`SESSION_TTL` in a.py is `30 * 60` (Seconds until a session ends)", "SESSION_TTL"),
     ("a.py", "class C:\n    def __init__(self, timeout: int = 5): ...", "The `timeout` parameter of `C` defaults to `5`", "C.__init__.timeout"),
     ("a.py", "DEFAULTS = {\n    'mode': 'fast',\n}", "`mode` in `DEFAULTS` (a.py) defaults to `'fast'`", "DEFAULTS.mode"),
@@ -30,6 +35,8 @@ CASES = [
     ("Makefile", "test: build\n\t@go test ./...\n", "`make test` runs `go test ./...`", "test"),
 ]  # fmt: skip
 NOISE = {
+    "b.js": "const DEFAULT = 0\nfunction f(n) { return; if (n > 1) throw new Error('is never reached') }",
+    "b.py": "class A:\n    max_idle = 5\nA.max_idle = 6\ndef f():\n    tb = g()\n    if not tb:\n        raise E('there is none')\n",
     "a.py": "# x = os.getenv('OLD')\nos.environ['SET'] = '1'\nMAX = 1\nMAX = 2\nif a:\n    LIMIT = 5\n"
     "def f(n):\n    if n:\n        pass\n    else:\n        raise ValueError('in the other branch')\n",
     "wsgi.py": "def app(environ):\n    return environ.get('QUERY_STRING')\n",
@@ -50,3 +57,10 @@ def test_a_rule_drafts_a_fact_whose_evidence_verifies(project, name, source, tex
 def test_what_would_be_false_or_make_no_sense_alone_is_not_drafted(project):
     project.write(NOISE)
     assert project.json("draft")["waiting"] == []
+
+
+def test_a_class_of_documented_defaults_is_drafted_without_its_state(project):
+    names = ["threads", "backlog", "verbose", "scheme", "depth"]
+    body = "".join(f"    # What this one does.\n    {name} = 1\n" for name in [*names, "count"])
+    project.write({"a.py": f"class Knobs:\n{body}    def go(self):\n        self.count += 1\n"})
+    assert [each["place"] for each in project.json("draft")["waiting"]] == [f"Knobs.{name}" for name in names]

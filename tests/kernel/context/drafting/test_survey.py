@@ -119,3 +119,39 @@ def test_a_wrong_id_decides_nothing(bare):
     assert "both" in bare.error("draft", accept="all", reject="all")
     assert "commas" in bare.error("draft", "--accept", "a", "b")
     assert bare.json("draft")["waiting"] == drafted["waiting"]
+
+
+def test_a_changed_value_is_drafted_again_and_supersedes_its_fact(bare):
+    old = named(bare.json("draft", yes=True), "SESSION", "accepted")
+    for value in ("60", "1800", "60"):
+        bare.commit({"shop/limits.py": LIMITS.replace("1800", value)})
+        refusal = bare.error("fact confirm", id=old)
+        assert "`leadline context draft`" in refusal and "`expect`" in refusal
+        assert f"(replaces {old})" in bare.run("draft", limit=1).out
+        [update] = bare.json("draft", yes=True)["accepted"]
+        assert (update["object"], update["supersedes"]) == (f"`{value}`", old)
+        assert bare.json("validate", strict=True)["ok"] and bare.json("draft")["waiting"] == []
+        old = update["id"]
+        assert bare.shown("session ttl") == [old]
+
+
+def test_a_changed_condition_is_an_update_and_a_rejected_one_stays_away(bare):
+    old = named(bare.json("draft", yes=True), "pay", "accepted")
+    bare.write({"shop/limits.py": LIMITS.replace("n < 0", "n < 1")})
+    assert [each["supersedes"] for each in bare.json("draft")["waiting"]] == [old]
+    bare.json("draft", reject="all")
+    assert bare.json("draft")["waiting"] == []
+
+
+def test_drafting_again_does_not_clear_the_drift_of_the_same_words(bare):
+    bare.json("draft", yes=True)
+    bare.write({"shop/limits.py": LIMITS.replace("    if", "    n = abs(n)\n    if")})
+    assert bare.json("draft", yes=True)["accepted"] == [] and len(bare.findings()) == 1
+
+
+def test_drafting_leaves_the_package_alone_and_says_how_to_accept(bare):
+    bare.write({"package.json": "{}"})
+    for said in (bare.run("draft").out, bare.run("validate").out, bare.run("resume", task="session ttl").err):
+        assert "leadline context draft --accept all" in said
+    bare.json("draft", yes=True)
+    assert bare.read("package.json") == "{}" and "run barry" not in bare.read("AGENTS.md")

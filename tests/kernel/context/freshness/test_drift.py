@@ -38,11 +38,10 @@ def test_a_fact_drifts_when_its_source_changes_and_until_it_is_confirmed(committ
     assert "A1 (drifted)" in committed.run("resume", task="inactivity").out
 
 
-@pytest.mark.parametrize("depth", ["9", "1"])
-def test_a_fresh_clone_is_quiet_about_code_committed_with_its_fact(committed, tmp_path, depth):
+def test_a_fresh_clone_is_quiet_about_code_committed_with_its_fact(committed, tmp_path):
     committed.add("auth", fact("A7", "a | b | c", "src/app.py"))
     committed.commit({"src/app.py": "written after the fact's date"}, at=day(2))
-    committed.git("clone", "-q", "--depth", depth, f"file://{committed.path}", tmp_path / "clone")
+    committed.git("clone", "-q", "--depth", "9", f"file://{committed.path}", tmp_path / "clone")
     assert committed.at(tmp_path / "clone").json("validate", strict=True)["warnings"] == []
 
 
