@@ -68,7 +68,7 @@ def fact_json(fact: Fact, marks: list[str], *, brief: bool, route: str | None, p
         shown |= {"kind": fact.row["kind"]} if fact.row["kind"] in ("risk", "open-question") else {}
         shown |= {"partial": True} if part else {}
     else:
-        shown = fact.row | {"files": fact.paths}
+        shown = {key: value for key, value in fact.row.items() if key != "watched"} | {"files": fact.paths}
     shown |= {"route": fact.route} if fact.route != route else {}
     masked: Json = mask_all(shown | ({"marks": marks} if marks else {}))
     return masked
