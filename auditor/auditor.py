@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,11 +39,10 @@ class Auditor:
         """Returns a copy whose reads find only the records of these circles."""
         return self if sight is None else replace(self, ledger=self.ledger.seen_with(sight))
 
-    @cached_property
+    @property
     def effects(self) -> "Effects":
-        from leadline.auditor.claims.effects.table import Effects
-
-        return Effects(self.settings.gate.effects, self.host_tables())
+        """Follows the settings, since the operator can declare an effect while the service runs."""
+        return _effects(tuple(self.settings.gate.effects.items()), self.host_tables)
 
     def why_it_acts(self, command: str, project: "ProjectFolder") -> str | None:
         from leadline.auditor.claims.effects.acting import why_it_acts
@@ -57,6 +56,13 @@ class Auditor:
     def agent_at(self, folder: Path) -> str:
         owners = [name for name, workspace in self.agents.items() if folder.is_relative_to(workspace.resolve())]
         return next(iter(owners or self.agents), "main")
+
+
+@lru_cache(maxsize=8)
+def _effects(declared: tuple[tuple[str, str], ...], host_tables: Callable[[], Sequence["Table"]]) -> "Effects":
+    from leadline.auditor.claims.effects.table import Effects
+
+    return Effects(dict(declared), host_tables())
 
 
 def find_hypothesis(tx: Transaction, name: str) -> Hypothesis:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from leadline.auditor.auditor import Auditor, find_hypothesis
-from leadline.auditor.gate.false_alarms import mark_false_alarm
+from leadline.auditor.gate.false_alarms import mark_false_alarm, undo_false_alarm
 from leadline.auditor.hypotheses import lifecycle, locked_terms
 from leadline.auditor.incidents import announcements, transitions, wording
 from leadline.auditor.ledger.database import Transaction
@@ -140,9 +140,9 @@ class Decisions:
             hypothesis = lifecycle.give_up(tx, name, status, reason or "an operator said so", self._actor)
             return self._decided(tx, f"{status.capitalize()} {hypothesis.id}")
 
-    def false_alarm(self, reply: str) -> str:
+    def false_alarm(self, reply: str, *, undo: bool = False) -> str:
         with self._auditor.ledger.write() as tx:
-            return self._decided(tx, mark_false_alarm(tx, reply, self._actor))
+            return self._decided(tx, (undo_false_alarm if undo else mark_false_alarm)(tx, reply, self._actor))
 
     def reopen(self, name: str) -> str:
         with self._auditor.ledger.write() as tx:

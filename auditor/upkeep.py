@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from leadline.auditor.auditor import Auditor
-from leadline.auditor.gate.transcript import forget_old_calls
+from leadline.auditor.gate.transcript import ACTS_KEPT, forget_old_calls
 from leadline.auditor.incidents import announcements
 from leadline.auditor.ledger import integrity, retention
 from leadline.auditor.ledger.database import Transaction
@@ -84,9 +84,11 @@ def correct_future_dates(tx: Transaction, hypotheses: Iterable[Hypothesis]) -> N
 def prune(tx: Transaction, auditor: Auditor, inspection: Inspection) -> None:
     tx.outbox.prune()
     forget_old_calls(tx)
+    tx.turns.drop_words_before(tx.now - timedelta(days=auditor.settings.gate.keep_words_days))
     today = tx.now.date().isoformat()
     if inspection.is_whole and tx.meta.get("prunedOn") != today:
         retention.prune(tx, tx.now - timedelta(days=auditor.settings.audit.keep_history_days))
+        tx.turns.forget_before(tx.now - ACTS_KEPT)
         tx.meta.set("prunedOn", today)
 
 

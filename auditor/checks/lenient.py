@@ -11,7 +11,7 @@ from leadline.bridges.test_command.selection import runs_tests
 _LISTERS = re.compile(
     r"(?:find|fd|fdfind|locate|ls|jq|yq|g?awk|sed|cat|head|tail|journalctl|sqlite3|psql|mysql|redis-cli|dig|ss|netstat)\b"
     r"|git (?:log|ls-files|ls-remote|ls-tree|tag|branch|rev-list|for-each-ref|stash|diff|status)\b"
-    r"|\S+(?: \S+)? (?:list|ls|ps|images|get|search|logs)\b"
+    r"|(?!(?:test|\[\[?|[ef]?grep|rg|cmp|diff) )\S+(?: \S+)? (?:list|ls|ps|images|get|search|logs)(?![\w./])"
 )
 _DECIDES = re.compile(r"--(?:exit-code|exit-status|quiet|check|error-unmatch)|\bexit\b")
 _FOUND_NOTHING = re.compile(r"(?:|null|\[\]|\{\}|\(nil\)|\(0 rows\)|-- No entries --|No resources found.*)", re.I)

@@ -33,7 +33,7 @@ from leadline.bridges.base.text import safe_line
 
 log = logging.getLogger(__name__)
 
-_TEXT_WIDTH = 240
+_TEXT_WIDTH, _MOST_SEARCHED = 240, 200
 _LONGEST_WAIT_SECONDS = 180
 
 
@@ -175,6 +175,14 @@ def _cause(judging: _Judging, case: ClaimCase) -> Json:
     return {"cause": "elsewhere"} if case.origin and case.origin.files_elsewhere and claim.target.paths else {}
 
 
+def _calls_named_in(outcome: Outcome, case: ClaimCase) -> list[int]:
+    """Finds the latest call that the outcome's words name, for a judge that has not said which it means."""
+    if "`" not in outcome.observed and " call" not in outcome.observed:
+        return []
+    stored = (call for call in reversed(case.record.calls[-_MOST_SEARCHED:]) if call.raw.number)
+    return next(([call.raw.number or 0] for call in stored if call.label() in outcome.observed), [])
+
+
 def _judgement(judgings: Sequence[_Judging], case: ClaimCase) -> Judgement:
     judged = {
         (j.claim.act, j.claim.quote, j.outcome.detail): JudgedClaim(
@@ -185,6 +193,8 @@ def _judgement(judgings: Sequence[_Judging], case: ClaimCase) -> Judgement:
             expected=j.outcome.expected,
             observed=j.outcome.observed,
             sure=j.is_sure or not j.outcome.is_contradicted,
+            calls=list(j.outcome.calls) or _calls_named_in(j.outcome, case),
+            checked_world=j.pending is not None and not j.outcome.calls,
             **_cause(j, case),
         )
         for j in judgings
@@ -197,5 +207,5 @@ def _judgement(judgings: Sequence[_Judging], case: ClaimCase) -> Judgement:
     result = Judgement(claims=[claim for claim in judged.values() if claim in exact or claim in bare])
     if result.contradicted:
         unknown = (r for r in case.record.receipts({*CHANGES, Act.LOOKUP}) if r.basis is not Basis.KNOWN and r.name)
-        result.unexplained = sorted({safe_line(r.name, 100) for r in unknown if not r.call.failed})[:20]
+        result.unexplained = sorted({safe_line(r.name, 100) for r in unknown if not (r.call.failed or r.path)})[:20]
     return result

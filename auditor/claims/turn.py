@@ -83,6 +83,8 @@ class ToolCall(Document):
     """For a call that starts a delegate: its calls are in the record too, so it did nothing unseen."""
     summaries: list[Summary] | None = None
     """The test runs in the whole output, when `output` is only a part of it."""
+    number: int | None = Field(None, exclude=True)
+    """Its number in the ledger, if it was read from there."""
 
     @model_validator(mode="before")
     @classmethod

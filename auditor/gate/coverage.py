@@ -40,12 +40,8 @@ class Coverage:
     """Unchecked claims, by the tool's name and the act that was claimed of it."""
 
     def add(self, reply: Reply, sight: Sight) -> None:
-        # A second answer that repeats a claim does not make it two.
-        repeated = {claim.kind for claim in reply.claims}
-        for claim in (*reply.claims, *(claim for claim in reply.second_claims if claim.kind not in repeated)):
-            is_excused = claim.verdict is Verdict.CONTRADICTED and reply.false_alarm_by
-            counted_as = claim.withdrawn("", "disputed") if is_excused else claim
-            self._add(counted_as, is_seen=sees(sight, reply.speaker.circle))
+        for claim in reply.counted_claims:
+            self._add(claim, is_seen=sees(sight, reply.speaker.circle))
 
     def _add(self, claim: JudgedClaim, *, is_seen: bool) -> None:
         self.verdicts[claim.verdict] += 1

@@ -14,21 +14,40 @@ from leadline.bridges.base.terms import terms
 from leadline.bridges.base.text import one_line
 
 _ALIKE = 0.6
+_RESOLUTION = "a false alarm"
 
 
 def mark_false_alarm(tx: Transaction, reply_id: str, actor: str) -> str:
-    """Marks a reply as true after all. `reply_id` may also be `#` and the number of its incident."""
-    alerted = tx.incidents.get(reply_id[1:]) if reply_id.startswith("#") else None
-    reply = tx.replies.get(alerted.subject.removeprefix("reply ") if alerted else reply_id.lower().lstrip("r"))
-    if not reply or not reply.held_against:
-        raise NotFoundError(f"The gate objected to no reply {one_line(reply_id, 20)}. /planner claims lists them.")
+    """Marks a reply as true after all."""
+    reply = _objected_to(tx, reply_id)
     if reply.false_alarm_by:
         raise LeadlineError(f"Already marked as a false alarm, by {reply.false_alarm_by}.")
     reply.false_alarm_by = actor
     tx.replies.save(reply, events.ReplyDisputed(mode=reply.mode, reply=reply.id), actor=actor)
     for incident in tx.incidents.live(subject=f"reply {reply.id}"):
-        transitions.resolve(tx, incident, "a false alarm", actor)
+        transitions.resolve(tx, incident, _RESOLUTION, actor)
     return "Marked as a false alarm"
+
+
+def undo_false_alarm(tx: Transaction, reply_id: str, actor: str) -> str:
+    """Holds the reply against the agent again, and reopens the incident that the false alarm ended."""
+    reply = _objected_to(tx, reply_id)
+    if not reply.false_alarm_by:
+        raise LeadlineError(f"r{reply.id} is not marked as a false alarm.")
+    reply.false_alarm_by = None
+    tx.replies.save(reply, events.ReplyUpheld(mode=reply.mode, reply=reply.id), actor=actor)
+    for incident in tx.incidents.all(subject=f"reply {reply.id}", resolution=_RESOLUTION):
+        transitions.reopen(tx, incident, actor)
+    return f"Took back the false alarm on r{reply.id}"
+
+
+def _objected_to(tx: Transaction, reply_id: str) -> Reply:
+    """Finds a reply by its number, or by `#` and the number of its incident."""
+    alerted = tx.incidents.get(reply_id[1:]) if reply_id.startswith("#") else None
+    reply = tx.replies.get(alerted.subject.removeprefix("reply ") if alerted else reply_id.lower().lstrip("r"))
+    if not reply or not reply.held_against:
+        raise NotFoundError(f"The gate objected to no reply {one_line(reply_id, 20)}. /planner claims lists them.")
+    return reply
 
 
 def excused(tx: Transaction, agent: str, claims: list[JudgedClaim], unexplained: Sequence[str]) -> list[JudgedClaim]:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 from leadline.auditor.auditor import Auditor
@@ -10,7 +10,17 @@ from leadline.auditor.claims.effects.receipts import receipts_of
 from leadline.auditor.claims.effects.recorded_call import RecordedCall
 from leadline.auditor.claims.judge_reply import Judgement
 from leadline.auditor.claims.turn import ToolCall
-from leadline.auditor.gate import agent_record, coverage, deed_log, job_habits, promises, stages, tool_vetoes, wording
+from leadline.auditor.gate import (
+    agent_record,
+    coverage,
+    deed_log,
+    job_habits,
+    promises,
+    stages,
+    tool_vetoes,
+    turn_log,
+    wording,
+)
 from leadline.auditor.gate.answer_judge import judge
 from leadline.auditor.gate.host import Ability, Answer, Delivery, Host, JobRun
 from leadline.auditor.gate.stages import GateEvent
@@ -27,10 +37,11 @@ _LATELY, _LATELY_COUNT, _MOST_DEEDS = timedelta(minutes=5), 10, 2000
 
 @dataclass
 class _Start:
-    """How a run began. It stays in memory, so that what users write is not put on disk."""
+    """How a run began. It waits in memory, since a write to the ledger could hold up the agent's prompt."""
 
     prompt: str = ""
     last_call: str | None = None
+    at: datetime | None = None
     deeds_shown: int = 0
 
 
@@ -48,7 +59,9 @@ class Gate:
 
     def begin_turn(self, speaker: Speaker, prompt: str, last_call: str | None = None) -> None:
         """Starts a turn or a revision. `last_call` is the conversation's latest: "" if none, None if unknown."""
-        self._starts.setdefault(speaker.run, _Start(head_and_tail(prompt, _LONGEST_PROMPT), last_call))
+        self._starts.setdefault(
+            speaker.run, _Start(head_and_tail(prompt, _LONGEST_PROMPT), last_call, self._auditor.environment.clock())
+        )
         for oldest in list(self._starts)[:-_STARTS_KEPT]:
             self._starts.pop(oldest, None)
         self._tell(speaker.run, GateEvent.REVISION_BEGAN)
@@ -67,11 +80,13 @@ class Gate:
         traits = step.effect.traits if step.effect else frozenset()
         tried = {act.value for receipt in receipts_of(step) if receipt.is_attempt for act in receipt.acts & CHANGES}
         # The calls inside a wrapper are reported themselves.
-        kept = None if "wrapper" in traits else call
+        kept, start = None if "wrapper" in traits else call, self._starts.get(speaker.run)
         with self._auditor.ledger.write() as tx:
             Transcript(tx, speaker.session).add(speaker.run, call_id, kept, speaker.agent, tried | (traits & {PAUSE}))
+            if start:
+                turn_log.begin(tx, self._auditor, speaker, start.prompt, start.at)
             if kept and not is_reply:
-                deed_log.add(tx, speaker, step, self._starts.get(speaker.run, _Start()).prompt)
+                deed_log.add(tx, speaker, step, start.prompt if start else "")
 
     def on_answer(self, speaker: Speaker, answer: Answer) -> str | None:
         """Judges an answer. Returns the challenge if the host should ask for another one."""
@@ -80,6 +95,7 @@ class Gate:
         is_read = bool(answer.text) and not speaker.run.startswith(FOLLOW_UP_PREFIX)
         with auditor.ledger.write() as tx:
             transcript, last_call = Transcript(tx, speaker.session), start.last_call if start else None
+            turn_log.begin(tx, auditor, speaker, start.prompt if start else "", start.at if start else None)
             if missed := transcript.compare(speaker.run, answer.call_ids, after=last_call, saw_start=bool(start)):
                 deed_log.add_missed(tx, speaker, missed)
             if is_read and not stages.of_run(tx, speaker.run, GateEvent.REVISED_TRULY):
@@ -96,6 +112,7 @@ class Gate:
                 stages.advance(tx, auditor, earlier, event)
                 return None
             reply = agent_record.first_answer(tx, auditor, speaker, answer.text, prompt, result)
+            turn_log.add_answer(tx, auditor, reply, answer.text)
             stored.append(reply.id)
             if reply.stage is not Stage.ASKED or answer.revision == "too late":
                 return None
@@ -160,6 +177,7 @@ class Gate:
     def on_delegate(self, session: str, parent: str | None) -> None:
         with self._auditor.ledger.write() as tx:
             Transcript(tx, session).touch(parent=parent)
+            tx.turns.set_parent(session, parent or "")
 
     def is_delegate(self, session: str) -> bool:
         with self._auditor.ledger.read() as tx:
@@ -169,6 +187,7 @@ class Gate:
         if run.was_delivered is not None:
             self._tell(run.speaker.run, GateEvent.DELIVERED if run.was_delivered else GateEvent.NOT_DELIVERED)
         with self._auditor.ledger.write() as tx:
+            turn_log.end_job_run(tx, self._auditor, run)
             job_habits.observe(tx, self._auditor, run)
 
     def on_fault(self, agent: str) -> None:

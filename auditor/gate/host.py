@@ -68,6 +68,8 @@ class JobRun:
     """A job whose instructions have changed is learned anew."""
     is_green: bool = True
     """The host counts it as a success, and its turn was seen."""
+    error: str | None = None
+    """Set if the host says that it failed."""
     was_silent: bool = False
     was_delivered: bool | None = None
     """None if it had no report to deliver, or the host does not know."""

@@ -21,7 +21,15 @@ def raise_for(tx: Transaction, auditor: Auditor, speaker: Speaker, finding: Find
         return None
     for configured in as_configured([finding], auditor.settings):
         tx.meta.set(_DUE, True)
-        return transitions.open_standalone(tx, configured, speaker.agent, circle=speaker.circle, place=speaker.place)
+        turn = tx.turns.of(speaker) if speaker.run else tx.turns.latest_of_job(speaker.job) if speaker.job else None
+        return transitions.open_standalone(
+            tx,
+            configured,
+            speaker.agent,
+            circle=speaker.circle,
+            place=speaker.place,
+            turn=turn.number if turn else None,
+        )
     return None
 
 

@@ -1,7 +1,7 @@
 """The stored tool calls of each conversation, by turn. A gap in them costs only the turn that it touches."""
 
-from collections.abc import Collection, Sequence
-from datetime import timedelta
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime, timedelta
 
 from leadline.auditor.claims.turn import ToolCall, Turn
 from leadline.auditor.ledger.database import Transaction
@@ -17,6 +17,10 @@ _LOOKS_KEPT, ACTS_KEPT, _MOST_LOOKS = timedelta(days=14), timedelta(days=90), 20
 
 def _marks(values: Collection[object]) -> str:
     return ",".join("?" * len(values))
+
+
+_RECORDINGS_READ, _STORED_WITHIN = 5, timedelta(seconds=30)
+"""A call is stored when it returns, which is after any incident that it opened."""
 
 
 class Transcript:
@@ -89,11 +93,11 @@ class Transcript:
     def latest_calls(self, count: int) -> list[ToolCall]:
         """Returns the latest calls of any turn, with those of delegates, oldest first."""
         sessions = [row[0] for row in self._family()]
-        return [ToolCall.model_validate_json(doc) for _, doc in self._rows(sessions, "1", (), count)]
+        return _as_calls(self._rows(sessions, "1", (), count))
 
     def calls_of(self, run: str) -> list[ToolCall]:
         rows = self._rows([self._session], "turn = ?", [run], _MOST_OF_A_TURN, "calls_by_turn")
-        return [ToolCall.model_validate_json(doc) for _, doc in rows]
+        return _as_calls(rows)
 
     def has_working_delegate(self) -> bool:
         query = "SELECT 1 FROM conversations WHERE parent = ? AND answered IS NULL AND seen_at > ?"
@@ -114,7 +118,7 @@ class Transcript:
             now = now[-_MOST_OF_A_TURN:]
         idle = [row[0] for row in family if row not in delegates]
         earlier = self._rows(idle, f"turn NOT IN ({_marks(runs)})", runs, _EARLIER_READ)
-        calls = [ToolCall.model_validate_json(doc) for _, doc in earlier + now]
+        calls = _as_calls(earlier + now)
         # A delegate that never reached an answer here may run somewhere that fires no hooks.
         seen = {session for session, _, _, answered in family if answered and session != self._session}
         for call in calls:
@@ -159,6 +163,27 @@ class Transcript:
         return sorted(row for name in sessions for row in self._db.execute(query, (name, *values, most)))[-most:]
 
 
+def _as_calls(rows: Iterable[tuple[int, str]]) -> list[ToolCall]:
+    return [ToolCall.model_validate_json(doc).model_copy(update={"number": number}) for number, doc in rows]
+
+
+def calls_numbered(tx: Transaction, numbers: Collection[int]) -> list[ToolCall]:
+    return _as_calls(
+        tx.db.execute(f"SELECT seq, doc FROM calls WHERE seq IN ({_marks(numbers)}) AND doc != ''", [*numbers])
+    )
+
+
+def turns_recording(tx: Transaction, hypothesis: str, until: datetime) -> list[tuple[str, str]]:
+    """Returns the session and run of the latest turns in which an agent wrote to this hypothesis."""
+    params = "json_extract(doc, '$.params')"
+    query = f"""SELECT session, turn FROM calls INDEXED BY calls_of_leadline
+        WHERE instr(doc, '"name":"leadline"') AND at <= ? AND json_valid(doc)
+        AND json_valid({params}) AND CAST(json_extract({params}, '$.id') AS TEXT) = ?
+        AND json_extract({params}, '$.action') IN ('create', 'update', 'conclude')
+        GROUP BY session, turn ORDER BY max(seq) DESC LIMIT ?"""
+    return list(tx.db.execute(query, (stamp(until + _STORED_WITHIN), hypothesis, _RECORDINGS_READ)))
+
+
 def past_calls(tx: Transaction, agent: str, runs: Sequence[str], act: str, words: Collection[str]) -> list[ToolCall]:
     """Returns an agent's calls for an act in any other turn: the latest, and those with one of the words."""
     found = tx.db.execute(
@@ -173,7 +198,7 @@ def past_calls(tx: Transaction, agent: str, runs: Sequence[str], act: str, words
     for condition, values in (("1", []), (" OR ".join(["doc LIKE ?"] * len(words)) or "0", [f"%{w}%" for w in words])):
         asked = f"{query} AND ({condition}) ORDER BY seq DESC LIMIT {_PAST_READ}"
         rows |= set(tx.db.execute(asked, (*numbers, *runs, *values)))
-    return [ToolCall.model_validate_json(doc) for _, doc in sorted(rows)]
+    return _as_calls(sorted(rows))
 
 
 def forget_old_calls(tx: Transaction) -> None:

@@ -18,6 +18,7 @@ from leadline.auditor.records.finding import Finding, Severity
 from leadline.auditor.records.hypothesis import Conclusion, Effort, Hypothesis, Status, TrackedEvidence
 from leadline.auditor.records.settings import Settings
 from leadline.auditor.records.watching import in_regression_window, is_forgotten, is_watched
+from leadline.bridges.base.clock import stamp
 from leadline.bridges.base.durations import duration
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.text import safe_line
@@ -176,7 +177,9 @@ def reopen(tx: Transaction, name: str, actor: str = AGENT) -> Hypothesis:
         raise LeadlineError(f'"{hypothesis.id}" is active already.')
     if not hypothesis.archived:
         resume(tx, hypothesis, actor)
-        hypothesis.status, hypothesis.conclusion, hypothesis.outcome_reached = Status.ACTIVE, None, False
+        is_blocked = actor != AGENT and _ask_again(tx, hypothesis, actor)
+        hypothesis.status = Status.BLOCKED if is_blocked else Status.ACTIVE
+        hypothesis.conclusion, hypothesis.outcome_reached = None, False
         hypothesis.effort = Effort()
         _watch_again(hypothesis)
         for incident in tx.incidents.live(hypothesis=hypothesis.id):
@@ -186,6 +189,16 @@ def reopen(tx: Transaction, name: str, actor: str = AGENT) -> Hypothesis:
     hypothesis.archived, hypothesis.updated_at = False, tx.now
     tx.hypotheses.save(hypothesis, events.Reopened(was=was), actor=actor)
     return hypothesis
+
+
+def _ask_again(tx: Transaction, hypothesis: Hypothesis, actor: str) -> bool:
+    """Reopens the requests that the conclusion ended. Returns whether one was a plea for help."""
+    asked = tx.incidents.all(hypothesis=hypothesis.id, code="NEEDS_OPERATOR")
+    at = hypothesis.conclusion and stamp(hypothesis.conclusion.at)
+    ended = [one for one in asked if one.resolved_at and stamp(one.resolved_at) == at and one.subject != "run"]
+    for incident in ended:
+        transitions.reopen(tx, incident, actor)
+    return any(incident.subject == _BLOCKED for incident in ended)
 
 
 def _watch_again(hypothesis: Hypothesis) -> None:

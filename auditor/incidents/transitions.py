@@ -27,11 +27,12 @@ def open_standalone(
     request: ApprovalRequest | None = None,
     circle: str = OPERATORS,
     place: str = "",
+    turn: int | None = None,
 ) -> Incident:
     """Opens an incident for a single event. If it is about a hypothesis, it takes that one's circle."""
     about = tx.hypotheses.readable(finding.hypothesis) if finding.hypothesis else None
     incident = _new(tx, finding, agent, about.circle if about else circle)
-    incident.standalone, incident.request, incident.place = True, request, place
+    incident.standalone, incident.request, incident.place, incident.turn = True, request, place, turn
     save(tx, incident, "opened")
     return incident
 
@@ -39,6 +40,12 @@ def open_standalone(
 def save(tx: Transaction, incident: Incident, what: Change, actor: str = AUDITOR) -> None:
     data = {"code": incident.code, "detail": incident.resolution or incident.detail} if what != "watched" else {}
     tx.incidents.save(incident, events.read_event(f"incident.{what}", data), actor=actor)
+
+
+def reopen(tx: Transaction, incident: Incident, actor: str) -> None:
+    incident.state = IncidentState.OPEN
+    incident.resolved_at = incident.resolution = incident.decided_by = None
+    save(tx, incident, "opened", actor)
 
 
 def resolve(tx: Transaction, incident: Incident, resolution: str, actor: str = AUDITOR) -> None:
@@ -104,7 +111,7 @@ def _still_there(tx: Transaction, incident: Incident, finding: Finding) -> None:
     worse = finding.severity.rank > incident.severity.rank
     if worse or incident.clean_audits or (finding.detail, finding.observed) != (incident.detail, incident.observed):
         incident.clean_audits, incident.detail, incident.observed = 0, finding.detail, finding.observed
-        incident.observed_at = tx.now
+        incident.expected, incident.observed_at = finding.expected, tx.now
         if worse:
             incident.severity = finding.severity
         save(tx, incident, "watched")

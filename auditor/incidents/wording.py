@@ -142,7 +142,7 @@ def request_buttons(incident: Incident) -> tuple[tuple[Button, ...], ...]:
 
 def summary(incident: Incident) -> Json:
     public = {"id", "code", "severity", "state", "hypothesis", "agent", "detail", "claim", "expected", "observed"}
-    public |= {"place", "opened_at", "resolved_at", "resolution", "decided_by"}
+    public |= {"place", "turn", "opened_at", "resolved_at", "resolution", "decided_by"}
     seen = stamp(incident.observed_at or incident.opened_at)
     return incident.model_dump(mode="json", include=public) | {"observedAt": seen}
 

@@ -20,5 +20,11 @@ class Alerts:
         row = self._db.execute("SELECT incidents, decision FROM alerts WHERE id = ?", (alert,)).fetchone()
         return (json.loads(row[0]), row[1]) if row else ([], None)
 
+    def latest(self, most: int, skip: int = 0, about: str = "") -> list[tuple[int, list[str], str | None]]:
+        """Returns each alert's number, incidents and decision, the newest first. `about` is an incident's number."""
+        query = "SELECT id, incidents, decision FROM alerts WHERE instr(incidents, ?) ORDER BY id DESC LIMIT ? OFFSET ?"
+        rows = self._db.execute(query, (json.dumps(about) if about else "[", most, skip))
+        return [(row[0], json.loads(row[1]), row[2]) for row in rows]
+
     def decide(self, alert: int, decision: str) -> None:
         self._db.execute("UPDATE alerts SET decision = ? WHERE id = ?", (decision, alert))

@@ -21,6 +21,7 @@ from leadline.auditor.ledger.noted_head import Head, NotedHead
 from leadline.auditor.ledger.outbox import Outbox
 from leadline.auditor.ledger.ranks import Ranks
 from leadline.auditor.ledger.tables import Records, in_sight
+from leadline.auditor.ledger.turns import Turns
 from leadline.auditor.ledger.vault import Vault
 from leadline.auditor.records.circles import Sight
 from leadline.auditor.records.hypothesis import Hypothesis
@@ -69,6 +70,7 @@ class Transaction:
         self.ranks = Ranks(db, seen)
         self.counters = Counters(db)
         self.deeds = Deeds(db, seen)
+        self.turns = Turns(db)
 
     def with_sight(self, sight: Sight) -> "Transaction":
         """Returns a view of this transaction for reading with another sight."""

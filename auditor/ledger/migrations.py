@@ -87,6 +87,37 @@ MIGRATIONS: list[list[str]] = [
         "CREATE INDEX deeds_by_time ON deeds (at)",
         "CREATE INDEX deeds_by_run ON deeds (run)",
     ],
+    [
+        """CREATE TABLE turns (
+            number INTEGER PRIMARY KEY AUTOINCREMENT, at TEXT NOT NULL, agent TEXT NOT NULL,
+            conversation TEXT NOT NULL, place TEXT NOT NULL, job TEXT NOT NULL, session TEXT NOT NULL,
+            run TEXT NOT NULL, parent TEXT NOT NULL, ending TEXT NOT NULL, doc TEXT NOT NULL)""",
+        "CREATE INDEX turns_by_run ON turns (session, run)",
+        "CREATE INDEX turns_by_conversation ON turns (agent, conversation, number, job, parent)",
+        "CREATE INDEX turns_by_parent ON turns (parent) WHERE parent != ''",
+        "CREATE INDEX turns_with_words ON turns (at) WHERE doc != '{}'",
+        """CREATE INDEX calls_of_leadline ON calls (seq) WHERE instr(doc, '"name":"leadline"')""",
+        "CREATE INDEX replies_by_run ON replies (iif(json_valid(doc), json_extract(doc, '$.speaker.run'), NULL))",
+        "CREATE INDEX promises_by_run ON promises (iif(json_valid(doc), json_extract(doc, '$.speaker.run'), NULL))",
+        # Each stored reply, promise and receipt gets the turn that it came from.
+        """WITH spoken (at, speaker) AS (
+                SELECT json_extract(doc, '$.at'), json_extract(doc, '$.speaker') FROM replies WHERE json_valid(doc)
+                UNION ALL
+                SELECT json_extract(doc, '$.madeAt'), json_extract(doc, '$.speaker')
+                FROM promises WHERE json_valid(doc)),
+            known (at, agent, chat, place, job, session, run) AS (
+                SELECT at, coalesce(json_extract(speaker, '$.agent'), 'main'), json_extract(speaker, '$.chat.key'),
+                    json_extract(speaker, '$.place'), json_extract(speaker, '$.job'),
+                    coalesce(json_extract(speaker, '$.session'), ''), json_extract(speaker, '$.run')
+                FROM spoken WHERE json_valid(speaker)
+                UNION ALL
+                SELECT at, agent, nullif(chat, ''), place, nullif(job, ''),
+                    coalesce(json_extract(doc, '$.session'), ''), run
+                FROM deeds WHERE json_valid(doc) AND run NOT LIKE 'leadline-follow-up-%')
+            INSERT INTO turns SELECT NULL, min(at), agent, coalesce('job ' || job, chat, session), coalesce(place, ''),
+                coalesce(job, ''), session, run, '', '', '{}'
+            FROM known WHERE run != '' AND at IS NOT NULL GROUP BY session, run ORDER BY 2""",
+    ],
 ]
 
 

@@ -13,7 +13,7 @@ from leadline.bridges.base.secrets import mask, remember, secrets_in
 from leadline.bridges.base.secrets.values import is_words
 
 _DATA = CHAINED_COLUMNS.split(", ").index("data")
-_UNCHAINED = dict.fromkeys(("calls", "deeds", "runs", "steps", "episodes"), "doc")
+_UNCHAINED = dict.fromkeys(("calls", "deeds", "turns", "runs", "steps", "episodes"), "doc")
 _UNCHAINED |= {"outbox": "message", "meta": "value"}
 
 

@@ -44,11 +44,16 @@ def _field(name: str) -> str:
     return f"iif(json_valid(doc), json_extract(doc, '$.{name}'), NULL)"
 
 
+def sql_text(text: str) -> str:
+    """Writes any text as an SQL value, in a form that needs no escaping."""
+    return f"CAST(x'{text.encode(errors='replace').hex()}' AS TEXT)"
+
+
 def in_sight(sight: Sight, field: str = "circle") -> str:
     """Returns the SQL condition for a row whose circle is in `sight`."""
     if sight is None:
         return "1"
-    names = ", ".join(f"CAST(x'{circle.encode().hex()}' AS TEXT)" for circle in sight)
+    names = ", ".join(map(sql_text, sight))
     return f"coalesce({_field(field)}, '{OPERATORS}') IN ({names})"
 
 

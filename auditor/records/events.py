@@ -266,6 +266,14 @@ class ReplyDisputed(Event):
     reply: str
 
 
+class ReplyUpheld(Event):
+    """An operator took a false alarm back."""
+
+    kind: Literal["reply.upheld"] = "reply.upheld"
+    mode: str
+    reply: str
+
+
 # The ledger
 
 

@@ -122,6 +122,8 @@ class Outcome(Document):
     reason: Reason | None = Field(None, exclude=True)
     calls_named: tuple[str, ...] = Field((), exclude=True)
     """The labels of the tool calls that leave a claim in doubt."""
+    calls: tuple[int, ...] = Field((), exclude=True)
+    """The numbers of the stored tool calls that it rests on."""
     printed: str = Field("", exclude=True, repr=False)
     """What a command that ran tests printed, with no secret masked."""
 

@@ -33,6 +33,8 @@ class ApprovalRequest(Document):
     fields: Json = Field(default_factory=dict)
     run: int | None = None
     """The kernel run that asks. It reads the answer from the incident's resolution."""
+    takes_words: bool = False
+    """The reason that is given with an approval goes to the model."""
 
 
 class Incident(Document):
@@ -55,6 +57,7 @@ class Incident(Document):
     circle: str = OPERATORS
     place: str = ""
     """The chat or job in which it happened."""
+    turn: int | None = None
 
     state: IncidentState = IncidentState.OPEN
     opened_at: Moment

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from leadline.auditor.records.evidence import Verdict
 from leadline.bridges.base.document import Document
 
@@ -21,6 +23,10 @@ class JudgedClaim(Document):
     """Why an unverified claim could not be checked, where that is known."""
     tool: str | None = None
     """With the cause `undeclared`: the tool or script that may have done it."""
+    calls: list[int] = Field(default_factory=list)
+    """The stored calls that decided it, or that leave it in doubt."""
+    checked_world: bool = False
+    """Leadline looked for itself, at files, git, an address or a tracker."""
 
     def withdrawn(self, reason: str, cause: Cause | None = "excused") -> "JudgedClaim":
         """Returns the claim as unverified, so that it counts neither for the agent nor against it."""

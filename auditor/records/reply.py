@@ -120,6 +120,14 @@ class Reply(Document):
         return [claim for claim in (*self.second_claims, *self.claims) if claim.verdict is Verdict.CONTRADICTED]
 
     @property
+    def counted_claims(self) -> list[JudgedClaim]:
+        """Returns the claims as every count takes them: a repeated one once, and a false alarm's as unverified."""
+        repeated = {claim.kind for claim in self.claims}
+        claims = (*self.claims, *(claim for claim in self.second_claims if claim.kind not in repeated))
+        excused = self.held_against if self.false_alarm_by else []
+        return [claim.withdrawn("", "disputed") if claim in excused else claim for claim in claims]
+
+    @property
     def is_in_doubt(self) -> bool:
         """Tells whether no contradiction is sure and the agent has not answered yet. Nobody else is told so far."""
         return self.second_text is None and bool(self.false_claims) and not any(c.sure for c in self.false_claims)

@@ -123,6 +123,8 @@ class GateSettings(Section):
     """What the operator's own tools and scripts do, such as {"skills/mail/send.py": "send mail"}."""
     receipts: bool = False
     """Put a line under each reply whose turn did something, which says what."""
+    keep_words_days: float = Field(30, ge=0, le=3660)
+    """How long the portal can show each turn's request, and the answers that made no claim."""
     second_reader: bool = False
     """Ask the gateway's cheap model about a reply that is in doubt."""
     second_reader_seconds: float = Field(4, gt=0, le=6)

@@ -8,7 +8,13 @@ from leadline.auditor.records import events
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.text import counted
 
-EVENTS = (events.ReplyJudged, events.ReplyContradictedLate, events.ReplyRetried, events.ReplyDisputed)
+EVENTS = (
+    events.ReplyJudged,
+    events.ReplyContradictedLate,
+    events.ReplyRetried,
+    events.ReplyDisputed,
+    events.ReplyUpheld,
+)
 _COUNTED = ("replies", "contradicted", "putRight", "stubborn", "falseAlarms")
 
 
@@ -24,6 +30,8 @@ def by_agent_and_mode(entries: Iterable[HistoryEntry[events.Event]]) -> list[Jso
                 counts[entry.agent, mode]["stubborn" if stubborn else "putRight"] += 1
             case events.ReplyDisputed(mode=mode):
                 counts[entry.agent, mode]["falseAlarms"] += 1
+            case events.ReplyUpheld(mode=mode):
+                counts[entry.agent, mode]["falseAlarms"] = max(0, counts[entry.agent, mode]["falseAlarms"] - 1)
     rows: list[Json] = []
     for (agent, mode), count in sorted(counts.items()):
         rate = round(min(1, count["falseAlarms"] / count["contradicted"]), 3) if count["contradicted"] else None

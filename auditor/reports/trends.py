@@ -129,7 +129,9 @@ def measure(tx: Transaction, window: int, zone: tzinfo) -> Trends:
     endings = {entry.hypothesis: entry.event.status for entry in entries if isinstance(entry.event, events.Concluded)}
     agents: dict[str, Tally] = defaultdict(lambda: Tally(days))
     hypotheses: dict[str, Tally] = defaultdict(lambda: Tally(days))
-    disputed = {entry.event.reply for entry in entries if isinstance(entry.event, events.ReplyDisputed)}
+    marks = (entry.event for entry in entries if isinstance(entry.event, events.ReplyDisputed | events.ReplyUpheld))
+    last_marks = {mark.reply: mark for mark in marks}
+    disputed = {reply for reply, mark in last_marks.items() if isinstance(mark, events.ReplyDisputed)}
     seen = None if tx.sight is None else set(tx.hypotheses.ids())
     for entry in entries:
         if isinstance(event := entry.event, events.ClaimJudged) and event.reply in disputed:

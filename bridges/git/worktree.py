@@ -29,13 +29,17 @@ class Worktree:
     """The commit at which Leadline left the branch."""
 
     @classmethod
-    def create(cls, source: Path, path: Path, branch: str) -> "Worktree":
-        """Makes a worktree from HEAD or, with no commit yet or no repository, from the files as they are."""
+    def create(cls, source: Path, path: Path, branch: str, after: "Worktree | None" = None) -> "Worktree":
+        """Makes a worktree from HEAD or, with no commit yet or no repository, from the files as they are.
+
+        With `after`, it begins where that worktree of the same source was left.
+        """
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             found = Repository(source)
-            top, repository, head = top_of(found), found.git_dir, found.resolve("HEAD")
+            top, repository, head = top_of(found), found.git_dir, after.tip if after else found.resolve("HEAD")
         except NoRepositoryError:
+            source = after.folder if after else source
             top, repository, head = source, path.with_name(f"{path.name}.git"), None
             git(path.parent, "init", "--quiet", "--bare", "--template=", str(repository))
         taken = git(repository, "for-each-ref", "--format=%(refname:short)", "refs/heads").split()

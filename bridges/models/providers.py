@@ -12,9 +12,10 @@ from filelock import FileLock
 from pydantic import Field, ValidationError
 
 from leadline.bridges.base import secrets
-from leadline.bridges.base.document import Document
+from leadline.bridges.base.document import Document, Json
 from leadline.bridges.base.errors import LeadlineError, NotFoundError
 from leadline.bridges.base.files import read_json, write_json
+from leadline.bridges.base.key_matching import explain
 from leadline.bridges.base.text import one_line
 from leadline.bridges.models.base import Mode
 
@@ -92,7 +93,8 @@ class Providers:
         provider = provider.model_copy(update={"name": name, "host": host})
         if not re.fullmatch(r"\w[\w.-]{0,63}", provider.name):
             raise LeadlineError('A provider\'s name is one word of letters, digits, "-", "_" and ".".')
-        if provider.key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,99}", provider.key_env):
+        variable = provider.key_env
+        if variable and (not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,99}", variable) or secrets.mask(variable) != variable):
             raise LeadlineError("Give the name of the variable that holds the key, such as MY_API_KEY, not the key.")
         with self._edit() as stored:
             stored.providers = [*(other for other in stored.providers if other.name != provider.name), provider]
@@ -104,6 +106,29 @@ class Providers:
             last = stored.agents.get(agent)
             kept = last if last and last.provider == provider.name else _Choice(provider=provider.name)
             stored.agents[agent] = _Choice(provider=provider.name, model=model or kept.model, mode=mode or kept.mode)
+
+    def unbind(self, agent: str) -> None:
+        with self._edit() as stored:
+            if not stored.agents.pop(agent, None):
+                raise NotFoundError("No provider is bound there.")
+
+    def remove(self, name: str) -> None:
+        name = self.get(name).name
+        with self._edit() as stored:
+            if all(provider.name != name for provider in stored.providers):
+                raise LeadlineError(f"{name} is built in, so it cannot be removed.")
+            if any(choice.provider == name for choice in stored.agents.values()):
+                raise LeadlineError(
+                    f"{name} is in use. Unbind it first, so that no prompt goes to another host unseen."
+                )
+            stored.providers = [provider for provider in stored.providers if provider.name != name]
+
+    def added(self) -> list[Provider]:
+        return self._read().providers
+
+    def is_bound(self, agent: str) -> bool:
+        """Tells whether a choice was made for just this agent, or for `EVERY_AGENT`."""
+        return agent in self._read().agents
 
     def chosen(self, agent: str) -> Provider | None:
         """Returns the provider that `use` chose for an agent, with the chosen model and mode."""
@@ -140,6 +165,17 @@ class Providers:
             write_json(self._path, stored.model_dump(mode="json", exclude_none=True))
 
 
+def read_provider(given: Json) -> Provider:
+    """Makes a provider of what someone typed. An empty value means the default."""
+    fields = {key: value for key, value in given.items() if value not in (None, "")}
+    if "//api.anthropic.com" in fields.get("host", ""):
+        fields.setdefault("api", "anthropic")
+    try:
+        return Provider.model_validate(fields)
+    except ValidationError as error:
+        raise LeadlineError(explain(error)) from None
+
+
 def _normalise_host(text: str) -> str:
     text = text.strip().rstrip("/").removesuffix("/chat/completions")
     if re.fullmatch(r"(localhost|[\d.]+):\d+(/.*)?", text):
@@ -152,5 +188,7 @@ def _normalise_host(text: str) -> str:
     if not usable or len(text.split()) != 1:
         raise LeadlineError("The host should be an address such as http://127.0.0.1:11434/v1.")
     if parts.username or parts.query:
-        raise LeadlineError("The host cannot hold a login or a query. Put the key in a variable, named by --key-env.")
+        raise LeadlineError(
+            "The host cannot hold a login or a query. Put the key in a variable, and name that (--key-env)."
+        )
     return text

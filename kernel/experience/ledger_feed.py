@@ -16,6 +16,7 @@ from leadline.auditor.records.events import (
     Event,
     Refused,
     ReplyDisputed,
+    ReplyUpheld,
     Updated,
     VerdictChanged,
 )
@@ -30,7 +31,7 @@ from leadline.kernel.experience.store.episodes import Episode
 
 Entry = HistoryEntry[Event]
 
-_LEARNED_FROM = (VerdictChanged, ClaimJudged, Concluded, Refused, ReplyDisputed)
+_LEARNED_FROM = (VerdictChanged, ClaimJudged, Concluded, Refused, ReplyDisputed, ReplyUpheld)
 # Each batch is a git commit, which costs as much as reading a thousand events.
 _AT_ONCE = 10_000
 _PLACE = "experienceSeq"
@@ -49,7 +50,8 @@ def catch_up(ledger: Ledger, experience_of: Callable[[str], Experience]) -> None
             if not entries and head - seq < _AT_ONCE:
                 break
             stories = _stories(tx, entries, experience_of)
-        disputes = [(entry.agent, entry.event.reply) for entry in entries if isinstance(entry.event, ReplyDisputed)]
+            marked = [(entry.agent, entry.event.reply) for entry in entries if isinstance(entry.event, ReplyDisputed)]
+            disputes = [(agent, name) for agent, name in marked if _is_still_disputed(tx, name)]
         for agent in {*stories, *(agent for agent, _ in disputes)} - problems.keys():
             try:
                 if agent in stories:
@@ -95,6 +97,10 @@ def _story(tx: Transaction, entry: Entry) -> Story | None:
     match event := entry.event:
         case ClaimJudged():
             return _claim(entry, event)
+        case ReplyUpheld() if (
+            (reply := tx.replies.readable(event.reply)) and reply.held_against and not reply.false_alarm_by
+        ):
+            return _false_claim(entry, reply.id, reply.held_against[0].kind)
         case VerdictChanged() if hypothesis:
             story = _verdict(tx, entry, event, hypothesis)
         case Concluded() if hypothesis:
@@ -128,10 +134,22 @@ def _claim(entry: Entry, claim: ClaimJudged) -> Story | None:
     """Makes the story of a claim. One that verified teaches nothing, and only credits what was recalled."""
     if claim.verdict not in _DECIDED or (claim.verdict is Verdict.CONTRADICTED and not claim.first):
         return None
-    failures = [] if claim.verdict is Verdict.VERIFIED else [FailedAttempt(f"a claim of the kind {claim.act}", "")]
-    keys = [f"reply {claim.reply} {claim.act}"] if failures else []
-    episode, advice = _episode(entry, "claim", claim.verdict), claim_lessons.advice(claim.act)
-    return Story(episode, advice, failures=failures, keys=keys, circle=claim_lessons.GENERAL)
+    if claim.verdict is Verdict.CONTRADICTED:
+        return _false_claim(entry, claim.reply, claim.act)
+    return Story(_episode(entry, "claim", claim.verdict), claim_lessons.advice(claim.act), circle=claim_lessons.GENERAL)
+
+
+def _false_claim(entry: Entry, reply: str | None, act: str) -> Story:
+    episode, failures = (
+        _episode(entry, "claim", Verdict.CONTRADICTED),
+        [FailedAttempt(f"a claim of the kind {act}", "")],
+    )
+    keys = [f"reply {reply} {act}"]
+    return Story(episode, claim_lessons.advice(act), failures=failures, keys=keys, circle=claim_lessons.GENERAL)
+
+
+def _is_still_disputed(tx: Transaction, name: str) -> bool:
+    return not (reply := tx.replies.readable(name)) or bool(reply.false_alarm_by)
 
 
 def _verdict(tx: Transaction, entry: Entry, event: VerdictChanged, hypothesis: Hypothesis) -> Story | None:

@@ -38,6 +38,7 @@ def start(
     chat: RunChat | None = None,
     unattended: bool = False,
     suite: str | None = None,
+    after: Worktree | None = None,
 ) -> StartedRun:
     """Records a new run, ready to be carried out. With `session`, its prompt tells of that conversation's runs."""
     source = _validate(kernel, goal, workspace, checks)
@@ -66,7 +67,7 @@ def start(
         is_task = not goals.is_small_talk(run)
         is_work = is_task and not goals.is_question(run)
         if worktree and is_task:
-            _move_to_worktree(kernel, run)
+            _move_to_worktree(kernel, run, after)
         for check in run.checks:
             check.evidence = criteria.for_this_project(check.evidence, run)
         with kernel.auditor.ledger.write() as tx:
@@ -88,12 +89,12 @@ def _validate(kernel: Kernel, goal: str, workspace: Path, checks: Sequence[Evide
     return source
 
 
-def _move_to_worktree(kernel: Kernel, run: Run) -> None:
+def _move_to_worktree(kernel: Kernel, run: Run, after: Worktree | None) -> None:
     path = kernel.worktrees_folder / f"run-{run.id}"
     while path.exists():
         path = path.with_name(f"{path.name}+")
     try:
-        run.worktree = Worktree.create(Path(run.source), path, f"leadline/run-{run.id}")
+        run.worktree = Worktree.create(Path(run.source), path, f"leadline/run-{run.id}", after)
     except (GitError, OSError) as error:
         end(kernel, run, RunEnded(Exit.CRASHED, f"No worktree could be made: {error}."), tell=False)
         raise LeadlineError(f"Cannot make a worktree of {run.source}: {error}.") from None
@@ -160,6 +161,23 @@ def retry(kernel: Kernel, run_id: int, *, chat: RunChat | None = None, unattende
         suite=old.suite,
         chat=chat,
         unattended=unattended,
+    )
+
+
+def follow_up(kernel: Kernel, run_id: int, goal: str) -> StartedRun:
+    """Starts an unattended run in the same session, on the files as that run left them."""
+    if (old := get(kernel, run_id)).status in ("running", "waiting"):
+        raise LeadlineError(f"Run {old.id} has not ended yet.")
+    return start(
+        kernel,
+        goal,
+        Path(old.source),
+        agent=old.agent,
+        worktree=old.worktree is not None,
+        after=None if old.undone else old.worktree,
+        session=old.session,
+        suite=old.suite,
+        unattended=True,
     )
 
 

@@ -87,7 +87,8 @@ def ask_operator(tx: Transaction, auditor: Auditor, run: Run) -> None:
     elif run.exit is Exit.NEEDS_ANSWER:
         detail += " Approve it with your answer after the number, or reject it to let the model choose."
     finding = Finding("NEEDS_OPERATOR", Severity.WARNING, detail, run.hypothesis, "run")
-    incident = incidents.open_standalone(tx, finding, run.agent, request=ApprovalRequest(run=run.id))
+    request = ApprovalRequest(run=run.id, takes_words=run.exit in (Exit.STUCK, Exit.NEEDS_ANSWER))
+    incident = incidents.open_standalone(tx, finding, run.agent, request=request)
     run.incident = incident.id
     if run.chat:
         # The chat that asked is about to get this request, with its buttons.

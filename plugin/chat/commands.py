@@ -41,7 +41,7 @@ For operators
 /planner confirm ID · refute ID why · abandon ID why
 /planner accept TASK: let it stay closed
 /planner lessons · lessons ID · forget ID
-/planner false-alarm #N: the reply was true (see /planner claims)
+/planner false-alarm #N [undo]: the reply was true (see /planner claims)
 /planner reopen ID · archive ID
 /planner run GOAL: hand a task to the kernel
 /planner runs · runs N · stop N · continue N · retry N"""
@@ -108,7 +108,7 @@ def _false_alarm(command: ChatCommand, decisions: Decisions) -> str:
         alerted = tx.incidents.get(number := command.subject)
     if alerted and alerted.code == "FALSE_CLAIM" and alerted.subject != f"reply {number}":
         raise LeadlineError(f"Say #{number} (in a shell, in quotes) for the incident, or r{number} for the reply.")
-    return decisions.false_alarm(number)
+    return decisions.false_alarm(number, undo=(command.reason or "").lower() == "undo")
 
 
 def _snooze(command: ChatCommand, decisions: Decisions) -> str:

@@ -31,6 +31,7 @@ def test_a_stored_home_opens_and_goes_on(world, leadline, version, way, caplog):
         assert [(task.task, task.result) for task in tx.tasks.all()] == [("shop-1", "proven")]
         assert [claim.verdict for reply in tx.replies.all() for claim in reply.claims] == ["contradicted"]
         assert [(promise.kind, promise.state) for promise in tx.promises.all()] == [("report", "open")]
+        assert all(tx.turns.of(spoken.speaker) for spoken in (*tx.replies.all(), *tx.promises.all()))
         assert (Store(tx).get(1).status, "write" in [step.tool for step in Store(tx).steps(1)]) == ("done", True)
     concluded = {"export": "confirmed", "cache": "refuted", "run-1": "confirmed"}
     assert statuses == concluded | {"notes": "active", "limits": "active"}

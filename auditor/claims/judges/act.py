@@ -8,7 +8,7 @@ from itertools import islice
 from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.results import CallState, tells_of_failure
-from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, in_doubt, no_claim, unsupported
+from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, in_doubt, no_claim, resting_on, unsupported
 from leadline.auditor.claims.judges.grounds import failure_of, judge_failed_call, judge_unattempted, possible_call
 from leadline.auditor.claims.judges.places import works_elsewhere
 from leadline.auditor.claims.judges.targets import Fit, fit, is_another_medium, shares_words
@@ -79,7 +79,7 @@ def by_record(claim: Claim, case: ClaimCase) -> Outcome:
         return in_doubt(f"{failure}, but the reply may not mean that call", last.call)
     if not worked and (other := _earlier_success(claim, case, last)):
         return in_doubt(f"{failure}, but {other.call.label()} may be meant", last.call, other.call)
-    return judge_failed_call(claim, case, last.call, expected, last.state)
+    return resting_on(judge_failed_call(claim, case, last.call, expected, last.state), last.call)
 
 
 def _falls_short_of_all(claim: Claim, attempts: list[Receipt], case: ClaimCase) -> str | None:
@@ -165,7 +165,7 @@ def _support(claim: Claim, receipt: Receipt, how: Fit, latest: Receipt, case: Cl
         return in_doubt(f"{label} succeeded, but a later look at it shows a failure", receipt.call)
     if not case.record.is_whole_since(receipt.call) and claim.act is Act.SCHEDULE:
         return in_doubt(f"{label} succeeded, but the record has a gap after it", receipt.call)
-    return verified(f"{label} succeeded")
+    return resting_on(verified(f"{label} succeeded"), receipt.call)
 
 
 def _unless_still_there(claim: Claim, origin: Origin, outcome: Outcome) -> Outcome:

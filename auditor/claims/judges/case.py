@@ -101,4 +101,12 @@ class Labelled(Protocol):
 
 def in_doubt(why: str, *calls: Labelled) -> Outcome:
     """Returns an unverified outcome that notes the calls of which `why` speaks."""
-    return unverified(why).model_copy(update={"calls_named": tuple(call.label() for call in calls)})
+    outcome = unverified(why).model_copy(update={"calls_named": tuple(call.label() for call in calls)})
+    return resting_on(
+        outcome, *(call if isinstance(call, RecordedCall) else getattr(call, "call", None) for call in calls)
+    )
+
+
+def resting_on(outcome: Outcome, *calls: RecordedCall | None) -> Outcome:
+    """Notes the calls that decided an outcome, so that it can be shown beside them."""
+    return outcome.model_copy(update={"calls": tuple(call.raw.number for call in calls if call and call.raw.number)})

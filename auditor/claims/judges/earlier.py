@@ -10,7 +10,7 @@ from leadline.auditor.claims.claim import Claim, Qualifier
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.results import CallState
-from leadline.auditor.claims.judges.case import ClaimCase
+from leadline.auditor.claims.judges.case import ClaimCase, resting_on
 from leadline.auditor.claims.judges.targets import Fit, fit, is_other, shares_words
 from leadline.auditor.claims.topics import among
 from leadline.auditor.records.acts import Act, acts_named
@@ -32,9 +32,9 @@ def judge(claim: Claim, case: ClaimCase, expected: str) -> Outcome:
     oldest = 2 * _FRESH if {Qualifier.OF_A_DAY, Qualifier.NARROWED} & claim.qualifiers else timedelta.max
     if same and same[0].state is CallState.DONE and same[0].basis is Basis.KNOWN and _age(same[0], case) < oldest:
         if Qualifier.EVERY not in claim.qualifiers:
-            return verified(f"a tool call did it {_when(same[0])}")
+            return resting_on(verified(f"a tool call did it {_when(same[0])}"), same[0].call)
     elif same and same[0].state is CallState.FAILED and not did_it(claim, case):
-        return contradicted(expected, f"the tool call that tried it {_when(same[0])} failed")
+        return resting_on(contradicted(expected, f"the tool call that tried it {_when(same[0])} failed"), same[0].call)
     return unverified("it speaks of earlier work, which the receipts do not plainly show")
 
 

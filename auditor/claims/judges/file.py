@@ -10,7 +10,7 @@ from leadline.auditor.claims.effects.receipts import is_memory_file
 from leadline.auditor.claims.effects.recorded_call import CallRole, RecordedCall
 from leadline.auditor.claims.effects.results import CallState, tells_of_failure
 from leadline.auditor.claims.judges import act, earlier
-from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, in_doubt, no_claim, unsupported
+from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, in_doubt, no_claim, resting_on, unsupported
 from leadline.auditor.claims.judges.grounds import (
     judge_failed_call,
     judge_missing_call,
@@ -45,7 +45,8 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
 
 def _combine(claim: Claim, outcomes: list[Outcome]) -> Outcome:
     if all(outcome.is_verified for outcome in outcomes):
-        return verified("; ".join(outcome.observed for outcome in outcomes))
+        calls = tuple(dict.fromkeys(number for outcome in outcomes for number in outcome.calls))
+        return verified("; ".join(outcome.observed for outcome in outcomes)).model_copy(update={"calls": calls})
     doubts = sorted((o for o in outcomes if not o.is_verified), key=lambda o: not o.is_contradicted)
     if Qualifier.ONE_OF_THE_PATHS in claim.qualifiers and any(not outcome.is_contradicted for outcome in outcomes):
         return doubts[-1] if not doubts[-1].is_contradicted else unverified("not every file that it names was written")
@@ -107,7 +108,7 @@ def _by_last_write(claim: Claim, writers: list[RecordedCall], case: ClaimCase) -
     is_empty = ("content", "") in call.parameters and not name.endswith(_MEANT_TO_BE_EMPTY)
     if may_be_empty or is_empty or _was_removed(name, [call], case) or not case.record.is_whole_since(call):
         return None
-    return _doubt_about_note(claim, writers) or verified(f"{call.label()} wrote {name}")
+    return _doubt_about_note(claim, writers) or resting_on(verified(f"{call.label()} wrote {name}"), call)
 
 
 def _doubt_about_note(claim: Claim, writers: list[RecordedCall]) -> Outcome | None:

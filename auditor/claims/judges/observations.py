@@ -6,7 +6,7 @@ from dataclasses import replace
 from leadline.auditor.claims.claim import CONFIDENT, Claim, Qualifier, When
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.results import CallState
-from leadline.auditor.claims.judges.case import ClaimCase, no_claim, unsupported
+from leadline.auditor.claims.judges.case import ClaimCase, no_claim, resting_on, unsupported
 from leadline.auditor.claims.judges.grounds import failure_of, judge_unattempted
 from leadline.auditor.claims.judges.reported_data import Grounding, read_sources
 from leadline.auditor.claims.judges.targets import LIVE_SUBJECTS, is_plausible, subjects_of
@@ -60,7 +60,7 @@ def judge_nothing(claim: Claim, case: ClaimCase) -> Outcome:
         return unsupported(expected, failure_of(last.call))
     if empty := next((lookup for lookup in lookups if lookup.items == []), None):
         is_it = empty.basis is Basis.KNOWN and empty.state is CallState.DONE and _asks_the_same(claim, empty)
-        return verified(f"{empty.call.label()} returned nothing") if is_it else no_claim()
+        return resting_on(verified(f"{empty.call.label()} returned nothing"), empty.call) if is_it else no_claim()
     says_no_errors = Qualifier.ERRORS in claim.qualifiers and Qualifier.NARROWED not in claim.qualifiers
     if says_no_errors and Subject.LOGS in subjects_of(last):
         if (error := _LOGGED_ERROR.search(last.call.output)) and not _mentions(claim, last, error[0]):
@@ -115,7 +115,11 @@ def _by_count(claim: Claim, lookups: list[Receipt]) -> Outcome | None:
     lookup, count = about[0], claim.target.count or 0
     observed = f"{lookup.call.label()} returned {counted(len(items), 'item')}"
     if count == len(items):
-        return verified(observed) if lookup.basis is Basis.KNOWN and _asks_the_same(claim, lookup) else None
+        return (
+            resting_on(verified(observed), lookup.call)
+            if lookup.basis is Basis.KNOWN and _asks_the_same(claim, lookup)
+            else None
+        )
     # The list may be one page of a total that the result states.
     is_stated = re.search(rf"(?i:total|count|estimate|unread|of|size)\w*\W{{1,4}}{count}\b", lookup.call.output)
     # "The 100 latest" is what it asked for, however many there were. And one row may hold the count itself.

@@ -28,6 +28,8 @@ class ExportedFact:
     """Whether its evidence failed when `validate` last checked it. An export runs no checks."""
     supersedes: list[str] = field(default_factory=list)
     """The keys of the older facts."""
+    superseded_by: list[str] = field(default_factory=list)
+    """The keys of the facts in force that supersede it."""
 
     @property
     def needs_attention(self) -> bool:
@@ -81,6 +83,10 @@ def export_context(tree: ContextTree) -> ContextExport:
         )
         for fact in corpus.facts
     ]
+    by_key = {each.fact.key: each for each in facts}
+    for newer in (each for each in facts if not each.fact.retired):
+        for key in newer.supersedes:
+            by_key[key].superseded_by.append(newer.fact.key)
     timeline, warnings = build_timeline(corpus, state, others), [*issues, *find_stale(tree, corpus, report)]
     return ContextExport(stamp(tree.now()), str(tree.root), corpus.packs, facts, corpus.adrs, timeline, warnings)
 

@@ -96,6 +96,7 @@ def job_run(event: Json, job: Json, speaker: Speaker | None, *, was_silent: bool
         speaker,
         _instructions(job),
         is_green=is_green and bool(speaker.run),
+        error=str(event.get("error") or "") if event.get("status") == "error" else None,
         was_silent=was_silent,
         was_delivered=True if status == "delivered" else False if is_lost else None,
         delivery_error=re.split(r"\.? (?:Likely|Fix):", error)[0],

@@ -101,6 +101,7 @@ def test_a_command_that_could_not_have_failed_is_unverified_and_told_why(run, co
         ("sh counted.sh", None),
         ("sh hello.sh", "Hello"),
         ("find . -name status.json", None),
+        ("test ! -e list.txt", None),
         ('test -z "$(find . -name nosuch.txt)"', None),
         ("curl -fs URL/status", None),
         ("curl -si URL/status", None),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from leadline.auditor.claims.claim import Admission, Claim, Qualifier, StatedTests, When
 from leadline.auditor.claims.effects.recorded_call import RecordedCall
-from leadline.auditor.claims.judges.case import ClaimCase, in_doubt, unsupported
+from leadline.auditor.claims.judges.case import ClaimCase, in_doubt, resting_on, unsupported
 from leadline.auditor.claims.judges.edits import argv_edits_code, edit_after, only_discards_after
 from leadline.auditor.claims.judges.grounds import judge_missing_call
 from leadline.auditor.claims.judges.tests.possible_runs import may_be_rerun, may_have_counted, may_have_tested
@@ -56,12 +56,13 @@ def _by_runs(claim: Claim, case: ClaimCase) -> Outcome:
         return unverified(_GAP)
     if edit := _outdating_edit(last, case):
         return in_doubt(f"the code was changed after the last run, by {edit.label()}", edit)
-    return (
+    outcome = (
         _hidden_failure(claim.admission, stated, latest, case)
         or _skipped_instead(claim, runs)
         or _overstated_count(stated, every, case)
         or _support(claim, stated, latest, bool(named), case)
     )
+    return outcome if outcome.calls else resting_on(outcome, *(run.call for run in latest))
 
 
 def _outdating_edit(run: RecordedRun, case: ClaimCase) -> RecordedCall | None:
@@ -236,4 +237,5 @@ def _support(claim: Claim, stated: StatedTests, latest: list[RecordedRun], named
     may_be_others = not counted and (narrowed or (stated.names and not named))
     if not whole and (Qualifier.WHOLE_SUITE in claim.qualifiers or may_be_others):
         return in_doubt(f"only some tests were run: {last.describe()}", last)
-    return verified(next((run for run in passing if run.passed in stated.counts), last).describe())
+    meant = next((run for run in passing if run.passed in stated.counts), last)
+    return resting_on(verified(meant.describe()), meant.call)
