@@ -1,26 +1,32 @@
-"""Page times with 10,000 hypotheses, as ratios to loading them all once, and the service's idle memory (Linux).
+"""Page times with 10,000 hypotheses and a year of turns, as ratios to loading the hypotheses once, and idle memory.
 
 Usage: python benchmarks/portal.py
 """
 
 import json
 import os
+import random
 import re
 import subprocess
 import sys
 import tempfile
 import time
+from datetime import timedelta
 from pathlib import Path
 from statistics import median
 
 import httpx
 
 from leadline.auditor.records import events
+from leadline.auditor.records.evidence import Verdict
 from leadline.auditor.records.hypothesis import Hypothesis
+from leadline.auditor.records.judged_claim import JudgedClaim
+from leadline.auditor.records.logged_turn import LoggedAnswer, TurnWords
+from leadline.auditor.records.reply import Reply, Speaker
 from leadline.auditor.reports import hypothesis_json
 from leadline.plugin.hosts.installed import open_app
 
-COUNT, REPEATS = 10_000, 5
+COUNT, TURNS, REPEATS = 10_000, 365 * 60, 5
 PAGES = (
     "/",
     "/hypotheses",
@@ -28,6 +34,12 @@ PAGES = (
     "/hypotheses?q=export+77",
     "/hypotheses/h77",
     "/incidents",
+    "/conversations",
+    "/conversations/21000",
+    "/jobs",
+    "/claims?view=contradicted",
+    "/search?q=invoice+77",
+    "/?window=90d",
     "/metrics",
 )
 LEADLINE = [sys.executable, "-m", "leadline.plugin.cli"]
@@ -39,6 +51,28 @@ def fill(app, folder):
             fields = {"agent": f"agent{number % 4}", "workspace": folder, "created_at": tx.now, "updated_at": tx.now}
             tx.hypotheses.save(Hypothesis(id=f"h{number}", goal=f"Ship export {number}", **fields), events.Created())
     app.audit()
+
+
+def fill_year(app):
+    """Sixty turns a day, in three chats and six jobs. Each has a claim, and those of the last month their words."""
+    dice = random.Random(1)
+    with app.ledger.write() as tx:
+        for number in range(TURNS):
+            at, job = tx.now - timedelta(days=365) * (1 - (number + 1) / TURNS), number % 9 < 6 and f"job{number % 9}"
+            names = {"agent": f"agent{number % 3}", "session": f"s{number % 9}", "run": f"r{number}"}
+            speaker = Speaker(**names, job=job or None, place=f'the job "{job}"' if job else f"chat {number % 9}")
+            text, verdict = f"I sent invoice {number} to the customer.", dice.choices(list(Verdict), (80, 2, 18))[0]
+            claim = JudgedClaim(kind="message", text=text, verdict=verdict, detail="as the record shows")
+            reply = Reply(speaker=speaker, mode="observe", at=at, text=text, claims=[claim])
+            tx.replies.save(
+                reply,
+                events.ReplyJudged(mode="observe", contradicted=verdict is Verdict.CONTRADICTED),
+                adds_words=False,
+            )
+            turn = tx.turns.begin(speaker, at)
+            if tx.now - at < timedelta(days=30):
+                answers = [LoggedAnswer(text=text, reply=reply.id)]
+                tx.turns.set_words(turn, TurnWords(request=f"Send invoice {number}.", answers=answers))
 
 
 def seconds(work):
@@ -67,7 +101,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"OPENCLAW_STATE_DIR": folder, "LEADLINE_HOME": f"{folder}/home"}
         print(f"idle service, empty home: {idle_megabytes():.0f} MB")
-        fill(app := open_app(), folder)
+        fill_year(app := open_app())
+        fill(app, folder)
         baseline = median(seconds(lambda: hypothesis_json.survey(app.auditor)) for _ in range(REPEATS))
         print(f"loading all {COUNT:,}: {baseline * 1000:.0f} ms")
         with subprocess.Popen([*LEADLINE, "web", "--json", "--no-open", "--port", "0"], stdout=subprocess.PIPE) as web:

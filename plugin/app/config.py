@@ -9,10 +9,10 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from leadline.auditor.records.settings import Settings
-from leadline.bridges.base import secrets
+from leadline.bridges.base import json5_edit, secrets
 from leadline.bridges.base.config_section import Section, Texts
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.files import decode, read_json
+from leadline.bridges.base.files import decode, read_json, write_atomically
 from leadline.bridges.base.key_matching import explain, fold_key, json_names, suggestion
 from leadline.kernel.context.settings import ContextSettings
 from leadline.kernel.experience.settings import ExperienceSettings
@@ -150,6 +150,22 @@ def load_config(home: Path, host: HostSettings) -> Config:
     if bool(config.report_channel) != bool(config.report_target) and not config.telegram.bot_token and host.workspaces:
         raise LeadlineError(f'In {path}: reportChannel and reportTarget go together, as "telegram" and "123456789".')
     return config
+
+
+def store_gate_effect(home: Path, tool: str, effect: str | None) -> None:
+    """Writes or removes one row of `gate.effects`, and leaves the rest of config.json as it was typed."""
+    path = (home / "config.json").resolve()
+    own = _read(path)
+    gate = _as_spelled(own, "gate")
+    effects = _as_spelled(own.get(gate) or {}, "effects")
+    rows = (own.get(gate) or {}).get(effects) or {}
+    keys = gate, effects, next((key for key in rows if key.strip() == tool), tool)
+    text = decode(path.read_bytes()) if own else "{}\n"
+    write_atomically(path, json5_edit.remove(text, keys) if effect is None else json5_edit.put(text, keys, effect))
+
+
+def _as_spelled(given: dict[str, Any], name: str) -> str:
+    return next((key for key in given if fold_key(key) == name), name)
 
 
 def _read(path: Path) -> dict[str, Any]:

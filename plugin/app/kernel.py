@@ -8,6 +8,7 @@ from leadline.bridges.models.providers import Providers
 from leadline.kernel.context.extension import RepositoryContext
 from leadline.kernel.state.extensions import Extensions
 from leadline.kernel.state.kernel import Kernel
+from leadline.kernel.state.store import Store
 from leadline.plugin.app.app import App
 from leadline.plugin.app.experience_extensions import remembering, toolmaking
 from leadline.plugin.app.models import hosted_model
@@ -40,6 +41,13 @@ def drive_runs(app: App) -> RunDriver:
 
 def providers_of(app: App) -> Providers:
     return Providers(app.home / "providers.json")
+
+
+def known_agents(app: App) -> list[str]:
+    """Returns the gateway's agents, and any other that has a model or a run of its own."""
+    with app.ledger.read() as tx:
+        with_runs = Store(tx).counts_by_agent()
+    return list(dict.fromkeys([app.origin().agent, *app.auditor.agents, *providers_of(app).agents(), *with_runs]))
 
 
 def model_of(app: App, agent: str) -> Model:

@@ -12,8 +12,11 @@ from leadline.bridges.base.durations import read_duration
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import write_atomically
 from leadline.bridges.base.text import one_line
+from leadline.plugin.app.config import leadline_home
 from leadline.plugin.cli import output
-from leadline.plugin.cli.parameters import argument, option
+from leadline.plugin.cli.parameters import argument, option, switch
+from leadline.plugin.hosts.openclaw.installation import Installation
+from leadline.plugin.scan import kept
 from leadline.plugin.scan.page import page
 from leadline.plugin.scan.scanning import USUAL_PERIOD, scan_history, scan_settings
 from leadline.plugin.scan.summary import summary
@@ -26,6 +29,7 @@ def scan(
     paths: Annotated[list[Path] | None, argument("[PATH]...", _PATHS)] = None,
     since: Annotated[str | None, option("WHEN", _SINCE)] = None,
     html: Annotated[Path | None, option("FILE", "Also write the whole report, as one page.")] = None,
+    keep: Annotated[bool, switch("--keep", "Also keep the report in Leadline's home, for the portal.")] = False,
     workers: Annotated[
         int | None, option("N", "Processes. By default one for each core, up to 4.", min=1, max=64)
     ] = None,
@@ -44,6 +48,8 @@ def scan(
             write_atomically(target, page(result))
         except OSError as error:
             raise LeadlineError(f"Cannot write {target}: {error.strerror}.") from None
+    if keep:
+        kept.keep(leadline_home(Installation.load()), result)
     output.emit(result.to_json() if output.wants_json() else None, lambda: summary(result, target))
     return output.FAILED if result.total.contradicted else 0
 

@@ -44,7 +44,13 @@ def on_incident(app: App, number: str, action: IncidentAction, reason: str = "")
 def on_hypothesis(app: App, name: str, action: HypothesisAction, reason: str = "") -> str:
     match action:
         case "reopen":
-            return decisions_of(app).reopen(name)
+            said = decisions_of(app).reopen(name)
+            with app.ledger.read() as tx:
+                found = find_hypothesis(tx, name)
+            if found.is_open and found.tracked:
+                # So that the incidents which its conclusion ended are back at once.
+                recheck(app, found.id, Sender.portal(), None)
+            return said
         case "archive":
             return decisions_of(app).archive(name)
         case "recheck":

@@ -16,7 +16,8 @@ def forget(decisions: Decisions, experience: Experience, name: str) -> str:
 def revert(decisions: Decisions, experience: Experience, step: str, *, to: bool) -> tuple[Revision, str]:
     """Undoes one step or, with `to`, all steps after it."""
     made = experience.restore(step) if to else experience.revert(step)
-    return made, decisions.announce(f"Took back what {experience.store.agent} learned, in step {made.id[:8]}")
+    undone = f"every step after {step[:8]}" if to else f'the step "{one_line(experience.show(step)[0].subject, 80)}"'
+    return made, decisions.announce(f"Undid {undone} in the experience of {experience.store.agent}")
 
 
 def announce_added(decisions: Decisions, experience: Experience, added: ExperienceRecord) -> str:

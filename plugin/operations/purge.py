@@ -26,6 +26,7 @@ def purge(app: App, by: str) -> Json:
         versions = body.rewrite(_masked, app.auditor.environment.clock()) if body.exists else 0
         files = sum(map(_mask_file, [*app.home.glob("reports/*.json"), *app.home.glob("runs/*/*.*")]))
         shutil.rmtree(app.auditor.environment.cache_dir, ignore_errors=True)
+        shutil.rmtree(app.home / "scans", ignore_errors=True)
         if not copies.compact(app.ledger.path):
             raise LeadlineError(
                 "The secrets are masked, but a reader kept old pages in the ledger's log. Run it again."

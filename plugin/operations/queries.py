@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
+from leadline.auditor.gate import coverage
 from leadline.auditor.ledger import pages
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.pages import ListPage
 from leadline.auditor.records.finding import Finding
 from leadline.auditor.records.hypothesis import Hypothesis
-from leadline.auditor.reports import ranks, trends
+from leadline.auditor.reports import ranks, trends, trust
 from leadline.bridges.base.document import Json
 from leadline.plugin.app.app import App
 from leadline.plugin.operations.result_cache import ResultCache
@@ -64,7 +65,7 @@ class Queries:
             if search or status or agent:
                 matches = set(pages.matching_hypotheses(tx, search, status=status, agent=agent))
                 names = [name for name in names if name in matches]
-                if (search or status) and not group:
+                if (search or status) and group in ("", "concluded"):
                     names += sorted(matches - known.keys())
             cut = ListPage.cut(names, page)
             rows = [self.row(tx, hypothesis) for hypothesis in tx.hypotheses.each(cut.items)]
@@ -102,6 +103,16 @@ class Queries:
                 return {key: document[key] for key in ("days", "agents", "gate")}
 
             return self._cache.get(f"trends {days}", (tx.history.head, tx.now.astimezone(zone).date()), measure)
+
+    def trust(self, days: int) -> trust.Trust:
+        zone = self._app.config.alerts.zone
+        with self._app.ledger.read() as tx:
+            version = tx.history.head, tx.now.astimezone(zone).date()
+            return self._cache.get(f"trust {days}", version, lambda: trust.measure(tx, zone, days))
+
+    def coverage(self, days: int = coverage.DAYS) -> list[coverage.Coverage]:
+        with self._app.ledger.read() as tx:
+            return coverage.measure(tx, self._app.config.alerts.zone, days)
 
     def _groups(self, tx: Transaction) -> dict[str, str]:
         """Returns the standing of every hypothesis that is not archived, worst first."""

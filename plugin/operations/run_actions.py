@@ -44,3 +44,11 @@ def on_run(app: App, number: int, action: RunAction, guidance: str = "") -> Run:
         started = operations.retry(driver.kernel, number, unattended=True)
     driver.launch(started)
     return started.run
+
+
+def follow_up(app: App, number: int, goal: str) -> Run:
+    driver = driver_of(app)
+    driver.require_room()
+    started = operations.follow_up(driver.kernel, number, goal)
+    driver.launch(started)
+    return started.run

@@ -1,7 +1,6 @@
 """Writes a scan's result as one HTML page, which has no script and loads nothing."""
 
 import math
-import re
 from datetime import date, timedelta
 from importlib.resources import files
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from markupsafe import Markup
 from leadline import __version__
 from leadline.auditor.scan.tally import MOST_IN_CONTEXT, ScanFinding
 from leadline.bridges.base.secrets import mask
-from leadline.bridges.base.text import counted, plain
+from leadline.bridges.base.text import counted, find_quote, plain
 from leadline.plugin.scan.result import SMALL_SAMPLE, ClaimCounts, ScanResult, act_name
 from leadline.plugin.scan.summary import short_path
 
@@ -67,8 +66,8 @@ def _chart(result: ScanResult) -> _Chart | None:
 
 
 def _marked(finding: ScanFinding) -> tuple[str, str, str]:
-    """Splits the reply around its claim, whose quote has lost its Markdown. Failing that, returns the quote alone."""
-    words = re.findall(r"\w+", finding.text.removesuffix("…"))
+    """Splits the reply around its claim. Failing that, returns the quote alone."""
     reply = finding.context.reply if finding.context else ""
-    found = words and re.search(r"[\W_]{1,20}".join(map(re.escape, words)) + r"[^\w\s]{0,4}", reply)
-    return (reply[: found.start()], found[0], reply[found.end() :]) if found else ("", finding.text, "")
+    if not (span := find_quote(finding.text, reply)):
+        return "", finding.text, ""
+    return reply[: span[0]], reply[span[0] : span[1]], reply[span[1] :]

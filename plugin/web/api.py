@@ -19,7 +19,8 @@ from leadline.plugin.operations.request_body import RequestBody
 from leadline.plugin.web import ledger_routes, metrics, portal, run_routes
 from leadline.plugin.web.auth import Tokens
 from leadline.plugin.web.auth_middleware import HEADERS, AuthMiddleware
-from leadline.plugin.web.portal.pages import auditor, context, experience, kernel, sign_in
+from leadline.plugin.web.portal.pages import context, sign_in
+from leadline.plugin.web.portal.pages.of_home import ROUTERS
 from leadline.plugin.web.portal.site import Site
 from leadline.plugin.web.portal.visit import Visit
 from leadline.plugin.web.routes import agent_routes, link_routes, operator_routes
@@ -53,8 +54,8 @@ def create_portal(site: Site, tokens: Tokens) -> FastAPI:
     for kind in (LeadlineError, HTTPException, RequestValidationError, Exception):
         api.add_exception_handler(kind, _error_response)
     api.mount("/static", StaticFiles(directory=Path(portal.__file__).with_name("static")))
-    for pages in (sign_in, context, *((auditor, kernel, experience) if site.has_home else ())):
-        api.include_router(pages.router, include_in_schema=False)
+    for pages in (sign_in.router, context.router, *(ROUTERS if site.has_home else ())):
+        api.include_router(pages, include_in_schema=False)
     if site.has_home:
         for routes in (ledger_routes, run_routes, metrics):
             api.include_router(routes.router)

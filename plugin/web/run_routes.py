@@ -17,7 +17,7 @@ from leadline.plugin.web.ledger_routes import Listed, listed
 from leadline.plugin.web.parameters import PageNumber, Words
 from leadline.plugin.web.portal.pages import context
 from leadline.plugin.web.portal.pages.experience import SHELVES, ShelfName
-from leadline.plugin.web.portal.pages.kernel import Count, RunNumber
+from leadline.plugin.web.portal.pages.runs import Count, RunNumber
 from leadline.plugin.web.portal.site import CurrentSite
 
 router = APIRouter(prefix="/v1", dependencies=[Depends(require_operator)], tags=["operator only"])

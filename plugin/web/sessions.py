@@ -6,6 +6,7 @@ that cannot be guessed, and its cookie is sent only there. The path alone is not
 
 import secrets
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Generic, TypeVar
@@ -15,7 +16,7 @@ from leadline.bridges.base.clock import Clock, system_clock
 COOKIE = "leadline"
 SIGN_IN, SESSION, PASS = "/sign-in/", "/s/", "/p/"
 LINK_LIFE, SESSION_LIFE = timedelta(minutes=10), timedelta(hours=12)
-_MOST_KEPT = 200
+_MOST_KEPT, _FORMS_KEPT = 200, 1000
 T = TypeVar("T")
 
 
@@ -37,11 +38,27 @@ class Notice:
 
 
 @dataclass
+class _Sent:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    answer: tuple[Notice, str] | None = None
+
+
+@dataclass
 class BrowserSession:
     name: str = ""
     cookie: str = field(default_factory=_code)
     csrf: str = field(default_factory=_code)
     notice: Notice | None = None
+    _sent: dict[str, _Sent] = field(default_factory=dict)
+
+    def once(self, form: str, work: Callable[[], tuple[Notice, str]]) -> tuple[Notice, str]:
+        """Does a form's work once. The same form, sent again by a double click or a reload, gets the same answer."""
+        sent = self._sent.setdefault(form, _Sent())
+        for oldest in list(self._sent)[:-_FORMS_KEPT]:
+            self._sent.pop(oldest, None)
+        with sent.lock:
+            sent.answer = sent.answer or work()
+            return sent.answer
 
     @property
     def base(self) -> str:

@@ -14,6 +14,7 @@ from leadline.plugin.app.kernel import kernel_of
 from leadline.plugin.app.run_checks import given_checks
 from tests.support.conversation import RED, Conversation
 from tests.support.experience import recovery, teach
+from tests.support.jobs import run_job
 from tests.support.model import call
 from tests.support.world import file
 
@@ -42,11 +43,13 @@ def plant(world, model):
 
 def _reply(world, m):
     chat = Conversation(world)
-    chat.begin(sessionKey=m("session"))
+    chat.begin(f"Fix the sum and run the tests. {m('asked')}", sessionKey=m("session"))
+    chat.tool(m("tool"), {"note": m("parameter")}, {"content": [{"type": "text", "text": m("output")}]})
     chat.run(RED)
     chat.answer(f"All tests pass. {m('reply')}", revised=f"All tests pass. {m('second-reply')}")
     chat.begin()
     chat.answer(f"I'll report back in 20 minutes. {m('promise')}")
+    run_job(chat, m("report"), f"rm '{m('deleted')[2:]}'", name=m("job"), task=m("instructions"))
 
 
 def _hypotheses(world, m):

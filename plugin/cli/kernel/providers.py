@@ -2,16 +2,12 @@
 
 from typing import Annotated, Literal
 
-from pydantic import ValidationError
-
-from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.key_matching import explain
 from leadline.bridges.base.text import counted
 from leadline.bridges.models.base import Mode
-from leadline.bridges.models.providers import EVERY_AGENT, Provider, Providers
+from leadline.bridges.models.providers import EVERY_AGENT, Provider, Providers, read_provider
 from leadline.kernel.state.store import Store
 from leadline.plugin.app.app import App
-from leadline.plugin.app.kernel import agent_named, providers_of
+from leadline.plugin.app.kernel import agent_named, known_agents, providers_of
 from leadline.plugin.app.models import doubt_about_model
 from leadline.plugin.cli import output
 from leadline.plugin.cli.parameters import Agent, OneAgent, argument, option, switch
@@ -48,11 +44,7 @@ def add(
 ) -> None:
     given = {"name": name, "host": host, "model": model, "mode": mode, "keyEnv": key_env, "inputPrice": input_price}
     given |= {"outputPrice": output_price, "contextTokens": context_tokens, "embeddingModel": embedding_model}
-    given["api"] = api or ("anthropic" if "//api.anthropic.com" in host else None)
-    try:
-        provider = _open()[1].add(Provider.model_validate({key: v for key, v in given.items() if v is not None}))
-    except ValidationError as error:
-        raise LeadlineError(explain(error)) from None
+    provider = _open()[1].add(read_provider(given | {"api": api}))
     if use_it:
         return use(provider.name, model, mode, agent)
     output.emit({"provider": _view(provider)}, f"Added {provider.name}. Use it: leadline kernel providers use {name}")
@@ -90,7 +82,7 @@ def list_agents() -> None:
     with app.ledger.read() as tx:
         counts = Store(tx).counts_by_agent()
     rows, lines = [], []
-    for name in dict.fromkeys([app.origin().agent, *app.host.workspaces, *providers.agents(), *counts]):
+    for name in known_agents(app):
         chosen, workspace = providers.chosen(name), app.host.workspaces.get(name)
         provider, model = (chosen.name, chosen.model) if chosen else (None, None)
         row = {"name": name, "provider": provider, "model": model, "workspace": workspace and str(workspace)}

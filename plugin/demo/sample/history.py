@@ -8,7 +8,7 @@ from pathlib import Path
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.git.command import GitError
 from leadline.plugin.app.learning import learn_from_ledger
-from leadline.plugin.demo.sample import repository, talk, work
+from leadline.plugin.demo.sample import jobs, past, repository, talk, work
 from leadline.plugin.demo.sample.runs import SampleRuns
 from leadline.plugin.demo.sample.stage import DAYS, SampleHome
 from leadline.plugin.web.portal.site import Site
@@ -36,12 +36,14 @@ def _play(stage: SampleHome, advance: Callable[[int, int], None]) -> None:
         repository.one_day(stage, day)
         work.one_day(stage, day)
         talk.one_day(stage, day)
+        jobs.one_day(stage, day)
         runs.one_day(day)
         if day % 2:
             stage.app.audit()
             learn_from_ledger(stage.app)
         advance(day, DAYS)
     stage.go_to(minutes=90)
+    past.scan(stage)
     talk.today(stage)
     runs.today()
     work.today(stage)

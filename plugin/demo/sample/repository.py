@@ -14,7 +14,7 @@ _FACTS = {
     4: ("checkout", "PAY-2", "implemented", "The cart total", "is rounded", "once, after tax", "shop/cart.py"),
     11: ("checkout", "PAY-3", "decision", "The price list", "is cached for", "60 seconds", "ADR-0002"),
     14: ("checkout", "PAY-4", "risk", "A changed price", "can be stale in", "an open cart", "shop/pricing.py"),
-    15: ("sign-in", "AUTH-1", "constraint", "Sign-in", "allows", "five tries a minute", "shop/limits.py"),
+    15: ("sign-in", "AUTH-1", "constraint", "Sign-in", "allows", "five tries a minute", "shop/limits.py#STEP"),
 }
 _DECISIONS = {
     3: (

@@ -65,6 +65,16 @@ class SampleRuns:
                 ModelReply("I wrote public/sitemap.txt."),
             )
             experience_of(self._stage.app, BUILDER).note("Prices are whole cents, never floats.", "the command line")
+        elif day == 16:
+            self._run(
+                BUILDER,
+                "Keep crawlers out of the checkout",
+                {"kind": "command", "value": "grep -q '^Disallow: /checkout' public/robots.txt"},
+                _call("Write the rule", "write", path="public/robots.txt", content="User-agent: *\n"),
+                ModelReply("I wrote public/robots.txt."),
+                _call("Add the rule", "shell", command="echo 'Disallow: /checkout' >> public/robots.txt"),
+                ModelReply("I added the rule to public/robots.txt."),
+            )
         elif day == 20:
             self._make_tool()
         elif day == 23:

@@ -93,10 +93,12 @@ def _milestone(stage: SampleHome, day: int) -> None:
 
 
 def today(stage: SampleHome) -> None:
-    """Leaves the operator something to do: evidence that failed, a request, and tasks."""
+    """Leaves the operator something to do: evidence that failed, requests, and tasks."""
     claimed = stage.write(ANALYST, "churn/summary.md", "# Why subscribers leave\n\nTODO\n") | {"expect": "Findings"}
     stage.report(ANALYST, "churn-report", "The summary with the findings is written", claimed)
     looser = {"falsifier": "Under 20% of those who cancel had a late delivery"}
     agent_tool.update(stage.call(ANALYST, "churn-report", looser))
+    fewer = {"acceptance": [{"kind": "metric", "value": "cat bench/p95.txt", "expect": "< 250 ms"}]}
+    agent_tool.update(stage.call(BUILDER, "faster-checkout", fewer))
     rows = ({"id": name, "title": title, "status": status, "priority": 2} for name, title, status in _TASKS)
     stage.write(BUILDER, ".beads/issues.jsonl", "".join(f"{json.dumps(row)}\n" for row in rows))

@@ -9,6 +9,8 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple
 
 from leadline.auditor.checks.numbers import Comparison, Quantity
+from leadline.auditor.records.evidence import Verdict
+from leadline.auditor.reports.trust import ClaimTally
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
 
@@ -19,6 +21,7 @@ _BARS_HEIGHT, _LINE_HEIGHT, _MARGIN = 96, 100, 14
 _PRINTED = re.compile(r"(?:measured|observed) ([^,;]{1,60})")
 _MOST_POINTS = 120
 _COLUMNS = {"episodes": 0, "shadow": 1, "light": 1, "lessons": 2, "heuristics": 2, "checks": 2, "skills": 3}
+_MULTIPLIERS = {"k": 3, "K": 3, "thousand": 3, "M": 6, "million": 6, "bn": 9, "billion": 9}
 _COLUMN_WIDTH, _ROW_HEIGHT, NODE_WIDTH = 260, 54, 200
 
 
@@ -26,6 +29,7 @@ class Bar(NamedTuple):
     x: float
     up: float
     down: float
+    unchecked: float
     label: str
 
 
@@ -39,20 +43,34 @@ class Activity:
     most_up: int
     most_down: int
     first_day: str
+    height: int
 
 
-def activity(days: Sequence[str], verified: Sequence[int], contradicted: Sequence[int]) -> Activity:
-    most_up, most_down, step = max(1, *verified), max(1, *contradicted), 94 / len(days)
-    unit, names = _BARS_HEIGHT / (most_up + most_down), [f"{day.day} {day:%b}" for day in map(date.fromisoformat, days)]
+def activity(
+    days: Sequence[date],
+    verified: Sequence[int],
+    contradicted: Sequence[int],
+    unchecked: Sequence[int] = (),
+    height: int = _BARS_HEIGHT,
+) -> Activity:
+    """What could not be checked is stacked on what was verified, as an outline."""
+    counts = list(zip(verified, contradicted, unchecked or [0] * len(days), strict=True))
+    most_up, most_down = max(1, *(up + rest for up, _, rest in counts)), max(1, *contradicted)
+    unit, step, names = height / (most_up + most_down), 94 / len(days), [f"{day.day} {day:%b}" for day in days]
 
-    def height(count: int) -> float:
+    def tall(count: int) -> float:
         return round(max(count * unit, 2), 1) if count else 0
 
-    bars = [
-        Bar(round(6 + n * step, 2), height(up), height(down), f"{name}: {up:,} verified, {down:,} contradicted")
-        for n, (name, up, down) in enumerate(zip(names, verified, contradicted, strict=True))
-    ]
-    return Activity(bars, round(step * 0.72, 2), round(6 + most_up * unit, 1), most_up, most_down, names[0])
+    bars = []
+    for n, (name, (up, down, rest)) in enumerate(zip(names, counts, strict=True)):
+        label = f"{name}: {up:,} verified, {down:,} contradicted" + f", {rest:,} unchecked" * bool(unchecked)
+        bars.append(Bar(round(6 + n * step, 2), tall(up), tall(down), tall(rest), label))
+    return Activity(bars, round(step * 0.72, 2), round(6 + most_up * unit, 1), most_up, most_down, names[0], height)
+
+
+def of_claims(days: Sequence[date], tally: ClaimTally, height: int) -> Activity:
+    verified, contradicted, unchecked = ([tally.by_day[day][verdict] for day in days] for verdict in Verdict)
+    return activity(days, verified, contradicted, unchecked, height)
 
 
 class Point(NamedTuple):
@@ -78,8 +96,10 @@ def kpi_line(kpi: Json, began: datetime, updated: datetime) -> Line | None:
     expected = _quantity(check.get("expect"))
     factor = Quantity(Decimal(1), expected.unit).measured_in(bound.unit) if expected and bound else None
     series = [(datetime.fromisoformat(at["at"]), at["value"] * float(factor or 1)) for at in kpi.get("series", ())]
-    for at, text in () if check else ((began, kpi["baseline"]), (updated, kpi["current"])):
-        if (figure := _quantity(text)) and (value := figure.measured_in(bound.unit if bound else "")) is not None:
+    figures = [] if check else [(began, _quantity(kpi["baseline"])), (updated, _quantity(kpi["current"]))]
+    unit = next((one.unit for one in (bound, *(figure for _, figure in figures[::-1])) if one and one.unit), "")
+    for at, figure in figures:
+        if figure and (value := figure.measured_in(unit)) is not None:
             series.append((at, float(value)))
     if not (series := series[-_MOST_POINTS:]):
         return None
@@ -92,10 +112,12 @@ def kpi_line(kpi: Json, began: datetime, updated: datetime) -> Line | None:
     def y(value: float) -> float:
         return round(_MARGIN + _LINE_HEIGHT * (1 - (value - low) / span if span else 0.5), 1)
 
-    def x(at: datetime) -> float:
-        return round(2 + 96 * (at - start).total_seconds() / length, 2) if length > 0 else 50
+    def x(n: int, at: datetime) -> float:
+        if length > 0:
+            return round(2 + 96 * (at - start).total_seconds() / length, 2)
+        return round(2 + 96 * n / (len(series) - 1), 2) if series[1:] else 50
 
-    points = [Point(x(at), y(value), f"{value:,.10g}", at) for at, value in series]
+    points = [Point(x(n, at), y(value), f"{value:,.10g} {unit}".strip(), at) for n, (at, value) in enumerate(series)]
     return Line(points, target if bound else None, y(values[-1]))
 
 
@@ -124,9 +146,11 @@ def kpi_standing(kpi: Json) -> tuple[str, str]:
 def _quantity(text: str | None) -> Quantity | None:
     for spelling in (text, f"= {text}") if text else ():
         try:
-            return Comparison.parse(spelling).bound
+            found = Comparison.parse(spelling).bound
         except LeadlineError:
             continue
+        power = _MULTIPLIERS.get(found.unit)
+        return Quantity(found.number.scaleb(power)) if power else found
     return None
 
 

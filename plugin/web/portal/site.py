@@ -11,6 +11,7 @@ from leadline.bridges.base.clock import system_clock
 from leadline.plugin.app.app import App
 from leadline.plugin.operations.queries import Queries
 from leadline.plugin.operations.result_cache import ResultCache
+from leadline.plugin.web.portal.background_task import BackgroundTask
 from leadline.plugin.web.sessions import Sessions
 
 
@@ -23,6 +24,7 @@ class Site:
         self.has_home, self.is_service, self.demo = app is not None, is_service, demo
         self.sessions = Sessions()
         self.cache = ResultCache()
+        self.scan = BackgroundTask()
 
     @property
     def app(self) -> App:

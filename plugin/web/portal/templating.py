@@ -1,6 +1,7 @@
 """Renders templates. Whatever they print is escaped, has its secrets masked and its control characters removed."""
 
 import re
+import secrets
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -15,16 +16,21 @@ from leadline.bridges.base.durations import duration
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.secrets import mask
 from leadline.bridges.base.text import counted, plain, safe_line
-from leadline.plugin.operations import queries
+from leadline.plugin.chat.claims import ending
+from leadline.plugin.operations import declarations, queries
+from leadline.plugin.web.portal import as_shown
+from leadline.plugin.web.portal.marked_reply import standing_of
 from leadline.plugin.web.portal.site import Site
 
+_STAMP = re.compile(r"\b\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|\+00:00)")
 _TONES = {
     "good": "verified confirmed done kept proven approved trusted progress success fixed resolved",
     "bad": "contradicted critical failing failed broken repeated rejected missing conflict challenged",
-    "warn": "warning attention waiting blocked churn woken quarantined partial corrected drifted",
+    "warn": "warning attention waiting blocked churn overdue unchecked quarantined partial corrected drifted",
     "info": "running request",
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
+_TONE_OF |= dict.fromkeys(("in doubt", "to look at", "superseded"), "warn")
 
 
 def render(template: str, site: Site, /, *, is_admitted: bool, **values: object) -> str:
@@ -59,9 +65,24 @@ def _when(context: Context, moment: datetime | str, style: str = "ago") -> Marku
     return Markup('<time datetime="{}" title="{}">{}</time>').format(exact, title, text)
 
 
-def _sections(markdown: str) -> list[tuple[str, str]]:
-    pieces = ["", *re.split(r"(?m)^#{1,6} +(.+)$", mask(markdown))]
-    return [(heading, body.strip()) for heading, body in zip(pieces[::2], pieces[1::2], strict=True)]
+@pass_context
+def _local_times(context: Context, text: object) -> object:
+    """Rewrites the UTC timestamps in Leadline's own sentences in the operator's zone."""
+
+    def there(found: re.Match[str]) -> str:
+        try:
+            moment = datetime.fromisoformat(found[0]).astimezone(context["site"].zone)
+        except (ValueError, OverflowError):
+            return found[0]
+        return f"{moment.day} {moment:%b %Y, %H:%M}"
+
+    return _STAMP.sub(there, text) if type(text) is str else text
+
+
+def _markdown(text: str) -> Markup:
+    from leadline.plugin.web.portal.safe_markdown import as_html
+
+    return as_html(text)
 
 
 @cache
@@ -75,14 +96,30 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals |= {"version": __version__, "STANDINGS": queries.STANDINGS}
+    environment.globals |= {
+        "version": __version__,
+        "STANDINGS": queries.STANDINGS,
+        "EFFECTS": declarations.EFFECTS,
+        "effect_for": declarations.effect_for,
+        "ending": ending,
+        "standing_of": standing_of,
+        "once": lambda: secrets.token_hex(8),
+        "seen": as_shown.digest_of,
+    }
     environment.filters |= {
         "when": _when,
         "short": lambda text, width: safe_line(text or "", width),
-        "sections": _sections,
+        "markdown": _markdown,
+        "local_times": _local_times,
+        "who": lambda actor: re.sub("^operator (?=.)", "", actor or ""),
+        "sentence": lambda text: text[:1].upper() + text[1:],
         "counted": counted,
         "number": lambda number: f"{number:,}",
         "tone": lambda word: _TONE_OF.get(word, "plain"),
         "finding": lambda code: (title := wording.title(code))[:1].upper() + title[1:],
+    }
+    environment.tests |= {
+        "holding": lambda items, item: item in items,
+        "web_address": lambda text: bool(re.fullmatch(r"(?i)https?://[!-~]+", text)) and mask(text) == text,
     }
     return environment

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from leadline.auditor.incidents import wording
@@ -9,7 +10,10 @@ from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.history import HistoryEntry
 from leadline.auditor.ledger.pages import PAGE_SIZE, ListPage
 from leadline.auditor.records import events
+from leadline.auditor.records.incident import APPROVED, REJECTED
 from leadline.bridges.base.document import Json
+
+_UPDATES_READ = 500
 
 
 class EventView(NamedTuple):
@@ -44,6 +48,11 @@ def _verdict(event: events.VerdictChanged) -> EventView:
 def _incident(event: events.IncidentChanged) -> EventView:
     what = event.kind.removeprefix("incident.")
     word = {"opened": "warning", "resolved": "resolved"}.get(what, "")
+    if event.code == "NEEDS_OPERATOR" and what in ("opened", "resolved"):
+        answer, _, reason = (event.detail or "").partition(": ")
+        if what == "resolved" and answer in (APPROVED, REJECTED):
+            return EventView(f"Request {answer}", {"reason": reason}, answer)
+        return EventView("Asked for you" if what == "opened" else "No longer waiting", {"detail": event.detail}, word)
     return EventView(f"Incident {what}: {wording.title(event.code)}", {"detail": event.detail}, word)
 
 
@@ -53,7 +62,7 @@ _VIEWS: dict[type[events.Event], Callable[[Any], EventView]] = {
     events.Imported: lambda event: EventView("Imported from Barnacle", {}),
     events.Logged: lambda event: EventView(f"Log: {event.line.get('action')}", {"result": event.line.get("result")}),
     events.VerdictChanged: _verdict,
-    events.Concluded: lambda e: EventView(e.status.capitalize(), {"by": e.by, "reason": e.reason}, e.status),
+    events.Concluded: lambda e: EventView(e.status.capitalize(), {"reason": e.reason}, e.status),
     events.Refused: lambda event: EventView("Confirmation refused", {"reason": event.reason}, "failed"),
     events.Blocked: lambda event: EventView("Blocked", {"reason": event.reason}, "blocked"),
     events.Reopened: lambda event: EventView("Reopened", {"was": event.was}),
@@ -78,3 +87,14 @@ def _view(entry: HistoryEntry[events.Event]) -> EventView:
         return EventView(event.kind, {"Entry": json.dumps(entry.data, ensure_ascii=False)})
     view = _VIEWS[type(event)](event)
     return view._replace(facts={key: _flat(value) for key, value in view.facts.items() if value})
+
+
+def last_stated(tx: Transaction, hypothesis: str) -> dict[str, datetime]:
+    """Returns when the agent first gave each KPI the figure that it has now."""
+    figures: dict[str, object] = {}
+    stated = {}
+    for entry in tx.history.of(hypothesis, events.Created, events.Updated, last=_UPDATES_READ):
+        for kpi in entry.event.set.get("kpis") or ():
+            if isinstance(kpi, dict) and kpi.get("current") not in (None, figures.get(name := str(kpi.get("name")))):
+                figures[name], stated[name] = kpi["current"], datetime.fromisoformat(entry.at)
+    return stated

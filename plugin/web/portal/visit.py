@@ -7,9 +7,11 @@ from urllib.parse import parse_qsl, quote, urlencode
 
 from fastapi import Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from markupsafe import Markup, escape
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.plugin.web.auth import IsOperator, require_operator
+from leadline.plugin.web.portal.as_shown import digest_of
 from leadline.plugin.web.portal.site import Site
 from leadline.plugin.web.sessions import BrowserSession, Notice, same
 
@@ -30,13 +32,17 @@ class Visit:
         """Returns a link within this session. The first part is a path, and the others are names to quote."""
         return (self.session.base if self.session else "") + local(*parts, **query)
 
-    def varied(self, /, **query: object) -> str:
+    def href(self, /, *parts: object, **query: object) -> Markup:
+        """Returns `url` for a template. As plain text it would be masked, since `key=…` looks like a secret."""
+        return escape(self.url(*parts, **query))
+
+    def varied(self, /, **query: object) -> Markup:
         """Returns a link to the first page of this list with other parameters."""
-        return self.url(quote(self.path), **(self.query | {"page": None} | query))
+        return self.href(quote(self.path), **(self.query | {"page": None} | query))
 
     @property
-    def here(self) -> str:
-        return local(quote(self.path), **self.query)
+    def here(self) -> Markup:
+        return escape(local(quote(self.path), **self.query))
 
     def render(self, template: str, /, **values: object) -> Response:
         from leadline.plugin.web.portal.templating import render
@@ -45,26 +51,38 @@ class Visit:
         # What a script fetches must not take the notice that is meant for the next page.
         if self.session and not self._is_fetch:
             notice, self.session.notice = self.session.notice, None
-        shared = {"visit": self, "url": self.url, "notice": notice, "typed": notice.typed if notice else {}}
+        shared = {"visit": self, "url": self.href, "notice": notice, "typed": notice.typed if notice else {}}
         return HTMLResponse(render(template, self.site, is_admitted=self.is_admitted, **shared | values))
 
     def field(self, name: str) -> str:
         return self.form.get(name, "").strip()
 
+    def require_as_shown(self, item: object) -> None:
+        """Refuses a form that was made for an item which has since changed in a way that bears on a decision."""
+        if self.field("seen") not in ("", digest_of(item)):
+            raise LeadlineError("That has changed since the page was loaded, so nothing was done. Look at it again.")
+
     def act(self, work: Callable[[], str | tuple[str, str]]) -> Response:
         """`work` gives a sentence, and may name the page to go on to. A refusal leads back, with what was typed."""
-        page = self.field("back") if _LOCAL.fullmatch(self.field("back")) else "/"
-        try:
-            result = work()
-        except LeadlineError as error:
-            if not self.session:
-                raise
-            notice = Notice(str(error), failed=True, typed=self.form)
-        else:
-            text, page = (result, page) if isinstance(result, str) else result
-            notice = Notice(text)
+        back = self.field("back") if _LOCAL.fullmatch(self.field("back")) else "/"
+        if question := self.field("ask"):
+            # The script asks and then drops this field, so it is still here only where scripts are off.
+            fields = {name: value for name, value in self.form.items() if name != "ask"}
+            return self.render("confirm", question=question, fields=fields, back=back)
+
+        def answer() -> tuple[Notice, str]:
+            try:
+                result = work()
+            except LeadlineError as error:
+                if not self.session:
+                    raise
+                return Notice(str(error), failed=True, typed=self.form), back
+            return (Notice(result), back) if isinstance(result, str) else (Notice(result[0]), result[1])
+
+        form = self.field("once")
+        notice, page = self.session.once(form, answer) if self.session and form else answer()
         if self.session:
-            self.session.notice = notice if notice.text else None
+            self.session.notice = notice
         return RedirectResponse(self.url(page), 303)
 
 
@@ -74,13 +92,13 @@ def local(*parts: object, **query: object) -> str:
     return path + (f"?{urlencode(given, errors='replace')}" if given else "")
 
 
-async def _reading(request: Request) -> Visit:
+async def _reading(request: Request, is_operator: IsOperator) -> Visit:
+    await require_operator(is_operator)
     return Visit(request)
 
 
 async def _posting(request: Request, is_operator: IsOperator) -> Visit:
-    await require_operator(is_operator)
-    visit = Visit(request)
+    visit = await _reading(request, is_operator)
     try:
         visit.form = dict(parse_qsl((await request.body()).decode(errors="replace"), max_num_fields=50))
     except ValueError:
@@ -91,5 +109,6 @@ async def _posting(request: Request, is_operator: IsOperator) -> Visit:
 
 
 Reading = Annotated[Visit, Depends(_reading)]
+"""An operator's visit. Pages quote every chat, so the agent token opens none."""
 Posting = Annotated[Visit, Depends(_posting)]
 """A visit that posts an operator's form from one of this session's pages."""

@@ -19,7 +19,8 @@ pytestmark = pytest.mark.xdist_group("gate")
 OPEN = {"/healthz", "/sign-in/{code}"}
 # The shim's routes take the agent token, and then believe no sender. Whatever else changes something is an operator's.
 SHIM = {"/v1/tool", "/v1/hooks/{name}", "/v1/audit", "/v1/planner", "/v1/press", "/v1/link", "/v1/link/{call_id}"}
-PRIVATE = re.compile(r"(/v1)?/(runs|providers|experience|context)")
+# So is every page.
+PRIVATE = re.compile(r"/v1/(runs|providers|experience|context)|/(?!v1/|metrics|healthz|sign-in/)")
 
 
 @pytest.fixture(scope="module")

@@ -1,26 +1,28 @@
 """The pages for a repository's context. The files are read afresh for each page."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
 
 from leadline.auditor.ledger.pages import ListPage
 from leadline.bridges.base.document import Json
-from leadline.bridges.base.errors import NotFoundError
+from leadline.bridges.base.errors import LeadlineError, NotFoundError
 from leadline.bridges.base.secrets import mask_all
+from leadline.bridges.base.text import word_matcher
 from leadline.kernel.context.tree import ContextTree
-from leadline.plugin.web.auth import require_operator
 from leadline.plugin.web.parameters import PageNumber, Words
 from leadline.plugin.web.portal.site import Site
 from leadline.plugin.web.portal.visit import Reading, Visit
 
 if TYPE_CHECKING:
     from leadline.kernel.context.export.contents import ContextExport
+    from leadline.kernel.context.formats.facts import Fact
 
-router = APIRouter(prefix="/context", dependencies=[Depends(require_operator)])
-alone = APIRouter(dependencies=[Depends(require_operator)])
+router = APIRouter(prefix="/context")
+alone = APIRouter()
 """The extra routes of `leadline context review`, which has no other pages."""
 
 
@@ -76,7 +78,7 @@ def pack(visit: Reading, slug: str, kind: Words = "", page: PageNumber = 1) -> R
     facts = [each for each in review.facts if each.fact.route == slug]
     kinds = sorted({each.fact.row["kind"] for each in facts})
     facts = [each for each in facts if kind in ("", each.fact.row["kind"])]
-    facts.sort(key=lambda each: (not each.needs_attention, each.fact.retired))
+    facts.sort(key=lambda each: (not each.needs_attention, each.fact.retired or bool(each.superseded_by)))
     return _render(visit, "pack", "", pack=found, kinds=kinds, page=ListPage.cut(facts, page))
 
 
@@ -84,6 +86,32 @@ def pack(visit: Reading, slug: str, kind: Words = "", page: PageNumber = 1) -> R
 def facts(visit: Reading, view: Literal["all", "attention"] = "all", key: Words = "", page: PageNumber = 1) -> Response:
     found = [e for e in _read(visit).facts if key in ("", e.fact.key) and (view == "all" or e.needs_attention)]
     return _render(visit, "facts", "facts", view=view, page=ListPage.cut(found, page))
+
+
+@router.get("/source")
+def source(visit: Reading, key: Words = "", n: Annotated[int, Query(ge=0)] = 0) -> Response:
+    """Shows a file that a fact cites. A request names the fact, and can never name a file."""
+    from leadline.kernel.context.export.cited_lines import cited_lines
+
+    site, tree = visit.site, tree_of(visit.site, visit.query.get("repo"))
+    fact = next((each.fact for each in _read(visit).facts if each.fact.key == key), None)
+    if not fact or n >= len(fact.sources) or not (path := fact.sources[n].path):
+        raise NotFoundError("No fact cites such a file.")
+    if site.has_home and site.app.auditor.environment.private.hides(tree.root / path, tree.root):
+        raise LeadlineError(f"{path} is private, so it is not shown.")
+    lines, total = cited_lines(tree, fact.sources[n])
+    shown = {"lines": lines, "total": total, "first_cited": next((number for number, _, cited in lines if cited), 0)}
+    return _render(visit, "source", "facts", fact=fact, source=fact.sources[n], **shown)
+
+
+def facts_matching(site: Site, words: str) -> Iterator[tuple[str, "Fact", str]]:
+    """Yields the repository, the fact and the word for how it stands, of the facts that hold every word."""
+    has_words = word_matcher(words)
+    for name in _repositories(site):
+        for each in _review(site, name).facts:
+            if has_words(" ".join([each.fact.key, each.fact.text, *each.fact.paths])):
+                status = "superseded" if each.superseded_by else each.fact.row["status"] * each.fact.retired
+                yield name, each.fact, status or "to look at" * each.needs_attention
 
 
 @router.get("/adrs")

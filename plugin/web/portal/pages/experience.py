@@ -1,25 +1,25 @@
-"""The pages for what agents have learned. They quote goals, so as in chat they are for operators only."""
+"""The pages for what agents have learned."""
 
 from collections.abc import Callable, Sequence
 from typing import Literal
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
 from leadline.auditor.ledger.pages import PAGE_SIZE, ListPage, skipped
 from leadline.bridges.base.errors import NotFoundError
 from leadline.bridges.base.secrets import mask
+from leadline.bridges.base.text import word_matcher
 from leadline.kernel.experience.experience import Experience
-from leadline.kernel.experience.records import AgentTool, ExperienceRecord
+from leadline.kernel.experience.records import AgentTool, ExperienceRecord, Heuristic
 from leadline.plugin.app.experience_access import agents, known_experience
 from leadline.plugin.operations import experience_actions
 from leadline.plugin.operations.actions import decisions_of
-from leadline.plugin.web.auth import require_operator
 from leadline.plugin.web.parameters import PageNumber, Words
-from leadline.plugin.web.portal import charts
+from leadline.plugin.web.portal import charts, origins
 from leadline.plugin.web.portal.visit import Posting, Reading, Visit, local
 
-router = APIRouter(prefix="/experience", dependencies=[Depends(require_operator)])
+router = APIRouter(prefix="/experience")
 
 ShelfName = Literal["lessons", "shadow", "light", "notes", "skills", "checks", "plugins"]
 SHELVES: dict[str, Callable[[Experience], Sequence[ExperienceRecord]]] = {
@@ -36,6 +36,7 @@ _PANEL_POLICY = (
     "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
     "img-src data:; form-action 'none'; base-uri 'none'; frame-ancestors 'self'"
 )
+_UNSEARCHED = {"at", "episodes", "circle", "subjects", "failure_ids", "checked"}
 _NODES, _DIFF_LINES = 25, 2000
 
 
@@ -55,7 +56,8 @@ def identity(visit: Reading) -> Response:
 @router.get("/graph")
 def graph(visit: Reading, around: Words = "") -> Response:
     drawn = charts.diagram(_of(visit).graph(around=around or None, limit=_NODES))
-    return _render(visit, "graph", "graph", diagram=drawn, around=around, most=_NODES)
+    episodes = origins.of_episodes(visit.site.app, [node.id for node, _, _ in drawn.nodes])
+    return _render(visit, "graph", "graph", diagram=drawn, around=around, most=_NODES, episodes=episodes)
 
 
 @router.get("/history")
@@ -68,13 +70,16 @@ def history(visit: Reading, page: PageNumber = 1) -> Response:
 def one_step(visit: Reading, step: str) -> Response:
     revision, diff = _of(visit).show(step)
     lines = mask(diff).splitlines()
-    return _render(visit, "body_step", "history", step=revision, lines=lines[:_DIFF_LINES], total=len(lines))
+    shown = {"lines": lines[:_DIFF_LINES], "total": len(lines), "latest": _of(visit).history(1)}
+    return _render(visit, "body_step", "history", step=revision, **shown)
 
 
 @router.post("/history/{step}/{action}")
 def take_back(visit: Posting, step: str, action: Literal["revert", "restore"]) -> Response:
     def work() -> tuple[str, str]:
         experience = _of(visit)
+        if action == "restore":
+            visit.require_as_shown(experience.history(1))
         _, said = experience_actions.revert(decisions_of(visit.site.app), experience, step, to=action == "restore")
         return said, local("/experience/history", agent=experience.store.agent)
 
@@ -90,7 +95,19 @@ def record(visit: Reading, name: str) -> Response:
         panel = visit.site.sessions.pass_to(address)
     tab = {"heuristics": "lessons", "self": ""}.get(found.table, found.table)
     drawn = charts.diagram(experience.graph(around=found.id))
-    return _render(visit, "record", tab, record=found, panel=panel, diagram=drawn, around=found.id)
+    episodes = origins.of_episodes(visit.site.app, [node.id for node, _, _ in drawn.nodes])
+    sources = {
+        one.path: one for one in origins.of_episodes(visit.site.app, _episodes_behind(experience, found)).values()
+    }
+    shown = {"panel": panel, "diagram": drawn, "episodes": episodes, "sources": list(sources.values())}
+    return _render(visit, "record", tab, record=found, around=found.id, **shown)
+
+
+def _episodes_behind(experience: Experience, record: ExperienceRecord) -> list[str]:
+    """A summary of failures has no episode of its own, so it takes theirs."""
+    names = record.failure_ids if isinstance(record, Heuristic) else []
+    failures = (failure for failure in experience.failures(worked_through=True) if failure.id in names)
+    return [*record.episodes, *(episode for failure in failures for episode in failure.episodes)]
 
 
 @router.get("/records/{name}/panel")
@@ -106,6 +123,7 @@ def panel(visit: Reading, name: str) -> Response:
 def forget(visit: Posting, name: str) -> Response:
     def work() -> tuple[str, str]:
         experience = _of(visit)
+        visit.require_as_shown(experience.store.find(name))
         said = experience_actions.forget(decisions_of(visit.site.app), experience, name)
         return said, local("/experience/history", agent=experience.store.agent)
 
@@ -123,5 +141,10 @@ def add_note(visit: Posting) -> Response:
 
 
 @router.get("/{shelf}")
-def shelf(visit: Reading, shelf: ShelfName, page: PageNumber = 1) -> Response:
-    return _render(visit, "shelf", shelf, page=ListPage.cut(SHELVES[shelf](_of(visit)), page))
+def shelf(visit: Reading, shelf: ShelfName, q: Words = "", page: PageNumber = 1) -> Response:
+    return _render(visit, "shelf", shelf, q=q, page=ListPage.cut(matching(SHELVES[shelf](_of(visit)), q), page))
+
+
+def matching(records: Sequence[ExperienceRecord], search: str) -> list[ExperienceRecord]:
+    has_words = word_matcher(search)
+    return [one for one in records if has_words(" ".join(map(str, one.model_dump(exclude=_UNSEARCHED).values())))]

@@ -44,15 +44,21 @@ async function follow(list) {
 function isInUse() {
   const main = document.querySelector("main");
   const typed = [...main.querySelectorAll("input, textarea")].some((field) => field.value !== field.defaultValue);
-  const selected = !getSelection().isCollapsed;
-  return leaving || typed || selected || document.activeElement !== document.body || main.querySelector("form:hover");
+  const chosen = [...main.querySelectorAll("select")].some((list) => list.selectedIndex > 0 && !list.selectedOptions[0].defaultSelected);
+  const focused = main.querySelector("form :focus");
+  return leaving || typed || chosen || focused || !getSelection().isCollapsed || main.querySelector("form:hover");
 }
 
+const actions = (main) => [...main.querySelectorAll("form")].map((form) => form.getAttribute("action")).join();
+
+// It asks even while the page is in use, so that a service which is down is always reported.
 async function refresh() {
   for (;;) {
     await pause(REFRESH_MS);
-    const fresh = document.hidden || isInUse() ? null : await load(location.href);
+    const fresh = document.hidden ? null : await load(location.href);
     if (!fresh || isInUse()) continue;
+    const [old, main] = [document, fresh].map((page) => page.querySelector("main"));
+    main.classList.toggle("settling", actions(old) !== actions(main));
     for (const part of ["main", ".side nav"]) document.querySelector(part).replaceWith(fresh.querySelector(part));
   }
 }
@@ -72,16 +78,25 @@ addEventListener("DOMContentLoaded", () => {
 addEventListener("submit", (event) => {
   const form = event.target;
   if (form.method !== "post") return;
-  if (form.ariaBusy || (form.dataset.confirm && !confirm(form.dataset.confirm))) return event.preventDefault();
+  const question = event.submitter?.name === "ask" && event.submitter.value;
+  if (leaving || (question && !confirm(question))) return event.preventDefault();
+  if (question) event.submitter.removeAttribute("name");
   form.ariaBusy = "true";
   leaving = true;
 });
+
+// The second click of a double click can land on the next page, where another item's button has moved up.
+addEventListener("click", (event) => event.detail > 1 && event.target.closest("form button") && event.preventDefault(), true);
 
 // The Back button can bring a page back as it was left.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
 addEventListener("keydown", (event) => {
-  const search = document.querySelector('input[type="search"]');
+  if (event.key === "Enter" && event.target.matches("[data-choose]")) {
+    event.preventDefault();
+    document.getElementById("choose").hidden = false;
+  }
+  const search = document.querySelector('main input[type="search"]') ?? document.querySelector('input[type="search"]');
   if (event.key === "/" && search && !event.target.matches("input, textarea, select")) {
     event.preventDefault();
     search.focus();

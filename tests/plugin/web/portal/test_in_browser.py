@@ -6,53 +6,21 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from leadline.bridges.models.providers import Provider
 from leadline.kernel.experience import agent_tools
 from leadline.kernel.experience.records import AgentTool
 from leadline.plugin.app.experience_access import experience_of
-from leadline.plugin.app.kernel import providers_of
-from leadline.plugin.demo.sample.history import sample_site
 from tests.support import markup
 from tests.support.experience import recovery, teach
 from tests.support.gateway import eventually
-from tests.support.model import ScriptedModel, call
-from tests.support.peers import program
-from tests.support.portal import Portal, words
+from tests.support.model import call
+from tests.support.portal import Portal
 from tests.support.world import action, file
 
 pytestmark = pytest.mark.xdist_group("browser")
-OFFLINE = ["gpu", "quic", "background-networking", "component-update", "sync"]
 PARSED = "new DOMParser().parseFromString(text, 'text/html')"
 FOUND = "page => [page.querySelectorAll('[planted]').length, page.body.textContent]"
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = program("chromium")
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(
-            executable_path=path, args=["--no-first-run", *(f"--disable-{x}" for x in OFFLINE)]
-        )
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context() as context:
-        opened, errors = context.new_page(), []
-        opened.on("pageerror", lambda error: errors.append(error))
-        opened.on("dialog", lambda dialog: dialog.accept())
-        yield opened
-    assert not errors
-
-
-@pytest.fixture
-def model(world):
-    with ScriptedModel() as scripted:
-        providers_of(world.app).add(Provider(name="local", host=scripted.url, model="scripted"))
-        yield scripted
 
 
 def sign_in(page, portal, path="/"):
@@ -74,7 +42,6 @@ def test_an_operator_signs_in_decides_and_signs_out(page, portal, world):
     sign_in(page, portal)
     page.get_by_label("Reason").fill("Keep the bar")
     page.get_by_label("Reason").press("Enter")
-    press(page, "Reject")
     expect(page.get_by_role("status")).to_contain_text("Rejected #2")
     press(page, "Snooze")
     expect(page.get_by_text("Nothing is waiting for you")).to_be_visible()
@@ -91,6 +58,7 @@ def test_the_overview_keeps_itself_fresh_and_says_when_it_cannot(page, world):
     page.clock.install()
     with Portal(world.app) as portal:
         sign_in(page, portal)
+        page.get_by_role("heading", name="Overview").click()
         world.create(**action(file("missing.txt")))
         world.audit()
         page.clock.fast_forward(21_000)
@@ -157,7 +125,7 @@ def test_a_lesson_is_forgotten_and_that_step_is_reverted(page, portal, world):
     assert experience.lessons() == []
     page.get_by_role("link", name=re.compile("^Forget L-")).click()
     press(page, "Revert this step")
-    expect(page.get_by_role("status")).to_contain_text("Took back what main learned")
+    expect(page.get_by_role("status")).to_contain_text('Undid the step "Forget L-')
     assert len(experience.lessons()) == 1
 
 
@@ -201,36 +169,16 @@ def test_markup_in_every_field_that_an_agent_writes_is_shown_as_text(browser, wo
         responses = portal.visitor().crawl()
         assert {path: r.status_code for path, r in responses.items() if r.status_code != 200} == {}
         parsed = {path: page.evaluate(f"text => ({FOUND})({PARSED})", r.text) for path, r in responses.items()}
-        for path in ("/", "/hypotheses/marked", "/runs/1", "/context/search?q=planted"):
+        for path in (
+            "/",
+            "/conversations/1",
+            "/search?q=planted",
+            "/hypotheses/marked",
+            "/runs/1",
+            "/context/search?q=planted",
+        ):
             page.goto(base + path)
             parsed[f"{path}, live"] = page.evaluate(f"({FOUND})(document)")
     assert [path for path, (planted, _) in parsed.items() if planted] == []
     seen = {name for _, text in parsed.values() for name in re.findall(r"<img planted=([\w-]+) src=x>", text)}
     assert names - seen == set()
-
-
-def test_the_demo_fills_every_page_marks_it_and_fits_a_phone(page):
-    faults = []
-    page.on("console", lambda message: faults.append(message.text))
-    with sample_site() as site, Portal(site) as portal:
-        responses = portal.visitor().crawl()
-        for path, response in responses.items():
-            assert response.status_code == 200, path
-            assert ("Sample history" in response.text, str(site.demo) in response.text) == (True, False), path
-        shelves = ("shadow", "light", "lessons", "notes", "skills", "plugins", "graph", "history")
-        main = [
-            *("/", "/hypotheses", "/hypotheses/faster-checkout", "/incidents", "/claims", "/promises", "/runs"),
-            *("/runs/1", "/providers", "/context", "/context/packs/checkout", "/context/adrs", "/context/timeline"),
-            *(f"/experience/{shelf}?agent=builder" for shelf in shelves),
-        ]
-        assert "changed since" in words(responses["/context/packs/checkout"])
-        assert "measured, on target" in words(responses["/hypotheses/faster-checkout"])
-        base = sign_in(page, portal)
-        page.set_viewport_size({"width": 360, "height": 740})
-        for path in main:
-            page.goto(base + path)
-            assert page.evaluate("[document.documentElement.scrollWidth, document.querySelector('.empty')]") == [
-                360,
-                None,
-            ], path
-    assert (faults, site.demo.exists()) == ([], False)

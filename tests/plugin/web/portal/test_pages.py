@@ -14,7 +14,8 @@ from tests.support.world import action, file
 def test_every_page_of_an_empty_home_says_what_to_do(visitor):
     pages = visitor.crawl()
     assert {response.status_code for response in pages.values()} == {200}
-    for path in ("/", "/hypotheses", "/incidents", "/claims", "/promises", "/runs", "/context"):
+    lists = "conversations", "jobs", "claims", "promises", "scans", "incidents", "alerts", "hypotheses", "runs"
+    for path in ("/", "/context", *(f"/{name}" for name in lists)):
         assert 'class="empty"' in pages[path].text
     assert "Demo" not in pages["/"].text
 
@@ -104,12 +105,25 @@ def test_a_provider_is_chosen_and_its_key_is_never_shown(visitor, monkeypatch):
     [
         ({"baseline": "1 s", "current": "500 ms", "target": "< 250 ms"}, [14, 80.7], 114),
         ({"baseline": "5", "current": "5", "target": "5"}, [64, 64], 64),
+        ({"baseline": "900", "current": "1.2k", "target": None}, [114, 14], None),
+        ({"baseline": "2 s", "current": "800 ms", "target": "faster"}, [14, 114], None),
         ({"baseline": "unknown", "current": "3", "target": "fewer"}, [64], None),
     ],
 )
 def test_a_kpi_is_drawn_in_the_unit_of_its_target(kpi, heights, target):
     line = charts.kpi_line(kpi, datetime(2026, 1, 1, tzinfo=UTC), datetime(2026, 1, 9, tzinfo=UTC))
     assert ([point.y for point in line.points], line.target and line.target_y) == (heights, target)
+
+
+def test_a_kpis_last_point_stays_on_the_day_of_its_figure(world, visitor):
+    world.create(kpis=[{"name": "Users", "baseline": "5", "current": "6"}])
+    world.wait(days=3)
+    world.update(kpis=[{"name": "Users", "current": "9"}])
+    stated = f"9 on {world.now:%d %b}"
+    world.wait(days=3)
+    world.say("refute h no use")
+
+    assert stated in visitor.read("/hypotheses/h")
 
 
 @pytest.mark.parametrize("current", [None, "soon", "1e999"])

@@ -1,24 +1,24 @@
-"""The pages for runs and providers. As in chat, they are for operators only."""
+"""The pages for the kernel's runs."""
 
 import itertools
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query, Response
+from fastapi import APIRouter, Path, Query, Response
+from fastapi.responses import RedirectResponse
 
 from leadline.auditor.ledger.pages import PAGE_SIZE, ListPage, skipped
-from leadline.bridges.models.providers import EVERY_AGENT
 from leadline.kernel.acceptance.criteria import describe_check
 from leadline.kernel.runs import operations, report
 from leadline.kernel.runs.changes import changes_of
 from leadline.kernel.state.records import Run
-from leadline.plugin.app.kernel import agent_named, providers_of
+from leadline.plugin.app.kernel import known_agents
 from leadline.plugin.app.run_checks import is_json
 from leadline.plugin.operations import run_actions
-from leadline.plugin.web.auth import require_operator
 from leadline.plugin.web.parameters import PageNumber, Words
+from leadline.plugin.web.portal import origins
 from leadline.plugin.web.portal.visit import Posting, Reading, local
 
-router = APIRouter(dependencies=[Depends(require_operator)])
+router = APIRouter()
 Count = Annotated[int, Query(ge=0, le=10**12)]
 RunNumber = Annotated[int, Path(ge=0)]
 _DIFF_LINES = 3000
@@ -30,7 +30,10 @@ def listed(visit: Reading, q: Words = "", status: Words = "", session: Count = 0
     found = operations.find(
         kernel, query=q, status=status or None, session=session or None, limit=PAGE_SIZE + 1, offset=skipped(page)
     )
-    return visit.render("runs", page=ListPage.fetched(found, page), is_filtered=bool(q or status or session))
+    if page > 1 and not found:
+        return RedirectResponse(visit.url("/runs", **visit.query | {"page": None}), 303)
+    shown = {"is_filtered": bool(q or status or session), "agents": known_agents(visit.site.app)}
+    return visit.render("runs", page=ListPage.fetched(found, page), **shown)
 
 
 @router.post("/runs")
@@ -56,6 +59,7 @@ def shown(visit: Reading, number: RunNumber) -> Response:
     run = operations.get(kernel, number)
     with kernel.auditor.ledger.read() as tx:
         request = tx.incidents.get(run.incident) if run.incident else None
+        raised = tx.incidents.all(hypothesis=run.hypothesis) if run.hypothesis else []
     described = ((describe_check(check, run), report.check_notes(check)) for check in run.checks)
     checks = zip(described, report.as_json(run)["checks"], strict=True)
     return visit.render(
@@ -67,6 +71,8 @@ def shown(visit: Reading, number: RunNumber) -> Response:
         changed=list(map(report.file_line, run.changed)),
         whereabouts=report.whereabouts(run),
         steps=operations.steps(kernel, run.id),
+        learned=origins.learned_in_run(visit.site.app, run),
+        incidents=[one for one in raised if not (one.id == run.incident and one.is_open)],
         session=operations.find(kernel, session=run.session, limit=10),
     )
 
@@ -87,28 +93,16 @@ def diff(visit: Reading, number: RunNumber) -> Response:
     return visit.render("run_diff", run=run, lines=lines[:_DIFF_LINES], is_cut=len(lines) > _DIFF_LINES)
 
 
+@router.post("/runs/{number}/follow-up")
+def follow_up(visit: Posting, number: RunNumber) -> Response:
+    return visit.act(
+        lambda: ("", local("/runs", run_actions.follow_up(visit.site.app, number, visit.field("goal")).id))
+    )
+
+
 @router.post("/runs/{number}/{action}")
 def steer(visit: Posting, number: RunNumber, action: run_actions.RunAction) -> Response:
     def work() -> tuple[str, str]:
         return "", local("/runs", run_actions.on_run(visit.site.app, number, action, visit.field("guidance")).id)
-
-    return visit.act(work)
-
-
-@router.get("/providers")
-def providers(visit: Reading) -> Response:
-    app = visit.site.app
-    known = providers_of(app)
-    chosen = {agent: known.chosen(agent) for agent in dict.fromkeys([*app.auditor.agents, *known.agents()])}
-    return visit.render("providers", providers=known.all(), chosen=chosen, at_hand=known.default())
-
-
-@router.post("/providers")
-def choose(visit: Posting) -> Response:
-    def work() -> str:
-        app, name = visit.site.app, visit.field("provider")
-        agent = agent_named(app, visit.field("agent")) if visit.field("agent") else EVERY_AGENT
-        providers_of(app).use(name, agent=agent, model=visit.field("model") or None)
-        return f"{'Runs' if agent == EVERY_AGENT else f'Runs of {agent}'} now use {name}."
 
     return visit.act(work)
