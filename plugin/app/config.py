@@ -160,7 +160,8 @@ def store_gate_effect(home: Path, tool: str, effect: str | None) -> None:
     effects = _as_spelled(own.get(gate) or {}, "effects")
     rows = (own.get(gate) or {}).get(effects) or {}
     keys = gate, effects, next((key for key in rows if key.strip() == tool), tool)
-    text = decode(path.read_bytes()) if own else "{}\n"
+    text = decode(path.read_bytes()) if path.exists() else ""
+    text = text if text.strip() else "{}\n"
     write_atomically(path, json5_edit.remove(text, keys) if effect is None else json5_edit.put(text, keys, effect))
 
 

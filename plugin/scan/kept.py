@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -13,8 +14,9 @@ from leadline.bridges.base.document import Document, Moment
 from leadline.bridges.base.errors import LeadlineError, NotFoundError
 from leadline.bridges.base.files import decode, read_json, write_atomically, write_json
 from leadline.bridges.base.text import one_line
-from leadline.plugin.scan.page import page
-from leadline.plugin.scan.result import ScanResult
+
+if TYPE_CHECKING:
+    from leadline.plugin.scan.result import ScanResult
 
 FORMAT_VERSION = 1
 MOST_KEPT = 10
@@ -31,7 +33,9 @@ class KeptScan(Document):
     unverified: int
 
 
-def keep(home: Path, result: ScanResult) -> None:
+def keep(home: Path, result: "ScanResult") -> None:
+    from leadline.plugin.scan.page import page  # The service lists scans, and should not load their templates.
+
     total, folder = result.total, home / "scans"
     scan = KeptScan(
         name=f"{result.now.timestamp() * 1000:.0f}",

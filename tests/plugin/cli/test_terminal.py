@@ -83,6 +83,7 @@ def test_words_and_retries_are_shown_while_the_model_is_still_busy(rig):
                     f"data: {json.dumps({'choices': [{'index': 0, 'delta': {'content': piece}}]})}\n\n".encode()
                 )
                 release.wait(90)
+            self.wfile.write(b"data: [DONE]\n\n")
 
     (model := ScriptedModel()).handler = Slow
     with model:
