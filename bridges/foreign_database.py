@@ -1,6 +1,7 @@
 """Reads another program's SQLite file without changing it, also while that program is writing to it."""
 
 import sqlite3
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from leadline.bridges.base.errors import LeadlineError
 
 _MAGIC, _WAL_MODE, _PAGE = b"SQLite format 3\0", b"\2", 100
 _connections: dict[Path, sqlite3.Connection] = {}
-_MOST_OPEN = 8
+_MOST_OPEN, _PAUSES_SECONDS = 8, (0.01, 0.05, 0.2, 0.5)
 
 
 def is_database(path: Path) -> bool:
@@ -30,6 +31,18 @@ def _connect(path: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(f"{real.as_uri()}?mode=ro{how}", uri=True, timeout=5)
     connection.text_factory = lambda raw: raw.decode(errors="replace")
     return connection
+
+
+def _fetch(connection: sqlite3.Connection, sql: str, values: Sequence[object]) -> list[Any]:
+    """Asks again if it met the writer's index half updated, which SQLite would repair but may not write to."""
+    for pause in _PAUSES_SECONDS:
+        try:
+            return connection.execute(sql, values).fetchall()
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_READONLY"):
+                raise
+        time.sleep(pause)
+    return connection.execute(sql, values).fetchall()
 
 
 def first_value(database: Path, table: str, column: str) -> Any:
@@ -63,7 +76,7 @@ class ForeignDatabase:
                 if len(_connections) >= _MOST_OPEN:
                     close_databases()
                 _connections[self.path] = _connect(self.path)
-            return _connections[self.path].execute(sql, values).fetchall()
+            return _fetch(_connections[self.path], sql, values)
         except sqlite3.Error as error:
             raise LeadlineError(f"SQLite cannot read it: {error}") from None
 
