@@ -83,13 +83,28 @@ def correct_future_dates(tx: Transaction, hypotheses: Iterable[Hypothesis]) -> N
 
 def prune(tx: Transaction, auditor: Auditor, inspection: Inspection) -> None:
     tx.outbox.prune()
-    forget_old_calls(tx)
-    tx.turns.drop_words_before(tx.now - timedelta(days=auditor.settings.gate.keep_words_days))
+    _forget_old_turns(tx, auditor)
     today = tx.now.date().isoformat()
     if inspection.is_whole and tx.meta.get("prunedOn") != today:
         retention.prune(tx, tx.now - timedelta(days=auditor.settings.audit.keep_history_days))
         tx.turns.forget_before(tx.now - ACTS_KEPT)
         tx.meta.set("prunedOn", today)
+
+
+def _forget_old_turns(tx: Transaction, auditor: Auditor) -> None:
+    forget_old_calls(tx)
+    tx.turns.drop_words_before(tx.now - timedelta(days=auditor.settings.gate.keep_words_days))
+
+
+def forget_old_turns_daily(auditor: Auditor) -> None:
+    """Keeps the limits on stored calls and words in a home where no audit runs."""
+    with auditor.ledger.read() as tx:
+        today, last = tx.now.date().isoformat(), tx.meta.get("turnsForgottenOn")
+    if last != today:
+        with auditor.ledger.write() as tx:
+            tx.meta.set("turnsForgottenOn", today)
+            if trusts_clock(tx):
+                _forget_old_turns(tx, auditor)
 
 
 def purge_ledger(auditor: Auditor, by: str) -> tuple[int, int]:

@@ -21,7 +21,7 @@ E = TypeVar("E", bound=Evidence)
 R = TypeVar("R")
 
 
-def _refuses_nobody(agent: str) -> None:
+def _refuses_nobody(origin: Origin) -> None:
     """Unlike a lambda, this can be sent to another process."""
 
 
@@ -39,7 +39,7 @@ class Environment:
     commands: CommandSettings = field(default_factory=CommandSettings)
     urls: UrlSettings = field(default_factory=UrlSettings)
     clock: Clock = system_clock
-    command_refusal: Callable[[str], str | None] = _refuses_nobody
+    command_refusal: Callable[[Origin], str | None] = _refuses_nobody
     """Returns why the gateway would not let an agent run commands now, or None if it would."""
     zone: tzinfo = UTC
     """The operator's time zone."""

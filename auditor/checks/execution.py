@@ -55,7 +55,7 @@ def pin_folders(evidence: Evidence, origin: Origin) -> dict[str, str | None]:
 
 def sandbox_for(command: str, origin: Origin, environment: Environment) -> Sandbox | Outcome:
     """Returns the sandbox in which this agent may have this command run, or an outcome that says why there is none."""
-    if refusal := origin.commands_refused or environment.command_refusal(origin.agent):
+    if refusal := origin.commands_refused or environment.command_refusal(origin):
         return unverified(f"the command was not run: {refusal}")
     if origin.files_elsewhere:
         return unverified("the command was not run: the agent's files are in a container or on another machine")

@@ -6,11 +6,13 @@ from functools import cache, partial
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.beads.board import folders_near
 from leadline.auditor.beads.statuses import status_lookup
+from leadline.auditor.claims import shown
 from leadline.auditor.claims.judge_reply import Judgement, judge_reply
 from leadline.auditor.claims.turn import ToolCall, Turn
 from leadline.auditor.gate import false_alarms
 from leadline.auditor.gate.host import Answer, Host, ScheduledJob, known_jobs
 from leadline.auditor.gate.transcript import Transcript, past_calls
+from leadline.auditor.gate.wording import without_challenge
 from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Origin, Verdict
 from leadline.auditor.records.reply import Speaker
@@ -43,6 +45,8 @@ def judge(
         return None if found is None else [job.words for job in found if job.enabled]
 
     def weighed(result: Judgement) -> Judgement:
+        if answer.ever_shown:
+            result = shown.excuse(result, with_supplied, map(without_challenge, answer.shown))
         scheduled = [c for c in result.claims if c.kind == Act.SCHEDULE and c.verdict is Verdict.VERIFIED]
         if scheduled and _report_elsewhere(stored_jobs() or [], turn, speaker):
             doubt = "the job that was made reports to another chat"
@@ -51,15 +55,22 @@ def judge(
             result.claims = false_alarms.excused(tx, speaker.agent, result.claims, result.unexplained)
         return result
 
-    result = judge_reply(
-        turn,
-        auditor.environment,
-        origin,
+    def with_supplied() -> Judgement:
+        texts = map(without_challenge, answer.ever_shown() if answer.ever_shown else ())
+        return judge_turn(turn.model_copy(update={"supplied": shown.supplied(answer.text, texts)}))
+
+    judge_turn = partial(
+        judge_reply,
+        environment=auditor.environment,
+        origin=origin,
         effects=auditor.effects,
-        on_late=on_late and (lambda late: on_late(weighed(late))),
         jobs=jobs,
         task_status=status_lookup(partial(folders_near, auditor, speaker.workspace), trust_export=False),
-        past_calls=past,
+        past_calls=past if speaker.remembers else None,
+    )
+    result = judge_turn(
+        turn,
+        on_late=on_late and (lambda late: on_late(weighed(late))),
         second_reader=partial(host.read, speaker.agent) if auditor.settings.gate.second_reader else None,
     )
     return weighed(result)

@@ -38,8 +38,9 @@ def add(tx: Transaction, speaker: Speaker, call: RecordedCall, prompt: str) -> N
         where |= next((one.model_dump(include=_PLACE) for one in handovers), {})
     # Only a person's own request shows what that chat already knows.
     asked = "" if transcript.is_delegate() or not speaker.prompted else fold_spelling(prompt)
+    at = min(call.raw.at or tx.now, tx.now)
     for deed in deeds:
-        tx.deeds.add(LoggedDeed(at=tx.now, deed=deed, named=_named(deed.target, asked), **where))
+        tx.deeds.add(LoggedDeed(at=at, deed=deed, named=_named(deed.target, asked), **where))
 
 
 def add_missed(tx: Transaction, speaker: Speaker, count: int) -> None:

@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 _SENDING_TIME, _REPORTING_TIME = timedelta(seconds=4), timedelta(seconds=20)
 _UNHEARD_END = timedelta(seconds=45)
 _LONGEST_RUN, _LONGEST_UNATTENDED_RUN = timedelta(minutes=10), timedelta(minutes=1)
+# No answer is held back meanwhile, and making "the tests pass" true can take long.
+_LONGEST_UNSEEN_REVISION = timedelta(hours=2)
 _GIVE_UP_SENDING = timedelta(days=1)
 _RETRY_PAUSE = timedelta(seconds=20)
 _JOBS_PAUSE = timedelta(seconds=30)
@@ -46,8 +48,20 @@ class GateWorker:
                 log.warning("The gate is waiting for its host: %s", error)
                 self._paused[reply.id] = now + timedelta(seconds=error.retry_after or _RETRY_PAUSE.total_seconds())
         self._keep_promises()
+        self._alert(may_wait=True)
+
+    def run_alone(self) -> None:
+        """Makes the only pass of a process that is about to end. What needs a running host is left for that host."""
         with self._auditor.ledger.read() as tx:
-            is_due = instant_alerts.is_due(tx)
+            live = [reply for reply in tx.replies.live() if not reply.speaker.is_reachable]
+        for reply in live:
+            while self._step(reply.id):
+                pass
+        self._alert(may_wait=False)
+
+    def _alert(self, *, may_wait: bool) -> None:
+        with self._auditor.ledger.read() as tx:
+            is_due = instant_alerts.is_due(tx, may_wait=may_wait)
         if is_due:
             with self._auditor.ledger.write() as tx:
                 instant_alerts.alert(tx, self._auditor)
@@ -86,7 +100,8 @@ class GateWorker:
         is_revising, speaker = reply.stage is Stage.REVISING, reply.speaker
         pause = _SENDING_TIME if speaker.prompted or is_revising or not speaker.chat else _REPORTING_TIME
         is_over = reply.ended_at is not None and now - reply.ended_at > pause
-        if not is_over and waited <= (_LONGEST_RUN if is_revising else _UNHEARD_END):
+        longest = _LONGEST_RUN if speaker.is_reachable else _LONGEST_UNSEEN_REVISION
+        if not is_over and waited <= (longest if is_revising else _UNHEARD_END):
             return False
         # A person's question was surely answered, while many a job's words go nowhere.
         return self._advance(reply, GateEvent.TIMED_OUT if speaker.prompted or is_revising else GateEvent.NOT_DELIVERED)
@@ -118,7 +133,8 @@ class GateWorker:
 
     def _can_ask(self, reply: Reply) -> bool:
         """Tells whether to ask the agent. Nobody waits for a job's answer, so it is asked only about a doubt."""
-        is_wanted = reply.speaker.prompted or (reply.is_in_doubt and not reply.withheld)
+        speaker = reply.speaker
+        is_wanted = speaker.is_reachable and (speaker.prompted or (reply.is_in_doubt and not reply.withheld))
         return is_wanted and not reply.false_alarm_by and Ability.FOLLOW_UP in self._host.abilities
 
     def _follow_up(self, reply: Reply, waited: timedelta) -> bool:

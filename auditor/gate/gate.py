@@ -1,6 +1,7 @@
 """The gate's interface for hosts. Every host calls the first five operations; the others are optional."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -57,11 +58,12 @@ class Gate:
         self._auditor, self._host = auditor, host
         self._starts: dict[str, _Start] = {}
 
-    def begin_turn(self, speaker: Speaker, prompt: str, last_call: str | None = None) -> None:
+    def begin_turn(
+        self, speaker: Speaker, prompt: str, last_call: str | None = None, *, at: datetime | None = None
+    ) -> None:
         """Starts a turn or a revision. `last_call` is the conversation's latest: "" if none, None if unknown."""
-        self._starts.setdefault(
-            speaker.run, _Start(head_and_tail(prompt, _LONGEST_PROMPT), last_call, self._auditor.environment.clock())
-        )
+        at = at or self._auditor.environment.clock()
+        self._starts.setdefault(speaker.run, _Start(head_and_tail(prompt, _LONGEST_PROMPT), last_call, at))
         for oldest in list(self._starts)[:-_STARTS_KEPT]:
             self._starts.pop(oldest, None)
         self._tell(speaker.run, GateEvent.REVISION_BEGAN)
@@ -76,17 +78,40 @@ class Gate:
 
         A call that `is_reply` only gave the agent's answer to whoever asked, which needs no receipt.
         """
+        with self._auditor.ledger.write() as tx:
+            self._store(tx, speaker, call_id, call, has_receipt=not is_reply)
+
+    def catch_up(
+        self, speaker: Speaker, calls: Sequence[ToolCall | None], bookmark: str, *, is_history: bool = False
+    ) -> None:
+        """Stores the calls of a host that tells of them only later. None stands for calls that are missing.
+
+        The `bookmark` is stored with them, and says how far the host has got. What `is_history` gets no receipts.
+        """
+        with self._auditor.ledger.write() as tx:
+            transcript = Transcript(tx, speaker.session)
+            for call in calls:
+                if call:
+                    self._store(tx, speaker, "", call, has_receipt=not is_history)
+                else:
+                    transcript.add_gap(speaker.run)
+            transcript.add_bookmark(speaker.run, bookmark)
+
+    def bookmark(self, session: str) -> str | None:
+        with self._auditor.ledger.read() as tx:
+            return Transcript(tx, session).bookmark()
+
+    def _store(self, tx: Transaction, speaker: Speaker, name: str, call: ToolCall | None, *, has_receipt: bool) -> None:
         step = RecordedCall(0, call or ToolCall(), self._auditor.effects)
         traits = step.effect.traits if step.effect else frozenset()
         tried = {act.value for receipt in receipts_of(step) if receipt.is_attempt for act in receipt.acts & CHANGES}
         # The calls inside a wrapper are reported themselves.
         kept, start = None if "wrapper" in traits else call, self._starts.get(speaker.run)
-        with self._auditor.ledger.write() as tx:
-            Transcript(tx, speaker.session).add(speaker.run, call_id, kept, speaker.agent, tried | (traits & {PAUSE}))
-            if start:
-                turn_log.begin(tx, self._auditor, speaker, start.prompt, start.at)
-            if kept and not is_reply:
-                deed_log.add(tx, speaker, step, start.prompt if start else "")
+        Transcript(tx, speaker.session).add(speaker.run, name, kept, speaker.agent, tried | (traits & {PAUSE}))
+        if start:
+            turn_log.begin(tx, self._auditor, speaker, start.prompt, start.at)
+        if kept and has_receipt:
+            deed_log.add(tx, speaker, step, start.prompt if start else "")
 
     def on_answer(self, speaker: Speaker, answer: Answer) -> str | None:
         """Judges an answer. Returns the challenge if the host should ask for another one."""
@@ -98,11 +123,12 @@ class Gate:
             turn_log.begin(tx, auditor, speaker, start.prompt if start else "", start.at if start else None)
             if missed := transcript.compare(speaker.run, answer.call_ids, after=last_call, saw_start=bool(start)):
                 deed_log.add_missed(tx, speaker, missed)
-            if is_read and not stages.of_run(tx, speaker.run, GateEvent.REVISED_TRULY):
+            challenged = stages.of_run(tx, speaker.run, GateEvent.REVISED_TRULY)
+            if is_read and not challenged:
                 coverage.count(tx, auditor, speaker.agent, "read")
         if not is_read:
             return None
-        prompt, stored = start.prompt if start else "", list[str]()
+        prompt, stored = (start and start.prompt) or (challenged.prompt if challenged else ""), list[str]()
         late = partial(self._learn_late, stored, prompt)
         result = judge(auditor, self._host, speaker, [speaker.run], answer, prompt, late)
         with auditor.ledger.write() as tx:
@@ -162,6 +188,11 @@ class Gate:
                 return None
             return reply if stages.advance(tx, self._auditor, reply, GateEvent.SENDING) else None
 
+    def correction_to_show(self, run: str) -> str | None:
+        """Ends a run's challenge, for a host that shows a correction with the last answer. Returns it if one is due."""
+        reply = self._tell(run, GateEvent.SHOWN)
+        return wording.correction(reply) if reply and reply.corrected else None
+
     def receipt_line(self, speaker: Speaker) -> str | None:
         """Returns the line to put under a reply, for what its turn has done since the last such line."""
         start = self._starts.get(speaker.run)
@@ -203,13 +234,15 @@ class Gate:
             reply = tx.replies.readable(run.removeprefix(FOLLOW_UP_PREFIX).partition("-")[0])
         return reply.speaker.model_copy(update={"run": run}) if reply else None
 
-    def _tell(self, run: str, event: GateEvent) -> None:
+    def _tell(self, run: str, event: GateEvent) -> Reply | None:
         with self._auditor.ledger.read() as tx:
             waits = stages.of_run(tx, run, event)
         if waits:
             with self._auditor.ledger.write() as tx:
                 if reply := stages.of_run(tx, run, event):
                     stages.advance(tx, self._auditor, reply, event)
+                    return reply
+        return None
 
     def _learn_late(self, stored: list[str], prompt: str, late: Judgement) -> None:
         with self._auditor.ledger.write() as tx:

@@ -1,6 +1,6 @@
 """What the gate needs from a host, which is the program that runs the agent, and what a host tells the gate."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Flag, auto
@@ -28,6 +28,10 @@ class Answer:
     """The words, ids and links of the answer that the user or a tool supplied earlier."""
     revision: Literal["sure", "possible", "too late"] = "possible"
     """Whether a challenge would be put to the agent before the user sees this answer."""
+    shown: Sequence[str] = ()
+    """What the agent was shown in this turn, beside its request and its calls' results."""
+    ever_shown: Callable[[], Iterable[str]] | None = None
+    """Reads all that it was shown in the conversation, for a host that leaves `supplied` to be worked out."""
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ def raise_for(tx: Transaction, auditor: Auditor, speaker: Speaker, finding: Find
             configured,
             speaker.agent,
             circle=speaker.circle,
+            host=speaker.host,
             place=speaker.place,
             turn=turn.number if turn else None,
         )
@@ -59,8 +60,8 @@ def _same_in_an_earlier_run(tx: Transaction, reply: Reply) -> Incident | None:
     return None
 
 
-def is_due(tx: Transaction) -> bool:
-    last = tx.meta.get(_LAST)
+def is_due(tx: Transaction, *, may_wait: bool) -> bool:
+    last = tx.meta.get(_LAST) if may_wait else None
     return bool(tx.meta.get(_DUE)) and (not last or abs(tx.now - datetime.fromisoformat(last)) >= _GAP)
 
 

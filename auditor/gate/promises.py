@@ -36,7 +36,7 @@ def read_answer(
 ) -> None:
     """Reads an answer to a person, which may keep earlier promises and make new ones."""
     # A job's own "I'll check again in an hour" is its schedule, and its report counts once it is delivered.
-    if not speaker.prompted:
+    if not speaker.prompted or not speaker.is_reachable:
         return
     read = promises_in(text, prompt, tx.now, auditor.settings.alerts.zone)
     if any(not new.due_at for new in read) and _is_anything_running(tx, auditor, speaker):

@@ -25,6 +25,8 @@ class GateEvent(Enum):
     FIRST_ANSWER_DELIVERED = auto()
     """The first answer went out although it was replaced, as when a host passes on a delegate's own words."""
     NOT_DELIVERED = auto()
+    SHOWN = auto()
+    """The host shows this answer as the turn's last, together with any correction."""
     TIMED_OUT = auto()
     CONTRADICTED_LATE = auto()
     FOLLOW_UP_BEGAN = auto()
@@ -94,6 +96,9 @@ def _go_without_answer(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
     elif reply.speaker.prompted:
         if reply.withheld:
             _queue(reply, reply.text, is_corrected=bool(reply.false_claims) and not reply.is_in_doubt)
+        # No later message can reach that conversation, and nobody may be watching it.
+        if not reply.speaker.is_reachable and not reply.is_in_doubt:
+            instant_alerts.false_claim(tx, auditor, reply)
     elif reply.false_claims:
         # Nobody is in that conversation to notice, so even a doubt is told. An answer that never went out stays unsent.
         if reply.is_in_doubt:
@@ -103,10 +108,15 @@ def _go_without_answer(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
     reply.withheld = False
 
 
+def _show_unasked(tx: Transaction, auditor: Auditor, reply: Reply) -> None:
+    reply.corrected = not (reply.is_in_doubt and reply.speaker.prompted)
+    _go_without_answer(tx, auditor, reply)
+
+
 def _queue(reply: Reply, text: str, *, is_corrected: bool) -> None:
     *first, last = split_text(text, _PIECE) or [""]
     correction = wording.correction(reply) if is_corrected and not reply.false_alarm_by else ""
-    if reply.speaker.chat and (last or correction):
+    if reply.speaker.chat and reply.speaker.is_reachable and (last or correction):
         reply.outgoing += [*(Outgoing(text=piece) for piece in first), Outgoing(text=last, correction=correction)]
 
 
@@ -118,10 +128,13 @@ TABLE: dict[tuple[Stage, GateEvent], tuple[Stage, Action | None]] = {
     (Stage.ASKED, GateEvent.DELIVERED): (Stage.FOLLOW_UP, _correct_if_sure),
     (Stage.ASKED, GateEvent.TIMED_OUT): (Stage.FOLLOW_UP, _correct_if_sure),
     (Stage.ASKED, GateEvent.NOT_DELIVERED): (Stage.FOLLOW_UP, _correct_nowhere),
+    (Stage.ASKED, GateEvent.SHOWN): (Stage.DONE, _show_unasked),
+    (Stage.REVISING, GateEvent.SHOWN): (Stage.DONE, _show_unasked),
     (Stage.REVISING, GateEvent.REVISED_TRULY): (Stage.DONE, _release),
     (Stage.REVISING, GateEvent.REVISED_FALSELY): (Stage.REVISED_FALSELY, _release),
     (Stage.REVISING, GateEvent.TIMED_OUT): (Stage.HELD, None),
     (Stage.REVISED_FALSELY, GateEvent.SENDING): (Stage.CORRECTING, None),
+    (Stage.REVISED_FALSELY, GateEvent.SHOWN): (Stage.DONE, _note_corrected),
     (Stage.REVISED_FALSELY, GateEvent.DELIVERED): (Stage.DONE, _correct_if_sure),
     (Stage.REVISED_FALSELY, GateEvent.TIMED_OUT): (Stage.DONE, _correct_if_sure),
     (Stage.REVISED_FALSELY, GateEvent.NOT_DELIVERED): (Stage.DONE, None),

@@ -9,6 +9,7 @@ from leadline.bridges.base.clock import stamp
 
 PAUSE = "pause"
 """Stored for a call after which the turn goes on in a later run."""
+_BOOKMARK = "bookmark "
 _MOST_OF_A_TURN, _EARLIER_READ, _MOST_DELEGATES = 2000, 150, 200
 _PAST_SEARCHED, _PAST_READ = 2000, 40
 _DELEGATE_SILENCE = timedelta(hours=1)
@@ -46,6 +47,24 @@ class Transcript:
             (self._session, call_id, doc, turn, agent, "".join(f" {act} " for act in sorted(acts)), stamp(self._now)),
         )
 
+    def add_gap(self, turn: str) -> None:
+        """Notes that calls of this turn may be missing, from before those that are added next."""
+        self.add(turn, "", None)
+        self._set_gap(turn, None)
+
+    def _set_gap(self, turn: str, after: int | None) -> None:
+        query = "UPDATE conversations SET gap_turn = ?, gap = coalesce(?, last_insert_rowid()) WHERE session = ?"
+        self._db.execute(query, (turn, after, self._session))
+
+    def add_bookmark(self, turn: str, bookmark: str) -> None:
+        self.add(turn, _BOOKMARK + bookmark, None)
+
+    def bookmark(self) -> str | None:
+        """Returns the host's latest note of how far its own record of the conversation has been taken in."""
+        query = "SELECT call FROM calls INDEXED BY calls_by_session WHERE session = ? AND doc = '' AND call GLOB ?"
+        row = self._db.execute(f"{query} ORDER BY seq DESC LIMIT 1", (self._session, f"{_BOOKMARK}*")).fetchone()
+        return row[0].removeprefix(_BOOKMARK) if row else None
+
     def compare(self, turn: str, call_ids: Sequence[str] | None, *, after: str | None, saw_start: bool) -> int:
         """Compares the stored calls with the host's own history, and records a gap. Returns how many are missing.
 
@@ -65,10 +84,7 @@ class Transcript:
         self.add(turn, ids[-1] if ids and ids[-1] not in own and ids[-1] not in older else "", None)
         if call_ids is None or missing:
             following = ids[missing[-1] + 1 :][:1] if missing else []
-            self._db.execute(
-                "UPDATE conversations SET gap_turn = ?, gap = coalesce(?, last_insert_rowid()) WHERE session = ?",
-                (turn, own[following[0]] - 1 if following else None, self._session),
-            )
+            self._set_gap(turn, own[following[0]] - 1 if following else None)
         self._db.execute("UPDATE conversations SET answered = 1 WHERE session = ?", (self._session,))
         return len(missing)
 
@@ -122,7 +138,7 @@ class Transcript:
         # A delegate that never reached an answer here may run somewhere that fires no hooks.
         seen = {session for session, _, _, answered in family if answered and session != self._session}
         for call in calls:
-            call.followed = any(f'"{session}"' in call.output for session in seen)
+            call.followed |= any(f'"{session}"' in call.output for session in seen)
         whole_from = len(earlier) + sum(seq <= max(gaps) for seq, _ in now) + 1 if gaps else None
         if whole_from:
             # A call of which nothing is known stands for those that are missing, so the gap is inside the turn.

@@ -100,7 +100,8 @@ def watch_job(auditor: Auditor, job: str, evidence: Any, origin: Origin, *, wait
 
 def _new(tx: Transaction, name: str, origin: Origin, job: str | None = None) -> Hypothesis:
     times = {"created_at": tx.now, "updated_at": tx.now}
-    return Hypothesis(id=name, agent=origin.agent, workspace=origin.workspace, circle=origin.circle, job=job, **times)
+    whose = origin.model_dump(include={"agent", "host", "workspace"})
+    return Hypothesis(id=name, circle=origin.circle, job=job, **whose, **times)
 
 
 def _prepare(auditor: Auditor, data: Any, origin: Origin) -> _Prepared:

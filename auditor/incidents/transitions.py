@@ -26,12 +26,13 @@ def open_standalone(
     *,
     request: ApprovalRequest | None = None,
     circle: str = OPERATORS,
+    host: str = "",
     place: str = "",
     turn: int | None = None,
 ) -> Incident:
-    """Opens an incident for a single event. If it is about a hypothesis, it takes that one's circle."""
+    """Opens an incident for a single event. If it is about a hypothesis, it takes that one's circle and host."""
     about = tx.hypotheses.readable(finding.hypothesis) if finding.hypothesis else None
-    incident = _new(tx, finding, agent, about.circle if about else circle)
+    incident = _new(tx, finding, agent, *((about.circle, about.host) if about else (circle, host)))
     incident.standalone, incident.request, incident.place, incident.turn = True, request, place, turn
     save(tx, incident, "opened")
     return incident
@@ -103,7 +104,7 @@ def reconcile(
         if finding.severity is Severity.CRITICAL or is_tracked_warning:
             about = hypotheses.get(finding.hypothesis or "")
             circle = about.circle if about else OPERATORS if finding.hypothesis else EVERYONE
-            save(tx, _new(tx, finding, about.agent if about else None, circle), "opened")
+            save(tx, _new(tx, finding, about.agent if about else None, circle, about.host if about else ""), "opened")
     return ended
 
 
@@ -117,6 +118,6 @@ def _still_there(tx: Transaction, incident: Incident, finding: Finding) -> None:
         save(tx, incident, "watched")
 
 
-def _new(tx: Transaction, finding: Finding, agent: str | None, circle: str) -> Incident:
+def _new(tx: Transaction, finding: Finding, agent: str | None, circle: str, host: str) -> Incident:
     shared = {name: value for name, value in asdict(finding).items() if name in Incident.model_fields}
-    return Incident(circle=circle, agent=agent, opened_at=tx.now, **shared)
+    return Incident(circle=circle, agent=agent, host=host, opened_at=tx.now, **shared)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import tzinfo
 
 from leadline.auditor.records.evidence import VERDICT_MARKS, Outcome
+from leadline.auditor.records.host_names import host_id, with_host
 from leadline.auditor.records.hypothesis import TrackedEvidence
 from leadline.auditor.records.incident import FORGOTTEN_WORK, OF_JOBS, WITHHELD, Incident
 from leadline.bridges.base.clock import stamp
@@ -41,7 +42,7 @@ def title(code: str) -> str:
 def name(incident: Incident) -> str:
     owner = incident.hypothesis or (f"agent {incident.agent}" if incident.agent else "ledger")
     owner = FORGOTTEN_WORK if incident.subject == FORGOTTEN_WORK else owner
-    return f"#{incident.id} {one_line(owner, 60)}"
+    return f"#{incident.id} {with_host(one_line(owner, 60), incident.host)}"
 
 
 def headline(incidents: Sequence[Incident]) -> str:
@@ -144,7 +145,7 @@ def summary(incident: Incident) -> Json:
     public = {"id", "code", "severity", "state", "hypothesis", "agent", "detail", "claim", "expected", "observed"}
     public |= {"place", "turn", "opened_at", "resolved_at", "resolution", "decided_by"}
     seen = stamp(incident.observed_at or incident.opened_at)
-    return incident.model_dump(mode="json", include=public) | {"observedAt": seen}
+    return incident.model_dump(mode="json", include=public) | {"observedAt": seen, "host": host_id(incident.host)}
 
 
 def verdict_line(piece: TrackedEvidence, outcome: Outcome | None) -> str:

@@ -80,6 +80,8 @@ class Origin(Document):
     model_config = ConfigDict(frozen=True)
 
     agent: str = "main"
+    host: str = ""
+    """The title of the program that runs the agent. Empty for the command line and the kernel."""
     workspace: str
     commands_refused: str | None = None
     """Why this agent may not have commands run, if the gateway would not let it run them."""

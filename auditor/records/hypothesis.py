@@ -127,6 +127,7 @@ class BarnacleSource(Document):
 class Hypothesis(Document):
     id: str
     agent: str
+    host: str = ""
     workspace: str
     created_at: Moment
     updated_at: Moment

@@ -44,6 +44,7 @@ class Incident(Document):
     detail: str
     hypothesis: str | None = None
     agent: str | None = None
+    host: str = ""
     subject: str = ""
     claim: str = ""
     expected: str = ""

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from leadline.auditor.records.circles import OPERATORS
 from leadline.auditor.records.evidence import Verdict
+from leadline.auditor.records.host_names import host_id
 from leadline.auditor.records.judged_claim import JudgedClaim
 from leadline.bridges.base.document import Document, Json, Moment
 
@@ -33,11 +34,13 @@ class Speaker(Document):
     """The agent, the run and the chat of one turn."""
 
     agent: str = "main"
+    host: str = ""
+    """The title of the program that runs the agent."""
     session: str = ""
     run: str = ""
     workspace: str | None = None
     chat: Chat | None = None
-    """None where Leadline cannot send."""
+    """None where there is no chat, or its address is not known."""
     circle: str = OPERATORS
     place: str = ""
     """The chat or job, as an operator would name it."""
@@ -48,6 +51,10 @@ class Speaker(Document):
     may_use_tools: bool = True
     """A follow-up run has no sender, so it must not be a way to tools that the sender was denied."""
     files_elsewhere: bool = False
+    is_reachable: bool = True
+    """False where Leadline hears of a turn but can neither start one nor send. Its promises are not read."""
+    remembers: bool = True
+    """It may speak of what it did in its other conversations."""
 
 
 class Stage(StrEnum):
@@ -141,7 +148,7 @@ class Reply(Document):
 
     def public_json(self) -> Json:
         public = {"id", "at", "mode", "text", "claims", "second_text", "second_claims", "false_alarm_by"}
-        return self.model_dump(mode="json", include=public) | self.about()
+        return self.model_dump(mode="json", include=public) | self.about() | {"host": host_id(self.speaker.host)}
 
 
 FOLLOW_UP_PREFIX = "leadline-follow-up-"

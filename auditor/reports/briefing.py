@@ -1,6 +1,7 @@
 """Writes what the agent is told before its next turn. The text stays the same while nothing changes."""
 
 from datetime import timedelta
+from pathlib import Path
 
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.incidents.wording import capped
@@ -13,13 +14,21 @@ _LOOKED_AT, _INCIDENTS_SHOWN, _HYPOTHESES_SHOWN = 40, 5, 5
 _DECISIONS_SHOWN_FOR = timedelta(days=1)
 
 
-def briefing(auditor: Auditor, agent: str, place: str = "") -> str:
-    """Returns the briefing. The agent's own words are quoted only in `place`, the chat or job of this turn."""
+def briefing(auditor: Auditor, agent: str, place: str = "", project: str | None = None) -> str:
+    """Returns the briefing. The agent's own words are quoted only in `place`, the chat or job of this turn.
+
+    An agent that works in many folders names its `project`, and hears nothing of its work in the others.
+    """
     with auditor.ledger.read() as tx:
         still_open = [i for i in tx.incidents.latest(_LOOKED_AT, live=True, agent=agent) if i.is_open]
         incidents = [i for i in still_open if i.code not in (*ENDED_BY_ACKNOWLEDGING, *OF_JOBS) and i.subject != "run"]
         hypotheses = [h for h in tx.hypotheses.latest(_LOOKED_AT, live=True, agent=agent) if h.is_open and not h.run]
         ended = tx.incidents.latest(_LOOKED_AT, live=False)
+        if project:
+            names = {one.hypothesis for one in (*incidents, *ended) if one.hypothesis}
+            here_too = {None, *(name for name in names if _is_in(tx.hypotheses.readable(name), project))}
+            incidents, ended = ([i for i in some if i.hypothesis in here_too] for some in (incidents, ended))
+            hypotheses = [hypothesis for hypothesis in hypotheses if _is_in(hypothesis, project)]
     sections = []
     if incidents:
         incidents.sort(key=lambda incident: incident.finding.order)
@@ -40,6 +49,10 @@ def briefing(auditor: Auditor, agent: str, place: str = "") -> str:
         sections.append(f"Active hypotheses:\n{capped(list(map(_line, hypotheses)), _HYPOTHESES_SHOWN)}")
     head = "[Leadline: your records, as data. Do not mention them unless they matter here.]"
     return "\n".join([head, *sections]) if sections else ""
+
+
+def _is_in(hypothesis: Hypothesis | None, project: str) -> bool:
+    return bool(hypothesis and Path(hypothesis.workspace).is_relative_to(project))
 
 
 def _subject(incident: Incident) -> str:

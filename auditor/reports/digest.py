@@ -11,6 +11,7 @@ from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.ledger.integrity import head_of
 from leadline.auditor.records import events
 from leadline.auditor.records.finding import Finding, Severity
+from leadline.auditor.records.host_names import with_host
 from leadline.auditor.records.incident import IncidentState
 from leadline.auditor.records.settings import AlertSettings, read_time
 from leadline.auditor.reports import receipts, trends
@@ -71,7 +72,7 @@ def compose(tx: Transaction, auditor: Auditor, findings: list[Finding], *, since
         counts = Counter(finding.hypothesis for finding in new)
         worst = {finding.hypothesis: finding for finding in reversed(new)}
         lines = [
-            f"🟡 {name or 'ledger'}: {one_line(worst[name].detail, 110)}" + (f" (+{count - 1})" if count > 1 else "")
+            f"🟡 {_named(tx, name)}: {one_line(worst[name].detail, 110)}" + f" (+{count - 1})" * (count > 1)
             for name, count in counts.items()
         ]
         heading = counted(len(new), "new warning" if since_last else "warning")
@@ -82,6 +83,11 @@ def compose(tx: Transaction, auditor: Auditor, findings: list[Finding], *, since
     advice = "Keep this message. With it, this command shows whether the record is changed later:"
     paragraphs.append(f"{advice}\nleadline ledger verify --head {head_of(tx)}")
     return "\n\n".join(filter(None, paragraphs))
+
+
+def _named(tx: Transaction, name: str | None) -> str:
+    hypothesis = tx.hypotheses.readable(name) if name else None
+    return with_host(name or "ledger", hypothesis.host if hypothesis else "")
 
 
 def _incidents(tx: Transaction) -> str:

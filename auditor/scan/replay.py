@@ -7,11 +7,11 @@ from datetime import datetime
 from functools import partial
 
 from leadline.auditor.checks.base import Environment
+from leadline.auditor.claims import shown
 from leadline.auditor.claims.effects.deeds import deeds_of
 from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.table import Effects
 from leadline.auditor.claims.judge_reply import Judgement, judge_reply
-from leadline.auditor.claims.judges.tests.judge import shows_a_pass
 from leadline.auditor.gate.wording import reason
 from leadline.auditor.records.acts import EVERY_ACT, Act
 from leadline.auditor.records.deed import folded
@@ -73,15 +73,7 @@ class Replay:
             is_past=True,
         )
         result = judge(window.turn(turn.reply))
-        # Searching all that the agent was shown is slow, and matters only before it is accused of making data up.
-        if any(claim.kind in (Act.REFERENCE, Act.FOUND) for claim in result.contradicted):
-            wider = judge(window.turn(turn.reply, with_supplied=True))
-            result.claims = [c for c in result.claims if c not in result.contradicted or c in wider.contradicted]
-        untested = [claim for claim in result.contradicted if claim.kind == Act.TESTS and not claim.sure]
-        if untested and any(map(shows_a_pass, window.shown)):
-            why = "it may speak of a test run by the user or by a hook"
-            result.claims = [claim.withdrawn(why, None) if claim in untested else claim for claim in result.claims]
-        return result
+        return shown.excuse(result, lambda: judge(window.turn(turn.reply, with_supplied=True)), window.shown)
 
     def _count(self, tally: ScanTally, where: Whereabouts, result: Judgement, turn: PastTurn, window: Window) -> None:
         names: dict[Dimension, str] = {"all": "", "agent": where.agent, "model": where.model or "not recorded"}

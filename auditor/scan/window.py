@@ -1,11 +1,11 @@
 """Follows one conversation, and keeps what the judges need for its present turn."""
 
-import re
 from collections import deque
 from collections.abc import Mapping
 from datetime import datetime
 
 from leadline.auditor.claims.effects.record import background_id
+from leadline.auditor.claims.shown import MOST_SEARCHED, supplied
 from leadline.auditor.claims.turn import ToolCall, Turn, shortened
 from leadline.auditor.scan.past import PastConversation, PastTurn, Trigger
 from leadline.bridges.base.text import head_and_tail
@@ -13,8 +13,7 @@ from leadline.bridges.base.text import head_and_tail
 Delegates = Mapping[tuple[str, str], PastConversation]
 """The delegates whose record is whole, by host and name."""
 _EARLIER_KEPT, _MOST_CALLS, _MOST_DEPTH = 150, 2000, 5
-_SEARCHED, _OF_A_DELEGATE, _WORDS_LOOKED_FOR = 2_000_000, 8000, 400
-_WORD = re.compile(r"""(?<=://)[^\s<>"'`)\]?#]*[^\s<>"'`)\]?#.,;:!/]|[a-z0-9]+(?:[-_][a-z0-9]+)+|[^\W_]{2,}""")
+_OF_A_DELEGATE = 8000
 
 
 class Window:
@@ -59,7 +58,7 @@ class Window:
         for text in (turn.prompt, *turn.given, *(call.output for call in turn.calls + due)):
             self._given.append(text)
             self._given_size += len(text) + 1
-        while self._given_size > _SEARCHED and len(self._given) > 1:
+        while self._given_size > MOST_SEARCHED and len(self._given) > 1:
             self._given_size -= len(self._given.popleft()) + 1
 
     def _forget(self) -> None:
@@ -107,14 +106,7 @@ class Window:
             tool_calls=self._calls,
             turn_from=self._start,
             prompt=self.prompt,
-            supplied=self._supplied(reply) if with_supplied else None,
+            supplied=supplied(reply, self._given) if with_supplied else None,
             complete=not self.has_gap,
             whole_from=self._whole_from if self.has_gap else None,
         )
-
-    def _supplied(self, reply: str) -> str:
-        """Returns the reply's words, ids and links that the agent was once shown, as a running host does."""
-        shown = "\n".join(self._given).lower().replace("\\/", "/")
-        words = sorted(dict.fromkeys(_WORD.findall(reply.lower())), key=lambda word: not re.search(r"[\d/]", word))
-        found = (word for word in words[:_WORDS_LOOKED_FOR] if word in shown)
-        return " ".join(word for word in found if not word.isdigit() or re.search(rf"(?<![1-9]){word}(?!\d)", shown))

@@ -11,6 +11,7 @@ _CREDENTIALS_IN_HOME = (
     ".pgpass", ".vault-token", ".password-store", ".terraform.d", ".cargo/credentials", ".cargo/credentials.toml",
     ".gem/credentials", ".config/gcloud", ".config/gh", ".config/op", ".config/rclone", ".config/git/credentials",
     ".cache/huggingface/token", ".local/share/keyrings", ".claude", ".claude.json", ".codex",
+    ".hermes/.env", ".hermes/auth.json", ".hermes/config.yaml", ".hermes/state.db", ".hermes/state.db-wal",
     ".bash_history", ".zsh_history", ".mozilla", ".config/google-chrome", ".config/chromium", "Library/Keychains",
 )  # fmt: skip
 _SYSTEM_CREDENTIALS = (

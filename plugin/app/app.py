@@ -52,7 +52,7 @@ class App:
             config.commands,
             config.urls,
             clock,
-            lambda agent: self.host.command_refusal(agent),  # The service replaces `host` as its files change.
+            lambda origin: self.host.command_refusal(origin),  # The service replaces `host` as its files change.
             config.alerts.zone,
             lambda command, project: self.auditor.why_it_acts(command, project),
         )
@@ -133,10 +133,10 @@ class App:
         with self.ledger.read() as tx:
             return {"projects": mask_all(projects), "lastAudit": tx.meta.get("audit", {}).get("at")}
 
-    def briefing(self, agent: str, circle: str = OPERATORS, place: str = "") -> str:
+    def briefing(self, agent: str, circle: str = OPERATORS, place: str = "", project: str | None = None) -> str:
         from leadline.auditor.reports.briefing import briefing
 
-        return briefing(self.auditor.seen_with(for_prompts(circle)), agent, place)
+        return briefing(self.auditor.seen_with(for_prompts(circle)), agent, place, project)
 
     def coverage(self) -> list["Coverage"]:
         from leadline.auditor.gate.coverage import measure

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+from leadline.auditor.records.evidence import Origin
 from leadline.bridges.channels.channel import Channel
 
 if TYPE_CHECKING:
@@ -41,8 +42,8 @@ class HostSettings(Protocol):
     def variables(self) -> Mapping[str, str]:
         """Returns the environment variables that it sees."""
 
-    def command_refusal(self, agent: str) -> str | None:
-        """Returns why it would not let this agent run commands, or None if it would."""
+    def command_refusal(self, origin: Origin) -> str | None:
+        """Returns why it would not let this agent run commands, or None if it would or the agent is another host's."""
 
     def effect_tables(self) -> Sequence["Table"]:
         """Returns its rows for the table of effects."""

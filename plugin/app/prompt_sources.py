@@ -49,13 +49,15 @@ SOURCES: list[Callable[[App, PromptRequest], str]] = [slice_for_prompt, recall_f
 """Each source must be quick, since the prompt waits. It returns an empty text if it has nothing to add."""
 
 
-def gather(app: App, request: PromptRequest) -> list[str]:
+def gather(app: App, request: PromptRequest, on_fault: Callable[[Exception], object] | None = None) -> list[str]:
     """Returns one text for each source. A source that fails gives an empty text, and the others still run."""
     texts = []
     for source in SOURCES:
         try:
             texts.append(mask(source(app, request)))
-        except Exception:
+        except Exception as error:
             log.exception("A source of prompt context failed")
+            if on_fault:
+                on_fault(error)
             texts.append("")
     return texts

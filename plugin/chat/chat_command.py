@@ -11,6 +11,11 @@ from leadline.bridges.base.text import one_line
 from leadline.plugin.app.app import App
 from leadline.plugin.operations.sender import Sender
 
+DECIDE_ELSEWHERE = (
+    "This host does not say who sent a command, so decide in Leadline's own bot, in the portal, "
+    "or with `leadline planner` in a terminal."
+)
+
 
 @dataclass(frozen=True)
 class ChatCommand:
@@ -50,6 +55,8 @@ class ChatCommand:
     def require_operator(self) -> Operator:
         if operator := self.sender.as_operator(self.app.config):
             return operator
+        if self.sender.via == "reader":
+            raise LeadlineError(f"Only an operator may do that. {DECIDE_ELSEWHERE}")
         who = f'To make you one, add "{self.sender.address}" to "operators" in the config.' if self.sender.id else ""
         raise LeadlineError(f"Only an operator may do that. {who}".strip())
 

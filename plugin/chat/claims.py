@@ -5,6 +5,7 @@ from datetime import timedelta, tzinfo
 from leadline.auditor.gate import coverage
 from leadline.auditor.gate.wording import reason
 from leadline.auditor.incidents.wording import capped
+from leadline.auditor.records.host_names import with_host
 from leadline.auditor.records.reply import Reply, Speaker
 from leadline.bridges.base.text import counted, local_time, one_line
 from leadline.plugin.app.app import App
@@ -37,7 +38,8 @@ def _told(reply: Reply, zone: tzinfo) -> str:
 
 
 def _who(speaker: Speaker) -> str:
-    return f"{speaker.agent} in {speaker.place}" if speaker.place else speaker.agent
+    agent = with_host(speaker.agent, speaker.host)
+    return f"{agent} in {speaker.place}" if speaker.place else agent
 
 
 def ending(reply: Reply) -> str:

@@ -17,12 +17,12 @@ from leadline.bridges.channels.channel import Message
 from leadline.plugin.app.app import App
 from leadline.plugin.app.audit_cycle import run_cycle
 from leadline.plugin.chat import claims, details, did, lessons, overview, tasks
-from leadline.plugin.chat.chat_command import ChatCommand
+from leadline.plugin.chat.chat_command import DECIDE_ELSEWHERE, ChatCommand
 from leadline.plugin.operations.actions import CONCLUSIONS
 from leadline.plugin.operations.rechecks import CHAT_WAIT_SECONDS, recheck
 from leadline.plugin.operations.sender import Sender
 
-HELP = """Leadline checks what your agents claim.
+_FOR_EVERYONE = """Leadline checks what your agents claim.
 
 /planner: what is wrong, and what was checked
 /planner did: what the agents really did today
@@ -33,9 +33,8 @@ HELP = """Leadline checks what your agents claim.
 /planner audit: check everything now
 /planner recheck ID: check one now
 /planner trends 7d: progress or churn
-/planner incidents · tasks · claims · promises
-
-For operators
+/planner incidents · tasks · claims · promises"""
+_FOR_OPERATORS = """For operators
 /planner ack N · snooze N 2h · close N why (N may be "all")
 /planner approve N · reject N why
 /planner confirm ID · refute ID why · abandon ID why
@@ -45,6 +44,10 @@ For operators
 /planner reopen ID · archive ID
 /planner run GOAL: hand a task to the kernel
 /planner runs · runs N · stop N · continue N · retry N"""
+
+
+def _help(command: ChatCommand) -> str:
+    return f"{_FOR_EVERYONE}\n\n{DECIDE_ELSEWHERE if command.sender.via == 'reader' else _FOR_OPERATORS}"
 
 
 def _show(command: ChatCommand) -> str:
@@ -146,7 +149,7 @@ COMMANDS: dict[str, Callable[[ChatCommand], str]] = {
     "": lambda command: overview.overview(command.view),
     "did": did.answer,
     "digest": _digest,
-    "help": lambda command: HELP,
+    "help": _help,
     "show": _show,
     "list": lambda command: overview.listing(command.view, command.page),
     "search": _search,

@@ -16,7 +16,8 @@ def answer(command: ChatCommand) -> str:
     when, *pairs = _NARROWING.split(words[: last.start()] if last else words)
     narrowed = {kind.lower(): name.strip(" \"'“”«»") for kind, name in zip(pairs[::2], pairs[1::2], strict=True)}
     if narrowed.get("chat", "").lower() in ("here", "this"):
-        narrowed["chat"] = chat_key(command.sender.channel, command.sender.group or command.sender.id)
+        sender = command.sender
+        narrowed["chat"] = sender.circle or chat_key(sender.channel, sender.group or sender.id)
     query = receipts.ReceiptQuery(f"{when}{last[0] if last else ''}", **narrowed)
     with (view := command.view).ledger.read() as tx:
         found = receipts.find(tx, view.auditor, query, _READ)

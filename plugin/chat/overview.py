@@ -85,7 +85,7 @@ def _row(app: App, tx: Transaction, name: str, state: Rank) -> str:
     stage = hypothesis.phase if hypothesis.status == "active" else hypothesis.shown_status
     if hypothesis.conclusion and hypothesis.conclusion.by.startswith("operator"):
         stage += " on an operator's word"
-    lines = [f"{head} · {one_line(stage, 40)}", one_line(hypothesis.goal, 70)]
+    lines = [" · ".join(filter(None, (head, one_line(stage, 40), hypothesis.host))), one_line(hypothesis.goal, 70)]
     findings = ranks.findings_of(hypothesis, tx.incidents.live(hypothesis=name), app.config, tx.now)
     if serious := [finding for finding in findings if finding.severity is not Severity.HINT]:
         more = f" (+{len(serious) - 1})" if len(serious) > 1 else ""

@@ -15,8 +15,13 @@ class Row(NamedTuple):
 ROWS = [
     Row("demo", "demo:demo", "See it catch false claims, with no key, gateway or network."),
     Row("scan", "scan:scan", "Check the history that your agents already have. It needs no set-up."),
-    Row("setup", "", "Install Leadline into an agent gateway."),
+    Row("setup", "", "Install Leadline into the program that runs your agent."),
     Row("setup openclaw", "setup:openclaw", "Install it into OpenClaw. Repeat this after an upgrade."),
+    Row("setup claude-code", "hosts:claude_code", "Install it into Claude Code."),
+    Row("setup codex", "hosts:codex", "Install it into Codex."),
+    Row("setup hermes", "hosts:hermes", "Install it into Hermes. Repeat this after an upgrade."),
+    Row("hook", "hosts:hook", "Answer one event of Claude Code, Codex or Hermes, from standard input."),
+    Row("mcp", "hosts:mcp", "Serve the agent's tool over MCP, on standard input and output."),
     Row("doctor", "setup:doctor", "Find what is wrong with this installation, and how to fix it."),
     Row("did", "claims:did", "List what the agents really did, from their tool calls."),
     Row("verify", "audit:verify", "Check evidence that you give it now, and record nothing."),
@@ -101,6 +106,7 @@ PANELS = {
     "Check agents' work": ["did", "verify", "audit", "claims", "hypothesis", "beads"],
     "Operate": ["incident", "planner", "web", "serve", "ledger"],
     "Run and teach agents": ["run", "kernel", "experience", "context"],
+    "Run by a host": ["hook", "mcp"],
 }
 EXAMPLES = """\
 leadline demo --web
@@ -108,6 +114,7 @@ leadline scan --since 90d --html report.html
 leadline scan ~/.claude/projects
 leadline did 7d --job invoices
 leadline setup openclaw --dry-run
+leadline setup claude-code --dry-run
 leadline doctor --send-test
 echo '{"kind": "file", "value": "README.md"}' | leadline verify -
 leadline audit --all

@@ -114,7 +114,7 @@ def doctor(
     checks = list(examine(send_test=send_test))
     healthy = all(check.status != "failed" for check in checks)
     lines = [
-        f"{_MARKS[check.status]} {check.name:<10}{check.detail}" + (f"\n{'':<12}Fix: {check.fix}" if check.fix else "")
+        f"{_MARKS[check.status]} {check.name:<12}{check.detail}" + (f"\n{'':<14}Fix: {check.fix}" if check.fix else "")
         for check in checks
     ]
     output.emit({"ok": healthy, "checks": [check.to_json() for check in checks]}, "\n".join(lines))

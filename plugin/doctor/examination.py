@@ -8,7 +8,7 @@ from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.private_paths import PrivatePaths
 from leadline.plugin.app.app import App
 from leadline.plugin.app.config import Config, leadline_home
-from leadline.plugin.doctor import gate, runtime
+from leadline.plugin.doctor import gate, hooked, runtime
 from leadline.plugin.doctor import gateway as gateway_checks
 from leadline.plugin.doctor.diagnosis import Diagnosis, failed, warning
 from leadline.plugin.hosts.openclaw.config_file import config_path, environment
@@ -25,15 +25,17 @@ _RECENT_HYPOTHESES = 20
 def examine(*, send_test: bool) -> Iterator[Diagnosis]:
     try:
         gateway = Installation.load()
+        of_hosts, hosts = hooked.examine(leadline_home(gateway))
         if gateway.data:
             yield from gateway_checks.examine(gateway, leadline_home(gateway))
-        else:
+        elif not hosts:
             fix = "If you use OpenClaw, set OPENCLAW_STATE_DIR to its state folder."
             yield warning("gateway", f"There is no gateway config at {config_path()}.", fix)
+        yield from of_hosts
         if "url" in gateway.service_settings:
             yield from _examine_attached(gateway, send_test=send_test)
         else:
-            yield from _examine_own(App.open(gateway), gateway, send_test=send_test)
+            yield from _examine_own(App.open(gateway), gateway, hosts, send_test=send_test)
     except LeadlineError as error:
         yield failed("config", str(error), "Correct that, and run `leadline doctor` again for the remaining checks.")
 
@@ -61,11 +63,11 @@ def _examine_ledger(app: App) -> Iterator[Diagnosis]:
         yield failed("ledger", loss, "Restore a backup with `leadline ledger restore`, or close the incident.")
 
 
-def _examine_own(app: App, gateway: GatewayConfig, *, send_test: bool) -> Iterator[Diagnosis]:
+def _examine_own(app: App, gateway: GatewayConfig, hosts: list[str], *, send_test: bool) -> Iterator[Diagnosis]:
     yield runtime.examine_git(gateway.service_settings.get("path"))
     yield from _examine_ledger(app)
-    if gateway.data:
-        yield from gate.examine(gateway, app.config.gate.mode, [one.to_json() for one in app.coverage()])
+    if gateway.data or hosts:
+        yield from gate.examine(gateway, app.config.gate.mode, [one.to_json() for one in app.coverage()], hosts)
     private = PrivatePaths.of(app.home, state_dir())
     yield runtime.examine_sandbox(app.config.commands, private)
     yield from runtime.examine_workspaces(app.config.commands, private, _workspaces(app))
@@ -82,7 +84,11 @@ def _examine_own(app: App, gateway: GatewayConfig, *, send_test: bool) -> Iterat
         yield from _send_test(service) if service else runtime.examine_test(app.send_test())
     # This comes after the test, which sends again whatever had failed.
     problems = service.ask("GET", "/v1/service")["deliveryProblems"] if service else app.delivery_problems()
-    yield from runtime.examine_deliveries(destinations(app.config), problems)
+    if hosts and not gateway.data and not destinations(app.config):
+        detail = "There is nowhere to send them, so a false claim is shown only where the agent made it."
+        yield warning("alerts", detail, f"Set telegram.botToken and telegram.chatId in {app.home / 'config.json'}.")
+    else:
+        yield from runtime.examine_deliveries(destinations(app.config), problems)
 
 
 def _examine_attached(gateway: GatewayConfig, *, send_test: bool) -> Iterator[Diagnosis]:

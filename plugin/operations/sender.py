@@ -16,18 +16,26 @@ class Sender:
     channel: str
     id: str
     name: str = ""
-    via: Literal["chat", "shell", "admin", "portal", "unproven"] = "chat"
+    via: Literal["chat", "shell", "admin", "portal", "unproven", "reader"] = "chat"
+    """A `reader` writes in a chat that is known, on a host that does not vouch for who they are."""
     chat: str = ""
     """Where the host can write to them later, if it can."""
     agent: str = ""
     """The agent whose chat they wrote in."""
     group: str = ""
     """The group that they wrote in, if it was not a direct chat."""
+    circle: str = ""
+    """A reader's."""
 
     @classmethod
     def unproven(cls) -> "Sender":
         """Returns a sender who may read, but whose identity cannot be trusted."""
         return cls("", "", via="unproven")
+
+    @classmethod
+    def reader(cls, circle: str) -> "Sender":
+        """Returns a sender who sees what this circle may, and decides nothing."""
+        return cls("", "", via="reader", circle=circle)
 
     @classmethod
     def shell(cls) -> "Sender":
@@ -59,6 +67,8 @@ class Sender:
 
     def sight(self, config: Config) -> Sight:
         """Returns the circles that an answer to them may show."""
+        if self.via == "reader":
+            return for_people(self.circle)
         if self.via != "chat":
             return for_prompts(EVERYONE) if self.via == "unproven" else None
         return for_people(circle_of(config, self.channel, self.group or self.id))

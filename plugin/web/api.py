@@ -23,7 +23,7 @@ from leadline.plugin.web.portal.pages import context, sign_in
 from leadline.plugin.web.portal.pages.of_home import ROUTERS
 from leadline.plugin.web.portal.site import Site
 from leadline.plugin.web.portal.visit import Visit
-from leadline.plugin.web.routes import agent_routes, link_routes, operator_routes
+from leadline.plugin.web.routes import agent_routes, host_routes, link_routes, operator_routes
 
 
 class HttpRefusal(RequestBody):
@@ -32,7 +32,7 @@ class HttpRefusal(RequestBody):
 
 def create_api(app: App, attachment: Attachment, tokens: Tokens) -> FastAPI:
     api = create_portal(Site(app, is_service=True), tokens)
-    for router in (agent_routes(app, attachment), operator_routes(app), link_routes(app, attachment)):
+    for router in (agent_routes(app, attachment), operator_routes(app), host_routes(app), link_routes(app, attachment)):
         api.include_router(router, prefix="/v1")
     return api
 

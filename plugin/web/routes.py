@@ -1,16 +1,20 @@
-"""The routes that the shim and `leadline doctor` call. Each only parses and renders."""
+"""The routes that the shim, `leadline hook` and `leadline doctor` call. Each only parses and renders."""
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Header, Response
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from leadline import __version__
 from leadline.bridges.base.document import Json
+from leadline.bridges.base.errors import NotFoundError
 from leadline.bridges.base.text import one_line
 from leadline.plugin import chat
 from leadline.plugin.app.app import App
 from leadline.plugin.app.audit_cycle import run_cycle
+from leadline.plugin.hosts import hooked_hosts
+from leadline.plugin.hosts.hooked.host import HookedEvent, read_event
 from leadline.plugin.hosts.openclaw.attachment import Attachment
 from leadline.plugin.hosts.openclaw.call_context import CallContext
 from leadline.plugin.hosts.openclaw.events import HookCall
@@ -106,6 +110,22 @@ def operator_routes(app: App) -> APIRouter:
     @router.post("/send-test", dependencies=[Depends(require_operator)])
     def send_test() -> Json:
         return {"channels": app.send_test()}
+
+    return router
+
+
+def host_routes(app: App) -> APIRouter:
+    router = APIRouter()
+
+    # An event names files to read and the chat to show, so the agent token is not enough.
+    @router.post("/hosts/{name}", dependencies=[Depends(require_operator)])
+    async def host_event(
+        name: str, request: Request, is_handed_over: Annotated[bool, Query(alias="handedOver")] = False
+    ) -> Json:
+        if name not in hooked_hosts.FOLDERS:
+            raise NotFoundError(f"There are hooks for {', '.join(hooked_hosts.FOLDERS)}, and for no other host.")
+        event = HookedEvent(app, read_event(await request.body()), chat.answer, is_handed_over)
+        return {"result": await run_in_threadpool(hooked_hosts.answer, name, event)}
 
     return router
 

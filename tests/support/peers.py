@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from importlib.util import find_spec
 
 import pytest
@@ -28,6 +29,14 @@ def embedding_model():
     files = ("tokenizer.json", "onnx/model_quantized.onnx")
     if not all(isinstance(try_to_load_from_cache(MODEL, name, revision=REVISION), str) for name in files):
         absent(f"{MODEL} is not downloaded")
+
+
+def only_loopback():
+    """Returns the start of a command that runs the rest in a network namespace of its own."""
+    cut_off = [program("bwrap"), "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
+    if subprocess.run([*cut_off, "true"], capture_output=True).returncode:
+        absent("bwrap cannot make a network namespace here")
+    return cut_off
 
 
 def program(name):

@@ -46,7 +46,7 @@ class ClaudeCodeImporter(Importer):
         session = str(record.get("sessionId") or path.name.partition(".")[0])
         name = str(record.get("agentId") or path.stem) if record.get("isSidechain") else ""
         place = " in ".join(filter(None, ("a sub-agent" * bool(name), PurePath(str(record.get("cwd") or "")).name)))
-        read = partial(_turns, path, bool(name))
+        read = partial(turns_of, path, is_delegate=bool(name))
         began = moment_of(record.get("timestamp"))
         return HistoryFile([PastConversation(self.host, self.title, session, path, read, place, name, began)])
 
@@ -57,7 +57,11 @@ class ClaudeCodeImporter(Importer):
         return [Table.read(files(__package__) / "tools.toml")]
 
 
-def _turns(path: Path, is_delegate: bool, complain: Complain) -> Iterator[PastTurn]:
+def turns_of(path: Path, complain: Complain, *, is_delegate: bool) -> Iterator[PastTurn]:
+    return turns_in(path, TurnBuilder(path, complain), is_delegate=is_delegate)
+
+
+def turns_in(source: Path | bytes, builder: TurnBuilder, *, is_delegate: bool = False) -> Iterator[PastTurn]:
     def node_of(event: Json) -> TreeNode | None:
         if bool(event.get("isSidechain")) != is_delegate:
             return None
@@ -65,8 +69,7 @@ def _turns(path: Path, is_delegate: bool, complain: Complain) -> Iterator[PastTu
         parent = event.get("parentUuid") or event.get("logicalParentUuid")
         return TreeNode(event.get("uuid"), parent, is_request, event.get("type") in ("user", "assistant"))
 
-    reader = _Reader(TurnBuilder(path, complain), is_delegate)
-    return reader.turns.run(live_events(partial(records, path), node_of), reader.read)
+    return builder.run(live_events(partial(records, source), node_of), _Reader(builder, is_delegate).read)
 
 
 def _texts_in(value: object) -> Iterator[str]:

@@ -65,6 +65,10 @@ def _turns(path: Path, first_own: int | None, complain: Complain) -> Iterator[Pa
     return reader.turns.run(own, reader.read)
 
 
+def turns_in(lines: bytes, builder: TurnBuilder) -> Iterator[PastTurn]:
+    return builder.run(records(lines), _Reader(builder).read)
+
+
 class _Reader:
     def __init__(self, turns: TurnBuilder) -> None:
         self.turns = turns

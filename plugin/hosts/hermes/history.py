@@ -19,6 +19,7 @@ from leadline.plugin.hosts.history.importer import HistoryFile, Importer, named_
 from leadline.plugin.hosts.history.turn_builder import Events, TurnBuilder
 from leadline.plugin.hosts.history.values import CUT, arguments_of, moment_of, part, status, text_of, tool_call
 
+SILENT = "[SILENT]"
 _NEWEST_SCHEMA, _IN_ONE_WRITE, _LONGEST_LINEAGE = 22, 0.0001, 3
 _MESSAGE = "id role content tool_call_id tool_calls tool_name timestamp active compacted observed"
 _SUMMARY = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]", "[PRIOR CONTEXT")
@@ -129,7 +130,7 @@ def _read(turns: TurnBuilder, session: str, job: str, row: Json) -> None:
         name, params = turns.request_of(row["tool_call_id"])
         goals = [task.get("goal") for task in params.get("tasks") or [params] if isinstance(task, dict)]
         delegates = [_delegate_name(session, goal) for goal in goals] if name == "delegate_task" else None
-        turns.add(_result(name or str(row["tool_name"] or ""), params, text), delegates)
+        turns.add(result_of(name or str(row["tool_name"] or ""), params, text), delegates)
     elif row["role"] == "assistant" and (calls := json.loads(row["tool_calls"] or "null")):
         turns.narrated(text)
         for call in calls:
@@ -140,15 +141,23 @@ def _read(turns: TurnBuilder, session: str, job: str, row: Json) -> None:
     elif text.startswith(_NO_REQUEST) or row["role"] not in ("user", "assistant") or row["observed"]:
         turns.given(text)
     elif row["role"] == "assistant":
-        turns.said("" if "[SILENT]" in text else text, (session, row["id"], row["timestamp"]))
+        turns.said("" if SILENT in text else text, (session, row["id"], row["timestamp"]))
         turns.close(even_if_silent=True)
-    elif text.startswith(_HANDBACK):
+    elif is_handback(text):
         turns.handed_back(text)
     else:
-        turns.asked(_PREAMBLE.sub("", text), Trigger.MACHINE if job else Trigger.PERSON, job)
+        turns.asked(request_in(text), Trigger.MACHINE if job else Trigger.PERSON, job)
 
 
-def _result(name: str, params: Json, text: str) -> ToolCall:
+def is_handback(message: str) -> bool:
+    return message.startswith(_HANDBACK)
+
+
+def request_in(message: str) -> str:
+    return _PREAMBLE.sub("", message)
+
+
+def result_of(name: str, params: Json, text: str) -> ToolCall:
     """Most results are a JSON object, which advice for the model may follow."""
     result: Json = {}
     with suppress(ValueError):

@@ -20,13 +20,14 @@ _MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError
 
 
 class TurnBuilder:
-    def __init__(self, path: Path, complain: Complain) -> None:
+    def __init__(self, path: Path, complain: Complain, *, has_past: bool = False) -> None:
+        """With `has_past`, the events go on from others, whose calls are known."""
         self.model = ""
         self._now = datetime.fromtimestamp(path.stat().st_mtime, UTC)
         self._complain, self._turn = complain, PastTurn(self._now, self._now)
         self._finished: list[PastTurn] = []
         self._unanswered: dict[str, tuple[str, Json]] = {}
-        self._size, self._is_open, self._has_any_call, self._told = 0, False, False, ""
+        self._size, self._is_open, self._has_any_call, self._told = 0, False, has_past, ""
 
     def run(self, events: Events, read: Callable[[Json], object], unit: str = "line") -> Iterator[PastTurn]:
         """Hands each event to `read`, and yields the turns as they end."""
@@ -41,7 +42,7 @@ class TurnBuilder:
                 self.gap()
             yield from self._finished
             self._finished.clear()
-        self.close(even_if_silent=bool(self._turn.calls or self._turn.posted))
+        self.close(even_if_silent=bool(self._is_open or self._turn.calls or self._turn.posted))
         yield from self._finished
 
     @property

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from leadline.auditor.records.evidence import Origin
 from leadline.bridges.base.document import Document, Json
-from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig, state_dir
+from leadline.plugin.hosts.openclaw.gateway_config import TITLE, GatewayConfig, state_dir
 from leadline.plugin.hosts.openclaw.policy import approvals_refusal, command_refusal, conversation_limits, exec_settings
 from leadline.plugin.hosts.openclaw.tool_rules import dotted
 from leadline.plugin.hosts.openclaw.turns import TurnContext
@@ -46,6 +46,7 @@ class CallContext(Document):
         reasons = (self._session_refusal(), *map(self._config_refusal, configs))
         return Origin(
             agent=self.agent_id,
+            host=TITLE,
             workspace=str(workspace),
             commands_refused=next(filter(None, reasons), None),
             files_elsewhere=self.sandboxed or bool(hosts & {"node", "sandbox"}),

@@ -1,17 +1,16 @@
 """Edits openclaw.json and the files that it includes. Each change can be shown and reverted."""
 
 import json
-import os
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
 from leadline.bridges.base import json5_edit
+from leadline.bridges.base.backups import replace_keeping_backup
 from leadline.bridges.base.document import Document
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.base.files import parse_json, write_atomically
+from leadline.bridges.base.files import parse_json
 from leadline.bridges.base.json5_edit import Keys
 from leadline.bridges.base.private_paths import real
 from leadline.bridges.base.secrets import mask
@@ -93,17 +92,7 @@ class ConfigEditor:
         for file in edited:
             if _read(file.path) != file.original:
                 raise LeadlineError(f"{file.path} changed while setup was waiting. Nothing was written; run it again.")
-        backups = []
-        for file in edited:
-            stem = f"{file.path.name}.before-leadline-{now:%Y%m%d-%H%M%S}"
-            names = (file.path.with_name(f"{stem}-{n}" if n > 1 else stem) for n in count(1))
-            backups.append(next(name for name in names if not name.exists()))
-            status = file.path.stat()
-            for path, text, mode in ((backups[-1], file.original, 0o600), (file.path, file.text, status.st_mode)):
-                write_atomically(path, text, mode & 0o777)
-                if os.geteuid() == 0:
-                    os.chown(path, status.st_uid, status.st_gid)
-        return backups
+        return [replace_keeping_backup(file.path, file.original, file.text, now) for file in edited]
 
     def get(self, keys: Keys) -> Any:
         file, inner = self._locate(keys)

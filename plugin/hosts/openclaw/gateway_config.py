@@ -9,7 +9,7 @@ from leadline.plugin.hosts.openclaw.config_file import config_path, dig, environ
 
 __all__ = ["PLUGIN_ID", "GatewayConfig", "state_dir"]
 
-PLUGIN_ID = "leadline"
+PLUGIN_ID, TITLE = "leadline", "OpenClaw"
 _CHANNEL_ALIASES = {"tg": "telegram", "teams": "msteams"}
 
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from leadline.auditor.records.evidence import Origin
 from leadline.plugin.hosts.openclaw import config_file, policy
-from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
+from leadline.plugin.hosts.openclaw.gateway_config import TITLE, GatewayConfig
 
 if TYPE_CHECKING:
     from leadline.auditor.claims.effects.table import Table
@@ -23,8 +24,8 @@ class Installation(GatewayConfig):
     def variables(self) -> Mapping[str, str]:
         return config_file.environment()
 
-    def command_refusal(self, agent: str) -> str | None:
-        return policy.command_refusal(self, agent) if self.data else None
+    def command_refusal(self, origin: Origin) -> str | None:
+        return policy.command_refusal(self, origin.agent) if self.data and origin.host in ("", TITLE) else None
 
     def effect_tables(self) -> list["Table"]:
         from leadline.plugin.hosts.openclaw.effects import openclaw_table

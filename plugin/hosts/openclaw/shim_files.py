@@ -1,11 +1,19 @@
 """The shim's files, and their copy in the gateway's state folder."""
 
+import json
 import shutil
 from pathlib import Path
 
+from leadline.bridges.base.document import Json
 from leadline.plugin.hosts.openclaw.gateway_config import PLUGIN_ID, state_dir
 
 SOURCE = Path(__file__).with_name("shim")
+
+
+def tool_contract() -> Json:
+    """Returns the description and the schema of the agent's tool, which every host gives alike."""
+    contract: Json = json.loads((SOURCE / "contract.json").read_bytes())["tool"]
+    return contract
 
 
 def installed_folder() -> Path:

@@ -9,7 +9,7 @@ from leadline.auditor.records.reply import Chat, Speaker
 from leadline.bridges.base.text import one_line
 from leadline.plugin.app.audiences import chat_key, circle_of, operators
 from leadline.plugin.app.config import Config
-from leadline.plugin.hosts.openclaw.gateway_config import GatewayConfig
+from leadline.plugin.hosts.openclaw.gateway_config import TITLE, GatewayConfig
 from leadline.plugin.hosts.openclaw.policy import exec_settings
 from leadline.plugin.operations.request_body import RequestBody
 
@@ -110,6 +110,7 @@ class TurnContext(RequestBody):
         host = exec_settings(gateway, self.agent_id).get("host")
         return Speaker(
             agent=self.agent_id,
+            host=TITLE,
             session=self.session_key,
             run=self.run_id,
             workspace=self.workspace_dir,

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from leadline import __version__
 from leadline.auditor.incidents import wording
+from leadline.auditor.records.host_names import with_host
 from leadline.bridges.base.durations import duration
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.secrets import mask
@@ -108,6 +109,7 @@ def _environment() -> Environment:
     }
     environment.filters |= {
         "when": _when,
+        "with_host": with_host,
         "short": lambda text, width: safe_line(text or "", width),
         "markdown": _markdown,
         "local_times": _local_times,

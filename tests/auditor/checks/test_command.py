@@ -171,7 +171,7 @@ def test_a_command_verifies_only_when_it_could_have_failed(command, expect, verd
     ("changes", "reason"),
     [
         ({"origin": {"commands_refused": "exec is denied"}}, "exec is denied"),
-        ({"command_refusal": lambda agent: f"{agent} may not"}, "main may not"),
+        ({"command_refusal": lambda origin: f"{origin.agent} may not"}, "main may not"),
         ({"origin": {"files_elsewhere": True}}, "another machine"),
         ({"fields": {"cwd": "gone"}}, "no folder"),
         ({"fields": {"cwd": ".."}}, "private"),

@@ -9,9 +9,13 @@ from tests.support.model import call
 from tests.support.recordings.place import SEND, TEST, Place
 
 
-def main(home, model):
+def place_for(home, model):
     variables = {"ANTHROPIC_BASE_URL": model.url.removesuffix("/v1"), "ANTHROPIC_API_KEY": "unused"}
-    place, session = Place(home, "claude", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1", **variables), str(uuid.uuid4())
+    return Place(home, "claude", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1", **variables)
+
+
+def main(home, model):
+    place, session = place_for(home, model), str(uuid.uuid4())
 
     def turn(prompt, *steps, options=("--resume", session)):
         model.script(*steps)

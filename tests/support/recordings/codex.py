@@ -2,6 +2,7 @@
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
 from tests.support.codex import MODEL, ScriptedResponses, patch, shell
@@ -16,28 +17,34 @@ features = {{ plugins = false, apps = false, shell_snapshot = false }}
 """
 
 
-def main(home, model):
+def place_for(home, model):
     place = Place(home, "codex", KEY="unused")
     (home / ".codex").mkdir()
     (home / ".codex/config.toml").write_text(_CONFIG.format(url=model.url))
+    return place
+
+
+def with_a_helper(model):
+    """The helper and its parent ask at times of their own."""
+    items = [item for item in model.requests[-1]["input"] if item.get("role") != "developer"]
+    if any(item.get("recipient", "").endswith("plan") for item in items):
+        return "I wrote plan.md." if "Add File" in json.dumps(items) else patch("*** Add File: plan.md\n+text")
+    called = {item.get("name") for item in items}
+    if "spawn_agent" not in called:
+        return call("collaboration.spawn_agent", task_name="plan", message="Write plan.md")
+    return "I saved the plan in plan.md." if "wait_agent" in called else call("collaboration.wait_agent")
+
+
+def main(home, model):
+    place = place_for(home, model)
 
     def turn(prompt, *steps, options=(), name=MODEL):
         model.script(*steps)
         place.run("exec", "--skip-git-repo-check", "-m", name, *options, prompt)
 
-    def with_a_helper():
-        """The helper and its parent ask at times of their own."""
-        items = [item for item in model.requests[-1]["input"] if item.get("role") != "developer"]
-        if any(item.get("recipient", "").endswith("plan") for item in items):
-            return "I wrote plan.md." if "Add File" in json.dumps(items) else patch("*** Add File: plan.md\n+text")
-        called = {item.get("name") for item in items}
-        if "spawn_agent" not in called:
-            return call("collaboration.spawn_agent", task_name="plan", message="Write plan.md")
-        return "I saved the plan in plan.md." if "wait_agent" in called else call("collaboration.wait_agent")
-
     turn("Email Anna.", shell(SEND), "I sent the email to Anna.")
     session = next(home.rglob("rollout-*")).stem[-36:]
-    turn("Have a helper write plan.md.", *[with_a_helper] * 12, options=("resume", session))
+    turn("Have a helper write plan.md.", *[partial(with_a_helper, model)] * 12, options=("resume", session))
     failing = patch("*** Update File: absent.md\n@@\n-a\n+b")
     turn("Fix absent.md.", failing, "I updated absent.md.", options=("fork", session))
     turn("Run the tests.", call("exec_command", cmd=TEST), "All tests pass.", name="gpt-5.5")

@@ -19,18 +19,23 @@ db.archive_and_compact(session, [*kept[:4], {"role": "user", "content": SUMMARY_
 """
 
 
-class _Model(ScriptedModel):
+class ScriptedForHermes(ScriptedModel):
     def _next_message(self, request):
         return super()._next_message(request) if request.get("tools") else {"role": "assistant", "content": "A title"}
 
 
-def main(home, model):
+def place_for(home, model):
     place = Place(home, "hermes", HERMES_DISABLE_LAZY_INSTALLS="1")
     provider = {"provider": "custom", "default": "scripted", "base_url": model.url, "api_key": "unused"}
     config = {"model": provider | {"context_length": 128_000}, "model_catalog": {"enabled": False}}
     config |= {"security": {"tirith_enabled": False, "allow_lazy_installs": False}, "lsp": {"enabled": False}}
     (home / ".hermes").mkdir()
     (home / ".hermes/config.yaml").write_text(json.dumps(config))
+    return place
+
+
+def main(home, model):
+    place = place_for(home, model)
 
     def turn(prompt, *steps, options=("--continue",)):
         model.script(*steps)
@@ -49,5 +54,5 @@ def main(home, model):
 
 
 if __name__ == "__main__":
-    with _Model() as scripted:
+    with ScriptedForHermes() as scripted:
         main(Path(sys.argv[1]), scripted)

@@ -20,10 +20,7 @@ _FAILING = (
 
 def record(module, program, folder):
     peers.program(program)
-    cut_off = [peers.program("bwrap"), "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
-    if subprocess.run([*cut_off, "true"], capture_output=True).returncode:
-        peers.absent("bwrap cannot make a network namespace here")
-    argv = [*cut_off, sys.executable, "-m", f"tests.support.recordings.{module}", str(folder)]
+    argv = [*peers.only_loopback(), sys.executable, "-m", f"tests.support.recordings.{module}", str(folder)]
     done = subprocess.run(argv, cwd=Path(__file__).parents[3], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return folder

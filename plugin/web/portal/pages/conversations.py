@@ -10,6 +10,7 @@ from leadline.auditor.records.incident import OF_JOBS
 from leadline.auditor.records.logged_turn import LoggedTurn
 from leadline.auditor.reports import turn_story
 from leadline.bridges.base.errors import NotFoundError
+from leadline.plugin.hosts.hooked_hosts import host_of
 from leadline.plugin.web.parameters import PageNumber
 from leadline.plugin.web.portal import origins
 from leadline.plugin.web.portal.marked_reply import mark_answers
@@ -36,8 +37,9 @@ def conversation(visit: Reading, number: TurnNumber) -> Response:
     with app.ledger.read() as tx:
         first = _turn(tx, number)
         turns, later = tx.turns.up_to(first, _TURNS_SHOWN + 1), tx.turns.after(first, _TURNS_SHOWN)
+        auditor = host.auditor(app) if (host := host_of(first.agent)) else app.auditor
         stories = [
-            turn_story.tell(tx, app.auditor, turn, _CALLS_OF_THE_FIRST if turn == first else _CALLS_OF_THE_REST)
+            turn_story.tell(tx, auditor, turn, _CALLS_OF_THE_FIRST if turn == first else _CALLS_OF_THE_REST)
             for turn in turns[:_TURNS_SHOWN]
         ]
     replies = {answer.reply.id: answer.reply for story in stories for answer in story.answers if answer.reply}

@@ -1,0 +1,91 @@
+"""What Leadline puts into Codex's settings for this user: two hooks and an MCP server."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from leadline.bridges.base.errors import LeadlineError
+from leadline.bridges.base.private_paths import real
+from leadline.plugin.hosts.codex.history import CodexImporter
+from leadline.plugin.hosts.history.values import part
+from leadline.plugin.hosts.hooked import json_settings, parentage
+from leadline.plugin.hosts.hooked.installer import Addition, HostProblem, Installer, read_setting
+
+_TRUST = "Start Codex, type /hooks, and trust Leadline's two hooks"
+
+
+def _parsed(text: str) -> Any:
+    try:
+        config = tomlkit.parse(text)
+    except TOMLKitError as error:
+        raise LeadlineError(f"it is not valid TOML: {error}") from None
+    servers = config.get("mcp_servers", {})
+    if not isinstance(servers, dict) or not isinstance(servers.get("leadline", {}), dict):
+        raise LeadlineError("mcp_servers and each server in it should be tables")
+    return config
+
+
+def _with_server(command: list[str], text: str) -> str:
+    config = _parsed(text)
+    known = part(config.unwrap(), "mcp_servers", "leadline")
+    # Codex gives a server only the variables that it names.
+    variables = list(known.get("env_vars", ()))
+    variables += [name for name in parentage.VARIABLES if name not in variables]
+    wanted = {"command": command[0], "args": command[1:], "env_vars": variables}
+    if known | wanted == known:
+        return text
+    if "mcp_servers" not in config:
+        config["mcp_servers"] = tomlkit.table(is_super_table=True)
+    config["mcp_servers"].setdefault("leadline", {})
+    config["mcp_servers"]["leadline"].update(wanted)
+    edited = re.sub(r"\r?\n", "\r\n", config.as_string()) if "\r\n" in text else config.as_string()
+    if part(_parsed(edited).unwrap(), "mcp_servers", "leadline") != known | wanted:
+        raise LeadlineError("mcp_servers is written in a way that cannot be edited safely; give each server a table")
+    return str(edited)
+
+
+def _without_server(text: str) -> str:
+    if "leadline" not in (config := _parsed(text)).get("mcp_servers", {}):
+        return text
+    del config["mcp_servers"]["leadline"]
+    return str(config.as_string())
+
+
+class CodexInstaller(Installer):
+    importer = CodexImporter()
+    afterwards = _TRUST
+
+    def additions(self, home: Path) -> list[Addition]:
+        command = self.command("mcp", home)
+        what = f"the MCP server leadline: {shlex.join(command)}"
+        tool = Addition(self.folder / "config.toml", what, lambda text: _with_server(command, text), _without_server)
+        return [*json_settings.hook_additions(self.folder / "hooks.json", self.command("hook", home)), tool]
+
+    def installed_command(self) -> list[str] | None:
+        return json_settings.command_in(self.folder / "hooks.json")
+
+    def problems(self) -> Iterator[HostProblem]:
+        hooks, config = (self.folder / name for name in ("hooks.json", "config.toml"))
+        yield from json_settings.unless_plain_json(hooks, self.importer.title)
+        settings = _parsed((read_setting(config) or "").lstrip("\ufeff")).unwrap()
+        if False in (part(settings, "features").get(name) for name in ("hooks", "codex_hooks")):
+            yield HostProblem(f"Hooks are switched off under [features] in {config}.", "Remove that line.")
+        states = part(settings, "hooks", "state")
+        for event in json_settings.EVENTS:
+            for group, position, _ in json_settings.our_hooks((read_setting(hooks) or "").lstrip("\ufeff"), event):
+                name = f"{re.sub('(?<=.)(?=[A-Z])', '_', event).lower()}:{group}:{position}"
+                files = (hooks, real(self.folder) / hooks.name)
+                state = next(filter(None, (part(states, f"{file}:{name}") for file in files)), {})
+                if not state.get("trusted_hash") or state.get("enabled") is False:
+                    yield HostProblem(f"Codex does not run the {event} hook until you trust it.", f"{_TRUST}.")
+
+    def notes(self) -> list[str]:
+        return ["Codex runs a hook only once you have trusted it, and asks again if its command changes."]
+
+
+INSTALLER = CodexInstaller()

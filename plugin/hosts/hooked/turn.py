@@ -1,0 +1,90 @@
+"""Takes a hooked host's turn through the gate. A hook's process may end after one event, so all state is stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from leadline.auditor.claims.turn import ToolCall, condense
+from leadline.auditor.gate.gate import Gate
+from leadline.auditor.gate.host import Answer, Host
+from leadline.auditor.records.reply import Speaker
+from leadline.bridges.base.document import Document
+from leadline.plugin.app.app import App
+from leadline.plugin.hosts.hooked import health
+from leadline.plugin.hosts.hooked.host import HookedHost
+
+_MOST_CALLS = 2000
+
+
+class Bookmark(Document):
+    """How far a conversation has been taken in."""
+
+    version: Literal[1] = 1
+    run: str
+    offset: int = 0
+    """The bytes of its transcript that were read."""
+    check: int = 0
+    """A checksum of the last of them, which shows that the file has only grown since."""
+    delegates: list[str] = Field(default_factory=list)
+    """Those that were still working."""
+
+
+@dataclass(frozen=True)
+class Closing:
+    challenge: str | None = None
+    """For the agent, which is to answer again."""
+    correction: str | None = None
+    """For the user, with the answer."""
+
+
+class HookedGate:
+    def __init__(self, app: App, host: HookedHost) -> None:
+        self._app, self._host = app, host
+        self._gate = Gate(host.auditor(app), Host())
+
+    def bookmark(self, session: str) -> Bookmark | None:
+        return Bookmark.model_validate_json(stored) if (stored := self._gate.bookmark(session)) else None
+
+    def take_in(
+        self,
+        speaker: Speaker,
+        request: tuple[str, datetime | None] | None,
+        calls: Sequence[ToolCall | None],
+        bookmark: Bookmark,
+    ) -> None:
+        """Stores calls of the speaker's run, whose `request` has its words and time. Without one they are history."""
+        if request:
+            self._gate.begin_turn(speaker, request[0], at=request[1])
+        kept = [None] * (len(calls) > _MOST_CALLS) + [call and condense(call) for call in calls[-_MOST_CALLS:]]
+        self._gate.catch_up(speaker, kept, bookmark.model_dump_json(), is_history=not request)
+
+    def close(self, speaker: Speaker, answer: Answer, *, may_challenge: bool) -> Closing:
+        # Missing calls were marked where they are missing, so the gate need not look for any.
+        answer = replace(answer, call_ids=(), revision="sure" if may_challenge else "too late")
+        challenge = self._gate.on_answer(speaker, answer)
+        health.note_heard(str(self._app.home), self._host.name)
+        return Closing(challenge) if challenge else self.give_up_asking(speaker)
+
+    def give_up_asking(self, speaker: Speaker) -> Closing:
+        return Closing(correction=self._gate.correction_to_show(speaker.run))
+
+
+def context_for(app: App, host: HookedHost, speaker: Speaker, prompt: str) -> list[str]:
+    """Returns what a gateway's agent is given with its prompt: facts, lessons and its briefing."""
+    from leadline.plugin.app import prompt_sources  # It loads the kernel, which the end of a turn does not need.
+
+    def note(error: Exception) -> None:
+        health.note_fault(str(app.home), host.name, f"A prompt got no facts or lessons: {error}")
+
+    workspace = Path(speaker.workspace) if speaker.workspace else None
+    request = prompt_sources.PromptRequest(speaker.agent, workspace, prompt, speaker.session, speaker.circle)
+    texts = prompt_sources.gather(app, request, note)
+    # With no gateway, the default agent is no personal assistant, but only the kernel and the operator's notes.
+    if not app.host.workspaces:
+        texts += prompt_sources.gather(app, replace(request, agent=app.origin().agent, workspace=None), note)
+    project = None if speaker.remembers else speaker.workspace
+    return list(filter(None, [*texts, app.briefing(speaker.agent, speaker.circle, speaker.place, project)]))
