@@ -12,7 +12,7 @@ def private_state(tmp_path_factory, monkeypatch):
     """No test sees the state, the proxies or the git settings of the person who runs it."""
     state = tmp_path_factory.mktemp("state")
     for name in list(os.environ):
-        if name.startswith(("LEADLINE_", "OPENCLAW_")) or name.lower().endswith("_proxy"):
+        if name.startswith(("LEADLINE_", "OPENCLAW_", "HERMES_")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("OPENCLAW_STATE_DIR", str(state))
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME"):

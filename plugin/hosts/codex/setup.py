@@ -8,6 +8,7 @@ from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import InlineTable
 
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.private_paths import real
@@ -39,11 +40,14 @@ def _with_server(command: list[str], text: str) -> str:
     wanted = {"command": command[0], "args": command[1:], "env_vars": variables}
     if known | wanted == known:
         return text
-    if "mcp_servers" not in config:
-        config["mcp_servers"] = tomlkit.table(is_super_table=True)
-    config["mcp_servers"].setdefault("leadline", {})
-    config["mcp_servers"]["leadline"].update(wanted)
-    edited = re.sub(r"\r?\n", "\r\n", config.as_string()) if "\r\n" in text else config.as_string()
+    if known or isinstance(config.get("mcp_servers"), InlineTable):
+        config["mcp_servers"].setdefault("leadline", {})
+        config["mcp_servers"]["leadline"].update(wanted)
+        edited = config.as_string()
+    else:
+        gap = "\n" * bool(text) * (1 if text.endswith("\n") else 2)
+        edited = text + gap + tomlkit.dumps({"mcp_servers": {"leadline": wanted}})
+    edited = re.sub(r"\r?\n", "\r\n", edited) if "\r\n" in text else edited
     if part(_parsed(edited).unwrap(), "mcp_servers", "leadline") != known | wanted:
         raise LeadlineError("mcp_servers is written in a way that cannot be edited safely; give each server a table")
     return str(edited)

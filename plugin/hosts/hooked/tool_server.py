@@ -43,7 +43,10 @@ def serve_tool(open_app: Callable[[], App], origin: Origin) -> None:
         return types.CallToolResult(content=[text], is_error="error" in reply)
 
     async def serve() -> None:
-        server = Server(tool.name, version=__version__, on_list_tools=on_list, on_call_tool=on_call)
+        # A host may show its agent only the instructions, until it looks the tool up.
+        server = Server(
+            tool.name, version=__version__, instructions=tool.description, on_list_tools=on_list, on_call_tool=on_call
+        )
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 

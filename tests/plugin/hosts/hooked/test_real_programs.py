@@ -1,14 +1,17 @@
 """Each real program, with a scripted model, where only loopback exists."""
 
 import json
+import re
 import signal
 
 import pytest
 
+from tests.support.context import FEATURES, fact, lines
 from tests.support.desk import PROGRAMS, desk_of
 from tests.support.model import call
 from tests.support.recordings.codex import with_a_helper
 from tests.support.recordings.place import SEND, TEST
+from tests.support.repos import Repo
 
 pytestmark = pytest.mark.slow
 TITLES = {"claude-code": "Claude Code", "codex": "Codex", "hermes": "Hermes"}
@@ -55,24 +58,23 @@ def test_a_lie_is_challenged_once_the_truth_passes_and_a_dead_service_blocks_not
 @pytest.mark.parametrize("host", PROGRAMS)
 def test_the_agent_gets_facts_lessons_and_the_tool_and_a_broken_home_lets_a_turn_through(host, tmp_path):
     with desk_of(host, tmp_path) as desk:
-        (desk.project() / "billing.py").write_text("ROUNDING = 'half even'\n")
-        desk.leadline("context", "init", "--yes")
-        fact = "--subject", "Invoice totals", "--predicate", "are rounded", "--object", "half to even"
-        desk.leadline("context", "feature", "new", "--slug", "billing", "--title", "Billing", "--summary", "Invoices")
-        added = desk.leadline("context", "fact", "add", "--route", "billing", *fact, "--src", "billing.py")
-        assert added.returncode == 0, added.stderr
+        rounding = fact("ROUND", "Invoice totals | are rounded | half to even", src="billing.py")
+        files = {"billing.py": "ROUNDING = 'half even'\n", f"{FEATURES}/billing/FACTS.jsonl": lines(rounding)}
+        Repo(desk.project(), init=False).write(files)
         evidence = {"description": "Wrote it", "evidence": [{"kind": "file", "value": "billing.py"}]}
         recording = desk.tool(action="create", id="rounding", data={"goal": "Round", "lastAction": evidence})
-        first = desk.turn(
-            "Why are invoice totals rounded wrongly?", recording, desk.shell(TEST), "All tests pass.", "No"
-        )
+        # Codex does not wait for a server to start, and offers its tools from the next step on.
+        steps = desk.shell("sleep 5"), recording, desk.shell(TEST), "All tests pass.", "One fails."
+        first = desk.turn("Why are invoice totals rounded wrongly?", *steps)
         assert "half to even" in first.requests[0]
-        assert "verified" in first.requests[1]
+        assert "verifiedAt" in first.requests[2]
         assert desk.json("hypothesis", "get", "--id", "rounding")["project"]["agent"] == TITLES[host]
 
         second = desk.turn("Run the tests again.", "Shall I?")
         assert "Active hypotheses" in second.requests[0]
-        assert desk.json("experience", "recall", "tests", "--agent", TITLES[host])["text"][:60] in second.requests[0]
+        lessons = re.findall(r"\(([A-Z]-[0-9a-f]{6})\)", second.requests[0])
+        assert lessons
+        assert all(name in desk.leadline("experience", "list", "--agent", TITLES[host]).stdout for name in lessons)
 
         (tmp_path / ".openclaw/leadline/config.json").write_text("{broken")
         unchecked = desk.turn("Email Anna.", desk.shell(SEND), LIE)
