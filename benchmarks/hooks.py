@@ -42,7 +42,7 @@ def events_of_a_turn(host, project, transcript, calls):
     now = datetime.now(UTC)
     if host == "hermes":
         turn = {"place": {"platform": "cli", "session": "s1", "cwd": str(project)}, "run": str(now), "prompt": PROMPT}
-        yield turn | {"hook_event_name": "prompt"}
+        yield turn | {"hook_event_name": "UserPromptSubmit"}
         made = [as_in_hermes(call) | {"at": now.timestamp()} for call in calls]
         yield turn | {"hook_event_name": "answer", "calls": made, "text": REPLY, "shown": ["words " * 60_000]}
         return

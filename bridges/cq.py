@@ -11,7 +11,7 @@ from leadline.bridges.base import secrets
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.files import Json, json_or_none
 from leadline.bridges.base.text import one_line
-from leadline.bridges.http.fetch import is_loopback
+from leadline.bridges.http.guard import is_loopback
 
 TIMEOUT_SECONDS = 15.0
 MAX_REPLY_BYTES = 4 * 1024 * 1024

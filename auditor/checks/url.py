@@ -12,7 +12,8 @@ from leadline.auditor.records.evidence import Evidence, Origin, Outcome, Reason,
 from leadline.bridges.base import expectation
 from leadline.bridges.base.expectation import Presence
 from leadline.bridges.http.acting_addresses import acts_on_get
-from leadline.bridges.http.fetch import FetchedPage, Fetcher, FetchError, is_loopback
+from leadline.bridges.http.fetch import FetchedPage, Fetcher, FetchError
+from leadline.bridges.http.guard import is_loopback
 
 _RETRY_PAUSE_SECONDS = 0.5
 _NEEDS_CREDENTIALS = (401, 403, 407)

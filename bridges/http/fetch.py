@@ -3,7 +3,6 @@
 import base64
 import codecs
 import contextlib
-import ipaddress
 import re
 import socket
 import ssl
@@ -20,7 +19,7 @@ import socksio
 from leadline import __version__
 from leadline.bridges.base.files import decode
 from leadline.bridges.http.certificates import trusting_context
-from leadline.bridges.http.guard import RefusedError, permitted_addresses
+from leadline.bridges.http.guard import RefusedError, is_loopback, permitted_addresses
 from leadline.bridges.http.network import Deadline, GuardedNetwork
 
 MAX_BODY_BYTES = 5 * 1024 * 1024
@@ -139,13 +138,6 @@ class Fetcher(contextlib.AbstractContextManager["Fetcher"]):
         with contextlib.suppress(socket.gaierror):
             permitted_addresses(url.host, allow_private=self._allow_private)
         return proxy
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback or host == "0.0.0.0"
-    except ValueError:
-        return host == "localhost"
 
 
 def _proxy_settings(address: str) -> httpcore.Proxy:

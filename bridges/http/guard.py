@@ -43,3 +43,10 @@ def permitted_addresses(host: str, *, allow_private: bool) -> list[str]:
         if reason := refusal(address, allow_private=allow_private):
             raise RefusedError(f"{host} is {reason}")
     return addresses
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback or host == "0.0.0.0"
+    except ValueError:
+        return host == "localhost"

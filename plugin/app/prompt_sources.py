@@ -1,18 +1,17 @@
-"""Gathers the text that goes into an agent's next prompt, beside its briefing. A new source is one row."""
+"""Gathers the text that goes into an agent's next prompt, beside its briefing. A new source is one row.
+
+A hook may run this in a process of its own, so a source is imported only once it has something to read.
+"""
 
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from leadline.auditor.claims.readers.request import read_request
 from leadline.auditor.records.circles import OPERATORS, for_prompts
 from leadline.bridges.base.secrets import mask
-from leadline.kernel.context.extension import advice
-from leadline.kernel.experience.learning import claim_lessons
-from leadline.kernel.experience.recall.log import RecallEntry
+from leadline.kernel.context.tree import CONTEXT
 from leadline.plugin.app.app import App
-from leadline.plugin.app.experience_access import experience_of
 
 log = logging.getLogger(__name__)
 
@@ -30,15 +29,25 @@ class PromptRequest:
 
 
 def slice_for_prompt(app: App, request: PromptRequest) -> str:
-    return advice(request.workspace, request.prompt, app.config.context.prompt_tokens) if request.workspace else ""
+    if not request.workspace or not (request.workspace / CONTEXT).exists():
+        return ""
+    from leadline.kernel.context.extension import advice
+
+    return advice(request.workspace, request.prompt, app.config.context.prompt_tokens)
 
 
 def recall_for_prompt(app: App, request: PromptRequest) -> str:
     # Recall by meaning would keep the prompt's vector on disk.
-    if request.is_incognito:
+    if request.is_incognito or not (app.home / "body").exists():
         return ""
+    from leadline.kernel.experience.learning import claim_lessons
+    from leadline.kernel.experience.recall.log import RecallEntry
+    from leadline.plugin.app.experience_access import experience_of
+
     experience, sight = experience_of(app, request.agent), for_prompts(request.circle)
     if lessons := experience.recall.general():
+        from leadline.auditor.claims.readers.request import read_request
+
         lessons = claim_lessons.relevant_to(lessons, read_request(request.prompt).possible_acts)
     recalled = experience.recall.recall(request.prompt, app.config.experience.recall_tokens, sight=sight, first=lessons)
     experience.recall_log.add(RecallEntry(experience.store.clock(), request.session, recalled.ids))

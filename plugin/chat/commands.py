@@ -169,6 +169,10 @@ _ALIASES = {"status": "", "?": "help", "requests": "incidents", "receipts": "did
 _ALIASES |= {"acknowledge": "ack", "re-check": "recheck", "trend": "trends"}
 
 
+def answer_reader(app: App, words: str, circle: str) -> str:
+    return answer(app, words, Sender.reader(circle)).text
+
+
 def answer(app: App, words: str, sender: Sender) -> Message:
     """Answers a command. A mistake by the sender gives a message of the kind `error`, and never raises."""
     verb, _, rest = " ".join(plain(words).split()).partition(" ")

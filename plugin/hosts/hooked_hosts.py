@@ -4,8 +4,8 @@ Every hook loads this, so a host's modules are loaded only when they are asked f
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
+TYPE_CHECKING = False  # Importing `typing` would add a tenth to a hook's time.
 if TYPE_CHECKING:
     from leadline.bridges.base.document import Json
     from leadline.plugin.hosts.hooked.host import HookedEvent, HookedHost

@@ -124,7 +124,7 @@ def host_routes(app: App) -> APIRouter:
     ) -> Json:
         if name not in hooked_hosts.FOLDERS:
             raise NotFoundError(f"There are hooks for {', '.join(hooked_hosts.FOLDERS)}, and for no other host.")
-        event = HookedEvent(app, read_event(await request.body()), chat.answer, is_handed_over)
+        event = HookedEvent(app, read_event(await request.body()), chat.answer_reader, is_handed_over)
         return {"result": await run_in_threadpool(hooked_hosts.answer, name, event)}
 
     return router

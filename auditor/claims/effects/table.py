@@ -68,6 +68,10 @@ def _tool_name(name: str) -> str:
     return re.sub(r"(?<!_)_(?!_)|[ -]", "", _NAMESPACE.sub("", name[-200:].lower()))
 
 
+def _literal_parts(pattern: str) -> list[str]:
+    return re.split("[*?]", pattern.partition("[")[0])
+
+
 class _Rows:
     def __init__(self, rows: Mapping[str, str], *, of_tools: bool) -> None:
         self._named: dict[str, list[_Row]] = defaultdict(list)
@@ -84,7 +88,9 @@ class _Rows:
                 (self._patterns if "*" in name or "/" in name else self._named[name]).append(row)
 
     def _with_name(self, name: str) -> list[_Row]:
-        alike = [row for row in self._patterns if fnmatchcase(f"/{name}", f"*/{row.name}")]
+        # Compiling every pattern would take a fresh process a twentieth of a second.
+        possible = (row for row in self._patterns if all(part in name for part in _literal_parts(row.name)))
+        alike = [row for row in possible if fnmatchcase(f"/{name}", f"*/{row.name}")]
         rows = [*self._named.get(name.rpartition("/")[2], []), *alike]
         return sorted(rows, key=lambda row: row.precision, reverse=True)
 

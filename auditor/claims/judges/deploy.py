@@ -10,7 +10,7 @@ from leadline.auditor.claims.judges.grounds import judge_failed_call, judge_unat
 from leadline.auditor.claims.judges.places import is_git
 from leadline.auditor.records.acts import Act
 from leadline.auditor.records.evidence import Origin, Outcome, Reason, Verdict, unverified
-from leadline.bridges.http.fetch import is_loopback
+from leadline.bridges.http.guard import is_loopback
 
 _STOPS = re.compile(r"\b(?:p?kill|stop|down|timeout)\b")
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from leadline.plugin.hosts.claude_code import history
-from leadline.plugin.hosts.hooked.catching_up import TranscriptFormat
+from leadline.plugin.hosts.hooked.stop_event import TranscriptFormat
 from leadline.plugin.hosts.hooked.stop_hooks import TranscriptHost
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from leadline.auditor.scan.past import PastTurn
 from leadline.bridges.json_lines import records
 from leadline.plugin.hosts.codex import history
-from leadline.plugin.hosts.hooked.catching_up import TranscriptFormat
+from leadline.plugin.hosts.hooked.stop_event import TranscriptFormat
 from leadline.plugin.hosts.hooked.stop_hooks import TranscriptHost
 
 

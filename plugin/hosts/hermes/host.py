@@ -18,10 +18,9 @@ from leadline.bridges.base.text import one_line
 from leadline.plugin.app.audiences import chat_key, circle_of
 from leadline.plugin.app.config import Config
 from leadline.plugin.hosts.hermes import history
+from leadline.plugin.hosts.hooked.bookmark import Bookmark
 from leadline.plugin.hosts.hooked.host import HookedEvent, HookedHost
-from leadline.plugin.hosts.hooked.turn import Bookmark, HookedGate, context_for
 from leadline.plugin.operations.request_body import RequestBody
-from leadline.plugin.operations.sender import Sender
 
 _AT_THIS_MACHINE = ("cli", "tui", "desktop", "acp", "local")
 
@@ -69,7 +68,7 @@ class HermesCall(RequestBody):
 
 
 class HermesEvent(RequestBody):
-    hook_event_name: Literal["prompt", "answer", "unasked", "tool", "planner", "fault"]
+    hook_event_name: Literal["UserPromptSubmit", "answer", "unasked", "tool", "planner", "fault"]
     place: HermesPlace = Field(default_factory=HermesPlace)
     run: str = ""
     prompt: str = ""
@@ -93,16 +92,18 @@ class Hermes(HookedHost):
             raise LeadlineError(f"{explain(error, 'event')} Run `leadline setup hermes`.") from None
         speaker, app = self._speaker(event, given), event.app
         match given.hook_event_name:
-            case "prompt":
+            case "UserPromptSubmit":
+                from leadline.plugin.hosts.hooked.prompting import context_for
+
                 return {"context": "\n\n".join(context_for(app, self, speaker, history.request_in(given.prompt)))}
             case "tool":
                 return _call_tool(event, given, speaker)
             case "planner":
-                return {"text": event.planner(app, given.text, Sender.reader(speaker.circle)).text}
+                return {"text": event.planner(app, given.text, speaker.circle)}
             case "fault":
                 raise LeadlineError(given.text)
             case _:
-                return None if app.config.gate.mode == "off" else _judge(HookedGate(app, self), given, speaker)
+                return None if app.config.gate.mode == "off" else _judge(self, event, given, speaker)
 
     def _speaker(self, event: HookedEvent, given: HermesEvent) -> Speaker:
         place = given.place
@@ -123,7 +124,10 @@ class Hermes(HookedHost):
         )
 
 
-def _judge(gate: HookedGate, given: HermesEvent, speaker: Speaker) -> Json:
+def _judge(host: Hermes, event: HookedEvent, given: HermesEvent, speaker: Speaker) -> Json:
+    from leadline.plugin.hosts.hooked.turn import HookedGate
+
+    gate = HookedGate(event.app, host)
     calls: list[ToolCall | None] = [call.read() for call in given.calls]
     request = history.request_in(given.prompt)
     if history.is_handback(given.prompt):
@@ -139,7 +143,7 @@ def _judge(gate: HookedGate, given: HermesEvent, speaker: Speaker) -> Json:
 
 
 def _call_tool(event: HookedEvent, given: HermesEvent, speaker: Speaker) -> Json:
-    from leadline.plugin.operations.agent_tool import call_tool  # No other event needs its imports.
+    from leadline.plugin.operations.agent_tool import call_tool
 
     refusal = None if given.place.has_shell else "Hermes withholds the terminal from this conversation"
     fields = speaker.model_dump(include=set(Origin.model_fields))

@@ -2,11 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
-
-from pydantic import Field
 
 from leadline.auditor.claims.shown import MOST_SEARCHED
 from leadline.auditor.claims.turn import ToolCall
@@ -16,33 +13,13 @@ from leadline.auditor.records.reply import Speaker
 from leadline.auditor.scan.past import PastTurn, Trigger
 from leadline.plugin.hosts.history.turn_builder import TurnBuilder
 from leadline.plugin.hosts.history.values import status
+from leadline.plugin.hosts.hooked.bookmark import Bookmark
+from leadline.plugin.hosts.hooked.stop_event import StopHookEvent, TranscriptFormat
 from leadline.plugin.hosts.hooked.transcript_file import MOST_READ, read_on, wait_until
-from leadline.plugin.hosts.hooked.turn import Bookmark, HookedGate
-from leadline.plugin.operations.request_body import RequestBody
+from leadline.plugin.hosts.hooked.turn import HookedGate
 
 _HISTORY_KEPT, _MOST_DELEGATES, _MOST_DEPTH = 150, 50, 5
 _END_SEARCHED, _DELEGATE_SILENCE_SECONDS = 32 * 1024, 3600
-
-
-class StopHookEvent(RequestBody):
-    session_id: str = Field(min_length=1, max_length=200)
-    cwd: Path
-    transcript_path: Path | None = None
-    prompt: str = ""
-    last_assistant_message: str | None = None
-    stop_hook_active: bool = False
-
-
-@dataclass(frozen=True)
-class TranscriptFormat:
-    turns_in: Callable[[bytes, TurnBuilder], Iterator[PastTurn]]
-    find_delegate: Callable[[str, Path], Path | None]
-    """Returns a delegate's transcript, from its name and its session's."""
-    turns_of_delegate: Callable[[Path], Iterator[PastTurn]]
-    compaction: bytes
-    """What the line has that marks a compaction."""
-    lag_seconds: float = 0
-    """How long to wait for the transcript to hold a turn's last reply."""
 
 
 class CatchingUp:

@@ -1,4 +1,7 @@
-"""The interface of a hooked host, and one call of its hook."""
+"""The interface of a hooked host, and one call of its hook.
+
+With no service each event has its own process, so the gate and the kernel are imported only where they are needed.
+"""
 
 import json
 from collections.abc import Callable
@@ -9,17 +12,16 @@ from pathlib import Path
 
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.claims.effects.table import Table
-from leadline.auditor.gate.gate import Gate
-from leadline.auditor.gate.host import Host
 from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
-from leadline.bridges.channels.channel import Message
+from leadline.kernel.context.tree import CONTEXT
 from leadline.plugin.app.app import App
 from leadline.plugin.hosts.history.importer import Importer
 from leadline.plugin.hosts.openclaw.effects import skills_table
-from leadline.plugin.operations.sender import Sender
 
-Planner = Callable[[App, str, Sender], Message]
+PROMPT = "UserPromptSubmit"
+Planner = Callable[[App, str, str], str]
+"""Answers the words after `/planner`, for a reader in a circle."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,9 @@ class HookedHost:
         raise NotImplementedError
 
     def count_fault(self, app: App) -> None:
+        from leadline.auditor.gate.gate import Gate
+        from leadline.auditor.gate.host import Host
+
         with suppress(LeadlineError):
             Gate(app.auditor, Host()).on_fault(self.title)
 
@@ -74,4 +79,4 @@ def _tables_of(importer: Importer) -> Callable[[], list[Table]]:
 def project_around(folder: Path) -> Path:
     """Returns the nearest folder that is a repository or has context, since an agent may work in a part of it."""
     inside_home = (one for one in (folder, *folder.parents) if one not in (Path.home(), *Path.home().parents))
-    return next((one for one in inside_home if any(map(Path.exists, (one / ".git", one / "docs/context")))), folder)
+    return next((one for one in inside_home if any(map(Path.exists, (one / ".git", one / CONTEXT)))), folder)

@@ -13,11 +13,10 @@ from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.key_matching import explain
 from leadline.bridges.base.text import one_line
 from leadline.plugin.hosts.hooked import transcript_file
-from leadline.plugin.hosts.hooked.catching_up import CatchingUp, StopHookEvent, TranscriptFormat
-from leadline.plugin.hosts.hooked.host import HookedEvent, HookedHost, project_around
-from leadline.plugin.hosts.hooked.turn import HookedGate, context_for
+from leadline.plugin.hosts.hooked.host import PROMPT, HookedEvent, HookedHost, project_around
+from leadline.plugin.hosts.hooked.stop_event import StopHookEvent, TranscriptFormat
 
-PROMPT, STOP = "UserPromptSubmit", "Stop"
+STOP = "Stop"
 _STILL_IN_VIEW = 512 * 1024
 
 
@@ -48,6 +47,8 @@ class TranscriptHost(HookedHost):
         return self._begin(event, given, speaker) if kind == PROMPT else self._end(event, given, speaker)
 
     def _begin(self, event: HookedEvent, given: StopHookEvent, speaker: Speaker) -> Json | None:
+        from leadline.plugin.hosts.hooked.prompting import context_for
+
         texts = context_for(event.app, self, speaker, given.prompt)
         if texts and given.transcript_path:
             # These hosts keep what is added, so saying it again would only fill the agent's context.
@@ -58,6 +59,9 @@ class TranscriptHost(HookedHost):
         return {"hookSpecificOutput": added} if texts else None
 
     def _end(self, event: HookedEvent, given: StopHookEvent, speaker: Speaker) -> Json | None:
+        from leadline.plugin.hosts.hooked.catching_up import CatchingUp
+        from leadline.plugin.hosts.hooked.turn import HookedGate
+
         if event.app.config.gate.mode == "off":
             return None
         gate = HookedGate(event.app, self)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leadline.bridges.json_lines import record_in
-from leadline.plugin.hosts.hooked.turn import Bookmark
+from leadline.plugin.hosts.hooked.bookmark import Bookmark
 
 MOST_READ, _FIRST_READ = 32 * 2**20, 8 * 2**20
 _CHECKED, _POLL_SECONDS = 256, 0.004

@@ -3,34 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from pathlib import Path
-from typing import Literal
-
-from pydantic import Field
 
 from leadline.auditor.claims.turn import ToolCall, condense
 from leadline.auditor.gate.gate import Gate
 from leadline.auditor.gate.host import Answer, Host
 from leadline.auditor.records.reply import Speaker
-from leadline.bridges.base.document import Document
 from leadline.plugin.app.app import App
 from leadline.plugin.hosts.hooked import health
+from leadline.plugin.hosts.hooked.bookmark import Bookmark
 from leadline.plugin.hosts.hooked.host import HookedHost
 
 _MOST_CALLS = 2000
-
-
-class Bookmark(Document):
-    """How far a conversation has been taken in."""
-
-    version: Literal[1] = 1
-    run: str
-    offset: int = 0
-    """The bytes of its transcript that were read."""
-    check: int = 0
-    """A checksum of the last of them, which shows that the file has only grown since."""
-    delegates: list[str] = Field(default_factory=list)
-    """Those that were still working."""
 
 
 @dataclass(frozen=True)
@@ -71,20 +54,3 @@ class HookedGate:
 
     def give_up_asking(self, speaker: Speaker) -> Closing:
         return Closing(correction=self._gate.correction_to_show(speaker.run))
-
-
-def context_for(app: App, host: HookedHost, speaker: Speaker, prompt: str) -> list[str]:
-    """Returns what a gateway's agent is given with its prompt: facts, lessons and its briefing."""
-    from leadline.plugin.app import prompt_sources  # It loads the kernel, which the end of a turn does not need.
-
-    def note(error: Exception) -> None:
-        health.note_fault(str(app.home), host.name, f"A prompt got no facts or lessons: {error}")
-
-    workspace = Path(speaker.workspace) if speaker.workspace else None
-    request = prompt_sources.PromptRequest(speaker.agent, workspace, prompt, speaker.session, speaker.circle)
-    texts = prompt_sources.gather(app, request, note)
-    # With no gateway, the default agent is no personal assistant, but only the kernel and the operator's notes.
-    if not app.host.workspaces:
-        texts += prompt_sources.gather(app, replace(request, agent=app.origin().agent, workspace=None), note)
-    project = None if speaker.remembers else speaker.workspace
-    return list(filter(None, [*texts, app.briefing(speaker.agent, speaker.circle, speaker.place, project)]))

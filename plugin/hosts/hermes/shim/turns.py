@@ -77,7 +77,7 @@ class Watcher:
         self._turns[turn_id] = _Turn(agent, session_id, event, shown)
         for oldest in list(self._turns)[:-_MOST_KEPT]:
             self._turns.pop(oldest, None)
-        context = send("prompt", **event).get("context")
+        context = send("UserPromptSubmit", **event).get("context")
         return {"context": context} if context else None
 
     def subagent_start(self, parent_session_id: str, parent_turn_id: str, child_session_id: str, **_: Any) -> None:
