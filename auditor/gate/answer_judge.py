@@ -68,10 +68,11 @@ def judge(
         task_status=status_lookup(partial(folders_near, auditor, speaker.workspace), trust_export=False),
         past_calls=past if speaker.remembers else None,
     )
+    has_second_reader = auditor.settings.gate.second_reader and speaker.is_reachable
     result = judge_turn(
         turn,
         on_late=on_late and (lambda late: on_late(weighed(late))),
-        second_reader=partial(host.read, speaker.agent) if auditor.settings.gate.second_reader else None,
+        second_reader=partial(host.read, speaker.agent) if has_second_reader else None,
     )
     return weighed(result)
 

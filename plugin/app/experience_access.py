@@ -28,8 +28,8 @@ def experience_of(app: App, agent: str | None = None) -> Experience:
 
 
 def known_experience(app: App, agent: str | None) -> Experience:
-    """Returns the experience of an agent whose name someone typed, and refuses an unknown name."""
-    if agent and agent not in (known := agents(app)):
+    """Returns the experience of an agent whose name someone typed, and refuses a name that was not heard of lately."""
+    if agent and agent not in (known := agents(app)) and all(seen.agent != agent for seen in app.coverage()):
         raise NotFoundError(f'No agent "{one_line(agent, 40)}" has any experience. There is {", ".join(known)}.')
     return experience_of(app, agent)
 

@@ -16,6 +16,7 @@ from leadline.plugin.cli.parameters import argument, option, switch
 from leadline.plugin.hosts.hooked import parentage
 from leadline.plugin.hosts.hooked.installer import HostPlan, Installer
 from leadline.plugin.hosts.hooked_hosts import hooked_host, installer_of
+from leadline.plugin.hosts.installed import home_even_if_broken, open_app
 from leadline.plugin.hosts.openclaw.installation import Installation
 
 Home = Annotated[Path | None, option("FOLDER", "Leadline's home, if not the usual one.")]
@@ -27,9 +28,9 @@ def _setup_of(name: str) -> Callable[..., None]:
         dry_run: Annotated[bool, switch("--dry-run", "Only show the change.")] = False,
         undo: Annotated[bool, switch("--undo", "Take back what setup did.")] = False,
     ) -> None:
-        installer, gateway = installer_of(name), Installation.load()
-        plan = HostPlan(installer.additions(leadline_home(gateway)), undo)
-        notes = [] if undo else _notes(installer, gateway)
+        installer = installer_of(name)
+        plan = HostPlan(installer.additions(home_even_if_broken()), undo)
+        notes = [] if undo else _notes(installer, Installation.load())
         heading = f"Changes to {installer.importer.title}:" if plan.steps else "Nothing to change."
         if not output.wants_json():
             output.emit(None, "\n".join([heading, *(f"  {step}" for step in plan.steps), *notes]))
@@ -78,7 +79,6 @@ def mcp(host: Annotated[str, argument("HOST", "claude-code or codex.")], home: H
     """The host starts this in the agent's folder, after `leadline setup`."""
     from leadline.plugin.hosts.hooked.stop_hooks import TranscriptHost
     from leadline.plugin.hosts.hooked.tool_server import serve_tool
-    from leadline.plugin.hosts.installed import open_app
 
     if host not in ("claude-code", "codex") or not isinstance(chosen := hooked_host(host), TranscriptHost):
         raise LeadlineError("Say whose agent it serves: claude-code or codex.")

@@ -51,10 +51,13 @@ def _problems(installer: Installer, command: list[str], home: Path) -> Iterator[
     name, additions = installer.importer.host, installer.additions(home)
     for addition in (addition for addition in additions if not addition.is_whole_file and not addition.is_there()):
         yield failed(name, f"{addition.path} lacks {addition.what.partition(':')[0]}.", _run_setup(name))
-    yield from (failed(name, problem.detail, problem.fix) for problem in installer.problems())
-    yield from _trial(name, command, home)
     set_up_at = additions[0].path.stat().st_mtime if additions[0].path.exists() else 0
-    if unheard := _unheard_reply(installer, max(set_up_at, health.last_heard(str(home), name) or 0)):
+    heard_at = health.last_heard(str(home), name) or 0
+    yield from (
+        failed(name, problem.detail, problem.fix) for problem in installer.problems(has_run=heard_at > set_up_at)
+    )
+    yield from _trial(name, command, home)
+    if unheard := _unheard_reply(installer, max(set_up_at, heard_at)):
         detail = f"It gave a reply {duration(datetime.now(UTC) - unheard)} ago that the hook did not get through."
         fix = f"{installer.afterwards}. Some options, and a project's own settings, also switch hooks off."
         yield warning(name, detail, fix)

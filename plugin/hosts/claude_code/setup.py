@@ -39,7 +39,7 @@ class ClaudeCodeInstaller(Installer):
     def installed_command(self) -> list[str] | None:
         return json_settings.command_in(self._settings)
 
-    def problems(self) -> Iterator[HostProblem]:
+    def problems(self, *, has_run: bool) -> Iterator[HostProblem]:
         yield from json_settings.unless_plain_json(self._settings, self.importer.title)
         if value_at((read_setting(self._settings) or "").lstrip("\ufeff"), ("disableAllHooks",)):
             yield HostProblem(f"disableAllHooks is set in {self._settings}, so no reply is checked.", "Remove it.")

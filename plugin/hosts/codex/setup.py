@@ -1,5 +1,7 @@
 """What Leadline puts into Codex's settings for this user: two hooks and an MCP server."""
 
+import hashlib
+import json
 import re
 import shlex
 from collections.abc import Iterator
@@ -10,6 +12,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
+from leadline.bridges.base.document import Json
 from leadline.bridges.base.errors import LeadlineError
 from leadline.bridges.base.private_paths import real
 from leadline.plugin.hosts.codex.history import CodexImporter
@@ -18,6 +21,7 @@ from leadline.plugin.hosts.hooked import json_settings, parentage
 from leadline.plugin.hosts.hooked.installer import Addition, HostProblem, Installer, read_setting
 
 _TRUST = "Start Codex, type /hooks, and trust Leadline's two hooks"
+_EVENT_NAMES = {"UserPromptSubmit": "user_prompt_submit", "Stop": "stop"}
 
 
 def _parsed(text: str) -> Any:
@@ -60,6 +64,13 @@ def _without_server(text: str) -> str:
     return str(config.as_string())
 
 
+def _hash(event: str, hook: Json) -> str:
+    """Returns what Codex stores when its user trusts this hook. Only Codex writes that."""
+    identity = {"event_name": event, "hooks": [{"async": False} | hook]}
+    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return f"sha256:{hashlib.sha256(text.encode(errors='replace')).hexdigest()}"
+
+
 class CodexInstaller(Installer):
     importer = CodexImporter()
     afterwards = _TRUST
@@ -73,19 +84,21 @@ class CodexInstaller(Installer):
     def installed_command(self) -> list[str] | None:
         return json_settings.command_in(self.folder / "hooks.json")
 
-    def problems(self) -> Iterator[HostProblem]:
+    def problems(self, *, has_run: bool) -> Iterator[HostProblem]:
         hooks, config = (self.folder / name for name in ("hooks.json", "config.toml"))
         yield from json_settings.unless_plain_json(hooks, self.importer.title)
         settings = _parsed((read_setting(config) or "").lstrip("\ufeff")).unwrap()
         if False in (part(settings, "features").get(name) for name in ("hooks", "codex_hooks")):
             yield HostProblem(f"Hooks are switched off under [features] in {config}.", "Remove that line.")
-        states = part(settings, "hooks", "state")
-        for event in json_settings.EVENTS:
-            for group, position, _ in json_settings.our_hooks((read_setting(hooks) or "").lstrip("\ufeff"), event):
-                name = f"{re.sub('(?<=.)(?=[A-Z])', '_', event).lower()}:{group}:{position}"
-                files = (hooks, real(self.folder) / hooks.name)
-                state = next(filter(None, (part(states, f"{file}:{name}") for file in files)), {})
-                if not state.get("trusted_hash") or state.get("enabled") is False:
+        states, text = part(settings, "hooks", "state"), (read_setting(hooks) or "").lstrip("\ufeff")
+        for event, name in _EVENT_NAMES.items():
+            for group, position, _ in json_settings.our_hooks(text, event):
+                keys = (f"{file}:{name}:{group}:{position}" for file in (hooks, real(self.folder) / hooks.name))
+                state = next(filter(None, (part(states, key) for key in keys)), {})
+                hook = json_settings.value_at(text, ("hooks", event, group, "hooks", position))
+                # Another version of Codex may hash a hook otherwise, so having run counts too.
+                is_trusted = state.get("trusted_hash") == _hash(name, hook) or (has_run and state.get("trusted_hash"))
+                if not is_trusted or state.get("enabled") is False:
                     yield HostProblem(f"Codex does not run the {event} hook until you trust it.", f"{_TRUST}.")
 
     def notes(self) -> list[str]:

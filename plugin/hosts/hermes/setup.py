@@ -47,7 +47,7 @@ class HermesInstaller(Installer):
             raise LeadlineError(f"{path} is damaged.")
         return list(map(str, settings["command"]))
 
-    def problems(self) -> Iterator[HostProblem]:
+    def problems(self, *, has_run: bool) -> Iterator[HostProblem]:
         if stale := [name for name, text in _own_files().items() if read_setting(self._plugin / name) != text]:
             detail = f"These files of the plugin are not from Leadline {__version__}: {', '.join(stale)}."
             yield HostProblem(detail, "Run `leadline setup hermes`.")

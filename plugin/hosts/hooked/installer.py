@@ -129,8 +129,8 @@ class Installer:
         """Returns the hook's command as the host has it."""
         raise NotImplementedError
 
-    def problems(self) -> Iterator[HostProblem]:
-        """Yields what in the host's own settings keeps the hook from running."""
+    def problems(self, *, has_run: bool) -> Iterator[HostProblem]:
+        """Yields what in the host's settings keeps the hook from running. `has_run` says if it did since the set-up."""
         raise NotImplementedError
 
     def notes(self) -> list[str]:

@@ -102,6 +102,9 @@ def test_codex_runs_no_hook_until_it_is_trusted_and_doctor_says_so(tmp_path):
         desk.turn("Have a helper write plan.md.", *[with_a_helper] * 12)
         assert verdicts(desk) == "1 verified, 0 contradicted, 0 could not be checked"
         assert "plan.md" in desk.leadline("did").stdout
+        hooks = tmp_path / ".codex/hooks.json"
+        hooks.write_text(hooks.read_text().replace(" -E ", " -B -E "))
+        assert "until you trust it" in desk.leadline("doctor").stdout
 
 
 def test_hermes_keeps_each_chats_words_there_and_its_planner_decides_nothing(tmp_path):
