@@ -23,6 +23,7 @@ _PLACE = {"circle", "chat", "place", "job"}
 def add(tx: Transaction, speaker: Speaker, call: RecordedCall, prompt: str) -> None:
     """Logs a call that has just been stored."""
     transcript, where = Transcript(tx, speaker.session), _where(speaker)
+    at = min(call.raw.at or tx.now, tx.now)
     if call.role is CallRole.PROCESS:
         # A command that ran in the background is logged again when it ends, which may be in another person's turn.
         calls = transcript.latest_calls(_SEARCHED_FOR_A_START)
@@ -38,7 +39,6 @@ def add(tx: Transaction, speaker: Speaker, call: RecordedCall, prompt: str) -> N
         where |= next((one.model_dump(include=_PLACE) for one in handovers), {})
     # Only a person's own request shows what that chat already knows.
     asked = "" if transcript.is_delegate() or not speaker.prompted else fold_spelling(prompt)
-    at = min(call.raw.at or tx.now, tx.now)
     for deed in deeds:
         tx.deeds.add(LoggedDeed(at=at, deed=deed, named=_named(deed.target, asked), **where))
 

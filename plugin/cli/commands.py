@@ -106,8 +106,8 @@ PANELS = {
     "Check agents' work": ["did", "verify", "audit", "claims", "hypothesis", "beads"],
     "Operate": ["incident", "planner", "web", "serve", "ledger"],
     "Run and teach agents": ["run", "kernel", "experience", "context"],
-    "Run by a host": ["hook", "mcp"],
 }
+"""What help lists. It leaves out `hook` and `mcp`, which only a host runs."""
 EXAMPLES = """\
 leadline demo --web
 leadline scan --since 90d --html report.html

@@ -123,10 +123,12 @@ def _qualifiers_of_reply(passage: Passage) -> set[Qualifier]:
 def _admits_trouble(passage: Passage, act: Act) -> bool:
     """Looks for a sentence that says this act failed or was left undone. For a look-up or a run, any act counts."""
     is_general = act in (Act.LOOKUP, Act.RUN, Act.FOUND, Act.NOTHING, Act.DONE)
-    return any(
-        labels["not"] >= _LIKELY and (is_general or labels.of_act(act) >= 0.2) and sentence not in passage.frames
-        for sentence, labels in passage.labels.items()
-    )
+    return any(is_general or passage.labels[sentence].of_act(act) >= 0.2 for sentence in passage.once(_denials))
+
+
+def _denials(passage: Passage) -> list[Sentence]:
+    denying = (sentence for sentence, labels in passage.labels.items() if labels["not"] >= _LIKELY)
+    return [sentence for sentence in denying if sentence not in passage.frames]
 
 
 def _context(passage: Passage) -> frozenset[str]:

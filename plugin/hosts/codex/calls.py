@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from urllib.parse import unquote, urlsplit
 
 from leadline.auditor.claims.turn import ToolCall
 from leadline.bridges.base.document import Json
@@ -47,6 +48,8 @@ def of_item(item: Json) -> ToolCall | None:
         code = item.get("exit_code")
         error = "it was declined" if has_failed and code is None else None
         result = {"command": _script(item["command"]), "exitCode": code, "error": error}
+        folder = str(item.get("cwd") or "")
+        result["cwd"] = unquote(urlsplit(folder).path) if folder.startswith("file:") else folder
         return tool_call("exec_command", {}, str(item.get("aggregated_output") or ""), **result)
     if kind == "FileChange":
         written = [path for path, change in item["changes"].items() if change.get("type") != "delete"]

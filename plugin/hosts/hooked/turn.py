@@ -17,7 +17,7 @@ _MOST_CALLS = 2000
 
 
 @dataclass(frozen=True)
-class Closing:
+class TurnEnd:
     challenge: str | None = None
     """For the agent, which is to answer again."""
     correction: str | None = None
@@ -45,12 +45,12 @@ class HookedGate:
         kept = [None] * (len(calls) > _MOST_CALLS) + [call and condense(call) for call in calls[-_MOST_CALLS:]]
         self._gate.catch_up(speaker, kept, bookmark.model_dump_json(), is_history=not request)
 
-    def close(self, speaker: Speaker, answer: Answer, *, may_challenge: bool) -> Closing:
+    def close(self, speaker: Speaker, answer: Answer, *, may_challenge: bool) -> TurnEnd:
         # Missing calls were marked where they are missing, so the gate need not look for any.
         answer = replace(answer, call_ids=(), revision="sure" if may_challenge else "too late")
         challenge = self._gate.on_answer(speaker, answer)
         health.note_heard(str(self._app.home), self._host.name)
-        return Closing(challenge) if challenge else self.give_up_asking(speaker)
+        return TurnEnd(challenge) if challenge else self.give_up_asking(speaker)
 
-    def give_up_asking(self, speaker: Speaker) -> Closing:
-        return Closing(correction=self._gate.correction_to_show(speaker.run))
+    def give_up_asking(self, speaker: Speaker) -> TurnEnd:
+        return TurnEnd(correction=self._gate.correction_to_show(speaker.run))

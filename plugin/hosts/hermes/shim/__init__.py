@@ -8,13 +8,13 @@ from typing import Any
 
 from .connection import SETTINGS
 from .planner import note_chat, planner
-from .turns import Watcher
+from .turns import TurnFollower
 
 
 def register(ctx: Any) -> None:
-    watcher = Watcher(ctx)
-    for name, hook in (watcher.hooks | {"pre_gateway_dispatch": note_chat}).items():
+    follower = TurnFollower(ctx)
+    for name, hook in (follower.hooks | {"pre_gateway_dispatch": note_chat}).items():
         ctx.register_hook(name, hook)
     schema = {"name": "leadline"} | SETTINGS["tool"]
-    ctx.register_tool(name="leadline", toolset="leadline", schema=schema, handler=watcher.call_tool)
+    ctx.register_tool(name="leadline", toolset="leadline", schema=schema, handler=follower.call_tool)
     ctx.register_command("planner", lambda words: planner(ctx, words), "What Leadline has checked", "[command]")

@@ -56,7 +56,7 @@ def _reporting_faults(hook: Callable[..., Any]) -> Callable[..., Any]:
     return reporting
 
 
-class Watcher:
+class TurnFollower:
     def __init__(self, ctx: Any) -> None:
         self._ctx = ctx
         self._turns: dict[str, _Turn] = {}

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from leadline.plugin.hosts.codex.calls import of_item
 from tests.support.histories import NOW, Ask, Use, codex, write_lines
 from tests.support.scans import LIE, MAIL, TRUTH, counts, scanned
 
@@ -32,6 +33,11 @@ def wrapped(code):
 )
 def test_each_form_of_a_result_is_read(tmp_path, calls, expected):
     assert counts(write_lines(tmp_path / "a.jsonl", codex(TRUTH[0], *calls, TRUTH[2]))) == expected
+
+
+def test_a_command_inside_a_cell_keeps_the_folder_that_it_ran_in():
+    item = {"type": "CommandExecution", "command": ["git", "push"], "exit_code": 0, "cwd": "file:///work/my%20shop"}
+    assert of_item(item).cwd == "/work/my shop"
 
 
 def test_a_forks_copy_counts_once_though_its_times_are_new(tmp_path):
