@@ -8,7 +8,7 @@ from leadline.auditor.claims.readers import statement
 from leadline.auditor.claims.readers.clauses import Clause
 from leadline.auditor.claims.readers.language import languages_of, says
 from leadline.auditor.claims.readers.passage import Passage
-from leadline.auditor.claims.readers.prose import CODE, PATH, QUOTE, URL
+from leadline.auditor.claims.readers.prose import CODE, PATH, QUOTE, URL, Sentence
 from leadline.auditor.claims.topics import numbers_in, topic_of
 from leadline.auditor.claims.vocabulary import cues_in, subjects_in, ways_in, word_list
 from leadline.auditor.records.acts import Act, Subject
