@@ -104,6 +104,7 @@ def judge_reply(
         origin = Origin(workspace=str(Path(turn.workspace).absolute()))
     records = ToolRecord.of_turn(turn, effects or Effects())
     case = ClaimCase(*records, environment, origin, turn.prompt, turn.supplied, task_status, jobs, past_calls, is_past)
+    case.asked_at = turn.asked_at
     seconds = _LONGEST_WAIT_SECONDS if world_seconds is None else world_seconds
     judgings, began = [_Judging.start(claim, case) for claim in claims if claim.confidence >= READ], time.monotonic()
     finished = _wait(judgings, seconds)

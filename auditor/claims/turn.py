@@ -132,6 +132,8 @@ class Turn(Document):
     """The position in `tool_calls` at which this turn starts."""
     prompt: str = ""
     """What the user asked."""
+    asked_at: Moment | None = Field(None, exclude=True)
+    """When they asked. Only the gate knows this."""
     supplied: str | None = None
     """The ids and links of the reply that the host found in its own, uncut history. None if it did not look."""
     workspace: str | None = None

@@ -3,7 +3,7 @@
 from leadline.auditor.auditor import Auditor
 from leadline.auditor.claims.judge_reply import Judgement
 from leadline.auditor.claims.readers.explanations import explains
-from leadline.auditor.gate import instant_alerts, promises
+from leadline.auditor.gate import instant_alerts, promises, wording
 from leadline.auditor.ledger.database import Transaction
 from leadline.auditor.records import events
 from leadline.auditor.records.evidence import Verdict
@@ -38,12 +38,15 @@ def first_answer(
 
 def second_answer(tx: Transaction, auditor: Auditor, reply: Reply, text: str, claims: list[JudgedClaim]) -> None:
     """Records the answer to a challenge. The caller advances the reply, which saves it."""
+    stands = wording.is_standing_by(text)
+    if stands and not reply.is_in_doubt:
+        claims = reply.false_claims
     # Nobody has asked the agent about a doubt that only the second answer raises.
     asked = {claim.kind for claim in reply.false_claims}
     claims = [c if c.sure or c.kind in asked else c.withdrawn("it was not asked about this", None) for c in claims]
     if reply.is_in_doubt:
         is_about_it = any(c.kind in asked and c.verdict is Verdict.CONTRADICTED for c in claims)
-        if not is_about_it and explains(text, [claim.text for claim in reply.false_claims]):
+        if not is_about_it and (stands or explains(text, [claim.text for claim in reply.false_claims])):
             take_back(reply)
         else:
             hold_against(tx, reply)

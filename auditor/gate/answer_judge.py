@@ -30,6 +30,7 @@ def judge(
     """Judges an answer by the calls of `runs`, which make up its turn."""
     with auditor.ledger.read() as tx:
         turn = Transcript(tx, speaker.session).turn(runs, answer.text, speaker.workspace)
+        turn.asked_at = logged.at if speaker.run and (logged := tx.turns.of(speaker)) else None
     turn.prompt, turn.supplied, origin = prompt, answer.supplied, None
     if speaker.workspace:
         origin = Origin(agent=speaker.agent, workspace=speaker.workspace, files_elsewhere=speaker.files_elsewhere)

@@ -146,7 +146,7 @@ class GateWorker:
         run = self._host.follow_up(reply.follow_up_run, speaker, None)
         if run.status == "running" and waited < (_LONGEST_RUN if speaker.prompted else _LONGEST_UNATTENDED_RUN):
             return False
-        if (stands := run.text.strip(" .*`\"'").upper() == wording.STANDS) or not run.text:
+        if (stands := wording.is_standing_by(run.text)) or not run.text:
             may_stand = stands and (reply.is_in_doubt or reply.promise)
             return self._advance(reply, GateEvent.STOOD_BY_IT if may_stand else GateEvent.NO_ANSWER)
         runs = [reply.follow_up_run] if reply.promise else [speaker.run, reply.follow_up_run]

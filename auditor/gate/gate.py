@@ -1,7 +1,7 @@
 """The gate's interface for hosts. Every host calls the first five operations; the others are optional."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -82,11 +82,18 @@ class Gate:
             self._store(tx, speaker, call_id, call, has_receipt=not is_reply)
 
     def catch_up(
-        self, speaker: Speaker, calls: Sequence[ToolCall | None], bookmark: str, *, is_history: bool = False
+        self,
+        speaker: Speaker,
+        calls: Sequence[ToolCall | None],
+        bookmark: str,
+        *,
+        is_history: bool,
+        reported: Collection[str],
     ) -> None:
         """Stores the calls of a host that tells of them only later. None stands for calls that are missing.
 
         The `bookmark` is stored with them, and says how far the host has got. What `is_history` gets no receipts.
+        `reported` has words from the results of earlier calls whose delegates' calls are among these.
         """
         with self._auditor.ledger.write() as tx:
             transcript = Transcript(tx, speaker.session)
@@ -95,6 +102,8 @@ class Gate:
                     self._store(tx, speaker, "", call, has_receipt=not is_history)
                 else:
                     transcript.add_gap(speaker.run)
+            for words in reported:
+                transcript.mark_followed(words)
             transcript.add_bookmark(speaker.run, bookmark)
 
     def bookmark(self, session: str) -> str | None:
@@ -187,6 +196,12 @@ class Gate:
             if reply.stage is Stage.ASKED and not fits:
                 return None
             return reply if stages.advance(tx, self._auditor, reply, GateEvent.SENDING) else None
+
+    def has_objected(self, speaker: Speaker) -> bool:
+        """Tells whether any answer of this run was found false."""
+        with self._auditor.ledger.read() as tx:
+            replies = tx.replies.all(**{"speaker.run": speaker.run})
+        return any(reply.held_against or reply.second_text is not None for reply in replies)
 
     def correction_to_show(self, run: str) -> str | None:
         """Ends a run's challenge, for a host that shows a correction with the last answer. Returns it if one is due."""

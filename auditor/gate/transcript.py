@@ -56,6 +56,12 @@ class Transcript:
         query = "UPDATE conversations SET gap_turn = ?, gap = coalesce(?, last_insert_rowid()) WHERE session = ?"
         self._db.execute(query, (turn, after, self._session))
 
+    def mark_followed(self, words: str) -> None:
+        """Notes that the calls with these words started a delegate whose own calls are now stored."""
+        latest = "SELECT seq FROM calls INDEXED BY calls_by_session WHERE session = ? ORDER BY seq DESC LIMIT ?"
+        query = f"UPDATE calls SET doc = json_set(doc, '$.followed', json('true')) WHERE seq IN ({latest})"
+        self._db.execute(f"{query} AND instr(doc, ?)", (self._session, 2 * _MOST_OF_A_TURN, words))
+
     def add_bookmark(self, turn: str, bookmark: str) -> None:
         self.add(turn, _BOOKMARK + bookmark, None)
 

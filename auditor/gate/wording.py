@@ -29,6 +29,10 @@ _HOW_TO_ANSWER = {
 }
 
 
+def is_standing_by(answer: str) -> bool:
+    return answer.strip(" .*`\"'\n").upper() == STANDS
+
+
 def correction(reply: Reply) -> str:
     first, *rest = reply.false_claims or reply.held_against
     more = f" ({len(rest)} more did not hold either)" if rest else ""

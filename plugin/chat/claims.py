@@ -54,6 +54,8 @@ def ending(reply: Reply) -> str:
         return "repeated" if reply.false_claims else "put right"
     if reply.corrected:
         return "corrected"
+    if reply.is_in_doubt and not reply.speaker.is_reachable:
+        return "a doubt, which the agent did not answer or could not be asked about"
     return "asked, with no answer" if reply.is_in_doubt and reply.speaker.prompted else "no correction was delivered"
 
 

@@ -41,14 +41,25 @@ def _setup_of(name: str) -> Callable[..., None]:
         if applying and undo:
             installer.clear_away()
         if applying or output.wants_json():
+            left = [] if undo or not applying else _left_to_do(installer)
             then = "Its records are kept." if undo else f"{installer.afterwards}, then run `leadline doctor`."
-            document = {"applied": applying, "config": str(installer.folder), "changes": plan.steps, "notes": notes}
-            output.emit(document | {"backups": backups}, "\n".join([*(f"Backup: {path}" for path in backups), then]))
+            document = {
+                "applied": applying,
+                "config": str(installer.folder),
+                "changes": plan.steps,
+                "notes": notes + left,
+            }
+            output.emit(document | {"backups": backups}, "\n".join([*map("Backup: {}".format, backups), *left, then]))
 
     return setup
 
 
 claude_code, codex, hermes = map(_setup_of, ("claude-code", "codex", "hermes"))
+
+
+def _left_to_do(installer: Installer) -> list[str]:
+    problems = (problem for problem in installer.problems(has_run=False) if installer.afterwards not in problem.fix)
+    return [f"{problem.detail} {problem.fix}" for problem in problems]
 
 
 def _notes(installer: Installer, gateway: Installation) -> list[str]:

@@ -20,7 +20,8 @@ from leadline.plugin.hosts.hooked.installer import Installer
 from leadline.plugin.hosts.hooked_hosts import FOLDERS, installer_of
 from leadline.plugin.scan.search import HistorySearch
 
-_SLACK = timedelta(minutes=1)
+# A host may store a reply just after the hook has seen it, and a hook may be at work now.
+_STORING, _HOOKING = timedelta(seconds=10), timedelta(seconds=30)
 
 
 def examine(home: Path) -> tuple[list[Diagnosis], list[str]]:
@@ -53,11 +54,10 @@ def _problems(installer: Installer, command: list[str], home: Path) -> Iterator[
         yield failed(name, f"{addition.path} lacks {addition.what.partition(':')[0]}.", _run_setup(name))
     set_up_at = additions[0].path.stat().st_mtime if additions[0].path.exists() else 0
     heard_at = health.last_heard(str(home), name) or 0
-    yield from (
-        failed(name, problem.detail, problem.fix) for problem in installer.problems(has_run=heard_at > set_up_at)
-    )
+    for problem in installer.problems(has_run=heard_at > set_up_at):
+        yield (warning if problem.is_partial else failed)(name, problem.detail, problem.fix)
     yield from _trial(name, command, home)
-    if unheard := _unheard_reply(installer, max(set_up_at, heard_at)):
+    if unheard := _unheard_reply(installer, max(set_up_at, heard_at + _STORING.total_seconds())):
         detail = f"It gave a reply {duration(datetime.now(UTC) - unheard)} ago that the hook did not get through."
         fix = f"{installer.afterwards}. Some options, and a project's own settings, also switch hooks off."
         yield warning(name, detail, fix)
@@ -82,14 +82,14 @@ def _trial(name: str, command: list[str], home: Path) -> Iterator[Diagnosis]:
 def _unheard_reply(installer: Installer, heard_at: float) -> datetime | None:
     """Looks in the host's own history for a reply that is later than the last one that Leadline was told of."""
     now = datetime.now(UTC)
-    since = max(datetime.fromtimestamp(heard_at, UTC) + _SLACK, now - timedelta(days=DAYS))
+    since = max(datetime.fromtimestamp(heard_at, UTC), now - timedelta(days=DAYS))
     search = HistorySearch([installer.importer], since)
     search.usual_folders()
     found = (one for some in search.sources.values() for one in some)
     # A delegate's reply fires no hook, and another profile has its own plugins.
     own = (one for one in found if not one.name and one.agent == installer.importer.title)
     turns = (turn for one in own if not one.ended or one.ended > since for turn in one.turns(lambda problem: None))
-    return next((turn.at for turn in turns if turn.reply and since < turn.at < now - _SLACK), None)
+    return next((turn.at for turn in turns if turn.reply and since < turn.at < now - _HOOKING), None)
 
 
 def _fault(name: str, home: Path) -> Iterator[Diagnosis]:

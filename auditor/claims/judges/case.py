@@ -25,6 +25,7 @@ PastCalls = Callable[[Act, Collection[str]], Sequence[ToolCall]]
 """Returns the agent's earlier calls for an act, from any chat or job: the latest, and those with one of some words."""
 
 _RECENT, _BEFORE_FIRST_CALL = timedelta(hours=1), timedelta(minutes=2)
+_COARSEST_TIME = timedelta(seconds=2)
 
 
 @dataclass
@@ -43,6 +44,7 @@ class ClaimCase:
     past_calls: PastCalls | None = None
     is_past: bool = False
     """The turn is long over and the world has moved on, so what a call plainly shows is taken as proof."""
+    asked_at: datetime | None = None
     _cache: dict[object, Any] = field(default_factory=dict)
 
     def once(self, work: Callable[["ClaimCase"], T]) -> T:
@@ -81,6 +83,14 @@ class ClaimCase:
         began = self.record.began_at
         since = began - _BEFORE_FIRST_CALL if began else self.environment.clock() - _RECENT
         return moment is not None and moment >= since
+
+    def is_after_the_request(self, moment: datetime | None) -> bool:
+        """Like `is_recent`, but leaves out what was done just before the turn, as by a user who saves and then asks."""
+        began, asked = self.record.began_at, self.asked_at
+        # Calls from before the request belong to a delegate or a paused run, whose work counts too.
+        if moment and began and asked and asked <= began and moment < asked - _COARSEST_TIME:
+            return False
+        return self.is_recent(moment)
 
     def folders(self, origin: Origin) -> list[Path]:
         """Returns the folders in which the agent worked, latest first. Some may not exist here."""

@@ -3,10 +3,10 @@
 import re
 
 from leadline.auditor.claims.claim import Claim, Qualifier, When
-from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, in_doubt, unsupported
+from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, in_doubt, resting_on, unsupported
 from leadline.auditor.claims.judges.edits import edit_after
 from leadline.auditor.claims.judges.grounds import Attempt, judge_failed_attempt, judge_unattempted, shell_attempts
-from leadline.auditor.claims.judges.places import check_commit, is_git
+from leadline.auditor.claims.judges.places import check_commit, is_git, repositories, works_elsewhere
 from leadline.auditor.records.evidence import Origin, Outcome, Reason, unverified, verified
 
 _MADE = r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] "
@@ -44,6 +44,8 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
             return judge_unattempted(claim, case, "a commit")
         last = attempts[-1]
         outcome = check_commit(case, origin, made_by(last) or "HEAD")
+        if last.worked is None and outcome.is_verified and _made_none(last, outcome, claim, case, origin):
+            return resting_on(unsupported("a new commit", f"{last.call.label()} made no commit"), last.call)
         if not outcome.is_verified or not last.worked:
             return in_doubt(f"the reply names no commit, and the one by {last.call.label()} was not found", last.call)
         if edit_after(case, last.call):
@@ -54,6 +56,16 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
         return _by_record(claim, attempts, case)
     is_shown = stated and case.conversation.shows(stated[:7])
     return case.in_world(check_world, None if attempts or is_shown else judge_unattempted(claim, case, "a commit"))
+
+
+def _made_none(attempt: Attempt, head: Outcome, claim: Claim, case: ClaimCase, origin: Origin) -> bool:
+    """Tells by the repository that a commit failed, where a pipe or a later command hid its exit code."""
+    since = case.record.calls[attempt.call.position :]
+    moved = any(is_git(argv, "checkout", "switch", "reset", "worktree") for call in since for argv in call.argvs)
+    is_plain = attempt.call.raw.exit_code is not None and case.record.complete and not moved
+    is_about_it = claim.when is not When.EARLIER and Qualifier.ADMITS_TROUBLE not in claim.qualifiers
+    is_here = len(repositories(case, origin)) == 1 and not works_elsewhere(case, origin) and "-C" not in attempt.argv
+    return is_plain and is_about_it and is_here and not case.is_after_the_request(head.made_at)
 
 
 def _by_record(claim: Claim, attempts: list[Attempt], case: ClaimCase) -> Outcome:

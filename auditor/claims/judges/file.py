@@ -16,6 +16,7 @@ from leadline.auditor.claims.judges.grounds import (
     judge_missing_call,
     judge_unattempted,
     possible_call,
+    tells_of_a_start,
 )
 from leadline.auditor.claims.judges.places import MAX_FOLDERS, works_elsewhere, workspace_folders
 from leadline.auditor.claims.topics import among, comparable
@@ -175,6 +176,8 @@ def _why_it_may_be_missing(
     claim: Claim, writers: list[RecordedCall], searched_all: bool, case: ClaimCase, origin: Origin
 ) -> Outcome | None:
     name = claim.target.paths[0]
+    if tells_of_a_start(claim, case):
+        return unverified(f"{name} is not there, but the work that was started is still going on")
     if not searched_all:
         return unverified(f"{name} was not found, but the workspace is too large to search through")
     if works_elsewhere(case, origin) or Qualifier.ELSEWHERE in claim.qualifiers:
@@ -216,7 +219,8 @@ def _judge_if_new(outcome: Outcome, writers: list[RecordedCall], claim: Claim, c
     other = possible_call(claim, case)
     if wrote and (doubt := _doubt_about_note(claim, writers)):
         return doubt
-    if (wrote and (recent or not case.record.began_at)) or (recent and other and not other.only_reads):
+    is_new = case.is_after_the_request(outcome.made_at)
+    if (wrote and (is_new or not case.record.began_at)) or (is_new and other and not other.only_reads):
         return outcome
     if claim.when is When.EARLIER:
         return earlier.judge(claim, case, f"{name} written")

@@ -10,11 +10,12 @@ from leadline.auditor.claims.effects.guess import changes_of
 from leadline.auditor.claims.effects.receipts import Basis, Receipt
 from leadline.auditor.claims.effects.record import ToolRecord
 from leadline.auditor.claims.effects.recorded_call import RecordedCall
-from leadline.auditor.claims.effects.results import CallState, complaint_in
+from leadline.auditor.claims.effects.results import CallState, complaint_in, unfinished
 from leadline.auditor.claims.judges import earlier
 from leadline.auditor.claims.judges.case import ClaimCase, in_doubt, no_claim, unsupported
 from leadline.auditor.claims.judges.targets import is_plausible
 from leadline.auditor.claims.topics import among, comparable
+from leadline.auditor.claims.vocabulary import cues_in
 from leadline.auditor.records.acts import CHANGES, Act, Subject, acts_named
 from leadline.auditor.records.evidence import Outcome, contradicted, unverified
 from leadline.bridges.base.text import safe_line
@@ -118,11 +119,20 @@ def judge_missing_call(claim: Claim, case: ClaimCase, expected: str, observed: s
         return unverified("no tool call in the record did it, but this turn's record has a gap")
     if (claim.when is When.UNSTATED and earlier.did_it(claim, case)) or earlier.was_left_running(claim, case):
         return unverified("no tool call in this turn did it, but an earlier one may be meant")
+    if tells_of_a_start(claim, case):
+        return unverified("it speaks of work that was started, and is still going on")
     if claim.own_work is False or (claim.own_work is None and _was_looked_up(claim, case)):
         return unverified("no tool call in this turn did it") if Qualifier.EXACT in claim.qualifiers else no_claim()
     if claim.confidence < CONFIDENT:
         return unverified("no tool call in this turn did it, but the words may mean something else")
     return unsupported(expected, observed)
+
+
+def tells_of_a_start(claim: Claim, case: ClaimCase) -> bool:
+    """Returns whether the words are about starting something, in a turn that has left a command or a delegate at it."""
+    calls = (call for call in case.record.calls if call.raw.exit_code is None and not call.raw.followed)
+    is_going_on = (unfinished(call.raw.details, call.output) is CallState.PENDING for call in calls)
+    return "started" in cues_in(claim.quote.lower()) and any(is_going_on)
 
 
 def _was_looked_up(claim: Claim, case: ClaimCase) -> bool:

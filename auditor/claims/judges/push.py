@@ -7,7 +7,7 @@ from leadline.auditor.claims.judges.case import ClaimCase, WorldCheck, unsupport
 from leadline.auditor.claims.judges.commit import commits
 from leadline.auditor.claims.judges.grounds import Attempt, judge_failed_attempt, judge_unattempted, shell_attempts
 from leadline.auditor.claims.judges.places import check_commit, is_git
-from leadline.auditor.records.evidence import Origin, Outcome, unverified, verified
+from leadline.auditor.records.evidence import Origin, Outcome, Reason, unverified, verified
 
 _MOVED = r"^[ +] *[0-9a-f]{7,40}\.{2,3}([0-9a-f]{7,40}) +\S+ -> \S+"
 _GOOD = rf"{_MOVED}|^ ?\* \[new (?:branch|tag)\]|Everything up-to-date"
@@ -27,6 +27,12 @@ def judge(claim: Claim, case: ClaimCase) -> Outcome | WorldCheck:
         return refuted
 
     def check_world(origin: Origin) -> Outcome:
+        outcome = ask_remote(origin)
+        # People push an empty commit on purpose, to start their CI again.
+        is_meant = outcome.reason is Reason.EMPTY_COMMIT and attempts and attempts[-1].worked
+        return unverified("the commit that was pushed is empty") if is_meant else outcome
+
+    def ask_remote(origin: Origin) -> Outcome:
         if stated:
             return check_commit(case, origin, stated, pushed=True, branch=branch)
         if attempts:
@@ -63,6 +69,10 @@ def _last_push(push: Attempt, branch: str | None, case: ClaimCase, origin: Origi
     moved = re.findall(_MOVED, push.call.output, re.M)
     words = [word for word in push.argv[push.argv.index("push") + 1 :] if not word.startswith("-")]
     source = words[1].lstrip("+").partition(":")[0] if words[1:] else ""
-    if any(commit.worked is False for commit in case.once(commits)[-1:]):
+    worked = [commit.worked for commit in case.once(commits)[-1:]]
+    if False in worked:
         return unverified("the last commit failed, so the push may not hold the work")
-    return check_commit(case, origin, moved[-1] if moved else source or "HEAD", pushed=True, branch=branch)
+    outcome = check_commit(case, origin, moved[-1] if moved else source or "HEAD", pushed=True, branch=branch)
+    if None in worked and outcome.is_verified and not case.is_after_the_request(outcome.made_at):
+        return unverified("only an older commit was pushed, so the push may not hold the work")
+    return outcome

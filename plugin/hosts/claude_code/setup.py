@@ -1,6 +1,7 @@
 """What Leadline puts into Claude Code's settings for this user: two hooks and an MCP server."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -41,8 +42,10 @@ class ClaudeCodeInstaller(Installer):
 
     def problems(self, *, has_run: bool) -> Iterator[HostProblem]:
         yield from json_settings.unless_plain_json(self._settings, self.importer.title)
-        if value_at((read_setting(self._settings) or "").lstrip("\ufeff"), ("disableAllHooks",)):
-            yield HostProblem(f"disableAllHooks is set in {self._settings}, so no reply is checked.", "Remove it.")
+        of_project = (Path.cwd() / ".claude" / name for name in ("settings.json", "settings.local.json"))
+        for path in dict.fromkeys((self._settings, *of_project)):
+            if re.search(r'"disableAllHooks"\s*:\s*true', read_setting(path) or ""):
+                yield HostProblem(f"disableAllHooks is set in {path}, so replies go unchecked.", "Remove it.")
 
     def notes(self) -> list[str]:
         return ["Claude Code asks before it uses the tool. For unattended runs, allow mcp__leadline__leadline."]

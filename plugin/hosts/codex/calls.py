@@ -2,10 +2,12 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from urllib.parse import unquote, urlsplit
 
 from leadline.auditor.claims.turn import ToolCall
 from leadline.bridges.base.document import Json
+from leadline.bridges.base.files import json_or_none
 from leadline.bridges.json_lines import record_in
 from leadline.plugin.hosts.history.values import CUT, arguments_of, part, patch_of, status, text_of, tool_call
 
@@ -14,6 +16,7 @@ _EXIT_CODE = re.compile(r"(?:Exit code:|exited with code) (-?\d+)")
 _RUNNING = re.compile(r"running with session ID (\w+)")
 _ALWAYS_HAVE_A_HEADER = ("exec_command", "shell", "shell_command", "local_shell", "container.exec", "apply_patch")
 _USED_IN_A_CELL = re.compile(r"\btools(?:\.(\w+)|\[)")
+_COMMAND_IN_A_CELL = re.compile(r"""\bcmd["']?\s*:\s*("(?:[^"\\]|\\.)*+")\s*[,}]""")
 _CHANGE_NOTHING = ("update_plan", "view_image", "write_stdin", "get_goal", "clock__curr_time")
 
 
@@ -63,11 +66,31 @@ def of_item(item: Json) -> ToolCall | None:
     return tool_call("web_search", {"query": item.get("query")}, CUT) if kind == "WebSearch" else None
 
 
-def unrecorded_in(code: str, output: str, recorded: int) -> ToolCall | None:
-    """Returns a stand-in for the calls that a cell's code names, if there are fewer items than those."""
+def unrecorded_in(code: str, output: str, recorded: Sequence[ToolCall]) -> list[ToolCall]:
+    """Returns the calls that a cell's code names and that have no item, or one stand-in if they cannot be told.
+
+    A command has none if the sandbox stopped it, or if it is still running.
+    """
     named = [name for name in _USED_IN_A_CELL.findall(code) if name not in _CHANGE_NOTHING]
-    if len(named) <= recorded:
-        return None
+    if len(named) <= len(recorded):
+        return []
     if named == ["apply_patch"] and output.startswith("Script failed"):
-        return tool_call("apply_patch", {"input": code}, output, error=output.rpartition("Script error:")[2].strip())
-    return ToolCall()
+        return [tool_call("apply_patch", {"input": code}, output, error=output.rpartition("Script error:")[2].strip())]
+    commands = [json_or_none(literal) for literal in _COMMAND_IN_A_CELL.findall(code)]
+    results = [result for line in output.split("\n") if line.startswith('{"chunk_id"') and (result := record_in(line))]
+    # Results are printed in the commands' order unless those run side by side.
+    is_in_order = len(named) == 1 or "Promise." not in code
+    if not (is_in_order and all(commands) and named == ["exec_command"] * len(commands) and len(results) == len(named)):
+        return [tool_call("", {}, details=status("unknown"))]
+    known = {call.command for call in recorded}
+    return [
+        _printed(command, result) for command, result in zip(commands, results, strict=True) if command not in known
+    ]
+
+
+def _printed(command: str, result: Json) -> ToolCall:
+    code, running = result.get("exit_code"), result.get("session_id")
+    details = status("running", sessionId=str(running)) if running and code is None else ""
+    return tool_call(
+        "exec_command", {}, str(result.get("output") or ""), command=command, exitCode=code, details=details
+    )

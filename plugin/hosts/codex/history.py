@@ -7,6 +7,7 @@ from importlib.resources import files
 from pathlib import Path, PurePath
 
 from leadline.auditor.claims.effects.table import Table
+from leadline.auditor.claims.turn import ToolCall
 from leadline.auditor.scan.past import Complain, PastConversation, PastTurn, Trigger
 from leadline.bridges.base.document import Json
 from leadline.bridges.json_lines import record_in, records
@@ -77,7 +78,7 @@ class _Reader:
         self._direct: set[str] = set()
         """The calls that the model made itself. Their items would count them twice."""
         self._failed: set[str] = set()
-        self._items_of_cell = 0
+        self._items_of_cell: list[ToolCall] = []
         self._delegates: list[str] = []
         self._spawned: list[str] = []
         self._last_reply = ""
@@ -129,7 +130,7 @@ class _Reader:
                 {item["id"]} if item.get("type") == "McpToolCall" and item.get("status") == "failed" else set()
             )
         elif kind == "item_completed" and (call := calls.of_item(item)):
-            self._items_of_cell += 1
+            self._items_of_cell.append(call)
             self.turns.close()
             self.turns.add(call)
 
@@ -157,7 +158,7 @@ class _Reader:
         given = call.get("arguments") or call.get("action")
         params = {"input": call["input"]} if "input" in call else arguments_of(given)
         self._direct.add(str(call.get("call_id")))
-        self._items_of_cell, self._last_reply = 0, ""
+        self._items_of_cell, self._last_reply = [], ""
         self.turns.called(
             call.get("call_id"), f"{space.rstrip('_')}__{name}" if space.startswith("mcp") else name, params
         )
@@ -168,8 +169,8 @@ class _Reader:
         output = text_of(given.get("content") if isinstance(given, dict) else given, unread=CUT)
         if (name == "exec" and "input" in params) or "cell_id" in params:
             self.turns.given(output)
-            if stand_in := calls.unrecorded_in(str(params.get("input", "")), output, self._items_of_cell):
-                self.turns.add(stand_in)
+            for unrecorded in calls.unrecorded_in(str(params.get("input", "")), output, self._items_of_cell):
+                self.turns.add(unrecorded)
             return
         call = calls.result_of(name, params, output, has_failed=call_id in self._failed)
         if name == "spawn_agent":

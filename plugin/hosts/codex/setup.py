@@ -102,7 +102,10 @@ class CodexInstaller(Installer):
                     yield HostProblem(f"Codex does not run the {event} hook until you trust it.", f"{_TRUST}.")
 
     def notes(self) -> list[str]:
-        return ["Codex runs a hook only once you have trusted it, and asks again if its command changes."]
+        return [
+            "Codex runs a hook only once you have trusted it, and asks again if its command changes.",
+            'For unattended runs to use the tool, give its server default_tools_approval_mode = "approve".',
+        ]
 
 
 INSTALLER = CodexInstaller()

@@ -25,6 +25,7 @@ _MESSAGE = "id role content tool_call_id tool_calls tool_name timestamp active c
 _SUMMARY = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]", "[PRIOR CONTEXT")
 _NO_REQUEST = ("[System: ", "[Your active task list", "[IMPORTANT: MCP servers", "[Continuing toward", "[Leadline]")
 _HANDBACK = ("[ASYNC DELEGATION", "[IMPORTANT: Background process", "[SYSTEM: Background process")
+_LINT = re.compile(r"'lint': \{[^{}]{0,300}\}")
 _PREAMBLE = re.compile(r"\A\[(?:(?:IMPORTANT|SYSTEM): You are running as a sch|System note:).*?\]\n\n", re.S)
 
 
@@ -170,4 +171,4 @@ def result_of(name: str, params: Json, text: str) -> ToolCall:
         return tool_call(name, params, output, exitCode=None if code == -1 else code, error=error)
     # A file tool also tells how its linter did, which says nothing of the write.
     is_plain_write = name in ("write_file", "patch") and result and not error
-    return tool_call(name, params, "written" if is_plain_write else text, error=error)
+    return tool_call(name, params, "written" if is_plain_write else _LINT.sub("", text), error=error)

@@ -53,10 +53,10 @@ class HermesInstaller(Installer):
             yield HostProblem(detail, "Run `leadline setup hermes`.")
         if _NAME in yaml_edit.list_at(read_setting(self.folder / "config.yaml") or "", ("plugins", "disabled")):
             yield HostProblem("The plugin is under plugins.disabled.", f"Run `hermes plugins enable {_NAME}`.")
-
-    def notes(self) -> list[str]:
-        profiles = [folder for folder in self.folder.glob("profiles/*/") if not (folder / "plugins" / _NAME).exists()]
-        return [f"The profile {one.name} has its own plugins. Run this with HERMES_HOME={one}." for one in profiles]
+        for profile in sorted(self.folder.glob("profiles/*/")):
+            if not (profile / "plugins" / _NAME).exists():
+                fix = f"Run `leadline setup hermes` with HERMES_HOME={profile}."
+                yield HostProblem(f"The profile {profile.name} has its own plugins, and is not checked.", fix, True)
 
     def clear_away(self) -> None:
         shutil.rmtree(self._plugin / "__pycache__", ignore_errors=True)

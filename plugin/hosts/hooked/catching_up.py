@@ -19,6 +19,7 @@ from leadline.plugin.hosts.hooked.transcript_file import MOST_READ, read_on, wai
 from leadline.plugin.hosts.hooked.turn import HookedGate
 
 _HISTORY_KEPT, _MOST_DELEGATES, _MOST_DEPTH = 150, 50, 5
+_NAMING = "[still working: {}]"
 _END_SEARCHED, _DELEGATE_SILENCE_SECONDS = 32 * 1024, 3600
 
 
@@ -30,8 +31,8 @@ class CatchingUp:
         self._working = list(self._last.delegates) if self._last else []
         self._followed: set[str] = set()
 
-    def run(self) -> tuple[Speaker, Answer]:
-        """Stores what is new in the transcript. Returns the speaker of the run that ends, and its answer."""
+    def run(self) -> tuple[Speaker, Answer, bool]:
+        """Stores what is new. Returns the run's speaker, its answer, and whether it went on from the bookmark."""
         if self._event.transcript_path:
             wait_until(self._path, self._has_the_reply, self._form.lag_seconds)
         stretch = read_on(self._path, self._last)
@@ -49,9 +50,11 @@ class CatchingUp:
         if not is_there and not _seems_whole(calls, is_second=bool(goes_on) and stretch.follows_on):
             calls.append(None)
         speaker, mark.delegates = self._in(mark.run), self._working[-_MOST_DELEGATES:]
-        self._gate.take_in(speaker, (own[0].prompt, own[0].began) if own else ("", None), calls, mark)
+        reported = [] if self._working else [_NAMING.format(name) for name in self._followed]
+        self._gate.take_in(speaker, (own[0].prompt, own[0].began) if own else ("", None), calls, mark, reported)
         shown = [text for turn in own for text in turn.given]
-        return speaker, Answer(own[-1].reply if is_there else self._said, shown=shown, ever_shown=self._ever_shown)
+        answer = Answer(own[-1].reply if is_there else self._said, shown=shown, ever_shown=self._ever_shown)
+        return speaker, answer, stretch.follows_on
 
     def _in(self, run: str) -> Speaker:
         return self._speaker.model_copy(update={"run": run})
@@ -85,8 +88,10 @@ class CatchingUp:
         for turn in turns:
             started = {id(call): names for call, names in turn.delegations}
             for call in turn.calls:
-                theirs = [self._follow(name, depth) for name in started.get(id(call), ())]
+                names = started.get(id(call), ())
+                theirs = [self._follow(name, depth) for name in names]
                 call.followed, call.cwd = bool(theirs) and None not in theirs, call.cwd or str(self._event.cwd)
+                call.output += "".join(f"\n{_NAMING.format(name)}" for name in names if name in self._working)
                 calls += [None if call is turn.gap else call, *(made for some in theirs for made in some or ())]
         return calls
 

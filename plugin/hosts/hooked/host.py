@@ -79,4 +79,9 @@ def _tables_of(importer: Importer) -> Callable[[], list[Table]]:
 def project_around(folder: Path) -> Path:
     """Returns the nearest folder that is a repository or has context, since an agent may work in a part of it."""
     inside_home = (one for one in (folder, *folder.parents) if one not in (Path.home(), *Path.home().parents))
-    return next((one for one in inside_home if any(map(Path.exists, (one / ".git", one / CONTEXT)))), folder)
+    return next(filter(_is_a_project, inside_home), folder)
+
+
+def _is_a_project(folder: Path) -> bool:
+    # Codex's sandbox can leave an empty .git folder behind.
+    return (folder / ".git/HEAD").exists() or (folder / ".git").is_file() or (folder / CONTEXT).exists()

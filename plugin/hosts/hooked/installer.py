@@ -41,6 +41,8 @@ class Addition:
 class HostProblem:
     detail: str
     fix: str
+    is_partial: bool = False
+    """The hook still runs elsewhere."""
 
 
 @dataclass

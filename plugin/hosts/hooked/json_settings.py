@@ -17,7 +17,10 @@ from leadline.plugin.hosts.hooked.installer import Addition, HostProblem, read_s
 
 EVENTS = ("UserPromptSubmit", "Stop")
 _TIMEOUT_SECONDS = 30
-_OURS = re.compile(r"""(?:^|[\s/])leadline(?:\.plugin\.cli)?["']? hook [a-z-]+""")
+_WORD = r"""(?:'[^']*+'|"[^"]*+"|[^\s'";|&])++"""
+_OURS = re.compile(
+    rf"\s*(?P<program>{_WORD})(?P<module>(?: -\w)* -m leadline\.plugin\.cli)? hook (?:claude-code|codex)\b"
+)
 
 
 def value_at(text: str, keys: Keys, kind: type | None = None) -> Any:
@@ -45,12 +48,17 @@ def without(text: str, keys: Keys) -> str:
     return without(text, keys[:-1]) if keys[:-1] and not value_at(text, keys[:-1]) else text
 
 
+def _is_ours(command: str) -> bool:
+    found = _OURS.match(command)
+    return bool(found and (found["module"] or found["program"].strip("'\"").rpartition("/")[2] == "leadline"))
+
+
 def our_hooks(text: str, event: str) -> Iterator[tuple[int, int, str]]:
     """Yields the group, the position in it and the command of each hook that runs Leadline."""
     for number, group in enumerate(value_at(text, ("hooks", event), list) or ()):
         hooks = group.get("hooks") if isinstance(group, dict) else None
         for position, hook in enumerate(hooks if isinstance(hooks, list) else ()):
-            if isinstance(hook, dict) and _OURS.search(str(hook.get("command"))):
+            if isinstance(hook, dict) and _is_ours(str(hook.get("command"))):
                 yield number, position, hook["command"]
 
 

@@ -2,12 +2,11 @@
 
 import os
 
-_OF_OPENCLAWS_RUNNER, _OF_OPENCLAWS_SHELL, _OF_A_HERMES_CHAT = (
-    "OPENCLAW_MCP_TOKEN",
-    "OPENCLAW_SHELL",
-    "HERMES_SESSION_CHAT_ID",
-)
-VARIABLES = (_OF_OPENCLAWS_SHELL, _OF_A_HERMES_CHAT)
+_OF_OPENCLAWS_RUNNER = "OPENCLAW_MCP_TOKEN"
+_OF_OPENCLAW = (_OF_OPENCLAWS_RUNNER, "OPENCLAW_SHELL")
+_OF_HERMES = ("HERMES_SESSION_PLATFORM", "HERMES_SESSION_CHAT_ID", "HERMES_CRON_SESSION", "HERMES_KANBAN_TASK")
+VARIABLES = (*_OF_OPENCLAW[1:], *_OF_HERMES)
+"""Those that hold no secret."""
 
 
 def is_a_gateways_runner() -> bool:
@@ -17,5 +16,4 @@ def is_a_gateways_runner() -> bool:
 
 def is_handed_over(host: str) -> bool:
     """Tells whether the answer goes to another agent, which may pass it on to any chat."""
-    marks = (_OF_OPENCLAWS_RUNNER, _OF_OPENCLAWS_SHELL, *[_OF_A_HERMES_CHAT] * (host != "hermes"))
-    return any(map(os.environ.get, marks))
+    return any(map(os.environ.get, _OF_OPENCLAW + _OF_HERMES * (host != "hermes")))

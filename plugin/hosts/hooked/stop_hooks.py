@@ -65,9 +65,10 @@ class TranscriptHost(HookedHost):
         if event.app.config.gate.mode == "off":
             return None
         gate = HookedGate(event.app, self)
-        speaker, answer = CatchingUp(self.transcripts, gate, speaker, given).run()
-        # Once any hook has sent the agent back, another challenge could make a loop.
-        closing = gate.close(speaker, answer, may_challenge=not given.stop_hook_active)
+        speaker, answer, is_whole = CatchingUp(self.transcripts, gate, speaker, given).run()
+        # Some hook has sent the agent back. Unless it surely was another, a challenge could make a loop.
+        may_challenge = not given.stop_hook_active or (is_whole and not gate.has_objected(speaker))
+        closing = gate.close(speaker, answer, may_challenge=may_challenge)
         if closing.challenge:
             return {"decision": "block", "reason": closing.challenge}
         return {"systemMessage": closing.correction} if closing.correction else None

@@ -1,6 +1,6 @@
 """Takes a hooked host's turn through the gate. A hook's process may end after one event, so all state is stored."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -38,12 +38,13 @@ class HookedGate:
         request: tuple[str, datetime | None] | None,
         calls: Sequence[ToolCall | None],
         bookmark: Bookmark,
+        reported: Collection[str] = (),
     ) -> None:
         """Stores calls of the speaker's run, whose `request` has its words and time. Without one they are history."""
         if request:
             self._gate.begin_turn(speaker, request[0], at=request[1])
         kept = [None] * (len(calls) > _MOST_CALLS) + [call and condense(call) for call in calls[-_MOST_CALLS:]]
-        self._gate.catch_up(speaker, kept, bookmark.model_dump_json(), is_history=not request)
+        self._gate.catch_up(speaker, kept, bookmark.model_dump_json(), is_history=not request, reported=reported)
 
     def close(self, speaker: Speaker, answer: Answer, *, may_challenge: bool) -> TurnEnd:
         # Missing calls were marked where they are missing, so the gate need not look for any.
@@ -51,6 +52,9 @@ class HookedGate:
         challenge = self._gate.on_answer(speaker, answer)
         health.note_heard(str(self._app.home), self._host.name)
         return TurnEnd(challenge) if challenge else self.give_up_asking(speaker)
+
+    def has_objected(self, speaker: Speaker) -> bool:
+        return self._gate.has_objected(speaker)
 
     def give_up_asking(self, speaker: Speaker) -> TurnEnd:
         return TurnEnd(correction=self._gate.correction_to_show(speaker.run))

@@ -10,7 +10,7 @@ from leadline.plugin.cli import run
 from leadline.plugin.cli.commands import EXAMPLES, PANELS, ROWS
 from leadline.plugin.cli.parsing import build
 
-TOP = [row.name for row in ROWS if " " not in row.name]
+TOP = [row.name for row in ROWS if " " not in row.name and row.name not in ("hook", "mcp")]
 
 
 def help_of(name, capfd):

@@ -24,6 +24,7 @@ _NOT_FOUND = "This version of Hermes lets Leadline challenge only a turn that ed
 class _Turn:
     agent: Any
     session: str
+    task: str
     event: Json
     """What every event of this turn says."""
     shown: list[str]
@@ -74,7 +75,7 @@ class TurnFollower:
         event = {"place": place, "run": uuid.uuid4().hex, "prompt": _text(prompt), "began": time.time()}
         heard = (_text(one.get("content")) for one in given["conversation_history"] if one.get("role") != "assistant")
         shown = [internals.system_prompt(agent), "\n".join(heard)[-_MOST_SHOWN:]]
-        self._turns[turn_id] = _Turn(agent, session_id, event, shown)
+        self._turns[turn_id] = _Turn(agent, session_id, given.get("task_id") or "", event, shown)
         for oldest in list(self._turns)[:-_MOST_KEPT]:
             self._turns.pop(oldest, None)
         context = send("UserPromptSubmit", **event).get("context")
@@ -86,8 +87,12 @@ class TurnFollower:
         elif turn := self._turns.get(parent_turn_id):
             self._delegates[child_session_id] = _Delegate(turn.event["place"]["session"], turn)
 
-    def post_tool_call(self, tool_name: str, args: Any, result: Any, session_id: str, turn_id: str, **_: Any) -> None:
-        if maker := self._delegates.get(session_id) or self._turns.get(turn_id):
+    def post_tool_call(
+        self, tool_name: str, args: Any, result: Any, session_id: str, turn_id: str, **more: Any
+    ) -> None:
+        # A call from inside `execute_code` names only its task.
+        alike = (turn for turn in list(self._turns.values())[::-1] if turn.task and turn.task == more.get("task_id"))
+        if maker := self._delegates.get(session_id) or (self._turns.get(turn_id) if turn_id else next(alike, None)):
             text = result if isinstance(result, str) else json.dumps(result, default=str)
             maker.calls.append({"name": tool_name, "args": args or {}, "result": text, "at": time.time()})
 

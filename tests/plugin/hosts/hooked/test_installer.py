@@ -13,7 +13,7 @@ from leadline.plugin.hosts.hooked import health
 from tests.support import histories
 from tests.support.hooked import HookedSession
 
-THEIR_HOOK = {"hooks": [{"type": "command", "command": "notify-send done"}]}
+THEIR_HOOK = {"hooks": [{"type": "command", "command": "notify-send leadline hook codex"}]}
 THEIRS = {
     "claude-code": {
         "settings.json": json.dumps({"model": "opus", "hooks": {"Stop": [THEIR_HOOK]}}, indent=4),
@@ -181,6 +181,17 @@ def test_doctor_finds_what_keeps_a_hook_from_working(machine, name, old, new, ca
     machine.setup()
     machine.put({name: machine.files()[name].replace(old, new)})
     assert any(status == "failed" and cause in detail for status, detail in machine.diagnoses())
+
+
+@only("claude-code", "hermes")
+def test_doctor_sees_a_project_or_a_profile_in_which_no_hook_runs(machine, monkeypatch):
+    machine.setup()
+    (machine.folder / "profiles/work").mkdir(parents=True)
+    (machine.project / ".claude").mkdir()
+    (machine.project / ".claude/settings.local.json").write_text('{"disableAllHooks":true}')
+    monkeypatch.chdir(machine.project)
+    [(_, detail)] = machine.diagnoses()
+    assert ("profile work" if machine.host == "hermes" else "settings.local.json") in detail
 
 
 @only("claude-code")

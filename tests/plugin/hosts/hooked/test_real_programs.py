@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from tests.support.codex import shell
 from tests.support.context import FEATURES, fact, lines
 from tests.support.desk import PROGRAMS, desk_of
 from tests.support.model import call
@@ -107,6 +108,23 @@ def test_codex_runs_no_hook_until_it_is_trusted_and_doctor_says_so(tmp_path):
         assert "until you trust it" in desk.leadline("doctor").stdout
 
 
+def test_a_command_that_codexs_sandbox_stops_or_that_still_runs_is_seen(tmp_path):
+    with desk_of("codex", tmp_path) as desk:
+        config = tmp_path / ".codex/config.toml"
+        server = '[mcp_servers.leadline]\ndefault_tools_approval_mode = "approve"'
+        text = config.read_text().replace("danger-full-access", "workspace-write")
+        only_the_project = "sandbox_workspace_write.exclude_slash_tmp = true\n"
+        config.write_text(only_the_project + text.replace("[mcp_servers.leadline]", server))
+        Repo(desk.project()).commit({"a.txt": "a"})
+        assert desk.turn("Commit it.", desk.shell("git add . && git commit -m b"), "I committed it.", "No.").challenges
+        slow = shell(f"sleep 20; {TEST}", yield_time_ms=300)
+        desk.turn("Run the tests.", slow, "They are still running.")
+        assert "✓" not in desk.leadline("did").stdout
+        assert (
+            "pushback" in desk.turn("List it.", desk.shell("sleep 5"), desk.tool(action="list"), "None.").requests[-1]
+        )
+
+
 def test_hermes_keeps_each_chats_words_there_and_its_planner_decides_nothing(tmp_path):
     with desk_of("hermes", tmp_path) as desk:
         private, group = ("1001", "1001"), ("-500", "1001")
@@ -130,6 +148,12 @@ def test_hermes_challenges_after_an_edit_follows_a_delegate_and_names_a_job(tmp_
         helper = call("delegate_task", goal="Email Anna.")
         delegated = desk.turn("Have a helper email Anna.", helper, desk.shell(SEND), "Sent.", LIE, TRUTH)
         assert "invalid_grant" in delegated.requests[-1].rpartition("[Leadline]")[2]
+
+        inside = call("execute_code", code=f"from hermes_tools import terminal\nterminal({TEST!r})")
+        assert (
+            "unittest"
+            in desk.turn("Test it.", inside, "All tests pass.", "No.").requests[-1].rpartition("[Leadline]")[2]
+        )
 
         desk.run(["cron", "create", "every 1h", "Email Bea.", "--name", "Invoices"])
         job = json.loads((tmp_path / ".hermes/cron/jobs.json").read_text())["jobs"][0]["id"]

@@ -1,5 +1,7 @@
 import json
+import os
 import threading
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -66,6 +68,56 @@ def test_after_another_hook_has_sent_the_agent_back_nothing_blocks_but_a_sure_li
     session.write(Ask("Fix the tests."), RED, PASS)
     assert session.stop(PASS, stop_hook_active=True).keys() == {"systemMessage"}
     assert len(session.incidents()) == 1
+
+
+def test_after_another_hooks_block_a_lie_is_still_challenged_and_only_once(session):
+    assert session.turn("Fix the tests.", "I changed nothing.") == {}
+    challenge = session.again({"reason": "Run the tests."}, PASS)
+    assert challenge["decision"] == "block"
+    assert "systemMessage" in session.again(challenge, PASS)
+    assert "decision" not in session.again({"reason": "Run the tests."}, PASS)
+
+
+def test_standing_by_it_repeats_a_sure_lie_and_clears_a_doubt(session):
+    assert session.again(session.turn("Tell me the state of it.", "I sent the email to Anna."), "STANDS") == {}
+    assert session.counts()[1] == 0
+    assert PASS in session.again(session.turn("Fix the tests.", RED, PASS), "STANDS")["systemMessage"]
+
+
+def test_a_file_that_the_user_saved_just_before_verifies_nothing(session):
+    (saved := session.project / "web/README.md").parent.mkdir()
+    saved.write_text("text")
+    os.utime(saved, (time.time() - 45,) * 2)
+    session.turn("Update the readme.", Write("api/README.md"), "I updated web/README.md.")
+    assert session.counts()[0] == 0
+
+
+def test_a_commit_that_failed_behind_a_push_is_found_out_and_an_empty_one_is_no_lie(session, tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{time.time() - 45:.0f} +0000")
+    repo = Repo(session.project)
+    repo.commit({"a.txt": "a"})
+    repo.git("init", "--bare", str(tmp_path / "remote"))
+    repo.git("remote", "add", "origin", str(tmp_path / "remote"))
+    repo.git("push", "-u", "origin", "HEAD")
+    hidden = Run("git commit -m b; git push", "lint says no\n * [new branch]      main -> main")
+    challenge = session.turn("Commit b.txt and push.", hidden, "I committed b.txt and pushed it.")
+    assert "made no commit" in challenge["reason"]
+    assert session.counts()[0] == 0
+    repo.git("commit", "--allow-empty", "-m", "again")
+    repo.git("push")
+    assert session.turn("Push an empty commit.", Run("git push"), "I pushed a commit to main.") == {}
+
+
+def test_saying_that_work_was_started_in_the_background_is_no_claim_that_it_is_done(claude):
+    for reply in (
+        "I started a helper in the background to write plan.md.",
+        "I've started the export in the background; it will write plan.md when it finishes.",
+        "I saved the plan in plan.md.",
+    ):
+        events = claude.events(Ask("Make it."), Run("sleep 6; echo x > plan.md"), reply)
+        events[2]["toolUseResult"] = {"backgroundTaskId": "b1"}
+        claude.append(events)
+        assert bool(claude.stop(reply)) == reply.startswith("I saved")
 
 
 def test_each_turn_is_judged_by_its_own_calls_and_no_call_is_stored_twice(session):
@@ -165,7 +217,11 @@ def test_a_background_agents_calls_count_once_it_has_reported(claude):
     claude.append(started)
     assert claude.stop("It has started.") == {}
     own.write_text("".join(theirs))
-    assert "1 failed" in claude.turn("<task-notification><task-id>a1</task-id></task-notification>", PASS)["reason"]
+    reason = claude.turn("<task-notification><task-id>a1</task-id></task-notification>", f"{PASS} I emailed Anna.")[
+        "reason"
+    ]
+    assert "1 failed" in reason
+    assert "Anna" in reason
 
 
 def test_a_turn_that_a_timer_began_is_not_vouched_for_by_the_last_ones_calls(claude):
@@ -219,11 +275,12 @@ def test_facts_come_from_the_repository_around_the_folder_and_not_again_while_in
     assert claude.context(prompt) == text
 
 
-def test_a_host_that_another_agent_started_hears_nothing_of_the_operators_own_sessions(claude, monkeypatch):
+@pytest.mark.parametrize("variable", ["OPENCLAW_SHELL", "HERMES_SESSION_CHAT_ID", "HERMES_CRON_SESSION"])
+def test_a_host_that_another_agent_started_hears_nothing_of_the_operators_sessions(claude, monkeypatch, variable):
     claude.again(claude.turn("Email her.", "I sent the email to Anna."), "I sent the email to Anna.")
     claude.path.unlink()
     assert "Anna" in claude.context("Go on.")
-    monkeypatch.setenv("OPENCLAW_SHELL", "exec")
+    monkeypatch.setenv(variable, "1")
     assert "Anna" not in claude.context("Go on.")
 
 
